@@ -1,0 +1,1 @@
+"""The little that every part of Dalang shares."""

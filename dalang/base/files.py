@@ -1,0 +1,66 @@
+"""Reading text and replacing files whole."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import nearest
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of bytes saved as UTF-8, UTF-16 or Windows-1252."""
+    import charset_normalizer
+
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+    ).best()
+    if match is None:
+        raise DalangError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(match)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch path that replaces `path` once it is written, so no failure loses a file."""
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        yield path
+        return
+    target = path.resolve()  # write through a link, not over it
+    scratch = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+    try:
+        scratch.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, scratch)
+        yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError)
+        cause = f"there is no folder {path.parent}" if missing else _cause(error)
+        raise DalangError(f"cannot write {path}: {cause}") from error
+    finally:
+        with contextlib.suppress(OSError):
+            scratch.unlink()
+
+
+def explain_os_error(error: OSError) -> DalangError:
+    """Word a failure to open or read a file."""
+    if error.filename is None:
+        return DalangError(_cause(error))
+    path = Path(error.filename)
+    if not isinstance(error, FileNotFoundError):
+        return DalangError(f"cannot open {path}: {_cause(error)}")
+    hint = None if path.is_absolute() else f"a relative path starts from {Path.cwd()}"
+    with contextlib.suppress(OSError):
+        if match := nearest(path.name, (entry.name for entry in path.parent.iterdir())):
+            hint = f"did you mean {path.parent / match}?"
+    return DalangError(f"there is no file {path}", hint)
+
+
+def _cause(error: OSError) -> str:
+    text = error.strerror or str(error)
+    return text[:1].lower() + text[1:]

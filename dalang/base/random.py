@@ -1,0 +1,61 @@
+"""SplitMix64: a seed gives the same numbers on every machine and library version."""
+
+import math
+import os
+
+import numpy as np
+from numpy.typing import NDArray
+
+_GOLDEN_GAMMA = 0x9E3779B97F4A7C15
+_MASK = 2**64 - 1
+_MIXERS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
+_SMALLEST_UNIFORM = 1e-12  # keeps the logarithm in a normal draw finite
+_BLOCK = 1 << 14  # draws made at a time, so that the mixing stays in the processor's cache
+
+
+class Generator:
+    """Draw k mixes `seed + (k + 2) * gamma`, so any run of draws is computed at once."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.reseed(int.from_bytes(os.urandom(8)) if seed is None else seed)
+
+    def reseed(self, seed: int) -> None:
+        self._state = (seed + _GOLDEN_GAMMA) & _MASK
+
+    def bits(self, count: int) -> NDArray[np.uint64]:
+        """The next `count` draws, as 64 random bits each."""
+        mixed = np.arange(1, count + 1, dtype=np.uint64)
+        mixed *= np.uint64(_GOLDEN_GAMMA)
+        mixed += np.uint64(self._state)
+        self._state = (self._state + count * _GOLDEN_GAMMA) & _MASK
+        for shift, multiplier in _MIXERS:
+            mixed ^= mixed >> np.uint64(shift)
+            mixed *= np.uint64(multiplier)
+        mixed ^= mixed >> np.uint64(31)
+        return mixed
+
+    def uniform(self, *shape: int) -> NDArray[np.float64]:
+        """Numbers from 0 up to but not including 1, filled row by row."""
+        drawn = np.empty(shape)
+        for block in _blocks(drawn):
+            np.multiply(self.bits(block.size) >> np.uint64(11), 2.0**-53, out=block)
+        return drawn
+
+    def normal(self, *shape: int) -> NDArray[np.float64]:
+        """Standard normal numbers, each from two uniforms (Box and Muller)."""
+        drawn = np.empty(shape)
+        for block in _blocks(drawn):
+            u, v = self.uniform(block.size, 2).T
+            radius = np.sqrt(-2 * np.log(np.maximum(u, _SMALLEST_UNIFORM)))
+            np.multiply(radius, np.cos(2 * math.pi * v), out=block)
+        return drawn
+
+    def permutation(self, count: int) -> NDArray[np.intp]:
+        """0 … count − 1 in a random order."""
+        # One generator never repeats its bits, so there are no ties for a sort to break.
+        return np.argsort(self.bits(count))
+
+
+def _blocks(array: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+    flat = array.reshape(-1)
+    return [flat[start : start + _BLOCK] for start in range(0, flat.size, _BLOCK)]
