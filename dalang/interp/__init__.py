@@ -1,0 +1,1 @@
+"""The language: syntax, compiler, values, operators, diagnostics and the registry."""

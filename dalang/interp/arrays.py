@@ -1,0 +1,205 @@
+"""The script's arrays, whose Python operators carry the `.da` meaning.
+
+Compiled scripts use Python's own operators, which are already right for two Numbers. Each
+operator here is written once against the array namespace of its operands, so a function runs on
+NumPy and traces under JAX alike. Operands that are not numeric give `NotImplemented`.
+"""
+
+import array
+import sys
+from collections.abc import Callable
+from sys import getrefcount
+from types import ModuleType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.base.wording import sizes
+
+_WORTH_REUSING = 1 << 15  # elements; below this a new buffer costs less than the checks
+_UNNAMED_OPERAND = 3  # references to it: the caller's stack, our parameter, getrefcount's own
+
+
+def is_traced(data: object) -> bool:
+    """Whether this is a placeholder that JAX passes to a function while compiling it."""
+    jax = sys.modules.get("jax")
+    return jax is not None and isinstance(data, jax.core.Tracer)
+
+
+def namespace(*operands: Any) -> ModuleType:
+    """`jax.numpy` if any operand is traced, else `numpy`."""
+    for operand in operands:
+        if not isinstance(operand, _CONCRETE):
+            return operand.__array_namespace__()  # type: ignore[no-any-return]
+    return np
+
+
+_CONCRETE = (np.ndarray, float, int, np.generic)
+
+
+def wrap(data: Any) -> Any:
+    """The script value of an operation's result, which is made of 64-bit floats or Bools."""
+    return (
+        data.item() if isinstance(data, np.generic | np.ndarray) and not data.ndim else Array(data)
+    )
+
+
+def unwrap(value: object) -> Any:
+    """The array or Python number inside a numeric value, or None for any other value."""
+    if isinstance(value, Array):
+        return value.data
+    return value if isinstance(value, float | bool) else None
+
+
+def as_numbers(data: Any) -> Any:
+    """Count Bools as 0 and 1; NumPy would add them with an "or"."""
+    if isinstance(data, float | bool):
+        return float(data)
+    return data.astype(float) if data.dtype == bool else data
+
+
+def check_broadcast(a: Any, b: Any) -> None:
+    """Raise unless two arrays can meet element by element."""
+    left, right = getattr(a, "shape", ()), getattr(b, "shape", ())
+    if left == right or not left or not right:
+        return
+    for column, vector in ((left, right), (right, left)):
+        if len(vector) == 1 and column == (vector[0], 1) and vector[0] > 1:
+            raise DalangError(
+                f"a {sizes(column)} Matrix meets a Vector of {vector[0]}, "
+                f"which would give a {vector[0]} x {vector[0]} Matrix",
+                "use M[:, 0] to make the Matrix a Vector, or v' to make the Vector a column",
+            )
+    pairs = list(
+        zip(
+            (1,) * (len(right) - len(left)) + left,
+            (1,) * (len(left) - len(right)) + right,
+            strict=True,
+        )
+    )
+    if any(m != n and 1 not in (m, n) for m, n in pairs):
+        raise DalangError(f"sizes {sizes(left)} and {sizes(right)} do not match")
+    check_fits(map(max, pairs), "the result")
+
+
+def elementwise(name: str, left: object, right: object, spare: Any = None) -> Any:
+    """Apply the namespace's function `name`; `spare` is an operand that nothing else holds."""
+    reusable = spare is not None and spare.has_spare_buffer()
+    a, b = unwrap(left), unwrap(right)
+    if a is None or b is None:
+        return NotImplemented
+    a, b = as_numbers(a), as_numbers(b)
+    check_broadcast(a, b)
+    xp = namespace(a, b)
+    if reusable and xp is np and np.broadcast(a, b).shape == spare.data.shape:
+        getattr(np, name)(a, b, out=spare.data)
+        return spare
+    return wrap(getattr(xp, name)(a, b))
+
+
+def _arithmetic(name: str, reflected: bool = False) -> Callable[["Array", object], Any]:
+    def operator(self: "Array", other: object) -> Any:
+        # As NumPy does, write `a + b + c` into the buffer of `a + b`.
+        spare: object = None
+        if getrefcount(self) == _UNNAMED_OPERAND:
+            spare = self
+        elif type(other) is Array and getrefcount(other) == _UNNAMED_OPERAND:
+            spare = other
+        if name == "multiply" and isinstance(other, Array) and _is_product(self.data, other.data):
+            return _matrix_product(self.data, other.data)
+        return (
+            elementwise(name, other, self, spare)
+            if reflected
+            else elementwise(name, self, other, spare)
+        )
+
+    return operator
+
+
+def _comparison(name: str) -> Callable[["Array", object], Any]:
+    return lambda self, other: elementwise(name, self, other)
+
+
+def _is_product(a: Any, b: Any) -> bool:
+    return bool(a.ndim and b.ndim and 2 in (a.ndim, b.ndim))
+
+
+def _matrix_product(a: Any, b: Any) -> Any:
+    inner = b.shape[0] if b.ndim == 1 else b.shape[-2]
+    if a.shape[-1] != inner:
+        raise DalangError(
+            f"cannot multiply {sizes(a.shape)} by {sizes(b.shape)}: "
+            f"the inner sizes {a.shape[-1]} and {inner} differ",
+            "`*` is the matrix product; `.*` multiplies element by element",
+        )
+    check_fits((*a.shape[:-1], *b.shape[:-2], *b.shape[1:][-1:]), "the product")
+    return wrap(namespace(a, b).matmul(as_numbers(a), as_numbers(b)))
+
+
+class Array:
+    """A Vector, Matrix or Array of 64-bit floats or Bools, or any traced value (a Number too).
+
+    `cells` is set by the first use of one element. It is a view that reads and writes Python
+    floats faster than NumPy does, and it accounts for one reference to `data`.
+    """
+
+    __slots__ = ("cells", "data")
+    cells: Any
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+
+    def owns_its_data(self) -> bool:
+        """Whether a write to `data` can be seen through this Array alone."""
+        if type(self.data) is not np.ndarray or not (
+            self.data.flags.owndata and self.data.flags.writeable
+        ):
+            return False
+        return getrefcount(self.data) == 2 + hasattr(self, "cells")
+
+    def has_spare_buffer(self) -> bool:
+        return bool(
+            self.data.size >= _WORTH_REUSING and self.data.dtype == float and self.owns_its_data()
+        )
+
+    __add__, __radd__ = _arithmetic("add"), _arithmetic("add", reflected=True)
+    __sub__, __rsub__ = _arithmetic("subtract"), _arithmetic("subtract", reflected=True)
+    __mul__, __rmul__ = _arithmetic("multiply"), _arithmetic("multiply", reflected=True)
+    __truediv__, __rtruediv__ = _arithmetic("divide"), _arithmetic("divide", reflected=True)
+    __lt__, __le__ = _comparison("less"), _comparison("less_equal")
+    __gt__, __ge__ = _comparison("greater"), _comparison("greater_equal")
+    __eq__, __ne__ = _comparison("equal"), _comparison("not_equal")  # type: ignore[assignment]
+
+    def __neg__(self) -> "Array":
+        return Array(-as_numbers(self.data))
+
+    def __bool__(self) -> NoReturn:
+        if is_traced(self.data):
+            raise DalangError(
+                "a condition cannot depend on a traced value, which is not known while compiling",
+                "use where(condition, a, b) to choose between values",
+            )
+        raise DalangError(
+            f"a condition must be one Bool, but this is an array of size {sizes(self.data.shape)}",
+            "use all(…) or any(…), or equal(a, b) to compare whole arrays",
+        )
+
+
+class GrowingVector(Array):
+    """A Vector of Numbers that `append` made, with room to take more in constant time."""
+
+    __slots__ = ("append",)
+
+    def __init__(self, numbers: Any) -> None:
+        self.cells = array.array("d", numbers.tobytes())
+        # This raises BufferError while any view from `data` lives, so no view ever changes.
+        self.append = self.cells.append
+
+    @property
+    def data(self) -> Any:  # type: ignore[override]
+        return np.frombuffer(self.cells)
+
+    def owns_its_data(self) -> bool:
+        return getrefcount(self.cells) == 3  # the slot, `append`, and getrefcount's own

@@ -1,0 +1,58 @@
+"""What a builtin may know of the engine that is running it."""
+
+import sys
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from dalang.base.errors import DalangError
+from dalang.base.random import Generator
+
+if TYPE_CHECKING:
+    from dalang.interp.registry import Builtin
+
+
+@dataclass
+class Context:
+    """One engine's output, random state and permissions."""
+
+    builtins: Mapping[str, "Builtin"] = field(default_factory=dict)
+    output: TextIO | None = None
+    files: bool = True
+    script_args: tuple[str, ...] = ()
+    script_dir: Path | None = None
+    display: Callable[[Any], None] | None = None
+    """Set by a front end that can draw a Figure in place."""
+    help_text: Callable[[str | None], str] | None = None
+    tracing: bool = False
+    _random: Generator = field(default_factory=Generator)
+
+    @property
+    def stdout(self) -> TextIO:
+        return sys.stdout if self.output is None else self.output
+
+    def generator(self, seed: int | None = None) -> Generator:
+        """The engine's random generator, reseeded first if a seed is given."""
+        if self.tracing:
+            raise DalangError(
+                "a traced function cannot draw random numbers: every call would get the same ones",
+                "draw them outside the function, and use the variable inside it",
+            )
+        if seed is not None:
+            self._random.reseed(seed)
+        return self._random
+
+    def require_files(self) -> None:
+        """Call before any use of a file that did not arrive as a `Path` argument."""
+        if not self.files:
+            raise DalangError("this engine may not read or write files")
+
+
+ACTIVE: ContextVar[Context] = ContextVar("dalang_context")
+
+
+def context() -> Context:
+    """The running engine's context, or a blank one outside any run."""
+    return ACTIVE.get(None) or Context()

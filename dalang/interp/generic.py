@@ -1,0 +1,97 @@
+"""Operations that mean something for many types: fields, size and iteration.
+
+A chapter of builtins registers its own types here, with `indexing.index` and
+`indexing.with_index`, with `printing.show` and with `values.equal`. An implementation is given
+script values, and may give back plain Python ones. None may change its argument.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import singledispatch
+from typing import Any
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import suggest
+from dalang.interp.arrays import Array, is_traced, wrap
+from dalang.interp.context import context
+from dalang.interp.printing import describe, with_article
+from dalang.interp.values import List, Module, Record, Stream, Value, to_value, type_name
+
+
+@singledispatch
+def field_names(value: Value) -> Iterable[str]:
+    """The names that may follow `value.`."""
+    return ()
+
+
+@singledispatch
+def field(value: Value, name: str) -> Any:
+    """`value.name`, for a name among `field_names(value)`."""
+    raise no_such_field(value, name)
+
+
+@singledispatch
+def with_field(value: Value, name: str, item: Value) -> Value:
+    """A copy of `value` after `value.name = item`."""
+    raise DalangError(f"cannot set a field of {with_article(type_name(value))}")
+
+
+def get_field(value: Value, name: str) -> Value:
+    if type(value) is Record and name in value:
+        return value[name]
+    if name not in field_names(value):
+        raise no_such_field(value, name)
+    return to_value(field(value, name))
+
+
+def no_such_field(value: Value, name: str) -> DalangError:
+    hint = suggest(name, field_names(value), "fields")
+    if name in context().builtins and not (hint or "").startswith("did you mean"):
+        hint = f"`{name}` is a function: call it with `.{name}()`"
+    owner = "none" if value is None else f"this {type_name(value)}"
+    return DalangError(f"{owner} has no field `{name}`", hint)
+
+
+field_names.register(Record, lambda value: value.keys())
+field_names.register(Module, lambda value: value.variables.keys())
+field.register(Module, lambda value, name: value.variables[name])
+with_field.register(Record, lambda value, name, item: Record({**value, name: item}))
+
+
+@singledispatch
+def shape(value: Value) -> tuple[int, ...]:
+    """The size along each axis that can be indexed."""
+    raise DalangError(f"{describe(value)} has no size")
+
+
+shape.register(Array, lambda value: value.data.shape)
+for _scalar in (float, bool):
+    shape.register(_scalar, lambda value: ())
+for _sequence in (List, Record, str):
+    shape.register(_sequence, lambda value: (len(value),))
+
+
+@singledispatch
+def items(value: Value) -> Iterable[Any]:
+    """What `for … in` takes from a value."""
+    hints = {"Number": "to count, write `0 to n - 1`", "Record": "use keys(r) or values(r)"}
+    raise DalangError(f"cannot loop over {describe(value)}", hints.get(type_name(value)))
+
+
+items.register(Stream, lambda value: value.items)
+
+
+@items.register(Array)
+def _(value: Array) -> Iterable[Value]:
+    data = value.data
+    if data.ndim == 0:
+        return items.dispatch(object)(value)
+    if is_traced(data):
+        return map(wrap, data)
+    # A row is copied, so that keeping one does not keep, or lock, the whole array.
+    return data.data if data.ndim == 1 else (Array(row.copy()) for row in data)
+
+
+def iterate(value: Value) -> Iterator[Value]:
+    if isinstance(value, List | str):
+        return iter(value)
+    return iter(items(value)) if isinstance(value, Array) else map(to_value, items(value))

@@ -1,0 +1,180 @@
+"""The script's values, their names, and their conversion from and to plain Python.
+
+A Number is a Python float, a Bool a bool, None is None, a String a str and a Function a Python
+function. A chapter of builtins adds a type of its own with `register_type`.
+"""
+
+import numbers
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import singledispatch
+from pathlib import PurePath
+from types import FunctionType
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.interp.arrays import Array, is_traced, unwrap, wrap
+
+Value: TypeAlias = Any
+"""Any script value. As an annotation, it hands a builtin the value unconverted."""
+
+Function: TypeAlias = Callable[..., Value]
+"""A script's function or a builtin. It takes and gives script values."""
+
+
+class _Container:
+    """Turns off the operators of Python's containers, and compares by content."""
+
+    __slots__ = ()
+
+    def _undefined(self, other: object) -> Any:
+        return NotImplemented
+
+    __add__ = __mul__ = __rmul__ = __lt__ = __le__ = __gt__ = __ge__ = _undefined
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(self, List) and isinstance(other, str):
+            return Array(np.array([isinstance(x, str) and x == other for x in self], dtype=bool))
+        return equal(self, other, 0.0)
+
+    def __ne__(self, other: object) -> Any:
+        same = self == other
+        return Array(~same.data) if isinstance(same, Array) else not same
+
+
+class List(_Container, list[Value]):  # type: ignore[misc]
+    """Values of any types, in order."""
+
+    __slots__ = ()
+
+
+class Record(_Container, dict[str, Value]):
+    """Values by name."""
+
+    __slots__ = ()
+
+
+class Stream:
+    """Items that arrive one at a time. It is a handle: each item is given out once."""
+
+    def __init__(self, items: Iterable[object], description: str) -> None:
+        self.items: Iterator[Value] = map(to_value, items)
+        self.description = description
+
+
+class Module:
+    """The variables of a script that was imported under a name."""
+
+    def __init__(self, name: str, variables: Mapping[str, Value]) -> None:
+        self.name = name
+        self.variables = variables
+
+
+TYPE_NAMES: dict[type, str] = {
+    float: "Number",
+    bool: "Bool",
+    type(None): "None",
+    str: "String",
+    List: "List",
+    Record: "Record",
+    FunctionType: "Function",
+    Stream: "Stream",
+    Module: "Module",
+}
+
+
+def register_type(cls: type, name: str) -> None:
+    """Let scripts hold instances of `cls`. Their operations are registered in `generic`."""
+    TYPE_NAMES[cls] = name
+
+
+def type_name(value: Value) -> str:
+    if not isinstance(value, Array):
+        return TYPE_NAMES[type(value)]
+    if value.data.ndim == 0:
+        return "Bool" if value.data.dtype == bool else "Number"
+    return {1: "Vector", 2: "Matrix"}.get(value.data.ndim, "Array")
+
+
+def to_value(plain: object) -> Value:
+    """The script value of a Python object. Arrays are shared, never written to."""
+    return plain if type(plain) in TYPE_NAMES else convert(plain)
+
+
+@singledispatch
+def convert(plain: object) -> Value:
+    """`to_value` for an object that is not a script value yet."""
+    if is_traced(plain):
+        traced: Any = plain
+        return Array(traced if traced.dtype.kind in "bf" else traced.astype(float))
+    for converter in FOREIGN_CONVERTERS:
+        if (value := converter(plain)) is not None:
+            return value
+    if hasattr(plain, "__array__"):
+        return convert(np.asarray(plain))
+    raise DalangError(f"a Python {type(plain).__name__} cannot be used in a script")
+
+
+FOREIGN_CONVERTERS: list[Callable[[object], Value]] = []
+"""For classes that must not be imported just to be recognised: each gives a value, or None."""
+
+convert.register(Array, lambda plain: plain)
+convert.register(numbers.Real, float)
+convert.register(np.bool_, bool)
+convert.register(str, str)
+convert.register(PurePath, str)
+
+
+@convert.register(np.ndarray)
+def _(plain: Any) -> Value:
+    if plain.dtype.kind in "fiub":
+        return wrap(np.asarray(plain, dtype=bool if plain.dtype.kind == "b" else float))
+    return to_value(plain.tolist())
+
+
+@convert.register(list)
+@convert.register(tuple)
+def _(plain: Iterable[object]) -> Value:
+    return List(map(to_value, plain))
+
+
+@convert.register(Mapping)
+def _(plain: Mapping[object, object]) -> Value:
+    return Record({str(name): to_value(item) for name, item in plain.items()})
+
+
+def to_python(value: Value) -> Any:
+    """A script value as floats, arrays, lists and dicts. Arrays are shared: do not write to them."""
+    if isinstance(value, Array):
+        return value.data
+    if isinstance(value, List):
+        return [to_python(item) for item in value]
+    if isinstance(value, Record):
+        return {name: to_python(item) for name, item in value.items()}
+    return value
+
+
+@singledispatch
+def equal(a: Value, b: Value, tolerance: float) -> bool:
+    """Whether two values have the same shape and content. Two NaNs count as the same."""
+    x, y = unwrap(a), unwrap(b)
+    if x is None or y is None:
+        return a is b or (isinstance(a, str) and isinstance(b, str) and a == b)
+    if is_traced(x) or is_traced(y):
+        raise DalangError("traced values cannot be compared as a whole", "use all(a == b)")
+    return np.shape(x) == np.shape(y) and np.allclose(x, y, rtol=0, atol=tolerance, equal_nan=True)
+
+
+@equal.register(List)
+def _(a: List, b: Value, tolerance: float) -> bool:
+    if not isinstance(b, List) or len(a) != len(b):
+        return False
+    return all(equal(x, y, tolerance) for x, y in zip(a, b, strict=True))
+
+
+@equal.register(Record)
+def _(a: Record, b: Value, tolerance: float) -> bool:
+    if not isinstance(b, Record) or a.keys() != b.keys():
+        return False
+    return all(equal(a[name], b[name], tolerance) for name in a)
