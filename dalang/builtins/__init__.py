@@ -5,6 +5,15 @@ import importlib
 # In the order of the reference's index.
 _CHAPTERS = [
     "core",
+    "text",
+    "array_shapes",
+    "array_search",
+    "array_series",
+    "array_elements",
+    "array_statistics",
+    "array_extremes",
+    "linear_algebra",
+    "random_numbers",
 ]
 
 for _chapter in _CHAPTERS:

@@ -1,0 +1,74 @@
+"""Arguments that several array builtins share: sizes, axes and operands."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeAlias
+
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.base.wording import counted
+from dalang.interp.parameters import Accepts, Check, Elements, Numeric, Size, accepts
+from dalang.interp.printing import describe
+from dalang.interp.values import to_value
+
+_MOST_AXES = 16
+_numeric = accepts(Numeric)
+
+Dims: TypeAlias = Annotated[
+    int | list[int],
+    Accepts("a whole number, 0 or more, or a Vector of them", accepts(Size | list[Size]).convert),
+]
+"""One size, or several as `shape` gives them."""
+Operand: TypeAlias = Annotated[
+    Any, Accepts(_numeric.description, lambda x: x if type(x) is float else _numeric.convert(x))
+]
+"""As `Numeric`, but a Number stays a Python float, so that a body can skip NumPy for it."""
+AnyArray: TypeAlias = Annotated[Elements, Check("an array", lambda x: x.ndim > 0)]
+NumericArray: TypeAlias = Annotated[Numeric, Check("an array", lambda x: x.ndim > 0)]
+
+
+def described(data: Any) -> str:
+    """A body's array in a few words, for an error message."""
+    return describe(to_value(data))
+
+
+def joined_sizes(dims: Sequence[int | list[int]]) -> tuple[int, ...]:
+    """One shape from sizes that were given singly or in Vectors."""
+    shape = tuple(size for dim in dims for size in (dim if isinstance(dim, list) else [dim]))
+    if len(shape) > _MOST_AXES:
+        raise DalangError(f"an array has at most {_MOST_AXES} axes, but this has {len(shape)}")
+    return shape
+
+
+def new_shape(dims: Sequence[int | list[int]]) -> tuple[int, ...]:
+    """The shape of an array that is about to be made, once it is known to fit in memory."""
+    shape = joined_sizes(dims)
+    check_fits(max(size, 1) for size in shape)  # NumPy refuses 0 x 1e30 too
+    return shape
+
+
+def checked_axis(x: Any, axis: int) -> int:
+    """An axis of `x`, counted from 0; -1 is the last."""
+    if not -x.ndim <= axis < x.ndim:
+        raise DalangError(
+            f"there is no axis {axis}: {described(x)} has {counted(x.ndim, 'axis', 'axes')}",
+            "axes start at 0: in a Matrix, 0 runs down the columns and 1 along the rows",
+        )
+    return axis % int(x.ndim)
+
+
+def reduced_count(name: str, x: Any, axis: int | None, least: int) -> int:
+    """How many elements go into each result of the builtin `name`, which needs `least`."""
+    count: int = x.size if axis is None else x.shape[checked_axis(x, axis)]
+    if count < least:
+        along = "" if axis is None else f" along axis {axis}"
+        raise DalangError(
+            f"`{name}` needs at least {counted(least, 'number')}{along}, "
+            f"but was given {described(x)}"
+        )
+    return count
+
+
+def reduce(name: str, x: Any, axis: int | None, least: int, **options: int) -> Any:
+    """Call the array's own method `name`, over all elements or along an axis."""
+    reduced_count(name, x, axis, least)
+    return getattr(x, name)(axis=axis, **options)

@@ -1,0 +1,195 @@
+"""Drawing from the engine's random generator."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.builtins.array_arguments import Dims, new_shape
+from dalang.interp.context import context
+from dalang.interp.parameters import Check, Floats, Size
+from dalang.interp.printing import show
+from dalang.interp.registry import builtin
+
+CHAPTER = "Random numbers"
+
+_MOST_VALUES = 2**53  # a uniform draw has this many
+Bound = Annotated[int, Check("a whole number within ±2^53", lambda n: abs(n) <= _MOST_VALUES)]
+OneRow = Annotated[
+    Floats, Check("a Vector that is not empty", lambda p: p.ndim and 0 < p.size == p.shape[-1])
+]
+
+
+@builtin
+def seed(n: int) -> None:
+    """Make all later random draws repeatable.
+
+    Args:
+        n: Any whole number. The same one gives the same draws on every machine.
+
+    Returns:
+        Nothing.
+
+    Examples:
+        seed(42)
+        first = rand(2)
+        seed(42)
+        print(first, equal(first, rand(2)))
+
+    How it works:
+        Each engine has one SplitMix64 generator, which starts from the system's randomness.
+        Giving `seed =` to any builtin is the same as calling `seed` just before it.
+
+    Reference:
+        Steele, Lea and Flood (2014), "Fast splittable pseudorandom number generators".
+
+    See also:
+        rand, randn, randi
+    """
+    context().generator(n)
+
+
+@builtin
+def rand(*dims: Dims, seed: int | None = None) -> Any:
+    """Draw numbers evenly from 0 up to, but not including, 1.
+
+    Args:
+        dims: The size along each axis, one by one or in a Vector. With none, one Number is drawn.
+        seed: Reseeds the generator first.
+
+    Returns:
+        A Number or an array.
+
+    Examples:
+        print(rand(2, seed = 42))
+
+        # The share of random points that fall inside a circle estimates pi.
+        points = rand(100000, 2, seed = 1)
+        print("{4 * mean(norm(points, axis = 1) < 1):.2f}")
+
+    See also:
+        randn, randi, seed
+    """
+    return context().generator(seed).uniform(*(dims and new_shape(dims)))
+
+
+@builtin
+def randn(*dims: Dims, seed: int | None = None) -> Any:
+    """Draw numbers from the normal distribution with mean 0 and deviation 1.
+
+    Args:
+        dims: The size along each axis, one by one or in a Vector. With none, one Number is drawn.
+        seed: Reseeds the generator first.
+
+    Returns:
+        A Number or an array.
+
+    Examples:
+        print(randn(3, seed = 42))
+
+        heights = 170 + 8 * randn(10000, seed = 1)
+        print("mean {mean(heights):.0f}, deviation {std(heights):.0f}")
+
+    How it works:
+        Each number is `sqrt(-2 * log(u)) * cos(2 * pi * v)` for two uniform draws u and v.
+
+    Reference:
+        Box and Muller (1958), "A note on the generation of random normal deviates".
+
+    See also:
+        rand, seed
+    """
+    return context().generator(seed).normal(*(dims and new_shape(dims)))
+
+
+@builtin
+def randi(low: Bound, high: Bound, *dims: Dims, seed: int | None = None) -> Any:
+    """Draw whole numbers evenly between two ends, both included.
+
+    Args:
+        low: The least that can be drawn.
+        high: The greatest that can be drawn.
+        dims: The size along each axis, one by one or in a Vector. With none, one Number is drawn.
+        seed: Reseeds the generator first.
+
+    Returns:
+        A Number or an array.
+
+    Examples:
+        print("dice: {randi(1, 6, 5, seed = 3)}")
+
+        # A random batch of rows.
+        X = reshape(1 to 20, 10, 2)
+        print(X[randi(0, rows(X) - 1, 3), :])
+
+    See also:
+        permutation, choice, rand
+    """
+    count = high - low + 1
+    if count < 1:
+        raise DalangError(f"`randi` was given a `low` of {low}, above its `high` of {high}")
+    if count > _MOST_VALUES:
+        raise DalangError("`randi` can choose among at most 2^53 numbers")
+    scaled = rand(*dims, seed=seed) * count
+    return low + (np.floor(scaled) if dims else scaled // 1)
+
+
+@builtin
+def permutation(n: Size, seed: int | None = None) -> Any:
+    """Put the indices 0 to n - 1 in a random order.
+
+    Args:
+        n: How many indices.
+        seed: Reseeds the generator first.
+
+    Returns:
+        A Vector that holds each index once.
+
+    Examples:
+        print(permutation(5, seed = 1))
+
+        # Shuffle samples and their labels together.
+        X = [1, 1; 2, 2; 3, 3]
+        y = ["a", "b", "c"]
+        order = permutation(rows(X))
+        print(X[order, :], y[order])
+
+    See also:
+        randi, choice
+    """
+    return context().generator(seed).permutation(*new_shape((n,)))
+
+
+@builtin
+def choice(probabilities: OneRow, seed: int | None = None) -> float:
+    """Draw one index, each with its own probability.
+
+    Args:
+        probabilities: A Vector, or a Matrix of one row, of numbers that are 0 or more. They are
+            divided by their sum, so counts or weights will do.
+        seed: Reseeds the generator first.
+
+    Returns:
+        An index into `probabilities`.
+
+    Examples:
+        print(choice([0.1, 0.8, 0.1], seed = 1))
+
+        weather = ["sun", "cloud", "rain"]
+        print(map(1 to 5, day => weather[choice([5, 3, 2])]))
+
+    See also:
+        randi, permutation
+    """
+    weights = probabilities.ravel()
+    largest = weights.max()
+    if not (weights.min() >= 0 and largest < np.inf):
+        bad = weights[~((weights >= 0) & (weights < np.inf))][0]
+        raise DalangError(
+            f"probabilities must be finite and 0 or more, but one is {show(float(bad))}",
+            "softmax(logits) turns a model's outputs into probabilities" if bad < 0 else None,
+        )
+    if largest == 0:
+        raise DalangError("the probabilities are all 0, so nothing can be chosen")
+    edges = (weights / largest).cumsum()
+    return float(edges.searchsorted(rand(seed=seed) * edges[-1], side="right"))

@@ -1,0 +1,135 @@
+"""Cutting, joining and changing Strings."""
+
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.interp.printing import show
+from dalang.interp.registry import builtin
+from dalang.interp.values import Value
+
+CHAPTER = "Text and collections"
+
+
+@builtin
+def split(text: str, separator: str | None = None) -> list[str]:
+    """Cut a String into parts.
+
+    Args:
+        text: A String.
+        separator: What lies between the parts. "" gives the single characters. Left out, any run
+            of spaces, tabs and line ends separates.
+
+    Returns:
+        A List of Strings.
+
+    Examples:
+        print(split("to be  or not"), split("a,b,,c", ","), split("né", ""))
+
+        print(vector(map(split("1.5;2;4", ";"), number)))
+
+    See also:
+        join, trim
+    """
+    return list(text) if separator == "" else text.split(separator)
+
+
+@builtin
+def join(items: list[Value], separator: str = "") -> str:
+    """Put items together into one String.
+
+    Args:
+        items: A List or Vector. Items that are not Strings appear as `print` writes them.
+        separator: What goes between the items.
+
+    Returns:
+        A String.
+
+    Examples:
+        print(join(["a", "b", "c"]), join([1, 2.5, 3], " | "))
+
+    See also:
+        split, string
+    """
+    parts = [item if type(item) is str else show(item) for item in items]
+    check_fits([sum(map(len, parts)) + len(parts) * len(separator)], "this text", item_bytes=1)
+    return separator.join(parts)
+
+
+@builtin(must_use=True)
+def replace(text: str, old: str, new: str) -> str:
+    """Replace every occurrence of one piece of text with another.
+
+    Args:
+        text: A String.
+        old: The text to look for, exactly as written; not empty.
+        new: The text to put in its place.
+
+    Returns:
+        The changed String.
+
+    Examples:
+        print(replace("bill length (mm)", " ", "_"))
+
+    See also:
+        split, contains
+    """
+    if not old:
+        raise DalangError("`replace` cannot look for an empty String")
+    check_fits([text.count(old), len(new)], "this text", item_bytes=1)
+    return text.replace(old, new)
+
+
+@builtin(must_use=True)
+def trim(text: str) -> str:
+    """Remove the spaces, tabs and line ends around a String.
+
+    Args:
+        text: A String.
+
+    Returns:
+        The String without them. Those inside it stay.
+
+    Examples:
+        print("<" + trim("  two words ") + ">")
+
+    See also:
+        split, replace
+    """
+    return text.strip()
+
+
+@builtin(must_use=True)
+def upper(text: str) -> str:
+    """Turn letters into capitals.
+
+    Args:
+        text: A String.
+
+    Returns:
+        The String in upper case.
+
+    Examples:
+        print(upper("Adélie"))
+
+    See also:
+        lower
+    """
+    return text.upper()
+
+
+@builtin(must_use=True)
+def lower(text: str) -> str:
+    """Turn capitals into small letters.
+
+    Args:
+        text: A String.
+
+    Returns:
+        The String in lower case.
+
+    Examples:
+        print(unique(map(["Male", "MALE", "female"], lower)))
+
+    See also:
+        upper
+    """
+    return text.lower()
