@@ -1,0 +1,1 @@
+"""The networks, as a plain JAX library. Importing any module here leaves JAX unloaded."""

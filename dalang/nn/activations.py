@@ -1,0 +1,112 @@
+"""Activations, for NumPy and JAX arrays alike. Finite inputs give finite values and slopes."""
+
+import math
+from collections.abc import Callable
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from dalang.nn.runtime import Tensor
+
+LEAKY_SLOPE = 0.01
+
+
+class UserFunction(Protocol):
+    """A hashable function of JAX arrays. It is saved by its name, which may be empty."""
+
+    @property
+    def name(self) -> str: ...
+
+    def __call__(self, *arguments: Tensor) -> Tensor: ...
+
+
+Activation: TypeAlias = str | UserFunction
+
+
+def relu(x: Tensor) -> Tensor:
+    # `maximum` would give a slope of one half at 0, and `x > 0` would hide a NaN.
+    return x.__array_namespace__().where(x <= 0, 0, x)
+
+
+def prelu(x: Tensor, a: Tensor) -> Tensor:
+    scaled = a * x
+    return scaled.__array_namespace__().where(x <= 0, scaled, x)
+
+
+def leaky_relu(x: Tensor, a: Tensor = LEAKY_SLOPE) -> Tensor:
+    return prelu(x, a)
+
+
+def elu(x: Tensor) -> Tensor:
+    xp = x.__array_namespace__()
+    return xp.where(x > 0, x, xp.expm1(xp.where(x > 0, 0, x)))
+
+
+def gelu(x: Tensor) -> Tensor:
+    """The tanh form of Hendrycks and Gimpel (2016)."""
+    near = x.__array_namespace__().clip(x, -20, 20)  # the cube must not overflow
+    return x * sigmoid(math.sqrt(8 / math.pi) * (near + 0.044715 * near**3))
+
+
+def silu(x: Tensor) -> Tensor:
+    return x * sigmoid(x)
+
+
+def sigmoid(x: Tensor) -> Tensor:
+    small = _exp_of_minus_size(x)
+    return x.__array_namespace__().where(x > 0, 1, small) / (1 + small)
+
+
+def tanh(x: Tensor) -> Tensor:
+    return x.__array_namespace__().tanh(x)
+
+
+def softplus(x: Tensor) -> Tensor:
+    return relu(x) + x.__array_namespace__().log1p(_exp_of_minus_size(x))
+
+
+def softmax(x: Tensor) -> Tensor:
+    """Over the last axis."""
+    powers = x.__array_namespace__().exp(_below_largest(x))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def log_softmax(x: Tensor) -> Tensor:
+    """Over the last axis."""
+    xp = x.__array_namespace__()
+    shifted = _below_largest(x)
+    return shifted - xp.log(xp.exp(shifted).sum(axis=-1, keepdims=True))
+
+
+def _exp_of_minus_size(x: Tensor) -> Tensor:
+    # This takes the same side of 0 as `relu` does, so that their kinks cancel exactly.
+    xp = x.__array_namespace__()
+    return xp.exp(xp.where(x > 0, -x, x))
+
+
+def _below_largest(x: Tensor) -> Tensor:
+    largest = x.max(axis=-1, keepdims=True)
+    if x.__array_namespace__() is np:
+        return x - largest
+    import jax
+
+    return x - jax.lax.stop_gradient(largest)  # the shift cancels, so its gradient is wasted work
+
+
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "none": lambda x: x,
+    "relu": relu,
+    "leaky_relu": leaky_relu,
+    "elu": elu,
+    "gelu": gelu,
+    "silu": silu,
+    "sigmoid": sigmoid,
+    "tanh": tanh,
+    "softplus": softplus,
+    "softmax": softmax,
+}
+
+
+def name_of(function: str | UserFunction) -> str:
+    """What to call an activation or a loss in a message or a table."""
+    return function if isinstance(function, str) else function.name or "a function"

@@ -1,0 +1,114 @@
+"""Running many update steps in one compiled call."""
+
+import functools
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.random import Generator
+from dalang.nn import runtime
+from dalang.nn.model import State
+from dalang.nn.runtime import Tensor
+from dalang.nn.step import Batch, Step
+from dalang.nn.trees import map_leaves
+
+_SECONDS_A_CALL = 0.1  # then Python has its turn, for progress and Ctrl-C
+_MOST_ROWS_A_CALL = 1 << 16
+_MOST_UPDATES_A_CALL = 2048
+_PADDING = -1
+
+
+class Epochs:
+    """Feeds the training rows to a Step, in a fresh order each epoch.
+
+    A call runs as many batches as fit in its time, be that hundreds of epochs or part of one.
+    """
+
+    def __init__(
+        self, step: Step, data: Batch, rows: NDArray[np.intp], batch_size: int, shuffle: bool
+    ) -> None:
+        self._rows = rows.astype(np.int32)
+        self._batch_size = min(batch_size, len(rows))
+        self.batches = math.ceil(len(rows) / self._batch_size)
+        self._shuffle = shuffle and self.batches > 1
+        self._program = _program(step, len(rows) % self._batch_size)
+        import jax
+
+        self._data = jax.device_put(data)
+        capacity = min(_MOST_UPDATES_A_CALL, max(1, _MOST_ROWS_A_CALL // self._batch_size))
+        self._order = np.zeros((capacity, self._batch_size), np.int32)
+        self._waiting = self._order[:0]  # batches that are drawn but not yet run
+        self._pace = 1
+
+    def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
+        """Make up to `most` updates. Gives the new state and the loss before each update."""
+        count = min(most, self._pace, len(self._order))
+        if (missing := count - len(self._waiting)) > 0:
+            key = np.asarray(state.key).tolist()
+            starts = range(len(self._waiting), len(self._waiting) + missing, self.batches)
+            self._waiting = np.concatenate([self._waiting, *(self._epoch(key, k) for k in starts)])
+        self._order[:count], self._waiting = self._waiting[:count], self._waiting[count:]
+        started = time.perf_counter()
+        state, losses = self._program(state, self._data, self._order, np.int32(count))
+        losses = np.asarray(losses)[:count]
+        self._pace = math.ceil(count * _SECONDS_A_CALL / (time.perf_counter() - started))
+        return state, losses
+
+    def mean_losses(self, losses: NDArray[np.float32]) -> NDArray[np.float64]:
+        """Each epoch's loss, from those of all its batches."""
+        counts = np.full(self.batches, float(self._batch_size))
+        counts[-1] = len(self._rows) - self._batch_size * (self.batches - 1)
+        return np.asarray(losses.reshape(-1, self.batches) @ counts / len(self._rows))
+
+    def _epoch(self, key: list[int], updates_ahead: int) -> NDArray[np.int32]:
+        """An epoch's batches. The order follows from the key that the model will have by then."""
+        order = np.full(self.batches * self._batch_size, _PADDING, np.int32)
+        rows = self._rows
+        if self._shuffle:
+            seed = key[0] << 32 | (key[1] + updates_ahead) % 2**32
+            rows = rows[Generator(seed).permutation(len(rows))]
+        order[: len(rows)] = rows
+        return order.reshape(self.batches, self._batch_size)
+
+
+@functools.lru_cache(maxsize=64)
+def _program(step: Step, last_batch_size: int) -> Callable[..., Any]:
+    """`last_batch_size` is 0 if every batch is full."""
+    runtime.start()
+    import jax
+    import jax.numpy as jnp
+
+    def train(
+        state: State, data: Batch, rows: Tensor, shares: Tensor = None
+    ) -> tuple[State, Tensor]:
+        inputs, targets = map_leaves(
+            lambda x: x.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False),
+            (data.inputs, data.targets),
+        )
+        return step(state, Batch(inputs, targets, shares, data.class_weights))[:2]
+
+    def train_any(state: State, data: Batch, rows: Tensor) -> tuple[State, Tensor]:
+        if not last_batch_size:
+            return train(state, data, rows)
+        real = rows != _PADDING
+        if step.takes_padding:
+            shares = real / jnp.where(real[-1], len(rows), last_batch_size).astype("float32")
+            return train(state, data, jnp.where(real, rows, rows[0]), shares)
+        return jax.lax.cond(  # type: ignore[no-any-return]
+            real[-1],
+            lambda: train(state, data, rows),
+            lambda: train(state, data, rows[:last_batch_size]),
+        )
+
+    def run(state: State, data: Batch, order: Tensor, count: Tensor) -> Any:
+        def advance(index: Tensor, carried: tuple[State, Tensor]) -> tuple[State, Tensor]:
+            state, loss = train_any(carried[0], data, order[index])
+            return state, carried[1].at[index].set(loss.astype("float32"))
+
+        return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros(len(order), "float32")))
+
+    return runtime.jit(run)

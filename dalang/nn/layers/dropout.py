@@ -1,0 +1,28 @@
+"""Dropout (Srivastava et al. 2014)."""
+
+from dataclasses import dataclass
+
+from dalang.nn.layers.base import Layer, Mode, Tree
+from dalang.nn.runtime import Tensor
+
+
+@dataclass(frozen=True)
+class Dropout(Layer):
+    """Zeroes a share of its inputs in training, and enlarges the rest to keep their mean."""
+
+    kind = "dropout"
+
+    rate: float
+
+    @property
+    def is_random(self) -> bool:
+        return self.rate > 0
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        (x,) = inputs
+        if mode.key is None or not self.is_random:
+            return x, stats
+        import jax
+
+        kept = jax.random.uniform(mode.key, x.shape, "float32") >= self.rate
+        return jax.numpy.where(kept, x / (1 - self.rate), 0), stats

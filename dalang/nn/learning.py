@@ -1,0 +1,122 @@
+"""Setting how a model learns: its loss, optimizer, penalties and clipping."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.nn import optimizers, runtime, scaling
+from dalang.nn.layers import Shape
+from dalang.nn.losses import CLASSIFYING, Loss
+from dalang.nn.model import Model, Output
+from dalang.nn.optimizers import Optimizer
+from dalang.nn.runtime import Tensor
+from dalang.nn.samples import by_name
+from dalang.nn.schedules import Schedule
+from dalang.nn.step import Step
+
+
+def configure(
+    model: Model,
+    *,
+    optimizer: Optimizer | None = None,
+    lr: float | Schedule | None = None,
+    loss: Loss | Mapping[str, Loss] | None = None,
+    l1: float | None = None,
+    l2: float | None = None,
+    clip_norm: float | None = None,
+) -> Model:
+    """The model with each setting that is given as its own. A `clip_norm` of 0 ends clipping."""
+    if lr is not None:
+        plain = optimizers.optimizer("sgd", lr, momentum=0.0, nesterov=False)
+        optimizer = replace(optimizer or model.optimizer or plain, schedule=plain.schedule)
+    if optimizer is not None:
+        model = _with_optimizer(model, optimizer)
+    if loss is not None:
+        model = _with_loss(model, loss)
+    given: dict[str, Any] = {"l1": l1, "l2": l2, "clip_norm": clip_norm}
+    return replace(model, **{name: value for name, value in given.items() if value is not None})
+
+
+def ready(model: Model) -> Model:
+    """The model with an optimizer whose state has been started, so that it can take a Step."""
+    if model.optimizer is None:
+        model = _with_optimizer(model, optimizers.DEFAULT)
+    if not model.layout.size:
+        raise DalangError("this model has no parameters to train", "add a dense_layer")
+    if model.state.moments is not None:
+        return model
+    moments = _starter(Step.of(model))(model.state.weights, model.state.schedule)
+    return model.with_state(moments=tuple(map(np.asarray, moments)))
+
+
+@functools.lru_cache(maxsize=64)
+def _starter(step: Step) -> Callable[..., Any]:
+    def first_moments(weights: Tensor, schedule: Tensor) -> list[Tensor]:
+        import jax
+
+        return jax.tree.leaves(step.transformation(schedule[0]).init(weights))
+
+    return runtime.jit(first_moments)
+
+
+def _with_optimizer(model: Model, optimizer: Optimizer) -> Model:
+    before = model.optimizer
+    model = replace(model, optimizer=optimizer)
+    if before is None or before.schedule != optimizer.schedule:
+        model = restart_schedule(model)
+    kept = model.state.moments
+    if kept is None or (before and before.kind != optimizer.kind):
+        return model.with_state(moments=None)
+    if before and before.options != optimizer.options:
+        # An option may add or remove state, as momentum does.
+        fresh = ready(model.with_state(moments=None))
+        if [x.shape for x in fresh.state.moments or ()] != [x.shape for x in kept]:
+            return fresh
+    return model
+
+
+def restart_schedule(model: Model, updates_in_fit: int | None = None) -> Model:
+    assert model.optimizer is not None
+    numbers = model.optimizer.schedule.numbers(updates_in_fit)
+    return model.with_state(schedule=numbers, scheduled=np.array(0, np.int32))
+
+
+def _with_loss(model: Model, loss: Loss | Mapping[str, Loss]) -> Model:
+    names = model.network.output_names
+    each = loss if isinstance(loss, Mapping) else dict.fromkeys(names, loss)
+    losses: tuple[Any, ...] = by_name(names, each, "loss")
+    shapes = model.network.out_shapes([port.shape for port in model.inputs])
+    outputs = tuple(map(_output_with_loss, model.outputs, losses, shapes))
+    scales: list[scaling.Scale | None] = []
+    for output, scale, squash in zip(
+        outputs, model.state.target_scales, model.network.squashes, strict=True
+    ):
+        if output.classes is not None or squash or model.scaling == "off":
+            scales.append(None)
+        else:
+            scales.append(scale or scaling.blank(target=True))
+    return replace(model, outputs=outputs).with_state(target_scales=tuple(scales))
+
+
+def _output_with_loss(output: Output, loss: Loss, shape: Shape) -> Output:
+    if not isinstance(loss, str):
+        return replace(output, loss=loss)
+    if loss not in CLASSIFYING:
+        return Output(loss, origin=output.origin)
+    width = shape[-1] if shape else None
+    if width is None:
+        raise DalangError(f'"{loss}" needs a known number of outputs', "end with a dense_layer")
+    if loss == "cross_entropy" and width == 1:
+        raise DalangError(
+            '"cross_entropy" needs one output for each class, but this model has a single output',
+            'use loss = "binary_cross_entropy", or give the last layer one output a class',
+        )
+    if loss == "binary_cross_entropy" and width > 1:
+        return Output(loss, classes=(0.0, 1.0), independent=True)
+    count = max(width, 2)
+    keeps_labels = output.classes is not None and not output.independent
+    return Output(loss, output.classes if keeps_labels else (None,) * count)

@@ -1,0 +1,46 @@
+"""Losses, for NumPy and JAX arrays alike. Each takes the true value first, and checks no shapes."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from dalang.nn.activations import UserFunction, log_softmax, softplus
+from dalang.nn.runtime import Tensor
+
+Loss: TypeAlias = str | UserFunction
+
+
+def squared_errors(y: Tensor, out: Tensor) -> Tensor:
+    return (out - y) ** 2
+
+
+def absolute_errors(y: Tensor, out: Tensor) -> Tensor:
+    error = out - y
+    return error * error.__array_namespace__().sign(error)  # an exact hit has no slope
+
+
+def huber_errors(y: Tensor, out: Tensor, delta: float = 1.0) -> Tensor:
+    error = out - y
+    near = error.__array_namespace__().clip(error, -delta, delta)
+    return near * (error - 0.5 * near)
+
+
+def cross_entropies(labels: Tensor, logits: Tensor) -> Tensor:
+    """`labels` holds indices into the last axis of `logits`."""
+    chosen = labels[..., None] == logits.__array_namespace__().arange(logits.shape[-1])
+    return -logits.__array_namespace__().where(chosen, log_softmax(logits), 0).sum(axis=-1)
+
+
+def binary_cross_entropies(y: Tensor, logits: Tensor) -> Tensor:
+    return softplus(logits) - logits * y
+
+
+LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "mse": squared_errors,
+    "mae": absolute_errors,
+    "huber": huber_errors,
+    "cross_entropy": cross_entropies,
+    "binary_cross_entropy": binary_cross_entropies,
+}
+"""By name, the function that gives each target's loss. The loss itself is their mean."""
+
+CLASSIFYING = ("cross_entropy", "binary_cross_entropy")

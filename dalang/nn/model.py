@@ -1,0 +1,148 @@
+"""The Model: a network with all that it needs to predict, and to go on learning exactly."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.random import Generator
+from dalang.nn import scaling
+from dalang.nn.labels import Classes
+from dalang.nn.layers import Layer, Shape, Tree
+from dalang.nn.losses import Loss
+from dalang.nn.network import Network
+from dalang.nn.optimizers import Optimizer
+from dalang.nn.runtime import Tensor
+from dalang.nn.scaling import Scale
+from dalang.nn.trees import Layout, join, map_leaves
+
+History = NDArray[np.float64]
+
+
+class State(NamedTuple):
+    """The 32-bit arrays that an update reads and changes. In a Model they are NumPy's."""
+
+    weights: Tensor
+    """Every parameter, in one vector that `Model.layout` splits."""
+    stats: tuple[Tree, ...]
+    """Each layer's other arrays, such as running statistics."""
+    input_scales: tuple[Scale | None, ...]
+    target_scales: tuple[Scale | None, ...]
+    key: Tensor
+    """The two words of a random key. Each update adds one to the second."""
+    moments: tuple[Tensor, ...] | None = None
+    """The arrays of the optimizer's state; None until it starts."""
+    schedule: Tensor | None = None
+    """The numbers of the learning rate's schedule."""
+    scheduled: Tensor | None = None
+    """How many updates the schedule has seen."""
+
+
+@dataclass(frozen=True)
+class Input:
+    shape: Shape
+    """One sample's sizes: those of the first training data, or as far as the layers tell."""
+    origin: NDArray[np.float64] | None = None
+    """What scaling subtracts before narrowing; None until it has seen data."""
+
+
+@dataclass(frozen=True)
+class Output:
+    loss: Loss = "mse"
+    classes: Classes | None = None
+    """None unless it classifies. A binary classifier has two, for its single logit."""
+    independent: bool = False
+    """Whether each of several logits answers a yes-or-no question of its own."""
+    origin: NDArray[np.float64] | None = None
+
+
+class _StateOnDemand:
+    """`learn_one` leaves the state packed in one vector. It is unpacked when someone asks."""
+
+    def __get__(self, model: "Model | None", owner: type) -> State:
+        if model is None:
+            raise AttributeError("state")  # tells `dataclass` that the field has no default
+        held = vars(model)
+        state: State = held["stepper"].unpack(held["packed"])
+        held["state"] = state
+        return state
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model:
+    """It never changes: training gives a new one, as does `dataclasses.replace`."""
+
+    kind: str
+    network: Network
+    layout: Layout
+    inputs: tuple[Input, ...]
+    outputs: tuple[Output, ...]
+    state: State = _StateOnDemand()  # type: ignore[assignment]
+    scaling: Literal["off", "running", "fixed"] = "off"
+    """The first `fit` fixes the statistics; until then `learn_one` keeps them running."""
+    optimizer: Optimizer | None = None
+    l1: float = 0.0
+    l2: float = 0.0
+    clip_norm: float | None = None
+    steps: int = 0
+    loss_history: History = field(default_factory=lambda: np.zeros(0))
+    val_history: History = field(default_factory=lambda: np.zeros(0))
+    lr_history: History = field(default_factory=lambda: np.zeros(0))
+    grads: NDArray[np.float32] | None = None
+    """A gradient that is held for a later update, laid out as the weights are."""
+    encoding: dict[str, Any] | None = None
+    """How a table's columns become inputs: plain data that only the caller interprets."""
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return self.network.layers
+
+    @property
+    def params(self) -> list[Tree]:
+        """Each layer's parameters, as views of the weights."""
+        params: list[Tree] = self.layout.split(self.state.weights)
+        return params
+
+    def with_state(self, **changes: Any) -> "Model":
+        return dataclasses.replace(self, state=self.state._replace(**changes))
+
+    def with_params(self, params: list[Tree]) -> "Model":
+        """The model with other parameters of the same shapes, and its optimizer started afresh."""
+        changed = self.with_state(weights=join(np, params).astype(np.float32), moments=None)
+        return dataclasses.replace(changed, grads=None)
+
+
+def build(kind: str, network: Network, generator: Generator, *, scale: bool = False) -> Model:
+    """An untrained model. Raises unless the layers fit each other."""
+    inputs = tuple(map(Input, network.simplest_inputs()))
+    params = _narrow([layer.init_params(generator) for layer in network.layers])
+    state = State(
+        weights=join(np, params),
+        stats=_narrow(tuple(layer.init_stats() for layer in network.layers)),
+        input_scales=(scaling.blank(target=False) if scale else None,) * len(inputs),
+        # An output that ends in a softmax or a sigmoid could never reach a standardised target.
+        target_scales=tuple(
+            scaling.blank(target=True) if scale and not squash else None
+            for squash in network.squashes
+        ),
+        key=new_key(generator),
+    )
+    return Model(
+        kind=kind,
+        network=network,
+        layout=Layout(params),
+        inputs=inputs,
+        outputs=(Output(),) * len(network.outputs),
+        state=state,
+        scaling="running" if scale else "off",
+    )
+
+
+def new_key(generator: Generator) -> NDArray[np.uint32]:
+    return np.array(divmod(int(generator.bits(1)[0]), 2**32), np.uint32)
+
+
+def _narrow(tree: Any) -> Any:
+    return map_leaves(lambda leaf: np.asarray(leaf, np.float32), tree)

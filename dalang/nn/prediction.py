@@ -1,0 +1,168 @@
+"""Outputs, probabilities, labels and scores for any number of rows."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.nn import labels, metrics, runtime
+from dalang.nn.activations import sigmoid, softmax
+from dalang.nn.model import Model, State
+from dalang.nn.runtime import Tensor
+from dalang.nn.samples import Arrays, Data, Samples, narrow, read, read_inputs
+from dalang.nn.scaling import Scale
+from dalang.nn.step import Batch, Forward, total_loss
+
+_CHUNK_VALUES = 1 << 21  # in all the layers' outputs together, for one compiled call
+_MOST_ROWS = 4096
+_FEWEST_ROWS = 64  # but for a single row; each size is one more program to compile
+
+
+def predict(model: Model, X: Data) -> Any:
+    """What the last layer gives, in the target's own units."""
+    outputs = Predictor(model, logits=False).outputs(model.state, read_inputs(model, X))
+    scales = model.state.target_scales
+    return named(model, list(map(in_own_units, outputs, scales, [o.origin for o in model.outputs])))
+
+
+def predict_proba(model: Model, X: Data) -> Any:
+    outputs = Predictor(model, logits=True).outputs(model.state, read_inputs(model, X))
+    return named(model, [probabilities(model, index, out) for index, out in enumerate(outputs)])
+
+
+def predict_class(model: Model, X: Data) -> Any:
+    outputs = Predictor(model, logits=True).outputs(model.state, read_inputs(model, X))
+    return named(model, [likeliest(model, index, out) for index, out in enumerate(outputs)])
+
+
+def evaluate(model: Model, X: Data, Y: Data) -> dict[str, Any]:
+    """The model's loss, with the usual scores of a classifier or of a regressor."""
+    knowing, samples = read(model, X, Y)  # it has outputs for labels that the model never saw
+    predictor = Predictor(model, logits=True)
+    outputs = predictor.outputs(model.state, samples.inputs)
+    scores = []
+    for index, (output, y, out) in enumerate(
+        zip(model.outputs, samples.targets, outputs, strict=True)
+    ):
+        if output.classes is None:
+            predicted = in_own_units(out, model.state.target_scales[index], output.origin)
+            scores.append(metrics.regression_scores(y, predicted))
+        else:
+            judge = model if any(x is not None for x in output.classes) else knowing
+            chosen = _likeliest_outputs(judge, index, out)
+            # As labels, so that which of two classes is the positive one is the same everywhere.
+            classes = knowing.outputs[index].classes or ()
+            true, predicted = (
+                labels.decode(classes, indices.round().astype(np.intp).ravel())
+                for indices in (y, chosen)
+            )
+            scores.append(metrics.classification_scores(true, predicted))
+    return {"loss": predictor.loss(model.state, samples, outputs), **named(model, scores)}
+
+
+def named(model: Model, results: Sequence[Any]) -> Any:
+    """The lone result, or a dict of them if the model names its outputs."""
+    names = model.network.output_names
+    return dict(zip(names, results, strict=True)) if names[0] else results[0]
+
+
+def in_own_units(out: Tensor, scale: Scale | None, origin: Tensor | None) -> Tensor:
+    restored = out if scale is None else scale.restore(out)
+    return restored if origin is None else restored + origin
+
+
+def probabilities(model: Model, index: int, out: NDArray[np.float64]) -> Tensor:
+    """From one output's logits. A class that has no label yet gets 0."""
+    output = model.outputs[index]
+    if output.classes is None:
+        if model.network.squashes[index]:
+            return out
+        raise DalangError(
+            "this model predicts numbers, not classes",
+            'use `predict`; or train it on labels with loss = "cross_entropy"',
+        )
+    free = np.array([label is None for label in output.classes])
+    if output.independent or out.shape[-1] == 1:
+        return np.full_like(out, free[0]) if free[0] != free[1] else sigmoid(out)
+    return softmax(out if free.all() else np.where(free, -np.inf, out))
+
+
+def likeliest(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[Any]:
+    """The labels that one output's logits choose."""
+    classes = model.outputs[index].classes
+    chosen = _likeliest_outputs(model, index, out)
+    if classes is None:
+        return chosen
+    if all(label is None for label in classes):
+        raise DalangError("this model has not seen any label yet", "train it first")
+    return labels.decode(classes, chosen)
+
+
+def _likeliest_outputs(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[np.intp]:
+    chances = probabilities(model, index, out)
+    if model.outputs[index].independent:
+        return np.asarray(chances > 0.5, np.intp)
+    return np.asarray(chances[..., 0] > 0.5 if out.shape[-1] == 1 else chances.argmax(-1), np.intp)
+
+
+class Predictor:
+    """Runs a model's network on any of its states, a chunk of rows at a time."""
+
+    def __init__(self, model: Model, *, logits: bool) -> None:
+        self._model = model
+        self._program = _program(Forward.of(model, logits=logits))
+
+    def outputs(self, state: State, inputs: Arrays) -> list[NDArray[np.float64]]:
+        """The outputs, still standardised."""
+        network, count = self._model.network, len(inputs[0])
+        shapes = [[size or 1 for size in s] for s in network.shapes([x.shape[1:] for x in inputs])]
+        for index in network.outputs:
+            check_fits((count, *shapes[index]), "the prediction")
+        results = [np.empty((count, *shapes[index])) for index in network.outputs]
+        state = State(state.weights, state.stats, state.input_scales, (), None)
+        for start, stop, size in _chunks(count, sum(map(math.prod, shapes))):
+            rows = (
+                slice(start, stop)
+                if stop - start == size
+                else np.arange(size) % (stop - start) + start
+            )
+            chunk = [
+                narrow(x[rows], port.origin)
+                for x, port in zip(inputs, self._model.inputs, strict=True)
+            ]
+            for result, out in zip(results, self._program(state, chunk), strict=True):
+                result[start:stop] = np.asarray(out)[: stop - start]
+        return results
+
+    def loss(
+        self,
+        state: State,
+        samples: Samples,
+        outputs: Sequence[Tensor],
+        class_weights: Tensor | None = None,
+    ) -> float:
+        """The loss of outputs for these samples, in 64 bits."""
+        ports = self._model.outputs
+        targets = tuple(
+            y if port.origin is None else y - port.origin
+            for y, port in zip(samples.targets, ports, strict=True)
+        )
+        batch = Batch((), targets, class_weights=class_weights)
+        return float(total_loss([p.loss for p in ports], outputs, state.target_scales, batch))
+
+
+def _chunks(count: int, values_per_row: int) -> Iterator[tuple[int, int, int]]:
+    """Ranges of rows, each with the power of two that it is padded to."""
+    most = min(_MOST_ROWS, 1 << max(0, (_CHUNK_VALUES // values_per_row).bit_length() - 1))
+    size = 1 if count == 1 else min(most, max(_FEWEST_ROWS, 1 << (count - 1).bit_length()))
+    return ((start, min(start + size, count), size) for start in range(0, count, size))
+
+
+@functools.lru_cache(maxsize=64)
+def _program(forward: Forward) -> Callable[..., Any]:
+    return runtime.jit(forward.predict)

@@ -1,0 +1,52 @@
+"""Loading JAX, and handing it programs and data."""
+
+import functools
+import math
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.cache import cache_folder
+from dalang.base.memory import check_fits
+
+Tensor: TypeAlias = Any
+"""A NumPy array or a JAX one, traced or not."""
+
+_ALIGNMENT = 64  # bytes; JAX uses an array that starts on such a boundary without copying it
+
+
+@functools.cache
+def start() -> None:
+    """Call before importing JAX. It is tuned unless the host program loaded it first."""
+    if "jax" in sys.modules:
+        return
+    import jax
+
+    config: Any = jax.config
+    # Handing a small step to another thread takes longer than the step does.
+    config.update("jax_cpu_enable_async_dispatch", False)
+    if config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder("xla")):
+        config.update("jax_compilation_cache_dir", str(folder))
+        config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+
+
+def jit(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function` as a program that is compiled at its first call with each set of shapes."""
+    start()
+    import jax
+
+    return jax.jit(function)
+
+
+def empty_float32(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """Room for data that JAX can use in place."""
+    check_fits(shape, "a 32-bit copy of the data", item_bytes=4)
+    size = 4 * math.prod(shape)
+    room = np.empty(size + _ALIGNMENT, np.uint8)
+    first = -room.ctypes.data % _ALIGNMENT
+    return room[first : first + size].view(np.float32).reshape(shape)

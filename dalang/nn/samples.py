@@ -1,0 +1,232 @@
+"""Checking the caller's arrays against a model, and turning them into batches."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import counted, listing, sizes
+from dalang.nn import labels, runtime, scaling
+from dalang.nn.layers import Shape
+from dalang.nn.model import Input, Model, Output
+from dalang.nn.network import ShapeError
+from dalang.nn.step import Batch
+
+Data: TypeAlias = NDArray[Any] | Mapping[str, NDArray[Any]]
+"""An array with samples along its first axis, or one for each named input or output."""
+Arrays: TypeAlias = tuple[NDArray[np.float64], ...]
+Item = TypeVar("Item")
+
+_LARGEST = float(np.finfo(np.float32).max) / 2  # a difference of two values must fit too
+
+
+class Samples(NamedTuple):
+    """Checked 64-bit arrays in the model's order, with labels as output indices."""
+
+    inputs: Arrays
+    targets: Arrays = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.inputs[0])
+
+
+def by_name(names: Sequence[str], given: Item | Mapping[str, Item], what: str) -> tuple[Item, ...]:
+    """One item for each of a network's inputs or outputs."""
+    if not isinstance(given, Mapping):
+        if len(names) == 1:
+            return (given,)
+    elif set(given) == set(names):
+        return tuple(given[name] for name in names)
+    if not names[0]:
+        raise DalangError(f"{what} cannot be a Record, since this model names no inputs or outputs")
+    raise DalangError(f"{what} must be a Record with the fields {listing(names)}")
+
+
+def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
+    """X with a sample axis. With `one`, it must be a single sample."""
+    names = model.network.input_names
+    titles = _titles("x" if one else "X", names)
+    given = list(map(_numbers, by_name(names, X, "X"), titles))
+    inputs = [_batched(x, len(port.shape)) for x, port in zip(given, model.inputs, strict=True)]
+    for x, title in zip(inputs, titles, strict=True):
+        if not x.size:
+            raise DalangError(f"{title} is empty: it has size {sizes(x.shape)}")
+    try:
+        model.network.shapes([x.shape[1:] for x in inputs])
+    except ShapeError as error:
+        # A Vector that is not one sample may be many samples of a single feature.
+        inputs = [x[:, None] if x.ndim == 1 else y for x, y in zip(given, inputs, strict=True)]
+        try:
+            model.network.shapes([x.shape[1:] for x in inputs])
+        except ShapeError:
+            raise error from None
+    for x, port, title in zip(inputs, model.inputs, titles, strict=True):
+        if one and len(x) != 1:
+            raise DalangError(
+                f"{title} must be one sample, but it holds {len(x)}",
+                "give one row, as in X[i, :]; `fit` and `predict` take many",
+            )
+        if len(x) != len(inputs[0]):
+            raise DalangError(
+                f"{titles[0]} has {counted(len(inputs[0]), 'row')}, but {title} has {len(x)}"
+            )
+        if port.origin is not None and len(port.origin) not in (1, x.shape[-1]):
+            raise DalangError(
+                f"the model was scaled for {len(port.origin)} features, "
+                f"but {title} has {x.shape[-1]}"
+            )
+        _check_finite(x, title)
+    return tuple(inputs)
+
+
+def read(model: Model, X: Data, Y: Data, *, one: bool = False) -> tuple[Model, Samples]:
+    """Check X and Y. The model that comes back has an output for each new label."""
+    inputs = read_inputs(model, X, one=one)
+    names = model.network.output_names
+    shapes = model.network.out_shapes([x.shape[1:] for x in inputs])
+    outputs, targets = list(model.outputs), []
+    for index, title in enumerate(_titles("y" if one else "Y", names)):
+        y, output = np.asarray(by_name(names, Y, "Y")[index]), outputs[index]
+        y = _target(output, y, len(inputs[0]), shapes[index], title)
+        if output.classes is not None and not output.independent:
+            classes, y = labels.encode(output.classes, y)
+            if classes is not output.classes:
+                outputs[index] = replace(output, classes=classes)
+                model = replace(model, outputs=tuple(outputs))
+        targets.append(y)
+    return model, Samples(inputs, tuple(targets))
+
+
+def _target(output: Output, y: NDArray[Any], count: int, shape: Shape, title: str) -> NDArray[Any]:
+    """Y in exactly the shape that the loss needs, so that it can never broadcast."""
+    labelled = output.classes is not None and not output.independent
+    wanted = shape[:-1] if labelled and shape[-1] != 1 else shape
+    if y.dtype.kind == "U" and not labelled:
+        raise DalangError(
+            f"{title} holds text, but this model predicts numbers",
+            'to learn class labels, use mlp_classifier or loss = "cross_entropy"',
+        )
+    if y.dtype.kind != "U" and not (labelled and y.dtype == bool):
+        y = _numbers(y, title)
+    if count == 1 and _without_ones(y.shape) == _without_ones(wanted):
+        y = y[None]
+    elif y.shape[:1] != (count,):
+        if count == 1:
+            y = y[None]
+        else:
+            found = len(y) if y.ndim else 1
+            raise DalangError(f"X has {counted(count, 'row')}, but {title} has {found}")
+    if _without_ones(y.shape[1:]) != _without_ones(wanted):
+        raise _misshapen(y.shape[1:], shape, labelled, title)
+    y = y.reshape(count, *(size or 1 for size in wanted))
+    if y.dtype.kind == "f":
+        _check_finite(y, title)
+    if output.independent and not 0 <= y.min() <= y.max() <= 1:
+        raise DalangError(f'with "binary_cross_entropy" on several outputs, {title} must be 0 to 1')
+    return y
+
+
+def _misshapen(found: Shape, shape: Shape, labelled: bool, title: str) -> DalangError:
+    def values(shape: Shape) -> str:
+        known = [size or 1 for size in shape]
+        return "one value" if math.prod(known) == 1 else f"{sizes(known)} values"
+
+    if labelled:
+        wanted = values(shape[:-1]).replace("value", "label")
+        hint = "turn one-hot rows into labels with argmax(Y, axis = 1)" if found == shape else None
+        return DalangError(f"each sample needs {wanted}, but {title} has {values(found)}", hint)
+    looks_like_labels = _without_ones(found) == _without_ones(shape[:-1])
+    return DalangError(
+        f"the model gives {values(shape)} for each sample, but {title} has {values(found)}",
+        f'if {title} holds class labels, use loss = "cross_entropy"' if looks_like_labels else None,
+    )
+
+
+def _without_ones(shape: Shape) -> Shape:
+    return tuple(size for size in shape if size != 1)
+
+
+def _titles(base: str, names: Sequence[str]) -> list[str]:
+    return [f"{base}.{name}" if name else base for name in names]
+
+
+def _numbers(x: NDArray[Any], title: str) -> NDArray[np.float64]:
+    x = np.asarray(x)
+    if x.dtype.kind not in "fiub":
+        raise DalangError(f"{title} must hold numbers")
+    return x.astype(np.float64, copy=False)
+
+
+def _batched(x: NDArray[np.float64], sample_axes: int) -> NDArray[np.float64]:
+    return x if x.ndim > sample_axes else x.reshape((1,) * (sample_axes + 1 - x.ndim) + x.shape)
+
+
+def _check_finite(x: NDArray[np.float64], title: str) -> None:
+    if x.min() > -_LARGEST and x.max() < _LARGEST:
+        return
+    first = np.argmin((x > -_LARGEST) & (x < _LARGEST))
+    row, *rest = np.unravel_index(first, x.shape)
+    place = [f"row {row}"] if len(x) > 1 else []
+    if x[0].size > 1:
+        place.append(
+            f"column {rest[0]}" if len(rest) == 1 else f"position {listing(map(str, rest))}"
+        )
+    at = f" at {', '.join(place)}" if place else ""
+    value = x.flat[first]
+    if np.isfinite(value):
+        raise DalangError(f"{title} has {value:g}{at}, which is too large for a 32-bit network")
+    raise DalangError(
+        f"{title} has {'NaN' if np.isnan(value) else 'Inf' if value > 0 else '-Inf'}{at}",
+        "leave such rows out, or fill the gaps, as in where(isnan(X), 0, X)",
+    )
+
+
+def adopt(model: Model, samples: Samples, rows: NDArray[np.intp] | None) -> Model:
+    """The model with the shapes and the scaling that its first data sets.
+
+    The training `rows` of a `fit` fix the statistics. Without them, the statistics start running.
+    """
+    if None in [size for port in model.inputs for size in port.shape]:
+        shaped = zip(model.inputs, samples.inputs, strict=True)
+        model = replace(model, inputs=tuple(Input(x.shape[1:], port.origin) for port, x in shaped))
+    if model.scaling == "off":
+        return model
+    fixing = rows is not None and model.scaling == "running"
+    ports: list[Any] = [*model.inputs, *model.outputs]
+    scales = [*model.state.input_scales, *model.state.target_scales]
+    count, changed = len(model.inputs), False
+    for index, data in enumerate((*samples.inputs, *samples.targets)):
+        if scales[index] is None or not (fixing or ports[index].origin is None):
+            continue
+        if rows is None and model.scaling == "running":
+            origin, scales[index] = scaling.start_running(data)
+        else:
+            measured = np.arange(len(data)) if rows is None else rows
+            origin, scales[index] = scaling.measure(data, measured, target=index >= count)
+        ports[index], changed = replace(ports[index], origin=origin), True
+    if not changed:
+        return model
+    return replace(
+        model.with_state(input_scales=tuple(scales[:count]), target_scales=tuple(scales[count:])),
+        inputs=tuple(ports[:count]),
+        outputs=tuple(ports[count:]),
+        scaling="fixed" if fixing else model.scaling,
+    )
+
+
+def narrow(data: NDArray[np.float64], origin: NDArray[np.float64] | None) -> NDArray[np.float32]:
+    """The data less its origin, worked out in 64 bits and kept in 32."""
+    narrowed = runtime.empty_float32(data.shape)
+    return np.subtract(data, 0.0 if origin is None else origin, out=narrowed, casting="same_kind")
+
+
+def to_batch(model: Model, samples: Samples) -> Batch:
+    return Batch(
+        tuple(map(narrow, samples.inputs, [port.origin for port in model.inputs])),
+        tuple(map(narrow, samples.targets, [port.origin for port in model.outputs])),
+    )

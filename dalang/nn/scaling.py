@@ -1,0 +1,113 @@
+"""Standardising inputs and targets, by the last axis.
+
+It takes two steps. A 64-bit origin is subtracted before the data is narrowed to 32 bits, so that
+large, close values such as timestamps stay distinct. The compiled program does the rest, which
+lets it keep the statistics running.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.nn.runtime import Tensor
+
+_FAR = 1e6  # standard deviations: no limit on real data, yet safe to square in 32 bits
+_RUNNING_LIMIT = 6.0  # a few samples say little of how far a feature may go
+_RUNNING_WINDOW = 100_000  # samples; a smaller share than one of these is lost in 32 bits
+_RARE = 0.1  # a feature that leaves its usual value in fewer rows than this is sparse
+_SPARSE_PEAK, _SPARSE_LIMIT, _CONSTANT_LIMIT = 2.0, 3.0, 1.0
+_BLOCK = 1 << 18  # elements measured at a time
+
+
+class Scale(NamedTuple):
+    """32-bit statistics of data whose origin has been subtracted."""
+
+    mean: Tensor
+    std: Tensor
+    limit: Tensor
+    """No standardised input is larger than this."""
+    count: Tensor
+    origin: Tensor
+    """Rounded, for a loss function that wants the target's own units."""
+
+    def standardise(self, x: Tensor) -> Tensor:
+        xp = x.__array_namespace__()
+        return (x - self.mean) / xp.where(self.std > 0, self.std, xp.inf)
+
+    def standardise_input(self, x: Tensor) -> Tensor:
+        return x.__array_namespace__().clip(self.standardise(x), -self.limit, self.limit)
+
+    def restore(self, standard: Tensor) -> Tensor:
+        return standard * self.std + self.mean
+
+    def including(self, x: Tensor) -> "Scale":
+        """The statistics after one more sample (Welford's update)."""
+        xp = x.__array_namespace__()
+        values = x.reshape(-1, self.mean.size)
+        count = xp.minimum(self.count + 1, _RUNNING_WINDOW)
+        share = 1 / count
+        centre = values.mean(axis=0)
+        step = centre - self.mean
+        # Sizes are divided by the largest of them before they are squared, lest they overflow.
+        unit = xp.maximum(xp.maximum(self.std, abs(values - self.mean).max(axis=0)), 1e-30)
+        between = (self.std / unit) ** 2 + share * (step / unit) ** 2
+        within = (((values - centre) / unit) ** 2).mean(axis=0)
+        std = unit * xp.sqrt((1 - share) * between + share * within)
+        return self._replace(mean=self.mean + share * step, std=std, count=count)
+
+
+def _scale(std: Any, limit: Any, count: int, origin: NDArray[np.float64]) -> Scale:
+    def each(value: Any) -> NDArray[np.float32]:
+        return np.full(origin.shape, value, np.float32)
+
+    return Scale(each(0), each(std), each(limit), np.array(count, np.float32), each(origin))
+
+
+def blank(*, target: bool) -> Scale:
+    """Before any data: inputs pass as they are, and every prediction is 0."""
+    return _scale(0 if target else 1, _FAR, 0, np.zeros(1))
+
+
+def start_running(sample: NDArray[np.float64]) -> tuple[NDArray[np.float64], Scale]:
+    """The origin that a stream's first sample sets, and statistics that are yet to include it."""
+    origin = sample.reshape(-1, _width(sample)).mean(axis=0)
+    return origin, _scale(0, _RUNNING_LIMIT, 0, origin)
+
+
+def measure(
+    data: NDArray[np.float64], rows: NDArray[np.intp], *, target: bool
+) -> tuple[NDArray[np.float64], Scale]:
+    """The origin and the lasting statistics of some rows, read a block at a time."""
+    width = _width(data)
+
+    def blocks(chosen: NDArray[np.intp]) -> Iterator[NDArray[np.float64]]:
+        size = max(1, _BLOCK // data[0].size)
+        return (data[chosen[i : i + size]].reshape(-1, width) for i in range(0, len(chosen), size))
+
+    spread_out = rows[:: max(1, len(rows) // 128)]
+    probe = next(blocks(spread_out))
+    usual = np.sort(probe, axis=0)[len(probe) // 2]
+    count, total, squares, unusual, peak = 0, *np.zeros((4, width))
+    for block in blocks(rows):
+        block -= usual
+        count += len(block)
+        total += block.sum(axis=0)
+        squares += np.einsum("ij,ij->j", block, block)
+        unusual += (block != 0).sum(axis=0)
+        peak = np.maximum(peak, np.abs(block, out=block).max(axis=0))
+    origin = usual + total / count
+    std = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
+    constant = std.astype(np.float32) < np.finfo(np.float32).tiny
+    if target:
+        return origin, _scale(np.where(constant, 1, std), _FAR, count, origin)
+    # A feature that hardly ever moves has a tiny deviation, which would blow up its rare values.
+    sparse = unusual < _RARE * count
+    std = np.where(sparse, np.maximum(std, peak / _SPARSE_PEAK), std)
+    limit = np.select([constant, sparse], [_CONSTANT_LIMIT, _SPARSE_LIMIT], _FAR)
+    return origin, _scale(np.where(constant, 1, std), limit, count, origin)
+
+
+def _width(batch: NDArray[np.float64]) -> int:
+    return batch.shape[-1] if batch.ndim > 1 else 1

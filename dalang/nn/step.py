@@ -1,0 +1,200 @@
+"""The one update step. `fit` loops it over batches, and `learn_one` gives it a batch of one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import sizes
+from dalang.nn import optimizers
+from dalang.nn.activations import name_of
+from dalang.nn.layers import Mode, Tree
+from dalang.nn.losses import LOSSES, Loss
+from dalang.nn.model import Model, State
+from dalang.nn.network import Network
+from dalang.nn.runtime import Tensor
+from dalang.nn.scaling import Scale
+from dalang.nn.schedules import Schedule
+from dalang.nn.trees import Layout, join, map_leaves
+
+
+class Batch(NamedTuple):
+    """32-bit samples less their origins, with labels as output indices."""
+
+    inputs: tuple[Tensor, ...]
+    targets: tuple[Tensor, ...]
+    shares: Tensor | None = None
+    """Each row's share of the loss, 0 for padding; None if all count alike."""
+    class_weights: Tensor | None = None
+
+
+@dataclass(frozen=True)
+class Forward:
+    """All that is compiled into a prediction."""
+
+    network: Network
+    layout: Layout
+
+    @staticmethod
+    def of(model: Model, *, logits: bool) -> "Forward":
+        """With `logits`, classifiers stop short of a last softmax or sigmoid."""
+        wanted = [logits and output.classes is not None for output in model.outputs]
+        return Forward(model.network.with_logits(wanted), model.layout)
+
+    def run(
+        self, params: Sequence[Tree], state: State, mode: Mode, inputs: Sequence[Tensor]
+    ) -> tuple[tuple[Tensor, ...], tuple[Tree, ...]]:
+        """The outputs, still standardised, and the layers' statistics afterwards."""
+        scaled = [
+            x if scale is None else scale.standardise_input(x)
+            for x, scale in zip(inputs, state.input_scales, strict=True)
+        ]
+        return self.network.apply(params, state.stats, mode, scaled)
+
+    def predict(self, state: State, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        return self.run(self.layout.split(state.weights), state, Mode(), inputs)[0]
+
+
+@dataclass(frozen=True)
+class Step:
+    """All that is compiled into an update. Everything else is in the State."""
+
+    forward: Forward
+    losses: tuple[Loss, ...]
+    optimizer_kind: str
+    optimizer_options: optimizers.Options
+    schedule: type[Schedule]
+    l1: float
+    l2: float
+    clip_norm: float | None
+    running_scales: bool
+
+    @staticmethod
+    def of(model: Model) -> "Step":
+        optimizer = model.optimizer or optimizers.DEFAULT
+        return Step(
+            Forward.of(model, logits=True),
+            tuple(output.loss for output in model.outputs),
+            optimizer.kind,
+            optimizer.options,
+            type(optimizer.schedule),
+            model.l1,
+            model.l2,
+            model.clip_norm,
+            model.scaling == "running",
+        )
+
+    @property
+    def takes_padding(self) -> bool:
+        """Whether rows with a share of 0 leave the update as it would be without them."""
+        mixing = any(layer.mixes_rows for layer in self.forward.network.layers)
+        return not mixing and all(isinstance(loss, str) for loss in self.losses)
+
+    def __call__(self, state: State, batch: Batch) -> tuple[State, Tensor, Tensor]:
+        """The state after one update, with the loss and the gradient from before it."""
+        if self.running_scales:
+            state = state._replace(
+                input_scales=_including(state.input_scales, batch.inputs),
+                target_scales=_including(state.target_scales, batch.targets),
+            )
+        loss, gradient, stats = self.gradient(state, batch)
+        return self.update(state._replace(stats=stats), gradient), loss, gradient
+
+    def loss(
+        self, params: Sequence[Tree], state: State, mode: Mode, batch: Batch
+    ) -> tuple[Tensor, tuple[Tree, ...]]:
+        """The batch's loss, without penalties, and the layers' statistics afterwards."""
+        outputs, stats = self.forward.run(params, state, mode, batch.inputs)
+        return total_loss(self.losses, outputs, state.target_scales, batch), stats
+
+    def gradient(self, state: State, batch: Batch) -> tuple[Tensor, Tensor, tuple[Tree, ...]]:
+        """The loss in training, its gradient as one vector, and the layers' new statistics."""
+        import jax
+
+        mode = Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"))
+        params = self.forward.layout.split(state.weights)
+        (loss, stats), grads = jax.value_and_grad(self.loss, has_aux=True)(
+            params, state, mode, batch
+        )
+        return loss, join(jax.numpy, grads), stats
+
+    def update(self, state: State, gradient: Tensor) -> State:
+        """Add the penalties to a gradient, clip it, and let the optimizer take its step."""
+        import jax
+        import jax.numpy as jnp
+        import optax
+
+        assert state.moments is not None and state.scheduled is not None, "call `ready` first"
+        weights = state.weights
+        if self.l1 or self.l2:
+            gradient += self._penalised(weights) * (
+                self.l1 * jnp.sign(weights) + 2 * self.l2 * weights
+            )
+        if self.clip_norm:
+            gradient, _ = optax.clip_by_global_norm(self.clip_norm).update(gradient, ())
+        rate = self.schedule.rate(state.schedule, state.scheduled.astype("float32"))
+        transformation = self.transformation(rate)
+        structure = jax.tree.structure(jax.eval_shape(transformation.init, weights))
+        changes, moments = transformation.update(
+            gradient, jax.tree.unflatten(structure, state.moments), weights
+        )
+        return state._replace(
+            weights=optax.apply_updates(weights, changes),
+            moments=tuple(jax.tree.leaves(moments)),
+            scheduled=optax.safe_increment(state.scheduled),
+            key=state.key + np.array([0, 1], np.uint32),
+        )
+
+    def transformation(self, rate: Tensor) -> Any:
+        return optimizers.TRANSFORMATIONS[self.optimizer_kind](rate, **dict(self.optimizer_options))
+
+    def _penalised(self, weights: Tensor) -> Tensor:
+        """1 for each weight of a matrix or kernel, 0 for biases and gains."""
+        xp = weights.__array_namespace__()
+        params = self.forward.layout.split(weights)
+        return join(xp, map_leaves(lambda leaf: xp.full_like(leaf, leaf.ndim > 1), params))
+
+
+def _including(scales: Sequence[Scale | None], data: Sequence[Tensor]) -> tuple[Scale | None, ...]:
+    return tuple(scale and scale.including(x) for scale, x in zip(scales, data, strict=True))
+
+
+def total_loss(
+    losses: Sequence[Loss], outputs: Sequence[Tensor], scales: Sequence[Scale | None], batch: Batch
+) -> Tensor:
+    """The sum over the outputs of each one's mean loss, in NumPy or in JAX."""
+    parts = zip(losses, batch.targets, outputs, scales, strict=True)
+    return sum(_mean_loss(loss, y, out, scale, batch) for loss, y, out, scale in parts)
+
+
+def _mean_loss(loss: Loss, y: Tensor, out: Tensor, scale: Scale | None, batch: Batch) -> Tensor:
+    if isinstance(loss, str):
+        values = LOSSES[loss](y if scale is None else scale.standardise(y), out)
+    elif scale is None:
+        values = _checked(loss, loss(y, out), out)
+    else:
+        values = _checked(loss, loss(y + scale.origin, scale.restore(out) + scale.origin), out)
+    if batch.class_weights is not None:
+        if values.size != y.size:
+            raise DalangError("with `class_weight`, a loss function must give one value a label")
+        values = values.reshape(y.shape) * batch.class_weights[y.round().astype("int32")]
+    if batch.shares is None:
+        return values.mean()
+    return values.reshape(len(out), -1).mean(axis=1) @ batch.shares
+
+
+def _checked(loss: Loss, result: Any, out: Tensor) -> Tensor:
+    if isinstance(result, float) and isinstance(out, np.ndarray):
+        return np.asarray(result)
+    if getattr(result, "dtype", bool) == np.dtype(bool):
+        found = "does not depend smoothly on its arguments"
+    elif result.shape[:1] not in ((), out.shape[:1]):
+        found = f"has size {sizes(result.shape)} for a batch of {len(out)}"
+    else:
+        return result.astype(out.dtype)
+    raise DalangError(
+        "a loss must give a Number or one value a sample, "
+        f"but the result of {name_of(loss)} {found}"
+    )

@@ -1,0 +1,214 @@
+"""Training in batches: epochs, validation, early stopping and checkpoints."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.random import Generator
+from dalang.nn import learning, validation
+from dalang.nn.epochs import Epochs
+from dalang.nn.model import Model, State
+from dalang.nn.prediction import Predictor, evaluate
+from dalang.nn.samples import Data, Samples, adopt, read, to_batch
+from dalang.nn.schedules import ReduceOnPlateau
+from dalang.nn.step import Step
+from dalang.nn.trees import leaves, map_leaves
+from dalang.nn.validation import ClassWeight
+
+_SHARE_FOR_PATIENCE = 0.1
+_SECONDS_BETWEEN_CHECKPOINTS = 5.0
+
+
+class Progress(NamedTuple):
+    epochs_done: float
+    loss: float
+    val_loss: float | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The settings of one `fit`. Those that stay with the model are set by `configure`."""
+
+    epochs: int = 100
+    batch_size: int = 32
+    shuffle: bool = True
+    validation: float | tuple[Data, Data] | None = None
+    patience: int | None = None
+    class_weight: ClassWeight | None = None
+    checkpoint: Callable[[Model], None] | None = None
+    """Is given the model every few seconds, on an interruption, and at the end."""
+    report: Callable[[Progress], None] | None = None
+
+
+def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
+    run = _Run(model, X, Y, plan)
+    next_checkpoint = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
+    try:
+        while not run.finished:
+            run.advance()
+            if plan.checkpoint and (started := time.monotonic()) > next_checkpoint:
+                plan.checkpoint(run.result())
+                now = time.monotonic()  # saving a large model must not crowd out training it
+                next_checkpoint = now + max(_SECONDS_BETWEEN_CHECKPOINTS, 20 * (now - started))
+    except BaseException as stop:
+        if plan.checkpoint and not isinstance(stop, Exception):  # Ctrl-C, or a request to end
+            plan.checkpoint(run.result())
+        raise
+    trained = run.result()
+    if plan.checkpoint:
+        plan.checkpoint(trained)
+    return trained
+
+
+def cross_validate(
+    model: Model, X: Data, Y: Data, count: int, plan: Plan, generator: Generator
+) -> list[dict[str, Any]]:
+    """Train the model afresh for each of `count` folds, and evaluate it on the rows left out."""
+
+    def take(data: Data, rows: Any) -> Data:
+        if isinstance(data, Mapping):
+            return {name: part[rows] for name, part in data.items()}
+        return np.asarray(data[rows])
+
+    model, samples = read(model, X, Y)
+    scores = []
+    for train, test in validation.folds(model, samples, count, generator if plan.shuffle else None):
+        trained = fit(model, take(X, train), take(Y, train), plan)
+        scores.append(evaluate(trained, take(X, test), take(Y, test)))
+    return scores
+
+
+class _Point(NamedTuple):
+    """A state that training has reached. It is replaced whole, so Ctrl-C cannot tear it."""
+
+    state: State
+    updates: int
+
+
+class _Run:
+    def __init__(self, model: Model, X: Data, Y: Data, plan: Plan) -> None:
+        model, samples = read(model, X, Y)
+        rows = np.arange(samples.size)
+        self._held_out: Samples | None = None
+        if isinstance(plan.validation, tuple):
+            try:
+                model, self._held_out = read(model, *plan.validation)
+            except DalangError as error:
+                raise DalangError(f"in `validation`, {error.message}", error.hint) from None
+        elif share := plan.validation or (plan.patience and _SHARE_FOR_PATIENCE):
+            rows, held_rows = validation.hold_out(model, samples, share, plan.shuffle)
+            self._held_out = map_leaves(lambda x: x[held_rows], samples)
+        self._class_weights = None
+        if plan.class_weight is not None:
+            self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
+        model = learning.ready(adopt(model, samples, rows))
+        data = to_batch(model, samples)._replace(class_weights=self._class_weights)
+        self._epochs = Epochs(Step.of(model), data, rows, plan.batch_size, plan.shuffle)
+        self._total = plan.epochs * self._epochs.batches
+        assert model.optimizer is not None
+        self._schedule = model.optimizer.schedule
+        if self._schedule.spans_each_fit:
+            model = learning.restart_schedule(model, self._total)
+        self._model, self._plan = model, plan
+        self._predictor = Predictor(model, logits=True)
+        self._latest = _Point(model.state, 0)
+        self._best: _Point | None = None
+        self._best_loss = math.inf
+        self._batch_losses = np.zeros(0, np.float32)  # of the epoch under way
+        self._history: list[tuple[float, float]] = []  # each epoch's loss and rate
+        self._val_losses: list[float] = []
+
+    @property
+    def finished(self) -> bool:
+        updates = self._latest.updates
+        if self._plan.patience and self._best:
+            return updates >= min(
+                self._total, self._best.updates + self._plan.patience * self._epochs.batches
+            )
+        return updates >= self._total
+
+    def advance(self) -> None:
+        """Train for a moment: at most to the end of an epoch, if something is decided there."""
+        before, done = self._latest
+        batches = self._epochs.batches
+        plateau = self._schedule if isinstance(self._schedule, ReduceOnPlateau) else None
+        most = batches - done % batches if self._held_out or plateau else self._total - done
+        state, losses = self._epochs.run(before, most)
+        self._check_finite(state, losses)
+        ended = self._record(losses)
+        point = _Point(state, done + len(losses))
+        if ended and self._held_out:
+            self._validate(point)
+        if ended and plateau:
+            watched = self._val_losses[-1] if self._held_out else self._history[-1][0]
+            numbers = plateau.after_epoch(np.asarray(state.schedule), watched)
+            point = point._replace(state=state._replace(schedule=numbers))
+        self._latest = point
+        if self._plan.report:
+            loss = self._history[-1][0] if self._history else float(losses.mean())
+            val_loss = self._val_losses[-1] if self._val_losses else None
+            self._plan.report(Progress(point.updates / batches, loss, val_loss))
+
+    def result(self) -> Model:
+        """The best epoch's model if there is `patience`, else the latest."""
+        state, updates = self._best or self._latest
+        model = self._model
+        losses, rates = np.reshape(self._history, (-1, 2)).T
+        val_history = model.val_history
+        if self._val_losses:  # entry k stays epoch k's, though earlier fits may have had none
+            gap = np.full(len(model.loss_history) - len(val_history), np.nan)
+            val_history = np.concatenate([val_history, gap, self._val_losses[: len(losses)]])
+        return replace(
+            model,
+            state=map_leaves(np.asarray, state),
+            steps=model.steps + updates,
+            loss_history=np.concatenate([model.loss_history, losses]),
+            val_history=val_history,
+            lr_history=np.concatenate([model.lr_history, rates]),
+            grads=None,
+        )
+
+    def _record(self, losses: Any) -> bool:
+        """Add the epochs that these batches complete to the history. Tells if there were any."""
+        batches = self._epochs.batches
+        losses = np.concatenate([self._batch_losses, losses])
+        count = len(losses) // batches
+        self._batch_losses = losses[count * batches :]
+        if count:
+            epochs = len(self._history) + np.arange(count)
+            starts = np.asarray(self._model.state.scheduled) + epochs * batches
+            rates = self._schedule.rate(np.asarray(self._latest.state.schedule), starts)
+            means = self._epochs.mean_losses(losses[: count * batches])
+            self._history += zip(means.tolist(), np.full(count, rates).tolist(), strict=True)
+        return count > 0
+
+    def _validate(self, point: _Point) -> None:
+        assert self._held_out is not None
+        outputs = self._predictor.outputs(point.state, self._held_out.inputs)
+        state = point.state._replace(target_scales=self._model.state.target_scales)
+        loss = self._predictor.loss(state, self._held_out, outputs, self._class_weights)
+        if not math.isfinite(loss):
+            raise self._divergence("the validation loss", point.updates - 1)
+        self._val_losses.append(loss)
+        if self._plan.patience and loss < self._best_loss:
+            self._best, self._best_loss = point, loss
+
+    def _check_finite(self, state: State, losses: Any) -> None:
+        done = self._latest.updates
+        if not (finite := np.isfinite(losses)).all():
+            raise self._divergence("the loss", done + int(finite.argmin()))
+        for leaf in leaves((state.weights, state.stats, state.moments)):
+            if not np.isfinite(np.asarray(leaf)).all():
+                raise self._divergence("the loss's gradient", done + len(losses) - 1)
+
+    def _divergence(self, what: str, update: int) -> DalangError:
+        scale = ", or build the model with scale = true" if self._model.scaling == "off" else ""
+        return DalangError(
+            f"{what} stopped being finite in epoch {update // self._epochs.batches + 1}",
+            f"lower the learning rate, or set clip_norm = 1{scale}",
+        )

@@ -1,0 +1,70 @@
+"""Holding rows out of training, and weighing classes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base import splits
+from dalang.base.errors import DalangError
+from dalang.base.random import Generator
+from dalang.base.wording import listing
+from dalang.nn.labels import show_label
+from dalang.nn.model import Model
+from dalang.nn.samples import Samples
+
+ClassWeight: TypeAlias = Literal["balanced"] | Mapping[str, float] | Sequence[float]
+
+
+def hold_out(model: Model, samples: Samples, share: float, shuffle: bool) -> splits.Split:
+    """The same rows for the same data, so that a later `fit` never trains on them."""
+    if not shuffle or _in_time_order(samples):
+        return splits.hold_out(samples.size, share)
+    train, held_out = splits.hold_out(samples.size, share, Generator(0), _strata(model, samples))
+    return splits.Split(np.sort(train), np.sort(held_out))
+
+
+def folds(
+    model: Model, samples: Samples, count: int, generator: Generator | None
+) -> list[splits.Split]:
+    if _in_time_order(samples):
+        return splits.forward_folds(samples.size, count)
+    return splits.folds(samples.size, count, generator, _strata(model, samples))
+
+
+def _in_time_order(samples: Samples) -> bool:
+    return any(map(splits.rows_overlap, samples.inputs))
+
+
+def _strata(model: Model, samples: Samples) -> NDArray[Any] | None:
+    """Each row's class, if it has just one."""
+    for output, y in zip(model.outputs, samples.targets, strict=True):
+        if output.classes is not None and y.size == len(y):
+            return y.ravel()
+    return None
+
+
+def class_weights(
+    model: Model, samples: Samples, rows: splits.Rows, given: ClassWeight
+) -> NDArray[np.float32]:
+    """A weight for each output index."""
+    classes = model.outputs[0].classes
+    if classes is None or len(model.outputs) > 1:
+        raise DalangError("`class_weight` needs a classifier with one set of classes")
+    if isinstance(given, str):
+        indices = samples.targets[0][rows].round().astype(np.intp).ravel()
+        counts = np.bincount(indices, minlength=len(classes))
+        balanced = len(indices) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+        return np.where(counts > 0, balanced, 1).astype(np.float32)
+    if not isinstance(given, Mapping):
+        if len(given) != len(classes):
+            raise DalangError(
+                f"the model has {len(classes)} classes, but `class_weight` has {len(given)} weights"
+            )
+        return np.array(given, np.float32)
+    names = [x if x is None or isinstance(x, str) else show_label(x) for x in classes]
+    if unknown := [name for name in given if name not in names]:
+        known = listing(show_label(label) for label in classes if label is not None)
+        raise DalangError(f"`class_weight` names {listing(unknown)}, but the labels are {known}")
+    return np.array([1 if name is None else given.get(name, 1) for name in names], np.float32)
