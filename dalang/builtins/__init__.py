@@ -14,6 +14,13 @@ _CHAPTERS = [
     "array_extremes",
     "linear_algebra",
     "random_numbers",
+    "layers",
+    "models",
+    "training",
+    "prediction",
+    "optimizers",
+    "schedules",
+    "online",
 ]
 
 for _chapter in _CHAPTERS:

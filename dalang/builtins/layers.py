@@ -1,0 +1,85 @@
+"""The plainest layers."""
+
+from dalang.builtins.specs import ActivationSpec, InitName
+from dalang.interp.parameters import Count, Share
+from dalang.interp.registry import builtin
+from dalang.nn.layers import Dense, Dropout, Layer
+
+CHAPTER = "Layers"
+
+
+@builtin
+def dense_layer(
+    in_dim: Count, out_dim: Count, activation: ActivationSpec = "none", init: InitName | None = None
+) -> Layer:
+    """Describe a fully connected layer, which computes `activation(x * w + b)`.
+
+    Args:
+        in_dim: How many values it takes, along the last axis.
+        out_dim: How many values it gives.
+        activation: "relu", "leaky_relu", "elu", "gelu", "silu", "sigmoid", "tanh", "softplus",
+            "softmax", "none", or a function that keeps the shape of its argument.
+        init: How the weights start: "he", "xavier", "glorot_uniform", "orthogonal" or "zeros".
+            Left out, it suits the activation.
+
+    Returns:
+        A Record with its `kind` and these arguments. In a model, its `params` are `{w, b}`.
+
+    Examples:
+        print(dense_layer(4, 8, activation = "relu"))
+
+        # Weights are drawn when a model is built, and can be read and set.
+        net = sequential(dense_layer(2, 1))
+        net.params[0].w = [2; -1]
+        print(net.predict([3, 1; 1, 1]))
+
+        # A function of your own is compiled into the network.
+        snake(x) := x + sin(x) .^ 2
+        x = linspace(-3, 3, 100)
+        net = sequential((dense_layer(1, 32, activation = snake), dense_layer(32, 1)), seed = 1)
+        net = net.fit(x, sin(2 * x), epochs = 300, optimizer = adam(lr = 0.02))
+        print("fits a wave: {net.evaluate(x, sin(2 * x)).r2 > 0.9}")
+
+    How it works:
+        `w` has `in_dim` rows and `out_dim` columns. It starts normal, with standard deviation
+        `sqrt(2 / in_dim)` before a rectifier (relu, leaky_relu, elu, gelu, silu) and
+        `sqrt(1 / in_dim)` otherwise, so that signals keep their size from layer to layer.
+        `b` starts at zero. Given sequences, the layer treats each step alike.
+
+    Reference:
+        He, Zhang, Ren and Sun (2015), Delving Deep into Rectifiers, arXiv:1502.01852.
+
+    See also:
+        sequential, dropout_layer
+    """
+    return Dense(in_dim, out_dim, activation, init)
+
+
+@builtin
+def dropout_layer(rate: Share) -> Layer:
+    """Describe a layer that silences random inputs while training, against overfitting.
+
+    Args:
+        rate: The chance that each input is set to zero, from 0 to below 1.
+
+    Returns:
+        A Record with its `kind` and `rate`. It has no parameters.
+
+    Examples:
+        print(dropout_layer(0.2))
+
+        # Only training drops anything: a prediction passes straight through.
+        print(sequential(dropout_layer(0.5)).predict([1, 2; 3, 4]))
+
+    How it works:
+        Each update draws a new mask from the model's own random key. The inputs that stay are
+        multiplied by `1 / (1 - rate)`, which keeps their expected sum as it is in prediction.
+
+    Reference:
+        Srivastava, Hinton, Krizhevsky, Sutskever and Salakhutdinov (2014), Dropout: A Simple Way
+        to Prevent Neural Networks from Overfitting, JMLR 15.
+
+    See also:
+        dense_layer, mlp_classifier
+    """
+    return Dropout(rate)

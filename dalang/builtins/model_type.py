@@ -1,0 +1,83 @@
+"""The Model as a script's value: its fields, printing and equality."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import counted, listing, sizes
+from dalang.interp import generic
+from dalang.interp.arrays import unwrap
+from dalang.interp.printing import describe, show
+from dalang.interp.values import List, Record, Value, equal, register_type, to_value
+from dalang.nn.model import Model, Output
+from dalang.nn.prediction import named
+from dalang.nn.summary import headline
+
+
+def _classes(output: Output) -> Any:
+    """A Vector if every output has a Number for its label, else a List."""
+    if output.classes and all(type(label) is float for label in output.classes):
+        return np.array(output.classes)
+    return output.classes
+
+
+FIELDS: dict[str, Callable[[Model], Any]] = {
+    "kind": lambda model: model.kind,
+    "layers": lambda model: model.layers,
+    "params": lambda model: model.params,
+    "grads": lambda model: None if model.grads is None else model.layout.split(model.grads),
+    "loss_history": lambda model: model.loss_history,
+    "val_history": lambda model: model.val_history,
+    "lr_history": lambda model: model.lr_history,
+    "classes": lambda model: named(model, list(map(_classes, model.outputs))),
+    "steps": lambda model: model.steps,
+    "optimizer": lambda model: model.optimizer,
+}
+
+register_type(Model, "Model")
+generic.field_names.register(Model, lambda model: FIELDS.keys())
+generic.field.register(Model, lambda model, name: FIELDS[name](model))
+show.register(Model, lambda model: f"<Model: {headline(model)}>")
+
+
+@equal.register(Model)
+def _(a: Model, b: Value, tolerance: float) -> bool:
+    def content(model: Model) -> Value:
+        state = model.state
+        origins = [port.origin for port in model.inputs], [port.origin for port in model.outputs]
+        scaling = (state.input_scales, state.target_scales, origins)
+        return to_value([model.params, state.stats, scaling, FIELDS["classes"](model)])
+
+    same_layers = isinstance(b, Model) and a.network == b.network
+    return same_layers and equal(content(a), content(b), tolerance)
+
+
+@generic.with_field.register(Model)
+def _(model: Model, name: str, item: Value) -> Model:
+    if name not in FIELDS:
+        raise generic.no_such_field(model, name)
+    if name != "params":
+        hint = "use net = net.compile(optimizer = …)" if name == "optimizer" else None
+        raise DalangError(f"a Model's `{name}` cannot be set; only its `params` can", hint)
+    return model.with_params(_shaped_like(model.params, item, "params"))
+
+
+def _shaped_like(old: Any, new: Value, path: str) -> Any:
+    """The script's new parameters as arrays, if they match the old ones in every part."""
+    if isinstance(old, dict):
+        if not isinstance(new, Record) or new.keys() != old.keys():
+            fields = f"just the fields {listing(old)}" if old else "no fields"
+            raise DalangError(f"{path} must stay a Record with {fields}")
+        return {name: _shaped_like(old[name], new[name], f"{path}.{name}") for name in old}
+    if isinstance(old, list | tuple):
+        if not isinstance(new, List) or len(new) != len(old):
+            raise DalangError(f"{path} must stay a List of {counted(len(old), 'item')}")
+        return [_shaped_like(part, new[i], f"{path}[{i}]") for i, part in enumerate(old)]
+    data = unwrap(new)
+    if not isinstance(data, np.ndarray | float) or np.shape(data) != old.shape:
+        raise DalangError(f"{path} has size {sizes(old.shape)}, so it cannot be {describe(new)}")
+    if not (np.abs(data) <= np.finfo(np.float32).max).all():
+        raise DalangError(f"{path} must hold finite numbers that fit in 32 bits")
+    return np.asarray(data)

@@ -1,0 +1,80 @@
+"""Layers, optimizers and schedules: frozen specs to the network library, Records to scripts."""
+
+import dataclasses
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+
+from dalang.interp.parameters import Accepts, Mismatch, Positive
+from dalang.interp.registry import REGISTRY
+from dalang.interp.tracing import Traced
+from dalang.interp.values import Record, Value, convert, to_value
+from dalang.nn.activations import ACTIVATIONS
+from dalang.nn.initializers import INITIALIZERS
+from dalang.nn.layers import LAYERS, Layer
+from dalang.nn.losses import LOSSES
+from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
+from dalang.nn.schedules import SCHEDULES, Schedule
+
+
+def _spec_record(spec: Layer | Schedule) -> Value:
+    arguments = {field.name: getattr(spec, field.name) for field in dataclasses.fields(spec)}
+    return to_value({"kind": spec.kind, **arguments})
+
+
+convert.register(Traced, lambda traced: traced.function)
+convert.register(Layer, _spec_record)
+convert.register(Schedule, lambda s: s.lr if type(s) is Schedule else _spec_record(s))
+convert.register(
+    Optimizer, lambda o: to_value({"kind": o.kind, "lr": o.schedule, **dict(o.options)})
+)
+
+
+def _from_record(kinds: Collection[str], suffix: str = "") -> Callable[[Value], Any]:
+    """A script may have edited the Record, so it goes through its builtin's checks again."""
+
+    def rebuild(value: Value) -> Any:
+        kind = value.get("kind") if isinstance(value, Record) else getattr(value, "builtin", None)
+        if (name := getattr(kind, "name", "")).removesuffix(suffix) in kinds:
+            raise Mismatch(hint=f"call it, as in {name}(…)")
+        if not isinstance(kind, str) or kind not in kinds or kind + suffix not in REGISTRY:
+            called = isinstance(value, str) and value in kinds
+            raise Mismatch(hint=f"write {value}{suffix}(…)" if called else None)
+        maker = REGISTRY[kind + suffix]
+        arguments = {name: item for name, item in value.items() if name != "kind"}
+        maker.signature.check_call(0, arguments)
+        return maker.body(**{name: maker.convert(name, item) for name, item in arguments.items()})
+
+    return rebuild
+
+
+LayerSpec: TypeAlias = Annotated[Layer, Accepts("a layer", _from_record(LAYERS, "_layer"))]
+OptimizerSpec: TypeAlias = Annotated[
+    Optimizer, Accepts("an optimizer such as adam()", _from_record(TRANSFORMATIONS))
+]
+Rate: TypeAlias = Positive | Annotated[Schedule, Accepts("a schedule", _from_record(SCHEDULES))]
+"""An optimizer's `lr`."""
+
+if TYPE_CHECKING:
+    ActivationName = str
+    InitName = str
+    LossName = str
+else:
+    ActivationName, InitName, LossName = (
+        Literal[*names] for names in (ACTIVATIONS, INITIALIZERS, LOSSES)
+    )
+
+
+def _builtin_among(names: Collection[str]) -> Accepts:
+    """`activation = relu` means "relu", with its initialisation and its fused loss."""
+
+    def name_of(value: Value) -> str:
+        name: str = getattr(getattr(value, "builtin", None), "name", "")
+        if name not in names:
+            raise Mismatch
+        return name
+
+    return Accepts("a Function", name_of)
+
+
+ActivationSpec: TypeAlias = ActivationName | Annotated[str, _builtin_among(ACTIVATIONS)] | Traced
+LossSpec: TypeAlias = LossName | Annotated[str, _builtin_among(LOSSES)] | Traced

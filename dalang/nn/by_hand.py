@@ -1,0 +1,175 @@
+"""The two halves of an update, for a training loop that the caller writes."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.nn import learning, runtime
+from dalang.nn.gradient_check import Verdict, check_gradient
+from dalang.nn.layers import Mode
+from dalang.nn.model import Model, State
+from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer, Options
+from dalang.nn.runtime import Tensor
+from dalang.nn.samples import Data, adopt, read, to_batch
+from dalang.nn.schedules import ReduceOnPlateau
+from dalang.nn.step import Batch, Step
+from dalang.nn.trees import Layout, join, join_bits, map_leaves
+
+
+def backward(model: Model, X: Data, Y: Data) -> Model:
+    """The model holding its gradient on this batch, which its running statistics have seen."""
+    model, samples = read(model, X, Y)
+    model = adopt(model, samples, rows=None)
+    _require_parameters(model)
+    step = Step.of(replace(model, optimizer=None))  # a change of optimizer needs no new program
+    seen = model.state._replace(moments=None, schedule=None, scheduled=None)
+    gradient, changes = map_leaves(np.asarray, _backward(step)(seen, to_batch(model, samples)))
+    return replace(model, state=model.state._replace(**changes), grads=gradient)
+
+
+def apply_gradient(model: Model) -> Model:
+    """The model after its optimizer has used up the gradient that it holds."""
+    gradient = model.grads
+    model = learning.ready(model)
+    state = map_leaves(np.asarray, _update(Step.of(model))(model.state, gradient))
+    _require_finite(state.weights, gradient)
+    return replace(model, state=state, steps=model.steps + 1, grads=None)
+
+
+def check_model(model: Model, X: Data, Y: Data, eps: float) -> Verdict:
+    """Check the gradient of the training loss, with one fixed draw of any dropout."""
+    model, samples = read(model, X, Y)
+    model = adopt(model, samples, np.arange(samples.size))
+    _require_parameters(model)
+    step = Step.of(model)
+    state, batch = map_leaves(_widened, (model.state, to_batch(model, samples)))
+
+    def loss(params: Any) -> Tensor:
+        import jax
+
+        mode = Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"))
+        given = map_leaves(jax.numpy.asarray, (state, batch))
+        return step.loss(params, given[0], mode, given[1])[0]
+
+    # A rectifier with a zero bias, given zeros, sits exactly on its corner.
+    return check_gradient(loss, model.params, eps, allow_corners=True)
+
+
+def _widened(array: Tensor) -> Tensor:
+    return array.astype(float) if array.dtype.kind == "f" else array
+
+
+def _require_parameters(model: Model) -> None:
+    if not model.layout.size:
+        raise DalangError("this model has no parameters, so it has no gradient")
+
+
+def _require_finite(result: Tensor, gradient: Tensor) -> None:
+    if not np.isfinite(result).all():
+        what = "step" if np.isfinite(gradient).all() else "gradient"
+        raise DalangError(
+            f"the {what} is not finite, so it would wreck the parameters",
+            "lower the learning rate, and look for NaN in the data, or a log or sqrt of 0 or less",
+        )
+
+
+@functools.lru_cache(maxsize=64)
+def _backward(step: Step) -> Callable[..., Any]:
+    def run(state: State, batch: Batch) -> tuple[Tensor, dict[str, Any]]:
+        state = step.observing(state, batch)
+        _, gradient, stats = step.gradient(state, batch)
+        scales = {"input_scales": state.input_scales, "target_scales": state.target_scales}
+        return gradient, {"stats": stats, **scales}
+
+    return runtime.jit(run)
+
+
+@functools.lru_cache(maxsize=64)
+def _update(step: Step) -> Callable[..., Any]:
+    return runtime.jit(step.update)
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """What an optimizer remembers of one array that is trained outside any model."""
+
+    optimizer: Optimizer
+    layout: Layout
+    packed: Tensor
+    """The Optax state as one vector, which `layout` splits."""
+    scheduled: int
+    """The updates since the learning rate's schedule began."""
+
+
+def step_arrays(
+    optimizer: Optimizer,
+    values: Sequence[Tensor],
+    gradients: Sequence[Tensor],
+    memories: Sequence[Memory | None],
+) -> tuple[Tensor, list[Memory]]:
+    """The change to each array, end to end, and each one's memory afterwards."""
+    schedule = optimizer.schedule
+    if isinstance(schedule, ReduceOnPlateau) or schedule.spans_each_fit:
+        raise DalangError(
+            f"this `{schedule.kind}` follows the epochs of a `fit`, and there are none here",
+            "use step_decay, or give cosine_decay its `steps`",
+        )
+    sizes = tuple([value.size for value in values])
+    updater = _updater(optimizer.kind, optimizer.options, sizes)
+    states, counts = [], []
+    for index, (memory, layout) in enumerate(zip(memories, updater.layouts, strict=True)):
+        if memory and memory.optimizer.kind == optimizer.kind and memory.layout == layout:
+            states.append(memory.packed)
+            counts.append(memory.scheduled if memory.optimizer.schedule == schedule else 0)
+        else:
+            states.append(updater.start(values[index].ravel(), schedule.lr))
+            counts.append(0)
+    rates = np.empty(len(values))
+    rates[:] = schedule.rate(schedule.numbers(), np.array(counts, float))
+    given = np.concatenate([rates, *values, *gradients], axis=None, dtype=np.float32)
+    moved, *states = updater.update(given, *states)
+    changes = np.asarray(moved)
+    _require_finite(changes, given)
+    kept = zip(updater.layouts, states, counts, strict=True)
+    return changes, [Memory(optimizer, layout, state, count + 1) for layout, state, count in kept]
+
+
+class _Updater:
+    """One optimizer's programs for arrays of these sizes."""
+
+    def __init__(self, kind: str, options: Options, sizes: tuple[int, ...]) -> None:
+        runtime.start()
+        import jax
+
+        self._transformation = functools.partial(TRANSFORMATIONS[kind], **dict(options))
+        vectors = [jax.ShapeDtypeStruct((size,), np.float32) for size in sizes]
+        self._given = Layout((jax.ShapeDtypeStruct((len(sizes),), np.float32), vectors, vectors))
+        blanks = [jax.eval_shape(self._transformation(1.0).init, vector) for vector in vectors]
+        self._structures = list(map(jax.tree.structure, blanks))
+        self.layouts = [Layout(jax.tree.leaves(blank)) for blank in blanks]
+        self.start, self.update = runtime.jit(self._start), runtime.jit(self._update)
+
+    def _start(self, value: Tensor, rate: Tensor) -> Tensor:
+        import jax
+
+        return join_bits(jax.numpy, jax.tree.leaves(self._transformation(rate).init(value)))
+
+    def _update(self, given: Tensor, *states: Tensor) -> list[Tensor]:
+        import jax
+
+        rates, values, gradients = self._given.split(given)
+        changes, packed = [], []
+        for index, bits in enumerate(states):
+            state = self._structures[index].unflatten(self.layouts[index].split_bits(bits))
+            transformation = self._transformation(rates[index])
+            change, state = transformation.update(gradients[index], state, values[index])
+            changes.append(change)
+            packed.append(join_bits(jax.numpy, jax.tree.leaves(state)))
+        return [join(jax.numpy, changes), *packed]
+
+
+_updater = functools.lru_cache(maxsize=64)(_Updater)
