@@ -61,7 +61,9 @@ def help_(name: str | Function | None = None) -> None:
         help(clock)
     """
     running = context()
-    if (isinstance(name, FunctionType) and not hasattr(name, "builtin")) or running.help_text is None:
+    if (
+        isinstance(name, FunctionType) and not hasattr(name, "builtin")
+    ) or running.help_text is None:
         print_(name)
     else:
         print_(running.help_text(name.builtin.name if callable(name) else name))  # type: ignore[attr-defined]

@@ -159,6 +159,13 @@ class Array:
             return False
         return getrefcount(self.data) == 2 + hasattr(self, "cells")
 
+    def open_cells(self) -> None:
+        data = self.data
+        if not hasattr(self, "cells") and type(data) is np.ndarray:
+            # Compiled code counts references to `data`, which says nothing of a view's base.
+            writable = data.flags.owndata and data.dtype != bool
+            self.cells = data.data if writable else data.data.toreadonly()
+
     def has_spare_buffer(self) -> bool:
         return bool(
             self.data.size >= _WORTH_REUSING and self.data.dtype == float and self.owns_its_data()
@@ -171,6 +178,9 @@ class Array:
     __lt__, __le__ = _comparison("less"), _comparison("less_equal")
     __gt__, __ge__ = _comparison("greater"), _comparison("greater_equal")
     __eq__, __ne__ = _comparison("equal"), _comparison("not_equal")  # type: ignore[assignment]
+
+    def __pos__(self) -> "Array":
+        return Array(as_numbers(self.data))
 
     def __neg__(self) -> "Array":
         return Array(-as_numbers(self.data))
@@ -187,19 +197,26 @@ class Array:
         )
 
 
-class GrowingVector(Array):
-    """A Vector of Numbers that `append` made, with room to take more in constant time."""
+class GrowingArray(Array):
+    """An array that `append` made, with room to take more rows in constant time.
 
-    __slots__ = ("append",)
+    Growing `buffer` raises BufferError while any view from `data` lives, so no view ever changes.
+    """
 
-    def __init__(self, numbers: Any) -> None:
-        self.cells = array.array("d", numbers.tobytes())
-        # This raises BufferError while any view from `data` lives, so no view ever changes.
-        self.append = self.cells.append
+    __slots__ = ("append", "buffer", "row_shape")
+
+    def __init__(self, data: Any) -> None:
+        self.buffer: Any = array.array("b" if data.dtype == bool else "d", data.tobytes())
+        self.row_shape = data.shape[1:]
+        # Compiled code uses these two directly, and only for a Vector of Numbers.
+        self.cells = self.buffer if data.ndim == 1 and data.dtype != bool else None
+        self.append = self.buffer.append if self.cells is not None else None
 
     @property
     def data(self) -> Any:  # type: ignore[override]
-        return np.frombuffer(self.cells)
+        flat = np.frombuffer(self.buffer, float if self.buffer.typecode == "d" else bool)
+        return flat.reshape(-1, *self.row_shape) if self.row_shape else flat
 
     def owns_its_data(self) -> bool:
-        return getrefcount(self.cells) == 3  # the slot, `append`, and getrefcount's own
+        # The slot and getrefcount's own, then `cells` and `append`; each view adds one more.
+        return getrefcount(self.buffer) == (2 if self.cells is None else 4)

@@ -124,7 +124,7 @@ def _padded_like(formatted: str, word: str) -> str:
 
 
 def with_article(name: str) -> str:
-    return "none" if name == "None" else f"{'an' if name[0] in 'AEIOU' else 'a'} {name}"
+    return "none" if name == "None" else f"{'an' if name[0] in 'AEIOUa' else 'a'} {name}"
 
 
 def describe(value: Value) -> str:

@@ -1,0 +1,1 @@
+"""Dalang beside its peers. Run `python -m benchmarks [SUITE...]`."""

@@ -1,0 +1,5 @@
+import sys
+
+from dalang.frontends.cli import main
+
+sys.exit(main())

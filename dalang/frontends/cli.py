@@ -1,0 +1,146 @@
+"""The `da` command."""
+
+import contextlib
+import gc
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import dalang
+from dalang.base.errors import DalangError
+
+if TYPE_CHECKING:
+    from dalang.interp.interpreter import Interpreter
+    from dalang.interp.source import Source
+
+USAGE = """\
+usage:
+  da                      start the REPL
+  da SCRIPT [ARG...]      run a file
+  da -e CODE [ARG...]     run a string
+  da - [ARG...]           run standard input
+  da check FILE...        report mistakes without running
+  da help [NAME]          list the builtins, show one, or search them
+  da --version"""
+
+SCRIPT_ERROR, WRONG_CALL, INTERRUPTED = 1, 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and give its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # As an exception, SIGTERM lets `finally` blocks run.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        try:
+            return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        finally:
+            sys.stdout.flush()
+            gc.freeze()  # collecting JAX's objects would add a tenth of a second to the exit
+    except DalangError as error:
+        report(error)
+        return SCRIPT_ERROR
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as error:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 0
+        report(DalangError(f"cannot write the output: {error.strerror}"))
+        return SCRIPT_ERROR
+
+
+def report(error: DalangError) -> None:
+    """Write an error to standard error, in colour on a terminal."""
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+    if not isinstance(error, dalang.DaError):
+        error = dalang.DaError(error.message, error.hint)
+    print(
+        error.render(colour=sys.stderr.isatty() and not os.environ.get("NO_COLOR")), file=sys.stderr
+    )
+
+
+def _dispatch(arguments: list[str]) -> int:
+    match arguments:
+        case ["--version" | "-V"]:
+            print(f"da {dalang.__version__}")
+        case ["--help" | "-h", *_]:
+            print(USAGE)
+        case []:
+            from dalang.frontends.repl import run_repl
+
+            return run_repl(_interpreter())
+        case ["help", *words]:
+            help_text = _interpreter().context.help_text
+            assert help_text is not None
+            print(help_text(" ".join(words) or None))
+        case ["check", *paths] if paths:
+            return _check(paths)
+        case ["-e", code, *rest]:
+            _run(code, "-e", rest)
+        case ["check" | "-e" as command]:
+            return _wrong_call(
+                f"`{command}` needs {'a file' if command == 'check' else 'the code to run'}"
+            )
+        case [option, *_] if option.startswith("-") and option != "-":
+            return _wrong_call(f"unknown option `{option}`")
+        case [script, *rest]:
+            _run(None, script, rest)
+    return 0
+
+
+def _wrong_call(message: str) -> int:
+    report(DalangError(message))
+    print(USAGE, file=sys.stderr)
+    return WRONG_CALL
+
+
+def _interpreter() -> "Interpreter":
+    gc.disable()  # imports make many objects and no garbage
+    engine = dalang.Engine()
+    gc.freeze()
+    gc.enable()
+    return engine.interpreter  # type: ignore[no-any-return, unused-ignore]
+
+
+def _run(code: str | None, name: str, script_args: list[str]) -> None:
+    interpreter = _interpreter()
+    interpreter.context.script_args = tuple(script_args)
+    with interpreter.running():
+        interpreter.run(_source(name, code))
+
+
+def _check(paths: list[str]) -> int:
+    interpreter, status = _interpreter(), 0
+    for path in paths:
+        try:
+            with interpreter.running():
+                problems = interpreter.check(_source(path))
+        except dalang.DaError as error:
+            problems = [error]
+        for problem in problems:
+            if status:
+                print(file=sys.stderr)
+            report(problem)
+            status = SCRIPT_ERROR
+        interpreter.clear()
+    return status
+
+
+def _source(name: str, code: str | None = None) -> "Source":
+    from dalang.base.files import decode
+    from dalang.interp.source import Source
+
+    if code is not None:
+        return Source(code, name)
+    if name == "-":
+        return Source(decode(sys.stdin.buffer.read(), "standard input"), "<stdin>")
+    return Source.read(Path(name))

@@ -1,0 +1,109 @@
+"""Assigning into a value, and appending to one, without changing what other variables see.
+
+Compiled code passes `unshared` when its variable is the value's only holder, which it learns from
+the reference count. The change is then made in place, so filling in a loop takes linear time.
+"""
+
+from collections.abc import Callable
+from sys import getrefcount
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import counted
+from dalang.interp import generic, indexing
+from dalang.interp.arrays import Array, GrowingArray, namespace, unwrap
+from dalang.interp.printing import describe
+from dalang.interp.values import List, Record, Value, to_value
+
+Step = str | tuple[Value, ...]
+"""A field's name, or the indices between one pair of brackets."""
+
+
+def stored(unshared: bool, container: Value, path: tuple[Step, ...], item: Value) -> Value:
+    """The container after `container.a[i] = item`."""
+    if len(path) == 1:
+        return _with_part(container, path[0], item, unshared)
+    return _changed(
+        container, path[:-1], unshared, lambda part, sole: _with_part(part, path[-1], item, sole)
+    )
+
+
+def extended(unshared: bool, container: Value, path: tuple[Step, ...], item: Value) -> Value:
+    """The container after `container.a[i] = append(container.a[i], item)`."""
+    return _changed(container, path, unshared, lambda part, sole: appended(part, item, sole))
+
+
+def _changed(
+    container: Value, path: tuple[Step, ...], unshared: bool, change: Callable[[Value, bool], Value]
+) -> Value:
+    if not path:
+        return change(container, unshared)
+    step = path[0]
+    part = (
+        generic.get_field(container, step)
+        if isinstance(step, str)
+        else indexing.get_index(container, *step)
+    )
+    held_directly = type(container) is Record or (
+        type(container) is List and type(step[0]) is float
+    )
+    # Three references: the container's, `part`, and getrefcount's own.
+    sole = unshared and held_directly and getrefcount(part) == 3
+    return _with_part(container, step, _changed(part, path[1:], sole, change), unshared)
+
+
+def _with_part(container: Value, step: Step, item: Value, unshared: bool) -> Value:
+    if (
+        type(container) is Record
+        and unshared
+        and (isinstance(step, str) or list(map(type, step)) == [str])
+    ):
+        container[step if isinstance(step, str) else step[0]] = item
+        return container
+    if isinstance(step, str):
+        return to_value(generic.with_field(container, step, item))
+    if isinstance(container, Array):
+        written = indexing.write_array(container, step, item, unshared)
+        written.open_cells()
+        return written
+    if isinstance(container, List):
+        return indexing.write_list(container, step, item, unshared)
+    return to_value(indexing.with_index(container, step, item))
+
+
+def appended(container: Value, item: Value, unshared: bool = False) -> Value:
+    """A List with one more item, a Vector with one more element, or a Matrix with one more row."""
+    if isinstance(container, List):
+        longer = container if unshared else List(container)
+        longer.append(item)
+        return longer
+    if not isinstance(container, Array) or not container.data.ndim:
+        hint = "join strings with `+`" if isinstance(container, str) else None
+        raise DalangError(f"cannot append to {describe(container)}", hint)
+    in_place = unshared and isinstance(container, GrowingArray) and container.owns_its_data()
+    new, (count, *row_shape) = unwrap(item), container.data.shape
+    if not row_shape and (new is None or (count == 0 and np.ndim(new))):
+        return List([*generic.iterate(container), item])
+    if new is None or list(np.shape(new)) != row_shape:
+        hint = "join arrays with [a, b] or [A; B]"
+        raise DalangError(f"cannot append {describe(item)} to {describe(container)}", hint)
+    xp = namespace(container.data, new)
+    row = xp.asarray(new)[None]
+    if in_place and xp is np and np.can_cast(row.dtype, dtype := container.data.dtype):
+        container.buffer.frombytes(row.astype(dtype).tobytes())  # type: ignore[attr-defined]
+        return container
+    joined = xp.concatenate([container.data, row]) if count else row
+    return GrowingArray(joined) if xp is np and row.size else Array(joined)
+
+
+def unpacked(value: Value, count: int) -> list[Value]:
+    """The parts for `(a, b) = value`."""
+    if not isinstance(value, List) and not (isinstance(value, Array) and value.data.ndim == 1):
+        hint = "take a Record's fields by name: r.name" if isinstance(value, Record) else None
+        raise DalangError(
+            f"only a List or a Vector can be unpacked, but this is {describe(value)}", hint
+        )
+    if len(value if isinstance(value, List) else value.data) != count:
+        raise DalangError(f"cannot unpack {describe(value)} into {counted(count, 'name')}")
+    return value if isinstance(value, List) else list(generic.iterate(value))

@@ -1,0 +1,1 @@
+"""From a tree of nodes to a Python code object."""

@@ -1,0 +1,97 @@
+"""Which variable each name means, worked out before the run."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from dalang.base.wording import did_you_mean
+from dalang.interp import habits
+from dalang.interp.syntax import nodes
+from dalang.interp.syntax.nodes import Block, Name, Node
+
+Report = Callable[[Node, str, str | None], None]
+
+_RESERVED = {"True", "False", "None", "__builtins__", "__debug__"}  # Python gives these a meaning
+
+
+def assigned_names(block: Block, imported: Mapping[Node, Collection[str]]) -> Iterator[str]:
+    """The variables that a block assigns, leaving out the functions inside it."""
+    for node in nodes.walk(block, into_functions=False):
+        if isinstance(node, nodes.Assign | nodes.For):
+            yield from (root.name for root in roots(node.target))
+        elif isinstance(node, nodes.Try) and node.error:
+            yield node.error.name
+        elif isinstance(node, nodes.Import):
+            yield from [node.alias.name] if node.alias else imported.get(node, ())
+
+
+def roots(target: Node) -> Iterator[Name]:
+    """The variables that an assignment's left side changes."""
+    while isinstance(target, nodes.Link):
+        target = target.left
+    if isinstance(target, Name):
+        yield target
+    elif isinstance(target, nodes.ListLiteral):
+        for item in target.items:
+            yield from roots(item)
+
+
+def global_names(block: Block, into_functions: bool) -> set[str]:
+    declarations = (n for n in nodes.walk(block, into_functions) if isinstance(n, nodes.Global))
+    return {name.name for declaration in declarations for name in declaration.names}
+
+
+@dataclass
+class Scope:
+    """The variables of the top level, or of one function, as the compiler goes through it."""
+
+    own: set[str]
+    parent: "Scope | None" = None
+    globals: set[str] = field(default_factory=set)
+    assigned: set[str] = field(default_factory=set)
+    """Those of `own` that have an assignment earlier in the text."""
+    hidden_builtins: set[str] = field(default_factory=set)
+    """Locals that are read as builtins before they are assigned, as in `rows = rows(X)`."""
+    loops: int = 0
+    can_jump: bool = False
+    in_cleanup: bool = False
+    counters: dict[str, bool] = field(default_factory=dict)
+    """The variables of the open range loops, and whether an index has used each one's int."""
+
+    def holder(self, name: str) -> "Scope | None":
+        scope: Scope | None = self
+        while scope and name not in scope.own:
+            scope = scope.parent
+        return scope
+
+    def visible(self) -> set[str]:
+        return self.own | (self.parent.visible() if self.parent else set())
+
+    def write(self, node: Name, report: Report) -> None:
+        if node.name in _RESERVED:
+            report(node, f"`{node.name}` cannot name a variable", habits.NAMES.get(node.name))
+        self.assigned.add(node.name)
+
+    def read(self, node: Name, builtins: Collection[str], report: Report, open_ended: bool) -> None:
+        """Check a use of a name. With `open_ended`, a function may use one that is defined later."""
+        name, holder = node.name, self.holder(node.name)
+        if holder is None:
+            if name not in builtins and (name in _RESERVED or not (open_ended and self.parent)):
+                hint = habits.NAMES.get(name) or did_you_mean(
+                    name, [*builtins, *sorted(self.visible())]
+                )
+                report(node, f"unknown name `{name}`", hint)
+        elif name in holder.assigned:
+            pass
+        elif holder is self and self.parent and self.parent.holder(name):
+            outer = self.parent.holder(name)
+            fix = (
+                f"write `global {name}` to change the outer one, or "
+                if outer and not outer.parent
+                else ""
+            )
+            message = f"this reads the outer `{name}`, but the function also assigns a `{name}` of its own"
+            report(node, message, f"{fix}give the function's own another name")
+        elif name in builtins:
+            holder.hidden_builtins.add(name)
+        elif holder is self and not self.loops:
+            report(node, f"`{name}` is used before it has a value", None)

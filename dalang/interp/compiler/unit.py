@@ -1,0 +1,114 @@
+"""What the parts of the compiler share while they work on one script."""
+
+import ast
+import enum
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dalang.interp.compiler.scopes import Scope
+from dalang.interp.compiler.templates import Templates
+from dalang.interp.diagnostics import DaError
+from dalang.interp.registry import Builtin
+from dalang.interp.source import Place, Source
+from dalang.interp.syntax import nodes
+from dalang.interp.syntax.nodes import Name, Node
+from dalang.interp.values import Value
+
+DEEPEST_NESTING = 100
+
+
+class Kind(enum.Flag):
+    """What an expression may turn out to be. The less that is, the fewer guards it needs."""
+
+    NUMBER = enum.auto()
+    BOOL = enum.auto()
+    ARRAY = enum.auto()
+    OTHER = enum.auto()
+    NUMERIC = NUMBER | ARRAY
+    ANY = NUMBER | BOOL | ARRAY | OTHER
+
+
+class Code(NamedTuple):
+    python: ast.expr
+    kind: Kind = Kind.ANY
+
+
+class Held(Node):
+    """Stands in for an expression whose value is already in a temporary."""
+
+    temporary: str
+
+
+@dataclass
+class Setting:
+    """What the compiler is told about where a script will run."""
+
+    builtins: Mapping[str, Builtin]
+    constants: Collection[str]
+    variables: Mapping[str, Value] = field(default_factory=dict)
+    """Those that earlier code left behind."""
+    global_names: set[str] = field(default_factory=set)
+    """Variables that some function, in this or earlier code, declares `global`."""
+    gives_value: bool = False
+    """The last expression is the result."""
+    interactive: bool = False
+    """Each top-level expression is shown, and functions may use names that are still to come."""
+    check_calls: bool = False
+    """Wrong calls of builtins are problems too."""
+
+
+class Unit(Templates):
+    def __init__(self, source: Source, setting: Setting, scope: Scope) -> None:
+        super().__init__(source)
+        self.setting = setting
+        self.scope = scope
+        self.standard_names = {*setting.builtins, *setting.constants}
+        self.problems: list[DaError] = []
+        self.imported_names: dict[Node, Collection[str]] = {}
+        self.own_fields: set[str] = set()
+        """The fields that this script, or one it imports, gives to Records."""
+        self.computes_fields = False
+        """Whether a Record may get a function under a name that the text does not show."""
+        self.definitions: list[ast.stmt] = []
+        """Functions inside the current statement, which are defined just before it."""
+        self.indexed: list[Callable[[Node], ast.expr]] = []
+        """For each open index, what `end` means there."""
+        self.depth = 0
+        self.tries = 0
+
+    def place(self, node: Node) -> Place:
+        return Place(self.source, node.start, node.end)
+
+    def text(self, node: Node) -> str:
+        return self.source.text[node.start : node.end]
+
+    def report(self, node: Node, message: str, hint: str | None = None) -> None:
+        self.problems.append(DaError(message, hint, self.place(node)))
+
+    def descend(self, node: Node) -> None:
+        self.depth += 1
+        if self.depth > DEEPEST_NESTING:
+            message = f"this is nested more than {DEEPEST_NESTING} deep"
+            raise DaError(message, "give the inner parts names of their own", self.place(node))
+
+    def read(self, node: Name) -> None:
+        self.scope.read(node, self.standard_names, self.report, self.setting.interactive)
+
+    def called_builtin(self, node: Node) -> tuple[Builtin, list[Node], nodes.Call] | None:
+        """The builtin that this surely calls, its arguments by position, and the call itself."""
+        call, piped = (node.call, [node.left]) if isinstance(node, nodes.Pipe) else (node, [])
+        if not isinstance(call, nodes.Call):
+            return None
+        name, subject = (
+            (call.name, [call.left]) if isinstance(call, nodes.MethodCall) else (call.left, [])
+        )
+        if (
+            not isinstance(name, Name)
+            or name.name not in self.setting.builtins
+            or self.scope.holder(name.name)
+        ):
+            return None
+        if subject and name.name in self.own_fields:
+            return None
+        return self.setting.builtins[name.name], [*subject, *piped, *call.arguments], call

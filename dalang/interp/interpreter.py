@@ -1,0 +1,185 @@
+"""Runs scripts: one set of variables, builtins and imports."""
+
+import contextlib
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.files import explain_os_error
+from dalang.interp.compiler.program import Program, compile_program
+from dalang.interp.compiler.unit import Setting
+from dalang.interp.context import ACTIVE, Context
+from dalang.interp.diagnostics import DaError
+from dalang.interp.failures import diagnose
+from dalang.interp.registry import CONSTANTS, REGISTRY, Builtin
+from dalang.interp.runtime import HELPERS
+from dalang.interp.source import Place, Source
+from dalang.interp.values import Module, Value
+
+RECURSION_LIMIT = 10_000  # much above this, recursion through a builtin overflows the C stack
+
+
+class Variables(Mapping[str, Value]):
+    """A script's variables: its Python globals, without the entry that holds the builtins."""
+
+    def __init__(self, standard: dict[str, Any]) -> None:
+        self.globals: dict[str, Any] = {"__builtins__": standard}
+
+    def __getitem__(self, name: str) -> Value:
+        if name == "__builtins__":
+            raise KeyError(name)
+        return self.globals[name]
+
+    def __setitem__(self, name: str, value: Value) -> None:
+        if not name.isidentifier() or name == "__builtins__":
+            raise DalangError(f"`{name}` cannot name a variable")
+        self.globals[name] = value
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self.globals if name != "__builtins__")
+
+    def __len__(self) -> int:
+        return len(self.globals) - 1
+
+
+class Interpreter:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.builtins: dict[str, Builtin] = {}
+        context.builtins = self.builtins
+        self._standard = {
+            **HELPERS,
+            **CONSTANTS,
+            **{f"$.{name}": x for name, x in CONSTANTS.items()},
+        }
+        for builtin in REGISTRY.values():
+            self.declare(builtin)
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget every variable and import."""
+        self.variables = Variables(self._standard)
+        self._global_names: set[str] = set()
+        self._imported: dict[Path, tuple[Program, Module]] = {}
+
+    def declare(self, builtin: Builtin) -> None:
+        self.builtins[builtin.name] = builtin
+        # The second name still reaches it when a variable hides the first.
+        self._standard[builtin.name] = self._standard[f"$.{builtin.name}"] = builtin.function
+
+    def run(
+        self, source: Source, gives_value: bool = False, echo: Callable[[Value], None] | None = None
+    ) -> Value:
+        """Run a script. `echo` makes it interactive, and gets each top-level expression's value."""
+        with self.running():
+            program = self._compile(source, gives_value=gives_value, interactive=echo is not None)
+            if program.problems:
+                raise program.problems[0]
+            return self._execute(program, self.variables, echo)
+
+    def check(self, source: Source) -> list[DaError]:
+        """Every mistake that shows without running the script."""
+        with self.running():
+            return self._compile(source, check_calls=True).problems
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """The surroundings that scripts and builtins run in. Errors leave it as DaError."""
+        token = ACTIVE.set(self.context)
+        try:
+            with _DEEP_RECURSION, np.errstate(all="ignore"):
+                yield
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            found = diagnose(error)
+            if found is error:
+                raise
+            # Only a fault outside the script's terms is worth its Python traceback to a host.
+            raise found from None if isinstance(error, DalangError) else error
+        finally:
+            ACTIVE.reset(token)
+
+    def _compile(self, source: Source, **options: bool) -> Program:
+        setting = Setting(self.builtins, CONSTANTS, self.variables, self._global_names, **options)
+        compiled = {path: program for path, (program, _) in self._imported.items()}
+        underway = [source.path.resolve()] if source.path else []
+
+        def importer(name: str, place: Place) -> Program:
+            path = (place.source.path.parent if place.source.path else Path()) / name
+            try:
+                self.context.require_files()
+                key = path.resolve()
+                if key in underway:
+                    cycle = " -> ".join(
+                        step.name for step in [*underway[underway.index(key) :], key]
+                    )
+                    raise DalangError(f"these imports form a cycle: {cycle}")
+                imported = None if key in compiled else Source.read(path)
+            except (OSError, DalangError) as error:
+                plain = explain_os_error(error) if isinstance(error, OSError) else error
+                raise DaError(plain.message, plain.hint, place) from None
+            if imported:
+                underway.append(key)
+                own_setting = Setting(self.builtins, CONSTANTS, check_calls=setting.check_calls)
+                compiled[key] = compile_program(imported, own_setting, importer)
+                underway.pop()
+            return compiled[key]
+
+        return compile_program(source, setting, importer)
+
+    def _execute(
+        self, program: Program, variables: Variables, echo: Callable[[Value], None] | None
+    ) -> Value:
+        def load(name: str, merge: bool) -> Module:
+            module = self._module(program.imports[name])
+            if merge:
+                variables.globals.update(module.variables)
+            return module
+
+        assert program.code is not None
+        outer, path = self.context.script_dir, program.source.path
+        self.context.script_dir = path.resolve().parent if path else outer
+        try:
+            return FunctionType(program.code, variables.globals)(load, echo)
+        finally:
+            self.context.script_dir = outer
+
+    def _module(self, program: Program) -> Module:
+        assert program.source.path is not None
+        key = program.source.path.resolve()
+        if key not in self._imported:
+            variables = Variables(self._standard)
+            self._execute(program, variables, None)
+            self._imported[key] = program, Module(key.name, variables)
+        return self._imported[key][1]
+
+
+class _DeepRecursion:
+    """Raises Python's limit while any thread runs a script, and then puts it back."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._runs = self._hosts_limit = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._runs:
+                self._hosts_limit = sys.getrecursionlimit()
+                sys.setrecursionlimit(RECURSION_LIMIT)
+            self._runs += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._runs -= 1
+            if not self._runs:
+                sys.setrecursionlimit(self._hosts_limit)
+
+
+_DEEP_RECURSION = _DeepRecursion()

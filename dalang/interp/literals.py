@@ -1,0 +1,71 @@
+"""What square brackets make of the values inside them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.base.wording import sizes
+from dalang.interp.arrays import Array, namespace, unwrap
+from dalang.interp.printing import describe
+from dalang.interp.values import List, Value
+
+_SCALARS = {float, bool}
+
+
+def collected(items: Iterable[Value]) -> Value:
+    """A Vector if every item is a Number or a Bool, traced or not; otherwise a List."""
+    values = List(items)
+    if _SCALARS.issuperset(map(type, values)):
+        return Array(np.array(values))
+    parts = [unwrap(value) for value in values]
+    if any(part is None or np.ndim(part) for part in parts):
+        return values
+    return Array(namespace(*parts).asarray(parts))
+
+
+def brackets(rows: Sequence[Sequence[Value]], has_rows: bool, nested: str | None = None) -> Value:
+    """The value of `[a, b; c, d]`. `nested` is the right spelling if it was `[[a, b], [c, d]]`."""
+    kinds = {type(item) for row in rows for item in row}
+    if kinds <= _SCALARS and len(set(map(len, rows))) == 1:
+        return Array(np.array(rows if has_rows else rows[0]))
+    if not all(kind in _SCALARS or issubclass(kind, Array) for kind in kinds):
+        if len(rows) > 1 and max(map(len, rows)) > 1:
+            other = next(item for row in rows for item in row if unwrap(item) is None)
+            hint = "for a List over several lines, end each line with a comma"
+            raise DalangError(
+                f"a Matrix holds Numbers or Bools, but this has {describe(other)}", hint
+            )
+        return List(item for row in rows for item in row)
+    if nested:
+        raise DalangError("brackets inside brackets do not make a Matrix", f"write {nested}")
+    lines = [_join([unwrap(item) for item in row], side_by_side=True) for row in rows]
+    return Array(
+        _join(lines, side_by_side=False) if has_rows else lines[0] if lines else np.empty(0)
+    )
+
+
+def _join(parts: list[Any], side_by_side: bool) -> Any:
+    xp = namespace(*parts)
+    parts = [
+        part for part in parts if np.shape(part) != (0,)
+    ]  # so that `M = [M; row]` can start from []
+    if not parts:
+        return np.empty(0)
+    check_fits([sum(map(np.size, parts))], "the joined array")
+    if side_by_side and all(np.ndim(part) <= 1 for part in parts):
+        return xp.hstack(parts)
+    blocks, axis = [xp.atleast_2d(part) for part in parts], int(side_by_side)
+    first = blocks[0].shape
+    for shape in (block.shape for block in blocks):
+        if (
+            len(shape) != len(first)
+            or shape[:axis] + shape[axis + 1 :] != first[:axis] + first[axis + 1 :]
+        ):
+            where = "beside" if side_by_side else "above"
+            is_row = side_by_side and any(np.ndim(part) == 1 for part in parts)
+            hint = "a Vector is a row; v' makes it a column" if is_row else None
+            raise DalangError(f"cannot put {sizes(first)} {where} {sizes(shape)}", hint)
+    return xp.concatenate(blocks, axis=axis)

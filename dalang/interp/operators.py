@@ -1,0 +1,163 @@
+"""The operators that Python's own do not cover, for Numbers and arrays alike."""
+
+from collections.abc import Callable
+from sys import getrefcount
+from typing import Any, NoReturn
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import counted, sizes
+from dalang.interp.arrays import (
+    Array,
+    as_numbers,
+    check_broadcast,
+    elementwise,
+    is_traced,
+    namespace,
+    unwrap,
+    wrap,
+)
+from dalang.interp.printing import describe, with_article
+from dalang.interp.values import Value, type_name
+
+
+def undefined(symbol: str, *operand_types: str) -> DalangError:
+    """The error for an operator that does not take values of these types."""
+    hint = None
+    if "String" in operand_types and symbol == "+":
+        hint = 'put the value inside the string, "total: {x}", or read text with number(text)'
+    elif "List" in operand_types:
+        hint = "vector(list) makes a Vector of a List of numbers, and append(list, x) adds an item"
+    elif "Table" in operand_types:
+        hint = "to_matrix(table) gives a Table's numbers"
+    operands = " and ".join(map(with_article, operand_types))
+    return DalangError(f"cannot use `{symbol}` on {operands}", hint)
+
+
+def _operator(symbol: str, name: str) -> Callable[[Value, Value], Value]:
+    def apply(left: Value, right: Value) -> Value:
+        # Two references, the parameter and getrefcount's own, mean that no variable holds it.
+        spare = left if type(left) is Array and getrefcount(left) == 2 else None
+        result = elementwise(name, left, right, spare)
+        if result is NotImplemented:
+            raise undefined(symbol, type_name(left), type_name(right))
+        return result
+
+    return apply
+
+
+times = _operator(".*", "multiply")
+divide = _operator("/", "divide")
+remainder = _operator("mod", "remainder")
+_power = _operator("^", "power")
+
+
+def each_power(base: Value, exponent: Value) -> Value:
+    if type(exponent) is float:
+        if type(base) is float:
+            if base > 0 or exponent.is_integer():  # otherwise Python's answer may be complex
+                try:
+                    return base**exponent
+                except ArithmeticError:
+                    pass
+        elif isinstance(base, Array):
+            # A whole exponent keeps the gradient finite at and below 0, and squaring is quick.
+            whole = exponent.is_integer() and abs(exponent) <= 64
+            return Array(as_numbers(base.data) ** (int(exponent) if whole else exponent))
+    return _power(base, exponent)
+
+
+def power(base: Value, exponent: Value) -> Value:
+    if type(base) is not float and type_name(base) == "Matrix":
+        hint = "write `.^` to raise each element, or M * M for the matrix product"
+        raise DalangError("`^` on a Matrix could mean two things", hint)
+    return each_power(base, exponent)
+
+
+def solve(left: Value, right: Value) -> Value:
+    """`A \\ b`: the exact solution, or else the smallest least-squares one."""
+    a, b = unwrap(left), unwrap(right)
+    if a is None or b is None or np.ndim(a) > 2 or np.ndim(b) > 2:
+        raise undefined("\\", type_name(left), type_name(right))
+    if np.ndim(a) == 0:
+        return divide(right, left)
+    if np.ndim(b) == 0 or len(a) != len(b):
+        message = f"cannot solve: the left side has {counted(len(a), 'row')}, but the right is {describe(right)}"
+        raise DalangError(message)
+    a, b, xp = as_numbers(a[:, None] if a.ndim == 1 else a), as_numbers(b), namespace(a, b)
+    if xp is np and not np.isfinite(a).all():
+        raise DalangError("cannot solve: the left side holds NaN or Inf")
+    if a.shape[0] == a.shape[1] and (xp is not np or _is_well_conditioned(a)):
+        return wrap(xp.linalg.solve(a, b))
+    return wrap(xp.linalg.lstsq(a, b)[0])
+
+
+def _is_well_conditioned(a: Any) -> bool:
+    # Rounding hides most singular matrices from LU, but not from the size of this solution.
+    try:
+        growth = np.abs(np.linalg.solve(a, np.cos(np.arange(len(a))))).max(initial=0)
+    except np.linalg.LinAlgError:
+        return False
+    return bool(growth * np.abs(a).max(initial=0) < 1e12)
+
+
+def settled(result: Value) -> Value:
+    """A native operator's result, where Bools may have made Python give an int."""
+    return float(result) if type(result) is int else result
+
+
+def settled_product(result: Value) -> Value:
+    if type(result) is str:
+        raise undefined("*", "String", "Bool")
+    return float(result) if type(result) is int else result
+
+
+def not_a_condition(value: Value) -> NoReturn:
+    if isinstance(value, Array):
+        bool(value)
+    hint = "compare it, as in `x != 0` or `x != none`"
+    raise DalangError(f"a condition must be true or false, but this is {describe(value)}", hint)
+
+
+def _bools(word: str, value: Value) -> Any:
+    data = unwrap(value)
+    if not isinstance(data, bool) and getattr(data, "dtype", None) != np.bool_:
+        raise DalangError(
+            f"`{word}` takes Bools, but was given {describe(value)}", "compare it, as in `x != 0`"
+        )
+    return data
+
+
+def logical(word: str, left: Value, right: Value) -> Value:
+    """`and` or `or`, once short-circuiting has not settled it."""
+    a, b = _bools(word, left), _bools(word, right)
+    check_broadcast(a, b)
+    return wrap(getattr(namespace(a, b), f"logical_{word}")(a, b))
+
+
+def negation(value: Value) -> Value:
+    return not value if type(value) is bool else Array(~_bools("not", value))
+
+
+def transposed(value: Value) -> Value:
+    data = unwrap(value)
+    if data is None or np.ndim(data) > 2:
+        raise undefined("'", type_name(value))
+    return value if np.ndim(data) == 0 else Array(data[:, None] if data.ndim == 1 else data.T)
+
+
+def as_matrix(value: Value, rows: Value, columns: Value) -> Value:
+    """`value as matrix(rows, columns)`, which fills column by column."""
+    if not isinstance(value, Array):
+        raise undefined("as matrix", type_name(value))
+    for size in (rows, columns):
+        if type(size) is not float or size < 0 or not size.is_integer():
+            raise DalangError(
+                f"a matrix's sizes must be whole numbers, but one is {describe(size)}"
+            )
+    shape = int(rows), int(columns)
+    if value.data.size != rows * columns:
+        raise DalangError(f"{describe(value)} cannot fill a {sizes(shape)} Matrix")
+    filled = value.data.reshape(shape, order="F")
+    return Array(filled if is_traced(filled) else filled.copy())
