@@ -1,6 +1,7 @@
 """Reading text and replacing files whole."""
 
 import contextlib
+import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -9,27 +10,44 @@ from pathlib import Path
 from dalang.base.errors import DalangError
 from dalang.base.wording import nearest
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
-def decode(data: bytes, name: str) -> str:
-    """The text of bytes saved as UTF-8, UTF-16 or Windows-1252."""
+
+def detect_encoding(data: bytes, name: str) -> str:
+    """Which of UTF-8, UTF-16 and Windows-1252 these bytes were saved in."""
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if match is None:
+    # No text is too odd to be read: a table of symbols is as valid as prose.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not matches:
         raise DalangError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(match)
+    # Not `best()`, which takes a short UTF-8 text such as "€5" for Windows-1252.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of bytes saved as UTF-8, UTF-16 or Windows-1252, without a byte-order mark."""
+    return data.decode(detect_encoding(data, name)).removeprefix("\ufeff")
 
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path that replaces `path` once it is written, so no failure loses a file."""
-    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        yield path
-        return
-    target = path.resolve()  # write through a link, not over it
-    scratch = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+            yield path
+        else:
+            yield from _through_scratch(path.resolve())  # write through a link, not over it
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError)
+        cause = f"there is no folder {path.parent}" if missing else _cause(error)
+        raise DalangError(f"cannot write {path}: {cause}") from error
+
+
+def _through_scratch(target: Path) -> Iterator[Path]:
+    scratch = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
     try:
         scratch.touch(exist_ok=False)
         if target.exists():
@@ -38,10 +56,6 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         scratch.replace(target)
-    except OSError as error:
-        missing = isinstance(error, FileNotFoundError)
-        cause = f"there is no folder {path.parent}" if missing else _cause(error)
-        raise DalangError(f"cannot write {path}: {cause}") from error
     finally:
         with contextlib.suppress(OSError):
             scratch.unlink()

@@ -1,0 +1,126 @@
+"""What the language's own operations mean for a Table: fields, indexing, loops and printing."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import counted
+from dalang.data.frames import from_frame
+from dalang.data.table import Column, Table, as_column, is_text
+from dalang.data.table_text import table_text
+from dalang.interp import generic, indexing, printing, values
+from dalang.interp.arrays import Array, is_traced
+from dalang.interp.values import List, Record, Value
+
+values.register_type(Table, "Table")
+values.FOREIGN_CONVERTERS.append(from_frame)
+values.equal.register(Table, lambda a, b, tolerance: type(b) is Table and a.equals(b, tolerance))
+printing.show.register(Table, lambda table: table_text(table, printing.show))
+generic.field_names.register(Table, lambda table: table.columns.keys())
+generic.shape.register(Table, lambda table: table.shape)
+generic.items.register(Table, lambda table: map(Record, table.rows()))
+
+# A text column becomes a List once, so that `t.name[i]` in a loop does not copy it each time.
+_LISTS: WeakKeyDictionary[Table, dict[str, List]] = WeakKeyDictionary()
+
+
+@generic.field.register(Table)
+def _column(table: Table, name: str) -> Any:
+    column = table.column(name)
+    if not is_text(column):
+        return column
+    lists = _LISTS.setdefault(table, {})
+    if name not in lists:
+        lists[name] = List(column.tolist())
+    return lists[name]
+
+
+def column_of(name: str, item: Value, height: int) -> Column:
+    """A script's value as a column; a single value fills `height` rows."""
+    if item is None or isinstance(item, float | bool | str):
+        return as_column(name, [item]).repeat(height)
+    return as_column(name, item.data if isinstance(item, Array) else item)
+
+
+@generic.with_field.register(Table)
+def _with_column(table: Table, name: str, item: Value) -> Table:
+    return table.with_column(name, column_of(name, item, table.height))
+
+
+def _locate(table: Table, indices: tuple[Value, ...]) -> tuple[Any, str | list[str]]:
+    """The rows that indices select, and one column's name or a list of names."""
+    if len(indices) > 2:
+        raise DalangError(f"a Table takes 2 indices, but was given {len(indices)}")
+    everything = indexing.Span(None, None)
+    if len(indices) == 1:
+        by_name = isinstance(indices[0], str | List)
+        indices = (everything, indices[0]) if by_name else (indices[0], everything)
+    rows, columns = indexing.resolve(indices[0], table.height, "row"), indices[1]
+    if isinstance(columns, List) and all(isinstance(name, str) for name in columns):
+        columns = list(columns)
+    elif not isinstance(columns, str):
+        columns = indexing.resolve(columns, len(table.columns), "column")
+    if is_traced(rows) or is_traced(columns):
+        raise DalangError("a traced index can select only from an array", "use to_matrix(table)")
+    if isinstance(columns, str | list):
+        return rows, columns
+    names = list(table.columns)
+    return rows, [names[i] for i in columns] if isinstance(columns, np.ndarray) else names[columns]
+
+
+def _is_every_row(rows: Any, table: Table) -> bool:
+    return isinstance(rows, slice) and rows == slice(0, table.height)
+
+
+@indexing.index.register(Table)
+def _(table: Table, indices: tuple[Value, ...]) -> Any:
+    rows, names = _locate(table, indices)
+    if isinstance(names, str):
+        return _column(table, names) if _is_every_row(rows, table) else table.column(names)[rows]
+    chosen = table.select(names)
+    return Record(chosen.row(rows)) if isinstance(rows, int) else chosen.take(rows)
+
+
+@indexing.with_index.register(Table)
+def _(table: Table, indices: tuple[Value, ...], item: Value) -> Table:
+    rows, names = _locate(table, indices)
+    if isinstance(names, str) and _is_every_row(rows, table):
+        return _with_column(table, names, item)
+    parts = {names: item} if isinstance(names, str) else _parts(names, item, isinstance(rows, int))
+    changed = {name: _written(name, table.column(name), rows, part) for name, part in parts.items()}
+    return Table({**table.columns, **changed})
+
+
+def _parts(names: list[str], item: Value, one_row: bool) -> dict[str, Value]:
+    """What each of several columns is given when `item` is assigned across them."""
+    if isinstance(item, Table | Record):
+        if set(generic.field_names(item)) != set(names):
+            raise DalangError(f"this {values.type_name(item)} has other columns than it replaces")
+        return {name: generic.get_field(item, name) for name in names}
+    if not isinstance(item, Array | List):
+        return dict.fromkeys(names, item)
+    across = Array(item.data.T) if isinstance(item, Array) else item
+    if len(parts := list(generic.iterate(across))) == len(names):
+        return dict(zip(names, parts, strict=True))
+    if len(names) == 1 and not one_row:
+        return {names[0]: item}
+    raise DalangError(f"cannot put {printing.describe(item)} into {counted(len(names), 'column')}")
+
+
+def _written(name: str, column: Column, rows: Any, item: Value) -> Column:
+    places = np.size(column[rows])
+    new = column_of(name, item, places)
+    if len(new) != places:
+        raise DalangError(f"cannot put {printing.describe(item)} into {counted(places, 'row')}")
+    if is_text(column) and not is_text(new) and np.isnan(new).all():
+        new = np.full(places, None)
+    if is_text(new) != is_text(column):
+        kind = "text" if is_text(column) else "numbers"
+        raise DalangError(
+            f"the column `{name}` holds {kind}, so it cannot take {printing.describe(item)}"
+        )
+    written = column.astype(np.result_type(column, new))
+    written[rows] = new[0] if isinstance(rows, int) else new
+    return written

@@ -1,0 +1,1 @@
+"""Tables, the files that hold them, and figures."""

@@ -1,0 +1,123 @@
+"""Giving a column of cells its type, and settling what commas and points mean in its numbers."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.data.cells import GAPS, TRUTHS, any_number, currencies, to_number, to_text
+from dalang.data.layout import CsvOptions, Layout
+from dalang.data.table import Column
+
+LARGEST_EXACT = 2.0**53
+
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+
+
+class Undecided(NamedTuple):
+    """A column whose numbers depend on the decimal mark, as `1,234` does."""
+
+    readings: dict[str, Column]
+    example: str
+
+
+class ColumnReader:
+    """Reads the columns of one file, and remembers which decimal marks they have proved."""
+
+    def __init__(self, layout: Layout, options: CsvOptions) -> None:
+        self.layout = layout
+        self.options = options
+        self.proved: set[str] = set()
+
+    def read_all(self, columns: Iterable[tuple[str, Sequence[str]]]) -> dict[str, Column]:
+        read = {name: self.read(name, cells) for name, cells in columns}
+        return {
+            name: c.readings[self.decimal(name, c.example)] if isinstance(c, Undecided) else c
+            for name, c in read.items()
+        }
+
+    def read(self, name: str, cells: Sequence[str]) -> Column | Undecided:
+        if name in self.options.text:
+            return np.array([cell.strip() or None for cell in cells], object)
+        joined = "".join(cells)
+        marks = self.options.decimal or (".," if "." in joined or "," in joined else ".")
+        readings = {
+            mark: numbers
+            for mark in marks
+            if currencies(joined) < 2 and (numbers := _numbers(cells, joined, mark)) is not None
+        }
+        if not readings:
+            return _truths_or_text(cells)
+        first, *others = readings.values()
+        if others:
+            differing = np.flatnonzero((first != others[0]) & ~np.isnan(first))
+            return Undecided(readings, cells[differing[0]].strip()) if differing.size else first
+        if len(marks) > 1:
+            self.proved.update(readings)
+        return first
+
+    def decimal(self, name: str, example: str) -> str:
+        """The decimal mark of a cell that could have either."""
+        if len(self.proved) == 1:
+            return next(iter(self.proved))
+        # Files with semicolons come from places where 1.234 is often a thousand and more.
+        if "," not in example and not self.proved and self.layout.separator != ";":
+            return "."
+        point, comma = (f"{to_number(example, mark):.15g}" for mark in ".,")
+        raise DalangError(
+            f"{example} in the column `{name}` of {self.layout.source} may be {point} or {comma}",
+            f'write decimal = "." for {point}, or decimal = "," for {comma}',
+        )
+
+
+def _numbers(cells: Sequence[str], joined: str, decimal: str) -> Column | None:
+    """The cells as numbers, or None if they are text."""
+    try:
+        if "_" in joined or (decimal == "," and "." in joined):
+            raise ValueError
+        plain = cells if decimal == "." else (cell.replace(",", ".") for cell in cells)
+        numbers = np.fromiter(map(float, plain), float, len(cells))
+    except ValueError:
+        known: dict[str, float] = {}
+        for cell in cells:
+            if cell not in known:
+                if (number := to_number(cell, decimal)) is None:
+                    return None
+                known[cell] = number
+        numbers = np.fromiter(map(known.__getitem__, cells), float, len(cells))
+    if np.isnan(numbers).all() and any(cell.strip() not in GAPS for cell in cells):
+        return None
+    large = np.flatnonzero(np.abs(numbers) >= LARGEST_EXACT).tolist()
+    return None if any(loses_digits(cells[row]) for row in large) else numbers
+
+
+def loses_digits(cell: str) -> bool:
+    """Whether this is a long identifier, which a Number would round."""
+    cell = cell.strip()
+    return cell.isdecimal() and f"{float(cell):.0f}" != cell.lstrip("0")
+
+
+def _truths_or_text(cells: Sequence[str]) -> Column:
+    texts = {cell: to_text(cell) for cell in set(cells)}
+    if all(text is None or text.lower() in TRUTHS for text in texts.values()):
+        truths = {cell: TRUTHS[text.lower()] if text else math.nan for cell, text in texts.items()}
+        column = np.fromiter(map(truths.__getitem__, cells), float, len(cells))
+        return column if None in texts.values() else column.astype(bool)
+    return np.fromiter(map(texts.__getitem__, cells), object, len(cells))
+
+
+def says_total(cells: Iterable[str]) -> bool:
+    """Whether a row's first filled cell labels it as a total."""
+    return _TOTAL.fullmatch(next(filter(None, cells), "")) is not None
+
+
+def adds_up(cells: Sequence[str], sums: Mapping[int, float]) -> bool:
+    """Whether a row holds the sum of some column above it, to within rounding."""
+    return any(
+        number and math.isclose(number, total, rel_tol=1e-3)
+        for index, total in sums.items()
+        for number in (any_number(cells[index]), to_number(cells[index], ","))
+    )

@@ -1,0 +1,127 @@
+"""Reading a large, regular CSV file with Polars. On any doubt it leaves the file to `csv_table`."""
+
+import re
+from typing import IO, Any
+
+import numpy as np
+import polars as pl
+
+from dalang.base.errors import DalangError
+from dalang.data.cells import GAPS
+from dalang.data.columns import LARGEST_EXACT, ColumnReader, says_total
+from dalang.data.layout import CsvOptions, Layout
+from dalang.data.records import SPACES, Record
+from dalang.data.table import Table, is_text
+
+_PLAIN = re.compile(r"[-+.\deE]*", re.ASCII)
+# Polars and Python's reader differ on carriage returns, and on quotes after a space.
+_IRREGULAR = r'\r|^\s+"'
+
+
+def read_fast(
+    file: IO[bytes], head: list[str], layout: Layout, options: CsvOptions
+) -> Table | None:
+    """The Table of a UTF-8 file whose first lines are `head`, or None if it needs more care."""
+    lines = head[layout.top.data_line - 1 :]
+    sample = [row for row in layout.rows(lines) if not row.fault]
+    if not sample or layout.separator == SPACES or not layout.separator.isascii():
+        return None
+    reader = ColumnReader(layout, options)
+    numeric = _plain_columns(sample, reader)
+    if any(f" {layout.separator}" in line or line.endswith(" \n") for line in lines):
+        numeric = set()  # Polars does not read a number with a space after it
+    gaps = (
+        [] if options.text else [*{"NA"} | GAPS & {c for row in sample for c in row.cells} - {""}]
+    )
+    try:
+        frame = _parse(file, layout, numeric, gaps)
+        if large := {index for index in numeric if _has_large(frame.to_series(index))}:
+            numeric -= large
+            frame = _parse(file, layout, numeric, gaps)
+        checked = _without_empty_rows(frame, file, layout)
+        if checked is None or checked.height < len(sample):
+            return None
+        return _to_table(checked, numeric, reader)
+    except (pl.exceptions.PolarsError, OSError, DalangError):
+        return None
+
+
+def _plain_columns(sample: list[Record], reader: ColumnReader) -> set[int]:
+    """The columns that Polars may read as numbers, to judge by the first rows."""
+    plain = set()
+    columns = zip(*(row.cells for row in sample), strict=True)
+    for index, (name, cells) in enumerate(zip(reader.layout.names, columns, strict=True)):
+        column = reader.read(name, cells)
+        filled = "".join(cell for cell in cells if cell not in GAPS)
+        text = isinstance(column, np.ndarray) and is_text(column)
+        if filled and not text and _PLAIN.fullmatch(filled):
+            plain.add(index)
+    unsure = reader.layout.separator == ";" and not reader.proved and not reader.options.decimal
+    return set() if unsure or "," in (reader.options.decimal, *reader.proved) else plain
+
+
+def _read(file: IO[bytes], layout: Layout, **options: Any) -> pl.DataFrame:
+    file.seek(0)
+    return pl.read_csv(file, has_header=False, skip_lines=layout.top.data_line - 1, **options)
+
+
+def _parse(file: IO[bytes], layout: Layout, numeric: set[int], gaps: list[str]) -> pl.DataFrame:
+    schema = {
+        f"column_{index}": pl.Float64 if index in numeric else pl.String
+        for index in range(max(layout.lengths))
+    }
+    return _read(file, layout, separator=layout.separator, schema=schema, null_values=gaps or None)
+
+
+def _has_large(column: pl.Series) -> bool:
+    largest = column.max()
+    return isinstance(largest, float) and largest >= LARGEST_EXACT
+
+
+def _without_empty_rows(
+    frame: pl.DataFrame, file: IO[bytes], layout: Layout
+) -> pl.DataFrame | None:
+    """Polars fills short and empty rows with nulls, so rows that end in one are looked at again."""
+    width = len(layout.names)
+    if any(frame.to_series(index).count() for index in range(width, frame.width)):
+        return None
+    last = frame.to_series(width - 1)
+    doubtful = last.is_null()
+    if last.dtype == pl.String:
+        doubtful = (last.str.strip_chars() == "").fill_null(True)
+    if not doubtful.any():
+        return frame
+    lines = _read(file, layout, separator="\x1f", quote_char=None, schema={"line": pl.String})[
+        "line"
+    ]
+    if len(lines) != frame.height:
+        return None
+    lines = lines.fill_null("")
+    empty = lines.str.strip_chars(f' \t"{layout.separator}') == ""
+    counts = lines.str.replace_all('"[^"]*"', "").str.count_matches(layout.separator, literal=True)
+    if (doubtful & ~empty & ~(counts + 1).is_in(list(layout.lengths))).any():
+        return None
+    return frame.filter(~empty) if empty.any() else frame
+
+
+def _to_table(frame: pl.DataFrame, numeric: set[int], reader: ColumnReader) -> Table | None:
+    names = reader.layout.names
+    series = dict(zip(names, frame.get_columns(), strict=False))
+    texts = {name: series[name] for index, name in enumerate(names) if index not in numeric}
+    if any(column.str.contains(_IRREGULAR).any() for column in texts.values()):
+        return None
+    if says_total(str(cell).strip() for cell in frame.row(-1) if cell is not None):
+        return None
+    columns = reader.read_all((name, c.fill_null("").to_list()) for name, c in texts.items())
+    # A column that began with numbers and ends as text may hold a comment or a second header.
+    expected = (names[index] for index in reader.layout.top.number_columns if index < len(names))
+    if any(
+        name in columns and is_text(columns[name])
+        for name in set(expected) - {*reader.options.text}
+    ):
+        return None
+    if numeric and "," in reader.proved:
+        return None
+    numbers = frame.select(pl.col(pl.Float64)).rechunk().iter_columns()
+    columns |= {names[i]: c.to_numpy() for i, c in zip(sorted(numeric), numbers, strict=True)}
+    return Table({name: columns[name] for name in names})

@@ -1,0 +1,176 @@
+"""Reading a CSV file one row at a time, in constant memory, as the rows arrive."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from dalang.base.errors import DalangError
+from dalang.data import sources
+from dalang.data.cells import GAPS, TRUTHS, is_number, is_word, to_number, to_text
+from dalang.data.columns import LARGEST_EXACT, ColumnReader, adds_up, loses_digits, says_total
+from dalang.data.layout import CsvOptions, Layout, find_layout, take_head
+from dalang.data.records import Record, starts_like_comment
+from dalang.data.table import Cell, is_text
+
+Row = dict[str, Cell]
+Report = Callable[[DalangError], None]
+_Convert = Callable[[str], Cell]
+
+
+def read_rows(path: Path, options: CsvOptions, report: Report | None = None) -> Iterator[Row]:
+    """The rows of a file. A bad one is an error, or else goes to `report` and is left out."""
+    rows = _rows(path, options, report)
+    if path != sources.STANDARD_INPUT and (path.is_file() or path.is_dir() or not path.exists()):
+        # Open it now, so that a wrong path or option is reported where it was given.
+        return itertools.chain(list(itertools.islice(rows, 1)), rows)
+    return rows
+
+
+def _rows(path: Path, options: CsvOptions, report: Report | None) -> Iterator[Row]:
+    name = sources.source_name(path)
+    live = path == sources.STANDARD_INPUT or not path.is_file()
+    with sources.reading(path) as file:
+        encoding = sources.encoding_of(file.peek(), name, options.encoding, cut=True)
+        lines = sources.text_lines(file, name, encoding)
+        head = _live_head(lines, name, options) if live else take_head(lines, options.skip)
+        layout = find_layout(head, name, options)
+        if layout is None:
+            return
+        head = head[layout.top.data_line - 1 :]
+        reader = _RowReader(layout, options, [row for row in layout.rows(head) if not row.fault])
+        # One stray quote in a noisy stream must not hold back the rows behind it.
+        records = layout.rows(itertools.chain(head, lines), multiline=not (live and report))
+        for record in _without_total(records, reader):
+            try:
+                row = reader.read(record)
+            except _BadRow as bad:
+                if report is None:
+                    raise bad.error from None
+                report(bad.error)
+            else:
+                yield row
+
+
+def _live_head(lines: Iterator[str], name: str, options: CsvOptions) -> list[str]:
+    """The lines up to the first row of data, and no more: the next may be long in coming."""
+    head = []
+    for line in lines:
+        head.append(line)
+        if not line.strip() or starts_like_comment(line):
+            continue
+        layout = find_layout(head, name, options)
+        if layout and any(layout.rows(head[layout.top.data_line - 1 :])):
+            break
+    return head
+
+
+def _without_total(records: Iterator[Record], reader: "_RowReader") -> Iterator[Record]:
+    for record in records:
+        if not record.fault and says_total(record.cells) and reader.is_total(record.cells):
+            following = next(records, None)
+            if following is not None:
+                yield from (record, following)
+        else:
+            yield record
+
+
+class _BadRow(Exception):
+    def __init__(self, error: DalangError) -> None:
+        self.error = error
+
+
+class _RowReader:
+    """Gives each column the type of its first values, and holds later rows to it."""
+
+    def __init__(self, layout: Layout, options: CsvOptions, sample: list[Record]) -> None:
+        self.layout = layout
+        self.columns = ColumnReader(layout, options)
+        self.converters = [self._undecided(index) for index in range(len(layout.names))]
+        self.sums = dict.fromkeys(layout.top.number_columns & {*range(len(layout.names))}, 0.0)
+        self.count = 0
+        rows = [row.cells for row in sample if not says_total(row.cells)]
+        for index, cells in enumerate(zip(*rows, strict=True)):
+            self._decide(index, list(cells))
+
+    def read(self, record: Record) -> Row:
+        if record.fault:
+            raise _BadRow(self.layout.bad_row(record))
+        values = []
+        for convert, cell in zip(self.converters, record.cells, strict=True):
+            try:
+                values.append(convert(cell))
+            except ValueError as expected:
+                name = self.layout.names[len(values)]
+                message = (
+                    f'line {record.line} of {self.layout.source} has "{cell[:40]}" '
+                    f"in the column `{name}`, which holds {expected}"
+                )
+                hint = f'write bad_rows = "skip" to go on, or text = "{name}" to read it as text'
+                raise _BadRow(DalangError(message, hint)) from None
+        self.count += 1
+        for index in self.sums:
+            if type(value := values[index]) is float and value == value:
+                self.sums[index] += value
+        return dict(zip(self.layout.names, values, strict=True))
+
+    def is_total(self, cells: list[str]) -> bool:
+        return self.count > 1 and adds_up(cells, self.sums)
+
+    def _undecided(self, index: int) -> _Convert:
+        def convert(cell: str) -> Cell:
+            return self.converters[index](cell) if self._decide(index, [cell]) else math.nan
+
+        return convert
+
+    def _decide(self, index: int, cells: list[str]) -> bool:
+        """Choose a column's type, unless these cells are all gaps."""
+        name = self.layout.names[index]
+        if name in self.columns.options.text:
+            self.converters[index] = lambda cell: cell or None
+            return True
+        words, numbers = sum(map(is_word, cells)), sum(map(is_number, cells))
+        if not words and not numbers and all(cell in GAPS or len(cells) == 1 for cell in cells):
+            return False
+        if words <= max(1, numbers // 10) < numbers:  # a few words among numbers are bad rows
+            cells = [cell for cell in cells if not is_word(cell)]
+        column = self.columns.read(name, cells)
+        if not isinstance(column, tuple) and is_text(column):
+            self.converters[index] = to_text
+        elif any(cell.lower() in TRUTHS for cell in cells):
+            self.converters[index] = _truth
+        else:
+            self.converters[index] = self._number(name, cells)
+        return True
+
+    def _number(self, name: str, cells: list[str]) -> _Convert:
+        marks = self.columns.options.decimal or ".,"
+        fitting = [m for m in marks if all(to_number(cell, m) is not None for cell in cells)]
+
+        def convert(cell: str) -> float:
+            nonlocal fitting
+            number = to_number(cell, fitting[0])
+            if (
+                len(fitting) > 1
+                and number != (other := to_number(cell, fitting[1]))
+                and number == number
+            ):
+                if number is not None and other is not None:
+                    fitting = [self.columns.decimal(name, cell)]
+                else:
+                    fitting = ["," if number is None else "."]
+                    self.columns.proved.update(fitting)
+                number = to_number(cell, fitting[0])
+            if number is None or (number >= LARGEST_EXACT and loses_digits(cell)):
+                raise ValueError("numbers")
+            return number
+
+        return convert
+
+
+def _truth(cell: str) -> float | bool:
+    if cell in GAPS:
+        return math.nan
+    if cell.lower() not in TRUTHS:
+        raise ValueError("true and false")
+    return bool(TRUTHS[cell.lower()])

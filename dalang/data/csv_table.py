@@ -1,0 +1,90 @@
+"""Reading a whole CSV file as a Table."""
+
+import codecs
+import contextlib
+import io
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.data import sources
+from dalang.data.columns import ColumnReader, adds_up, says_total
+from dalang.data.layout import CsvOptions, Layout, find_layout, take_head
+from dalang.data.table import Column, Table, is_text
+
+WORTH_POLARS = 1 << 20
+"""Bytes. A smaller file is read in less time than Polars takes to load."""
+
+_CELLS_AT_A_TIME = 1 << 18
+
+
+def read_csv(path: Path, options: CsvOptions) -> Table:
+    name = sources.source_name(path)
+    with sources.reading(path) as stream:
+        file = sources.whole(stream, name)
+        if file.seek(0, io.SEEK_END) >= WORTH_POLARS and (
+            table := _read_large(file, name, options)
+        ):
+            return table
+        file.seek(0)
+        encoding = sources.encoding_of(file.read(), name, options.encoding)
+        with _opened(file, name, encoding, options) as (layout, head, rest):
+            lines = itertools.chain(head[layout.top.data_line - 1 :], rest)
+            return _read_carefully(lines, layout, options)
+
+
+@contextlib.contextmanager
+def _opened(
+    file: IO[bytes], name: str, encoding: str, options: CsvOptions
+) -> Iterator[tuple[Layout, list[str], Iterator[str]]]:
+    file.seek(0)
+    with contextlib.closing(sources.text_lines(file, name, encoding)) as lines:
+        head = take_head(lines, options.skip)
+        layout = find_layout(head, name, options)
+        if layout is None:
+            raise DalangError(f"{name} holds no table: it is empty, or has only comments")
+        yield layout, head, lines
+
+
+def _read_large(file: IO[bytes], name: str, options: CsvOptions) -> Table | None:
+    from dalang.data.csv_fast import read_fast
+
+    file.seek(0)
+    start = file.read(sources.SAMPLE_BYTES)
+    encoding = sources.encoding_of(start, name, options.encoding, cut=True)
+    with _opened(file, name, encoding, options) as (layout, head, rest):
+        if (
+            not codecs.lookup(encoding).name.startswith("utf-8")
+            or b"\r" in start.replace(b"\r\n", b"")[:-1]
+        ):
+            text = "".join(itertools.chain(head, rest))
+            file = io.BytesIO(text.encode(errors="surrogateescape"))
+    return read_fast(file, head, layout, options)
+
+
+def _read_carefully(lines: Iterator[str], layout: Layout, options: CsvOptions) -> Table:
+    width = len(layout.names)
+    rows = layout.rows(lines)
+    blocks: list[Column] = [np.empty((0, width), np.dtypes.StringDType())]
+    while batch := list(itertools.islice(rows, _CELLS_AT_A_TIME // width + 1)):
+        if bad := next((row for row in batch if row.fault), None):
+            raise layout.bad_row(bad)
+        # Packed, a cell takes a quarter of the memory of a Python string.
+        blocks.append(np.array([row.cells for row in batch], np.dtypes.StringDType()))
+
+    def typed(blocks: list[Column]) -> Table:
+        columns = ([c for block in blocks for c in block[:, i].tolist()] for i in range(width))
+        return Table(
+            ColumnReader(layout, options).read_all(zip(layout.names, columns, strict=True))
+        )
+
+    if len(blocks) > 1 and says_total(last := blocks[-1][-1].tolist()):
+        above = typed([*blocks[:-1], blocks[-1][:-1]])
+        numbers = ((i, c) for i, c in enumerate(above.columns.values()) if not is_text(c))
+        if above.height > 1 and adds_up(last, {i: float(np.nansum(c)) for i, c in numbers}):
+            return above
+    return typed(blocks)

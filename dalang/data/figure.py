@@ -1,0 +1,124 @@
+"""The Figure: a value that says what to draw, and draws it only when asked."""
+
+import contextlib
+import io
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dalang.base.errors import DalangError
+from dalang.base.files import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+# Okabe and Ito's colours, which stay distinct under colour blindness, and three more.
+PALETTE = "#0072B2 #E69F00 #009E73 #D55E00 #CC79A7 #56B4E9 #333333 #B5A600 #7A4FB5 #999999".split()  # noqa: SIM905
+
+_UNDATED: dict[str, dict[str, Any]] = {
+    "png": {"Software": None},
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None},
+}
+"""The formats, each with the metadata to leave out so that one Figure always gives one file."""
+
+_WIDE_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS"]
+_STYLE: dict[str, Any] = {
+    "figure.figsize": (6.8, 4.2),
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 130,
+    "text.parse_math": False,  # a `$` in a title is text
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#888888",
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "axes.formatter.limits": (-4, 7),
+    "grid.color": "#e8e8e8",
+    "xtick.color": "#888888",
+    "ytick.color": "#888888",
+    "xtick.labelcolor": "#333333",
+    "ytick.labelcolor": "#333333",
+    "legend.frameon": False,
+    "agg.path.chunksize": 10_000,
+    "svg.hashsalt": "dalang",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    summary: str
+    paint: Callable[["Axes"], None]
+    title: str | None = None
+    xlabel: str | None = None
+    ylabel: str | None = None
+
+    def render(self, file_format: str = "png") -> bytes:
+        """The bytes of a PNG, SVG or PDF file."""
+        from matplotlib.figure import Figure as Canvas
+
+        file = io.BytesIO()
+        with _styled():
+            canvas = self._draw(Canvas())
+            canvas.savefig(file, format=file_format, metadata=_UNDATED[file_format])
+        return file.getvalue()
+
+    def save(self, path: Path) -> None:
+        file_format = path.suffix[1:].lower()
+        if file_format not in _UNDATED:
+            raise DalangError(
+                f"cannot save a Figure as {path}", "end the name in .png, .svg or .pdf"
+            )
+        with replacing(path) as scratch:
+            scratch.write_bytes(self.render(file_format))
+
+    def open_window(self) -> bool:
+        """Show it in a window until that is closed. False if no window can be opened here."""
+        if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+            return False
+        from matplotlib import pyplot
+
+        with _styled():
+            canvas = pyplot.figure(self.title or "Dalang")
+            try:
+                if canvas.canvas.required_interactive_framework is None:
+                    return False
+                self._draw(canvas)
+                pyplot.show(block=True)
+            finally:
+                pyplot.close(canvas)
+        return True
+
+    def _repr_png_(self) -> bytes:
+        """Lets Jupyter draw a Figure that a Python cell gives."""
+        return self.render()
+
+    def _draw(self, canvas: "Canvas") -> "Canvas":
+        axes = canvas.add_subplot()
+        axes.set_prop_cycle(color=PALETTE)
+        self.paint(axes)
+        axes.set_title(self.title or "", wrap=True)
+        axes.set(xlabel=self.xlabel or "", ylabel=self.ylabel or "")
+        return canvas
+
+
+@contextlib.contextmanager
+def _styled() -> Iterator[None]:
+    """Our style for one drawing; a host program's own settings come back afterwards."""
+    from matplotlib import font_manager, style
+
+    installed = set(font_manager.get_font_names())
+    fonts = ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed)]
+    with style.context(["default", {**_STYLE, "font.family": fonts}]), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a missing glyph shows as a box, which says as much
+        try:
+            yield
+        except (ValueError, OverflowError) as error:
+            raise DalangError(f"this Figure cannot be drawn: {error}") from error

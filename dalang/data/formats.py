@@ -1,0 +1,140 @@
+"""Writing CSV and text, and reading and writing Parquet and NumPy files."""
+
+import contextlib
+import gzip
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.files import replacing
+from dalang.base.memory import check_fits
+from dalang.data import sources
+from dalang.data.cells import guarded
+from dalang.data.columns import LARGEST_EXACT
+from dalang.data.frames import from_polars, to_polars
+from dalang.data.table import Column, Table, is_text, missing
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[IO[bytes]]:
+    """An open file that replaces `path` once it is whole, compressed if the name ends in .gz."""
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        if path.suffix.lower() != ".gz":
+            yield file
+            return
+        with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
+            yield cast(IO[bytes], packed)
+
+
+def write_text(text: str, path: Path) -> None:
+    with _writing(path) as file:
+        file.write(text.encode(errors="surrogateescape"))
+
+
+def write_csv(table: Table, path: Path) -> None:
+    import polars as pl
+
+    if not table.columns:
+        raise DalangError("a Table with no columns cannot be written as CSV")
+    frame = to_polars(Table({guarded(name): _guard(c) for name, c in table.columns.items()}))
+    whole = [guarded(name) for name, column in table.columns.items() if _is_whole(column)]
+    frame = frame.cast(dict.fromkeys(whole, pl.Int64))
+    # A row of empty cells would be read back as no row at all.
+    has_empty_row = np.logical_and.reduce([missing(c) for c in table.columns.values()]).any()
+    quote_text = _needs_quotes(table)
+    separator = "\t" if ".tsv" in path.suffixes[-2:] else ","
+    step = (1 << 22) // frame.width + 1
+    with _writing(path) as file:
+        for start in range(0, max(frame.height, 1), step):
+            text = frame.slice(start, step).write_csv(
+                include_header=start == 0,
+                separator=separator,
+                null_value="NA" if has_empty_row else "",
+                quote_style="non_numeric" if quote_text else "necessary",
+            )
+            file.write(text.encode())
+
+
+def _needs_quotes(table: Table) -> bool:
+    """Whether some text, unquoted, could pass for a comment or for the cells of another dialect."""
+    texts = {*table.columns}.union(*(c.tolist() for c in table.columns.values() if is_text(c)))
+    risky = re.compile(r"^(#|`|sep=)|[;|\t]" + "|[, ]" * (len(table.columns) == 1))
+    return any(risky.search(text) for text in texts if text)
+
+
+def _guard(column: Column) -> Column:
+    if not is_text(column):
+        return column
+    cells = column.tolist()
+    safe = {cell: guarded(cell) if cell else None for cell in set(cells)}
+    return np.fromiter(map(safe.__getitem__, cells), object, len(cells))
+
+
+def _is_whole(column: Column) -> bool:
+    if column.dtype.kind != "f":
+        return False
+    whole = (column == np.floor(column)) & (np.abs(column) < LARGEST_EXACT)
+    return bool((whole | np.isnan(column)).all())
+
+
+def write_parquet(table: Table, path: Path) -> None:
+    import polars as pl
+
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        try:
+            to_polars(table).write_parquet(file)
+        except pl.exceptions.PolarsError as error:  # such as a full disk
+            raise OSError(str(error)) from error
+
+
+def read_parquet(path: Path) -> Table:
+    import polars as pl
+
+    with sources.reading(path) as stream:
+        file = sources.whole(stream, str(path))
+        try:
+            scan = pl.scan_parquet(file)
+            check_fits(
+                [scan.select(pl.len()).collect().item(), len(scan.collect_schema())], str(path)
+            )
+            return from_polars(scan.collect())
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise DalangError(f"{path} is not a Parquet file, or it is damaged") from error
+
+
+def write_npy(array: NDArray[Any], path: Path) -> None:
+    with _writing(path) as file:
+        np.save(file, array, allow_pickle=False)
+
+
+def read_npy(path: Path) -> NDArray[Any]:
+    """The numbers, Bools or strings in a .npy file. Nothing is ever unpickled."""
+    with sources.reading(path) as stream:
+        file = sources.whole(stream, str(path))
+        try:
+            shape, dtype = _npy_header(file)
+            if dtype.kind not in "fiubU":
+                kind = (
+                    "Python objects, which could run code" if dtype.hasobject else f"{dtype} values"
+                )
+                raise DalangError(f"{path} holds {kind}", "save it as an array of plain numbers")
+            check_fits(shape, f"the array in {path}", max(8, dtype.itemsize))
+            file.seek(0)
+            return np.lib.format.read_array(file, allow_pickle=False)
+        except ValueError as error:
+            hint = "unzip a .npz file first" if path.suffix == ".npz" else None
+            raise DalangError(f"{path} is not a .npy file, or it is cut short", hint) from error
+
+
+def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    npy = np.lib.format
+    read = (
+        npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    )
+    shape, _, dtype = read(file)
+    return shape, dtype

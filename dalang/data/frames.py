@@ -1,0 +1,88 @@
+"""Turning Polars and pandas frames into Tables, and back."""
+
+import sys
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.data.columns import LARGEST_EXACT
+from dalang.data.table import Column, Table, is_text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def from_frame(frame: object) -> Table | None:
+    """A copy of a Polars or pandas frame as a Table, or None for any other object."""
+    polars, pandas = sys.modules.get("polars"), sys.modules.get("pandas")
+    if polars and isinstance(frame, polars.DataFrame):
+        return from_polars(frame)
+    if pandas and isinstance(frame, pandas.DataFrame):
+        return _from_pandas(frame)
+    return None
+
+
+def from_polars(frame: "pl.DataFrame") -> Table:
+    return Table({series.name: _polars_column(series) for series in frame})
+
+
+def _polars_column(series: "pl.Series") -> Column:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+        raise DalangError(f"the column `{series.name}` holds {dtype}, which a Table cannot")
+    if dtype == pl.Boolean and not series.has_nulls():
+        return series.to_numpy()
+    if dtype == pl.Duration:
+        return series.dt.total_seconds(fractional=True).to_numpy()
+    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
+        numbers = series.cast(pl.Float64)
+        if not dtype.is_integer() or (numbers.cast(dtype, strict=False) == series).all():
+            return numbers.to_numpy(writable=True)  # a copy: the frame may wrap the host's array
+    return np.array(series.cast(pl.String).to_list(), object)
+
+
+def _from_pandas(frame: Any) -> Table:
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)  # a named index is data
+    columns = {str(name): _pandas_column(series) for name, series in frame.items()}
+    if len(columns) < frame.shape[1]:
+        raise DalangError("two columns of this frame have the same name")
+    return Table(columns)
+
+
+def _pandas_column(series: Any) -> Column:
+    if series.dtype == "category":
+        series = series.astype(object)
+    if series.dtype == object:
+        series = series.map(lambda cell: float(cell) if isinstance(cell, Decimal) else cell)
+        series = series.convert_dtypes()
+    kind = series.dtype.kind
+    if kind == "m":
+        series = series.dt.total_seconds()
+    if kind in "fiubm":
+        numbers: Column = series.to_numpy(float, copy=True, na_value=np.nan)
+        large = np.abs(numbers) >= LARGEST_EXACT
+        if kind == "b" and not series.hasnans:
+            return numbers.astype(bool)
+        if kind not in "iu" or series[large].tolist() == numbers[large].tolist():
+            return numbers
+    cells = zip(series.tolist(), series.isna().tolist(), strict=True)
+    return np.array([None if gap else str(cell) for cell, gap in cells], object)
+
+
+def to_polars(table: Table) -> "pl.DataFrame":
+    """A frame with nulls where the Table has gaps."""
+    import polars as pl
+
+    return pl.DataFrame(
+        [
+            pl.Series(name, column.tolist(), pl.String)
+            if is_text(column)
+            else pl.Series(name, column, nan_to_null=True)
+            for name, column in table.columns.items()
+        ]
+    )

@@ -1,0 +1,83 @@
+"""Cutting lines of text into cells, keeping the line number of each record."""
+
+import csv
+import itertools
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from dalang.data.cells import GAPS
+
+SPACES = " "
+"""As a separator, any run of spaces and tabs."""
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+    comment_like: bool = False
+    fault: str | None = None
+    """Why the line could not be cut into cells."""
+
+
+def starts_like_comment(line: str) -> bool:
+    line = line.lstrip()
+    return line.startswith(("#", "```")) and re.split(r"[,;|\s]", line, maxsplit=1)[0] not in GAPS
+
+
+def records(
+    lines: Iterable[str], separator: str, first_line: int = 1, *, multiline: bool = True
+) -> Iterator[Record]:
+    """The cells of each record, without the spaces around them. Only quotes join lines."""
+    source = iter(lines)
+    unread: deque[str] = deque()
+    borrowed: list[str] = []
+
+    def following() -> Iterator[str]:
+        while multiline and (line := unread.popleft() if unread else next(source, "")):
+            borrowed.append(line)
+            yield line
+
+    number = first_line
+    at = None if separator == SPACES else separator
+    while line := unread.popleft() if unread else next(source, ""):
+        comment_like = ("#" in line or "`" in line) and starts_like_comment(line)
+        if '"' not in line:
+            yield Record(number, [*map(str.strip, line.split(at))], comment_like)
+            number += 1
+            continue
+        borrowed.clear()
+        try:
+            cells = _unquote(
+                itertools.chain([line], () if comment_like else following()), separator
+            )
+            record = Record(number, cells, comment_like)
+        except csv.Error as error:
+            # The lines that an open quote swallowed are records of their own.
+            unread.extendleft(reversed(borrowed))
+            borrowed.clear()
+            record = _mend(Record(number, [], comment_like), line, separator, error)
+        yield record
+        number += 1 + len(borrowed)
+
+
+def _unquote(lines: Iterable[str], separator: str) -> list[str]:
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    return [*map(str.strip, next(reader))]
+
+
+def _mend(record: Record, line: str, separator: str, error: csv.Error) -> Record:
+    """Read a line that breaks the rules of quoting, if there is only one thing it can mean."""
+    try:
+        unpadded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', line)
+        return record._replace(cells=_unquote([unpadded], separator))
+    except csv.Error:
+        if separator == "\t" or record.comment_like:  # neither is usually written with quoting
+            return record._replace(cells=[*map(str.strip, line.split(separator))])
+    if "limit" in str(error):
+        limit = csv.field_size_limit()
+        return record._replace(fault=f"opens a quote that does not close in {limit} characters")
+    return record._replace(fault="has a quote that does not close at the end of its cell")

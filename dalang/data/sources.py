@@ -1,0 +1,118 @@
+"""Opening a local file or standard input, compressed or not, as bytes and as lines of text."""
+
+import contextlib
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import IO, Any, cast
+
+from dalang.base.errors import DalangError
+from dalang.base.files import detect_encoding, explain_os_error
+from dalang.base.memory import check_fits
+
+STANDARD_INPUT = Path("-")
+SAMPLE_BYTES = 1 << 16
+
+_GZIP = b"\x1f\x8b"
+_NOT_TEXT = {
+    b"PK\x03\x04": ("a workbook or a zip archive", "save the sheet as CSV, or unpack the archive"),
+    b"\xd0\xcf\x11\xe0": ("an Excel workbook", "save the sheet as CSV"),
+    b"PAR1\x15": ("a Parquet file", "use read_parquet"),
+    b"\x93NUMPY": ("a NumPy file", "use read_npy"),
+}
+_ENCODING_HINT = 'name its encoding, such as encoding = "cp1252" or "shift_jis"'
+
+
+def source_name(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[io.BufferedReader]:
+    """A file's bytes, unpacked if need be, with each failure to read them put into words."""
+    if path.parts[:1] in (("http:",), ("https:",), ("ftp:",), ("s3:",)) and not path.exists():
+        raise DalangError("only local files can be read, not addresses", "download the file first")
+    try:
+        with contextlib.ExitStack() as stack:
+            if path == STANDARD_INPUT:
+                file: Any = getattr(sys.stdin, "buffer", None)
+                if not isinstance(file, io.BufferedReader):
+                    raise DalangError("there is no standard input to read here")
+            else:
+                file = stack.enter_context(path.open("rb", buffering=SAMPLE_BYTES))
+            if file.peek(2).startswith(_GZIP):
+                file = _Unpacked(gzip.GzipFile(fileobj=file), SAMPLE_BYTES)
+            yield file
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise DalangError(f"{source_name(path)} is a damaged or cut-off gzip file") from error
+    except OSError as error:
+        raise explain_os_error(error) from error
+
+
+class _Unpacked(io.BufferedReader):
+    """Its bytes are not those on the disk, so nothing may read them by file descriptor."""
+
+
+def whole(file: io.BufferedReader, name: str) -> IO[bytes]:
+    """The same bytes in a form that can be read twice: the file itself, or a copy in memory."""
+    if file.seekable() and not isinstance(file, _Unpacked) and file.tell() == 0:
+        check_fits([file.seek(0, io.SEEK_END)], f"reading {name}", item_bytes=1)
+        file.seek(0)
+        return file
+    copy = io.BytesIO()
+    while copy.write(file.read(1 << 24)):
+        check_fits([copy.tell()], f"reading {name}", item_bytes=4)
+    copy.seek(0)
+    return copy
+
+
+def encoding_of(data: bytes, name: str, given: str | None, *, cut: bool = False) -> str:
+    """The encoding that was named, or else that of `data`, which may be `cut` from more."""
+    for magic, (kind, hint) in _NOT_TEXT.items():
+        if data.startswith(magic):
+            raise DalangError(f"{name} is {kind}, not text", hint)
+    if given is not None:
+        try:
+            "a".encode(given)
+        except (LookupError, ValueError):
+            raise DalangError(f'there is no encoding "{given}"', _ENCODING_HINT) from None
+        return given
+    if cut and (end := max(data.rfind(b"\n"), data.rfind(b"\r")) + 1):
+        data = data[: end + (end % 2 and data[end : end + 1] == b"\0")]  # on a whole character
+    try:
+        return detect_encoding(data, name)
+    except DalangError as error:
+        raise DalangError(error.message, _ENCODING_HINT) from None
+
+
+def text_lines(file: IO[bytes], name: str, encoding: str) -> Generator[str]:
+    """Lines as they arrive. A byte that does not fit the encoding becomes a lone surrogate."""
+    text = io.TextIOWrapper(cast(io.BytesIO, file), encoding, errors="surrogateescape")
+    try:
+        if first := text.readline().removeprefix("\ufeff"):
+            yield first
+            yield from iter(text.readline, "")
+    except UnicodeError:
+        raise wrong_encoding(name, encoding) from None
+    finally:
+        if not file.closed:
+            text.detach()
+
+
+def wrong_encoding(place: str, encoding: str) -> DalangError:
+    return DalangError(f"{place} is not text in {encoding.replace('_', '-')}", _ENCODING_HINT)
+
+
+def read_text(path: Path, encoding: str | None) -> str:
+    """A whole file as text, with every line end as a newline."""
+    name = source_name(path)
+    with reading(path) as file:
+        data = whole(file, name).read()
+    encoding = encoding_of(data, name, encoding)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
+    except UnicodeError:
+        raise wrong_encoding(name, encoding) from None

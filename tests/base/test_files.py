@@ -1,0 +1,65 @@
+import errno
+import os
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dalang.base.errors import DalangError
+from dalang.base.files import decode, explain_os_error, replacing
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_any_unicode_text_is_decoded(text, encoding):
+    assert decode(text.encode(encoding), "f") == text
+
+
+@pytest.mark.parametrize("text", ["x\n€5\n", "é", "t,°C\n1,2\n", "“Zoë”", "# coding: koi8-r\né"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_short_texts_are_decoded(text, encoding):
+    assert decode(text.encode(encoding), "f") == text
+
+
+def test_other_bytes_are_refused():
+    with pytest.raises(DalangError, match="f is not text"):
+        decode(b"\x81\x8d\x8f", "f")
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("old")
+    with pytest.raises(DalangError, match=r"cannot write .*no space"), replacing(path) as scratch:
+        scratch.write_text("half")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_replacing_keeps_links_and_permissions(tmp_path):
+    target, link = tmp_path / "a.txt", tmp_path / "link"
+    target.touch(mode=0o600)
+    link.symlink_to(target)
+    with replacing(link) as scratch:
+        scratch.write_text("new")
+    assert link.is_symlink()
+    assert (target.read_text(), target.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("absent/a.txt", "there is no folder"), (".", "is a directory"), ("n" * 300, "too long")],
+)
+def test_an_impossible_path_is_explained(tmp_path, name, cause):
+    with pytest.raises(DalangError, match=cause), replacing(tmp_path / name) as scratch:
+        scratch.write_text("new")
+
+
+def test_a_misspelt_name_gets_the_nearest_one(tmp_path):
+    (tmp_path / "iris.csv").touch()
+    with pytest.raises(FileNotFoundError) as caught:
+        (tmp_path / "irs.csv").read_bytes()
+    assert explain_os_error(caught.value).hint == f"did you mean {tmp_path / 'iris.csv'}?"

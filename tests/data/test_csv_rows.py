@@ -1,0 +1,111 @@
+import io
+import math
+import sys
+import tracemalloc
+from pathlib import Path
+
+import pytest
+
+from dalang.base.errors import DalangError
+from dalang.data.csv_rows import read_rows
+from dalang.data.layout import CsvOptions
+
+
+class Feed(io.RawIOBase):
+    """Standard input that hands over one line for each read, and counts them."""
+
+    def __init__(self, content):
+        self.lines = content.splitlines(keepends=True)
+        self.sent = 0
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        line = b"".join(self.lines[self.sent : self.sent + 1])
+        buffer[: len(line)] = line
+        self.sent += 1
+        return len(line)
+
+
+@pytest.fixture
+def live(monkeypatch):
+    def start(content, report=None):
+        feed = Feed(content)
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(feed)))
+        return feed, read_rows(Path("-"), CsvOptions(), report)
+
+    return start
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "expected"),
+    [
+        (b"t,v\n", b"1,2.5\n", {"t": 1, "v": 2.5}),
+        (b"", b"1,2.5\n", {"c0": 1, "c1": 2.5}),
+        (b"", b"1 2.5\n", {"c0": 1, "c1": 2.5}),
+        (b"", b"1.5,2.5,cat\r\n", {"c0": 1.5, "c1": 2.5, "c2": "cat"}),
+        (b"# log\nSensor A\n\nt;v\n", b"1;2,5\n", {"t": 1, "v": 2.5}),
+        (b"t v\n", b"1 2.5\n", {"t": 1, "v": 2.5}),
+    ],
+)
+def test_each_row_is_given_before_the_next_is_read(live, top, row, expected):
+    feed, rows = live(top + row * 3)
+    for count in (1, 2, 3):
+        assert next(rows) == expected
+        assert feed.sent == top.count(b"\n") + count
+
+
+def test_bad_rows_are_reported_and_left_out(live):
+    errors = []
+    _, rows = live(b'a,b\n1,2\n3\n4,x\n"5,6\n7,\xff\n8,9\n', errors.append)
+    assert [row["a"] for row in rows] == [1, 8]
+    assert [error.message.split(" of ")[0] for error in errors] == [
+        f"line {n}" for n in range(3, 7)
+    ]
+
+
+def test_a_feed_may_be_joined_in_the_middle_of_a_line(live):
+    errors = []
+    _, rows = live(b"a,b,c\n1,2\n3,4,5\n", errors.append)
+    assert list(rows) == [{"a": 3, "b": 4, "c": 5}]
+    assert len(errors) == 1
+
+
+def test_a_word_among_numbers_is_an_error_with_its_line(live):
+    _, rows = live(b"a,b\n1,2\n3,oops\n")
+    with pytest.raises(DalangError, match='line 3 of standard input has "oops" in the column `b`'):
+        list(rows)
+
+
+def test_a_column_waits_for_its_first_value(live):
+    _, rows = live(b"n,a,b\n1,,\n2,x,7\n3,5,8\n")
+    first, *rest = rows
+    assert math.isnan(first["b"])
+    assert rest == [{"n": 2, "a": "x", "b": 7}, {"n": 3, "a": "5", "b": 8}]
+
+
+def test_a_decimal_mark_that_turns_up_late_is_followed(live):
+    _, rows = live(b"a;b\n1;2\n2,5;3\n1.000;1,234\n")
+    assert [list(row.values()) for row in rows] == [[1, 2], [2.5, 3], [1000, 1.234]]
+
+
+def test_an_empty_feed_has_no_rows(live):
+    assert list(live(b"")[1]) == []
+
+
+def test_a_missing_file_is_reported_before_the_first_row(tmp_path):
+    with pytest.raises(DalangError, match="there is no file"):
+        read_rows(tmp_path / "absent.csv", CsvOptions())
+
+
+def test_memory_does_not_grow_with_the_file(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("n,name\n" + "".join(f'{n},"name {n}"\n' for n in range(30_000)))
+    rows = read_rows(path, CsvOptions())
+    tracemalloc.start()
+    try:
+        assert sum(row["n"] for row in rows) == sum(range(30_000))
+        assert tracemalloc.get_traced_memory()[1] < 300_000
+    finally:
+        tracemalloc.stop()

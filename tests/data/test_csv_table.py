@@ -1,0 +1,167 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from dalang.base.errors import DalangError
+from dalang.data import csv_table
+from dalang.data.formats import write_csv
+from dalang.data.frames import from_frame
+from dalang.data.layout import CsvOptions
+from dalang.data.table import Table
+
+ROOT = Path(__file__).parents[2]
+SHARED = ROOT.parent / "shared" / "data"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="these files are not shipped")
+quick = settings(
+    derandomize=True,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+
+
+def read(path, **options):
+    return csv_table.read_csv(path, CsvOptions(**options))
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/data/*.csv")), ids=lambda p: p.name)
+def test_shipped_files_agree_with_pandas(path):
+    assert read(path).equals(from_frame(pd.read_csv(path)))
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "shape", "column", "gaps", "mean"),
+    [
+        ("awkward/winequality-red.csv", (1599, 12), "alcohol", 0, 10.422983),
+        ("awkward/GLB.Ts+dSST.csv", (138, 19), "DJF", 1, 0.015766),
+        ("awkward/pulitzer-circulation-data.csv", (50, 7), "Daily Circulation, 2004", 0, 462421.74),
+        ("penguins_raw.csv", (344, 17), "Body Mass (g)", 2, 4201.754386),
+    ],
+)
+def test_files_as_their_publishers_saved_them(name, shape, column, gaps, mean):
+    table = read(SHARED / name)
+    assert table.shape == shape
+    assert np.isnan(table.column(column)).sum() == gaps
+    assert np.nanmean(table.column(column)) == pytest.approx(mean, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,b,c\n" + "1.5,x,2\n" * 300,
+        "Title\r\na;b\r\n" + '1,5;"x;y"\r\n' * 300 + "\r\n",
+        "a,b\n" + "1,NA\n2,\n3,4\n" * 100,
+    ],
+    ids=["plain", "exported", "gaps"],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_regular_large_file_is_read_by_polars_alone(tmp_path, monkeypatch, content, encoding):
+    monkeypatch.setattr(csv_table, "WORTH_POLARS", 0)
+    monkeypatch.delattr(csv_table, "_read_carefully")
+    (tmp_path / "t.csv").write_bytes(content.encode(encoding))
+    assert read(tmp_path / "t.csv").height == 300
+
+
+CELLS = st.sampled_from(
+    [
+        *["1", "2.5", "", "NA", "x", " 3", "4 ", '"5"', ' "a,b"', '"p\nq"', '"1,5"', "1.234"],
+        *["# no", "-", "1e3", "inf", "nan", "9007199254740993", "é", 'x"y', "a", "b", "Total", " "],
+        *['""', "true", "#x", "a note"],
+    ]
+)
+
+
+@quick
+@given(
+    st.sampled_from(["1,2", "1.5,x", "x,1.234", "x,y", "x,", '"2,5",1', "1,2,", "true,1"]),
+    st.lists(st.lists(CELLS, min_size=1, max_size=3).map(",".join), max_size=3),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+)
+def test_size_never_changes_what_a_file_means(tmp_path, monkeypatch, usual, late, end, ended):
+    path = tmp_path / "t.csv"
+    path.write_bytes((end.join(["a,b", *[usual] * 210, *late]) + end * ended).encode())
+    results = []
+    for threshold in (0, 1 << 30):
+        monkeypatch.setattr(csv_table, "WORTH_POLARS", threshold)
+        try:
+            results.append(read(path))
+        except DalangError as error:
+            results.append(error.message)
+    large, small = results
+    assert (
+        large.equals(small)
+        if isinstance(large, Table) and isinstance(small, Table)
+        else large == small
+    )
+
+
+def test_a_column_takes_its_type_from_all_of_its_rows(tmp_path):
+    (tmp_path / "t.csv").write_bytes(b"a,b\n" + b"1,2\n" * 300_000 + b"3.5,caf\xe9\n")
+    table = read(tmp_path / "t.csv")
+    assert table.row(0) == {"a": 1, "b": "2"}
+    assert table.row(300_000) == {"a": 3.5, "b": "café"}
+    with pytest.raises(DalangError, match='row 300000 holds "café"'):
+        table.to_matrix()
+
+
+WORDS = st.one_of(
+    st.none(),
+    st.sampled_from(["NA", "=1+1", "'=x", "-", "@a", "# x", "a;b", "a b", "sep=;", "```", "'"]),
+    st.text("ab,;|\t\n\"'=#é ", min_size=1, max_size=6).filter(lambda s: s == s.strip()),
+)
+
+
+@quick
+@given(
+    st.lists(st.tuples(WORDS, st.floats(), WORDS), min_size=1, max_size=6),
+    st.permutations(range(3)),
+    st.integers(1, 3),
+    st.sampled_from(["t.csv", "t.tsv", "t.csv.gz"]),
+)
+def test_what_is_written_reads_back(tmp_path, rows, order, width, name):
+    texts, numbers, more = zip(*rows, ("word", 1.0, "word"), strict=True)
+    columns = [
+        ("a name", np.array(texts, object)),
+        ("=n", np.array(numbers)),
+        ("c", np.array(more, object)),
+    ]
+    table = Table(dict(columns[index] for index in order[:width]))
+    write_csv(table, tmp_path / name)
+    assert read(tmp_path / name).equals(table)
+
+
+def test_a_header_alone_is_a_table_with_no_rows(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n")
+    assert read(tmp_path / "t.csv").shape == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("empty.csv", "holds no table"),
+        ("*.csv", "there is no file"),
+        (".", "cannot open"),
+    ],
+)
+def test_paths_are_single_local_files(tmp_path, name, message):
+    (tmp_path / "empty.csv").touch()
+    with pytest.raises(DalangError, match=message):
+        read(tmp_path / name)
+
+
+def test_a_small_file_loads_neither_polars_nor_matplotlib():
+    code = (
+        "import sys, dalang.builtins.figures, dalang.builtins.table_files as files, pathlib;"
+        "files.read_csv(pathlib.Path('examples/data/digits.csv'));"
+        "print({'polars', 'matplotlib', 'jax'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout == "set()\n", done.stderr

@@ -1,0 +1,62 @@
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from dalang.base.errors import DalangError
+from dalang.data.dates import parse_dates
+
+DAY = datetime(2024, 1, 31, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        *[
+            (text, 0)
+            for text in ["2024-01-31", "2024/01/31", "20240131", "31/01/2024", "1/31/2024"]
+        ],
+        *[(text, 0) for text in ["31.01.2024", "31 Jan 2024", "January 31, 2024", "31-Jan-24"]],
+        ("1/31/24", 0),
+        ("2024-01", -30 * 86400),
+        ("2024-01-31 01:02", 3720),
+        ("2024-01-31T00:00:01.25", 1.25),
+        ("2024-01-31T00:00:00Z", 0),
+        ("2024-01-31 00:00:00 UTC", 0),
+        ("2024-01-31T05:30:00+05:30", 0),
+        ("2024-01-31 00:00:00 -0100", 3600),
+        ("1/31/2024 1:00 PM", 13 * 3600),
+    ],
+)
+def test_common_forms(text, seconds):
+    np.testing.assert_array_equal(parse_dates([text, None], None), [DAY + seconds, np.nan])
+
+
+def test_one_date_settles_the_order_for_its_column():
+    assert parse_dates(["01/02/2024", "31/01/2024 00:01"], None).tolist() == [DAY + 86400, DAY + 60]
+
+
+@pytest.mark.parametrize("text", ["03/04/2020", "03-04-20", "3/4/2020 10:30", "3/4/20 1:30:00 PM"])
+def test_an_ambiguous_date_offers_formats_that_work(text):
+    with pytest.raises(DalangError, match="day or its month first") as caught:
+        parse_dates([text], None)
+    patterns = caught.value.hint.split('"')[1::2]
+    read = [datetime.fromtimestamp(parse_dates([text], p)[0], UTC) for p in patterns]
+    assert [(date.year, date.month, date.day) for date in read] == [(2020, 4, 3), (2020, 3, 4)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "pattern", "message"),
+    [
+        (["2024-01-31", "2024-02-30"], None, '"2024-02-30" in row 1'),
+        (["31/01/2024", "01/31/2024"], None, "in row 1"),
+        (["2024-01-31", "03-04-20"], None, "in row 1"),
+        (["31/01/2024", "03/04/20"], None, "in row 1"),
+        (["31/01/24"], "%d/%m/%Y", "in row 0"),
+        (["soon"], None, "known format"),
+        (["2024"], "%Q", "format"),
+    ],
+)
+def test_what_is_no_date_is_shown(cells, pattern, message):
+    with pytest.raises(DalangError, match=message):
+        parse_dates(cells, pattern)
