@@ -83,7 +83,8 @@ def eye(n: Size) -> Any:
     See also:
         zeros, inv
     """
-    return np.eye(*new_shape((n, n)))
+    new_shape((n, n))
+    return np.eye(n)
 
 
 @builtin

@@ -70,7 +70,7 @@ def rand(*dims: Dims, seed: int | None = None) -> Any:
     See also:
         randn, randi, seed
     """
-    return context().generator(seed).uniform(*(dims and new_shape(dims)))
+    return context().generator(seed).uniform(*(new_shape(dims) if dims else ()))
 
 
 @builtin
@@ -99,7 +99,7 @@ def randn(*dims: Dims, seed: int | None = None) -> Any:
     See also:
         rand, seed
     """
-    return context().generator(seed).normal(*(dims and new_shape(dims)))
+    return context().generator(seed).normal(*(new_shape(dims) if dims else ()))
 
 
 @builtin

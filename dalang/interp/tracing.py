@@ -2,16 +2,123 @@
 
 import contextlib
 import dis
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
-import numpy as np
-
-from dalang.interp.arrays import Array
+from dalang.interp.arrays import Array, is_traced
 from dalang.interp.context import context
-from dalang.interp.values import Function, List, Record, Value, to_python, to_value
+from dalang.interp.values import Function, List, Module, Record, Value, to_python, to_value
+
+_KNOWN_BY_CONTENT = 4096  # elements; a larger array is told from another by its identity
+_CATCH = "$caught"  # the helper that a `catch` calls
+
+
+class Snapshot:
+    """A value, copied away from every variable that the functions in it read.
+
+    `leaves` holds all that it reaches but for containers and functions, and `structure` the rest:
+    code, nesting, and each leaf's type and shape. Equal structures with the same leaves behave
+    alike. `substitutes` replaces leaves in the copy, by their place among them.
+    """
+
+    def __init__(self, value: Value, substitutes: Mapping[int, Value] | None = None) -> None:
+        self.structure: list[Hashable] = []
+        self.leaves: list[Value] = []
+        self._functions: dict[FunctionType, tuple[int, FunctionType]] = {}
+        self._substitutes = substitutes
+        self._scopes: dict[int, tuple[int, dict[str, Value]]] = {}
+        self.value = self._copy(value)
+
+    def catches_errors(self) -> bool:
+        """Whether a function in it has a `catch`, which could hide that a leaf is traced."""
+        return any(_CATCH in _outer_names(function.__code__) for function in self._functions)
+
+    def _copy(self, value: Value) -> Value:
+        kind = type(value)
+        if kind is FunctionType:
+            return self._copy_function(value)
+        if kind is List:
+            self.structure.append((List, len(value)))
+            return List([self._copy(item) for item in value])
+        if kind is Record:
+            self.structure.append((Record, *value))
+            return Record({name: self._copy(item) for name, item in value.items()})
+        if kind is Module:
+            return Module(value.name, self._copy(Record(value.variables)))
+        if isinstance(value, Array):
+            self.structure.append((value.data.shape, value.data.dtype))
+        else:
+            self.structure.append(kind)
+        self.leaves.append(value)
+        return self._substitutes.get(len(self.leaves) - 1, value) if self._substitutes else value
+
+    def _copy_function(self, function: Any) -> Value:
+        if hasattr(function, "builtin"):
+            self.structure.append(function)
+            return function
+        if known := self._functions.get(function):
+            self.structure.append(known[0])
+            return known[1]
+        outer, code = function.__globals__, function.__code__
+        # Functions of one file go on sharing their variables, which `global` can change.
+        number, scope = self._scopes.setdefault(
+            id(outer), (len(self._scopes), {"__builtins__": function.__builtins__})
+        )
+        cells = tuple([CellType() for _ in code.co_freevars])
+        copy = FunctionType(code, scope, None, None, cells)
+        copy.__dict__.update(function.__dict__)
+        self._functions[function] = len(self._functions), copy
+        self.structure.append((code, number))
+        for name in _outer_names(code):
+            if name not in outer:
+                self.structure.append(function.__builtins__.get(name))  # a host may replace one
+            elif name not in scope:
+                self.structure.append(name)
+                scope[name] = None  # a function that is reached through it may read it too
+                scope[name] = self._copy(outer[name])
+        for name, cell, own in zip(
+            code.co_freevars, cells, function.__closure__ or (), strict=True
+        ):
+            try:
+                held = own.cell_contents
+            except ValueError:  # the variable has no value yet
+                continue
+            self.structure.append(name)
+            cell.cell_contents = self._copy(held)
+        if function.__defaults__:
+            copy.__defaults__ = tuple(self._copy(List(function.__defaults__)))
+        return copy
+
+
+@lru_cache(maxsize=1024)
+def _outer_names(code: CodeType) -> tuple[str, ...]:
+    """The variables and builtins that a function, or one written inside it, looks up."""
+
+    def names(code: CodeType) -> Iterator[str]:
+        yield from (op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
+        for constant in code.co_consts:
+            if isinstance(constant, CodeType):
+                yield from names(constant)
+
+    # The compiler's other helpers are the same everywhere, and there are many.
+    return tuple(
+        name
+        for name in dict.fromkeys(names(code))
+        if not name.startswith("$") or name.startswith("$.") or name == _CATCH
+    )
+
+
+@contextlib.contextmanager
+def tracing() -> Iterator[None]:
+    """Let builtins know that what they do now is recorded once and replayed many times."""
+    running = context()
+    was_tracing, running.tracing = running.tracing, True
+    try:
+        yield
+    finally:
+        running.tracing = was_tracing
 
 
 class Traced:
@@ -22,82 +129,28 @@ class Traced:
     """
 
     def __init__(self, function: Function) -> None:
-        snapshot = _Snapshot()
-        self.function: Function = snapshot.freeze(function)
-        self.name: str = self.function.signature().name  # type: ignore[attr-defined]
-        self._key = tuple(snapshot.key)
-        self._held = snapshot.held  # keeps the ids in the key from being used again
+        snapshot = Snapshot(function)
+        self.function: Function = snapshot.value  # holds the leaves, so no id is used again
+        self.name: str = snapshot.value.signature().name
+        self._key = (*snapshot.structure, *map(_leaf_key, snapshot.leaves))
+        self._hash = hash(self._key)
 
     def __call__(self, *arguments: Any) -> Any:
-        self.function.signature().check_call(len(arguments))  # type: ignore[attr-defined]
-        running = context()
-        was_tracing, running.tracing = running.tracing, True
-        try:
-            return to_python(self.function(*map(to_value, arguments)))
-        finally:
-            running.tracing = was_tracing
+        function = Snapshot(self.function).value  # what it assigns must not outlive the call
+        function.signature().check_call(len(arguments))
+        with tracing():
+            return to_python(function(*map(to_value, arguments)))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Traced) and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self._key)
+        return self._hash
 
 
-class _Snapshot:
-    """Copies a function away from the variables that it reads, and notes what they held."""
-
-    def __init__(self) -> None:
-        self.key: list[Hashable] = []
-        self.held: list[Value] = []
-        self._copies: dict[FunctionType, FunctionType] = {}
-
-    def freeze(self, value: Value) -> Value:
-        if isinstance(value, FunctionType) and not hasattr(value, "builtin"):
-            return self._freeze_function(value)
-        if isinstance(value, List):
-            self.key.append((List, len(value)))
-            return List(map(self.freeze, value))
-        if isinstance(value, Record):
-            self.key.append((Record, *value))
-            return Record({name: self.freeze(item) for name, item in value.items()})
-        if value is None or isinstance(value, float | bool | str):
-            self.key.append(repr(value))
-        elif (
-            isinstance(value, Array) and type(value.data) is np.ndarray and value.data.size <= 4096
-        ):
-            self.key.append((value.data.shape, value.data.dtype, value.data.tobytes()))
-        else:
-            self.key.append(id(value))
-            self.held.append(value)
-        return value
-
-    def _freeze_function(self, function: FunctionType) -> FunctionType:
-        if function in self._copies:
-            self.key.append((FunctionType, list(self._copies).index(function)))
-            return self._copies[function]
-        variables = {"__builtins__": function.__builtins__}  # type: ignore[attr-defined]
-        cells = tuple(CellType() for _ in function.__closure__ or ())
-        copy = FunctionType(function.__code__, variables, None, function.__defaults__, cells)
-        copy.__dict__.update(function.__dict__)
-        self._copies[function] = copy
-        self.key.append((function.__code__, repr(function.__defaults__)))
-        for name in _outer_names(function.__code__):
-            if name in function.__globals__:
-                self.key.append(name)
-                variables[name] = self.freeze(function.__globals__[name])
-        for cell, original in zip(cells, function.__closure__ or (), strict=True):
-            with contextlib.suppress(ValueError):  # the variable has no value yet
-                cell.cell_contents = self.freeze(original.cell_contents)
-        return copy
-
-
-@lru_cache(maxsize=1024)
-def _outer_names(code: CodeType) -> tuple[str, ...]:
-    def names(code: CodeType) -> Iterator[str]:
-        yield from (op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
-        for constant in code.co_consts:
-            if isinstance(constant, CodeType):
-                yield from names(constant)
-
-    return tuple(dict.fromkeys(names(code)))
+def _leaf_key(leaf: Value) -> Hashable:
+    if leaf is None or isinstance(leaf, float | bool | str):
+        return repr(leaf)  # 0 differs from -0, and NaN is NaN
+    if isinstance(leaf, Array) and not is_traced(leaf.data) and leaf.data.size <= _KNOWN_BY_CONTENT:
+        return bytes(leaf.data.tobytes())
+    return id(leaf)

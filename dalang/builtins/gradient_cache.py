@@ -1,0 +1,169 @@
+"""Differentiating a script's function at compiled speed, however its outer values change.
+
+What a function captures starts out constant: it is worked on in 64 bits, with every check, and may
+serve as a size or a condition. A Number or array that is then seen to change becomes an argument
+of the program, unless the function fails without knowing it. A program is used only while all
+that it took as constant is still the same, so no result is ever stale.
+"""
+
+import functools
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dalang.builtins.objectives import numbers_in, objective, shaped_like
+from dalang.interp.arrays import Array, unwrap, wrap
+from dalang.interp.context import context
+from dalang.interp.registry import REGISTRY
+from dalang.interp.tracing import Snapshot
+from dalang.interp.values import TYPE_NAMES, Function, List, Value
+from dalang.nn.gradients import Gradient, on_device, staged_gradient
+from dalang.nn.runtime import Tensor
+
+_MOST_FUNCTIONS = 32
+_MOST_PROGRAMS = 512  # for one function: one for each value of a loop counter that picks a slice
+_MOST_BYTES = 1 << 26  # that those programs may hold together
+_WORTH_KEEPING = 1 << 14  # elements; an unchanged argument this large is not narrowed again
+_EXACT_IN_32_BITS = 2.0**24  # larger values, such as timestamps, must be worked on in 64 bits
+_SCALARS = (float, bool, str)
+
+
+@dataclass(frozen=True)
+class Derivative:
+    value: Value
+    gradient: Value
+    uses_argument: bool
+
+
+def differentiate(f: Function, x: Value, upstream: Value = None) -> Derivative:
+    call, inputs = List((f, upstream)), numbers_in(x, "the point of a gradient")
+    if context().tracing:
+        flat, uses_argument = staged_gradient(objective(call, x, ()), inputs), True
+    else:
+        snapshot = Snapshot(call)
+        history = _history((*snapshot.structure, *Snapshot(x).structure))
+        flat, uses_argument = history.run(snapshot, x, inputs)
+    return Derivative(wrap(flat[0]), shaped_like(x, flat[1:]), uses_argument)
+
+
+def _same(a: Value, b: Value) -> bool:
+    """Holding an array stops a script from changing it in place, so its identity is enough."""
+    return a is b or (type(a) in _SCALARS and repr(a) == repr(b))
+
+
+def _can_be_argument(leaf: Value) -> bool:
+    if (data := unwrap(leaf)) is None or isinstance(leaf, bool):
+        return False
+    return not np.any((np.abs(data) > _EXACT_IN_32_BITS) & np.isfinite(data))
+
+
+def _reads_the_world(part: Hashable) -> bool:
+    """Whether this part of a Snapshot's structure can give something new on every call."""
+    if (used := getattr(part, "builtin", None)) is None:
+        return isinstance(part, type) and TYPE_NAMES.get(part) in ("Stream", "Learner")
+    from_host = REGISTRY.get(used.name) is not used
+    return from_host or used.name == "clock" or Path in used.body.__annotations__.values()
+
+
+class _Program:
+    """One trace of a call, with the leaves at the places in `arguments` left open."""
+
+    def __init__(self, call: Snapshot, x: Value, inputs: list[Tensor], arguments: list[int]):
+        self.arguments = arguments
+        self._constants = {i: leaf for i, leaf in enumerate(call.leaves) if i not in arguments}
+        others = [unwrap(call.leaves[i]) for i in arguments]
+        self.gradient = Gradient(objective(call.value, x, arguments), inputs, others)
+
+    def fits(self, leaves: list[Value]) -> bool:
+        return all(_same(leaves[i], leaf) for i, leaf in self._constants.items())
+
+
+class _History:
+    """What has been learned from the calls of one function with one set of shapes."""
+
+    def __init__(self, structure: tuple[Hashable, ...]) -> None:
+        self._repeatable = not any(map(_reads_the_world, structure))
+        self._previous: list[Value] = []
+        self._arguments: list[int] = []
+        self._needed: set[int] = set()  # leaves that have changed, but cannot be arguments
+        self._programs: dict[Hashable, _Program] = {}
+        self._narrowed: dict[int, tuple[Array, Tensor]] = {}
+
+    def run(self, call: Snapshot, x: Value, inputs: list[Tensor]) -> tuple[Tensor, bool]:
+        leaves = call.leaves
+        program = self._programs.get(self._key(leaves))
+        if program is None or not program.fits(leaves):
+            program = self._trace(call, x, inputs)
+            if self._repeatable:
+                self._keep(self._key(leaves), program)
+        flat = program.gradient(inputs, [self._argument(i, leaves[i]) for i in program.arguments])
+        self._previous = leaves
+        if program.arguments and np.isnan(flat.sum()):
+            # A program marks a bad index or label with NaN. Known values give the real error.
+            _Program(call, x, inputs, [])
+        return flat, program.gradient.uses_inputs
+
+    def _key(self, leaves: list[Value]) -> Hashable:
+        return tuple([repr(leaves[i]) for i in self._needed if type(leaves[i]) in _SCALARS])
+
+    def _argument(self, place: int, leaf: Value) -> Any:
+        if type(leaf) is float:
+            return leaf
+        if leaf.data.size < _WORTH_KEEPING or leaf is not self._previous[place]:
+            return leaf.data
+        kept = self._narrowed.get(place)
+        if kept is None or kept[0] is not leaf:
+            kept = self._narrowed[place] = leaf, on_device(leaf.data)
+        return kept[1]
+
+    def _trace(self, call: Snapshot, x: Value, inputs: list[Tensor]) -> _Program:
+        leaves = call.leaves
+        changed = {i for i, old in enumerate(self._previous) if not _same(old, leaves[i])}
+        wanted = (changed | set(self._arguments)) - self._needed
+        if changed & self._needed:
+            # Sliced as a constant, a steady array gives the same work for every slice.
+            wanted = {i for i in wanted if i in changed or type(leaves[i]) is float}
+        program = self._most_open(
+            call, x, inputs, (i for i in wanted if _can_be_argument(leaves[i]))
+        )
+        self._arguments = program.arguments
+        refused = changed.difference(program.arguments)
+        if not refused <= self._needed or any(type(leaves[i]) not in _SCALARS for i in refused):
+            self._programs = {}  # their keys are out of date, or they hold data that is gone
+        self._needed = self._needed | refused
+        return program
+
+    @staticmethod
+    def _most_open(
+        call: Snapshot, x: Value, inputs: list[Tensor], wanted: Iterable[int]
+    ) -> _Program:
+        """The trace that takes as many of the wanted leaves as arguments as the function allows."""
+
+        def attempt(arguments: list[int]) -> _Program | None:
+            try:
+                return _Program(call, x, inputs, arguments)
+            except Exception:  # a fault of the function's own shows again with no arguments
+                return None
+
+        places = [] if call.catches_errors() else sorted(wanted)
+        if places and (program := attempt(places)):
+            return program
+        program = _Program(call, x, inputs, [])
+        for place in places if len(places) > 1 else ():
+            program = attempt([*program.arguments, place]) or program
+        return program
+
+    def _keep(self, key: Hashable, program: _Program) -> None:
+        programs = self._programs
+        programs.pop(key, None)
+        held = program.gradient.held_bytes + sum(p.gradient.held_bytes for p in programs.values())
+        # A loop comes back to its oldest program first, so it is the newest that makes room.
+        while programs and (len(programs) >= _MOST_PROGRAMS or held > _MOST_BYTES):
+            held -= programs.popitem()[1].gradient.held_bytes
+        programs[key] = program
+
+
+_history = functools.lru_cache(maxsize=_MOST_FUNCTIONS)(_History)

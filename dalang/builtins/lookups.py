@@ -1,0 +1,178 @@
+"""Finding items in a collection, and listing the fields of a Record."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import did_you_mean
+from dalang.interp import generic
+from dalang.interp.arrays import Array, is_traced
+from dalang.interp.parameters import Check
+from dalang.interp.printing import describe
+from dalang.interp.registry import builtin
+from dalang.interp.values import List, Record, Value, equal
+
+CHAPTER = "Text and collections"
+
+Searchable = Annotated[
+    Value, Check("a List, an array or a String", lambda xs: isinstance(xs, List | Array | str))
+]
+
+
+def _position(xs: Value, item: Value) -> int | None:
+    if isinstance(xs, str):
+        if not isinstance(item, str):
+            raise DalangError(f"a String holds only text, so {describe(item)} cannot be in it")
+        found = xs.find(item)
+        return None if found < 0 else found
+    if _is_vector(xs) and isinstance(item, float | bool) and not is_traced(xs.data):
+        hits = xs.data == item if item == item else np.isnan(xs.data)
+        return int(hits.argmax()) if hits.any() else None
+    for place, candidate in enumerate(generic.iterate(xs)):
+        if _same(candidate, item):
+            return place
+    return None
+
+
+def _same(a: Value, b: Value) -> bool:
+    if type(a) is type(b) and isinstance(a, str | float):  # spares a long search NumPy's overhead
+        return bool(a == b or (a != a and b != b))
+    return equal(a, b, 0.0)
+
+
+def _is_vector(value: Value) -> bool:
+    return isinstance(value, Array) and value.data.ndim == 1
+
+
+def _required_position(xs: Value, item: Value) -> int:
+    if (place := _position(xs, item)) is not None:
+        return place
+    hint = None
+    if isinstance(item, str) and isinstance(xs, List):
+        hint = did_you_mean(item, (x for x in xs if isinstance(x, str)))
+    raise DalangError(
+        f"{describe(item)} is not in {describe(xs)}", hint or "contains(xs, item) tests for it"
+    )
+
+
+@builtin
+def contains(xs: Value, item: Value) -> bool:
+    """Tell whether an item is present.
+
+    Args:
+        xs: A List or Vector, whose items are compared as `equal` does; a Matrix, whose rows are;
+            a String, searched for a piece of text; or a Record or Table, searched for a name.
+        item: What to look for.
+
+    Returns:
+        A Bool.
+
+    Examples:
+        print(contains([1, 2, 3], 2), contains("penguin", "gui"), contains({lr = 0.1}, "epochs"))
+
+    See also:
+        index_of, keys, any
+    """
+    if isinstance(xs, Record) and not isinstance(item, str):
+        raise DalangError(
+            f"a Record is searched by a field's name, but this is {describe(item)}",
+            "contains(values(r), item) searches its values",
+        )
+    if isinstance(item, str) and (isinstance(xs, Record) or generic.field_names(xs)):
+        return item in generic.field_names(xs)
+    if _is_vector(xs) and isinstance(item, List | Array) and generic.shape(item):
+        raise DalangError(
+            f"`contains` looks for one Number in a Vector, but was given {describe(item)}",
+            "map(items, item => contains(v, item)) tests each",
+        )
+    if isinstance(xs, Array) and xs.data.ndim > 1 and not isinstance(item, Array):
+        raise DalangError(
+            f"`contains` looks for a row in {describe(xs)}, but was given {describe(item)}",
+            "any(M == x) looks for an element",
+        )
+    return _position(xs, item) is not None
+
+
+@builtin
+def index_of(xs: Searchable, items: Value) -> Any:
+    """Find where an item first occurs, or where each of several does.
+
+    Args:
+        xs: A List or Vector; a Matrix, searched for a row; or a String, searched for text.
+        items: One item, or a List or Vector of items. One that is absent is an error.
+
+    Returns:
+        An index, or a Vector of indices.
+
+    Examples:
+        print(index_of(["low", "mid", "high"], "high"), index_of("penguin", "gui"))
+
+        # Characters become the indices that an embedding takes.
+        letters = split("banana", "")
+        print(index_of(unique(letters), letters))
+
+    See also:
+        contains, unique, find, one_hot
+    """
+    is_row = isinstance(xs, Array) and xs.data.ndim > 1
+    if not (isinstance(items, List) or (_is_vector(items) and not is_row)):
+        return _required_position(xs, items)
+    firsts: dict[Value, int] = {}  # keeps the time linear, for a whole text of characters
+    for place, candidate in enumerate(generic.iterate(xs)):
+        if not isinstance(candidate, List | Record | Array):
+            firsts.setdefault(candidate, place)
+    return np.array(
+        [
+            firsts[item]
+            if isinstance(item, str | float) and item in firsts
+            else _required_position(xs, item)
+            for item in generic.iterate(items)
+        ],
+        dtype=float,
+    )
+
+
+@builtin
+def keys(record: Value) -> list[str]:
+    """List the names of a value's fields.
+
+    Args:
+        record: A Record, or another value with fields, such as a Table or Model.
+
+    Returns:
+        A List of Strings, in the order of the fields.
+
+    Examples:
+        scores = {loss = 0.21, accuracy = 0.94}
+        for name in keys(scores)
+            print("{name}: {scores[name]}")
+        end
+
+    See also:
+        values, contains
+    """
+    names = list(generic.field_names(record))
+    if not names and not isinstance(record, Record):
+        raise DalangError(f"{describe(record)} has no fields")
+    return names
+
+
+@builtin
+def values(record: Value) -> list[Value]:
+    """List what a value's fields hold.
+
+    Args:
+        record: A Record, or another value with fields, such as a Table.
+
+    Returns:
+        A List, in the order of `keys`.
+
+    Examples:
+        counts = {adelie = 152, gentoo = 124}
+        print(values(counts), sum(values(counts)))
+
+    See also:
+        keys
+    """
+    return [generic.get_field(record, name) for name in keys(record)]

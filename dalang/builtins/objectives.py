@@ -1,0 +1,104 @@
+"""A script's function as JAX differentiates it: arrays in, one number out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.interp.arrays import Array, as_numbers, unwrap, wrap
+from dalang.interp.printing import describe, show
+from dalang.interp.tracing import Snapshot, tracing
+from dalang.interp.values import List, Record, Value, to_value, type_name
+from dalang.nn.runtime import Tensor
+
+
+def numbers_in(value: Value, title: str) -> list[Tensor]:
+    """The Numbers and arrays in a value, to any depth and in the order of its Snapshot."""
+    if isinstance(value, Array):
+        return [as_numbers(value.data)]
+    if isinstance(value, List | Record):
+        parts = value.values() if isinstance(value, Record) else value
+        return [numbers for part in parts for numbers in numbers_in(part, title)]
+    if (data := unwrap(value)) is None:
+        model = type_name(value) == "Model"
+        raise DalangError(
+            f"{title} may hold only Numbers and arrays, not {describe(value)}",
+            "backward(model, X, Y) gives a Model's gradients" if model else None,
+        )
+    return [as_numbers(data)]
+
+
+def map_numbers(change: Callable[[Value], Value], value: Value) -> Value:
+    if isinstance(value, List):
+        return List([map_numbers(change, item) for item in value])
+    if isinstance(value, Record):
+        return Record({name: map_numbers(change, item) for name, item in value.items()})
+    return change(value)
+
+
+def shaped_like(value: Value, vector: Tensor) -> Value:
+    """The elements of a vector, laid out as the numbers in `value` are."""
+    stop = 0
+
+    def cut(part: Value) -> Value:
+        nonlocal stop
+        data = part.data if isinstance(part, Array) else None
+        start, stop = stop, stop + (1 if data is None else data.size)
+        return wrap(vector[start] if data is None else vector[start:stop].reshape(data.shape))
+
+    return map_numbers(cut, value)
+
+
+def paired(value: Value, other: Value, titles: tuple[str, str]) -> list[tuple[Tensor, Tensor]]:
+    """Each array of `value` with its match in `other`, which must have the same shape."""
+    if isinstance(value, Record) and isinstance(other, Record) and value.keys() == other.keys():
+        return [pair for name in value for pair in paired(value[name], other[name], titles)]
+    if isinstance(value, List) and isinstance(other, List) and len(value) == len(other):
+        return [pair for parts in zip(value, other, strict=True) for pair in paired(*parts, titles)]
+    a, b = unwrap(value), unwrap(other)
+    if a is None or b is None or np.shape(a) != np.shape(b):
+        wanted, found = (show(x) if isinstance(x, Record) else describe(x) for x in (value, other))
+        raise DalangError(
+            f"{titles[1]} must have the shape of {titles[0]}, but {found} does not match {wanted}"
+        )
+    return [(as_numbers(a), as_numbers(b))]
+
+
+def result_at(f: Value, x: Value, inputs: Sequence[Tensor]) -> Value:
+    """What `f` gives for these arrays in the places of the numbers in `x`."""
+    f.signature().check_call(1)
+    given = iter(inputs)
+    with tracing():
+        return f(map_numbers(lambda _: to_value(next(given)), x))
+
+
+def one_number(result: Value, upstream: Value) -> Tensor:
+    """A function's result; or, with `upstream`, the sum that has its backward pass as gradient."""
+    import jax.numpy as jnp
+
+    if upstream is not None:
+        pairs = paired(result, upstream, ("the function's result", "`upstream`"))
+        return sum((jnp.sum(part * weights) for part, weights in pairs), jnp.zeros(()))
+    data = unwrap(result)
+    if data is None or np.size(data) != 1:
+        raise DalangError(
+            f"a gradient needs a function that gives one Number, not {describe(result)}",
+            "did the function forget to `return`?"
+            if result is None
+            else "take the sum(…) or mean(…) of its result, or give `grad` an `upstream`",
+        )
+    return jnp.asarray(as_numbers(data)).reshape(())
+
+
+def objective(
+    call: Value, x: Value, places: Sequence[int]
+) -> Callable[[Sequence[Tensor], Sequence[Tensor]], Tensor]:
+    """`call` is `(f, upstream)`. The second arrays stand in for its leaves at these places."""
+
+    def run(inputs: Sequence[Tensor], others: Sequence[Any]) -> Tensor:
+        substitutes: Mapping[int, Value] = dict(zip(places, map(Array, others), strict=True))
+        f, upstream = Snapshot(call, substitutes).value
+        return one_number(result_at(f, x, inputs), upstream)
+
+    return run

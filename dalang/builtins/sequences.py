@@ -1,0 +1,227 @@
+"""Working through the items of a List, Vector, String, Table or Stream."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import listing
+from dalang.interp import generic
+from dalang.interp.arrays import Array, is_traced, unwrap
+from dalang.interp.assignment import appended
+from dalang.interp.indexing import Span, get_index
+from dalang.interp.literals import collected
+from dalang.interp.parameters import Size
+from dalang.interp.printing import describe
+from dalang.interp.registry import builtin
+from dalang.interp.values import Function, List, Record, Stream, Value
+
+CHAPTER = "Text and collections"
+
+
+def _count(name: str, xs: Value) -> int:
+    if xs is None or isinstance(xs, Record) or not (shape := generic.shape(xs)):
+        hint = "use keys(r) or values(r)" if isinstance(xs, Record) else None
+        raise DalangError(f"`{name}` needs a run of items, but was given {describe(xs)}", hint)
+    return shape[0]
+
+
+def _select(xs: Value, index: Value) -> Value:
+    """Some items of `xs`, in a value of the same type."""
+    whole_axes = [Span(None, None)] * (len(generic.shape(xs)) - 1)
+    return get_index(xs, index, *whole_axes)
+
+
+@builtin(must_use=True)
+def append(xs: Value, x: Value) -> Value:
+    """Add one item at the end.
+
+    Args:
+        xs: A List or Vector, or a Matrix to which a row is added.
+        x: The item. Anything but a Number or Bool turns `[]` into a List.
+
+    Returns:
+        The longer value. `xs` itself is unchanged, so write `xs = append(xs, x)`.
+
+    Examples:
+        print(append([1, 2], 3), append(["a"], "b"))
+
+        runs = []
+        for lr in [0.1, 0.01]
+            runs = append(runs, {lr = lr})
+        end
+        print(runs)
+
+    How it works:
+        When no other variable holds `xs`, `xs = append(xs, x)` grows it in place, so a loop of
+        appends takes linear time.
+
+    See also:
+        hstack, vstack, map
+    """
+    return appended(xs, x, unshared=False)
+
+
+@builtin
+def map_(xs: Value, f: Function) -> Value:
+    """Call a function on each item, and gather the results.
+
+    Args:
+        xs: Anything that `for … in` can loop over.
+        f: A function of one item.
+
+    Returns:
+        A Vector if `xs` is an array and every result is a Number or Bool; a Stream that works
+        as it is read if `xs` is a Stream; otherwise a List.
+
+    Examples:
+        print(map([1, 2, 3], x => x ^ 2), map(["a", "b"], upper))
+
+        # A Matrix gives its rows.
+        print(map([3, 4; 5, 12], norm))
+
+    See also:
+        filter, zip, vector
+    """
+    f.signature().check_call(1)  # type: ignore[attr-defined]
+    results = map(f, generic.iterate(xs))
+    if isinstance(xs, Stream):
+        return Stream(results, f"results from {xs.description}")
+    return collected(results) if isinstance(xs, Array) else List(results)
+
+
+@builtin(must_use=True)
+def filter_(xs: Value, f: Function) -> Value:
+    """Keep the items that pass a test.
+
+    Args:
+        xs: A List, Vector, String or Stream; or a Matrix, Array or Table, whose rows are tested.
+        f: A function of one item that gives true or false.
+
+    Returns:
+        The items that passed, in a value of the same type. A Stream is tested as it is read.
+
+    Examples:
+        print(filter(1 to 10, n => n mod 3 == 0))
+        print(filter(({name = "a", score = 0.7}, {name = "b", score = 0.9}), r => r.score > 0.8))
+
+    How it works:
+        On an array a mask is quicker: `v[v > 0]`.
+
+    See also:
+        map, find, take
+    """
+    f.signature().check_call(1)  # type: ignore[attr-defined]
+
+    def passes(item: Value) -> bool:
+        verdict = f(item)
+        if type(verdict) is not bool:
+            raise DalangError(
+                f"the function of `filter` must give true or false, not {describe(verdict)}",
+                "where(mask, a, b) works on traced values" if is_traced(unwrap(verdict)) else None,
+            )
+        return verdict
+
+    if isinstance(xs, Stream):
+        return Stream(filter(passes, xs.items), f"some {xs.description}")
+    return _select(xs, Array(np.fromiter(map(passes, generic.iterate(xs)), dtype=bool)))
+
+
+@builtin
+def zip_(first: Value, *others: Value) -> Value:
+    """Pair up the items of several values, place by place.
+
+    Args:
+        first: Anything that `for … in` can loop over.
+        others: More of them. All but Streams must have the same length.
+
+    Returns:
+        A List of Lists. If any is a Stream, a Stream of Lists that ends with the shortest.
+
+    Examples:
+        print(zip(["a", "b"], [1, 2]))
+
+        for (x, label) in zip([0, 1; 1, 1], ["no", "yes"])
+            print(x, label)
+        end
+
+    See also:
+        map
+    """
+    sources = (first, *others)
+    iterators = [generic.iterate(source) for source in sources]
+    lengths = [_count("zip", source) for source in sources if not isinstance(source, Stream)]
+    if len(set(lengths)) > 1:
+        raise DalangError(
+            f"`zip` needs values of one length, but they have {listing(map(str, lengths))} items",
+            "take(xs, n) shortens one",
+        )
+    if len(lengths) == len(sources):
+        return List(map(List, zip(*iterators, strict=True)))
+    # Stop before reading a Stream's next item, which would be lost or might never come.
+    groups: Iterator[Any] = map(List, zip(*iterators, strict=False))
+    return Stream(itertools.islice(groups, lengths[0] if lengths else None), "zipped items")
+
+
+@builtin(must_use=True)
+def take(xs: Value, n: Size) -> Value:
+    """Keep the first few items.
+
+    Args:
+        xs: A List, Vector, String or Stream; or a Matrix, Array or Table, whose rows are taken.
+        n: How many to keep. If there are fewer, all are kept.
+
+    Returns:
+        A value of the same type. Reading a taken Stream moves the original on by as much.
+
+    Examples:
+        print(take(10 to 20, 3), take("network", 3), take([1, 2], 5))
+
+    See also:
+        collect, filter
+    """
+    if isinstance(xs, Stream):
+        return Stream(itertools.islice(xs.items, min(n, 2**63 - 1)), xs.description)
+    return _select(xs, Span(0.0, min(n, _count("take", xs)) - 1.0))
+
+
+@builtin
+def collect(stream: Value) -> Value:
+    """Read all the items of a Stream into a List.
+
+    Args:
+        stream: A Stream, or anything else that `for … in` can loop over.
+
+    Returns:
+        A List. A Stream gives each item once, so it is empty afterwards.
+
+    Examples:
+        print(collect([1, 2; 3, 4]))
+
+        print(read_rows("iris.csv") |> map(row => row.species) |> take(2) |> collect)
+
+    See also:
+        take, map, vector
+    """
+    return List(generic.iterate(stream))
+
+
+@builtin(must_use=True)
+def reverse(xs: Value) -> Value:
+    """Put the items in the opposite order.
+
+    Args:
+        xs: A List, Vector or String; or a Matrix, Array or Table, whose rows are reversed.
+
+    Returns:
+        A value of the same type.
+
+    Examples:
+        print(reverse([1, 2, 3]), reverse("stressed"), reverse([1, 2; 3, 4]))
+
+    See also:
+        sort
+    """
+    return _select(xs, Array(np.arange(_count("reverse", xs) - 1.0, -1, -1)))
