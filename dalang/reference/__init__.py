@@ -1,0 +1,1 @@
+"""Turns the registry into help text and reference pages."""

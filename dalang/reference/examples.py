@@ -1,0 +1,60 @@
+"""Runs a page's examples and keeps what they print and draw."""
+
+import contextlib
+import io
+import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dalang.base.errors import DalangError
+from dalang.data.figure import Figure
+from dalang.interp.interpreter import Interpreter
+from dalang.interp.source import Source
+from dalang.reference.docstrings import Example
+from dalang.reference.pictures import Picture
+
+
+@dataclass
+class Run:
+    """An example, with its printed text and its figures in the order that they came."""
+
+    example: Example
+    outputs: list[str | Picture] = field(default_factory=list)
+
+
+def run_examples(examples: Iterable[Example], interpreter: Interpreter, data: Path) -> list[Run]:
+    """Run them in order, among copies of the CSV files in `data`. One that fails raises."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for table in data.glob("*.csv"):
+            shutil.copyfile(table, Path(scratch, table.name))
+        with contextlib.chdir(scratch):
+            return [
+                _run(example, f"example {number}", interpreter)
+                for number, example in enumerate(examples, 1)
+            ]
+
+
+def _run(example: Example, name: str, interpreter: Interpreter) -> Run:
+    run, printed = Run(example), io.StringIO()
+
+    def keep_printed() -> None:
+        if text := printed.getvalue():
+            run.outputs.append("\n".join(text.splitlines()))
+        printed.seek(0)
+        printed.truncate()
+
+    def display(figure: Figure) -> None:
+        keep_printed()
+        run.outputs.append(Picture.of(figure))
+
+    interpreter.context.output, interpreter.context.display = printed, display
+    try:
+        with contextlib.redirect_stderr(printed):  # a reader would see those notes too
+            interpreter.run(Source(example.code, name))
+    except SystemExit as stop:
+        if stop.code:
+            raise DalangError(f"{name} exits with status {stop.code}") from None
+    keep_printed()
+    return run

@@ -1,0 +1,108 @@
+"""The text of `da help`, `help(name)` and `:help`."""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Iterable, Mapping
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import did_you_mean
+from dalang.interp import habits
+from dalang.interp.printing import show
+from dalang.interp.registry import CONSTANTS, Builtin
+from dalang.reference import entries
+from dalang.reference.docstrings import Doc, Example, doc_of
+
+WIDTH = 80
+_INDENT = "    "
+
+
+def help_text(topic: str | None, builtins: Mapping[str, Builtin]) -> str:
+    """The index, or the page of the builtin named, or the builtins that match the words."""
+    topic = (topic or "").strip()
+    if not topic:
+        return _index(builtins)
+    if topic in builtins:
+        return _page(builtins[topic])
+    if topic in CONSTANTS:
+        return f"{topic} = {show(CONSTANTS[topic])}\n\nA constant."
+    if found := _search(topic, builtins):
+        return _matches(topic, found)
+    hint = habits.NAMES.get(topic) or did_you_mean(topic, [*builtins, *CONSTANTS])
+    raise DalangError(f"no builtin matches `{topic}`", hint or "help() lists them all")
+
+
+def _index(builtins: Mapping[str, Builtin]) -> str:
+    names = {
+        chapter: [builtin.name for builtin in members]
+        for chapter, members in entries.by_chapter(builtins.values()).items()
+    } | {"Constants": list(CONSTANTS)}
+    chapters = [f"{chapter}\n{_filled(', '.join(listed))}" for chapter, listed in names.items()]
+    usage = 'For one builtin, or to search for a word: `da help fit`, or help("fit") in code.'
+    return "\n\n".join([*chapters, usage])
+
+
+def _page(builtin: Builtin) -> str:
+    doc = doc_of(builtin)
+    sections = {
+        "Inputs": "\n".join(map(_input, entries.inputs(builtin, doc))),
+        "Output": _filled(doc.returns),
+        "Examples": "\n\n".join(map(_example, doc.examples)),
+        "How it works": "\n\n".join(map(_filled, doc.how_it_works)),
+        "Reference": "\n".join(map(_filled, doc.references)),
+        "See also": _filled(", ".join(doc.see_also)),
+    }
+    parts = [
+        entries.wrapped_signature(builtin, WIDTH),
+        *(_filled(paragraph, "") for paragraph in [doc.summary, *doc.details]),
+        *(f"{heading}\n{text}" for heading, text in sections.items() if text),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _input(given: entries.Input) -> str:
+    need = f"default {given.default}" if given.default else given.need
+    facts = f"{given.name}: {given.accepts}" + ("" if need == "required" else f" ({need})")
+    lines = _filled(facts, hanging=3 * _INDENT), _filled(given.meaning, 2 * _INDENT)
+    return "\n".join(filter(None, lines))
+
+
+def _example(example: Example) -> str:
+    caption = _filled(example.caption, _INDENT + "# ")
+    return "\n".join(filter(None, [caption, textwrap.indent(example.code, _INDENT)]))
+
+
+def _search(topic: str, builtins: Mapping[str, Builtin]) -> list[tuple[Builtin, Doc]]:
+    """Those with every word in their name, summary or chapter; failing that, anywhere."""
+    starts = [re.compile(rf"(?<![a-z]){re.escape(word)}") for word in topic.lower().split()]
+
+    def mentions(*texts: str) -> bool:
+        text = " ".join(texts).lower()
+        return all(start.search(text) for start in starts)
+
+    docs = [(builtin, doc_of(builtin)) for builtin in builtins.values()]
+    found = [(b, doc) for b, doc in docs if mentions(b.name, doc.summary, b.chapter)]
+    found = found or [(b, doc) for b, doc in docs if mentions(b.name, inspect.getdoc(b.body) or "")]
+    return sorted(found, key=lambda pair: not mentions(pair[0].name))
+
+
+def _matches(topic: str, found: Iterable[tuple[Builtin, Doc]]) -> str:
+    summaries = {builtin.name: doc.summary for builtin, doc in found}
+    column = max(map(len, summaries)) + 2
+    lines = [
+        _filled(name.ljust(column) + summary, hanging=_INDENT + " " * column)
+        for name, summary in summaries.items()
+    ]
+    habit = [f"\nFor `{topic}`, {habits.NAMES[topic]}."] if topic in habits.NAMES else []
+    return "\n".join([f"Builtins that match `{topic}`", *lines, *habit])
+
+
+def _filled(text: str, indent: str = _INDENT, hanging: str | None = None) -> str:
+    return textwrap.fill(
+        text,
+        WIDTH,
+        initial_indent=indent,
+        subsequent_indent=hanging or indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
