@@ -9,11 +9,10 @@ from dalang.base.errors import DalangError
 from dalang.builtins.array_arguments import Operand
 from dalang.interp.arrays import check_broadcast, namespace
 from dalang.interp.parameters import Check, Numeric
-from dalang.interp.registry import CONSTANTS, builtin
+from dalang.interp.registry import builtin
 
 CHAPTER = "Arrays and mathematics"
 
-CONSTANTS.update(pi=math.pi, inf=math.inf, nan=math.nan)
 
 _ALL_WHOLE = 2.0**52  # from here on, floats have no fraction
 Digits = Annotated[int, Check("a whole number from -308 to 308", lambda n: abs(n) <= 308)]
@@ -192,8 +191,8 @@ def tan(x: Numeric) -> Any:
     return namespace(x).tan(x)
 
 
-@builtin
-def atan2(y: Operand, x: Operand) -> Any:
+@builtin(pair=math.atan2)
+def atan2(y: Numeric, x: Numeric) -> Any:
     """Give the angle from the positive x axis to the point (x, y).
 
     Args:
@@ -209,8 +208,6 @@ def atan2(y: Operand, x: Operand) -> Any:
     See also:
         tan
     """
-    if type(y) is float and type(x) is float:
-        return math.atan2(y, x)
     check_broadcast(y, x)
     return namespace(y, x).arctan2(y, x)
 

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from dalang.base.errors import DalangError
-from dalang.builtins.array_arguments import Operand, reduce
+from dalang.builtins.array_arguments import reduce
 from dalang.interp.arrays import check_broadcast, namespace
 from dalang.interp.parameters import Numeric
 from dalang.interp.registry import builtin
@@ -15,15 +13,15 @@ CHAPTER = "Arrays and mathematics"
 
 def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
     if other is None:
-        return reduce(name, np.asarray(x) if type(x) is float else x, axis, least=1)
+        return reduce(name, x, axis, least=1)
     if axis is not None:
         raise DalangError(f"`{name}` takes a second value or an `axis`, but not both")
     check_broadcast(x, other)
     return getattr(namespace(x, other), f"{name}imum")(x, other)
 
 
-@builtin
-def min_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -> Any:
+@builtin(pair=lambda a, b: a if a <= b or a != a else b)
+def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
     """Find the least element, or the lesser of two values element by element.
 
     Args:
@@ -41,13 +39,11 @@ def min_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -
     See also:
         max, argmin, clip
     """
-    if type(x) is float and type(other) is float:
-        return x if x <= other or x != x else other
     return _extreme("min", x, other, axis)
 
 
-@builtin
-def max_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -> Any:
+@builtin(pair=lambda a, b: a if a >= b or a != a else b)
+def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
     """Find the greatest element, or the greater of two values element by element.
 
     Args:
@@ -65,8 +61,6 @@ def max_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -
     See also:
         min, argmax, clip
     """
-    if type(x) is float and type(other) is float:
-        return x if x >= other or x != x else other
     return _extreme("max", x, other, axis)
 
 

@@ -55,8 +55,11 @@ def _same(a: Value, b: Value) -> bool:
 
 
 def _can_be_argument(leaf: Value) -> bool:
-    if (data := unwrap(leaf)) is None or isinstance(leaf, bool):
-        return False
+    if not isinstance(leaf, Array):
+        return type(leaf) is float and not _EXACT_IN_32_BITS < abs(leaf) < np.inf
+    data = leaf.data
+    if np.vdot(data, data) <= _EXACT_IN_32_BITS**2:  # the quick way to see that all are small
+        return True
     return not np.any((np.abs(data) > _EXACT_IN_32_BITS) & np.isfinite(data))
 
 
@@ -73,12 +76,9 @@ class _Program:
 
     def __init__(self, call: Snapshot, x: Value, inputs: list[Tensor], arguments: list[int]):
         self.arguments = arguments
-        self._constants = {i: leaf for i, leaf in enumerate(call.leaves) if i not in arguments}
+        self.constants = {i: leaf for i, leaf in enumerate(call.leaves) if i not in arguments}
         others = [unwrap(call.leaves[i]) for i in arguments]
         self.gradient = Gradient(objective(call.value, x, arguments), inputs, others)
-
-    def fits(self, leaves: list[Value]) -> bool:
-        return all(_same(leaves[i], leaf) for i, leaf in self._constants.items())
 
 
 class _History:
@@ -95,7 +95,7 @@ class _History:
     def run(self, call: Snapshot, x: Value, inputs: list[Tensor]) -> tuple[Tensor, bool]:
         leaves = call.leaves
         program = self._programs.get(self._key(leaves))
-        if program is None or not program.fits(leaves):
+        if program is None or not self._fits(program, leaves):
             program = self._trace(call, x, inputs)
             if self._repeatable:
                 self._keep(self._key(leaves), program)
@@ -108,6 +108,16 @@ class _History:
 
     def _key(self, leaves: list[Value]) -> Hashable:
         return tuple([repr(leaves[i]) for i in self._needed if type(leaves[i]) in _SCALARS])
+
+    def _fits(self, program: _Program, leaves: list[Value]) -> bool:
+        for place, leaf in program.constants.items():
+            if not _same(leaves[place], leaf):
+                return False
+        for place in program.arguments:
+            kept = self._narrowed.get(place)
+            if not ((kept and kept[0] is leaves[place]) or _can_be_argument(leaves[place])):
+                return False
+        return True
 
     def _argument(self, place: int, leaf: Value) -> Any:
         if type(leaf) is float:
@@ -148,7 +158,7 @@ class _History:
             except Exception:  # a fault of the function's own shows again with no arguments
                 return None
 
-        places = [] if call.catches_errors() else sorted(wanted)
+        places = [] if call.can_tell_traced() else sorted(wanted)
         if places and (program := attempt(places)):
             return program
         program = _Program(call, x, inputs, [])

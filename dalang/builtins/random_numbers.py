@@ -70,7 +70,8 @@ def rand(*dims: Dims, seed: int | None = None) -> Any:
     See also:
         randn, randi, seed
     """
-    return context().generator(seed).uniform(*(new_shape(dims) if dims else ()))
+    generator = context().generator(seed)
+    return generator.uniform(*new_shape(dims)) if dims else generator.one_uniform()
 
 
 @builtin
@@ -99,7 +100,8 @@ def randn(*dims: Dims, seed: int | None = None) -> Any:
     See also:
         rand, seed
     """
-    return context().generator(seed).normal(*(new_shape(dims) if dims else ()))
+    generator = context().generator(seed)
+    return generator.normal(*new_shape(dims)) if dims else generator.one_normal()
 
 
 @builtin

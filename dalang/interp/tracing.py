@@ -12,7 +12,8 @@ from dalang.interp.context import context
 from dalang.interp.values import Function, List, Module, Record, Value, to_python, to_value
 
 _KNOWN_BY_CONTENT = 4096  # elements; a larger array is told from another by its identity
-_CATCH = "$caught"  # the helper that a `catch` calls
+# What a `catch`, and the making of text, look up.
+_OBSERVERS = ("$caught", "$show", "$show_formatted", "string", "join")
 
 
 class Snapshot:
@@ -31,9 +32,10 @@ class Snapshot:
         self._scopes: dict[int, tuple[int, dict[str, Value]]] = {}
         self.value = self._copy(value)
 
-    def catches_errors(self) -> bool:
-        """Whether a function in it has a `catch`, which could hide that a leaf is traced."""
-        return any(_CATCH in _outer_names(function.__code__) for function in self._functions)
+    def can_tell_traced(self) -> bool:
+        """Whether tracing a leaf might change what a function does, where others would fail."""
+        observers = {f.__builtins__.get(name) for f in self._functions for name in _OBSERVERS}
+        return not observers.isdisjoint(self.structure)
 
     def _copy(self, value: Value) -> Value:
         kind = type(value)
@@ -106,7 +108,7 @@ def _outer_names(code: CodeType) -> tuple[str, ...]:
     return tuple(
         name
         for name in dict.fromkeys(names(code))
-        if not name.startswith("$") or name.startswith("$.") or name == _CATCH
+        if not name.startswith("$") or name.startswith("$.") or name in _OBSERVERS
     )
 
 

@@ -19,15 +19,16 @@ from dalang.nn.schedules import ReduceOnPlateau
 from dalang.nn.step import Batch, Step
 from dalang.nn.trees import Layout, join, join_bits, map_leaves
 
+_RUNNING = ("stats", "input_scales", "target_scales")
+
 
 def backward(model: Model, X: Data, Y: Data) -> Model:
     """The model holding its gradient on this batch, which its running statistics have seen."""
     model, samples = read(model, X, Y)
     model = adopt(model, samples, rows=None)
-    _require_parameters(model)
-    step = Step.of(replace(model, optimizer=None))  # a change of optimizer needs no new program
-    seen = model.state._replace(moments=None, schedule=None, scheduled=None)
-    gradient, changes = map_leaves(np.asarray, _backward(step)(seen, to_batch(model, samples)))
+    ready = learning.ready(model)
+    found = _backward(Step.of(ready))(ready.state, to_batch(model, samples))
+    gradient, changes = map_leaves(np.asarray, found)
     return replace(model, state=model.state._replace(**changes), grads=gradient)
 
 
@@ -44,7 +45,6 @@ def check_model(model: Model, X: Data, Y: Data, eps: float) -> Verdict:
     """Check the gradient of the training loss, with one fixed draw of any dropout."""
     model, samples = read(model, X, Y)
     model = adopt(model, samples, np.arange(samples.size))
-    _require_parameters(model)
     step = Step.of(model)
     state, batch = map_leaves(_widened, (model.state, to_batch(model, samples)))
 
@@ -63,11 +63,6 @@ def _widened(array: Tensor) -> Tensor:
     return array.astype(float) if array.dtype.kind == "f" else array
 
 
-def _require_parameters(model: Model) -> None:
-    if not model.layout.size:
-        raise DalangError("this model has no parameters, so it has no gradient")
-
-
 def _require_finite(result: Tensor, gradient: Tensor) -> None:
     if not np.isfinite(result).all():
         what = "step" if np.isfinite(gradient).all() else "gradient"
@@ -80,10 +75,8 @@ def _require_finite(result: Tensor, gradient: Tensor) -> None:
 @functools.lru_cache(maxsize=64)
 def _backward(step: Step) -> Callable[..., Any]:
     def run(state: State, batch: Batch) -> tuple[Tensor, dict[str, Any]]:
-        state = step.observing(state, batch)
-        _, gradient, stats = step.gradient(state, batch)
-        scales = {"input_scales": state.input_scales, "target_scales": state.target_scales}
-        return gradient, {"stats": stats, **scales}
+        after, _, gradient = step(state, batch)  # the unused update is compiled away
+        return gradient, {name: getattr(after, name) for name in _RUNNING}
 
     return runtime.jit(run)
 
