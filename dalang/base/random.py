@@ -2,6 +2,7 @@
 
 import math
 import os
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,16 @@ class Generator:
         mixed ^= mixed >> np.uint64(31)
         return mixed
 
+    def one_uniform(self) -> float:
+        """The draw that `uniform` would make, without the cost of an array."""
+        mixed = self._state = (self._state + _GOLDEN_GAMMA) & _MASK
+        for shift, multiplier in _MIXERS:
+            mixed = (mixed ^ mixed >> shift) * multiplier & _MASK
+        return ((mixed ^ mixed >> 31) >> 11) * 2.0**-53
+
+    def one_normal(self) -> float:
+        return float(_box_muller(self.one_uniform(), self.one_uniform()))
+
     def uniform(self, *shape: int) -> NDArray[np.float64]:
         """Numbers from 0 up to but not including 1, filled row by row."""
         drawn = np.empty(shape)
@@ -42,18 +53,20 @@ class Generator:
         return drawn
 
     def normal(self, *shape: int) -> NDArray[np.float64]:
-        """Standard normal numbers, each from two uniforms (Box and Muller)."""
+        """Standard normal numbers, each from two uniforms."""
         drawn = np.empty(shape)
         for block in _blocks(drawn):
-            u, v = self.uniform(block.size, 2).T
-            radius = np.sqrt(-2 * np.log(np.maximum(u, _SMALLEST_UNIFORM)))
-            np.multiply(radius, np.cos(2 * math.pi * v), out=block)
+            block[:] = _box_muller(*self.uniform(block.size, 2).T)
         return drawn
 
     def permutation(self, count: int) -> NDArray[np.intp]:
         """0 … count − 1 in a random order."""
         # One generator never repeats its bits, so there are no ties for a sort to break.
         return np.argsort(self.bits(count))
+
+
+def _box_muller(u: Any, v: Any) -> Any:
+    return np.sqrt(-2 * np.log(np.maximum(u, _SMALLEST_UNIFORM))) * np.cos(2 * math.pi * v)
 
 
 def _blocks(array: NDArray[np.float64]) -> list[NDArray[np.float64]]:

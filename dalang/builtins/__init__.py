@@ -1,9 +1,16 @@
-"""The standard builtins. Importing a chapter registers what it declares."""
+"""The standard builtins. A file of them is imported when a script first names one of its own."""
 
+import functools
 import importlib
+import math
+import re
+from pathlib import Path
 
-# In the order of the reference's index.
-_CHAPTERS = [
+from dalang.interp.registry import CONSTANTS, REGISTRY
+from dalang.interp.values import FOREIGN_CONVERTERS, TYPE_NAMES, Value
+
+# In the order of the reference's index. These need only the language's own types.
+_PLAIN = [
     "core",
     "sequences",
     "lookups",
@@ -17,6 +24,9 @@ _CHAPTERS = [
     "array_extremes",
     "linear_algebra",
     "random_numbers",
+]
+# These hand one another Tables, Models and Figures, so they are imported together.
+_CHAPTERS = [
     "table_files",
     "tables",
     "table_splits",
@@ -30,10 +40,31 @@ _CHAPTERS = [
     "models",
     "training",
     "prediction",
+    "model_files",
     "optimizers",
     "schedules",
     "online",
 ]
 
-for _chapter in _CHAPTERS:
-    importlib.import_module(f"{__name__}.{_chapter}")
+_DECLARATION = re.compile(r"\n@builtin\b.*?\ndef (\w+)", re.DOTALL)
+
+
+@functools.cache
+def _load(*files: str) -> None:
+    for file in files:
+        importlib.import_module(f"{__name__}.{file}")
+
+
+def _from_host(plain: object) -> Value:
+    """A host may hand over a Model or a data frame before any script has named its builtins."""
+    _load(*_CHAPTERS)
+    return plain if type(plain) in TYPE_NAMES else None
+
+
+CONSTANTS.update(pi=math.pi, inf=math.inf, nan=math.nan)
+FOREIGN_CONVERTERS.append(_from_host)
+for _file in _PLAIN + _CHAPTERS:
+    # Reading the names takes a twentieth of the time that importing does.
+    _text = Path(__file__).with_name(f"{_file}.py").read_text(encoding="utf-8")
+    _importer = functools.partial(_load, *([_file] if _file in _PLAIN else _CHAPTERS))
+    REGISTRY.announce(_DECLARATION.findall(_text), _importer)

@@ -3,7 +3,6 @@
 import re
 import time
 from pathlib import Path
-from types import FunctionType
 from typing import Annotated
 
 from dalang.base.errors import DalangError
@@ -60,13 +59,10 @@ def help_(name: str | Function | None = None) -> None:
     Examples:
         help(clock)
     """
-    running = context()
-    if (
-        isinstance(name, FunctionType) and not hasattr(name, "builtin")
-    ) or running.help_text is None:
-        print_(name)
-    else:
-        print_(running.help_text(name.builtin.name if callable(name) else name))  # type: ignore[attr-defined]
+    topic = name.builtin.name if name and hasattr(name, "builtin") else name
+    help_text = context().help_text
+    # All that is known of a script's own function is its signature.
+    print_(topic if callable(topic) or help_text is None else help_text(topic))
 
 
 @builtin
@@ -93,7 +89,7 @@ def length(value: Value) -> int:
     """Count the items of a value.
 
     Args:
-        value: A Vector, List, String or Record; or a Matrix, Array or Table, whose rows are counted.
+        value: A Vector, List, String or Record. Of a Matrix, Array or Table, the rows count.
 
     Returns:
         The count. For all but a Record, this is how many turns `for x in value` takes.

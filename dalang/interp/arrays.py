@@ -177,7 +177,7 @@ class Array:
     __truediv__, __rtruediv__ = _arithmetic("divide"), _arithmetic("divide", reflected=True)
     __lt__, __le__ = _comparison("less"), _comparison("less_equal")
     __gt__, __ge__ = _comparison("greater"), _comparison("greater_equal")
-    __eq__, __ne__ = _comparison("equal"), _comparison("not_equal")  # type: ignore[assignment]
+    __eq__, __ne__ = _comparison("equal"), _comparison("not_equal")
 
     def __pos__(self) -> "Array":
         return Array(as_numbers(self.data))
@@ -213,7 +213,7 @@ class GrowingArray(Array):
         self.append = self.buffer.append if self.cells is not None else None
 
     @property
-    def data(self) -> Any:  # type: ignore[override]
+    def data(self) -> Any:
         flat = np.frombuffer(self.buffer, float if self.buffer.typecode == "d" else bool)
         return flat.reshape(-1, *self.row_shape) if self.row_shape else flat
 

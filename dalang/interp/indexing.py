@@ -41,10 +41,12 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
     if chosen.dtype == bool:
         _check_mask(chosen, (length,))
         return np.flatnonzero(chosen)
-    if not is_traced(chosen):
-        bad = ~((chosen >= 0) & (chosen < length) & (chosen == np.floor(chosen)))
-        if bad.any():
-            raise _bad_index(float(chosen[bad][0]), length, noun)
+    xp = namespace(chosen)
+    good = (chosen >= 0) & (chosen < length) & (chosen == xp.floor(chosen))
+    if xp is not np:
+        return xp.where(good, chosen, length).astype(int)
+    if not good.all():
+        raise _bad_index(float(chosen[~good][0]), length, noun)
     return chosen.astype(int)
 
 
@@ -102,7 +104,7 @@ def _array_key(value: Array, indices: tuple[Value, ...]) -> tuple[Any, tuple[int
     part = [
         key.stop - key.start if isinstance(key, slice) else len(key)
         for key in keys
-        if isinstance(key, slice) or getattr(key, "ndim", 0)
+        if isinstance(key, slice) or np.ndim(key)
     ] + list(shape[len(keys) :])
     selections = sum(getattr(key, "ndim", 0) for key in keys)
     if selections:
@@ -156,12 +158,9 @@ def get_index(value: Value, *indices: Value) -> Value:
 def _index_array(value: Array, indices: tuple[Value, ...]) -> Value:
     key, _ = _array_key(value, indices)
     if any(map(is_traced, key)):
-        return Array(
-            namespace(*filter(is_traced, key))
-            .asarray(value.data)
-            .at[key]
-            .get(mode="fill", wrap_negative_indices=False)
-        )
+        # A traced index cannot be checked, so a bad one reads NaN rather than a neighbour.
+        data = namespace(*filter(is_traced, key)).asarray(value.data)
+        return Array(data.at[key].get(mode="fill", wrap_negative_indices=False))
     part = value.data[key]
     # A live view would make every later write to the array copy all of it.
     return wrap(part.copy() if isinstance(part, np.ndarray) and part.base is not None else part)

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import threading
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import FunctionType
@@ -51,25 +52,29 @@ class Variables(Mapping[str, Value]):
 class Interpreter:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.builtins: dict[str, Builtin] = {}
+        self._hosts: dict[str, Builtin] = {}
+        self.builtins: Mapping[str, Builtin] = ChainMap(self._hosts, REGISTRY)  # type: ignore[arg-type]
         context.builtins = self.builtins
         self._standard = {
             **HELPERS,
             **CONSTANTS,
             **{f"$.{name}": x for name, x in CONSTANTS.items()},
         }
-        for builtin in REGISTRY.values():
-            self.declare(builtin)
         self.clear()
 
     def clear(self) -> None:
         """Forget every variable and import."""
         self.variables = Variables(self._standard)
         self._global_names: set[str] = set()
+        self._function_names: set[str] = set()
         self._imported: dict[Path, tuple[Program, Module]] = {}
 
     def declare(self, builtin: Builtin) -> None:
-        self.builtins[builtin.name] = builtin
+        """Add a builtin of the host program's."""
+        self._hosts[builtin.name] = builtin
+        self._install(builtin)
+
+    def _install(self, builtin: Builtin) -> None:
         # The second name still reaches it when a variable hides the first.
         self._standard[builtin.name] = self._standard[f"$.{builtin.name}"] = builtin.function
 
@@ -107,7 +112,9 @@ class Interpreter:
             ACTIVE.reset(token)
 
     def _compile(self, source: Source, **options: bool) -> Program:
-        setting = Setting(self.builtins, CONSTANTS, self.variables, self._global_names, **options)
+        earlier = self.variables, self._global_names, self._function_names
+        watched = bool(self._hosts)  # a host's builtin may call back into its engine
+        setting = Setting(self.builtins, CONSTANTS, *earlier, watched, **options)
         compiled = {path: program for path, (program, _) in self._imported.items()}
         underway = [source.path.resolve()] if source.path else []
 
@@ -144,6 +151,8 @@ class Interpreter:
             return module
 
         assert program.code is not None
+        for name in program.builtin_names:
+            self._install(self.builtins[name])
         outer, path = self.context.script_dir, program.source.path
         self.context.script_dir = path.resolve().parent if path else outer
         try:

@@ -83,8 +83,8 @@ def solve(left: Value, right: Value) -> Value:
     if np.ndim(a) == 0:
         return divide(right, left)
     if np.ndim(b) == 0 or len(a) != len(b):
-        message = f"cannot solve: the left side has {counted(len(a), 'row')}, but the right is {describe(right)}"
-        raise DalangError(message)
+        message = f"cannot solve {counted(len(a), 'equation')} for {describe(right)}"
+        raise DalangError(message, "both sides of `\\` need the same number of rows")
     a, b, xp = as_numbers(a[:, None] if a.ndim == 1 else a), as_numbers(b), namespace(a, b)
     if xp is np and not np.isfinite(a).all():
         raise DalangError("cannot solve: the left side holds NaN or Inf")

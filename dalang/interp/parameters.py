@@ -31,6 +31,7 @@ from numpy.typing import NDArray
 from dalang.base.wording import did_you_mean, listing
 from dalang.interp.arrays import Array, as_numbers, unwrap
 from dalang.interp.context import context
+from dalang.interp.literals import collected
 from dalang.interp.printing import describe, show_quoted, with_article
 from dalang.interp.tracing import Traced
 from dalang.interp.values import TYPE_NAMES, List, Record, Value, to_python
@@ -62,8 +63,8 @@ class Check:
 
 def _elements(value: Value) -> Any:
     data = unwrap(value)
-    if data is None and isinstance(value, List) and all(type(x) in (float, bool) for x in value):
-        return np.array(value)
+    if data is None and isinstance(value, List):
+        data = unwrap(collected(value))
     if data is None:
         table = TYPE_NAMES.get(type(value)) == "Table"
         raise Mismatch(hint="to_matrix(table) gives a Table's numbers" if table else None)

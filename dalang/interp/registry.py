@@ -4,7 +4,7 @@ import inspect
 import operator
 import sys
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
@@ -27,11 +27,12 @@ class Builtin:
         *,
         must_use: bool = False,
         scalar: Callable[[float], float] | None = None,
+        pair: Callable[[float, float], float] | None = None,
     ) -> None:
         self.body = body
-        self.name = body.__name__.removesuffix("_")  # `sum_` leaves Python's `sum` usable
+        self.name = _script_name(body.__name__)
         self.must_use = must_use
-        self.function: Function = self._entry_point(scalar)
+        self.function: Function = self._entry_point(scalar, pair)
 
     @property
     def chapter(self) -> str:
@@ -77,17 +78,24 @@ class Builtin:
         names = [p.name for p in self.signature.parameters if not p.named_only]
         return (names + names[-1:] * count)[:count]
 
-    def _entry_point(self, scalar: Callable[[float], float] | None) -> Function:
+    def _entry_point(self, scalar: Any, pair: Any) -> Function:
         body = self.body
         # A call's shape is checked once; later calls of that shape go straight to the converters.
         checked: dict[Any, list[Callable[[Value], Any]]] = {}
 
         def call(*given: Value, **named: Value) -> Value:
-            if scalar and len(given) == 1 and type(given[0]) is float and not named:
-                try:
+            try:
+                if scalar and len(given) == 1 and type(given[0]) is float and not named:
                     return scalar(given[0])
-                except (ValueError, OverflowError):
-                    pass  # the body gives NaN or Inf
+                if (
+                    pair
+                    and len(given) == 2
+                    and type(given[0]) is type(given[1]) is float
+                    and not named
+                ):
+                    return pair(*given)
+            except (ValueError, OverflowError):
+                pass  # the body gives NaN or Inf, or words the error
             call_shape = (len(given), *named) if named else len(given)
             converters = checked.get(call_shape)
             if converters is None:
@@ -106,7 +114,40 @@ class Builtin:
         return call
 
 
-REGISTRY: dict[str, Builtin] = {}
+class Registry(Mapping[str, Builtin]):
+    """The standard builtins. Names are known from the start; code is imported when it is needed."""
+
+    def __init__(self) -> None:
+        self._importers: dict[str, Callable[[], None]] = {}
+        self._declared: dict[str, Builtin] = {}
+
+    def announce(self, python_names: Iterable[str], importer: Callable[[], None]) -> None:
+        self._importers.update(dict.fromkeys(map(_script_name, python_names), importer))
+
+    def declare(self, declared: Builtin) -> None:
+        if self._declared.setdefault(declared.name, declared) is not declared:
+            raise TypeError(f"the builtin {declared.name} is declared twice")
+
+    def __getitem__(self, name: str) -> Builtin:
+        # Always through the import, which waits for another thread that is halfway through it.
+        self._importers[name]()
+        return self._declared[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._importers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._importers)
+
+    def __len__(self) -> int:
+        return len(self._importers)
+
+
+def _script_name(python_name: str) -> str:
+    return python_name.removesuffix("_")  # `sum_` leaves Python's `sum` usable
+
+
+REGISTRY = Registry()
 CONSTANTS: dict[str, Value] = {}
 """Names such as `pi`, which are values rather than functions."""
 
@@ -115,7 +156,10 @@ CONSTANTS: dict[str, Value] = {}
 def builtin(body: Body, /) -> Body: ...
 @overload
 def builtin(
-    *, must_use: bool = False, scalar: Callable[[float], float] | None = None
+    *,
+    must_use: bool = False,
+    scalar: Callable[[float], float] | None = None,
+    pair: Callable[[float, float], float] | None = None,
 ) -> Callable[[Body], Body]: ...
 def builtin(body: Any = None, /, **options: Any) -> Any:
     """Declare a standard builtin. A trailing underscore is dropped from its name.
@@ -123,12 +167,11 @@ def builtin(body: Any = None, /, **options: Any) -> Any:
     Args:
         must_use: It returns a changed copy, so a line that throws the result away is an error.
         scalar: A faster equal of the body for a call with one Number, such as `math.sqrt`.
+        pair: The same for a call with two Numbers.
     """
 
     def declare(body: Body) -> Body:
-        declared = Builtin(body, **options)
-        if REGISTRY.setdefault(declared.name, declared) is not declared:
-            raise TypeError(f"the builtin {declared.name} is declared twice")
+        REGISTRY.declare(Builtin(body, **options))
         return body
 
     return declare if body is None else declare(body)

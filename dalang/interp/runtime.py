@@ -36,6 +36,11 @@ def caught(error: Exception) -> Record:
     return Record(message=found.message, file=found.file, line=float(found.line or 0))
 
 
+def publish(kept: dict[str, Value], variables: dict[str, Value]) -> None:
+    """Hand back the variables that the top level kept as locals. Hidden ones are no identifiers."""
+    variables.update({name: value for name, value in kept.items() if name.isidentifier()})
+
+
 _FUNCTIONS: list[Any] = [
     *(
         Array,
@@ -57,7 +62,7 @@ _FUNCTIONS: list[Any] = [
     *(operators.settled, operators.settled_product, operators.transposed),
     *(operators.not_a_condition, operators.logical, operators.negation),
     *(ranges.range_vector, ranges.range_numbers, ranges.range_positions),
-    *(literals.brackets, show_formatted),
+    *(literals.brackets, show_formatted, publish, locals, globals),
 ]
 
 HELPERS: dict[str, Any] = {

@@ -43,7 +43,7 @@ class _Container:
         return Array(~same.data) if isinstance(same, Array) else not same
 
 
-class List(_Container, list[Value]):  # type: ignore[misc]
+class List(_Container, list[Value]):
     """Values of any types, in order."""
 
     __slots__ = ()
@@ -145,7 +145,7 @@ def _(plain: Mapping[object, object]) -> Value:
 
 
 def to_python(value: Value) -> Any:
-    """A script value as floats, arrays, lists and dicts. Arrays are shared: do not write to them."""
+    """A script value as floats, arrays, lists and dicts. The arrays are shared, not copied."""
     if isinstance(value, Array):
         return value.data
     if isinstance(value, List):

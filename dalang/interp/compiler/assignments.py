@@ -134,7 +134,7 @@ class Assignments:
                 "" if is_number else "type(V) is float and ", "AT" if len(positions) == 1 else "AT,"
             )
             shortcut += _INTO_LIST if len(positions) == 1 else ""
-            blanks["AT"] = positions[0] if len(positions) == 1 else positions  # type: ignore[assignment]
+            blanks["AT"] = positions[0] if len(positions) == 1 else positions
         else:
             return statements + before + general
         return (

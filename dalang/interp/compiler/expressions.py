@@ -9,7 +9,7 @@ from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
 
 _LONGEST_RUN = 12  # links compiled as one nested expression; CPython fails on very deep ones
-_KINDS = {float: Kind.NUMBER, bool: Kind.BOOL}
+_KINDS: dict[type, Kind] = {float: Kind.NUMBER, bool: Kind.BOOL}
 
 
 class Expressions:
@@ -53,7 +53,8 @@ class Expressions:
                 if not unit.indexed:
                     unit.report(node, "`end` stands for the last index, so it belongs inside x[…]")
                     return Code(unit.constant(node, None))
-                return Code(unit.indexed[-1](node), Kind.NUMBER)
+                container, axis = unit.indexed[-1]
+                return Code(unit.expression(node, f"last(X, {axis})", X=container()), Kind.NUMBER)
             case nodes.Group():
                 return self(node.inner)
             case nodes.Unary():

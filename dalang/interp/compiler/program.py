@@ -18,6 +18,7 @@ from dalang.interp.syntax.parser import parse
 from dalang.interp.values import List, Module, Record, Value
 
 DEEPEST_LOOPS = 16
+_START = Node(0, 0)
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Program:
     code: CodeType | None = None
     """Takes `load(path, merge)`, which runs an import, and `echo(value)`."""
     names: set[str] = field(default_factory=set)
+    builtin_names: set[str] = field(default_factory=set)
     fields: set[str] = field(default_factory=set)
     imports: dict[str, "Program"] = field(default_factory=dict)
 
@@ -53,6 +55,8 @@ def _compile(program: Program, script: Block, setting: Setting, importer: Import
             program.problems += imported.problems
             unit.imported_names[node] = imported.names
             unit.own_fields |= imported.fields | (imported.names if node.alias else set())
+        elif isinstance(node, nodes.Name) and node.name in setting.builtins:
+            program.builtin_names.add(node.name)
         _note_fields(unit, node)
     if program.problems:
         return
@@ -73,15 +77,10 @@ def _compile(program: Program, script: Block, setting: Setting, importer: Import
     }
     program.problems += [distinct[key] for key in sorted(distinct)]
     if not program.problems:
-        start = Node(0, 0)
-        main = compiler.definition(
-            start,
-            TOP_LEVEL,
-            ["$load", "$echo"],
-            [],
-            program.names,
-            body or unit.statements(start, "pass"),
-        )
+        private = _private_names(unit, script) & unit.scope.own
+        body = _with_locals(unit, private, body or unit.statements(_START, "pass"))
+        shared = program.names - private
+        main = compiler.definition(_START, TOP_LEVEL, ["$load", "$echo"], [], shared, body)
         program.code = _code_of(main, program.source)
 
 
@@ -103,6 +102,34 @@ def _top_level(compiler: Statements, script: Block) -> list[ast.stmt]:
             compiled = compiled[-1:]  # the name may have been given another value since
         body += compiled
     return hoisted + body
+
+
+def _private_names(unit: Unit, script: Block) -> set[str]:
+    """The names in top-level loops that no other code can reach while the script runs."""
+    setting, in_loops = unit.setting, set()
+    for node in nodes.walk(script, into_functions=False):
+        if isinstance(node, nodes.Function | nodes.For | nodes.While):
+            names = setting.function_names if isinstance(node, nodes.Function) else in_loops
+            names.update(part.name for part in nodes.walk(node) if isinstance(part, nodes.Name))
+    if setting.watched:
+        return set()
+    return in_loops.difference(setting.function_names, *unit.imported_names.values())
+
+
+def _with_locals(unit: Unit, names: set[str], body: list[ast.stmt]) -> list[ast.stmt]:
+    """Keep variables in Python locals for the run, which makes a loop nearly twice as fast."""
+    if not names:
+        return body
+    start = []
+    for name in sorted(names):
+        if name in unit.setting.variables:
+            start += unit.statements(
+                _START, "N = globals()[KEY]", N=name, KEY=unit.constant(_START, name)
+            )
+        elif name in unit.scope.hidden_builtins:
+            start += unit.statements(_START, "N = STANDARD", N=name, STANDARD=f"$.{name}")
+    template = "try: BODY\nfinally: publish(locals(), globals())"
+    return start + unit.statements(_START, template, BODY=body)
 
 
 def _note_fields(unit: Unit, node: Node) -> None:
@@ -157,7 +184,7 @@ def _code_of(main: ast.stmt, source: Source) -> CodeType:
 
 
 def _marked(code: CodeType, source: Source) -> CodeType:
-    """Have the code carry its source, so that an error can show it for as long as the code lives."""
+    """Have the code carry its source, so that errors can show it while the code lives."""
     if code.co_name == "<lambda>":
         return code
     constants = [_marked(c, source) if isinstance(c, CodeType) else c for c in code.co_consts]

@@ -72,7 +72,7 @@ class Scope:
         self.assigned.add(node.name)
 
     def read(self, node: Name, builtins: Collection[str], report: Report, open_ended: bool) -> None:
-        """Check a use of a name. With `open_ended`, a function may use one that is defined later."""
+        """Check a use of a name. With `open_ended`, a function may use one defined later."""
         name, holder = node.name, self.holder(node.name)
         if holder is None:
             if name not in builtins and (name in _RESERVED or not (open_ended and self.parent)):
@@ -89,7 +89,7 @@ class Scope:
                 if outer and not outer.parent
                 else ""
             )
-            message = f"this reads the outer `{name}`, but the function also assigns a `{name}` of its own"
+            message = f"this function reads the outer `{name}`, and also assigns to `{name}`"
             report(node, message, f"{fix}give the function's own another name")
         elif name in builtins:
             holder.hidden_builtins.add(name)

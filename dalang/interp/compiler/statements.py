@@ -16,6 +16,13 @@ from dalang.interp.syntax.nodes import Block, Name, Node
 
 _LONGEST_LADDER = 20  # branches of an `if` compiled as one; CPython nests them, and fails when deep
 
+# The handler runs outside Python's, whose traceback would keep the failed calls alive.
+_CATCH = """
+try: BODY; E = None
+except Exception: E = caught(exception())
+if E is not None: HANDLER
+"""
+
 
 class Statements:
     def __init__(self, unit: Unit) -> None:
@@ -155,17 +162,15 @@ class Statements:
         compiled = self.block(node, node.body)
         unit.tries -= 1
         if node.handler is not None:
-            # The handler runs outside Python's, whose traceback would keep the failed calls alive.
             error = f".error{node.start}"
             named = (
                 self.assignments.store(node.error, Code(unit.expression(node, "E", E=error)))
                 if node.error
                 else []
             )
-            template = "try: BODY; E = None\nexcept Exception: E = caught(exception())\nif E is not None: HANDLER"
             compiled = unit.statements(
                 node,
-                template,
+                _CATCH,
                 BODY=compiled,
                 E=error,
                 HANDLER=named + self.block(node, node.handler),
@@ -215,7 +220,7 @@ class Statements:
         for name_ in sorted(scope.hidden_builtins - set(names)):
             body = unit.statements(node, "N = STANDARD", N=name_, STANDARD=f"$.{name_}") + body
         parameters = (
-            Parameter(name.name, default and unit.text(default))
+            Parameter(name.name, unit.text(default) if default else None)
             for name, default in node.parameters
         )
         python_name = encode_signature(Signature(node.name, tuple(parameters)))

@@ -47,9 +47,7 @@ def indices(
     """The values between the brackets. `container` gives what `end` measures."""
     compiled = []
     for axis, index in enumerate(node.indices):
-        unit.indexed.append(
-            lambda end, axis=axis: unit.expression(end, f"last(X, {axis})", X=container())
-        )  # type: ignore[misc]
+        unit.indexed.append((container, axis))
         ends = [index.first, index.last] if isinstance(index, nodes.Slice) else [index]
         for end in ends:
             if (

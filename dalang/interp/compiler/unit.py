@@ -2,6 +2,7 @@
 
 import ast
 import enum
+from collections import ChainMap
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -45,11 +46,15 @@ class Setting:
     """What the compiler is told about where a script will run."""
 
     builtins: Mapping[str, Builtin]
-    constants: Collection[str]
+    constants: Mapping[str, Value]
     variables: Mapping[str, Value] = field(default_factory=dict)
     """Those that earlier code left behind."""
     global_names: set[str] = field(default_factory=set)
     """Variables that some function, in this or earlier code, declares `global`."""
+    function_names: set[str] = field(default_factory=set)
+    """Every name that some function, in this or earlier code, mentions."""
+    watched: bool = False
+    """The host program may look at the variables while the script runs."""
     gives_value: bool = False
     """The last expression is the result."""
     interactive: bool = False
@@ -63,7 +68,7 @@ class Unit(Templates):
         super().__init__(source)
         self.setting = setting
         self.scope = scope
-        self.standard_names = {*setting.builtins, *setting.constants}
+        self.standard_names = ChainMap(setting.builtins, setting.constants)  # type: ignore[arg-type]
         self.problems: list[DaError] = []
         self.imported_names: dict[Node, Collection[str]] = {}
         self.own_fields: set[str] = set()
@@ -72,8 +77,8 @@ class Unit(Templates):
         """Whether a Record may get a function under a name that the text does not show."""
         self.definitions: list[ast.stmt] = []
         """Functions inside the current statement, which are defined just before it."""
-        self.indexed: list[Callable[[Node], ast.expr]] = []
-        """For each open index, what `end` means there."""
+        self.indexed: list[tuple[Callable[[], ast.expr], int]] = []
+        """For each open index, the value and the axis that `end` measures there."""
         self.depth = 0
         self.tries = 0
 

@@ -21,8 +21,8 @@ class Malformed(DalangError):
 
 
 def _span(first: Any, last: Any) -> tuple[int, int]:
-    start = first.start_pos if isinstance(first, Token) else first.start
-    return start, last.end_pos if isinstance(last, Token) else last.end
+    start = first.start if isinstance(first, Node) else first.start_pos
+    return start, last.end if isinstance(last, Node) else last.end_pos
 
 
 def _check_distinct(named: Iterable[tuple[str, Node | Token]]) -> None:
@@ -152,7 +152,8 @@ class Builder(Transformer[Token, Any]):
         _check_end(keyword, end)
         if catch is None and cleanup is None:
             raise Malformed(keyword, "this `try` has no `catch` or `finally`")
-        return nodes.Try(*_span(keyword, keyword), body, *(catch or (None, None)), cleanup)
+        error, handler = catch or (None, None)
+        return nodes.Try(*_span(keyword, keyword), body, error, handler, cleanup)
 
     def return_(self, keyword: Token, value: Node | None) -> Node:
         return nodes.Return(*_span(keyword, value or keyword), value)

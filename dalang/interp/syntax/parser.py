@@ -38,7 +38,7 @@ def parse(source: Source) -> Block:
     try:
         for token in scanner:
             state.feed_token(token)
-        return state.feed_eof()  # type: ignore[no-any-return]
+        return state.feed_eof()  # type: ignore[no-any-return, no-untyped-call]
     except lark.UnexpectedToken as error:
         if error.token.type == "$END":
             raise _unfinished(scanner) from None
@@ -67,12 +67,11 @@ def _unexpected(token: Token, scanner: Scanner) -> DaError:
     place = scanner.place(token)
     bracket = next((opener for opener in reversed(scanner.open) if opener is not token), None)
     after_operand = scanner.previous in OPERAND_ENDS
-    if bracket and scanner.statement and scanner.place(scanner.statement[-1]).line < place.line:
-        if token.type not in ("RPAR", "RSQB", "RBRACE", "_COMMA"):
-            hint = f"close it, or put a comma before `{token}` on line {place.line}"
-            return DaError(
-                f"this `{bracket}` is still open on line {place.line}", hint, scanner.place(bracket)
-            )
+    starts_line = scanner.statement and scanner.place(scanner.statement[-1]).line < place.line
+    if bracket and starts_line and token.type not in ("RPAR", "RSQB", "RBRACE", "_COMMA"):
+        message = f"this `{bracket}` is still open on line {place.line}"
+        fix = f"close it, or put a comma before `{token}` on line {place.line}"
+        return DaError(message, fix, scanner.place(bracket))
     hint = _habit(token, scanner)
     if hint is None and bracket and after_operand and token.type in _OPERAND_STARTS:
         return DaError("a comma is missing", "write [a, b]" if bracket == "[" else None, place)
