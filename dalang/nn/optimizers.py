@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from dalang.nn import transformations
 from dalang.nn.runtime import Tensor
 from dalang.nn.schedules import Schedule
 
@@ -35,9 +36,48 @@ def _adam(rate: Tensor, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1
     return optax.adam(rate, beta1, beta2, eps)
 
 
+def _adamw(
+    rate: Tensor,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    eps: float = 1e-8,
+    weight_decay: float = 0.01,
+) -> Any:
+    import optax
+
+    return optax.adamw(rate, beta1, beta2, eps, weight_decay=weight_decay)
+
+
+def _adamax(rate: Tensor, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> Any:
+    import optax
+
+    return optax.adamax(rate, beta1, beta2, eps)
+
+
+def _rmsprop(rate: Tensor, rho: float = 0.99, eps: float = 1e-8, momentum: float = 0.0) -> Any:
+    import optax
+
+    # As in PyTorch, the rate comes after the momentum. `optax.rmsprop` has it before.
+    return optax.chain(optax.scale_by_rms(rho, eps, eps_in_sqrt=False), _sgd(rate, momentum))
+
+
+def _adadelta(rate: Tensor, rho: float = 0.9, eps: float = 1e-6) -> Any:
+    import optax
+
+    return optax.adadelta(rate, rho, eps)
+
+
 TRANSFORMATIONS: dict[str, Callable[..., Any]] = {
     "sgd": _sgd,
     "adam": _adam,
+    "adamw": _adamw,
+    "nadam": transformations.nadam,
+    "adamax": _adamax,
+    "adagrad": transformations.adagrad,
+    "rmsprop": _rmsprop,
+    "adadelta": _adadelta,
+    "ftrl": transformations.ftrl,
+    "online_newton": transformations.online_newton,
 }
 """By kind, a function from the (traced) rate and the options to an Optax transformation.
 

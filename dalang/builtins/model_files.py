@@ -1,0 +1,98 @@
+"""Saving and loading models."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from dalang.interp.context import context
+from dalang.interp.registry import builtin
+from dalang.interp.tracing import Traced
+from dalang.nn import files
+from dalang.nn.activations import UserFunction
+from dalang.nn.model import Model
+
+CHAPTER = "Training"
+
+
+@builtin
+def save_model(model: Model, path: Path) -> None:
+    """Write a whole model to a file, from which it predicts and trains on exactly as it would have.
+
+    Args:
+        model: Any Model. A function of your own inside it must have a name.
+        path: Where to write, by custom a name that ends in ".safetensors". A file that is there
+            is replaced.
+
+    Returns:
+        Nothing.
+
+    Examples:
+        net = mlp_regressor(2, [8], seed = 1).learn_one([1, 2], 70)
+        net.save_model("net.safetensors")
+        print(load_model("net.safetensors").predict_one([1, 2]))
+
+        # A model from fit_table takes its columns and labels along.
+        penguins = read_csv("penguins.csv")
+        fit_table(penguins, "species", seed = 1).save_model("penguins.safetensors")
+        print(load_model("penguins.safetensors").predict_one(penguins[200]))
+
+    How it works:
+        The file is in the safetensors format. It holds the layers, weights, scaling, labels,
+        loss, histories, optimizer state and random key, with a checksum over them all. It is
+        written under another name and then renamed, so a crash or a full disk leaves the earlier
+        file whole. Of a function, only the name is kept.
+
+    See also:
+        load_model, fit
+    """
+    files.save_model(model, path, _is_builtin)
+
+
+@builtin
+def load_model(path: Path, functions: dict[str, Traced] | None = None) -> Model:
+    """Read a model that `save_model` or a checkpoint wrote.
+
+    Args:
+        path: The model file.
+        functions: The functions of your own that the model uses, by the names they were saved
+            under. Builtins need not be listed.
+
+    Returns:
+        The Model as it was saved.
+
+    Examples:
+        # Stopping halfway changes nothing.
+        X = randn(100, 3, seed = 1)
+        y = X * [1, 2, 3]
+        net = mlp_regressor(3, [8], dropout = 0.1)
+        net.fit(X, y, epochs = 5).save_model("half.safetensors")
+        resumed = load_model("half.safetensors").fit(X, y, epochs = 5)
+        print(equal(resumed, net.fit(X, y, epochs = 10)))
+
+        # A file holds no code, so your own functions are handed back.
+        cube(x) := x .^ 3
+        sequential(dense_layer(1, 1, activation = cube)).save_model("cube.safetensors")
+        print(load_model("cube.safetensors", functions = {cube = cube}).layers[0].activation)
+
+    How it works:
+        Loading only reads numbers and names; it runs nothing. A file that is cut short, damaged,
+        written by another program or by a newer Dalang is an error that says which.
+
+    See also:
+        save_model, fit
+    """
+    return files.load_model(path, functions, _find_builtin)
+
+
+def checkpointer(model: Model, path: Path) -> Callable[[Model], None]:
+    """What saves `model` as it trains. Raises now if that would fail, or lose what is there."""
+    files.check_checkpoint(model, path, _is_builtin)
+    return lambda trained: save_model(trained, path)
+
+
+def _is_builtin(function: UserFunction) -> bool:
+    return isinstance(function, Traced) and hasattr(function.function, "builtin")
+
+
+def _find_builtin(name: str) -> Traced | None:
+    found = context().builtins.get(name)
+    return None if found is None else Traced(found.function)

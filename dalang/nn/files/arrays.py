@@ -1,0 +1,216 @@
+"""A Model's arrays, each under a name that says what it is, whatever its place in memory."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from dalang.base.random import Generator
+from dalang.nn import runtime
+from dalang.nn.files.container import Arrays, Malformed, Unknown
+from dalang.nn.model import Model, State
+from dalang.nn.optimizers import TRANSFORMATIONS, Options
+from dalang.nn.scaling import Scale
+from dalang.nn.trees import Layout, join, leaves
+
+_HISTORIES = {
+    "history.loss": "loss_history",
+    "history.val": "val_history",
+    "history.lr": "lr_history",
+}
+_SCHEDULE_NUMBERS = {
+    "constant": ("lr",),
+    "step_decay": ("lr", "every", "factor", "smooth"),
+    "cosine_decay": ("lr", "steps", "warmup", "floor"),
+    "reduce_on_plateau": ("lr", "best", "waited"),
+}
+# A file's name for each field of a transformation's state, so that Optax may rename or reorder.
+_MOMENTS = {
+    "count": "updates",
+    "trace": "velocity",
+    "mu": "first_moment",
+    "nu": "second_moment",
+    "e_g": "second_moment",
+    "e_x": "step_second_moment",
+    "sum_of_squares": "sum_of_squares",
+    "momentum_product": "momentum_product",
+    "pull": "pull",
+    "inverse_root": "inverse_root",
+}
+
+
+def arrays_of(model: Model) -> Arrays:
+    state = model.state
+    arrays = {"random_key": state.key, **_named("params", model.params)}
+    arrays |= _named("stats", state.stats)
+    arrays |= {name: getattr(model, field) for name, field in _HISTORIES.items()}
+    if model.grads is not None:
+        arrays |= _named("grads", model.layout.split(model.grads))
+    ports: tuple[Any, ...]
+    for side, ports, scales in (
+        ("inputs", model.inputs, state.input_scales),
+        ("outputs", model.outputs, state.target_scales),
+    ):
+        arrays |= _named(
+            side,
+            [
+                {"origin": port.origin, "scale": scale and scale._asdict()}
+                for port, scale in zip(ports, scales, strict=True)
+            ],
+        )
+    if model.optimizer and state.schedule is not None:
+        names = _SCHEDULE_NUMBERS[model.optimizer.schedule.kind]
+        numbers = dict(zip(names, state.schedule, strict=True))
+        arrays |= _named("schedule", {**numbers, "updates": state.scheduled})
+    if state.moments is not None:
+        for name, moment in zip(_blank_moments(model), state.moments, strict=True):
+            if moment.ndim == 2:
+                moment = moment[np.ix_(*[_order_by_name(model.layout)] * 2)]
+            arrays |= _named(name, model.layout.split(moment) if moment.ndim == 1 else moment)
+    return arrays
+
+
+class Stored:
+    """A file's arrays. Each is given out once, if it has the expected type and shape."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.left = dict(arrays)
+
+    def has(self, prefix: str) -> bool:
+        return any(name == prefix or name.startswith(f"{prefix}.") for name in self.left)
+
+    def take(self, name: str, shape: tuple[int, ...] | None, dtype: DTypeLike = "float32") -> Any:
+        """With no `shape`, a vector of any length."""
+        if name not in self.left:
+            raise Malformed(f"the array {name} is missing")
+        array = self.left.pop(name)
+        if array.dtype != dtype or array.shape != ((array.size,) if shape is None else shape):
+            raise Malformed(f"the array {name} does not fit the model that the file describes")
+        return array
+
+    def take_like(self, prefix: str, tree: Any) -> Any:
+        return _map_named(lambda name, leaf: self.take(name, leaf.shape), prefix, tree)
+
+
+def with_arrays(model: Model, stored: Stored) -> Model:
+    """The model that `description.outline` gave, made whole."""
+    model.network.shapes([port.shape for port in model.inputs])
+    blank = _NoDraws(sum(array.size for array in stored.left.values()))
+    params = stored.take_like("params", [layer.init_params(blank) for layer in model.layers])
+    inputs, input_scales = _ports("inputs", model.inputs, stored)
+    outputs, target_scales = _ports("outputs", model.outputs, stored)
+    state = State(
+        weights=join(np, params),
+        stats=stored.take_like("stats", tuple(layer.init_stats() for layer in model.layers)),
+        input_scales=input_scales,
+        target_scales=target_scales,
+        key=stored.take("random_key", (2,), "uint32"),
+    )
+    model = replace(
+        model,
+        layout=Layout(params),
+        inputs=inputs,
+        outputs=outputs,
+        state=state,
+        grads=join(np, stored.take_like("grads", params)) if stored.has("grads") else None,
+        **{field: stored.take(name, None, "float64") for name, field in _HISTORIES.items()},
+    )
+    if model.optimizer:
+        names = _SCHEDULE_NUMBERS[model.optimizer.schedule.kind]
+        model = model.with_state(
+            schedule=np.array([stored.take(f"schedule.{name}", ()) for name in names]),
+            scheduled=stored.take("schedule.updates", (), "int32"),
+            moments=tuple(_moments(model, stored)) if stored.has("optimizer") else None,
+        )
+    if stored.left:
+        raise Unknown(f"the array `{min(stored.left)}`")
+    return model
+
+
+def _ports(side: str, ports: tuple[Any, ...], stored: Stored) -> tuple[tuple[Any, ...], ...]:
+    """The inputs or outputs with their origins, and the scale of each."""
+    results = []
+    for index, port in enumerate(ports):
+        origin, scale, shape = f"{side}.{index}.origin", f"{side}.{index}.scale", (1,)
+        if stored.has(origin):
+            port = replace(port, origin=stored.take(origin, None, "float64"))
+            shape = port.origin.shape
+        statistics = (
+            stored.take(f"{scale}.{name}", () if name == "count" else shape)
+            for name in Scale._fields
+        )
+        results.append((port, Scale(*statistics) if stored.has(scale) else None))
+    return tuple(zip(*results, strict=True))
+
+
+def _moments(model: Model, stored: Stored) -> Iterator[NDArray[Any]]:
+    for name, blank in _blank_moments(model).items():
+        if blank.ndim == 1:
+            yield join(np, stored.take_like(name, model.params))
+        elif blank.ndim == 2:
+            places = np.argsort(_order_by_name(model.layout))
+            yield stored.take(name, blank.shape)[np.ix_(places, places)]
+        else:
+            yield stored.take(name, (), blank.dtype)
+
+
+def _blank_moments(model: Model) -> dict[str, Any]:
+    """By name, the type and shape of each array in `State.moments`.
+
+    Each has no axis, or one or two that run over all the weights.
+    """
+    assert model.optimizer is not None
+    return _traced_moments(model.optimizer.kind, model.optimizer.options, model.layout.size)
+
+
+@functools.lru_cache(maxsize=64)
+def _traced_moments(kind: str, options: Options, size: int) -> dict[str, Any]:
+    runtime.start()
+    import jax
+
+    start = TRANSFORMATIONS[kind](1.0, **dict(options)).init
+    state = jax.eval_shape(start, jax.ShapeDtypeStruct((size,), np.float32))  # type: ignore[no-untyped-call]
+    fields = jax.tree.leaves_with_path(state)
+    return {f"optimizer.{_MOMENTS[path[-1].name]}": blank for path, blank in fields}
+
+
+def _order_by_name(layout: Layout) -> NDArray[np.intp]:
+    """Where each weight lies in memory, going through the parameters by name."""
+    places: NDArray[np.intp] = join(np, _named("params", layout.split(np.arange(layout.size))))
+    return places
+
+
+class _NoDraws(Generator):
+    """Lets layers show their shapes without drawing, and never make more than a file holds."""
+
+    def __init__(self, most: int) -> None:
+        super().__init__(0)
+        self._left = most
+
+    def uniform(self, *shape: int) -> NDArray[np.float64]:
+        self._left -= math.prod(shape)
+        if self._left < 0:
+            raise Malformed("its layers claim more weights than it holds")
+        return np.zeros(shape)
+
+    normal = uniform
+
+
+def _map_named(function: Callable[[str, Any], Any], prefix: str, tree: Any) -> Any:
+    """The same nesting with `function` applied to each array and its dotted name."""
+    if isinstance(tree, dict):
+        return {key: _map_named(function, f"{prefix}.{key}", part) for key, part in tree.items()}
+    if isinstance(tree, list | tuple):
+        return type(tree)(
+            _map_named(function, f"{prefix}.{i}", part) for i, part in enumerate(tree)
+        )
+    return None if tree is None else function(prefix, tree)
+
+
+def _named(prefix: str, tree: Any) -> Arrays:
+    names = _map_named(lambda name, leaf: name, prefix, tree)
+    return dict(zip(leaves(names), leaves(tree), strict=True))

@@ -1,0 +1,169 @@
+"""All of a Model but its arrays, as JSON. Specs go by the names that scripts use for them."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import listing
+from dalang.nn.activations import ACTIVATIONS, UserFunction
+from dalang.nn.files.container import Description, Unknown
+from dalang.nn.layers import LAYERS, Layer
+from dalang.nn.losses import LOSSES
+from dalang.nn.model import Input, Model, Output, State
+from dalang.nn.network import Network, Node
+from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
+from dalang.nn.schedules import SCHEDULES, Schedule
+from dalang.nn.trees import Layout
+
+IsBuiltin: TypeAlias = Callable[[UserFunction], bool]
+
+_PLAIN_FIELDS = ("kind", "steps", "scaling", "l1", "l2", "clip_norm", "encoding")
+_PARTS = ("inputs", "nodes", "outputs", "optimizer")
+
+
+def describe(model: Model, is_builtin: IsBuiltin) -> Description:
+    named: dict[str, UserFunction] = {}
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Layer | Schedule):
+            arguments = {f.name: plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+            return {"kind": value.kind, **arguments}
+        if isinstance(value, tuple):
+            return list(map(plain, value))
+        if not callable(value):
+            return value
+        function: Any = value
+        _check_name(function, named)
+        return {"builtin" if is_builtin(function) else "function": function.name}
+
+    network, optimizer = model.network, model.optimizer
+    return {
+        **{name: getattr(model, name) for name in _PLAIN_FIELDS},
+        "inputs": [
+            {"name": name, "shape": port.shape}
+            for name, port in zip(network.input_names, model.inputs, strict=True)
+        ],
+        "nodes": [{"layer": plain(layer), "sources": sources} for layer, sources in network.nodes],
+        "outputs": [
+            {
+                "name": name,
+                "source": source,
+                "loss": plain(port.loss),
+                "classes": port.classes,
+                "independent": port.independent,
+            }
+            for name, source, port in zip(
+                network.output_names, network.outputs, model.outputs, strict=True
+            )
+        ],
+        "optimizer": optimizer
+        and {"kind": optimizer.kind, "lr": plain(optimizer.schedule), **dict(optimizer.options)},
+    }
+
+
+def _check_name(function: UserFunction, named: dict[str, UserFunction]) -> None:
+    if not function.name:
+        raise DalangError(
+            "this model holds a function with no name, and a function is saved by its name",
+            "define it as `name(x) := …` instead of `x => …`, and give the model `name`",
+        )
+    if named.setdefault(function.name, function) != function:
+        raise DalangError(
+            f"this model holds two different functions named `{function.name}`, "
+            "and a function is saved by its name",
+            "give each a name of its own",
+        )
+
+
+class Functions:
+    """Finds the functions that a file names. It only looks them up: none is called."""
+
+    def __init__(
+        self, given: Mapping[str, UserFunction], find_builtin: Callable[[str], UserFunction | None]
+    ) -> None:
+        self._given, self._find_builtin = given, find_builtin
+        self._missing: dict[str, None] = {}
+
+    def find(self, saved: Mapping[str, str]) -> UserFunction | None:
+        name = saved.get("builtin") or saved["function"]
+        builtin = self._find_builtin(name) if "builtin" in saved else None
+        if (function := builtin or self._given.get(name)) is None:
+            self._missing[name] = None
+        return function
+
+    def require_all_found(self) -> None:
+        if names := self._missing:
+            raise DalangError(
+                f"this model needs the function{'s' * (len(names) > 1)} "
+                f"{listing(f'`{name}`' for name in names)}, since a model file holds no code",
+                f"add functions = {{{', '.join(f'{name} = {name}' for name in names)}}}",
+            )
+
+
+def outline(description: Description, functions: Functions) -> Model:
+    """The model that is described, with no arrays yet."""
+
+    def value(saved: Any) -> Any:
+        if isinstance(saved, list):
+            return tuple(map(value, saved))
+        if not isinstance(saved, dict):
+            return saved
+        if "kind" not in saved:
+            return functions.find(saved)
+        layer, arguments = _spec(saved, LAYERS, "layer")
+        _require_known_name(arguments.get("activation"), ACTIVATIONS, "activation")
+        return layer(**{name: value(item) for name, item in arguments.items()})
+
+    _require_known(description, (*_PLAIN_FIELDS, *_PARTS), "setting")
+    inputs, nodes, outputs = (description[part] for part in ("inputs", "nodes", "outputs"))
+    for output in outputs:
+        _require_known_name(output["loss"], LOSSES, "loss")
+    model = Model(
+        **{name: description[name] for name in _PLAIN_FIELDS if name in description},
+        network=Network(
+            tuple(Node(value(node["layer"]), value(node["sources"])) for node in nodes),
+            input_names=tuple(port["name"] for port in inputs),
+            outputs=tuple(port["source"] for port in outputs),
+            output_names=tuple(port["name"] for port in outputs),
+        ),
+        inputs=tuple(Input(value(port["shape"])) for port in inputs),
+        outputs=tuple(
+            Output(value(port["loss"]), value(port["classes"]), port["independent"])
+            for port in outputs
+        ),
+        optimizer=description["optimizer"] and _optimizer(description["optimizer"]),
+        layout=Layout(()),
+        state=State(np.zeros(0), (), (), (), None),
+    )
+    functions.require_all_found()
+    return model
+
+
+def _optimizer(saved: Description) -> Optimizer:
+    options = dict(saved)
+    schedule, arguments = _spec(options.pop("lr"), SCHEDULES, "schedule")
+    options = _spec(options, TRANSFORMATIONS, "optimizer")[1]
+    return Optimizer(saved["kind"], schedule(**arguments), tuple(options.items()))
+
+
+def _spec(saved: Description, kinds: Mapping[str, Any], what: str) -> tuple[Any, dict[str, Any]]:
+    """What makes a layer, schedule or optimizer of the saved kind, and its arguments."""
+    arguments = dict(saved)
+    _require_known([kind := arguments.pop("kind")], kinds, what)
+    _require_known(arguments, inspect.signature(kinds[kind]).parameters, f"{kind} argument")
+    return kinds[kind], arguments
+
+
+def _require_known_name(saved: Any, known: Collection[str], what: str) -> None:
+    if isinstance(saved, str):
+        _require_known([saved], known, what)
+
+
+def _require_known(names: Collection[str], known: Collection[str], what: str) -> None:
+    for name in names:
+        if name not in known:
+            raise Unknown(f"the {what} `{name}`")
