@@ -83,4 +83,5 @@ def predict_one(model: Model, x: Value, proba: bool = False) -> Any:
     See also:
         learn_one, predict, predict_class
     """
-    return online.predict_one(model, samples.inputs(model, x), proba=proba)
+    sample = x.data if type(x) is Array else samples.inputs(model, x)
+    return online.predict_one(model, sample, proba=proba)

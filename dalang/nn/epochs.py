@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from dalang.base.random import Generator
 from dalang.nn import runtime
+from dalang.nn.kernels import WIDE_VECTORS
 from dalang.nn.model import State
 from dalang.nn.runtime import Tensor
 from dalang.nn.step import Batch, Step
@@ -111,4 +112,4 @@ def _program(step: Step, last_batch_size: int) -> Callable[..., Any]:
 
         return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros(len(order), "float32")))
 
-    return runtime.jit(run)
+    return jax.jit(run, compiler_options=WIDE_VECTORS)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from dalang.nn.activations import UserFunction, log_softmax, softplus
+from dalang.nn.activations import UserFunction, log_softmax, relu, softplus
 from dalang.nn.runtime import Tensor
 
 Loss: TypeAlias = str | UserFunction
@@ -31,7 +31,8 @@ def cross_entropies(labels: Tensor, logits: Tensor) -> Tensor:
 
 
 def binary_cross_entropies(y: Tensor, logits: Tensor) -> Tensor:
-    return softplus(logits) - logits * y
+    # The two large terms cancel first, so that a tiny loss is not rounded away.
+    return relu(logits) - logits * y + softplus(logits - 2 * relu(logits))
 
 
 LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {

@@ -57,6 +57,11 @@ class Output:
     """Whether each of several logits answers a yes-or-no question of its own."""
     origin: NDArray[np.float64] | None = None
 
+    @property
+    def unlabelled(self) -> bool:
+        """Whether it is a classifier's that has not been given any label yet."""
+        return self.classes is not None and all(label is None for label in self.classes)
+
 
 class _StateOnDemand:
     """`learn_one` leaves the state packed in one vector. It is unpacked when someone asks."""

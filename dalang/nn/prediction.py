@@ -53,7 +53,7 @@ def evaluate(model: Model, X: Data, Y: Data) -> dict[str, Any]:
             predicted = in_own_units(out, model.state.target_scales[index], output.origin)
             scores.append(metrics.regression_scores(y, predicted))
         else:
-            judge = model if any(x is not None for x in output.classes) else knowing
+            judge = knowing if output.unlabelled else model
             chosen = _likeliest_outputs(judge, index, out)
             # As labels, so that which of two classes is the positive one is the same everywhere.
             classes = knowing.outputs[index].classes or ()
@@ -98,7 +98,7 @@ def likeliest(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[Any
     chosen = _likeliest_outputs(model, index, out)
     if classes is None:
         return chosen
-    if all(label is None for label in classes):
+    if model.outputs[index].unlabelled:
         raise DalangError("this model has not seen any label yet", "train it first")
     return labels.decode(classes, chosen)
 

@@ -21,7 +21,7 @@ Data: TypeAlias = NDArray[Any] | Mapping[str, NDArray[Any]]
 Arrays: TypeAlias = tuple[NDArray[np.float64], ...]
 Item = TypeVar("Item")
 
-_LARGEST = float(np.finfo(np.float32).max) / 2  # a difference of two values must fit too
+LARGEST = float(np.finfo(np.float32).max) / 2  # a difference of two values must fit too
 
 
 class Samples(NamedTuple):
@@ -167,9 +167,9 @@ def _batched(x: NDArray[np.float64], sample_axes: int) -> NDArray[np.float64]:
 
 
 def _check_finite(x: NDArray[np.float64], title: str) -> None:
-    if x.min() > -_LARGEST and x.max() < _LARGEST:
+    if x.min() > -LARGEST and x.max() < LARGEST:
         return
-    first = np.argmin((x > -_LARGEST) & (x < _LARGEST))
+    first = np.argmin((x > -LARGEST) & (x < LARGEST))
     row, *rest = np.unravel_index(first, x.shape)
     place = [f"row {row}"] if len(x) > 1 else []
     if x[0].size > 1:

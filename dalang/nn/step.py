@@ -10,6 +10,7 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import sizes
 from dalang.nn import optimizers
 from dalang.nn.activations import name_of
+from dalang.nn.kernels import apart
 from dalang.nn.layers import Mode, Tree
 from dalang.nn.losses import LOSSES, Loss
 from dalang.nn.model import Model, State
@@ -17,7 +18,7 @@ from dalang.nn.network import Network
 from dalang.nn.runtime import Tensor
 from dalang.nn.scaling import Scale
 from dalang.nn.schedules import Schedule
-from dalang.nn.trees import Layout, join, map_leaves
+from dalang.nn.trees import Layout, leaves
 
 
 class Batch(NamedTuple):
@@ -94,13 +95,18 @@ class Step:
 
     def __call__(self, state: State, batch: Batch) -> tuple[State, Tensor, Tensor]:
         """The state after one update, with the loss and the gradient from before it."""
-        if self.running_scales:
-            state = state._replace(
-                input_scales=_including(state.input_scales, batch.inputs),
-                target_scales=_including(state.target_scales, batch.targets),
-            )
+        state = self.observing(state, batch)
         loss, gradient, stats = self.gradient(state, batch)
         return self.update(state._replace(stats=stats), gradient), loss, gradient
+
+    def observing(self, state: State, batch: Batch) -> State:
+        """The state whose running scaling, if it has any, includes the batch."""
+        if not self.running_scales:
+            return state
+        return state._replace(
+            input_scales=_including(state.input_scales, batch.inputs),
+            target_scales=_including(state.target_scales, batch.targets),
+        )
 
     def loss(
         self, params: Sequence[Tree], state: State, mode: Mode, batch: Batch
@@ -111,6 +117,16 @@ class Step:
 
     def gradient(self, state: State, batch: Batch) -> tuple[Tensor, Tensor, tuple[Tree, ...]]:
         """The loss in training, its gradient as one vector, and the layers' new statistics."""
+        import jax.numpy as jnp
+
+        loss, grads, stats = self.layer_gradients(state, batch)
+        # Merged with its neighbours, the join can take twenty times as long as the whole step.
+        return loss, apart(jnp.concatenate, [part.ravel() for part in leaves(grads)]), stats
+
+    def layer_gradients(
+        self, state: State, batch: Batch
+    ) -> tuple[Tensor, list[Tree], tuple[Tree, ...]]:
+        """As `gradient`, with the gradient shaped like the parameters."""
         import jax
 
         mode = Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"))
@@ -118,7 +134,7 @@ class Step:
         (loss, stats), grads = jax.value_and_grad(self.loss, has_aux=True)(
             params, state, mode, batch
         )
-        return loss, join(jax.numpy, grads), stats
+        return loss, grads, stats
 
     def update(self, state: State, gradient: Tensor) -> State:
         """Add the penalties to a gradient, clip it, and let the optimizer take its step."""
@@ -151,10 +167,13 @@ class Step:
         return optimizers.TRANSFORMATIONS[self.optimizer_kind](rate, **dict(self.optimizer_options))
 
     def _penalised(self, weights: Tensor) -> Tensor:
-        """1 for each weight of a matrix or kernel, 0 for biases and gains."""
-        xp = weights.__array_namespace__()
-        params = self.forward.layout.split(weights)
-        return join(xp, map_leaves(lambda leaf: xp.full_like(leaf, leaf.ndim > 1), params))
+        """True for each weight of a matrix or kernel, false for biases and gains."""
+        place = weights.__array_namespace__().arange(weights.size, dtype="int32")
+        mask = place < 0
+        for slot in self.forward.layout.slots():
+            if len(slot.shape) > 1:
+                mask |= (slot.start <= place) & (place < slot.stop)
+        return mask
 
 
 def _including(scales: Sequence[Scale | None], data: Sequence[Tensor]) -> tuple[Scale | None, ...]:

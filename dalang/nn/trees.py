@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from dalang.nn.runtime import Tensor
 
 
@@ -32,7 +34,7 @@ def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class _Slot:
+class Slot:
     start: int
     stop: int
     shape: tuple[int, ...]
@@ -45,12 +47,15 @@ class Layout:
     def __init__(self, tree: Any) -> None:
         self.size = 0
 
-        def place(leaf: Tensor) -> _Slot:
+        def place(leaf: Tensor) -> Slot:
             start, self.size = self.size, self.size + math.prod(leaf.shape)
-            return _Slot(start, self.size, leaf.shape, leaf.dtype)
+            return Slot(start, self.size, leaf.shape, leaf.dtype)
 
         self._slots = map_leaves(place, tree)
         self._key = repr(self._slots)
+
+    def slots(self) -> Iterator[Slot]:
+        return leaves(self._slots)
 
     def split(self, vector: Tensor) -> Any:
         """The tree, as views of the vector."""
@@ -74,6 +79,6 @@ def join(xp: Any, tree: Any) -> Tensor:
     return xp.concatenate([leaf.reshape(-1) for leaf in leaves(tree)] or [xp.zeros(0, "float32")])
 
 
-def join_bits(xp: Any, tree: Any) -> Tensor:
-    """As `join`, for arrays of several 32-bit types."""
-    return join(xp, [leaf.reshape(-1).view("int32") for leaf in leaves(tree)])
+def join_bits(tree: Any) -> Tensor:
+    """As `join`, for NumPy arrays of several 32-bit types."""
+    return join(np, [leaf.reshape(-1).view("int32") for leaf in leaves(tree)])

@@ -85,6 +85,10 @@ class Layer:
         """The first values of any other arrays, such as running statistics."""
         return {}
 
+    def telltales(self, grads: Tree) -> Tree:
+        """The part of a gradient that is enough to tell whether all of it is finite."""
+        return grads
+
     def out_shape(self, *shapes: Shape) -> Shape:
         """The shape that it gives for samples of these shapes. Raises Misfit."""
         return shapes[0]

@@ -1,5 +1,7 @@
 """The fully connected layer."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +10,7 @@ from dalang.base.random import Generator
 from dalang.base.wording import counted
 from dalang.nn.activations import Activation
 from dalang.nn.initializers import first_weights
+from dalang.nn.kernels import apart
 from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, activate
 from dalang.nn.runtime import Tensor
 
@@ -27,6 +30,9 @@ class Dense(Layer):
         w = first_weights(generator, self.in_dim, self.out_dim, self.activation, self.init)
         return {"w": w, "b": np.zeros(self.out_dim)}
 
+    def telltales(self, grads: Tree) -> Tree:
+        return {"b": grads["b"]}  # that of `w` is this, times the input
+
     def out_shape(self, *shapes: Shape) -> Shape:
         (shape,) = shapes
         takes = counted(self.in_dim, "input")
@@ -38,4 +44,26 @@ class Dense(Layer):
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
-        return activate(self.activation, x @ params["w"] + params["b"]), stats
+        return activate(self.activation, project(x, params["w"]) + params["b"]), stats
+
+
+def project(x: Tensor, w: Tensor) -> Tensor:
+    """`x @ w` for a matrix `w`, with a faster gradient."""
+    return _product()(x, w)
+
+
+@functools.cache
+def _product() -> Callable[[Tensor, Tensor], Tensor]:
+    import jax
+
+    # JAX's own rule makes the gradient of `w` transposed, and turning it costs more than making it.
+    def backward(saved: tuple[Tensor, Tensor], upstream: Tensor) -> tuple[Tensor, Tensor]:
+        x, w = saved
+        rows, slopes = x.reshape(-1, w.shape[0]), upstream.reshape(-1, w.shape[1])
+        if len(rows) == 1:
+            return upstream @ w.T, rows.T * slopes
+        return upstream @ w.T, apart(jax.numpy.transpose, rows) @ slopes
+
+    product = jax.custom_vjp(lambda x, w: x @ w)
+    product.defvjp(lambda x, w: (x @ w, (x, w)), backward)
+    return product

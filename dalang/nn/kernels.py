@@ -1,0 +1,74 @@
+"""Hints to XLA's compiler for the CPU. They change how fast a program runs, never its meaning."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from dalang.nn import runtime
+
+_LARGEST_ARRAY = 1 << 19  # elements; beyond this the threads repay their cost
+
+# XLA cannot compile every operation in one piece, so a program with any other is left alone.
+_PLAIN = frozenset(
+    """abs add add_any and argmax broadcast_in_dim bitcast_convert_type clamp concatenate
+    convert_element_type copy cos custom_jvp_call custom_vjp_call div dot_general dynamic_slice
+    dynamic_update_slice eq exp expm1
+    floor ge gt integer_pow iota is_finite jit le log log1p logistic lt max min mul ne neg not or
+    pad pow random_bits random_fold_in random_wrap reduce_and reduce_max reduce_min reduce_or
+    reduce_sum rem reshape rev rsqrt select_n shift_right_logical sign sin slice split sqrt square
+    squeeze stop_gradient sub tanh transpose unstack""".split()  # noqa: SIM905
+)
+
+WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
+_NO_LIBRARY_CALLS = {"xla_cpu_experimental_ynn_fusion_type": ""}
+
+Kernel = Callable[..., Any]
+"""`kernel(function, *arguments)` gives the function's result, worked out in one piece."""
+
+
+def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:
+    """Call a function that XLA must not merge with the operations around it."""
+    import jax
+    from jax.experimental import xla_metadata
+
+    if jax.default_backend() != "cpu":
+        return function(*arguments)
+    mark: Any = xla_metadata.set_xla_metadata
+    return mark(jax.jit(function)(*arguments), inlineable="false", **marks)
+
+
+def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+    """Compile `program(kernel, *arguments)`, which does all its work through `kernel`.
+
+    XLA runs each operation as a task, and spreads the tasks over threads. For one sample of a small
+    network, waking those threads takes several times longer than the arithmetic, and makes the time
+    erratic. A call that is marked as small is compiled in one piece, for the caller's own thread.
+    """
+    runtime.start()
+    import jax
+
+    def in_one_piece(function: Callable[..., Any], *arguments: Any) -> Any:
+        return apart(function, *arguments, xla_cpu_small_call="true")
+
+    if jax.default_backend() == "cpu":
+        options = {**WIDE_VECTORS, **_NO_LIBRARY_CALLS}
+        small = jax.jit(lambda *given: program(in_one_piece, *given), compiler_options=options)
+        if all(map(_is_plain, _operations(small.trace(*examples).jaxpr.jaxpr))):
+            return small
+    return jax.jit(lambda *given: program(apart, *given))
+
+
+def _operations(jaxpr: Any) -> Iterator[Any]:
+    from jax.extend.core import subjaxprs
+
+    yield from jaxpr.eqns
+    for inner in subjaxprs(jaxpr):
+        yield from _operations(inner)
+
+
+def _is_plain(operation: Any) -> bool:
+    name = operation.primitive.name
+    if any(result.aval.size > _LARGEST_ARRAY for result in operation.outvars):
+        return False
+    if name == "dot_general":  # only a matrix by a vector: a library does the others far better
+        return any(x.aval.size == max(x.aval.shape, default=1) for x in operation.invars)
+    return name in _PLAIN or name == "xla_metadata_value"
