@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.data import charts
+from dalang.data import charts, grids
 from dalang.data.figure import Figure
 from dalang.interp import printing, values
 from dalang.interp.context import context
@@ -71,7 +71,7 @@ def plot(
         show(plot(x, [sin(x)', cos(x)'], labels = ("sine", "cosine")))
 
         polls = read_csv("trump_approval.csv").select("gallup", "five_thirty_eight")
-        show(plot(polls.to_matrix(), labels = columns(polls), xlabel = "day", ylabel = "% for"))
+        show(plot(polls.to_matrix(), labels = columns(polls), xlabel = "day", ylabel = "percent"))
 
     See also:
         scatter, plot_history, show, save_plot
@@ -189,7 +189,7 @@ def heatmap(
         image, show
     """
     both = (labels, labels) if isinstance(labels, list) else labels
-    figure = charts.heatmap(M, None if both is None else (_texts(both[0]), _texts(both[1])))
+    figure = grids.heatmap(M, None if both is None else (_texts(both[0]), _texts(both[1])))
     return _captioned(figure, title, xlabel, ylabel)
 
 
@@ -224,7 +224,7 @@ def image(
     See also:
         heatmap, show
     """
-    return _captioned(charts.image(pixels), title, xlabel, ylabel)
+    return _captioned(grids.image(pixels), title, xlabel, ylabel)
 
 
 @builtin(must_use=True)
@@ -288,7 +288,7 @@ def save_plot(figure: Figure, path: Path) -> None:
 
 @builtin
 def show(figure: Figure) -> None:
-    """Put a Figure before your eyes.
+    """Display a Figure.
 
     Args:
         figure: A Figure.

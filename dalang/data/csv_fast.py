@@ -11,8 +11,9 @@ from dalang.data.cells import GAPS
 from dalang.data.columns import LARGEST_EXACT, ColumnReader, says_total
 from dalang.data.layout import CsvOptions, Layout
 from dalang.data.records import SPACES, Record
-from dalang.data.table import Table, is_text
+from dalang.data.table import Column, Table, is_text
 
+_GAP_WORDS = GAPS - {""}
 _PLAIN = re.compile(r"[-+.\deE]*", re.ASCII)
 # Polars and Python's reader differ on carriage returns, and on quotes after a space.
 _IRREGULAR = r'\r|^\s+"'
@@ -30,14 +31,12 @@ def read_fast(
     numeric = _plain_columns(sample, reader)
     if any(f" {layout.separator}" in line or line.endswith(" \n") for line in lines):
         numeric = set()  # Polars does not read a number with a space after it
-    gaps = (
-        [] if options.text else [*{"NA"} | GAPS & {c for row in sample for c in row.cells} - {""}]
-    )
+    has_gaps = any(row.cells[i] in _GAP_WORDS for row in sample for i in numeric)
     try:
-        frame = _parse(file, layout, numeric, gaps)
+        frame = _parse(file, layout, numeric, options, has_gaps)
         if large := {index for index in numeric if _has_large(frame.to_series(index))}:
             numeric -= large
-            frame = _parse(file, layout, numeric, gaps)
+            frame = _parse(file, layout, numeric, options, has_gaps)
         checked = _without_empty_rows(frame, file, layout)
         if checked is None or checked.height < len(sample):
             return None
@@ -65,12 +64,21 @@ def _read(file: IO[bytes], layout: Layout, **options: Any) -> pl.DataFrame:
     return pl.read_csv(file, has_header=False, skip_lines=layout.top.data_line - 1, **options)
 
 
-def _parse(file: IO[bytes], layout: Layout, numeric: set[int], gaps: list[str]) -> pl.DataFrame:
+def _parse(
+    file: IO[bytes], layout: Layout, numeric: set[int], options: CsvOptions, has_gaps: bool
+) -> pl.DataFrame:
     schema = {
         f"column_{index}": pl.Float64 if index in numeric else pl.String
         for index in range(max(layout.lengths))
     }
-    return _read(file, layout, separator=layout.separator, schema=schema, null_values=gaps or None)
+    if not has_gaps or options.text:  # looking for gaps in every cell takes time
+        try:
+            return _read(file, layout, separator=layout.separator, schema=schema)
+        except pl.exceptions.ComputeError:
+            if options.text:
+                raise
+    gaps = list(_GAP_WORDS)
+    return _read(file, layout, separator=layout.separator, schema=schema, null_values=gaps)
 
 
 def _has_large(column: pl.Series) -> bool:
@@ -104,15 +112,39 @@ def _without_empty_rows(
     return frame.filter(~empty) if empty.any() else frame
 
 
+def _with_decimal_commas(texts: dict[str, pl.Series], reader: ColumnReader) -> dict[str, Column]:
+    """The columns of plain numbers such as `1,5`, if the first rows showed that decimal mark."""
+    layout, options = reader.layout, reader.options
+    if options.decimal != "," and reader.proved != {","}:
+        return {}
+    columns = {}
+    for index, name in enumerate(layout.names):
+        if name in texts and index in layout.top.number_columns and name not in options.text:
+            cells = texts[name]
+            numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+            odd = cells.filter(numbers.is_null() | cells.str.contains(".", literal=True))
+            if odd.is_in(list(GAPS)).all() and not _has_large(numbers):
+                columns[name] = numbers.to_numpy()
+    return columns
+
+
 def _to_table(frame: pl.DataFrame, numeric: set[int], reader: ColumnReader) -> Table | None:
     names = reader.layout.names
     series = dict(zip(names, frame.get_columns(), strict=False))
-    texts = {name: series[name] for index, name in enumerate(names) if index not in numeric}
-    if any(column.str.contains(_IRREGULAR).any() for column in texts.values()):
+    texts = {name: series[name].fill_null("") for i, name in enumerate(names) if i not in numeric}
+    commas = _with_decimal_commas(texts, reader)
+    texts = {name: column for name, column in texts.items() if name not in commas}
+    distinct = {name: column.unique() for name, column in texts.items()}
+    if any(cells.str.contains(_IRREGULAR).any() for cells in distinct.values()):
         return None
     if says_total(str(cell).strip() for cell in frame.row(-1) if cell is not None):
         return None
-    columns = reader.read_all((name, c.fill_null("").to_list()) for name, c in texts.items())
+    # Python reads each different cell once, and Polars says where it stands.
+    meanings = reader.read_all((name, cells.to_list()) for name, cells in distinct.items())
+    columns = {
+        name: meanings[name][column.cast(pl.Enum(distinct[name])).to_physical().to_numpy()]
+        for name, column in texts.items()
+    }
     # A column that began with numbers and ends as text may hold a comment or a second header.
     expected = (names[index] for index in reader.layout.top.number_columns if index < len(names))
     if any(
@@ -120,8 +152,9 @@ def _to_table(frame: pl.DataFrame, numeric: set[int], reader: ColumnReader) -> T
         for name in set(expected) - {*reader.options.text}
     ):
         return None
-    if numeric and "," in reader.proved:
+    if (numeric and "," in reader.proved) or (commas and "." in reader.proved):
         return None
     numbers = frame.select(pl.col(pl.Float64)).rechunk().iter_columns()
     columns |= {names[i]: c.to_numpy() for i, c in zip(sorted(numeric), numbers, strict=True)}
+    columns |= commas
     return Table({name: columns[name] for name in names})

@@ -119,7 +119,9 @@ class _RowReader:
 
     def _undecided(self, index: int) -> _Convert:
         def convert(cell: str) -> Cell:
-            return self.converters[index](cell) if self._decide(index, [cell]) else math.nan
+            if self._decide(index, [cell]):
+                return self.converters[index](cell)
+            return cell if cell not in GAPS and cell[0].isalpha() else math.nan  # such as "none"
 
         return convert
 

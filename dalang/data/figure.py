@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 from dalang.base.errors import DalangError
@@ -31,6 +32,8 @@ _WIDE_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Arial
 _STYLE: dict[str, Any] = {
     "figure.figsize": (6.8, 4.2),
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.w_pad": 0.1,
+    "figure.constrained_layout.h_pad": 0.1,
     "savefig.dpi": 130,
     "text.parse_math": False,  # a `$` in a title is text
     "axes.spines.top": False,
@@ -104,7 +107,9 @@ class Figure:
         axes = canvas.add_subplot()
         axes.set_prop_cycle(color=PALETTE)
         self.paint(axes)
-        axes.set_title(self.title or "", wrap=True)
+        # Matplotlib's own wrapping reads `$` as mathematics, whatever the style says.
+        room = int(8 * canvas.get_figwidth())
+        axes.set_title("\n".join(fill(line, room) for line in (self.title or "").split("\n")))
         axes.set(xlabel=self.xlabel or "", ylabel=self.ylabel or "")
         return canvas
 

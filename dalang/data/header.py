@@ -1,5 +1,6 @@
 """Finding where a table starts below its titles, and whether its first row holds names."""
 
+import functools
 import itertools
 import re
 from dataclasses import dataclass
@@ -48,6 +49,7 @@ def find_top(
     return Top(first.cells, next((r.line for r in sample if r.line > last.line), end), numbers)
 
 
+@functools.lru_cache(1024)
 def _is_value(cell: str) -> bool:
     return is_number(cell) or cell.lower() in TRUTHS
 
@@ -126,6 +128,8 @@ def _count_details(rows: list[Record], length: int, numbers: frozenset[int]) -> 
 
 
 def _holds_units(cells: list[str], length: int, numbers: frozenset[int]) -> bool:
+    if len(cells) == length > 1 and all(cell and not cell.strip("-") for cell in cells):
+        return True  # no column has a unit, or the names are underlined
     others = (cell for index, cell in enumerate(cells) if index not in numbers)
     return (
         length > 1

@@ -91,12 +91,15 @@ UNDECODED = "holds bytes that do not fit the encoding of the lines above it"
 def take_head(lines: Iterator[str], skip: int | None) -> list[str]:
     """Enough of the first lines to tell the layout by."""
     head: list[str] = []
-    count = size = 0.0
+    count = size = quotes = 0.0
     for line in lines:
         head.append(line)
         if len(head) > (skip or 0) and line.strip():
             count += 0.05 if starts_like_comment(line) else 1
             size += len(line)
+            quotes += line.count('"')
+        if quotes % 2 and size < 8 * _HEAD_CHARACTERS:
+            continue  # stopping inside a quoted cell would make its lines look like rows
         if count >= _HEAD_LINES or (count >= _FEWEST_HEAD_LINES and size > _HEAD_CHARACTERS):
             break
     return head

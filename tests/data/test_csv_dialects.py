@@ -41,6 +41,7 @@ RESAVED = {
     "code fence": f"```csv\n{CLEAN}```\n",
     "group names": ",weather,\n" + CLEAN,
     "units": f"{HEADER}\n,mm,(days)\n{BODY}",
+    "no units": f"{HEADER}\n-,-,-\n{BODY}",
     "totals": CLEAN + "Total,2287.75,158\n",
     "footnote": CLEAN + "\nSource: the weather office\n",
     "header again": CLEAN.replace("Lima", HEADER + "\nLima"),
@@ -128,6 +129,11 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, content, cause, opt
         read(content)
     assert next(iter(option)) in caught.value.hint
     assert read(content, **option).items() >= expected.items()
+
+
+def test_cells_of_many_lines_do_not_hide_the_layout(read):
+    essay = "One, two, three\n" * 70 + "The end"
+    assert read("essay,mark\n" + f'"{essay}",1\n' * 5) == {"essay": [essay] * 5, "mark": [1] * 5}
 
 
 def test_text_columns_keep_their_cells(read):

@@ -85,6 +85,11 @@ def test_a_column_waits_for_its_first_value(live):
     assert rest == [{"n": 2, "a": "x", "b": 7}, {"n": 3, "a": "5", "b": 8}]
 
 
+def test_a_first_label_that_could_be_a_gap_is_kept(live):
+    _, rows = live(b"n,pain\n1,none\n2,mild\n3,none\n")
+    assert [row["pain"] for row in rows] == ["none", "mild", "none"]
+
+
 def test_a_decimal_mark_that_turns_up_late_is_followed(live):
     _, rows = live(b"a;b\n1;2\n2,5;3\n1.000;1,234\n")
     assert [list(row.values()) for row in rows] == [[1, 2], [2.5, 3], [1000, 1.234]]

@@ -57,9 +57,10 @@ def test_files_as_their_publishers_saved_them(name, shape, column, gaps, mean):
     [
         "a,b,c\n" + "1.5,x,2\n" * 300,
         "Title\r\na;b\r\n" + '1,5;"x;y"\r\n' * 300 + "\r\n",
+        "a,b\n" + "1,2\n" * 299 + "?,3\n",
         "a,b\n" + "1,NA\n2,\n3,4\n" * 100,
     ],
-    ids=["plain", "exported", "gaps"],
+    ids=["plain", "exported", "a late gap", "gaps"],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_regular_large_file_is_read_by_polars_alone(tmp_path, monkeypatch, content, encoding):
