@@ -20,6 +20,7 @@ _PLAIN = [
     "array_search",
     "array_series",
     "array_elements",
+    "array_rounding",
     "array_statistics",
     "array_extremes",
     "linear_algebra",

@@ -3,7 +3,10 @@
 import math
 from typing import Any
 
-from dalang.builtins.array_arguments import NumericArray, reduced_count
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.builtins.array_arguments import NumericArray, described, reduced_count
 from dalang.interp.arrays import check_broadcast
 from dalang.interp.parameters import Numeric
 from dalang.interp.registry import builtin
@@ -57,6 +60,8 @@ def prelu(x: Numeric, a: Numeric) -> Any:
         relu, leaky_relu, he_init
     """
     check_broadcast(x, a)
+    if np.broadcast_shapes(x.shape, np.shape(a)) != x.shape:
+        raise DalangError(f"{described(x)} cannot take its slopes from {described(a)}")
     return activations.prelu(x, a)
 
 

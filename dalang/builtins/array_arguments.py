@@ -70,5 +70,6 @@ def reduced_count(name: str, x: Any, axis: int | None, least: int) -> int:
 
 def reduce(name: str, x: Any, axis: int | None, least: int, **options: int) -> Any:
     """Call the array's own method `name`, over all elements or along an axis."""
-    reduced_count(name, x, axis, least)
+    if axis is not None or x.size < least:
+        reduced_count(name, x, axis, least)
     return getattr(x, name)(axis=axis, **options)

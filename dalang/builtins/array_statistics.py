@@ -83,7 +83,7 @@ def mean(x: Numeric, axis: int | None = None) -> Any:
         median, std, sum, isnan
     """
     count = reduced_count("mean", x, axis, least=1)
-    return x.sum(axis=axis) / count  # NumPy's mean takes three times as long on a short Vector
+    return x.sum(axis=axis) / count  # NumPy's own mean is slower on small arrays
 
 
 @builtin
@@ -129,7 +129,11 @@ def std(x: Numeric, axis: int | None = None) -> Any:
     See also:
         var, mean
     """
-    return reduce("std", x, axis, least=2, ddof=1)
+    if (xp := namespace(x)) is np:
+        return reduce("std", x, axis, least=2, ddof=1)
+    variance = var(x, axis)
+    flat = variance == 0  # where the root's slope is infinite, and the gradient would be NaN
+    return xp.where(flat, 0, xp.sqrt(xp.where(flat, 1, variance)))
 
 
 @builtin

@@ -7,10 +7,10 @@ that it took as constant is still the same, so no result is ever stale.
 """
 
 import functools
+import math
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,19 +20,17 @@ from dalang.interp.context import context
 from dalang.interp.registry import REGISTRY
 from dalang.interp.tracing import Snapshot
 from dalang.interp.values import TYPE_NAMES, Function, List, Value
-from dalang.nn.gradients import Gradient, on_device, staged_gradient
+from dalang.nn.gradients import LARGE, Gradient, on_device, staged_gradient
 from dalang.nn.runtime import Tensor
 
 _MOST_FUNCTIONS = 32
 _MOST_PROGRAMS = 512  # for one function: one for each value of a loop counter that picks a slice
 _MOST_BYTES = 1 << 26  # that those programs may hold together
-_WORTH_KEEPING = 1 << 14  # elements; an unchanged argument this large is not narrowed again
 _EXACT_IN_32_BITS = 2.0**24  # larger values, such as timestamps, must be worked on in 64 bits
 _SCALARS = (float, bool, str)
 
 
-@dataclass(frozen=True)
-class Derivative:
+class Derivative(NamedTuple):
     value: Value
     gradient: Value
     uses_argument: bool
@@ -101,7 +99,7 @@ class _History:
                 self._keep(self._key(leaves), program)
         flat = program.gradient(inputs, [self._argument(i, leaves[i]) for i in program.arguments])
         self._previous = leaves
-        if program.arguments and np.isnan(flat.sum()):
+        if program.arguments and math.isnan(flat.dot(flat)):
             # A program marks a bad index or label with NaN. Known values give the real error.
             _Program(call, x, inputs, [])
         return flat, program.gradient.uses_inputs
@@ -111,7 +109,7 @@ class _History:
 
     def _fits(self, program: _Program, leaves: list[Value]) -> bool:
         for place, leaf in program.constants.items():
-            if not _same(leaves[place], leaf):
+            if leaves[place] is not leaf and not _same(leaves[place], leaf):
                 return False
         for place in program.arguments:
             kept = self._narrowed.get(place)
@@ -120,9 +118,10 @@ class _History:
         return True
 
     def _argument(self, place: int, leaf: Value) -> Any:
+        """A leaf's numbers. A large array that has not changed is not narrowed again."""
         if type(leaf) is float:
             return leaf
-        if leaf.data.size < _WORTH_KEEPING or leaf is not self._previous[place]:
+        if leaf.data.size < LARGE or leaf is not self._previous[place]:
             return leaf.data
         kept = self._narrowed.get(place)
         if kept is None or kept[0] is not leaf:

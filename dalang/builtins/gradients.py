@@ -77,7 +77,7 @@ def gradient_check(
         f: A function of one argument, or a Model. If the function gives many numbers, a fixed
             random mixture of them is checked.
         x: The point, as for `grad`; for a Model, a few samples.
-        y: For a Model, the targets of those samples.
+        y: For a Model, the targets of those samples. For a function, a third argument is `eps`.
         eps: How far each number is moved to either side.
         gradient: A gradient that you worked out yourself, or a function that gives it at `x`.
             Left out, that of `grad` is checked.
@@ -115,6 +115,8 @@ def gradient_check(
         model = configure(f, loss=loss)
         data = samples.inputs(model, x), samples.targets(model, y)
         return by_hand.check_model(model, *data, eps)._asdict()
+    if type(y) is float and 0 < y < np.inf:
+        eps, y = y, None
     if y is not None or loss is not None:
         raise DalangError(
             "`y` and `loss` of `gradient_check` are only for a Model",

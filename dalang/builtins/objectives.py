@@ -13,28 +13,31 @@ from dalang.interp.values import List, Record, Value, to_value, type_name
 from dalang.nn.runtime import Tensor
 
 
-def numbers_in(value: Value, title: str) -> list[Tensor]:
-    """The Numbers and arrays in a value, to any depth and in the order of its Snapshot."""
-    if isinstance(value, Array):
-        return [as_numbers(value.data)]
-    if isinstance(value, List | Record):
-        parts = value.values() if isinstance(value, Record) else value
-        return [numbers for part in parts for numbers in numbers_in(part, title)]
-    if (data := unwrap(value)) is None:
-        model = type_name(value) == "Model"
-        raise DalangError(
-            f"{title} may hold only Numbers and arrays, not {describe(value)}",
-            "backward(model, X, Y) gives a Model's gradients" if model else None,
-        )
-    return [as_numbers(data)]
-
-
 def map_numbers(change: Callable[[Value], Value], value: Value) -> Value:
-    if isinstance(value, List):
+    """The same nesting of Lists and Records, with `change` applied to all else in it."""
+    kind = type(value)
+    if kind is List:
         return List([map_numbers(change, item) for item in value])
-    if isinstance(value, Record):
+    if kind is Record:
         return Record({name: map_numbers(change, item) for name, item in value.items()})
     return change(value)
+
+
+def numbers_in(value: Value, title: str) -> list[Tensor]:
+    """The Numbers and arrays in a value, in the order of `map_numbers`."""
+    found: list[Tensor] = []
+
+    def note(part: Value) -> None:
+        if (data := unwrap(part)) is None:
+            model = type_name(part) == "Model"
+            raise DalangError(
+                f"{title} may hold only Numbers and arrays, not {describe(part)}",
+                "backward(model, X, Y) gives a Model's gradients" if model else None,
+            )
+        found.append(as_numbers(data))
+
+    map_numbers(note, value)
+    return found
 
 
 def shaped_like(value: Value, vector: Tensor) -> Value:
@@ -45,7 +48,9 @@ def shaped_like(value: Value, vector: Tensor) -> Value:
         nonlocal stop
         data = part.data if isinstance(part, Array) else None
         start, stop = stop, stop + (1 if data is None else data.size)
-        return wrap(vector[start] if data is None else vector[start:stop].reshape(data.shape))
+        if data is None or not data.ndim:
+            return wrap(vector[start])
+        return Array(vector[start:stop].reshape(data.shape))
 
     return map_numbers(cut, value)
 

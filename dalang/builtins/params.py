@@ -28,14 +28,14 @@ show.register(by_hand.Memory, lambda memory: f"<state of {memory.optimizer.kind}
 
 def _map_params(change: Callable[[Record], Value], params: Value) -> Value:
     """The same nesting, with `change` applied to each param in it."""
-    if isinstance(params, List):
+    if type(params) is List:
         return List([_map_params(change, item) for item in params])
-    if not isinstance(params, Record):
+    if type(params) is not Record:
         raise DalangError(
             f"expected a param, or a List or Record of them, but found {describe(params)}",
             "wrap each Number or array that is to be trained: param(value)",
         )
-    if "value" in params and "grad" in params and unwrap(params["value"]) is not None:
+    if "grad" in params and unwrap(params.get("value")) is not None:
         return change(params)
     return Record({name: _map_params(change, item) for name, item in params.items()})
 

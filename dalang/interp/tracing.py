@@ -27,7 +27,7 @@ class Snapshot:
     def __init__(self, value: Value, substitutes: Mapping[int, Value] | None = None) -> None:
         self.structure: list[Hashable] = []
         self.leaves: list[Value] = []
-        self._functions: dict[FunctionType, tuple[int, FunctionType]] = {}
+        self._functions: dict[Any, tuple[int, FunctionType]] = {}
         self._substitutes = substitutes
         self._scopes: dict[int, tuple[int, dict[str, Value]]] = {}
         self.value = self._copy(value)
@@ -38,7 +38,7 @@ class Snapshot:
         return not observers.isdisjoint(self.structure)
 
     def _copy(self, value: Value) -> Value:
-        kind = type(value)
+        kind: Any = type(value)
         if kind is FunctionType:
             return self._copy_function(value)
         if kind is List:

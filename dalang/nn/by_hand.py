@@ -1,6 +1,7 @@
 """The two halves of an update, for a training loop that the caller writes."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,18 +18,16 @@ from dalang.nn.runtime import Tensor
 from dalang.nn.samples import Data, adopt, read, to_batch
 from dalang.nn.schedules import ReduceOnPlateau
 from dalang.nn.step import Batch, Step
-from dalang.nn.trees import Layout, join, join_bits, map_leaves
-
-_RUNNING = ("stats", "input_scales", "target_scales")
+from dalang.nn.trees import Layout, join, map_leaves
 
 
 def backward(model: Model, X: Data, Y: Data) -> Model:
     """The model holding its gradient on this batch, which its running statistics have seen."""
     model, samples = read(model, X, Y)
     model = adopt(model, samples, rows=None)
-    ready = learning.ready(model)
-    found = _backward(Step.of(ready))(ready.state, to_batch(model, samples))
-    gradient, changes = map_leaves(np.asarray, found)
+    step = Step.of(replace(model, optimizer=None))  # a change of optimizer needs no new program
+    state = model.state._replace(moments=None, schedule=None, scheduled=None)
+    gradient, changes = map_leaves(np.asarray, _backward(step)(state, to_batch(model, samples)))
     return replace(model, state=model.state._replace(**changes), grads=gradient)
 
 
@@ -75,8 +74,10 @@ def _require_finite(result: Tensor, gradient: Tensor) -> None:
 @functools.lru_cache(maxsize=64)
 def _backward(step: Step) -> Callable[..., Any]:
     def run(state: State, batch: Batch) -> tuple[Tensor, dict[str, Any]]:
-        after, _, gradient = step(state, batch)  # the unused update is compiled away
-        return gradient, {name: getattr(after, name) for name in _RUNNING}
+        state = step.observing(state, batch)
+        _, gradient, stats = step.gradient(state, batch)
+        scales = {"input_scales": state.input_scales, "target_scales": state.target_scales}
+        return gradient, {"stats": stats, **scales}
 
     return runtime.jit(run)
 
@@ -111,24 +112,24 @@ def step_arrays(
             f"this `{schedule.kind}` follows the epochs of a `fit`, and there are none here",
             "use step_decay, or give cosine_decay its `steps`",
         )
-    sizes = tuple([value.size for value in values])
-    updater = _updater(optimizer.kind, optimizer.options, sizes)
+    updater = _updater(optimizer.kind, optimizer.options, tuple([x.size for x in values]))
     states, counts = [], []
     for index, (memory, layout) in enumerate(zip(memories, updater.layouts, strict=True)):
         if memory and memory.optimizer.kind == optimizer.kind and memory.layout == layout:
             states.append(memory.packed)
             counts.append(memory.scheduled if memory.optimizer.schedule == schedule else 0)
         else:
-            states.append(updater.start(values[index].ravel(), schedule.lr))
+            states.append(np.asarray(updater.start(values[index].ravel(), schedule.lr)))
             counts.append(0)
     rates = np.empty(len(values))
     rates[:] = schedule.rate(schedule.numbers(), np.array(counts, float))
+    # Each array that crosses into or out of a program costs microseconds, so they go joined.
     given = np.concatenate([rates, *values, *gradients], axis=None, dtype=np.float32)
-    moved, *states = updater.update(given, *states)
-    changes = np.asarray(moved)
+    bits = np.asarray(updater.update(given, np.concatenate(states)))
+    changes = bits[updater.parts[-1].stop :].view(np.float32)
     _require_finite(changes, given)
-    kept = zip(updater.layouts, states, counts, strict=True)
-    return changes, [Memory(optimizer, layout, state, count + 1) for layout, state, count in kept]
+    kept = zip(updater.layouts, updater.parts, counts, strict=True)
+    return changes, [Memory(optimizer, layout, bits[part], n + 1) for layout, part, n in kept]
 
 
 class _Updater:
@@ -139,30 +140,39 @@ class _Updater:
         import jax
 
         self._transformation = functools.partial(TRANSFORMATIONS[kind], **dict(options))
-        vectors = [jax.ShapeDtypeStruct((size,), np.float32) for size in sizes]
-        self._given = Layout((jax.ShapeDtypeStruct((len(sizes),), np.float32), vectors, vectors))
-        blanks = [jax.eval_shape(self._transformation(1.0).init, vector) for vector in vectors]
-        self._structures = list(map(jax.tree.structure, blanks))
-        self.layouts = [Layout(jax.tree.leaves(blank)) for blank in blanks]
+        rates, *vectors = (np.empty(size, np.float32) for size in (len(sizes), *sizes))
+        self._given = Layout((rates, vectors, vectors))
+        self._blanks = [jax.eval_shape(self._transformation(1.0).init, x) for x in vectors]
+        self.layouts = [Layout(jax.tree.leaves(blank)) for blank in self._blanks]
+        edges = itertools.accumulate((layout.size for layout in self.layouts), initial=0)
+        self.parts = [slice(*ends) for ends in itertools.pairwise(edges)]
         self.start, self.update = runtime.jit(self._start), runtime.jit(self._update)
 
     def _start(self, value: Tensor, rate: Tensor) -> Tensor:
-        import jax
+        return _bits(self._transformation(rate).init(value))
 
-        return join_bits(jax.numpy, jax.tree.leaves(self._transformation(rate).init(value)))
-
-    def _update(self, given: Tensor, *states: Tensor) -> list[Tensor]:
+    def _update(self, given: Tensor, bits: Tensor) -> Tensor:
+        """The new states, and after them the changes."""
         import jax
 
         rates, values, gradients = self._given.split(given)
-        changes, packed = [], []
-        for index, bits in enumerate(states):
-            state = self._structures[index].unflatten(self.layouts[index].split_bits(bits))
+        changes, states = [], []
+        for index, blank in enumerate(self._blanks):
+            moments = self.layouts[index].split_bits(bits[self.parts[index]])
+            state = jax.tree.unflatten(jax.tree.structure(blank), moments)
             transformation = self._transformation(rates[index])
             change, state = transformation.update(gradients[index], state, values[index])
             changes.append(change)
-            packed.append(join_bits(jax.numpy, jax.tree.leaves(state)))
-        return [join(jax.numpy, changes), *packed]
+            states.append(state)
+        return _bits((states, changes))
+
+
+def _bits(tree: Any) -> Tensor:
+    """Traced arrays of any 32-bit types, end to end."""
+    import jax
+
+    words = [leaf.reshape(-1).view(np.int32) for leaf in jax.tree.leaves(tree)]
+    return join(jax.numpy, words).astype(np.int32)  # also when there are none
 
 
 _updater = functools.lru_cache(maxsize=64)(_Updater)

@@ -6,6 +6,7 @@ closes over are kept out of its program, and traces that then do the same work s
 
 import functools
 from collections.abc import Callable, Hashable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,12 @@ from numpy.typing import NDArray
 
 from dalang.nn import runtime
 from dalang.nn.runtime import Tensor
-from dalang.nn.trees import join
+from dalang.nn.trees import Layout, join
 
 Objective = Callable[[Sequence[Tensor], Sequence[Tensor]], Tensor]
 """A number from the arrays to differentiate by, and from others."""
+
+LARGE = 1 << 14  # elements. Smaller arrays enter a program joined: each one costs microseconds.
 
 
 class Gradient:
@@ -32,11 +35,20 @@ class Gradient:
         self.uses_inputs = _reaches_result(trace.jaxpr, len(inputs))
         self._constants = [on_device(constant) for constant in trace.consts]
         self.held_bytes: int = sum(constant.nbytes for constant in self._constants)
+        self._joined = [_is_joined(aval) for aval in trace.in_avals]
+        self._apart = [not joined for joined in self._joined]
         self._program = _program(_Work(trace.jaxpr), len(inputs))
 
     def __call__(self, inputs: Sequence[Tensor], others: Sequence[Tensor]) -> NDArray[np.float64]:
         """The objective's value, then each input's gradient, end to end."""
-        return np.asarray(self._program(*inputs, *others, *self._constants)).astype(float)
+        arrays = (*inputs, *others)
+        joined = np.concatenate([(), *compress(arrays, self._joined)], axis=None, dtype=np.float32)
+        found = self._program(joined, *compress(arrays, self._apart), *self._constants)
+        return np.asarray(found).astype(float)
+
+
+def _is_joined(aval: Any) -> bool:
+    return bool(aval.dtype == np.float32 and aval.size < LARGE)
 
 
 def on_device(array: Tensor) -> Tensor:
@@ -94,13 +106,16 @@ def _program(work: _Work, input_count: int) -> Callable[..., Tensor]:
     import jax
     from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
-    argument_count = len(work.jaxpr.invars)
+    avals = [variable.aval for variable in work.jaxpr.invars]
+    layout = Layout(list(filter(_is_joined, avals)))
 
-    def value_and_gradient(*arrays: Tensor) -> Tensor:
-        run = jaxpr_as_fun(ClosedJaxpr(work.jaxpr, arrays[argument_count:]))
-        others = arrays[input_count:argument_count]
+    def value_and_gradient(joined: Tensor, *rest: Tensor) -> Tensor:
+        small, apart = iter(layout.split(joined)), iter(rest)
+        arrays = [next(small if _is_joined(aval) else apart) for aval in avals]
+        run = jaxpr_as_fun(ClosedJaxpr(work.jaxpr, list(apart)))
+        others = arrays[input_count:]
         both = jax.value_and_grad(lambda inputs: run(*inputs, *others)[0])(arrays[:input_count])
-        return join(jax.numpy, both)  # each array that leaves a program costs microseconds
+        return join(jax.numpy, both)
 
     return runtime.jit(value_and_gradient)
 

@@ -187,6 +187,7 @@ def test_windows(evaluate, length, horizon, stride):
         ("lag([1, 2], 5, fill = 7)", [7, 7]),
         ("one_hot([true, false], 2)", [[0, 1], [1, 0]]),
         ("(rows([1, 2, 3]), cols([1, 2, 3]), cols(eye(2)), sum(ones([2, 3], 2)))", [3, 1, 2, 12]),
+        ("[grad(std, [1, 1]), grad(x => clip(x, 0, 1), 1)]", [0, 0, 1]),
         ("linspace(1, 0, 3)", [1, 0.5, 0]),
         ("grad(norm, [0, 0]) + grad(x => sum(abs(x)), [0, 0])", [0, 0]),
     ],

@@ -145,7 +145,7 @@ def test_gradient_check_uses_64_bits_and_leaves_32(evaluate):
 def test_gradient_check_takes_central_differences_a_millionth_wide(evaluate):
     # Across a step of height 1, the measured slope is 1 / (2 eps).
     assert evaluate("gradient_check(x => 1 * (x > 0), 0, gradient = 5e5)")["ok"]
-    assert evaluate("gradient_check(x => 1 * (x > 0), 0, gradient = 50, eps = 0.01)")["ok"]
+    assert evaluate("gradient_check(x => 1 * (x > 0), 0, 0.01, gradient = 50)")["ok"]
 
 
 @pytest.mark.parametrize(
@@ -182,6 +182,7 @@ def test_a_vector_of_targets_matches_a_column(evaluate):
         ("cross_entropy([0, 2], eye(2))", "from 0 to 1, but one is 2"),
         ("cross_entropy(eye(2), eye(2))", "one label for each row"),
         ("binary_cross_entropy([-1, 1], [0, 0])", "one is -1"),
+        ("prelu([1, -1], eye(2))", "cannot take its slopes"),
         ("softmax([])", "at least 1 number"),
         ("he_init(1e7, 1e7)", "GB of memory"),
         ("gradient_check(sum, [1, 2], gradient = [1])", "must have the shape of `x`"),

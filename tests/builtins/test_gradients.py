@@ -156,6 +156,12 @@ def test_slices_by_a_counter_share_one_program(evaluate, work, f):
     assert compilations == 1
 
 
+def test_shuffling_between_epochs_does_not_compile_for_each_slice(evaluate, work):
+    change = "if i mod 4 == 0; X = X[permutation(24), :]; end; k = i mod 4"
+    assert_fresh(evaluate(loop(change, "sum(X[k:k + 1, :] * w)")))
+    assert work()[1] == 2
+
+
 def test_a_condition_is_constant_while_a_batch_is_an_argument(evaluate, work):
     change = """
         (batch, phase) = (randn(4, 2, seed = i), i mod 2)

@@ -1,10 +1,14 @@
 """Training by hand, and script functions inside models."""
 
+import io
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
 
+import dalang
 from dalang import DaError
 
 RANDOM = np.random.default_rng(0)
@@ -70,6 +74,14 @@ def test_the_state_lasts_while_the_kind_does(evaluate):
     assert evaluate(script) == pytest.approx([-1.5, -3, -1, -1], rel=1e-4)
 
 
+def test_the_example_finds_the_curve_and_plots_it():
+    engine, figures = dalang.Engine(stdout=io.StringIO()), []
+    engine.interpreter.context.display = figures.append
+    engine.run_file(Path(__file__).parents[2] / "examples" / "fit_curve.da")
+    assert engine["found"] == pytest.approx(engine["truth"], abs=0.05)
+    assert len(figures) == 1
+
+
 NET = 'net = sequential((dense_layer(3, 4, activation = "tanh"), dense_layer(4, 1)), seed = 1)\n'
 
 
@@ -112,7 +124,7 @@ def test_a_scaling_model_learns_by_hand_in_its_own_units(evaluate):
         ("mlp_classifier(3, [4], 2, dropout = 0.3, seed = 1), X, y > 0", True),
         ('mlp_regressor(3, [4], seed = 1), X, 100 * y, loss = "huber"', True),
         (
-            'sequential((dense_layer(3, 2, "relu"), dense_layer(2, 1)), seed = 1), [X; 0, 0, 0], [y, 1]',
+            'sequential(dense_layer(3, 1, "relu"), seed = 1), [X; 0, 0, 0], [y, 1]',
             True,
         ),
         ("sequential(dense_layer(3, 1, x => round(1e8 * x) / 1e8), seed = 1), X, y", False),
