@@ -23,7 +23,7 @@ from dalang.interp.runtime import HELPERS
 from dalang.interp.source import Place, Source
 from dalang.interp.values import Module, Value
 
-RECURSION_LIMIT = 10_000  # much above this, recursion through a builtin overflows the C stack
+RECURSION_LIMIT = 12_000  # much higher, and recursion through a builtin overflows the C stack
 
 
 class Variables(Mapping[str, Value]):

@@ -1,0 +1,34 @@
+# Each target sets up what it needs in .venv, so a fresh machine needs only Python and make.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint reference bench
+
+run: .venv/.base
+	$(BIN)/da examples/digits.da
+
+test: .venv/.test
+	$(BIN)/pytest -n auto
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python build_docs.py --check
+
+reference: .venv/.base
+	$(BIN)/python build_docs.py
+
+bench: .venv/.test
+	$(BIN)/python -m benchmarks
+
+.venv/.base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q dalang
+	touch $@
+
+.venv/.test .venv/.lint: .venv/.%: .venv/.base
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

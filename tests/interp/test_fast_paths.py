@@ -1,0 +1,167 @@
+"""Random programs against a plain model in which every change makes a copy."""
+
+import copy
+import itertools
+import math
+import random
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import dalang
+
+VECTORS = ["a", "b", "r.v", "r.xs[0]", "r.xs[1]"]
+
+
+def random_step(rng, state):
+    """One line of `.da`, applied to `state` as well."""
+    target, other = rng.choice(VECTORS), rng.choice(VECTORS)
+    number, at = float(rng.randrange(100)), rng.randrange(len(state[target]))
+    kind = rng.randrange(9)
+    if kind == 0:
+        state[target] = list(state[other])
+        return f"{target} = " + rng.choice(
+            ["{}", "{}[:]", "flatten({})", "reshape({0}, length({0}))", "same({})"]
+        ).format(other)
+    if kind == 1:
+        state[target] = [*state[target], number]
+        return f"{target} = " + rng.choice(["append({}, {})", "{}.append({})"]).format(
+            target, number
+        )
+    if kind == 2:
+        state[target] = [x + 1 for x in state[target]]
+        return f"for i = 0 to length({target}) - 1; {target}[i] += 1; end"
+    if kind == 3:
+        state["kept"] = copy.deepcopy([state[name] for name in VECTORS[2:]])
+        return "kept = r"
+    if kind == 4:
+        state["column"] = list(state[other])
+        return f"column = {other}'"
+    if kind == 5:
+        state["column"] = [number, *state["column"][1:]]
+        return f"column[0, 0] = {number}"
+    if kind == 6:
+        old, state[target] = state[other], list(state[target])
+        for x in old:
+            state[target][-1] += x
+        return f"for x in {other}; {target}[end] += x; end"
+    state[target] = [*state[target][:at], number, *state[target][at + 1 :]]
+    return f"{target}[{at}] = {number}" if kind == 7 else f"k = {at}; {target}[k] = {number}"
+
+
+@pytest.mark.parametrize("in_function", [False, True])
+@pytest.mark.parametrize("seed", range(100))
+def test_changes_in_place_are_never_seen_through_another_variable(seed, in_function):
+    rng = random.Random(seed)
+    state = {**{name: [1.0, 2.0] for name in [*VECTORS, "column"]}, "kept": [[1.0, 2.0]] * 3}
+    lines = ["a = [1, 2]; b = a; r = {v = a, xs = (a, a)}; kept = r; column = a'"]
+    lines += [random_step(rng, state) for _ in range(40)]
+    result = f"({', '.join(VECTORS)}, column[:, 0], kept.v, kept.xs[0], kept.xs[1])"
+    lines = (
+        ["function f()", *lines, f"return {result}", "end", "f()"]
+        if in_function
+        else [*lines, result]
+    )
+    found = dalang.Engine().run("\n".join(["same(x) := x", *lines]))
+    expected = [*(state[name] for name in VECTORS), state["column"], *state["kept"]]
+    assert [part.tolist() for part in found] == expected
+
+
+OPERATORS = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    ".*": np.multiply,
+    "/": np.divide,
+    "./": np.divide,
+    "mod": np.remainder,
+    "^": np.power,
+    ".^": np.power,
+}
+OPERANDS = {
+    "0": 0,
+    "2": 2,
+    "0.5": 0.5,
+    "(-3)": -3,
+    "1e300": 1e300,
+    "inf": math.inf,
+    "nan": math.nan,
+    "true": 1,
+    "false": 0,
+}
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize(
+    "form", ["{a} {op} {b}", "x {op} y", "x {op} {b}", "same(x) {op} same(y)", "([x] {op} y)[0]"]
+)
+def test_operators_agree_with_numpy_however_the_operands_are_written(operator, form):
+    engine = dalang.Engine()
+    engine.run("same(x) := x")
+    for a, b in itertools.product(OPERANDS, repeat=2):
+        found = engine.run(f"x = {a}; y = {b}; " + form.format(a=a, b=b, op=operator))
+        with np.errstate(all="ignore"):
+            expected = OPERATORS[operator](float(OPERANDS[a]), float(OPERANDS[b]))
+        assert type(found) is float, (a, b)
+        np.testing.assert_allclose(found, expected, rtol=1e-15, err_msg=f"{a}, {b}")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "a + b + a",
+        "(a + b) * a - a / b",
+        "a - (b + 1)",
+        "2 / (a .* b) ./ a",
+        "(a + b) + [a; b]",
+        "r.a + r.a",
+        "same(a) + 1",
+        "-a + b",
+    ],
+)
+def test_reusing_a_large_temporary_changes_neither_the_result_nor_a_variable(code):
+    engine = dalang.Engine()
+    a, b = np.random.default_rng(0).random((2, 40_000))
+    engine["a"], engine["b"], engine["r"] = a, b, {"a": a}
+    found = engine.run(f"same(x) := x\n{code}")
+    plain = code.replace(".*", "*").replace("./", "/").replace("r.a", "a").replace("same", "")
+    np.testing.assert_array_equal(found, eval(plain.replace("[a; b]", "np.stack([a, b])")))
+    np.testing.assert_array_equal([engine["a"], engine["b"], engine["r"]["a"]], [a, b, a])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "v[i] = v[i + 1] / 2",
+        "r.w[i] += r.w[end]",
+        "r.xs[0][i] = length(r.xs[0])",
+        "M[i, :] = M[i + 1, :] + 1",
+        "grown = append(grown, grown[end]); grown[0] = i",
+        "r.grown = append(r.grown, r.grown[end])",
+        "r.rows = append(r.rows, [i, i])",
+        "flags[i] = i > 3",
+        'items[i] = "a"',
+    ],
+)
+def test_filling_in_a_loop_does_not_copy(step):
+    engine = dalang.Engine()
+    engine.run("""
+        n = 200_000
+        v = zeros(n); M = zeros(n, 2); grown = zeros(n); flags = zeros(8 * n) > 0
+        items = split(join(map(1 to n, x => "x"), ""), "")
+        r = {w = zeros(n), xs = (zeros(n),), grown = zeros(n), rows = zeros(n, 2)}
+    """)
+    peaks = []
+
+    @engine.builtin
+    def measure():
+        peaks.append(tracemalloc.get_traced_memory()[1] - tracemalloc.get_traced_memory()[0])
+        tracemalloc.reset_peak()
+
+    tracemalloc.start()
+    try:
+        engine.run(f"for i = 0 to 9; {step}; measure(); end")
+    finally:
+        tracemalloc.stop()
+    assert max(peaks[2:]) < 100_000  # the first turns may make room; a copy takes 1.6 MB

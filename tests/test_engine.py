@@ -1,0 +1,123 @@
+import io
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import dalang
+from dalang.interp.registry import REGISTRY
+
+
+def test_values_cross_both_ways():
+    engine = dalang.Engine()
+    engine["data"] = {"n": 3, "xs": ["a", None, True], "M": np.eye(2, dtype=np.int8)}
+    found = engine.run("{n = data.n + 1, xs = data.xs, M = data.M / 2}")
+    assert (found["n"], found["xs"], found["M"].tolist()) == (
+        4,
+        ["a", None, True],
+        [[0.5, 0], [0, 0.5]],
+    )
+
+
+def test_neither_side_can_change_the_others_array():
+    engine, given = dalang.Engine(), np.zeros(2)
+    engine["v"] = given
+    given[0] = 1
+    engine["v"][0] = 2
+    assert engine.run("v[1] = 3; v").tolist() == [0, 3]
+    assert given.tolist() == [1, 0]
+
+
+def test_a_host_builtin_is_checked_like_any_other_and_belongs_to_one_engine():
+    engine = dalang.Engine()
+
+    @engine.builtin
+    def read_sensor(channel: int, gain: float = 2) -> float:
+        return [0.5, 1.5][channel] * gain
+
+    assert engine.run("read_sensor(1) + 0.read_sensor(gain = 1)") == 3.5
+    with pytest.raises(dalang.DaError, match="`channel` of `read_sensor` must be a whole number"):
+        engine.run("read_sensor(0.5)")
+    with pytest.raises(dalang.DaError, match="IndexError") as caught:
+        engine.run("\nread_sensor(7)")
+    assert (caught.value.line, type(caught.value.__cause__)) == (2, IndexError)
+    with pytest.raises(dalang.DaError, match="unknown name"):
+        dalang.Engine().run("read_sensor(0)")
+
+
+def test_a_host_builtin_sees_the_variables_of_a_running_loop():
+    engine, seen = dalang.Engine(), []
+
+    @engine.builtin
+    def note():
+        seen.append(engine["i"])
+
+    engine.run("for i = 1 to 2; note(); end")
+    assert seen == [1, 2]
+
+
+def test_an_error_in_a_loop_loses_no_variable():
+    engine = dalang.Engine()
+    engine.run("total = 100")
+    with pytest.raises(dalang.DaError):
+        engine.run("for i = 0 to 9; total += [1, 2][i]; end")
+    assert (engine["total"], engine["i"]) == (103, 2)
+
+
+def test_a_function_from_an_earlier_run_sees_a_loops_variables():
+    engine = dalang.Engine()
+    engine.run("x = 0; twice() := 2 * x")
+    assert engine.run("total = 0; for x = 1 to 3; total += twice(); end; total") == 12
+
+
+def test_engines_share_no_variables_random_state_or_output():
+    def work(seed):
+        output = io.StringIO()
+        code = f"seed({seed}); x = 0; for i = 1 to 2000; x += rand(); end; print(x)"
+        dalang.Engine(stdout=output).run(code)
+        return output.getvalue()
+
+    limit = sys.getrecursionlimit()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(8))) == list(map(work, range(8)))
+    assert sys.getrecursionlimit() == limit
+
+
+@pytest.mark.parametrize("code", ['import "x.da"', 'read_csv("x.csv")', 'write_text("a", "x.txt")'])
+def test_without_files_no_file_is_touched(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(dalang.DaError, match="may not read or write files"):
+        dalang.Engine(files=False).run(code)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "__builtins__",
+        "__import__",
+        "open",
+        "print.__globals__",
+        '"a".__class__',
+        "(x => x).signature()",
+    ],
+)
+def test_python_is_out_of_reach(code):
+    with pytest.raises(dalang.DaError):
+        dalang.Engine().run(code)
+
+
+def test_every_declared_builtin_is_announced():
+    names = {builtin.name for builtin in REGISTRY.values()}
+    assert names == set(REGISTRY._declared)
+
+
+def test_heavy_libraries_load_only_when_used():
+    code = """
+import sys, dalang
+dalang.Engine().run("x = sum([1, 2]); layer = dense_layer(2, 2); help(fit)")
+assert not {"jax", "polars", "matplotlib", "prompt_toolkit"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
