@@ -1,12 +1,15 @@
 """What help text and reference pages both say of a builtin, apart from how each lays it out."""
 
 import typing
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from dalang.interp.registry import Builtin
+from dalang.interp.signatures import Parameter, Signature
 from dalang.reference.docstrings import Doc
+
+_INDENT = "    "
 
 
 @dataclass(frozen=True)
@@ -47,15 +50,26 @@ def call_shapes(builtin: Builtin) -> list[str]:
     return shapes
 
 
+def signature_pieces(
+    signature: Signature, width: int, lead: str = ""
+) -> Iterator[tuple[str, Parameter | None]]:
+    """A signature's text, broken after commas to fit, with the parameter that each piece shows."""
+    opening = f"{lead}{signature.name}("
+    yield opening, None
+    column = len(opening)
+    for number, parameter in enumerate(signature.parameters):
+        text = str(parameter)
+        if number:
+            fits = column + len(f", {text},") <= width
+            yield ", " if fits else f",\n{_INDENT}", None
+            column = column + len(", ") if fits else len(_INDENT)
+        yield text, parameter
+        column += len(text)
+    yield ")", None
+
+
 def wrapped_signature(builtin: Builtin, width: int, lead: str = "") -> str:
-    """The signature, broken after commas to fit the width."""
-    lines = [f"{lead}{builtin.name}("]
-    for number, parameter in enumerate(map(str, builtin.signature.parameters)):
-        if number and len(lines[-1]) + len(parameter) + len(", )") > width:
-            lines[-1:] = [lines[-1] + ",", f"    {parameter}"]
-        else:
-            lines[-1] += f", {parameter}" if number else parameter
-    return "\n".join(lines) + ")"
+    return "".join(text for text, _ in signature_pieces(builtin.signature, width, lead))
 
 
 def by_chapter(builtins: Iterable[Builtin]) -> dict[str, list[Builtin]]:

@@ -1,0 +1,141 @@
+"""What may come next at the cursor: names, fields, methods, arguments, options, files, commands."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from dalang.frontends.cursor import Cursor
+from dalang.frontends.session import COMMANDS, preview
+from dalang.interp import generic
+from dalang.interp.arrays import Array
+from dalang.interp.interpreter import Interpreter
+from dalang.interp.printing import show
+from dalang.interp.registry import CONSTANTS, Builtin
+from dalang.interp.syntax import words
+from dalang.interp.values import Value, type_name
+from dalang.reference.docstrings import doc_of
+
+_COMMAND = re.compile(r"\s*(:\w*)(?:[^\S\n]+(.*))?")
+_WORD = re.compile(r"(?<!\w)\w*\Z")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    note: str = ""
+
+
+def complete(before: str, interpreter: Interpreter) -> tuple[int, list[Candidate]]:
+    """How many characters at the end of `before` to replace, and the choices to put there."""
+    typed, candidates = _candidates(before, interpreter)
+    found: dict[str, Candidate] = {}
+    for candidate in candidates:
+        if candidate.text.startswith(typed):
+            found.setdefault(candidate.text, candidate)
+    return len(typed), list(found.values())
+
+
+def _candidates(before: str, interpreter: Interpreter) -> tuple[str, Iterable[Candidate]]:
+    if command := _COMMAND.fullmatch(before):
+        name, argument = command.groups()
+        if argument is None:
+            return name, (Candidate(name, does) for name, (_, does) in COMMANDS.items())
+        if name == ":load":
+            return _files(argument.removeprefix('"'), interpreter)
+        if name == ":help":
+            return argument, _builtins(interpreter.builtins.values(), argument)
+    cursor = Cursor(before, interpreter)
+    if cursor.in_string:
+        return _in_string(cursor)
+    word = match[0] if (match := _WORD.search(before)) else ""
+    if cursor.in_comment or word[:1].isdigit():
+        return word, []
+    dot = len(cursor.tokens) - 1 - bool(word)
+    if dot >= 0 and cursor.tokens[dot].type == "_DOT":
+        return word, _members(cursor.value_before(dot), word, interpreter)
+    call = cursor.open_call() if cursor.starts_argument else None
+    arguments = (
+        [Candidate(f"{p.name} = ", _argument_note(call.builtin, p.name)) for p in call.unused]
+        if call
+        else []
+    )
+    if arguments and not word:
+        return word, arguments
+    return word, [*arguments, *_names(before.removesuffix(word), word, interpreter)]
+
+
+def _names(earlier: str, word: str, interpreter: Interpreter) -> Iterator[Candidate]:
+    yield from _variables(interpreter, word)
+    yield from _builtins(interpreter.builtins.values(), word)
+    yield from (Candidate(name, show(value)) for name, value in CONSTANTS.items())
+    yield from map(Candidate, sorted({*words.KEYWORDS, *words.JOINING_WORDS}))
+    # What the entry itself has named on earlier lines, such as a function's parameters.
+    lines = re.sub(r'"[^"\n]*"|#.*', "", earlier.rpartition("\n")[0])
+    yield from map(Candidate, re.findall(r"(?<![\w.])[^\W\d]\w*", lines))
+
+
+def _members(subject: Value, word: str, interpreter: Interpreter) -> Iterator[Candidate]:
+    """Fields, then the builtins made for this type, then the functions that take any value."""
+    for name in generic.field_names(subject):
+        if name.isidentifier():
+            yield Candidate(name, "field")
+    takes = {
+        builtin: next(iter(builtin.accepts.values())).description
+        for builtin in interpreter.builtins.values()
+        if builtin.name.startswith(word) and builtin.accepts
+    }
+    if subject is None:  # the result of a call, for example
+        yield from _builtins(takes, word)
+    else:
+        kinds = [type_name(subject), *(["array"] if isinstance(subject, Array) else [])]
+        suited = re.compile(rf"(?<!item )\ban? ({'|'.join(kinds)})\b")
+        yield from _builtins((b for b, text in takes.items() if suited.search(text)), word)
+        yield from _builtins((b for b, text in takes.items() if text == "any value"), word)
+    variables = interpreter.variables
+    yield from (c for c in _variables(interpreter, word) if callable(variables[c.text]))
+
+
+def _in_string(cursor: Cursor) -> tuple[str, Iterable[Candidate]]:
+    """A field's name in `r["…`, one of an argument's options, or a file."""
+    typed = str(cursor.tokens[-1]) if cursor.tokens[-1].type == "TEXT" else ""
+    quote = len(cursor.tokens) - 1 - bool(typed)
+    if quote > 0 and cursor.tokens[quote - 1].type == "LSQB":
+        return typed, map(Candidate, generic.field_names(cursor.value_before(quote - 1)))
+    call = cursor.open_call()
+    if call and call.builtin and call.current:
+        takes = call.builtin.accepts[call.current.name].description
+        if options := re.findall(r'"(\w+)"', takes):
+            return typed, map(Candidate, options)
+    return _files(typed, cursor.interpreter)
+
+
+def _files(typed: str, interpreter: Interpreter) -> tuple[str, list[Candidate]]:
+    folder, start = os.path.split(typed)
+    names: list[str] = []
+    if interpreter.context.files:
+        with contextlib.suppress(OSError, ValueError, RuntimeError):  # not a folder's path
+            names = [
+                path.name + "/" * path.is_dir()
+                for path in Path(folder).expanduser().iterdir()
+                if path.name.startswith(start) and (start or not path.name.startswith("."))
+            ]
+    return start, [*map(Candidate, sorted(names))]
+
+
+def _variables(interpreter: Interpreter, word: str) -> Iterator[Candidate]:
+    for name, value in sorted(interpreter.variables.items()):
+        if name.startswith(word):
+            yield Candidate(name, preview(value))
+
+
+def _builtins(builtins: Iterable[Builtin], word: str) -> Iterator[Candidate]:
+    for builtin in sorted(builtins, key=lambda builtin: builtin.name):
+        if builtin.name.startswith(word):
+            yield Candidate(builtin.name, doc_of(builtin).summary)
+
+
+def _argument_note(builtin: Builtin | None, name: str) -> str:
+    return dict(doc_of(builtin).arguments).get(name, "") if builtin else ""
