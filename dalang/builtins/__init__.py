@@ -41,8 +41,13 @@ _CHAPTERS = [
     "models",
     "training",
     "prediction",
+    "cross_validation",
+    "metrics",
+    "table_models",
     "model_files",
     "optimizers",
+    "optimizers_adaptive",
+    "optimizers_online",
     "schedules",
     "online",
 ]

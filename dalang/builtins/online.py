@@ -13,13 +13,13 @@ CHAPTER = "Continuous training"
 
 
 @builtin(must_use=True)
-def learn_one(model: Model, x: Value, y: Value) -> Model:
+def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     """Update a model with a single sample.
 
     Args:
         model: Any Model, new or already fitted. It is not changed.
-        x: One sample, such as a row `X[i, :]`.
-        y: Its target or label.
+        x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+        y: Its target or label. A model from `fit_table` finds it in `x`.
 
     Returns:
         The Model after one step of its optimizer.
@@ -50,6 +50,8 @@ def learn_one(model: Model, x: Value, y: Value) -> Model:
     See also:
         predict_one, compile, fit
     """
+    if y is None or model.encoding is not None:
+        return online.learn_one(model, *samples.pair(model, x, y))
     return online.learn_one(
         model,
         x.data if type(x) is Array else samples.inputs(model, x),
@@ -63,7 +65,7 @@ def predict_one(model: Model, x: Value, proba: bool = False) -> Any:
 
     Args:
         model: Any Model.
-        x: One sample, such as a row `X[i, :]`.
+        x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
         proba: Whether a classifier gives its probabilities instead of a label.
 
     Returns:
@@ -83,5 +85,5 @@ def predict_one(model: Model, x: Value, proba: bool = False) -> Any:
     See also:
         learn_one, predict, predict_class
     """
-    sample = x.data if type(x) is Array else samples.inputs(model, x)
+    sample = x.data if type(x) is Array and model.encoding is None else samples.inputs(model, x)
     return online.predict_one(model, sample, proba=proba)

@@ -3,6 +3,8 @@
 from typing import Any
 
 from dalang.builtins import samples
+from dalang.interp.arrays import Array
+from dalang.interp.context import context
 from dalang.interp.registry import builtin
 from dalang.interp.values import Value
 from dalang.nn import prediction
@@ -17,7 +19,8 @@ def predict(model: Model, X: Value) -> Any:
 
     Args:
         model: Any Model.
-        X: The samples, along the first axis; or a single sample.
+        X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
+            a Table, or a Record.
 
     Returns:
         A row for each sample: quantities in the target's own units, or a classifier's logits.
@@ -35,10 +38,13 @@ def predict(model: Model, X: Value) -> Any:
     How it works:
         Nothing is random and nothing is learned, so a row's result is the same in any batch. Rows
         are worked through in chunks, and millions need little more memory than their result.
+        Inside a function given to `grad`, it can be differentiated with respect to `X`.
 
     See also:
         predict_class, predict_proba, predict_one, evaluate
     """
+    if context().tracing and isinstance(X, Array):
+        return prediction.predict_traced(model, X.data, proba=False)
     return prediction.predict(model, samples.inputs(model, X))
 
 
@@ -48,7 +54,8 @@ def predict_proba(model: Model, X: Value) -> Any:
 
     Args:
         model: A classifier.
-        X: The samples, along the first axis; or a single sample.
+        X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
+            a Table, or a Record.
 
     Returns:
         A row for each sample, with columns in the order of `model.classes`. A model with a single
@@ -68,6 +75,8 @@ def predict_proba(model: Model, X: Value) -> Any:
     See also:
         predict_class, predict, predict_one
     """
+    if context().tracing and isinstance(X, Array):
+        return prediction.predict_traced(model, X.data, proba=True)
     return prediction.predict_proba(model, samples.inputs(model, X))
 
 
@@ -77,7 +86,8 @@ def predict_class(model: Model, X: Value) -> Any:
 
     Args:
         model: A classifier.
-        X: The samples, along the first axis; or a single sample.
+        X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
+            a Table, or a Record.
 
     Returns:
         The labels as training gave them: a Vector of Numbers or Bools, or a List of Strings.
@@ -99,13 +109,13 @@ def predict_class(model: Model, X: Value) -> Any:
 
 
 @builtin
-def evaluate(model: Model, X: Value, Y: Value) -> dict[str, Any]:
+def evaluate(model: Model, X: Value, Y: Value = None) -> dict[str, Any]:
     """Score a model on samples whose targets are known.
 
     Args:
         model: Any Model.
         X: The samples, along the first axis.
-        Y: Their targets or labels.
+        Y: Their targets or labels. A model from `fit_table` finds them in the Table.
 
     Returns:
         The Record `{loss, accuracy, f1}` for a classifier, or `{loss, mae, rmse, r2}`.
@@ -129,4 +139,4 @@ def evaluate(model: Model, X: Value, Y: Value) -> dict[str, Any]:
     See also:
         fit, cross_validate, predict
     """
-    return prediction.evaluate(model, samples.inputs(model, X), samples.targets(model, Y))
+    return prediction.evaluate(model, *samples.pair(model, X, Y))

@@ -1,10 +1,13 @@
 """Training in batches."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
 from dalang.builtins import samples
+from dalang.builtins.model_files import checkpointer
 from dalang.builtins.progress import progress_bar
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
+from dalang.data.table import Table
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Count, NonNegative, Share
 from dalang.interp.registry import builtin
@@ -18,7 +21,7 @@ CHAPTER = "Training"
 Losses: TypeAlias = (
     LossSpec | Annotated[dict[str, LossSpec], Check("a Record of such, by output", bool)]
 )
-Validation: TypeAlias = Share | Annotated[tuple[Value, Value], Check("a pair (X, Y)", bool)]
+Validation: TypeAlias = Share | Annotated[tuple[Value, Value], Check("a pair (X, Y)", bool)] | Table
 ClassWeights: TypeAlias = (
     Literal["balanced"]
     | Annotated[dict[str, NonNegative], Check("a Record of weights by label", bool)]
@@ -30,7 +33,7 @@ ClassWeights: TypeAlias = (
 def fit(
     model: Model,
     X: Value,
-    Y: Value,
+    Y: Value = None,
     epochs: Count = 100,
     batch_size: Count = 32,
     optimizer: OptimizerSpec | None = None,
@@ -43,6 +46,7 @@ def fit(
     l2: NonNegative | None = None,
     clip_norm: NonNegative | None = None,
     class_weight: ClassWeights | None = None,
+    checkpoint: Path | None = None,
     seed: int | None = None,
 ) -> Model:
     """Train a model on rows of data, going on from where it stands.
@@ -50,7 +54,8 @@ def fit(
     Args:
         model: The Model to start from. It is not changed.
         X: The samples, along the first axis.
-        Y: Each sample's target: numbers for a regressor, labels of any kind for a classifier.
+        Y: Each sample's target: numbers for a regressor, labels of any kind for a classifier. A
+            model from `fit_table` takes a Table as X, and finds the targets there.
         epochs: How many times to go through the data.
         batch_size: How many samples make one update.
         optimizer: Such as `adam()` or `sgd(0.1)`. Like `lr`, `loss`, `l1`, `l2` and `clip_norm`,
@@ -59,8 +64,8 @@ def fit(
         loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
             `(y, out)` that gives a Number or one value a sample.
         shuffle: Whether each epoch takes the rows in a new order.
-        validation: A share of the rows to hold out, or a pair `(X, Y)`, whose loss after each
-            epoch goes into `val_history`.
+        validation: A share of the rows to hold out, a pair `(X, Y)` or a Table, whose loss after
+            each epoch goes into `val_history`.
         patience: Stop after this many epochs without a new lowest validation loss, and return
             the best epoch's model. Without `validation`, a tenth of the rows is held out.
         l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is minimised.
@@ -68,6 +73,8 @@ def fit(
         clip_norm: Shrinks any gradient that is longer than this. 0 turns clipping off.
         class_weight: "balanced" makes every class count alike, however rare. Or give a Record of
             weights by label, or a Vector with one for each output.
+        checkpoint: A model file that is written every few seconds, on Ctrl-C and at the end. One
+            that holds a more trained model is never replaced: resume from it with `load_model`.
         seed: Reseeds the random generator, and draws from it the key for shuffling and dropout.
 
     Returns:
@@ -110,14 +117,18 @@ def fit(
     )
     if seed is not None:
         model = model.with_state(key=new_key(context().generator(seed)))
+    save = None if checkpoint is None else checkpointer(model, checkpoint)
     held_out: Any = validation
     if isinstance(validation, tuple):
-        held_out = samples.inputs(model, validation[0]), samples.targets(model, validation[1])
+        held_out = samples.pair(model, *validation)
+    elif isinstance(validation, Table):
+        held_out = samples.pair(model, validation, None)
+    X, Y = samples.pair(model, X, Y)
     with progress_bar(epochs) as report:
         plan = training.Plan(
-            epochs, batch_size, shuffle, held_out, patience, class_weight, report=report
+            epochs, batch_size, shuffle, held_out, patience, class_weight, save, report
         )
-        return training.fit(model, samples.inputs(model, X), samples.targets(model, Y), plan)
+        return training.fit(model, X, Y, plan)
 
 
 @builtin(must_use=True)

@@ -27,7 +27,7 @@ _IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|index)|.*[a-z]I[dD]")
 
 def learn(training: Table, note: Callable[[str], None]) -> list[Feature]:
     """A Feature for each column that is of use. Each that is not gets a note."""
-    features = []
+    features: list[Feature] = []
     for name, column in training.columns.items():
         gaps = missing(column)
         if gaps.all():
@@ -112,7 +112,7 @@ def _encoded(feature: Feature, column: Column) -> Iterator[Column]:
 def encode_row(features: Sequence[Feature], row: Mapping[str, Cell]) -> NDArray[np.float64]:
     """What `encode` gives for one row, without the cost of an array for each cell."""
     _require_columns(features, row, "Record")
-    numbers: list[float] = []
+    numbers: list[Any] = []
     for feature in features:
         name = feature["name"]
         cell = row[name]

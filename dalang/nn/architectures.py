@@ -28,7 +28,7 @@ def mlp_classifier(
     scale: bool = True,
 ) -> Model:
     count = classes if isinstance(classes, int) else len(classes)
-    layers = _mlp(in_dim, hidden, count, dropout)
+    layers = mlp_layers(in_dim, hidden, count, dropout)
     return classifier("mlp_classifier", layers, classes, generator, scale=scale)
 
 
@@ -42,7 +42,7 @@ def mlp_regressor(
     scale: bool = True,
 ) -> Model:
     return regressor(
-        "mlp_regressor", _mlp(in_dim, hidden, out_dim, dropout), generator, scale=scale
+        "mlp_regressor", mlp_layers(in_dim, hidden, out_dim, dropout), generator, scale=scale
     )
 
 
@@ -72,7 +72,7 @@ def regressor(kind: str, layers: Sequence[Layer], generator: Generator, *, scale
     return configure(model, optimizer=optimizers.DEFAULT)
 
 
-def _mlp(in_dim: int, hidden: Sequence[int], out_dim: int, dropout: float) -> list[Layer]:
+def mlp_layers(in_dim: int, hidden: Sequence[int], out_dim: int, dropout: float) -> list[Layer]:
     widths = [in_dim, *hidden]
     layers: list[Layer] = []
     for before, after in pairwise(widths):

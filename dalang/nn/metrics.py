@@ -1,43 +1,93 @@
 """Scores of predictions against true values, which come first."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.memory import check_fits
 
-def accuracy(y: NDArray[Any], predicted: NDArray[Any]) -> float:
+Labels: TypeAlias = NDArray[Any]
+"""A vector of numbers, Bools or strings."""
+Floats: TypeAlias = NDArray[np.float64]
+
+
+def accuracy(y: Labels, predicted: Labels) -> float:
     return float(np.mean(y == predicted))
 
 
-def f1(y: NDArray[Any], predicted: NDArray[Any]) -> float:
-    """That of the later of two classes; beyond two, the mean over all of them."""
-    classes, codes = np.unique(np.concatenate([y, predicted]), return_inverse=True)
-    true, chosen = codes[: len(y)], codes[len(y) :]
-    hits = np.bincount(true[true == chosen], minlength=len(classes))
-    scores = 2 * hits / np.bincount(codes)
-    return float(scores[-1] if len(classes) == 2 else scores.mean())
+class ClassScores(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
 
 
-def mae(y: NDArray[np.float64], predicted: NDArray[np.float64]) -> float:
+def class_scores(y: Labels, predicted: Labels, positive: Any = None) -> ClassScores:
+    """The scores of the `positive` label; with none, their means over all labels. 0 / 0 is 0."""
+    if positive is not None:
+        y, predicted = y == positive, predicted == positive
+        return _scores(np.sum(y & predicted), y.sum(), predicted.sum())
+    count, true, chosen = _indices(y, predicted)
+    return _scores(*(np.bincount(x, minlength=count) for x in (true[true == chosen], true, chosen)))
+
+
+def _scores(hits: Any, true: Any, chosen: Any) -> ClassScores:
+    totals = (chosen, true, (true + chosen) / 2)
+    return ClassScores(*(float(np.mean(hits / np.maximum(total, 0.5))) for total in totals))
+
+
+def positive_label(labels: Sequence[Any]) -> Any:
+    """The later of two distinct labels, or None beyond two. Beside a lone 0 or -1, it is 1."""
+    if len(labels) == 1 and labels[0] in (0, -1):
+        return 1
+    return max(labels) if len(labels) <= 2 else None
+
+
+def confusion_matrix(y: Labels, predicted: Labels) -> NDArray[np.intp]:
+    """True labels as rows and predicted ones as columns, both over all labels, sorted."""
+    count, true, chosen = _indices(y, predicted)
+    check_fits((count, count), f"a confusion matrix of {count} labels")
+    return np.bincount(true * count + chosen, minlength=count**2).reshape(count, count)
+
+
+def _indices(y: Labels, predicted: Labels) -> tuple[int, NDArray[np.intp], NDArray[np.intp]]:
+    labels, indices = np.unique(np.concatenate([y, predicted]), return_inverse=True)
+    return len(labels), indices[: len(y)], indices[len(y) :]
+
+
+def roc_auc(positive: NDArray[np.bool_], scores: Floats) -> float:
+    """The chance that a positive sample outscores a negative one, with a tie counting half."""
+    negatives, positives = np.sort(scores[~positive]), np.sort(scores[positive])
+    below, up_to = (np.searchsorted(negatives, positives, side) for side in ("left", "right"))
+    return float(np.mean(below + up_to) / (2 * len(negatives)))
+
+
+def mae(y: Floats, predicted: Floats) -> float:
     return float(np.mean(np.abs(y - predicted)))
 
 
-def rmse(y: NDArray[np.float64], predicted: NDArray[np.float64]) -> float:
+def rmse(y: Floats, predicted: Floats) -> float:
     return float(np.sqrt(np.mean((y - predicted) ** 2)))
 
 
-def r2(y: NDArray[np.float64], predicted: NDArray[np.float64]) -> float:
+def r2(y: Floats, predicted: Floats) -> float:
     """The mean over the targets. One that never varies scores 1 if it is met exactly, else 0."""
     y, predicted = y.reshape(len(y), -1), predicted.reshape(len(y), -1)
-    errors, spread = np.mean((y - predicted) ** 2, axis=0), y.var(axis=0)
+    # Less its first value, a constant is exactly 0, where its own mean may be rounded.
+    errors, spread = np.mean((y - predicted) ** 2, axis=0), (y - y[0]).var(axis=0)
     unexplained = np.divide(errors, spread, out=(errors > 0).astype(float), where=spread > 0)
     return float(np.mean(1 - unexplained))
 
 
-def classification_scores(y: NDArray[Any], predicted: NDArray[Any]) -> dict[str, float]:
-    return {"accuracy": accuracy(y, predicted), "f1": f1(y, predicted)}
+def classification_scores(
+    y: Labels, predicted: Labels, classes: Sequence[Any] = ()
+) -> dict[str, float]:
+    """`classes` may list labels that are possible, though these samples lack them."""
+    labels = {*np.union1d(y, predicted).tolist(), *classes} - {None}
+    scores = class_scores(y, predicted, positive_label(list(labels)))
+    return {"accuracy": accuracy(y, predicted), "f1": scores.f1}
 
 
-def regression_scores(y: NDArray[np.float64], predicted: NDArray[np.float64]) -> dict[str, float]:
+def regression_scores(y: Floats, predicted: Floats) -> dict[str, float]:
     return {"mae": mae(y, predicted), "rmse": rmse(y, predicted), "r2": r2(y, predicted)}

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from dalang.base.random import Generator
 from dalang.nn import runtime
 from dalang.nn.files.container import Arrays, Malformed, Unknown
-from dalang.nn.model import Model, State
+from dalang.nn.model import Input, Model, Output, State
 from dalang.nn.optimizers import TRANSFORMATIONS, Options
 from dalang.nn.scaling import Scale
 from dalang.nn.trees import Layout, join, leaves
@@ -50,18 +50,8 @@ def arrays_of(model: Model) -> Arrays:
     arrays |= {name: getattr(model, field) for name, field in _HISTORIES.items()}
     if model.grads is not None:
         arrays |= _named("grads", model.layout.split(model.grads))
-    ports: tuple[Any, ...]
-    for side, ports, scales in (
-        ("inputs", model.inputs, state.input_scales),
-        ("outputs", model.outputs, state.target_scales),
-    ):
-        arrays |= _named(
-            side,
-            [
-                {"origin": port.origin, "scale": scale and scale._asdict()}
-                for port, scale in zip(ports, scales, strict=True)
-            ],
-        )
+    arrays |= _named("inputs", list(map(_scaling, model.inputs, state.input_scales)))
+    arrays |= _named("outputs", list(map(_scaling, model.outputs, state.target_scales)))
     if model.optimizer and state.schedule is not None:
         names = _SCHEDULE_NUMBERS[model.optimizer.schedule.kind]
         numbers = dict(zip(names, state.schedule, strict=True))
@@ -72,6 +62,10 @@ def arrays_of(model: Model) -> Arrays:
                 moment = moment[np.ix_(*[_order_by_name(model.layout)] * 2)]
             arrays |= _named(name, model.layout.split(moment) if moment.ndim == 1 else moment)
     return arrays
+
+
+def _scaling(port: Input | Output, scale: Scale | None) -> dict[str, Any]:
+    return {"origin": port.origin, "scale": scale and scale._asdict()}
 
 
 class Stored:
