@@ -111,7 +111,7 @@ class Interpreter:
         finally:
             ACTIVE.reset(token)
 
-    def _compile(self, source: Source, **options: bool) -> Program:
+    def _compile(self, source: Source, **options: Any) -> Program:
         earlier = self.variables, self._global_names, self._function_names
         watched = bool(self._hosts)  # a host's builtin may call back into its engine
         setting = Setting(self.builtins, CONSTANTS, *earlier, watched, **options)

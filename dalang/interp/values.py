@@ -59,7 +59,8 @@ class Stream:
     """Items that arrive one at a time. It is a handle: each item is given out once."""
 
     def __init__(self, items: Iterable[object], description: str) -> None:
-        self.items: Iterator[Value] = map(to_value, items)
+        # A generator, not `map`: Python then counts a long chain of Streams as recursion.
+        self.items: Iterator[Value] = (to_value(item) for item in items)
         self.description = description
 
 

@@ -106,7 +106,8 @@ def _top_level(compiler: Statements, script: Block) -> list[ast.stmt]:
 
 def _private_names(unit: Unit, script: Block) -> set[str]:
     """The names in top-level loops that no other code can reach while the script runs."""
-    setting, in_loops = unit.setting, set()
+    setting = unit.setting
+    in_loops: set[str] = set()
     for node in nodes.walk(script, into_functions=False):
         if isinstance(node, nodes.Function | nodes.For | nodes.While):
             names = setting.function_names if isinstance(node, nodes.Function) else in_loops

@@ -2,7 +2,6 @@
 
 import ast
 import enum
-from collections import ChainMap
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -46,7 +45,7 @@ class Setting:
     """What the compiler is told about where a script will run."""
 
     builtins: Mapping[str, Builtin]
-    constants: Mapping[str, Value]
+    constants: Collection[str]
     variables: Mapping[str, Value] = field(default_factory=dict)
     """Those that earlier code left behind."""
     global_names: set[str] = field(default_factory=set)
@@ -68,7 +67,7 @@ class Unit(Templates):
         super().__init__(source)
         self.setting = setting
         self.scope = scope
-        self.standard_names = ChainMap(setting.builtins, setting.constants)  # type: ignore[arg-type]
+        self.standard_names = {*setting.builtins, *setting.constants}
         self.problems: list[DaError] = []
         self.imported_names: dict[Node, Collection[str]] = {}
         self.own_fields: set[str] = set()
