@@ -188,6 +188,7 @@ def test_a_condition_is_constant_while_a_batch_is_an_argument(evaluate, work):
         ("g = (max, min)[i mod 2]", "g(1, 2) * w[0]"),
         ("t = 1.7e9 + [0, i]", "dot(t - 1.7e9, w)"),
         ("t = 1.7e9 * min(i, 2) ^ 4 * (i > 1) + i", "(t mod 100) * w[0]"),
+        ("net = sequential(dense_layer(2, 1), seed = i)", "sum(net.predict(w))"),
         ("t = table({a = [i, 1]})", "dot(t.a, w)"),
         (
             "n = i mod 3; function g(); try; return sum(ones(n)); catch; return 9; end; end",
