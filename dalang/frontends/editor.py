@@ -18,6 +18,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
+from prompt_toolkit.utils import is_dumb_terminal
 
 from dalang.frontends.completion import complete
 from dalang.frontends.cursor import Cursor
@@ -72,7 +73,7 @@ class Editor:
     def read(self) -> str | None:
         """The next entry: empty if Ctrl-C dropped it, and None after Ctrl-D."""
         try:
-            return self._prompt.prompt()
+            return _read_plainly() if is_dumb_terminal() else self._prompt.prompt()
         except KeyboardInterrupt:
             return ""
         except EOFError:
@@ -109,6 +110,14 @@ class Editor:
             event.current_buffer.insert_text(INDENT)
 
         return keys
+
+
+def _read_plainly() -> str:
+    """For a terminal that cannot move its cursor, such as an editor's shell window."""
+    entry = input(PROMPT)
+    while not is_finished(entry):
+        entry += "\n" + input(CONTINUATION)
+    return entry
 
 
 def _enter(buffer: Buffer) -> None:

@@ -1,7 +1,9 @@
 """The REPL: an editor on a terminal, and plain lines anywhere else."""
 
+import io
 import sys
 from collections.abc import Iterator
+from typing import cast
 
 import dalang
 from dalang.base.errors import DalangError
@@ -60,19 +62,15 @@ def _run_lines(session: Session) -> int:
 
 def _entries() -> Iterator[str]:
     """Each is given as soon as its lines have arrived, so that a live pipe gets its answers."""
-    unfinished = ""
-    while arrived := _arrived():
+    stdin, held = cast(io.BufferedReader, sys.stdin.buffer), ""
+    while arrived := stdin.read1(_CHUNK):
+        more_is_waiting = len(arrived) == _CHUNK
+        if not arrived.endswith(b"\n"):
+            arrived += stdin.readline()
         lines = Source(decode(arrived, "standard input"), "").text.removesuffix("\n") + "\n"
-        entries, unfinished = split_entries(unfinished + lines)
+        entries, held = split_entries(held + lines)
+        if more_is_waiting and entries:  # its first line may start with `|>`
+            held = entries.pop() + held
         yield from entries
-    yield unfinished
-
-
-def _arrived() -> bytes:
-    """The whole lines that standard input has ready, waiting for one if there is none."""
-    chunks = []
-    while chunk := sys.stdin.buffer.read1(_CHUNK):  # type: ignore[union-attr, unused-ignore]
-        chunks.append(chunk)
-        if chunk.endswith(b"\n") and len(chunk) < _CHUNK:
-            break
-    return b"".join(chunks)
+    entries, unfinished = split_entries(held)
+    yield from [*entries, unfinished]

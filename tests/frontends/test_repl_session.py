@@ -204,6 +204,19 @@ def test_a_live_pipe_is_answered_line_by_line():
     assert repl.returncode == 0
 
 
+def test_a_pipe_goes_on_across_the_end_of_a_read(tmp_path):
+    script = tmp_path / "input"
+    script.write_bytes(b"[9, 7]  #".ljust((1 << 16) - 1) + b"\n|> sum\n")
+    with script.open("rb") as stdin:
+        assert subprocess.check_output(DA, stdin=stdin, text=True) == "16\n"
+
+
+def test_endless_input_is_run_as_it_comes():
+    endless = [sys.executable, "-c", "while True: print('exit(7)\\n' * 100_000)"]
+    with subprocess.Popen(endless, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as source:
+        assert subprocess.run(DA, stdin=source.stdout, timeout=120).returncode == 7
+
+
 def wait_for_interrupt():
     for _ in range(3000):
         time.sleep(0.01)

@@ -122,6 +122,14 @@ def test_without_colour_or_a_place_for_history(start, tmp_path):
     assert "Traceback" not in terminal.text
 
 
+def test_a_dumb_terminal(start):
+    terminal = start(TERM="dumb")
+    terminal.type("if true\r", r"^\.\.\.\Z")
+    terminal.type("print(6 * 7)\r", r"7\)\n\.\.\.\Z")
+    terminal.enter("end", "42")
+    assert terminal.leave() == 0
+
+
 def test_starting_and_completing_load_no_heavy_library(start, tmp_path):
     for name in ("jax", "polars", "matplotlib"):
         (tmp_path / f"{name}.py").write_text("import os; os._exit(9)")
