@@ -9,7 +9,7 @@ from dalang.data import dates, table_text
 from dalang.data.table import Table, missing
 from dalang.interp import generic
 from dalang.interp.arrays import Array
-from dalang.interp.parameters import Size
+from dalang.interp.parameters import Size, Vector
 from dalang.interp.registry import builtin
 from dalang.interp.values import List, Value
 
@@ -214,11 +214,12 @@ def to_matrix(t: Table) -> Any:
 
 
 @builtin
-def parse_dates(column: list[str | None] | str, format: str | None = None) -> Any:
+def parse_dates(column: Vector | list[str | None] | str, format: str | None = None) -> Any:
     """Turn dates and times into seconds since 1970.
 
     Args:
-        column: A List of Strings, such as a Table's column, or one String.
+        column: A List of Strings, such as a Table's column; one String; or a Vector of numbers
+            such as 20240131.
         format: A pattern such as "%d/%m/%Y %H:%M", in the codes of `strftime`. It is needed only
             for an unusual form, or when no date shows whether the day or the month comes first.
 
@@ -246,4 +247,6 @@ def parse_dates(column: list[str | None] | str, format: str | None = None) -> An
     """
     if isinstance(column, str):
         return dates.parse_dates([column], format)[0]
+    if not isinstance(column, list):
+        return dates.parse_numbers(column, format)
     return dates.parse_dates(column, format)

@@ -14,6 +14,8 @@ from dalang.data.table import Column
 
 LARGEST_EXACT = 2.0**53
 
+# An IP address such as 192.168.100.200 also reads as a number with points between its thousands.
+_ADDRESS = re.compile(r"\s*((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.|\s*$)){4}")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -42,6 +44,10 @@ class ColumnReader:
     def read(self, name: str, cells: Sequence[str]) -> Column | Undecided:
         if name in self.options.text:
             return np.array([cell.strip() or None for cell in cells], object)
+        if all(_ADDRESS.fullmatch(cell) or cell in GAPS for cell in cells) and not GAPS.issuperset(
+            cells
+        ):
+            return _truths_or_text(cells)
         joined = "".join(cells)
         marks = self.options.decimal or (".," if "." in joined or "," in joined else ".")
         readings = {

@@ -9,6 +9,7 @@ from dalang.base.errors import DalangError
 from dalang.data import sources
 from dalang.data.cells import GAPS, TRUTHS, is_number, is_word, to_number, to_text
 from dalang.data.columns import LARGEST_EXACT, ColumnReader, adds_up, loses_digits, says_total
+from dalang.data.header import UNIT
 from dalang.data.layout import CsvOptions, Layout, find_layout, take_head
 from dalang.data.records import Record, starts_like_comment
 from dalang.data.table import Cell, is_text
@@ -60,9 +61,16 @@ def _live_head(lines: Iterator[str], name: str, options: CsvOptions) -> list[str
         if not line.strip() or starts_like_comment(line):
             continue
         layout = find_layout(head, name, options)
-        if layout and any(layout.rows(head[layout.top.data_line - 1 :])):
+        rows = list(layout.rows(head[layout.top.data_line - 1 :])) if layout else []
+        if layout and rows and (len(rows) > 1 or not _may_be_heading(rows[0].cells, layout)):
             break
     return head
+
+
+def _may_be_heading(cells: list[str], layout: Layout) -> bool:
+    """Whether a row with no number could be the units, or the names below a padded title."""
+    gaps = "" in (layout.top.header or ()) or not all(map(is_word, cells))
+    return not any(map(is_number, cells)) and (gaps or any(map(UNIT.fullmatch, cells)))
 
 
 def _without_total(records: Iterator[Record], reader: "_RowReader") -> Iterator[Record]:

@@ -55,6 +55,18 @@ def parse_dates(cells: list[str | None], pattern: str | None) -> NDArray[np.floa
     return np.asarray(read.to_numpy() / 1e6)
 
 
+def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> NDArray[np.float64]:
+    """As `parse_dates`, for dates such as 20240131, which a file gives as numbers."""
+    cells = [None if number != number else f"{number:.15g}" for number in numbers.tolist()]
+    odd = next((cell for cell in cells if cell and len(cell) != 8), None)
+    if odd and pattern is None:
+        raise DalangError(
+            f"the number {odd} is not a date such as 20240131",
+            "if it is a spreadsheet's count of days, the seconds are (days - 25569) * 86400",
+        )
+    return parse_dates(cells, pattern)
+
+
 def _read(texts: "pl.Series", patterns: list[str]) -> "pl.Series":
     """Microseconds since 1970 by the first pattern that fits each text, else null."""
     import polars as pl

@@ -9,7 +9,7 @@ from dalang.base.errors import DalangError
 from dalang.data.cells import TRUTHS, any_number, is_number, is_word
 from dalang.data.records import Record
 
-_UNIT = re.compile(r"[(\[].*[)\]]")
+UNIT = re.compile(r"[(\[].*[)\]]")
 _MOST_NOTES = 30  # lines of details above a table that have as many cells as it has
 
 
@@ -27,7 +27,7 @@ def find_top(
     """The top of a table of rows with `length` cells. If `exact`, no title stands above it."""
     rows = [r for r in sample if (any(r.cells) or r.fault) and not _is_comment(r, length)]
     full = [row.cells for row in rows if len(row.cells) == length]
-    body = full[-max(1, min(20, len(full) * 2 // 3)) :]
+    body = full[-max(1, min(20, len(full) // 2)) :]
     numbers = frozenset(
         index
         for index, cells in enumerate(zip(*body, strict=True))
@@ -128,13 +128,13 @@ def _count_details(rows: list[Record], length: int, numbers: frozenset[int]) -> 
 
 
 def _holds_units(cells: list[str], length: int, numbers: frozenset[int]) -> bool:
-    if len(cells) == length > 1 and all(cell and not cell.strip("-") for cell in cells):
+    if len(cells) == length > 1 and not "".join(cells).strip("-"):
         return True  # no column has a unit, or the names are underlined
     others = (cell for index, cell in enumerate(cells) if index not in numbers)
     return (
         length > 1
         and _words_over_numbers(cells, length, numbers)
-        and all(not is_word(cell) or _UNIT.fullmatch(cell) for cell in others)
+        and all(not is_word(cell) or UNIT.fullmatch(cell) for cell in others)
     )
 
 

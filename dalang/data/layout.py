@@ -70,7 +70,9 @@ class Layout:
         among_numbers = 0 in self.top.number_columns and is_word(first)
         if record.comment_like:
             remark = first.startswith("# ") or not any(rest)
-            return misfit or (among_numbers and remark) or first.startswith("```")
+            if among_numbers:
+                return misfit or remark
+            return (misfit and (remark or first.startswith("##"))) or first.startswith("```")
         footnote = len(self.names) > 1 and not any(rest) and bool(_FOOTNOTE.match(first))
         return footnote and (misfit or among_numbers)
 

@@ -24,6 +24,7 @@ def printed(code):
         ('print(t[1], t[end, "name"], t[0, end])', "{name = none, x = 2, y = 20} c 10"),
         ("print(t[t.y > 10, :].y, t[0:1, :].y, t[[2, 0], :].y)", "[20, 30] [10, 20] [30, 10]"),
         ('print(t[t.name == "c", ("y", "x")].to_matrix())', "[30, NaN]"),
+        ("print(parse_dates([19700102, nan]))", "[86400, NaN]"),
         ("t.big = t.y > 10; print(t[t.big, :].y)", "[20, 30]"),
         ("for row in t; print(row.y); end", "10\n20\n30"),
         (
@@ -72,6 +73,7 @@ def test_tables_in_the_language(code, expected):
         ("table({a = [1, 2], b = [1, 2, 3]})", "`b` has 3 rows, but `a` has 2"),
         ('table({a = (1, "x")})', "only Numbers or only Strings"),
         ("table({a = eye(2)})", "must be a Vector or a List"),
+        ("parse_dates([45296])", "45296 is not a date"),
         ("t.to_matrix()", "`name` holds text"),
         ("train_test_split(t, [1, 2])", "X has 3 rows, but y has 2"),
         ("train_test_split(t, t.y, test_size = 25)", "a share above 0"),
