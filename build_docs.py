@@ -4,11 +4,16 @@ import sys
 from pathlib import Path
 
 import dalang
+from dalang.interp.interpreter import Interpreter
 from dalang.reference.build import main
 
 ROOT = Path(__file__).resolve().parent
 
+
+def new_interpreter() -> Interpreter:
+    return dalang.Engine().interpreter
+
+
 if __name__ == "__main__":
-    sys.exit(
-        main(lambda: dalang.Engine().interpreter, ROOT / "stdlib_docs", ROOT / "examples/data")
-    )
+    builtins = new_interpreter().builtins
+    sys.exit(main(builtins, new_interpreter, ROOT / "stdlib_docs", ROOT / "examples/data"))

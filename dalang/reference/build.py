@@ -3,7 +3,7 @@
 import argparse
 import sys
 import textwrap
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from dalang.base.errors import DalangError
 from dalang.base.files import replacing
 from dalang.base.wording import counted, did_you_mean
 from dalang.interp.interpreter import Interpreter
+from dalang.interp.registry import Builtin
 from dalang.reference import pages, staleness
 from dalang.reference.docstrings import doc_of
 from dalang.reference.examples import run_examples
@@ -26,6 +27,7 @@ class Build:
 
 
 def main(
+    builtins: Mapping[str, Builtin],
     new_interpreter: Callable[[], Interpreter],
     folder: Path,
     data: Path,
@@ -36,12 +38,12 @@ def main(
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these builtins' pages")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if out of date")
     options = parser.parse_args(arguments)
-    builtins = new_interpreter().builtins
     for name in options.names:
         if name not in builtins:
-            parser.error(f"there is no builtin `{name}`; {did_you_mean(name, builtins) or ''}")
+            hint = did_you_mean(name, builtins) or "`da help` lists them"
+            parser.error(f"there is no builtin `{name}`; {hint}")
 
-    built = build(new_interpreter, options.names, data)
+    built = build(builtins, new_interpreter, options.names, data)
     changes = dict(_outdated(built.files, folder)) | dict(_left_over(built, folder, options.names))
     for path, reason in changes.items():
         if options.check:
@@ -62,9 +64,13 @@ def main(
     return 1
 
 
-def build(new_interpreter: Callable[[], Interpreter], names: Collection[str], data: Path) -> Build:
+def build(
+    builtins: Mapping[str, Builtin],
+    new_interpreter: Callable[[], Interpreter],
+    names: Collection[str],
+    data: Path,
+) -> Build:
     """The pages of the builtins named; with no names, of all, and the index."""
-    builtins = new_interpreter().builtins
     built = Build({} if names else pages.index(builtins))
     for name in names or builtins:
         builtin, doc = builtins[name], doc_of(builtins[name])

@@ -9,7 +9,7 @@ from PIL import Image
 
 from dalang.data.figure import Figure
 
-_COLOURS = 128
+_COLOURS = 256
 # Pictures are compared in cells of 8 x 8 pixels. Other smoothing, or a shift by one pixel, changes
 # a cell by at most 255 / 8; a line that moves elsewhere changes a hundred cells by more.
 _CELL = 8
@@ -28,10 +28,10 @@ class Picture:
         drawn = Image.open(io.BytesIO(figure.render())).convert("RGB")
         file = io.BytesIO()
         drawn.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE).save(file, "PNG", optimize=True)
-        axes = {"across": figure.xlabel, "up": figure.ylabel}
-        parts = [figure.summary, *(f"{label} {way}" for way, label in axes.items() if label)]
+        axes = {"x": figure.xlabel, "y": figure.ylabel}
+        labels = [f"{axis}: {label}" for axis, label in axes.items() if label]
         return cls(
-            (f"{figure.title}: " if figure.title else "") + ", ".join(parts), file.getvalue()
+            "; ".join(filter(None, [figure.title, figure.summary, *labels])), file.getvalue()
         )
 
 
@@ -40,9 +40,10 @@ def looks_the_same(old: bytes, new: bytes) -> bool:
         a, b = _cells(old), _cells(new)
     except OSError:  # not a picture, or cut short
         return False
-    if a.shape != b.shape:
+    if np.abs(np.subtract(a.shape, b.shape)).max() > 1:  # margins follow the width of the text
         return False
-    changed = np.abs(a - b).max(axis=-1) > _VISIBLE_CHANGE
+    shared = tuple(map(slice, np.minimum(a.shape, b.shape)))
+    changed = np.abs(a[shared] - b[shared]).max(axis=-1) > _VISIBLE_CHANGE
     return bool(changed.sum() <= _CELLS_THAT_MAY_CHANGE)
 
 

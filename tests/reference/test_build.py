@@ -19,7 +19,7 @@ render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
 
 
 class Library:
-    """Builtins that print `self.number`, with the standard ones that their examples need."""
+    """Builtins that each print `self.number`, with docstrings that a test writes."""
 
     def __init__(self, folder):
         self.folder = folder / "pages"
@@ -36,9 +36,8 @@ class Library:
 
     def interpreter(self):
         interpreter = dalang.Engine().interpreter
-        standard = interpreter.builtins
-        own = {name: self._builtin(name) for name in self.docstrings}
-        interpreter.builtins = _Listing(own, standard)
+        for name in self.docstrings:
+            interpreter.declare(self._builtin(name))
         return interpreter
 
     def _builtin(self, name):
@@ -49,30 +48,14 @@ class Library:
         return Builtin(body)
 
     def run(self, *arguments):
-        return main(self.interpreter, self.folder, self.data, arguments)
+        builtins = {name: self._builtin(name) for name in self.docstrings}
+        return main(builtins, self.interpreter, self.folder, self.data, arguments)
 
     def files(self):
         return {p.name: p.read_bytes() for p in self.folder.rglob("*") if p.is_file()}
 
     def page(self, name):
         return (self.folder / f"{name}.md").read_text("utf-8")
-
-
-class _Listing(dict):
-    """Lists only its own builtins, but finds the standard ones too."""
-
-    def __init__(self, own, standard):
-        super().__init__(own)
-        self.standard = standard
-
-    def __missing__(self, name):
-        return self.standard[name]
-
-    def __contains__(self, name):
-        return name in self.keys() or name in self.standard
-
-    def get(self, name, default=None):
-        return self[name] if name in self else default  # noqa: SIM401
 
 
 @pytest.fixture
@@ -91,7 +74,7 @@ def test_a_page_holds_what_its_examples_printed_and_drew_in_order(library):
     page = library.page("say")
     assert "| `word` | a String | required | Any word. |" in page
     assert '```da\nx = 2\nsay("a")\n```\n\n```text\na 0.9916\n```\n\nThen \\*draw\\*.\n' in page
-    assert re.search(r"text\n2\n```\n\n!\[Up: .*\]\(figures/say-1.png\)\n\n```text\n3\n", page)
+    assert re.search(r"text\n2\n```\n\n!\[Up; .*\]\(figures/say-1.png\)\n\n```text\n3\n", page)
     assert "(https://arxiv.org/abs/1502.01852)" in page
     assert "[`other`](other.md)" in page
     assert "| [`say`](say.md) | Say a number. |" in library.page("README")

@@ -1,7 +1,7 @@
 import io
 
 import pytest
-from PIL import Image, ImageChops
+from PIL import Image, ImageOps
 
 import dalang
 from dalang.reference.pictures import Picture, looks_the_same
@@ -74,9 +74,9 @@ def test_slightly_other_data_or_rendering_looks_the_same(wave):
     nudged = drawn("plot(x, sin(x) + 0.002 * cos(3 * x))").png
     assert nudged != wave
     assert looks_the_same(wave, nudged)
-    shifted = io.BytesIO()
-    ImageChops.offset(Image.open(io.BytesIO(wave)).convert("RGB"), 1, 0).save(shifted, "PNG")
-    assert looks_the_same(wave, shifted.getvalue())
+    picture, wider = Image.open(io.BytesIO(wave)).convert("RGB"), io.BytesIO()
+    ImageOps.expand(picture, (1, 0, 7, 0), "white").save(wider, "PNG")
+    assert looks_the_same(wave, wider.getvalue())
 
 
 @pytest.mark.parametrize(
@@ -93,5 +93,5 @@ def test_a_damaged_file_does_not(wave):
 
 def test_a_figures_words_are_in_its_description():
     described = drawn('plot(x, title = "T", xlabel = "day", ylabel = "mm")').description
-    assert described.startswith("T: ")
-    assert described.endswith(", day across, mm up")
+    assert described.startswith("T; ")
+    assert described.endswith("; x: day; y: mm")
