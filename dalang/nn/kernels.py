@@ -19,7 +19,11 @@ _PLAIN = frozenset(
 )
 
 WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
-_NO_LIBRARY_CALLS = {"xla_cpu_experimental_ynn_fusion_type": ""}
+# Neither XLA's library calls nor its splitting among threads work inside a single piece.
+_ONE_THREAD = {
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
 
 Kernel = Callable[..., Any]
 """`kernel(function, *arguments)` gives the function's result, worked out in one piece."""
@@ -50,19 +54,19 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
         return apart(function, *arguments, xla_cpu_small_call="true")
 
     if jax.default_backend() == "cpu":
-        options = {**WIDE_VECTORS, **_NO_LIBRARY_CALLS}
+        options = {**WIDE_VECTORS, **_ONE_THREAD}
         small = jax.jit(lambda *given: program(in_one_piece, *given), compiler_options=options)
-        if all(map(_is_plain, _operations(small.trace(*examples).jaxpr.jaxpr))):
+        if all(map(_is_plain, _inner_operations(small.trace(*examples).jaxpr.jaxpr))):
             return small
     return jax.jit(lambda *given: program(apart, *given))
 
 
-def _operations(jaxpr: Any) -> Iterator[Any]:
+def _inner_operations(jaxpr: Any) -> Iterator[Any]:
     from jax.extend.core import subjaxprs
 
-    yield from jaxpr.eqns
     for inner in subjaxprs(jaxpr):
-        yield from _operations(inner)
+        yield from inner.eqns
+        yield from _inner_operations(inner)
 
 
 def _is_plain(operation: Any) -> bool:
@@ -71,4 +75,4 @@ def _is_plain(operation: Any) -> bool:
         return False
     if name == "dot_general":  # only a matrix by a vector: a library does the others far better
         return any(x.aval.size == max(x.aval.shape, default=1) for x in operation.invars)
-    return name in _PLAIN or name == "xla_metadata_value"
+    return name in _PLAIN

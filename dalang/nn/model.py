@@ -145,6 +145,21 @@ def build(kind: str, network: Network, generator: Generator, *, scale: bool = Fa
     )
 
 
+def untrained(model: Model, generator: Generator) -> Model:
+    """The model with new weights, and nothing that data has taught it but its labels."""
+    fresh = build(model.kind, model.network, generator, scale=model.scaling != "off")
+    scales = zip(fresh.state.target_scales, model.state.target_scales, strict=True)
+    return dataclasses.replace(
+        fresh.with_state(target_scales=tuple(old and new for new, old in scales)),
+        inputs=tuple(Input(port.shape) for port in model.inputs),
+        outputs=tuple(dataclasses.replace(output, origin=None) for output in model.outputs),
+        l1=model.l1,
+        l2=model.l2,
+        clip_norm=model.clip_norm,
+        encoding=model.encoding,
+    )
+
+
 def new_key(generator: Generator) -> NDArray[np.uint32]:
     return np.array(divmod(int(generator.bits(1)[0]), 2**32), np.uint32)
 

@@ -17,6 +17,7 @@ from dalang.nn.runtime import Tensor
 from dalang.nn.samples import Arrays, Data, Samples, narrow, read, read_inputs
 from dalang.nn.scaling import Scale
 from dalang.nn.step import Batch, Forward, total_loss
+from dalang.nn.trees import map_leaves
 
 _CHUNK_VALUES = 1 << 21  # in all the layers' outputs together, for one compiled call
 _MOST_ROWS = 4096
@@ -40,6 +41,22 @@ def predict_class(model: Model, X: Data) -> Any:
     return named(model, [likeliest(model, index, out) for index, out in enumerate(outputs)])
 
 
+def predict_traced(model: Model, x: Tensor, *, proba: bool) -> Any:
+    """`predict` or `predict_proba` inside a function that JAX is tracing."""
+    runtime.start()
+    import jax.numpy as jnp
+
+    (checked,) = read_inputs(model, np.zeros(x.shape))
+    origin = model.inputs[0].origin
+    x = jnp.asarray(x if origin is None else x - origin, float).reshape(checked.shape)
+    state = map_leaves(lambda leaf: jnp.asarray(leaf, float), model.state)
+    outputs = Forward.of(model, logits=proba).predict(state, [x])
+    if proba:
+        return named(model, [probabilities(model, i, out) for i, out in enumerate(outputs)])
+    origins = [output.origin for output in model.outputs]
+    return named(model, list(map(in_own_units, outputs, state.target_scales, origins)))
+
+
 def evaluate(model: Model, X: Data, Y: Data) -> dict[str, Any]:
     """The model's loss, with the usual scores of a classifier or of a regressor."""
     knowing, samples = read(model, X, Y)  # it has outputs for labels that the model never saw
@@ -61,7 +78,7 @@ def evaluate(model: Model, X: Data, Y: Data) -> dict[str, Any]:
                 labels.decode(classes, indices.round().astype(np.intp).ravel())
                 for indices in (y, chosen)
             )
-            scores.append(metrics.classification_scores(true, predicted))
+            scores.append(metrics.classification_scores(true, predicted, classes))
     return {"loss": predictor.loss(model.state, samples, outputs), **named(model, scores)}
 
 
@@ -76,7 +93,7 @@ def in_own_units(out: Tensor, scale: Scale | None, origin: Tensor | None) -> Ten
     return restored if origin is None else restored + origin
 
 
-def probabilities(model: Model, index: int, out: NDArray[np.float64]) -> Tensor:
+def probabilities(model: Model, index: int, out: Tensor) -> Tensor:
     """From one output's logits. A class that has no label yet gets 0."""
     output = model.outputs[index]
     if output.classes is None:
@@ -86,10 +103,10 @@ def probabilities(model: Model, index: int, out: NDArray[np.float64]) -> Tensor:
             "this model predicts numbers, not classes",
             'use `predict`; or train it on labels with loss = "cross_entropy"',
         )
-    free = np.array([label is None for label in output.classes])
+    xp, free = out.__array_namespace__(), np.array([label is None for label in output.classes])
     if output.independent or out.shape[-1] == 1:
-        return np.full_like(out, free[0]) if free[0] != free[1] else sigmoid(out)
-    return softmax(out if free.all() else np.where(free, -np.inf, out))
+        return xp.full_like(out, free[0]) if free[0] != free[1] else sigmoid(out)
+    return softmax(out if free.all() else xp.where(free, -np.inf, out))
 
 
 def likeliest(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[Any]:
@@ -117,24 +134,20 @@ class Predictor:
         self._model = model
         self._program = _program(Forward.of(model, logits=logits))
 
-    def outputs(self, state: State, inputs: Arrays) -> list[NDArray[np.float64]]:
-        """The outputs, still standardised."""
-        network, count = self._model.network, len(inputs[0])
+    def outputs(
+        self, state: State, inputs: Arrays, rows: NDArray[np.intp] | None = None
+    ) -> list[NDArray[np.float64]]:
+        """The outputs for all the rows, or for the chosen ones, still standardised."""
+        network, count = self._model.network, len(inputs[0] if rows is None else rows)
         shapes = [[size or 1 for size in s] for s in network.shapes([x.shape[1:] for x in inputs])]
         for index in network.outputs:
             check_fits((count, *shapes[index]), "the prediction")
         results = [np.empty((count, *shapes[index])) for index in network.outputs]
         state = State(state.weights, state.stats, state.input_scales, (), None)
         for start, stop, size in _chunks(count, sum(map(math.prod, shapes))):
-            rows = (
-                slice(start, stop)
-                if stop - start == size
-                else np.arange(size) % (stop - start) + start
-            )
-            chunk = [
-                narrow(x[rows], port.origin)
-                for x, port in zip(inputs, self._model.inputs, strict=True)
-            ]
+            chosen = slice(start, stop) if rows is None else rows[start:stop]
+            parts = zip(inputs, self._model.inputs, strict=True)
+            chunk = [narrow(x[chosen], port.origin, size) for x, port in parts]
             for result, out in zip(results, self._program(state, chunk), strict=True):
                 result[start:stop] = np.asarray(out)[: stop - start]
         return results

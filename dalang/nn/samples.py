@@ -92,7 +92,7 @@ def read(model: Model, X: Data, Y: Data, *, one: bool = False) -> tuple[Model, S
     outputs, targets = list(model.outputs), []
     for index, title in enumerate(_titles("y" if one else "Y", names)):
         y, output = np.asarray(by_name(names, Y, "Y")[index]), outputs[index]
-        y = _target(output, y, len(inputs[0]), shapes[index], title)
+        y = _target(output, y, len(inputs[0]), shapes[index], title, one)
         if output.classes is not None and not output.independent:
             classes, y = labels.encode(output.classes, y)
             if classes is not output.classes:
@@ -102,7 +102,9 @@ def read(model: Model, X: Data, Y: Data, *, one: bool = False) -> tuple[Model, S
     return model, Samples(inputs, tuple(targets))
 
 
-def _target(output: Output, y: NDArray[Any], count: int, shape: Shape, title: str) -> NDArray[Any]:
+def _target(
+    output: Output, y: NDArray[Any], count: int, shape: Shape, title: str, one: bool
+) -> NDArray[Any]:
     """Y in exactly the shape that the loss needs, so that it can never broadcast."""
     labelled = output.classes is not None and not output.independent
     wanted = shape[:-1] if labelled and shape[-1] != 1 else shape
@@ -116,11 +118,10 @@ def _target(output: Output, y: NDArray[Any], count: int, shape: Shape, title: st
     if count == 1 and _without_ones(y.shape) == _without_ones(wanted):
         y = y[None]
     elif y.shape[:1] != (count,):
-        if count == 1:
-            y = y[None]
-        else:
+        if not one:
             found = len(y) if y.ndim else 1
             raise DalangError(f"X has {counted(count, 'row')}, but {title} has {found}")
+        y = y[None]
     if _without_ones(y.shape[1:]) != _without_ones(wanted):
         raise _misshapen(y.shape[1:], shape, labelled, title)
     y = y.reshape(count, *(size or 1 for size in wanted))
@@ -219,10 +220,14 @@ def adopt(model: Model, samples: Samples, rows: NDArray[np.intp] | None) -> Mode
     )
 
 
-def narrow(data: NDArray[np.float64], origin: NDArray[np.float64] | None) -> NDArray[np.float32]:
-    """The data less its origin, worked out in 64 bits and kept in 32."""
-    narrowed = runtime.empty_float32(data.shape)
-    return np.subtract(data, 0.0 if origin is None else origin, out=narrowed, casting="same_kind")
+def narrow(
+    data: NDArray[np.float64], origin: NDArray[np.float64] | None, rows: int | None = None
+) -> NDArray[np.float32]:
+    """The data less its origin, worked out in 64 bits and kept in 32; padded to `rows` if given."""
+    narrowed = runtime.empty_float32((rows or len(data), *data.shape[1:]))
+    np.subtract(data, 0.0 if origin is None else origin, out=narrowed[: len(data)])
+    narrowed[len(data) :] = narrowed[0]
+    return narrowed
 
 
 def to_batch(model: Model, samples: Samples) -> Batch:

@@ -2,18 +2,18 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.base.random import Generator
+from dalang.base.splits import Rows
 from dalang.nn import learning, validation
 from dalang.nn.epochs import Epochs
 from dalang.nn.model import Model, State
-from dalang.nn.prediction import Predictor, evaluate
+from dalang.nn.prediction import Predictor
 from dalang.nn.samples import Data, Samples, adopt, read, to_batch
 from dalang.nn.schedules import ReduceOnPlateau
 from dalang.nn.step import Step
@@ -65,24 +65,6 @@ def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     return trained
 
 
-def cross_validate(
-    model: Model, X: Data, Y: Data, count: int, plan: Plan, generator: Generator
-) -> list[dict[str, Any]]:
-    """Train the model afresh for each of `count` folds, and evaluate it on the rows left out."""
-
-    def take(data: Data, rows: Any) -> Data:
-        if isinstance(data, Mapping):
-            return {name: part[rows] for name, part in data.items()}
-        return np.asarray(data[rows])
-
-    model, samples = read(model, X, Y)
-    scores = []
-    for train, test in validation.folds(model, samples, count, generator if plan.shuffle else None):
-        trained = fit(model, take(X, train), take(Y, train), plan)
-        scores.append(evaluate(trained, take(X, test), take(Y, test)))
-    return scores
-
-
 class _Point(NamedTuple):
     """A state that training has reached. It is replaced whole, so Ctrl-C cannot tear it."""
 
@@ -95,14 +77,16 @@ class _Run:
         model, samples = read(model, X, Y)
         rows = np.arange(samples.size)
         self._held_out: Samples | None = None
+        self._held_rows: Rows | None = None  # of the inputs, which are too large to copy
         if isinstance(plan.validation, tuple):
             try:
                 model, self._held_out = read(model, *plan.validation)
             except DalangError as error:
                 raise DalangError(f"in `validation`, {error.message}", error.hint) from None
         elif share := plan.validation or (plan.patience and _SHARE_FOR_PATIENCE):
-            rows, held_rows = validation.hold_out(model, samples, share, plan.shuffle)
-            self._held_out = map_leaves(lambda x: x[held_rows], samples)
+            rows, self._held_rows = validation.hold_out(model, samples, share, plan.shuffle)
+            targets = tuple(y[self._held_rows] for y in samples.targets)
+            self._held_out = samples._replace(targets=targets)
         self._class_weights = None
         if plan.class_weight is not None:
             self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
@@ -189,7 +173,7 @@ class _Run:
 
     def _validate(self, point: _Point) -> None:
         assert self._held_out is not None
-        outputs = self._predictor.outputs(point.state, self._held_out.inputs)
+        outputs = self._predictor.outputs(point.state, self._held_out.inputs, self._held_rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
         loss = self._predictor.loss(state, self._held_out, outputs, self._class_weights)
         if not math.isfinite(loss):

@@ -1,0 +1,104 @@
+"""One sample at a time, against the batch path and NumPy."""
+
+import numpy as np
+import pytest
+
+from dalang.base.errors import DalangError
+from dalang.base.random import Generator
+from dalang.nn import online, prediction
+from dalang.nn.architectures import mlp_classifier, mlp_regressor, sequential
+from dalang.nn.layers import Dense, Dropout
+from dalang.nn.learning import configure
+from dalang.nn.training import Plan, fit
+
+RANDOM = np.random.default_rng(0)
+
+
+def learn_each(model, X, Y):
+    for x, y in zip(X, Y.tolist() if Y.ndim == 1 else Y, strict=True):
+        model = online.learn_one(model, x, y)
+    return model
+
+
+class Sorted:
+    """An activation that XLA cannot compile in one piece."""
+
+    name = "sorted"
+
+    def __call__(self, x):
+        return x.sort(axis=-1)
+
+
+@pytest.mark.parametrize(
+    ("layers", "x_shape", "y_shape"),
+    [
+        ([Dense(3, 8, "gelu"), Dropout(0.3), Dense(8, 1)], (3,), ()),
+        ([Dense(1, 1)], (1,), ()),
+        ([Dense(3, 8, Sorted()), Dense(8, 2, "softplus")], (3,), (2,)),
+        ([Dense(3, 1)], (5, 3), (5, 1)),
+        ([Dense(3, 4, "elu"), Dense(4, 2)], (5, 3), (5, 2)),
+        ([Dense(400, 400, "relu"), Dense(400, 2)], (400,), (2,)),
+    ],
+    ids=["dropout", "tiny", "sorting", "one output a step", "sequence", "wide"],
+)
+def test_one_sample_calls_equal_the_batch_path(layers, x_shape, y_shape):
+    X, Y = RANDOM.normal(size=(12, *x_shape)), RANDOM.normal(size=(12, *y_shape))
+    start = configure(sequential(layers, Generator(1)), lr=0.001, l2=0.01, clip_norm=5.0)
+    fitted = fit(start, X, Y, Plan(1, 1, shuffle=False))
+    stepped = learn_each(online.learn_one(start, X[:1], Y[:1]), X[1:], Y[1:])
+    assert not np.allclose(fitted.state.weights, start.state.weights, atol=1e-5)
+    np.testing.assert_allclose(stepped.state.weights, fitted.state.weights, atol=1e-6)
+    for x, expected in zip(X[:2], prediction.predict(fitted, X), strict=False):
+        np.testing.assert_allclose(online.predict_one(stepped, x), expected, atol=1e-4)
+
+
+def test_a_plain_network_is_compiled_in_one_piece():
+    x = np.ones(3)
+    model = online.learn_one(mlp_classifier(3, [4], 2, Generator(1), dropout=0.1), x, "a")
+    program = model.stepper.learn.lower(model.packed, np.zeros(4, np.float32)).compile().as_text()
+    assert program.count('xla_cpu_small_call="true"') >= 3
+
+
+def test_running_statistics_are_those_of_the_samples_so_far():
+    X = RANDOM.normal(size=(300, 3)) * [1e-12, 1, 1e25] + [0, 1.7e9, 0]
+    y = 5e8 + RANDOM.normal(size=300)
+    model = learn_each(mlp_regressor(3, [4], 1, Generator(1)), X, y)
+    for scale, port, data in (
+        (model.state.input_scales[0], model.inputs[0], X),
+        (model.state.target_scales[0], model.outputs[0], y),
+    ):
+        np.testing.assert_allclose(scale.std, data.std(axis=0), rtol=1e-4)
+        assert (abs(scale.mean + port.origin - data.mean(axis=0)) < 1e-4 * scale.std).all()
+
+
+def test_an_earlier_model_is_unchanged_and_can_branch():
+    X, y = RANDOM.normal(size=(9, 3)), RANDOM.normal(size=9)
+    early = learn_each(mlp_regressor(3, [4], 1, Generator(1)), X[:3], y[:3])
+    before = online.predict_one(early, X[0])
+    one, other = (learn_each(early, X[3:], y[3:]) for _ in range(2))
+    assert online.predict_one(early, X[0]) == before != online.predict_one(one, X[0])
+    np.testing.assert_array_equal(one.state.weights, other.state.weights)
+    assert (early.steps, one.steps) == (3, 9)
+
+
+def test_a_new_setting_reaches_a_model_in_the_middle_of_a_stream():
+    model = configure(sequential([Dense(1, 1, init="zeros")], Generator(1)), lr=0.25)
+    model = learn_each(model, np.zeros((2, 1)), np.zeros(2))
+    slower = online.learn_one(configure(model, lr=0.05), np.ones(1), 1.0)
+    assert slower.params[0]["w"] == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_a_sample_that_is_not_finite_is_refused_on_the_short_way_too(scale, bad):
+    X, y = RANDOM.normal(size=(9, 3)), RANDOM.normal(size=9)
+    model = learn_each(
+        fit(mlp_regressor(3, [4], 1, Generator(1), scale=scale), X, y, Plan(1)), X, y
+    )
+    online.predict_one(model, X[0])
+    with pytest.raises(DalangError, match=r"x has -?(NaN|Inf) at column 1"):
+        online.learn_one(model, np.array([0, bad, 0]), 1.0)
+    with pytest.raises(DalangError, match=r"y has -?(NaN|Inf)"):
+        online.learn_one(model, X[0], bad)
+    with pytest.raises(DalangError, match="at column 2"):
+        online.predict_one(model, np.array([0, 0, bad]))
