@@ -26,7 +26,7 @@ def _cases():
             line += part.count("\n") + 1
 
 
-@pytest.mark.parametrize("source", _cases())
+@pytest.mark.parametrize("source", list(_cases()))
 def test_script(source):
     output, error = io.StringIO(), None
     try:

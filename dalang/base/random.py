@@ -61,8 +61,9 @@ class Generator:
 
     def permutation(self, count: int) -> NDArray[np.intp]:
         """0 … count − 1 in a random order."""
+        # A stream of its own, or this would be the order that sorts `uniform` of the same seed.
         # One generator never repeats its bits, so there are no ties for a sort to break.
-        return np.argsort(self.bits(count))
+        return np.argsort(Generator(int(self.bits(1)[0])).bits(count))
 
 
 def _box_muller(u: Any, v: Any) -> Any:

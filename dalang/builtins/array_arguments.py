@@ -68,8 +68,8 @@ def reduced_count(name: str, x: Any, axis: int | None, least: int) -> int:
     return count
 
 
-def reduce(name: str, x: Any, axis: int | None, least: int, **options: int) -> Any:
+def reduce(name: str, x: Any, axis: int | None, least: int) -> Any:
     """Call the array's own method `name`, over all elements or along an axis."""
     if axis is not None or x.size < least:
         reduced_count(name, x, axis, least)
-    return getattr(x, name)(axis=axis, **options)
+    return getattr(x, name)(axis=axis)

@@ -16,8 +16,10 @@ def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
         return reduce(name, x, axis, least=1)
     if axis is not None:
         raise DalangError(f"`{name}` takes a second value or an `axis`, but not both")
-    check_broadcast(x, other)
-    return getattr(namespace(x, other), f"{name}imum")(x, other)
+    if other.ndim:
+        check_broadcast(x, other)
+    xp = namespace(x, other)
+    return xp.minimum(x, other) if name == "min" else xp.maximum(x, other)
 
 
 @builtin(pair=lambda a, b: a if a <= b or a != a else b)

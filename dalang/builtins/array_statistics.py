@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from dalang.base.memory import check_fits
-from dalang.builtins.array_arguments import reduce, reduced_count
+from dalang.builtins.array_arguments import checked_axis, reduce, reduced_count
 from dalang.interp.arrays import namespace
 from dalang.interp.parameters import Check, Floats, Numeric
 from dalang.interp.registry import builtin
@@ -19,6 +19,20 @@ Quantiles = Annotated[
         lambda q: q.ndim <= 1 and bool(np.all((q >= 0) & (q <= 1))),
     ),
 ]
+
+
+def _total(x: Any, axis: int | None, keepdims: bool = False) -> Any:
+    # On small arrays, NumPy's `sum`, `mean` and `var` spend most of their time before this call.
+    if type(x) is np.ndarray:
+        return np.add.reduce(x, axis, None, None, keepdims)
+    return x.sum(axis, keepdims=keepdims)
+
+
+def _variance(name: str, x: Any, axis: int | None) -> Any:
+    count = float(reduced_count(name, x, axis, least=2))
+    squares = x - _total(x, axis, keepdims=True) / count
+    squares *= squares
+    return _total(squares, axis) / (count - 1)
 
 
 @builtin
@@ -41,7 +55,9 @@ def sum_(x: Numeric, axis: int | None = None) -> Any:
     See also:
         mean, prod, cumsum
     """
-    return reduce("sum", x, axis, least=0)
+    if axis is not None:
+        checked_axis(x, axis)
+    return _total(x, axis)
 
 
 @builtin
@@ -83,7 +99,7 @@ def mean(x: Numeric, axis: int | None = None) -> Any:
         median, std, sum, isnan
     """
     count = reduced_count("mean", x, axis, least=1)
-    return x.sum(axis=axis) / count  # NumPy's own mean is slower on small arrays
+    return _total(x, axis) / float(count)
 
 
 @builtin
@@ -129,9 +145,9 @@ def std(x: Numeric, axis: int | None = None) -> Any:
     See also:
         var, mean
     """
+    variance = _variance("std", x, axis)
     if (xp := namespace(x)) is np:
-        return reduce("std", x, axis, least=2, ddof=1)
-    variance = var(x, axis)
+        return np.sqrt(variance)
     flat = variance == 0  # where the root's slope is infinite, and the gradient would be NaN
     return xp.where(flat, 0, xp.sqrt(xp.where(flat, 1, variance)))
 
@@ -156,7 +172,7 @@ def var(x: Numeric, axis: int | None = None) -> Any:
     See also:
         std, corr
     """
-    return reduce("var", x, axis, least=2, ddof=1)
+    return _variance("var", x, axis)
 
 
 @builtin

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import dalang
 from dalang.base.errors import DalangError
+from dalang.frontends.interrupts import dependable_interrupts
 
 if TYPE_CHECKING:
     from dalang.interp.interpreter import Interpreter
@@ -114,7 +115,7 @@ def _interpreter() -> "Interpreter":
 def _run(code: str | None, name: str, script_args: list[str]) -> None:
     interpreter = _interpreter()
     interpreter.context.script_args = tuple(script_args)
-    with interpreter.running():
+    with dependable_interrupts(), interpreter.running():
         interpreter.run(_source(name, code))
 
 

@@ -22,8 +22,8 @@ def dependable_interrupts() -> Iterator[None]:
     retries: list[threading.Timer] = []
     usual_hook = sys.unraisablehook
 
-    def retry() -> None:
-        retries.append(threading.Timer(_RETRY_SECONDS, signal.raise_signal, [signal.SIGINT]))
+    def retry(number: int = signal.SIGINT) -> None:
+        retries.append(threading.Timer(_RETRY_SECONDS, signal.raise_signal, [number]))
         retries[-1].start()
 
     def cancel_retries() -> None:
@@ -40,6 +40,8 @@ def dependable_interrupts() -> Iterator[None]:
     def on_lost_exception(lost: "sys.UnraisableHookArgs") -> None:
         if lost.exc_type is KeyboardInterrupt:
             retry()
+        elif isinstance(lost.exc_value, SystemExit) and lost.exc_value.code == 128 + signal.SIGTERM:
+            retry(signal.SIGTERM)  # which the `da` command turns into this exit
         else:
             usual_hook(lost)
 

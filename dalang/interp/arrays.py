@@ -6,6 +6,7 @@ NumPy and traces under JAX alike. Operands that are not numeric give `NotImpleme
 """
 
 import array
+import itertools
 import sys
 from collections.abc import Callable
 from sys import getrefcount
@@ -18,7 +19,11 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import sizes
 
+FLOAT, _BOOL = np.dtype(float), np.dtype(bool)
+_SCALARS = (float, bool)
+_CONCRETE = (np.ndarray, float, int, np.generic)
 _WORTH_REUSING = 1 << 15  # elements; below this a new buffer costs less than the checks
+_SURELY_FITS = 1 << 24  # elements
 _UNNAMED_OPERAND = 3  # references to it: the caller's stack, our parameter, getrefcount's own
 
 
@@ -36,34 +41,29 @@ def namespace(*operands: Any) -> ModuleType:
     return np
 
 
-_CONCRETE = (np.ndarray, float, int, np.generic)
-
-
 def wrap(data: Any) -> Any:
     """The script value of an operation's result, which is made of 64-bit floats or Bools."""
-    return (
-        data.item() if isinstance(data, np.generic | np.ndarray) and not data.ndim else Array(data)
-    )
+    return Array(data) if data.ndim or not isinstance(data, _CONCRETE) else data.item()  # type: ignore[union-attr]
 
 
 def unwrap(value: object) -> Any:
     """The array or Python number inside a numeric value, or None for any other value."""
     if isinstance(value, Array):
         return value.data
-    return value if isinstance(value, float | bool) else None
+    return value if isinstance(value, _SCALARS) else None
 
 
 def as_numbers(data: Any) -> Any:
     """Count Bools as 0 and 1; NumPy would add them with an "or"."""
-    if isinstance(data, float | bool):
+    if isinstance(data, _SCALARS):
         return float(data)
-    return data.astype(float) if data.dtype == bool else data
+    return data.astype(float) if data.dtype == _BOOL else data
 
 
 def check_broadcast(a: Any, b: Any) -> None:
     """Raise unless two arrays can meet element by element."""
     left, right = getattr(a, "shape", ()), getattr(b, "shape", ())
-    if left == right or not left or not right:
+    if left == right or not left or not right or left[1:] == right:
         return
     for column, vector in ((left, right), (right, left)):
         if len(vector) == 1 and column == (vector[0], 1) and vector[0] > 1:
@@ -72,13 +72,7 @@ def check_broadcast(a: Any, b: Any) -> None:
                 f"which would give a {vector[0]} x {vector[0]} Matrix",
                 "use M[:, 0] to make the Matrix a Vector, or v' to make the Vector a column",
             )
-    pairs = list(
-        zip(
-            (1,) * (len(right) - len(left)) + left,
-            (1,) * (len(left) - len(right)) + right,
-            strict=True,
-        )
-    )
+    pairs = list(itertools.zip_longest(reversed(left), reversed(right), fillvalue=1))
     if any(m != n and 1 not in (m, n) for m, n in pairs):
         raise DalangError(f"sizes {sizes(left)} and {sizes(right)} do not match")
     check_fits(map(max, pairs), "the result")
@@ -99,21 +93,37 @@ def elementwise(name: str, left: object, right: object, spare: Any = None) -> An
     return wrap(getattr(xp, name)(a, b))
 
 
+def if_small(ufunc: np.ufunc, left: Any, right: Any) -> "Array | None":
+    """The result for small arrays that plainly fit, where the general checks would cost most."""
+    a = left.data if type(left) is Array else left
+    b = right.data if type(right) is Array else right
+    if type(a) is np.ndarray:
+        full = a
+        fits = type(b) is float or (type(b) is np.ndarray and b.shape in (a.shape, a.shape[1:]))
+    else:
+        full, fits = b, type(a) is float and type(b) is np.ndarray
+    if fits and full.dtype is FLOAT and full.size < _WORTH_REUSING:
+        return Array(ufunc(a, b))
+    return None
+
+
 def _arithmetic(name: str, reflected: bool = False) -> Callable[["Array", object], Any]:
+    ufunc, may_be_product = getattr(np, name), name == "multiply"
+
     def operator(self: "Array", other: object) -> Any:
+        if may_be_product and isinstance(other, Array) and _is_product(self.data, other.data):
+            return _matrix_product(self.data, other.data)
+        result = if_small(ufunc, other, self) if reflected else if_small(ufunc, self, other)
+        if result is not None:
+            return result
         # As NumPy does, write `a + b + c` into the buffer of `a + b`.
         spare: object = None
         if getrefcount(self) == _UNNAMED_OPERAND:
             spare = self
         elif type(other) is Array and getrefcount(other) == _UNNAMED_OPERAND:
             spare = other
-        if name == "multiply" and isinstance(other, Array) and _is_product(self.data, other.data):
-            return _matrix_product(self.data, other.data)
-        return (
-            elementwise(name, other, self, spare)
-            if reflected
-            else elementwise(name, self, other, spare)
-        )
+        left, right = (other, self) if reflected else (self, other)
+        return elementwise(name, left, right, spare)
 
     return operator
 
@@ -122,11 +132,20 @@ def _comparison(name: str) -> Callable[["Array", object], Any]:
     return lambda self, other: elementwise(name, self, other)
 
 
-def _is_product(a: Any, b: Any) -> bool:
-    return bool(a.ndim and b.ndim and 2 in (a.ndim, b.ndim))
+def _is_product(a: Any, b: Any) -> Any:
+    return b.ndim if a.ndim == 2 else b.ndim == 2 and a.ndim
 
 
 def _matrix_product(a: Any, b: Any) -> Any:
+    plain = type(a) is type(b) is np.ndarray and a.dtype is b.dtype is FLOAT
+    if (
+        plain
+        and a.shape[-1] == len(b)
+        and 0 < a.size * b.size < _SURELY_FITS
+        and a.ndim < 3
+        and b.ndim < 3
+    ):
+        return Array(a.dot(b))
     inner = b.shape[0] if b.ndim == 1 else b.shape[-2]
     if a.shape[-1] != inner:
         raise DalangError(

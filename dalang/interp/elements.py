@@ -29,7 +29,7 @@ def element(value: Value, at: Any, index: Value) -> Value:
         if kind is List or kind is str:
             return value[at]
     except NOT_PLAIN:
-        if at is not None and isinstance(value, Array) and value.data.ndim == 2:
+        if at is not None and isinstance(value, Array) and value.data.ndim > 1:
             return row(value, at, index)
     return _general(value, index)
 

@@ -13,6 +13,7 @@ from dalang.interp.arrays import (
     as_numbers,
     check_broadcast,
     elementwise,
+    if_small,
     is_traced,
     namespace,
     unwrap,
@@ -36,7 +37,11 @@ def undefined(symbol: str, *operand_types: str) -> DalangError:
 
 
 def _operator(symbol: str, name: str) -> Callable[[Value, Value], Value]:
+    ufunc = getattr(np, name)
+
     def apply(left: Value, right: Value) -> Value:
+        if (small := if_small(ufunc, left, right)) is not None:
+            return small
         # Two references, the parameter and getrefcount's own, mean that no variable holds it.
         spare = left if type(left) is Array and getrefcount(left) == 2 else None
         result = elementwise(name, left, right, spare)

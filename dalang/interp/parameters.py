@@ -29,7 +29,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.wording import did_you_mean, listing
-from dalang.interp.arrays import Array, as_numbers, unwrap
+from dalang.interp.arrays import FLOAT, Array, as_numbers, unwrap
 from dalang.interp.context import context
 from dalang.interp.literals import collected
 from dalang.interp.printing import describe, show_quoted, with_article
@@ -62,6 +62,8 @@ class Check:
 
 
 def _elements(value: Value) -> Any:
+    if type(value) is Array:
+        return value.data
     data = unwrap(value)
     if data is None and isinstance(value, List):
         data = unwrap(collected(value))
@@ -69,6 +71,12 @@ def _elements(value: Value) -> Any:
         table = TYPE_NAMES.get(type(value)) == "Table"
         raise Mismatch(hint="to_matrix(table) gives a Table's numbers" if table else None)
     return np.asarray(data) if isinstance(data, float | bool) else data
+
+
+def _numeric(value: Value) -> Any:
+    if type(value) is Array and value.data.dtype is FLOAT:
+        return value.data
+    return np.asarray(value) if type(value) is float else as_numbers(_elements(value))
 
 
 def _floats(value: Value) -> Any:
@@ -80,9 +88,7 @@ def _floats(value: Value) -> Any:
 
 Elements: TypeAlias = Annotated[Any, Accepts("a Number or an array", _elements)]
 """A NumPy or traced array, with no axes for a Number. Use it with `arrays.namespace`."""
-Numeric: TypeAlias = Annotated[
-    Any, Accepts("a Number or an array", lambda value: as_numbers(_elements(value)))
-]
+Numeric: TypeAlias = Annotated[Any, Accepts("a Number or an array", _numeric)]
 """As `Elements`, with Bools turned into 0 and 1."""
 Mask: TypeAlias = Annotated[
     Elements, Check("a Bool or an array of Bools", lambda x: x.dtype == bool)

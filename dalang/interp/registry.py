@@ -84,31 +84,40 @@ class Builtin:
         checked: dict[Any, list[Callable[[Value], Any]]] = {}
 
         def call(*given: Value, **named: Value) -> Value:
+            count = len(given)
             try:
-                if scalar and len(given) == 1 and type(given[0]) is float and not named:
+                if scalar and count == 1 and type(given[0]) is float and not named:
                     return scalar(given[0])
-                if (
-                    pair
-                    and len(given) == 2
-                    and type(given[0]) is type(given[1]) is float
-                    and not named
-                ):
+                if pair and count == 2 and type(given[0]) is type(given[1]) is float and not named:
                     return pair(*given)
             except (ValueError, OverflowError):
                 pass  # the body gives NaN or Inf, or words the error
-            call_shape = (len(given), *named) if named else len(given)
+            call_shape = (count, *named) if named else count
             converters = checked.get(call_shape)
             if converters is None:
-                self.signature.check_call(len(given), named)
-                names = self.positional_names(len(given))
+                self.signature.check_call(count, named)
+                names = [*self.positional_names(count), *named]
                 converters = checked[call_shape] = [self.accepts[name].convert for name in names]
             try:
-                arguments = [*map(operator.call, converters, given)]
+                # The commonest calls are spelt out, since a loop would double their cost.
+                if call_shape == 1:
+                    result = body(converters[0](given[0]))
+                elif call_shape == 2:
+                    result = body(converters[0](given[0]), converters[1](given[1]))
+                elif call_shape == 3:
+                    first, second, third = converters
+                    result = body(first(given[0]), second(given[1]), third(given[2]))
+                else:
+                    values = [*map(operator.call, converters, (*given, *named.values()))]
+                    result = body(*values[:count], **dict(zip(named, values[count:], strict=True)))
             except Mismatch:
-                arguments = [*map(self.convert, self.positional_names(len(given)), given)]
-            for name, value in named.items():
-                named[name] = self.convert(name, value)
-            return to_value(body(*arguments, **named))
+                for name, value in [
+                    *zip(self.positional_names(count), given, strict=True),
+                    *named.items(),
+                ]:
+                    self.convert(name, value)  # raises for the one at fault
+                raise
+            return to_value(result)
 
         call.__dict__.update(builtin=self, signature=lambda: self.signature)
         return call

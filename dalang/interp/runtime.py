@@ -8,6 +8,7 @@ from dalang.interp import (
     assignment,
     elements,
     failures,
+    formulas,
     functions,
     generic,
     indexing,
@@ -62,7 +63,7 @@ _FUNCTIONS: list[Any] = [
     *(operators.settled, operators.settled_product, operators.transposed),
     *(operators.not_a_condition, operators.logical, operators.negation),
     *(ranges.range_vector, ranges.range_numbers, ranges.range_positions),
-    *(literals.brackets, show_formatted, publish, locals, globals),
+    *(formulas.fused, literals.brackets, show_formatted, publish, locals, globals),
 ]
 
 HELPERS: dict[str, Any] = {

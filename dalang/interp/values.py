@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.interp.arrays import Array, is_traced, unwrap, wrap
+from dalang.interp.arrays import FLOAT, Array, is_traced, unwrap, wrap
 
 Value: TypeAlias = Any
 """Any script value. As an annotation, it hands a builtin the value unconverted."""
@@ -85,6 +85,9 @@ TYPE_NAMES: dict[type, str] = {
 }
 
 
+_NUMBERS = (np.float64, int)
+
+
 def register_type(cls: type, name: str) -> None:
     """Let scripts hold instances of `cls`. Their operations are registered in `generic`."""
     TYPE_NAMES[cls] = name
@@ -100,7 +103,11 @@ def type_name(value: Value) -> str:
 
 def to_value(plain: object) -> Value:
     """The script value of a Python object. Arrays are shared, never written to."""
-    return plain if type(plain) in TYPE_NAMES else convert(plain)
+    if type(plain) in TYPE_NAMES:
+        return plain
+    if type(plain) is np.ndarray and plain.dtype is FLOAT and plain.ndim:
+        return Array(plain)
+    return float(plain) if type(plain) in _NUMBERS else convert(plain)  # type: ignore[arg-type]
 
 
 @singledispatch

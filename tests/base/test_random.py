@@ -16,6 +16,11 @@ def test_draws_are_the_same_one_at_a_time_and_across_blocks():
     np.testing.assert_allclose([single.one_normal() for _ in range(20_000)], whole.normal(20_000))
 
 
+def test_a_permutation_is_unrelated_to_the_draws_of_the_same_seed():
+    drawn = Generator(1).uniform(2000)[Generator(1).permutation(2000)]
+    assert abs(np.corrcoef(drawn, np.arange(2000))[0, 1]) < 0.1
+
+
 def test_draws_follow_their_distributions():
     assert stats.kstest(Generator(1).uniform(50_000), "uniform").pvalue > 0.01
     assert stats.kstest(Generator(1).normal(50_000), "norm").pvalue > 0.01

@@ -120,9 +120,10 @@ def test_operators_agree_with_numpy_however_the_operands_are_written(operator, f
         "-a + b",
     ],
 )
-def test_reusing_a_large_temporary_changes_neither_the_result_nor_a_variable(code):
+@pytest.mark.parametrize("size", [5, 40_000])
+def test_shortcuts_for_arrays_change_neither_the_result_nor_a_variable(code, size):
     engine = dalang.Engine()
-    a, b = np.random.default_rng(0).random((2, 40_000))
+    a, b = np.random.default_rng(0).random((2, size))
     engine["a"], engine["b"], engine["r"] = a, b, {"a": a}
     found = engine.run(f"same(x) := x\n{code}")
     plain = code.replace(".*", "*").replace("./", "/").replace("r.a", "a").replace("same", "")
@@ -165,3 +166,47 @@ def test_filling_in_a_loop_does_not_copy(step):
     finally:
         tracemalloc.stop()
     assert max(peaks[2:]) < 100_000  # the first turns may make room; a copy takes 1.6 MB
+
+
+def random_formula(rng, depth):
+    """The same formula twice: as written, and with calls that keep it from being fused."""
+    if depth == 0:
+        leaf = rng.choice(["x", "y", "r.z", "2", "0", "1e999"])
+        return leaf, f"same({leaf})"
+    shape = rng.choice(
+        [
+            "-({})",
+            "({}) .^ 2",
+            *(f"({{}}) {op} ({{}})" for op in ["+", "-", "*", ".*", "/", "./"] * 2),
+        ]
+    )
+    parts = random_formula(rng, depth - 1), random_formula(rng, rng.randrange(depth))
+    return tuple(shape.format(*pair) for pair in zip(*parts, strict=True))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_fused_formula_equals_its_operators_one_at_a_time(seed):
+    rng, engine = random.Random(seed), dalang.Engine()
+    engine.run("same(x) := x")
+    values = [
+        "0",
+        "3",
+        "true",
+        "[1, -2]",
+        "[true, false]",
+        "[1, 2; 3, 4]",
+        "[1; 2]",
+        "[0, 5; 1, 2]'",
+    ]
+
+    def outcome(code):
+        try:
+            return repr(engine.run(code))
+        except dalang.DaError as error:
+            return error.message
+
+    for _ in range(100):
+        fused, stepwise = random_formula(rng, 3)
+        chosen = rng.choices(rng.sample(values, 2), k=3)
+        engine.run("x = {}; y = {}; r = {{z = {}}}".format(*chosen))
+        assert outcome(fused) == outcome(stepwise), (fused, chosen)

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from dalang.interp.compiler import arithmetic, checks, subscripts
+from dalang.interp.compiler import arithmetic, checks, fusion, subscripts
 from dalang.interp.compiler.unit import Code, Held, Kind, Unit
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
@@ -16,10 +16,18 @@ class Expressions:
     def __init__(self, unit: Unit, function: Callable[[nodes.Function], ast.expr]) -> None:
         self.unit = unit
         self._function = function
+        self._in_formula = False
 
     def __call__(self, node: Node) -> Code:
         self.unit.descend(node)
+        formula = fusion.Formula(self.unit)
+        is_operator = isinstance(node, nodes.Binary | nodes.Unary)
+        python = formula.python(node) if is_operator and not self._in_formula else None
+        self._in_formula |= bool(python)
         code = self._chain(node) if isinstance(node, nodes.Link) else self._atom(node)
+        if python:
+            code = Code(fusion.offered(formula, node, python, code.python, self.python), code.kind)
+            self._in_formula = False
         self.unit.depth -= 1
         return code
 
