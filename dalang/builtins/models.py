@@ -5,19 +5,24 @@ from typing import Annotated, TypeAlias
 from dalang.builtins import model_type  # noqa: F401  (it makes Model a script's value)
 from dalang.builtins.specs import LayerSpec
 from dalang.interp.context import context
-from dalang.interp.parameters import Check, Count, Finite, Share
+from dalang.interp.parameters import Accepts, Check, Count, Finite, Share, accepts
 from dalang.interp.registry import builtin
 from dalang.nn import architectures
 from dalang.nn import summary as summaries
+from dalang.nn.labels import Label
 from dalang.nn.model import Model
 
 CHAPTER = "Models"
 
 Layers: TypeAlias = LayerSpec | Annotated[list[LayerSpec], Check("a List of layers", bool)]
-Widths: TypeAlias = Count | Annotated[list[Count], Check("a Vector of such", lambda _: True)]
-Classes: TypeAlias = (
-    Count | Annotated[list[Finite | str | bool], Check("a List or Vector of labels", bool)]
-)
+Widths: TypeAlias = Annotated[
+    int | list[int],
+    Accepts("a Vector of widths above 0, such as [64, 32]", accepts(Count | list[Count]).convert),
+]
+Classes: TypeAlias = Annotated[
+    int | list[Label],
+    Accepts("a count, or the labels", accepts(Count | list[Finite | str | bool]).convert),
+]
 
 
 @builtin

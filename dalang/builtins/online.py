@@ -4,6 +4,7 @@ from typing import Any
 
 from dalang.builtins import samples
 from dalang.interp.arrays import Array
+from dalang.interp.context import context
 from dalang.interp.registry import builtin
 from dalang.interp.values import Value
 from dalang.nn import online
@@ -50,7 +51,7 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     See also:
         predict_one, compile, fit
     """
-    if y is None or model.encoding is not None:
+    if y is None or model.encoding is not None or context().tracing:
         return online.learn_one(model, *samples.pair(model, x, y))
     return online.learn_one(
         model,
@@ -85,5 +86,5 @@ def predict_one(model: Model, x: Value, proba: bool = False) -> Any:
     See also:
         learn_one, predict, predict_class
     """
-    sample = x.data if type(x) is Array and model.encoding is None else samples.inputs(model, x)
-    return online.predict_one(model, sample, proba=proba)
+    plain = type(x) is Array and model.encoding is None and not context().tracing
+    return online.predict_one(model, x.data if plain else samples.inputs(model, x), proba=proba)

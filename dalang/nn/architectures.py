@@ -55,6 +55,7 @@ def classifier(
     scale: bool,
 ) -> Model:
     """A chain that ends in one logit a class. `classes` is their number, or their labels."""
+    model = regressor(kind, layers, generator, scale=scale)
     labels = (None,) * classes if isinstance(classes, int) else tuple(classes)
     if len(labels) < 2:
         raise DalangError(f"a classifier needs at least 2 classes, not {len(labels)}")
@@ -63,7 +64,7 @@ def classifier(
             raise DalangError("`classes` lists a label twice", "unique(y) gives each label once")
         if len({isinstance(label, str) for label in labels}) > 1:
             raise DalangError("`classes` mixes strings and numbers")
-    model = configure(regressor(kind, layers, generator, scale=scale), loss="cross_entropy")
+    model = configure(model, loss="cross_entropy")
     return replace(model, outputs=(Output("cross_entropy", labels),))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from dalang.nn import runtime
 
-_LARGEST_ARRAY = 1 << 19  # elements; beyond this the threads repay their cost
+_LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
 
 # XLA cannot compile every operation in one piece, so a program with any other is left alone.
 _PLAIN = frozenset(

@@ -16,16 +16,12 @@ from dalang.nn.samples import Samples
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[str, float] | Sequence[float]
 
-_SEED = 6_364_136_223  # not one that a user would draw data with, which would sort the rows
-
 
 def hold_out(model: Model, samples: Samples, share: float, shuffle: bool) -> splits.Split:
     """The same rows for the same data, so that a later `fit` never trains on them."""
     if not shuffle or _in_time_order(samples):
         return splits.hold_out(samples.size, share)
-    train, held_out = splits.hold_out(
-        samples.size, share, Generator(_SEED), _strata(model, samples)
-    )
+    train, held_out = splits.hold_out(samples.size, share, Generator(0), _strata(model, samples))
     return splits.Split(np.sort(train), np.sort(held_out))
 
 

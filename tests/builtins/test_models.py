@@ -83,6 +83,8 @@ def test_a_prediction_can_be_differentiated(evaluate):
         ('mlp_classifier(2, [3], ["a", "a"])', "twice", "unique"),
         ("n = mlp_regressor(2, []); n.params[0].w = [1, 2]", "params[0].w has size 2 x 1", None),
         ("n = mlp_regressor(2, []); n.params[0].b = [nan]", "finite", None),
+        ("n = mlp_regressor(1, []); grad(x => n.predict_one(x), [1])", "traced function", None),
+        ("n = mlp_regressor(1, []); grad(x => n.learn_one([1], x).steps, 1)", "traced fun", None),
         ("n = mlp_regressor(2, []); n.steps = 1", "only its `params`", None),
         ('mlp_regressor(2, []).compile(optimizer = "adam")', "an optimizer", "write adam("),
         (
