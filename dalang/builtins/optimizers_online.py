@@ -67,8 +67,8 @@ def online_newton(lr: Rate = 1.0, eps: Positive = 1) -> Optimizer:
 
         # Two features that nearly agree are slow work for a method that sees each weight alone.
         X = randn(1000, 2, seed = 1) * [1, 1; 0, 0.1]
-        y = X * [1, -1]
-        for optimizer in (adagrad(0.1), online_newton(eps = 0.01))
+        y = X * [1, -1] + 0.3 * randn(1000)
+        for optimizer in (adagrad(0.1), online_newton())
             net = sequential(dense_layer(2, 1, init = "zeros")).compile(optimizer = optimizer)
             for i = 0 to 999
                 net = net.learn_one(X[i], y[i])

@@ -2,13 +2,14 @@
 
 import math
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import counted
+from dalang.base.wording import counted, listing
 from dalang.builtins.table_type import column_of
 from dalang.data import encoding
 from dalang.data.table import Table, is_text, missing
@@ -16,6 +17,7 @@ from dalang.interp.arrays import Array, is_traced
 from dalang.interp.context import context
 from dalang.interp.printing import describe
 from dalang.interp.values import List, Record, Value
+from dalang.nn.labels import show_label
 from dalang.nn.model import Model
 from dalang.nn.samples import Data
 
@@ -49,13 +51,26 @@ def pair(model: Model, X: Value, Y: Value) -> tuple[Any, Any]:
         y = X.get(name) if Y is None else Y
         if y is None or (isinstance(y, float) and math.isnan(y)):
             raise DalangError(f"this Record has no value for the target `{name}`")
-        return encoded, y if isinstance(y, float | bool | str) else targets(model, y)
+        if not isinstance(y, float | bool | str):
+            return encoded, targets(model, y)
+        _check_labels(model, name, [y])
+        return encoded, y
     table = with_target(X, name, Y)
     known = rows_with_target(table, name)
     column = table.columns[name][known]
-    return encoded if known.all() else encoded[known], column.astype(str) if is_text(
-        column
-    ) else column
+    _check_labels(model, name, column.tolist())
+    y = column.astype(str) if is_text(column) else column
+    return encoded if known.all() else encoded[known], y
+
+
+def _check_labels(model: Model, name: str, labels: Iterable[Any]) -> None:
+    classes = model.outputs[0].classes
+    if classes and None not in classes and (new := set(labels).difference(classes)):
+        raise DalangError(
+            f"the target `{name}` has {listing(sorted(map(show_label, new)))}, "
+            "which the model was not trained on",
+            "give fit_table rows of every class; train_test_split does with stratify = true",
+        )
 
 
 def with_target(X: Value, name: str, Y: Value) -> Table:

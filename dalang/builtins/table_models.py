@@ -21,7 +21,7 @@ CHAPTER = "Training"
 def fit_table(
     table: Table,
     target: str,
-    hidden: Widths = [64],  # noqa: B006  (it is never changed)
+    hidden: Widths = 64,
     task: Task | None = None,
     dropout: Share = 0,
     epochs: Count = 500,
@@ -44,7 +44,7 @@ def fit_table(
     Args:
         table: The rows to learn from.
         target: The name of the column to predict. Rows that lack it are left out, and counted.
-        hidden: The width of each hidden layer. `[]` gives a linear model.
+        hidden: The width of the hidden layer, or a Vector of several. `[]` gives a linear model.
         task: "classify" or "regress". Text, or two values, is classified. From 3 to 20 different
             whole numbers could be either, so they need this. Other numbers are regressed.
         dropout: The rate of a dropout layer after each hidden layer.

@@ -28,7 +28,10 @@ def load_model(
     description, arrays = container.read(path)
     with container.interpreting(path):
         model = outline(description, Functions(functions or {}, find_builtin))
-        return with_arrays(model, Stored(arrays))
+        try:
+            return with_arrays(model, Stored(arrays))
+        except DalangError as misfit:
+            raise container.Malformed(misfit.message) from None
 
 
 def check_checkpoint(

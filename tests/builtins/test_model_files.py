@@ -1,0 +1,95 @@
+import subprocess
+import sys
+
+import pytest
+
+import dalang
+from dalang import DaError
+
+START = """
+X = randn(50, 3, seed = 1); y = 100 + X * [1, 2, 3]
+snake(x) := x + sin(x) .^ 2
+pinball(y, out) := max(0.9 * (y - out), 0.1 * (out - y))
+layers = (dense_layer(3, 8, snake), dropout_layer(0.2), dense_layer(8, 1, activation = sin))
+net = sequential(layers, scale = true)
+net = net.compile(adam(step_decay(0.01, 3, 0.7)), loss = pinball, l2 = 0.01)
+"""
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_five_epochs_and_five_more_in_a_new_process_are_ten(evaluate, tmp_path):
+    evaluate(START + 'net.fit(X, y, 5).save_model("5"); net.fit(X, y, 10).save_model("10")')
+    resume = 'load_model("5", {snake = snake, pinball = pinball}).fit(X, y, 5).save_model("5+5")'
+    subprocess.run([sys.executable, "-m", "dalang", "-e", START + resume], check=True)
+    assert (tmp_path / "5+5").read_bytes() == (tmp_path / "10").read_bytes()
+
+
+def test_a_stream_goes_on_as_if_never_stopped(evaluate):
+    assert evaluate("""
+        X = 1.7e9 + randn(20, 3, seed = 1)
+        labels = ("b", "a", "b", "c")
+        steady = mlp_classifier(3, [8], 4, dropout = 0.3)
+        stopping = steady
+        for i = 0 to 19
+            steady = steady.learn_one(X[i], labels[i mod 4])
+            stopping.learn_one(X[i], labels[i mod 4]).save_model("net")
+            stopping = load_model("net")
+        end
+        equal(steady, stopping) and stopping.steps == 20
+    """)
+
+
+def test_missing_functions_are_all_named(evaluate):
+    with pytest.raises(DaError, match="needs the functions `snake` and `pinball`") as raised:
+        evaluate(START + 'net.save_model("net"); load_model("net")')
+    assert "functions = {snake = snake, pinball = pinball}" in raised.value.hint
+
+
+def test_a_function_named_as_a_builtin_is_not_taken_for_it(evaluate):
+    evaluate('tan(x) := 2 * x; sequential(dense_layer(1, 1, tan)).save_model("net")')
+    with pytest.raises(DaError, match="needs the function `tan`"):
+        evaluate('load_model("net")')
+
+
+@pytest.mark.parametrize(
+    "use", ['net.save_model("net")', 'print(net.fit([1], [1], checkpoint = "net"))']
+)
+def test_an_unnamed_function_cannot_be_saved(evaluate, tmp_path, use):
+    with pytest.raises(DaError, match="no name") as raised:
+        evaluate(f"net = sequential(dense_layer(1, 1, x => 2 * x)); {use}")
+    assert "name(x) := …" in raised.value.hint
+    assert not list(tmp_path.iterdir())
+
+
+def test_two_functions_cannot_share_a_name(evaluate):
+    with pytest.raises(DaError, match="two different functions named `times`"):
+        evaluate("""
+            function by(k)
+                times(x) := k * x
+                return times
+            end
+            sequential((dense_layer(1, 1, by(2)), dense_layer(1, 1, by(3)))).save_model("net")
+        """)
+
+
+def test_a_checkpoint_holds_the_result_and_survives_a_rerun(evaluate):
+    script = """
+        net = mlp_regressor(1, [], seed = 1)
+        {}
+        net = net.fit([1, 2], [3, 4], epochs = 3, checkpoint = "net")
+        (net.steps, equal(net, load_model("net")))
+    """
+    assert evaluate(script.format("")) == [3, True]
+    with pytest.raises(DaError, match="trained for 3 steps") as raised:
+        evaluate(script.format(""))
+    assert evaluate(script.format(raised.value.hint.split("`")[1])) == [6, True]
+
+
+@pytest.mark.parametrize("code", ['load_model("net")', 'mlp_regressor(1, []).save_model("net")'])
+def test_an_engine_without_files_refuses(code):
+    with pytest.raises(DaError, match="may not read or write"):
+        dalang.Engine(files=False).run(code)

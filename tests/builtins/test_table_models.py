@@ -1,0 +1,203 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dalang import DaError, Engine
+from dalang.data import encoding
+
+ROOT = Path(__file__).parents[2]
+PENGUINS = f'penguins = read_csv(r"{ROOT / "examples/data/penguins.csv"}")\n'
+
+
+@pytest.fixture(scope="module")
+def run(evaluate):
+    net = evaluate(PENGUINS + 'fit_table(penguins, "species", epochs = 30, seed = 1)')
+    return lambda code, **variables: evaluate(PENGUINS + code, net=net, **variables)
+
+
+def mean_of_five_seeds(evaluate, file, target, train, score):
+    folders = ROOT / "examples/data", ROOT.parent / "shared/data"
+    path = next((folder / file for folder in folders if (folder / file).exists()), None)
+    if path is None:
+        pytest.skip(f"{file} is not shipped")
+    code = f"""
+        data = read_csv(path)
+        function score(seed)
+            {train}
+        end
+        mean(map(1 to 5, seed => score(seed).{score}))
+    """
+    return evaluate(code, path=path, target=target)
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "least"),
+    [("digits.csv", "digit", 0.96), ("image_segments.csv", "category", 0.95)],
+)
+def test_default_fit_on_raw_columns(evaluate, file, target, least):
+    train = """
+        p = train_test_split(data.drop(target).to_matrix(), data[target], seed = seed)
+        net = mlp_classifier(cols(p.X_train), [64], length(unique(data[target])))
+        return net.fit(p.X_train, p.y_train).evaluate(p.X_test, p.y_test)
+    """
+    assert mean_of_five_seeds(evaluate, file, target, train, "accuracy") >= least
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "score", "least"),
+    [
+        ("penguins.csv", "species", "accuracy", 0.96),
+        ("penguins_raw.csv", "Species", "accuracy", 0.96),
+        ("diabetes.csv", "progression", "r2", 0.35),
+    ],
+)
+def test_default_fit_table(evaluate, file, target, score, least):
+    train = """
+        p = train_test_split(data, data[target], seed = seed)
+        return fit_table(p.X_train, target).evaluate(p.X_test)
+    """
+    assert mean_of_five_seeds(evaluate, file, target, train, score) >= least
+
+
+def test_columns_go_by_name(run):
+    assert run("""
+        turned = penguins[:, reverse(columns(penguins))].drop("species")
+        turned.remark = "new"
+        equal(net.predict(turned), net.predict(penguins))
+    """)
+
+
+def test_an_unseen_category_still_predicts(run):
+    assert run('penguins.island = "Atlantis"; net.evaluate(penguins).accuracy') > 0.9
+
+
+def test_a_record_is_one_sample(run):
+    assert run("""
+        gaps = penguins[3]
+        one = penguins[3:3, :]
+        assert(equal(net.predict(gaps), net.predict(one)))
+        assert(equal(net.predict_one(gaps, proba = true), net.predict_proba(one)[0], 1e-6))
+        assert(net.predict_one(gaps) == net.predict_class(one)[0])
+        assert(equal(net.learn_one(gaps), net.learn_one(gaps, "Adelie")))
+        assert(equal(net.learn_one(gaps), net.fit(one, epochs = 1), 1e-6))
+        not equal(net.learn_one(gaps), net.learn_one(gaps, "Gentoo"), 1e-6)
+    """)
+
+
+def test_fit_goes_on_and_files_keep_the_columns(run, tmp_path):
+    code = """
+        train(epochs) := fit_table(penguins, "species", epochs = epochs, validation = 0, seed = 2)
+        train(2).save_model(path)
+        resumed = load_model(path).fit(penguins, epochs = 2)
+        equal(resumed.predict(penguins), train(4).predict(penguins))
+    """
+    assert run(code, path=tmp_path / "net")
+
+
+def test_rows_with_no_target_are_left_out_and_counted(run, capsys):
+    scores = run("""
+        net = fit_table(penguins, "sex", epochs = 2, seed = 1)
+        known = penguins[penguins.sex == "male" or penguins.sex == "female", :]
+        apart = net.evaluate(penguins.drop("sex"), penguins.sex)
+        (net.evaluate(known), net.evaluate(penguins), apart)
+    """)
+    assert scores[0] == scores[1] == scores[2]
+    assert capsys.readouterr().err == "note: left out 11 rows with no `sex`\n" * 3
+
+
+def test_nothing_is_learned_from_validation_rows(run):
+    """Whatever the held-out rows hold, the same model comes out."""
+    code = """
+        penguins = penguins[permutation(rows(penguins), seed = 1), :]
+        changed = penguins
+        changed[300:, "body_mass_g"] = 1e6
+        changed[300:, "year"] = none
+        changed[300:, "island"] = "Atlantis"
+        train(t) := fit_table(t, "species", epochs = 2, patience = none, shuffle = false, seed = 1)
+        (train(penguins), train(changed))
+    """
+    first, second = run(code)
+    assert first.encoding == second.encoding
+    np.testing.assert_array_equal(first.inputs[0].origin, second.inputs[0].origin)
+    np.testing.assert_array_equal(first.state.weights, second.state.weights)
+    assert (first.val_history != second.val_history).all()
+
+
+def test_cross_validation_starts_afresh(run):
+    """A model that has learned noise by heart must not score on it."""
+    remembered, honest = run("""
+        noise = table({a = randn(60, seed = 1), b = randn(60), c = randn(60), y = rand(60) > 0.5})
+        net = fit_table(noise, "y", validation = 0, lr = 0.03)
+        (net.evaluate(noise).accuracy, mean(cross_validate(net, noise, folds = 3).accuracy))
+    """)
+    assert remembered == 1 and honest < 0.7
+
+
+def test_each_fold_learns_its_own_encoding(run, monkeypatch):
+    seen, learn = [], encoding.learn
+    monkeypatch.setattr(
+        encoding, "learn", lambda rows, note: seen.append(rows) or learn(rows, note)
+    )
+    assert run("min(cross_validate(net, penguins, folds = 2, seed = 1).accuracy)") > 0.95
+    assert [rows.height for rows in seen] == [146, 146]  # half of 344, less 15% for stopping
+
+
+@pytest.mark.parametrize(
+    ("target", "task", "classes"),
+    [
+        ("x mod 2 + 0.5", "none", [0.5, 1.5]),
+        ("x > 9", "none", [False, True]),
+        ("x mod 3 + 1", '"classify"', [1, 2, 3]),
+        ("x mod 3", '"regress"', None),
+        ("x mod 3 / 2", "none", None),
+        ("x mod 21", "none", None),
+    ],
+)
+def test_the_task_follows_from_the_target(run, target, task, classes):
+    code = f'x = 1 to 42; fit_table(table({{x = x, y = {target}}}), "y", task = {task}, epochs = 1)'
+    assert run(code).outputs[0].classes == (classes and tuple(classes))
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ('fit_table(penguins, "Species")', "no column `Species`"),
+        ('fit_table(penguins, "year")', "3 different whole numbers"),
+        ('fit_table(penguins, "sex", task = "regress")', "can only be classified"),
+        ('fit_table(penguins[0:9, :], "species")', 'is always "Adelie"'),
+        ('fit_table(penguins.select("species"), "species")', "no column to predict"),
+        ('fit_table(penguins[[], :], "species")', "no row"),
+        ('penguins.n = map(1 to 344, i => "p{i}"); fit_table(penguins, "n")', "too many"),
+        (
+            'penguins.x = map(0 to 343, i => "{i}"); penguins[7, "x"] = "3g"\n'
+            'fit_table(penguins, "sex")',
+            'the column `x` holds numbers, but row 7 has "3g"',
+        ),
+        ('net.predict(penguins.drop("island"))', "needs the column `island`"),
+        ("net.predict_one({year = 2007})", "which this Record lacks"),
+        ('penguins.year = "late"; net.predict(penguins)', 'row 0 has "late"'),
+        ('p = penguins[0]; p.year = "late"; net.predict_one(p)', 'this Record has "late"'),
+        ("p = penguins[0]; p.year = inf; net.learn_one(p)", "`year` has Inf"),
+        ("p = penguins[0]; p.year = [1, 2]; net.predict(p)", "must be a single value"),
+        ("p = penguins[0]; p.species = none; net.learn_one(p)", "no value for the target"),
+        ('net.learn_one(penguins[0], "Emperor")', '"Emperor", which the model was not trained on'),
+        ('penguins[5, "species"] = "King"; net.evaluate(penguins)', '`species` has "King"'),
+        ("net.predict_one(ones(15))", "takes a Table"),
+        ("net.learn_one(penguins)", "must be one sample"),
+        ('net.evaluate(penguins.drop("species"))', "the model's target"),
+        ('net.evaluate(penguins, ["Adelie", "Gentoo"])', "has 2 rows"),
+        ("mlp_regressor(1, []).fit([1, 2])", "needs targets"),
+    ],
+)
+def test_bad_input_is_named(run, code, message):
+    with pytest.raises(DaError, match=message):
+        run(code)
+
+
+def test_the_penguins_example(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Engine().run_file(ROOT / "examples/penguins.da")
+    printed = capsys.readouterr().out
+    assert float(printed.split()[1].rstrip(",")) >= 0.96
+    assert "the unweighed bird: Gentoo" in printed

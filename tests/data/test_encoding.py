@@ -1,0 +1,100 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dalang.base.errors import DalangError
+from dalang.data import encoding
+from dalang.data.table import Table, as_column
+
+
+def table(**columns):
+    return Table({name: as_column(name, cells) for name, cells in columns.items()})
+
+
+def learn(rows):
+    notes = []
+    return encoding.learn(rows, notes.append), notes
+
+
+def test_numbers_are_filled_and_marked_and_text_is_one_hot():
+    features, notes = learn(table(x=[1.0, None, 2.0, 9.0], c=["b", "a", None, "b"], t=[True] * 4))
+    later = table(t=[False, True, True], c=["a", "new", None], x=[None, 5.0, 6.0], more=["z"] * 3)
+    expected = [[2, 1, 0, 1, 0, 0], [5, 0, 0, 0, 0, 1], [6, 0, 1, 0, 0, 1]]
+    np.testing.assert_array_equal(encoding.encode(features, later), expected)
+    assert not notes
+
+
+def test_categories_that_a_later_file_reads_as_numbers_still_match():
+    features, _ = learn(table(rooms=["1", "2", "3+", "1"]))
+    encoded = encoding.encode(features, table(rooms=[2.0, None]))
+    np.testing.assert_array_equal(encoded, [[0, 1, 0], [0, 0, 0]])
+
+
+ROWS = st.lists(
+    st.tuples(
+        st.none() | st.floats(-1e9, 1e9), st.sampled_from([None, "", "a", "b", "1"]), st.booleans()
+    ),
+    min_size=1,
+    max_size=12,
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(ROWS, ROWS)
+def test_a_record_is_encoded_as_its_row_of_a_table(first, later):
+    first, later = (
+        table(**dict(zip("xct", map(list, zip(*rows, strict=True)), strict=True)))
+        for rows in (first, later)
+    )
+    features = json.loads(json.dumps(learn(first)[0], allow_nan=False))
+    whole = encoding.encode(features, later)
+    assert whole.shape == (later.height, encoding.width(features))
+    assert np.isfinite(whole).all()
+    np.testing.assert_array_equal([encoding.encode_row(features, x) for x in later.rows()], whole)
+
+
+def test_identifiers_and_empty_columns_are_left_out_with_a_note():
+    count = [float(i) for i in range(50)]
+    rows = table(
+        name=[f"n{i // 1.5}" for i in range(50)],
+        PassengerId=count,
+        row_id=count,
+        blank=[None] * 50,
+        year=count,
+        acid=count,
+        shop_id=[1.0, 2.0] * 25,
+    )
+    features, notes = learn(rows)
+    assert [feature["name"] for feature in features] == ["year", "acid", "shop_id"]
+    assert [note.split("`")[1] for note in notes] == ["name", "PassengerId", "row_id", "blank"]
+
+
+def test_only_the_commonest_categories_are_kept():
+    (feature,), (note,) = learn(table(town=[f"t{i}" for i in range(300)] * 3 + ["t299"]))
+    assert len(feature["categories"]) == 100 and "t299" in feature["categories"]
+    assert "`town`" in note
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1.5", "2.5", "3.O", "4"], 'row 2 has "3.O"'),
+        (["0", "1"] * 50 + ["l"], 'row 100 has "l"'),
+        ([f"{i}" for i in range(50)] + ["unknown"] * 20, 'row 50 has "unknown"'),
+        ([1.0, -np.inf], "-Inf at row 1"),
+    ],
+)
+def test_a_bad_cell_is_shown(cells, message):
+    with pytest.raises(DalangError, match=message):
+        encoding.check_cells(table(x=cells))
+
+
+@pytest.mark.parametrize(
+    "cells", [["1", "2", "3+"] * 5, [f"{i}" if i % 4 else f"PC {i}" for i in range(60)] * 3]
+)
+def test_words_that_are_meant_make_categories(cells):
+    encoding.check_cells(rows := table(x=cells))
+    assert set(learn(rows)[0][0]["categories"]) == set(cells)
