@@ -38,6 +38,7 @@ _CHAPTERS = [
     "gradients",
     "params",
     "layers",
+    "layers_pooling",
     "models",
     "training",
     "prediction",

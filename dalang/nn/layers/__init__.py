@@ -3,5 +3,18 @@
 from dalang.nn.layers.base import LAYERS, Layer, Misfit, Mode, Shape, Tree
 from dalang.nn.layers.dense import Dense
 from dalang.nn.layers.dropout import Dropout
+from dalang.nn.layers.pooling import AvgPool, GlobalPool, MaxPool
 
-__all__ = ["LAYERS", "Dense", "Dropout", "Layer", "Misfit", "Mode", "Shape", "Tree"]
+__all__ = [
+    "LAYERS",
+    "AvgPool",
+    "Dense",
+    "Dropout",
+    "GlobalPool",
+    "Layer",
+    "MaxPool",
+    "Misfit",
+    "Mode",
+    "Shape",
+    "Tree",
+]
