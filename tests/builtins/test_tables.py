@@ -127,3 +127,8 @@ def test_stratify_takes_labels_in_any_form(evaluate, labels):
 def test_overlapping_windows_are_tested_on_the_future(evaluate, X):
     code = f"w = windows(1 to 43, 3, stride = 2); train_test_split({X}, w.y).y_test"
     assert evaluate(code).ravel().tolist() == [34, 36, 38, 40, 42]
+
+
+def test_a_split_does_not_sort_data_drawn_from_the_same_seed(evaluate):
+    held = evaluate("x = rand(400, seed = 1); train_test_split(x, x, seed = 1).y_test")
+    assert held.mean() == pytest.approx(0.5, abs=0.1)
