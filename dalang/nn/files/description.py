@@ -115,7 +115,8 @@ def outline(description: Description, functions: Functions) -> Model:
         if "kind" not in saved:
             return functions.find(saved)
         layer, arguments = _spec(saved, LAYERS, "layer")
-        _require_known_name(arguments.get("activation"), ACTIVATIONS, "activation")
+        for name in ("activation", "f"):
+            _require_known_name(arguments.get(name), ACTIVATIONS, "activation")
         return layer(**{name: value(item) for name, item in arguments.items()})
 
     _require_known(description, (*_PLAIN_FIELDS, *_PARTS), "setting")
