@@ -38,6 +38,8 @@ _CHAPTERS = [
     "gradients",
     "params",
     "layers",
+    "layers_normalising",
+    "layers_shaping",
     "layers_pooling",
     "models",
     "training",

@@ -3,7 +3,7 @@
 from dalang.builtins.specs import ActivationSpec, InitName
 from dalang.interp.parameters import Count, Share
 from dalang.interp.registry import builtin
-from dalang.nn.layers import Dense, Dropout, Layer
+from dalang.nn.layers import Activate, Dense, Dropout, Layer, PReLU
 
 CHAPTER = "Layers"
 
@@ -83,3 +83,59 @@ def dropout_layer(rate: Share) -> Layer:
         dense_layer, mlp_classifier
     """
     return Dropout(rate)
+
+
+@builtin
+def activation_layer(f: ActivationSpec) -> Layer:
+    """Describe a layer that only applies an activation, as after a normalisation or a sum.
+
+    Args:
+        f: The name of an activation, as in `dense_layer`, or a function that keeps the shape of
+            its argument.
+
+    Returns:
+        A Record with its `kind` and `f`. It has no parameters.
+
+    Examples:
+        print(sequential(activation_layer("relu")).predict([-1, 2; 3, -4]))
+
+        # After a last softmax, `predict` gives probabilities.
+        net = sequential((dense_layer(1, 2), activation_layer("softmax")), seed = 1)
+        net = net.fit([-2; -1; 1; 2], [0, 0, 1, 1], loss = "cross_entropy", lr = 0.5)
+        print(round(net.predict([-3; 3]), 2))
+
+    How it works:
+        When a model ends in "softmax" or "sigmoid", a cross-entropy loss is taken from the logits
+        before it, so nothing is squashed twice.
+
+    See also:
+        dense_layer, prelu_layer, batch_norm_layer
+    """
+    return Activate(f)
+
+
+@builtin
+def prelu_layer(dim: Count) -> Layer:
+    """Describe a rectifier that learns the slope of its negative side.
+
+    Args:
+        dim: How many features or channels it takes, along the last axis. Each has its own slope.
+
+    Returns:
+        A Record with its `kind` and `dim`. In a model, its `params` are `{a}`, at first 0.25.
+
+    Examples:
+        net = sequential(prelu_layer(1))
+        print(net.predict([-4; 4]))
+
+        # A slope of -1 makes it the absolute value.
+        x = linspace(-2, 2, 20)
+        print(round(net.fit(x, abs(x), lr = 0.1).params[0].a, 2))
+
+    Reference:
+        He, Zhang, Ren and Sun (2015), Delving Deep into Rectifiers, arXiv:1502.01852.
+
+    See also:
+        prelu, activation_layer
+    """
+    return PReLU(dim)

@@ -27,6 +27,7 @@ FIELDS: dict[str, Callable[[Model], Any]] = {
     "kind": lambda model: model.kind,
     "layers": lambda model: model.layers,
     "params": lambda model: model.params,
+    "stats": lambda model: model.state.stats,
     "grads": lambda model: None if model.grads is None else model.layout.split(model.grads),
     "loss_history": lambda model: model.loss_history,
     "val_history": lambda model: model.val_history,

@@ -3,9 +3,9 @@
 from typing import Annotated, TypeAlias
 
 from dalang.builtins import model_type  # noqa: F401  (it makes Model a script's value)
-from dalang.builtins.specs import LayerSpec
+from dalang.builtins.specs import Layers, chained
 from dalang.interp.context import context
-from dalang.interp.parameters import Accepts, Check, Count, Finite, Share, accepts
+from dalang.interp.parameters import Accepts, Count, Finite, Share, accepts
 from dalang.interp.registry import builtin
 from dalang.nn import architectures
 from dalang.nn import summary as summaries
@@ -14,7 +14,6 @@ from dalang.nn.model import Model
 
 CHAPTER = "Models"
 
-Layers: TypeAlias = LayerSpec | Annotated[list[LayerSpec], Check("a List of layers", bool)]
 Widths: TypeAlias = Annotated[
     int | list[int],
     Accepts("a Vector of widths above 0, such as [64, 32]", accepts(Count | list[Count]).convert),
@@ -35,8 +34,8 @@ def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> 
         scale: Whether the model standardises its inputs, and its targets if they are not labels.
 
     Returns:
-        A Model. Its fields are `kind`, `layers`, `params` (a Record for each layer), `classes`,
-        `optimizer`, `steps`, `loss_history`, `val_history` and `lr_history`.
+        A Model. Its fields are `kind`, `layers`, `params` and `stats` (a Record for each layer),
+        `classes`, `optimizer`, `steps`, `loss_history`, `val_history` and `lr_history`.
 
     Examples:
         net = sequential((dense_layer(3, 5, activation = "tanh"), dense_layer(5, 1)), seed = 1)
@@ -66,8 +65,7 @@ def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> 
     See also:
         dense_layer, mlp_classifier, fit, summary
     """
-    listed = layers if isinstance(layers, list) else [layers]
-    return architectures.sequential(listed, context().generator(seed), scale=scale)
+    return architectures.sequential(chained(layers), context().generator(seed), scale=scale)
 
 
 @builtin
@@ -180,7 +178,8 @@ def summary(model: Model) -> None:
         summary(mlp_classifier(64, [128, 32], 10, dropout = 0.1))
 
     How it works:
-        Sizes are those of one sample. A `?` stands for a size that only the data can tell.
+        Sizes are those of one sample. A `?` stands for a size that only the data can tell. The
+        layers inside layer 2 are numbered 2.1, 2.2 and so on, here and in errors.
 
     See also:
         sequential

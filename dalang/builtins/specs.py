@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
-from dalang.interp.parameters import Accepts, Mismatch, Positive
+from dalang.interp.parameters import Accepts, Check, Mismatch, Positive
 from dalang.interp.registry import REGISTRY
 from dalang.interp.tracing import Traced
-from dalang.interp.values import Record, Value, convert, to_value
+from dalang.interp.values import List, Record, Value, convert, to_value
 from dalang.nn.activations import ACTIVATIONS
 from dalang.nn.initializers import INITIALIZERS
 from dalang.nn.layers import LAYERS, Layer
@@ -41,13 +41,22 @@ def _from_record(kinds: Collection[str], suffix: str = "") -> Callable[[Value], 
             raise Mismatch(hint=f"write {value}{suffix}(…)" if called else None)
         maker = REGISTRY[kind + suffix]
         arguments = {name: item for name, item in value.items() if name != "kind"}
-        maker.signature.check_call(0, arguments)
-        return maker.body(**{name: maker.convert(name, item) for name, item in arguments.items()})
+        spread = []
+        for parameter in maker.signature.parameters:
+            if parameter.repeated and parameter.name in arguments:
+                given = arguments.pop(parameter.name)
+                items = given if isinstance(given, List) else [given]
+                spread = [maker.convert(parameter.name, item) for item in items]
+        maker.signature.check_call(len(spread), arguments)
+        named = {name: maker.convert(name, item) for name, item in arguments.items()}
+        return maker.body(*spread, **named)
 
     return rebuild
 
 
 LayerSpec: TypeAlias = Annotated[Layer, Accepts("a layer", _from_record(LAYERS, "_layer"))]
+Layers: TypeAlias = LayerSpec | Annotated[list[LayerSpec], Check("a List of layers", bool)]
+"""One layer or several; `chained` makes a tuple of either."""
 OptimizerSpec: TypeAlias = Annotated[
     Optimizer, Accepts("an optimizer such as adam()", _from_record(TRANSFORMATIONS))
 ]
@@ -62,6 +71,10 @@ else:
     ActivationName, InitName, LossName = (
         Literal[*names] for names in (ACTIVATIONS, INITIALIZERS, LOSSES)
     )
+
+
+def chained(layers: Layer | list[Layer]) -> tuple[Layer, ...]:
+    return tuple(layers) if isinstance(layers, list) else (layers,)
 
 
 def _builtin_among(names: Collection[str]) -> Accepts:

@@ -1,30 +1,23 @@
-"""Layers joined in a graph, and the one executor. A chain is the simplest graph."""
+"""A model's layers, joined in a graph. A chain is the simplest graph."""
 
 import dataclasses
-import itertools
+import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from dalang.base.errors import DalangError
 from dalang.nn.layers import Layer, Misfit, Mode, Shape, Tree
+from dalang.nn.layers.wiring import Node as Node
+from dalang.nn.layers.wiring import infer_shapes, run
 from dalang.nn.runtime import Tensor
 
 _MOST_AXES = 3  # that a layer may require of a sample: height, width and channels
-
-
-class Node(NamedTuple):
-    """A layer and what it reads. The network's inputs are numbered first, then its nodes."""
-
-    layer: Layer
-    sources: tuple[int, ...]
+_TRIES_AN_INPUT = 32
 
 
 class ShapeError(DalangError):
-    """Sizes do not fit at the node with this index."""
-
-    node: int
+    """Sizes do not fit."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +28,8 @@ class Network:
     input_names: tuple[str, ...]
     outputs: tuple[int, ...]
     output_names: tuple[str, ...]
+    logits: frozenset[int] = frozenset()
+    """The outputs, by position, that stop short of their last softmax or sigmoid."""
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -44,30 +39,24 @@ class Network:
         self, params: Sequence[Tree], stats: Sequence[Tree], mode: Mode, inputs: Sequence[Tensor]
     ) -> tuple[tuple[Tensor, ...], tuple[Tree, ...]]:
         """Run a batch. Gives the outputs, and each layer's statistics afterwards."""
-        values, new_stats = list(inputs), []
-        for index, (layer, sources) in enumerate(self.nodes):
-            own_mode = mode.for_part(index) if layer.is_random else mode
+        values, new_stats = run(self.nodes, params, stats, mode, inputs)
+        outputs = [values[index] for index in self.outputs]
+        # Another node may read the squashed value. The compiler drops whatever nothing reads.
+        for position in self.logits:
+            index = self.outputs[position] - len(inputs)
+            layer, sources = self.nodes[index]
             given = (values[source] for source in sources)
-            value, layer_stats = layer.apply(params[index], stats[index], own_mode, *given)
-            values.append(value)
-            new_stats.append(layer_stats)
-        return tuple(values[index] for index in self.outputs), tuple(new_stats)
+            outputs[position], _ = layer.unsquashed().apply(
+                params[index], stats[index], mode, *given
+            )
+        return tuple(outputs), tuple(new_stats)
 
     def shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
         """The sample shape of each input and then each node. Raises ShapeError."""
-        shapes = list(inputs)
-        for index, (layer, sources) in enumerate(self.nodes):
-            try:
-                shapes.append(layer.out_shape(*(shapes[source] for source in sources)))
-            except Misfit as misfit:
-                error = ShapeError(
-                    f"layer {index + 1} ({layer.kind}) takes {misfit.takes}, "
-                    f"but {self._giver(sources[0])} {misfit.given}",
-                    misfit.hint,
-                )
-                error.node = index
-                raise error from None
-        return shapes
+        try:
+            return infer_shapes(self.nodes, inputs)
+        except Misfit as misfit:
+            raise self._worded(misfit) from None
 
     def out_shapes(self, inputs: Sequence[Shape]) -> tuple[Shape, ...]:
         shapes = self.shapes(inputs)
@@ -75,16 +64,39 @@ class Network:
 
     def simplest_inputs(self) -> tuple[Shape, ...]:
         """Shapes of unknown sizes with the fewest axes that fit. Raises ShapeError if none do."""
-        errors = []
-        for counts in itertools.product(range(_MOST_AXES + 1), repeat=len(self.input_names)):
-            inputs = tuple((None,) * count for count in counts)
+        # There are too many combinations to try them all. Starting from bare numbers, an input
+        # gains an axis when a layer after it objects; shapes that got furthest are taken up first.
+        count = len(self.input_names)
+        waiting: list[tuple[list[int], int, tuple[int, ...]]] = [([], 0, (0,) * count)]
+        misfits: dict[tuple[int, ...], Misfit] = {}
+        while waiting and len(misfits) < _TRIES_AN_INPUT * count:
+            axes = heapq.heappop(waiting)[-1]
+            if axes in misfits:
+                continue
+            inputs = tuple((None,) * each for each in axes)
             try:
-                self.shapes(inputs)
-            except ShapeError as error:
-                errors.append(error)
+                infer_shapes(self.nodes, inputs)
+            except Misfit as misfit:
+                misfits[axes] = misfit
             else:
                 return inputs
-        raise max(errors, key=lambda error: error.node)
+            failed = misfits[axes]
+            node = count + failed.path[0] - 1
+            blamed = self._upstream[node if failed.source is None else failed.source]
+            for index in self._upstream[node]:
+                if axes[index] < _MOST_AXES:
+                    more = (*axes[:index], axes[index] + 1, *axes[index + 1 :])
+                    rank = [-node, index not in blamed, -sum(map(bool, more))]
+                    heapq.heappush(waiting, (rank, sum(more), more))
+        raise self._worded(max(misfits.values(), key=_progress))
+
+    @cached_property
+    def _upstream(self) -> list[frozenset[int]]:
+        """For each input and then each node, the inputs that it depends on."""
+        found = [frozenset([index]) for index in range(len(self.input_names))]
+        for node in self.nodes:
+            found.append(frozenset().union(*(found[source] for source in node.sources)))
+        return found
 
     @cached_property
     def squashes(self) -> tuple[str | None, ...]:
@@ -97,18 +109,28 @@ class Network:
 
     def with_logits(self, wanted: Sequence[bool]) -> "Network":
         """The network whose chosen outputs stop short of a last softmax or sigmoid."""
-        nodes = list(self.nodes)
-        for output, squash, chosen in zip(self.outputs, self.squashes, wanted, strict=True):
-            if chosen and squash:
-                index = output - len(self.input_names)
-                nodes[index] = Node(nodes[index].layer.unsquashed(), nodes[index].sources)
-        return dataclasses.replace(self, nodes=tuple(nodes))
+        chosen = (i for i, squash in enumerate(self.squashes) if squash and wanted[i])
+        return dataclasses.replace(self, logits=frozenset(chosen))
 
-    def _giver(self, source: int) -> str:
-        if source >= len(self.input_names):
-            return f"layer {source - len(self.input_names) + 1} gives"
-        name = self.input_names[source]
-        return f"each sample of `{name}` has" if name else "each sample has"
+    def _worded(self, misfit: Misfit) -> ShapeError:
+        if misfit.giver:
+            giver = f"layer {_dotted(misfit.giver)} gives "
+        elif misfit.source is None:
+            giver = ""
+        else:
+            name = self.input_names[misfit.source]
+            giver = f"each sample of `{name}` has " if name else "each sample has "
+        layer = f"layer {_dotted(misfit.path)} ({' in '.join(misfit.kinds)})"
+        return ShapeError(f"{layer} takes {misfit.takes}, but {giver}{misfit.given}", misfit.hint)
+
+
+def _dotted(path: Sequence[int]) -> str:
+    return ".".join(map(str, path))
+
+
+def _progress(misfit: Misfit) -> tuple[int, bool, tuple[int, ...]]:
+    """Of the complaints about guessed shapes, the latest one that is not about the guess."""
+    return misfit.path[0], bool(misfit.giver) or misfit.source is None, misfit.path
 
 
 def chain(layers: Sequence[Layer]) -> Network:

@@ -9,7 +9,7 @@ from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.nn import online, prediction
 from dalang.nn.architectures import sequential
-from dalang.nn.layers import Dense, Dropout, Layer
+from dalang.nn.layers import Add, Dense, Dropout, Layer
 from dalang.nn.learning import configure
 from dalang.nn.model import build
 from dalang.nn.network import Network, Node
@@ -17,12 +17,6 @@ from dalang.nn.optimizers import optimizer
 from dalang.nn.training import Plan, fit
 
 RANDOM = np.random.default_rng(0)
-
-
-@dataclass(frozen=True)
-class Sum(Layer):
-    def apply(self, params, stats, mode, *inputs):
-        return sum(inputs), stats
 
 
 @dataclass(frozen=True)
@@ -40,7 +34,7 @@ def test_a_graph_learns_two_outputs_from_two_inputs():
     nodes = (
         Node(Dense(2, 16, "tanh"), (0,)),
         Node(Dense(3, 16, "tanh"), (1,)),
-        Node(Sum(), (2, 3)),
+        Node(Add(), (2, 3)),
         Node(Dense(16, 1), (4,)),
         Node(Dense(16, 2), (4,)),
     )

@@ -1,11 +1,12 @@
 """What every layer provides."""
 
 import dataclasses
+from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.base.wording import sizes
+from dalang.base.wording import counted, sizes
 from dalang.nn.activations import ACTIVATIONS, Activation, name_of
 from dalang.nn.runtime import Tensor
 
@@ -20,12 +21,23 @@ LAYERS: dict[str, type["Layer"]] = {}
 
 
 class Misfit(Exception):
-    """A layer cannot take a shape. The network words the error: "… takes 16 inputs, but … 8"."""
+    """A layer cannot take a shape. The network words the error: "… takes 16 inputs, but … 8".
 
-    def __init__(self, takes: str, given: str, hint: str | None = None) -> None:
+    `source` tells which of the layer's inputs has what is `given`. With None, no one input is to
+    blame, and `given` is the whole clause after "but".
+    """
+
+    def __init__(
+        self, takes: str, given: str, hint: str | None = None, *, source: int | None = 0
+    ) -> None:
         self.takes = takes
         self.given = given
         self.hint = hint
+        self.source = source
+        # The executor fills these in on the way out: (2, 1) is the first layer inside the second.
+        self.path: tuple[int, ...] = ()
+        self.giver: tuple[int, ...] = ()
+        self.kinds: tuple[str, ...] = ()
 
 
 class Mode(NamedTuple):
@@ -51,10 +63,16 @@ class Layer:
     """A subclass is a frozen dataclass whose fields are the arguments of `<kind>_layer`."""
 
     kind: ClassVar[str]
+    takes_nodes: ClassVar[tuple[int, int | None]] = (1, 1)
+    """The fewest and the most inputs that it takes; None for no limit."""
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
             LAYERS[cls.kind] = cls
+
+    def walk(self) -> Iterator["Layer"]:
+        """This layer, and every layer inside it."""
+        yield self
 
     @property
     def is_random(self) -> bool:
@@ -96,6 +114,28 @@ class Layer:
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         """Its output for a batch, and its statistics afterwards."""
         raise NotImplementedError
+
+
+def show_shape(shape: Shape) -> str:
+    """Write "? x 8", with a question mark for a size that only the data can tell."""
+    return " x ".join("?" if size is None else str(size) for size in shape) or "?"
+
+
+def common_shape(*shapes: Shape) -> Shape | None:
+    """The shape that all of these may be, if there is one."""
+    if len(set(map(len, shapes))) > 1:
+        return None
+    known = [set(sizes) - {None} for sizes in zip(*shapes, strict=True)]
+    return None if any(len(s) > 1 for s in known) else tuple(s.pop() if s else None for s in known)
+
+
+def require_width(kind: str, dim: int, shape: Shape) -> Shape:
+    """The output shape of a `<kind>_layer(dim)` that keeps its input's. Raises Misfit."""
+    if not shape:
+        raise Misfit(counted(dim, "input"), "a bare number")
+    if shape[-1] not in (None, dim):
+        raise Misfit(counted(dim, "input"), str(shape[-1]), f"write {kind}_layer({shape[-1]})")
+    return (*shape[:-1], dim)
 
 
 def activate(activation: Activation, x: Tensor) -> Tensor:

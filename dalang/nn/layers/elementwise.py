@@ -1,0 +1,51 @@
+"""Activations as layers of their own."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from dalang.base.memory import check_fits
+from dalang.base.random import Generator
+from dalang.nn import activations
+from dalang.nn.layers.base import Layer, Mode, Shape, Tree, activate, require_width
+from dalang.nn.runtime import Tensor
+
+_FIRST_SLOPE = 0.25
+
+
+@dataclass(frozen=True)
+class Activate(Layer):
+    kind = "activation"
+
+    f: activations.Activation
+
+    @property
+    def squash(self) -> str | None:
+        return self.f if isinstance(self.f, str) and self.f in ("softmax", "sigmoid") else None
+
+    def unsquashed(self) -> Self:
+        return replace(self, f="none") if self.squash else self
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        return activate(self.f, *inputs), stats
+
+
+@dataclass(frozen=True)
+class PReLU(Layer):
+    """A rectifier that learns the slope of each feature's negative side (He et al. 2015)."""
+
+    kind = "prelu"
+
+    dim: int
+
+    def init_params(self, generator: Generator) -> Tree:
+        check_fits((self.dim,), "this prelu layer")
+        return {"a": np.broadcast_to(_FIRST_SLOPE, self.dim)}
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        return require_width(self.kind, self.dim, *shapes)
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        (x,) = inputs
+        return activations.prelu(x, params["a"]), stats

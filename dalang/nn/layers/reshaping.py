@@ -1,0 +1,79 @@
+"""Layers that lay a sample's values out in another shape."""
+
+import math
+from dataclasses import dataclass
+
+from dalang.base.memory import check_fits
+from dalang.base.wording import counted
+from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, show_shape
+from dalang.nn.runtime import Tensor
+
+FREE = -1
+"""The one size of a Reshape that is worked out from the others."""
+
+
+@dataclass(frozen=True)
+class Flatten(Layer):
+    """Each sample as a vector, row by row."""
+
+    kind = "flatten"
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        return (_count(*shapes),)
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        (x,) = inputs
+        return x.reshape(len(x), -1), stats
+
+
+@dataclass(frozen=True)
+class Reshape(Layer):
+    """Each sample in the shape `dims`, row by row."""
+
+    kind = "reshape"
+
+    dims: tuple[int, ...]
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        count = _count(*shapes)
+        if count is None:
+            return tuple(None if size == FREE else size for size in self.dims)
+        fixed = math.prod(size for size in self.dims if size != FREE)
+        shape = tuple(count // fixed if size == FREE else size for size in self.dims)
+        if math.prod(shape) != count:
+            takes = counted(fixed, "value")
+            takes = f"a multiple of {takes}" if FREE in self.dims else takes
+            rest = [size for size in self.dims[1:] if size != FREE]
+            fitting = [count] if count % math.prod(rest) else [count // math.prod(rest), *rest]
+            hint = f"write sizes that make {count}: reshape_layer({', '.join(map(str, fitting))})"
+            raise Misfit(takes, show_shape(shapes[0]), hint)
+        return shape
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        (x,) = inputs
+        return x.reshape(len(x), *self.dims), stats
+
+
+@dataclass(frozen=True)
+class Repeat(Layer):
+    """Each sample as a sequence of `steps` copies."""
+
+    kind = "repeat"
+
+    steps: int
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        check_fits((self.steps, _count(*shapes) or 1), "a repeated sample", item_bytes=4)
+        return (self.steps, *shapes[0])
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        import jax.numpy as jnp
+
+        (x,) = inputs
+        return jnp.broadcast_to(x[:, None], (len(x), self.steps, *x.shape[1:])), stats
+
+
+def _count(shape: Shape) -> int | None:
+    if not shape:
+        raise Misfit("an array", "a bare number")
+    return None if None in shape else math.prod(filter(None, shape))
