@@ -40,8 +40,14 @@ _CHAPTERS = [
     "layers",
     "layers_normalising",
     "layers_shaping",
+    "layers_convolution",
     "layers_pooling",
+    "layers_recurrent",
+    "layers_custom",
     "models",
+    "image_models",
+    "sequence_models",
+    "graphs",
     "training",
     "prediction",
     "cross_validation",
@@ -53,6 +59,8 @@ _CHAPTERS = [
     "optimizers_online",
     "schedules",
     "online",
+    "attention",
+    "layers_attention",
 ]
 
 _DECLARATION = re.compile(r"\n@builtin\b.*?\ndef (\w+)", re.DOTALL)

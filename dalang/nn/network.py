@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dalang.base.errors import DalangError
-from dalang.nn.layers import Layer, Misfit, Mode, Shape, Tree
+from dalang.nn.layers import Concat, Layer, Misfit, Mode, Shape, Tree
 from dalang.nn.layers.wiring import Node as Node
-from dalang.nn.layers.wiring import infer_shapes, run
+from dalang.nn.layers.wiring import index_counts, infer_shapes, run
 from dalang.nn.runtime import Tensor
 
 _MOST_AXES = 3  # that a layer may require of a sample: height, width and channels
@@ -56,11 +56,17 @@ class Network:
         try:
             return infer_shapes(self.nodes, inputs)
         except Misfit as misfit:
-            raise self._worded(misfit) from None
+            raise self._worded(misfit).with_traceback(misfit.__traceback__) from None
 
     def out_shapes(self, inputs: Sequence[Shape]) -> tuple[Shape, ...]:
         shapes = self.shapes(inputs)
         return tuple(shapes[index] for index in self.outputs)
+
+    def joined_widths(self, inputs: Sequence[Shape]) -> list[int | None]:
+        """The last size of everything that is concatenated."""
+        shapes = self.shapes(inputs)
+        joins = (sources for layer, sources in self.nodes if isinstance(layer, Concat))
+        return [shapes[source][-1] for sources in joins for source in sources]
 
     def simplest_inputs(self) -> tuple[Shape, ...]:
         """Shapes of unknown sizes with the fewest axes that fit. Raises ShapeError if none do."""
@@ -99,6 +105,11 @@ class Network:
         return found
 
     @cached_property
+    def index_counts(self) -> tuple[float | None, ...]:
+        """For each input that leads to tokens or a mask, how many indices there are; else None."""
+        return index_counts(self.nodes, len(self.input_names))
+
+    @cached_property
     def squashes(self) -> tuple[str | None, ...]:
         """For each output, the softmax or sigmoid that it ends in, if any."""
         first = len(self.input_names)
@@ -120,8 +131,9 @@ class Network:
         else:
             name = self.input_names[misfit.source]
             giver = f"each sample of `{name}` has " if name else "each sample has "
-        layer = f"layer {_dotted(misfit.path)} ({' in '.join(misfit.kinds)})"
-        return ShapeError(f"{layer} takes {misfit.takes}, but {giver}{misfit.given}", misfit.hint)
+        layer = f"layer {_dotted(misfit.path)} ({' in '.join(dict.fromkeys(misfit.kinds))})"
+        takes = f"takes {misfit.takes}, but " if misfit.takes else ""
+        return ShapeError(f"{layer} {takes}{giver}{misfit.given}", misfit.hint)
 
 
 def _dotted(path: Sequence[int]) -> str:

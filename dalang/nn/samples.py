@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import counted, listing, sizes
+from dalang.base.wording import counted, did_you_mean, listing, sizes
 from dalang.nn import labels, runtime, scaling
+from dalang.nn.faults import are_indices, bad_index, first_fault
 from dalang.nn.layers import Shape
+from dalang.nn.layers.base import show_shape
 from dalang.nn.model import Input, Model, Output
 from dalang.nn.network import ShapeError
 from dalang.nn.step import Batch
@@ -44,7 +46,14 @@ def by_name(names: Sequence[str], given: Item | Mapping[str, Item], what: str) -
         return tuple(given[name] for name in names)
     if not names[0]:
         raise DalangError(f"{what} cannot be a Record, since this model names no inputs or outputs")
-    raise DalangError(f"{what} must be a Record with the fields {listing(names)}")
+    wanted = f"{what} must be a Record with the field{'s' * (len(names) > 1)} {listing(names)}"
+    if not isinstance(given, Mapping):
+        raise DalangError(wanted, f"write {{{', '.join(f'{name} = …' for name in names)}}}")
+    missing = [name for name in names if name not in given]
+    if extra := [name for name in given if name not in names]:
+        hint = did_you_mean(extra[0], missing)
+        raise DalangError(f"{wanted}, but it has `{extra[0]}`, which is not one of them", hint)
+    raise DalangError(f"{wanted}, but it has no `{missing[0]}`")
 
 
 def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
@@ -52,6 +61,9 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
     names = model.network.input_names
     titles = _titles("x" if one else "X", names)
     given = list(map(_numbers, by_name(names, X, "X"), titles))
+    given = [_with_channel(x, port.shape) for x, port in zip(given, model.inputs, strict=True)]
+    if len(given) > 1 and not one:
+        given = _with_columns(given, model.inputs)
     inputs = [_batched(x, len(port.shape)) for x, port in zip(given, model.inputs, strict=True)]
     for x, title in zip(inputs, titles, strict=True):
         if not x.size:
@@ -64,6 +76,12 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
         try:
             model.network.shapes([x.shape[1:] for x in inputs])
         except ShapeError:
+            shape = model.inputs[0].shape
+            if len(given) == 1 and len(shape) > 1 and None not in shape:  # the data is to blame
+                error.hint = (
+                    f"the model is for samples of {show_shape(shape)}, "
+                    f"and {titles[0]} has size {sizes(given[0].shape) or 1}"
+                )
             raise error from None
     for x, port, title in zip(inputs, model.inputs, titles, strict=True):
         if one and len(x) != 1:
@@ -81,7 +99,36 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
                 f"but {title} has {x.shape[-1]}"
             )
         _check_finite(x, title)
+    for x, count, title in zip(inputs, model.network.index_counts, titles, strict=True):
+        if not are_indices(x, count):
+            raise bad_index(x, int(count or 0), title)
+    if len(inputs) > 1:
+        _check_joins(model, [x.shape[1:] for x in inputs], titles)
     return tuple(inputs)
+
+
+def _with_columns(
+    given: list[NDArray[np.float64]], ports: Sequence[Input]
+) -> list[NDArray[np.float64]]:
+    """Beside an input of many samples, a Vector is many samples of a single feature."""
+    pairs = list(zip(given, ports, strict=True))
+    if not any(x.ndim > len(port.shape) and len(x) > 1 for x, port in pairs):
+        return given
+    return [x[:, None] if x.ndim == len(port.shape) == 1 else x for x, port in pairs]
+
+
+def _check_joins(model: Model, shapes: Sequence[Shape], titles: Sequence[str]) -> None:
+    """Inputs with swapped widths still fit once they are joined, but meet the wrong weights."""
+    first = [port.shape for port in model.inputs]
+    changed = [i for i, shape in enumerate(first) if shape[-1:] != shapes[i][-1:]]
+    if not changed or any(None in shape for shape in first):
+        return
+    if model.network.joined_widths(first) != model.network.joined_widths(shapes):
+        index = changed[0]
+        raise DalangError(
+            f"the model was trained on {titles[index]} with samples of size "
+            f"{show_shape(first[index])}, but these have {show_shape(shapes[index])}"
+        )
 
 
 def read(model: Model, X: Data, Y: Data, *, one: bool = False) -> tuple[Model, Samples]:
@@ -163,6 +210,16 @@ def _numbers(x: NDArray[Any], title: str) -> NDArray[np.float64]:
     return x.astype(np.float64, copy=False)
 
 
+def _with_channel(x: NDArray[np.float64], shape: Shape) -> NDArray[np.float64]:
+    """Samples of a known size and one channel may come without that axis, or as plain rows."""
+    lengths = tuple(size or 0 for size in shape[:-1])
+    if lengths and shape[-1] == 1 and x.size and x.shape[-1:] != (1,):
+        for sample in (lengths, (math.prod(lengths),)):
+            if sample in (x.shape, x.shape[1:]):
+                return x.reshape(-1, *lengths, 1)
+    return x
+
+
 def _batched(x: NDArray[np.float64], sample_axes: int) -> NDArray[np.float64]:
     return x if x.ndim > sample_axes else x.reshape((1,) * (sample_axes + 1 - x.ndim) + x.shape)
 
@@ -170,15 +227,7 @@ def _batched(x: NDArray[np.float64], sample_axes: int) -> NDArray[np.float64]:
 def _check_finite(x: NDArray[np.float64], title: str) -> None:
     if x.min() > -LARGEST and x.max() < LARGEST:
         return
-    first = np.argmin((x > -LARGEST) & (x < LARGEST))
-    row, *rest = np.unravel_index(first, x.shape)
-    place = [f"row {row}"] if len(x) > 1 else []
-    if x[0].size > 1:
-        place.append(
-            f"column {rest[0]}" if len(rest) == 1 else f"position {listing(map(str, rest))}"
-        )
-    at = f" at {', '.join(place)}" if place else ""
-    value = x.flat[first]
+    value, at = first_fault(x, (x > -LARGEST) & (x < LARGEST))
     if np.isfinite(value):
         raise DalangError(f"{title} has {value:g}{at}, which is too large for a 32-bit network")
     raise DalangError(
@@ -192,7 +241,9 @@ def adopt(model: Model, samples: Samples, rows: NDArray[np.intp] | None) -> Mode
 
     The training `rows` of a `fit` fix the statistics. Without them, the statistics start running.
     """
-    if None in [size for port in model.inputs for size in port.shape]:
+    pairs = zip(model.inputs, samples.inputs, strict=True)
+    # An embedding takes a bare token or any array of them, so only the data can tell its axes.
+    if any(None in port.shape or (not port.shape and x.ndim > 1) for port, x in pairs):
         shaped = zip(model.inputs, samples.inputs, strict=True)
         model = replace(model, inputs=tuple(Input(x.shape[1:], port.origin) for port, x in shaped))
     if model.scaling == "off":

@@ -17,7 +17,8 @@ __all__ = ["check_checkpoint", "load_model", "save_model"]
 
 def save_model(model: Model, path: Path, is_builtin: IsBuiltin = lambda function: False) -> None:
     """Replace `path` with the whole model. A function inside it is saved as its name."""
-    container.write(path, describe(model, is_builtin), arrays_of(model))
+    description, named = describe(model, is_builtin)
+    container.write(path, description, named | arrays_of(model))
 
 
 def load_model(
@@ -27,9 +28,10 @@ def load_model(
 ) -> Model:
     description, arrays = container.read(path)
     with container.interpreting(path):
-        model = outline(description, Functions(functions or {}, find_builtin))
+        stored = Stored(arrays)
+        model = outline(description, Functions(functions or {}, find_builtin), stored.left.pop)
         try:
-            return with_arrays(model, Stored(arrays))
+            return with_arrays(model, stored)
         except DalangError as misfit:
             raise container.Malformed(misfit.message) from None
 

@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from dalang.base.random import Generator
 from dalang.nn import runtime
 from dalang.nn.files.container import Arrays, Malformed, Unknown
+from dalang.nn.layers import Custom
 from dalang.nn.model import Input, Model, Output, State
 from dalang.nn.optimizers import TRANSFORMATIONS, Options
 from dalang.nn.scaling import Scale
@@ -92,7 +93,9 @@ class Stored:
 
 def with_arrays(model: Model, stored: Stored) -> Model:
     """The model that `description.outline` gave, made whole."""
-    model.network.shapes([port.shape for port in model.inputs])
+    # Only its function can tell a custom layer's shape, and loading runs no code.
+    if not any(isinstance(part, Custom) for layer in model.layers for part in layer.walk()):
+        model.network.shapes([port.shape for port in model.inputs])
     blank = _NoDraws(sum(array.size for array in stored.left.values()))
     params = stored.take_like("params", [layer.init_params(blank) for layer in model.layers])
     inputs, input_scales = _ports("inputs", model.inputs, stored)

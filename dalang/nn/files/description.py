@@ -6,18 +6,20 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
 from dalang.nn.activations import ACTIVATIONS, UserFunction
-from dalang.nn.files.container import Description, Unknown
+from dalang.nn.files.container import Arrays, Description, Unknown
 from dalang.nn.layers import LAYERS, Layer
+from dalang.nn.layers.custom import FirstValues
 from dalang.nn.losses import LOSSES
 from dalang.nn.model import Input, Model, Output, State
 from dalang.nn.network import Network, Node
 from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
 from dalang.nn.schedules import SCHEDULES, Schedule
-from dalang.nn.trees import Layout
+from dalang.nn.trees import Layout, map_leaves
 
 IsBuiltin: TypeAlias = Callable[[UserFunction], bool]
 
@@ -25,8 +27,14 @@ _PLAIN_FIELDS = ("kind", "steps", "scaling", "l1", "l2", "clip_norm", "encoding"
 _PARTS = ("inputs", "nodes", "outputs", "optimizer")
 
 
-def describe(model: Model, is_builtin: IsBuiltin) -> Description:
+def describe(model: Model, is_builtin: IsBuiltin) -> tuple[Description, Arrays]:
+    """The description, and the arrays that it names: the first values of custom layers."""
     named: dict[str, UserFunction] = {}
+    arrays: Arrays = {}
+
+    def set_aside(array: NDArray[Any]) -> str:
+        arrays[name := f"first_values.{len(arrays)}"] = array
+        return name
 
     def plain(value: Any) -> Any:
         if isinstance(value, Layer | Schedule):
@@ -34,6 +42,8 @@ def describe(model: Model, is_builtin: IsBuiltin) -> Description:
             return {"kind": value.kind, **arguments}
         if isinstance(value, tuple):
             return list(map(plain, value))
+        if isinstance(value, FirstValues):
+            return {"arrays": map_leaves(set_aside, value.tree)}
         if not callable(value):
             return value
         function: Any = value
@@ -62,7 +72,7 @@ def describe(model: Model, is_builtin: IsBuiltin) -> Description:
         ],
         "optimizer": optimizer
         and {"kind": optimizer.kind, "lr": plain(optimizer.schedule), **dict(optimizer.options)},
-    }
+    }, arrays
 
 
 def _check_name(function: UserFunction, named: dict[str, UserFunction]) -> None:
@@ -104,14 +114,18 @@ class Functions:
             )
 
 
-def outline(description: Description, functions: Functions) -> Model:
-    """The model that is described, with no arrays yet."""
+def outline(
+    description: Description, functions: Functions, take: Callable[[str], NDArray[Any]]
+) -> Model:
+    """The model that is described, with no arrays yet but those that the description names."""
 
     def value(saved: Any) -> Any:
         if isinstance(saved, list):
             return tuple(map(value, saved))
         if not isinstance(saved, dict):
             return saved
+        if "arrays" in saved:
+            return FirstValues(map_leaves(take, saved["arrays"]))
         if "kind" not in saved:
             return functions.find(saved)
         layer, arguments = _spec(saved, LAYERS, "layer")

@@ -1,13 +1,18 @@
 """Layers: frozen, hashable specs with pure functions. Arrays are kept outside them."""
 
+from dalang.nn.layers.attention import Attention, CrossAttention, Transformer
 from dalang.nn.layers.base import LAYERS, Layer, Misfit, Mode, Shape, Tree
 from dalang.nn.layers.composite import Composite, Part
+from dalang.nn.layers.convolution import Conv1d, Conv2d, ConvTranspose2d
+from dalang.nn.layers.custom import Custom
 from dalang.nn.layers.dense import Dense
 from dalang.nn.layers.dropout import Dropout
 from dalang.nn.layers.elementwise import Activate, PReLU
+from dalang.nn.layers.embedding import Embedding, Positional
 from dalang.nn.layers.joining import Add, Concat
 from dalang.nn.layers.normalisation import BatchNorm, LayerNorm
 from dalang.nn.layers.pooling import AvgPool, GlobalPool, MaxPool
+from dalang.nn.layers.recurrent import Gru, Lstm, Rnn
 from dalang.nn.layers.reshaping import Flatten, Repeat, Reshape
 from dalang.nn.layers.residual import Residual
 
@@ -15,24 +20,36 @@ __all__ = [
     "LAYERS",
     "Activate",
     "Add",
+    "Attention",
     "AvgPool",
     "BatchNorm",
     "Composite",
     "Concat",
+    "Conv1d",
+    "Conv2d",
+    "ConvTranspose2d",
+    "CrossAttention",
+    "Custom",
     "Dense",
     "Dropout",
+    "Embedding",
     "Flatten",
     "GlobalPool",
+    "Gru",
     "Layer",
     "LayerNorm",
+    "Lstm",
     "MaxPool",
     "Misfit",
     "Mode",
     "PReLU",
     "Part",
+    "Positional",
     "Repeat",
     "Reshape",
     "Residual",
+    "Rnn",
     "Shape",
+    "Transformer",
     "Tree",
 ]

@@ -24,11 +24,11 @@ class Misfit(Exception):
     """A layer cannot take a shape. The network words the error: "… takes 16 inputs, but … 8".
 
     `source` tells which of the layer's inputs has what is `given`. With None, no one input is to
-    blame, and `given` is the whole clause after "but".
+    blame, and `given` is the whole clause after "but". With no `takes`, it is the whole complaint.
     """
 
     def __init__(
-        self, takes: str, given: str, hint: str | None = None, *, source: int | None = 0
+        self, takes: str | None, given: str, hint: str | None = None, *, source: int | None = 0
     ) -> None:
         self.takes = takes
         self.given = given
@@ -65,6 +65,8 @@ class Layer:
     kind: ClassVar[str]
     takes_nodes: ClassVar[tuple[int, int | None]] = (1, 1)
     """The fewest and the most inputs that it takes; None for no limit."""
+    keeps_values: ClassVar[bool] = False
+    """Whether it only moves its inputs' values about."""
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -94,6 +96,17 @@ class Layer:
         """The layer that gives this one's logits from the same parameters."""
         changes: dict[str, Any] = {"activation": "none"} if self.squash else {}
         return dataclasses.replace(self, **changes)
+
+    def index_count(self, place: int) -> float | None:
+        """If its input at this place holds indices, as tokens and masks do: how many there are.
+
+        Infinity means that indices are worked out from that input, which may hold any numbers.
+        """
+        return None
+
+    def inner_values(self, *shapes: Shape) -> int:
+        """About how many values it holds for one sample while it works, besides its output."""
+        return 0
 
     def init_params(self, generator: Generator) -> Tree:
         """The first values of the parameters that training changes by their gradient."""

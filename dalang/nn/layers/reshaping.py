@@ -17,6 +17,7 @@ class Flatten(Layer):
     """Each sample as a vector, row by row."""
 
     kind = "flatten"
+    keeps_values = True
 
     def out_shape(self, *shapes: Shape) -> Shape:
         return (_count(*shapes),)
@@ -31,22 +32,24 @@ class Reshape(Layer):
     """Each sample in the shape `dims`, row by row."""
 
     kind = "reshape"
+    keeps_values = True
 
     dims: tuple[int, ...]
 
     def out_shape(self, *shapes: Shape) -> Shape:
         count = _count(*shapes)
-        if count is None:
-            return tuple(None if size == FREE else size for size in self.dims)
         fixed = math.prod(size for size in self.dims if size != FREE)
+        takes, given = counted(fixed, "value"), show_shape(shapes[0])
+        if count is None:
+            if FREE not in self.dims and fixed % math.prod(filter(None, shapes[0])):
+                raise Misfit(takes, given)
+            return tuple(None if size == FREE else size for size in self.dims)
         shape = tuple(count // fixed if size == FREE else size for size in self.dims)
         if math.prod(shape) != count:
-            takes = counted(fixed, "value")
-            takes = f"a multiple of {takes}" if FREE in self.dims else takes
             rest = [size for size in self.dims[1:] if size != FREE]
             fitting = [count] if count % math.prod(rest) else [count // math.prod(rest), *rest]
             hint = f"write sizes that make {count}: reshape_layer({', '.join(map(str, fitting))})"
-            raise Misfit(takes, show_shape(shapes[0]), hint)
+            raise Misfit(f"a multiple of {takes}" if FREE in self.dims else takes, given, hint)
         return shape
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
@@ -59,6 +62,7 @@ class Repeat(Layer):
     """Each sample as a sequence of `steps` copies."""
 
     kind = "repeat"
+    keeps_values = True
 
     steps: int
 

@@ -1,5 +1,6 @@
 """The one executor: it runs a model's layers, and those inside a layer that is made of layers."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -44,13 +45,33 @@ def infer_shapes(nodes: Sequence[Node], inputs: Sequence[Shape]) -> list[Shape]:
             misfit.path = (number, *misfit.path)
             misfit.kinds = (*misfit.kinds, layer.kind)
             if misfit.giver:
-                misfit.giver = (number, *misfit.giver)
+                misfit.giver, misfit.source = (number, *misfit.giver), None
             elif misfit.source is not None:
                 misfit.source = sources[misfit.source]
                 if misfit.source >= len(inputs):
                     misfit.giver = (misfit.source - len(inputs) + 1,)
             raise
     return shapes
+
+
+def index_counts(nodes: Sequence[Node], input_count: int) -> tuple[float | None, ...]:
+    """For each input, the strictest `Layer.index_count` of the layers that it reaches."""
+    counts: dict[int, float] = {}
+    for index, (layer, sources) in reversed(list(enumerate(nodes, start=input_count))):
+        for place, source in enumerate(sources):
+            count = layer.index_count(place)
+            if count is None and index in counts:
+                count = counts[index] if layer.keeps_values else math.inf
+            if count is not None:
+                counts[source] = min(count, counts.get(source, math.inf))
+    return tuple(map(counts.get, range(input_count)))
+
+
+def values_held(nodes: Sequence[Node], inputs: Sequence[Shape]) -> int:
+    """About how many values the layers make for one sample."""
+    shapes = infer_shapes(nodes, inputs)
+    inner = (layer.inner_values(*(shapes[s] for s in sources)) for layer, sources in nodes)
+    return sum(inner) + sum(math.prod(size or 1 for size in shape) for shape in shapes)
 
 
 def check_count(layer: Layer, count: int) -> None:

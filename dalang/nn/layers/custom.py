@@ -1,0 +1,118 @@
+"""A layer whose computation is the caller's own function."""
+
+import contextlib
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.random import Generator
+from dalang.base.wording import listing, sizes
+from dalang.nn import runtime
+from dalang.nn.activations import UserFunction, name_of
+from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, show_shape
+from dalang.nn.runtime import Tensor
+from dalang.nn.trees import Layout, leaves, map_leaves
+
+_STAND_INS = (120, 180)  # for sizes that are still unknown; both divide in many ways
+
+
+class FirstValues:
+    """What parameters start from. No program depends on the values, so only shapes are compared."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree: Tree = map_leaves(lambda leaf: np.asarray(leaf, np.float32), tree)
+        self._layout = Layout(self.tree)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FirstValues) and self._layout == other._layout
+
+    def __hash__(self) -> int:
+        return hash(self._layout)
+
+
+@dataclass(frozen=True)
+class Custom(Layer):
+    """`f(x, params)`, where `x` is a batch, or a list of them if there are several inputs."""
+
+    kind = "custom"
+    takes_nodes = (1, None)
+
+    f: UserFunction
+    params: FirstValues
+
+    def init_params(self, generator: Generator) -> Tree:
+        return self.params.tree
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        if () in shapes:
+            raise Misfit("an array", "a bare number", source=shapes.index(()))
+        if any(None in shape for shape in shapes):
+            return _guessed_shape(self, shapes)
+        try:
+            return _traced_shape(self, shapes)
+        except _Unusable:
+            raise
+        except DalangError as error:
+            given = f"fails on samples of size {listing(map(show_shape, shapes))}: {error.message}"
+            misfit = Misfit(None, given, error.hint, source=None)
+            raise misfit.with_traceback(
+                error.__traceback__
+            ) from None  # it leads to the faulty line
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        import jax
+
+        # Each row is a batch of its own, so that neither other rows nor padding can sway it.
+        def one_row(*rows: Tensor) -> Tensor:
+            given = [row[None] for row in rows]
+            return self._checked(self.f(given if len(given) > 1 else given[0], params))
+
+        return jax.vmap(one_row)(*inputs).astype(inputs[0].dtype), stats
+
+    def _checked(self, result: Any) -> Tensor:
+        """A result for a batch of one, without that axis."""
+        shape = getattr(result, "shape", None)
+        if not shape or shape[0] != 1 or 0 in shape:
+            found = f"size {sizes(shape)}" if shape else "no array"
+            raise _Unusable(
+                "a custom layer must give a row for each sample, "
+                f"but {name_of(self.f)} gave {found} for one sample",
+                "return an array whose first axis is that of x; sum(x, axis = 1) keeps it",
+            )
+        return result if len(shape) == 1 else result[0]
+
+
+class _Unusable(DalangError):
+    """The function ran, but what it gave cannot be a layer's output."""
+
+
+@functools.lru_cache(maxsize=256)
+def _traced_shape(layer: Custom, shapes: tuple[Shape, ...]) -> Shape:
+    runtime.start()
+    import jax
+
+    def output(params: Tree, inputs: Sequence[Tensor]) -> Tensor:
+        return layer.apply(params, {}, Mode(), *inputs)[0]
+
+    blank: Any = jax.ShapeDtypeStruct
+    inputs = [blank((1, *shape), np.float32) for shape in shapes]
+    return tuple(jax.eval_shape(output, layer.params.tree, inputs).shape[1:])
+
+
+@functools.lru_cache(maxsize=256)
+def _guessed_shape(layer: Custom, shapes: tuple[Shape, ...]) -> Shape:
+    """Try the function on stand-in sizes, and keep the sizes of its output that never change."""
+    own = {size for leaf in leaves(layer.params.tree) for size in leaf.shape}
+    found = []
+    for size in _STAND_INS:
+        for width in {size, *own}:  # the last size is often one that a parameter has
+            tried = tuple((*(n or size for n in s[:-1]), s[-1] or width) for s in shapes)
+            with contextlib.suppress(Exception):  # a true fault comes back with the data's sizes
+                found.append(_traced_shape(layer, tried))
+    if len(found) < 2 or len(set(map(len, found))) > 1:
+        return (None,) * len(shapes[0])
+    return tuple(each[0] if len(set(each)) == 1 else None for each in zip(*found, strict=True))
