@@ -9,11 +9,11 @@ from dalang.builtins.progress import progress_bar
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
 from dalang.data.table import Table
 from dalang.interp.context import context
-from dalang.interp.parameters import Check, Count, NonNegative, Share
+from dalang.interp.parameters import Check, Count, NonNegative, Share, Size
 from dalang.interp.registry import builtin
 from dalang.interp.values import Value
 from dalang.nn import training
-from dalang.nn.learning import configure
+from dalang.nn.learning import configure, with_replay
 from dalang.nn.model import Model, new_key
 
 CHAPTER = "Training"
@@ -139,6 +139,8 @@ def compile_(
     l1: NonNegative | None = None,
     l2: NonNegative | None = None,
     clip_norm: NonNegative | None = None,
+    replay: Size | None = None,
+    memory: Count | None = None,
 ) -> Model:
     """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
 
@@ -150,6 +152,9 @@ def compile_(
         l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is minimised.
         l2: Adds `l2 * sum(w .^ 2)` likewise.
         clip_norm: Shrinks any gradient that is longer than this. 0 turns clipping off.
+        replay: How many earlier samples each update of `learn_one`, `prequential` or a Learner
+            also trains on, drawn at random from the memory. 0 turns replay off.
+        memory: How many of the latest samples replay draws from; at first 1000.
 
     Returns:
         A new Model. Whatever is left out stays as it was.
@@ -161,12 +166,23 @@ def compile_(
         # Clipping bounds what a single wild target can do.
         print(net.compile(clip_norm = 1).learn_one([1], 5000).params[0].w)
 
+        # Replay gets more out of a short stream.
+        data = read_csv("image_segments.csv")
+        X = data.drop("category").to_matrix()
+        net = mlp_classifier(18, [64], 7, seed = 1)
+        plain = net.prequential(X, data.category).accuracy
+        print(net.compile(replay = 8).prequential(X, data.category).accuracy > plain + 0.02)
+
     How it works:
         An optimizer of the same kind keeps its state, such as Adam's averages, so changing the
         rate does not disturb training. A cross-entropy loss makes the model a classifier, and is
         taken from the logits even when the last layer has a softmax or a sigmoid.
 
+        The replay memory is part of the Model and of its file. `fit`, which comes back to every
+        row anyway, neither uses nor fills it.
+
     See also:
         fit, learn_one, adam
     """
+    model = with_replay(model, replay, memory)
     return configure(model, optimizer=optimizer, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm)

@@ -13,10 +13,13 @@ from dalang.nn.layers import Shape
 from dalang.nn.losses import CLASSIFYING, Loss
 from dalang.nn.model import Model, Output
 from dalang.nn.optimizers import Optimizer
+from dalang.nn.replay import Replay
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import by_name
 from dalang.nn.schedules import Schedule
 from dalang.nn.step import Step
+
+DEFAULT_MEMORY = 1000
 
 
 def configure(
@@ -39,6 +42,15 @@ def configure(
         model = _with_loss(model, loss)
     given: dict[str, Any] = {"l1": l1, "l2": l2, "clip_norm": clip_norm}
     return replace(model, **{name: value for name, value in given.items() if value is not None})
+
+
+def with_replay(model: Model, draws: int | None, memory: int | None) -> Model:
+    """The model with each of these that is given as its own. No draws turn replay off."""
+    own = model.replay or Replay(0, DEFAULT_MEMORY)
+    if draws is None and memory is not None and not own.draws:
+        raise DalangError("`memory` has no effect without replay", "add replay = 8")
+    draws = own.draws if draws is None else draws
+    return replace(model, replay=own.resized(draws, memory or own.memory) if draws else None)
 
 
 def ready(model: Model) -> Model:
@@ -91,6 +103,8 @@ def _with_loss(model: Model, loss: Loss | Mapping[str, Loss]) -> Model:
     losses: tuple[Any, ...] = by_name(names, each, "loss")
     shapes = model.network.out_shapes([port.shape for port in model.inputs])
     outputs = tuple(map(_output_with_loss, model.outputs, losses, shapes))
+    if model.replay and [o.classes for o in outputs] != [o.classes for o in model.outputs]:
+        model = replace(model, replay=model.replay.emptied())  # its targets meant something else
     scales: list[scaling.Scale | None] = []
     for output, scale, squash in zip(
         outputs, model.state.target_scales, model.network.squashes, strict=True

@@ -14,6 +14,7 @@ from dalang.nn.layers import Layer, Shape, Tree
 from dalang.nn.losses import Loss
 from dalang.nn.network import Network
 from dalang.nn.optimizers import Optimizer
+from dalang.nn.replay import Replay
 from dalang.nn.runtime import Tensor
 from dalang.nn.scaling import Scale
 from dalang.nn.trees import Layout, join, map_leaves
@@ -91,6 +92,7 @@ class Model:
     l1: float = 0.0
     l2: float = 0.0
     clip_norm: float | None = None
+    replay: Replay | None = None
     steps: int = 0
     loss_history: History = field(default_factory=lambda: np.zeros(0))
     val_history: History = field(default_factory=lambda: np.zeros(0))
@@ -126,7 +128,10 @@ def build(kind: str, network: Network, generator: Generator, *, scale: bool = Fa
     state = State(
         weights=join(np, params),
         stats=_narrow(tuple(layer.init_stats() for layer in network.layers)),
-        input_scales=(scaling.blank(target=False) if scale else None,) * len(inputs),
+        input_scales=tuple(
+            scaling.blank(target=False) if scale and count is None else None
+            for count in network.index_counts
+        ),
         # An output that ends in a softmax or a sigmoid could never reach a standardised target.
         target_scales=tuple(
             scaling.blank(target=True) if scale and not squash else None
@@ -156,6 +161,7 @@ def untrained(model: Model, generator: Generator) -> Model:
         l1=model.l1,
         l2=model.l2,
         clip_norm=model.clip_norm,
+        replay=model.replay and model.replay.emptied(),
         encoding=model.encoding,
     )
 

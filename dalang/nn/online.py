@@ -5,22 +5,34 @@ Stepper, which later models inherit, so that a sample like the first takes a muc
 """
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn import learning, packing
+from dalang.nn.faults import are_indices
 from dalang.nn.model import Model, State
 from dalang.nn.prediction import likeliest, named, probabilities
+from dalang.nn.replay import Replay
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import LARGEST, Data, adopt, narrow, read, read_inputs, to_batch
+from dalang.nn.samples import (
+    LARGEST,
+    Data,
+    Samples,
+    adopt,
+    narrow,
+    origin_row,
+    read,
+    read_inputs,
+    to_batch,
+)
 from dalang.nn.step import Forward, Step
 from dalang.nn.trees import Layout, join, leaves
 
 _FLOAT32 = np.dtype(np.float32)
-_INHERITED = [f.name for f in fields(Model) if f.name not in ("state", "steps", "grads")]
+_INHERITED = [f.name for f in fields(Model) if f.name not in ("state", "steps", "grads", "replay")]
 
 
 class Stepper:
@@ -32,14 +44,15 @@ class Stepper:
         self.fields.update(stepper=self, packed=None, steps=0, grads=None)
         self.learners: dict[Any, Callable[..., Any]] = {}
         self.predictors: dict[Any, Callable[..., Any]] = {}
+        self.index_count = model.network.index_counts[0]
         self.x_shape: tuple[int, ...] | None = None  # until the short way is open
 
     def unpack(self, packed: Tensor) -> State:
         return packing.unpack(self.layout, np.asarray(packed))
 
-    def model(self, packed: Tensor, steps: int) -> Model:
+    def model(self, packed: Tensor, steps: int, replay: Replay | None) -> Model:
         held = self.fields.copy()
-        held["packed"], held["steps"] = packed, steps
+        held["packed"], held["steps"], held["replay"] = packed, steps, replay
         model = object.__new__(Model)
         object.__setattr__(model, "__dict__", held)
         return model
@@ -66,6 +79,8 @@ def learn_one(model: Model, x: Any, y: Any) -> Model:
     stepper: Stepper | None = held.get("stepper")
     if stepper is None or type(x) is not np.ndarray or x.shape != stepper.x_shape:
         return _learn_checked(model, x, y)
+    if stepper.index_count and not are_indices(x, stepper.index_count):
+        return _learn_checked(model, x, y)
     row = np.empty(stepper.row_size, _FLOAT32)
     if type(y) is float and stepper.takes_number:
         row[-1] = y - stepper.y_origin
@@ -79,33 +94,51 @@ def learn_one(model: Model, x: Any, y: Any) -> Model:
         return _learn_checked(model, x, y)
     flat = x if x.ndim == 1 else x.ravel()
     row[stepper.x_part] = flat if stepper.x_origin is None else flat - stepper.x_origin
-    packed = stepper.learn(held["packed"], row)
+    replay = held["replay"]
+    packed = stepper.learn(held["packed"], row if replay is None else replay.batch(row))
     if not np.asarray(packed)[0]:
         return _learn_checked(model, x, y)  # to find out what was not finite
-    return stepper.model(packed, held["steps"] + 1)
+    return stepper.model(packed, held["steps"] + 1, replay and replay.after(row[None]))
 
 
 def _learn_checked(model: Model, x: Data, y: Data) -> Model:
     model, samples = read(model, x, y, one=True)
-    model = learning.ready(adopt(model, samples, rows=None))
+    model = ready_for(model, samples)
     batch = to_batch(model, samples)
-    stepper, packed = _packed(model)
+    stepper, packed = packed_form(model)
     shapes = tuple(leaf.shape for leaf in leaves(batch))
+    row, replay = join(np, batch), model.replay
     if shapes not in stepper.learners:
-        stepper.learners[shapes] = packing.learner(Step.of(model), stepper.layout, Layout(batch))
+        draws = replay.draws if replay else 0
+        stepper.learners[shapes] = packing.learner(
+            Step.of(model), stepper.layout, Layout(batch), draws
+        )
     if stepper.x_shape is None and len(shapes) == 2:
         stepper.open_short_way(model, stepper.learners[shapes], *leaves(batch))
-    packed = stepper.learners[shapes](packed, join(np, batch))
+    packed = stepper.learners[shapes](packed, replay.batch(row) if replay else row)
     if not np.asarray(packed)[0]:
-        raise DalangError(
-            f"the loss or its gradient is not finite at step {model.steps + 1}",
-            "lower the learning rate, set clip_norm with `compile`, "
-            "or build the model with scale = true",
-        )
-    return stepper.model(packed, model.steps + 1)
+        raise divergence(model)
+    return stepper.model(packed, model.steps + 1, replay and replay.after(row[None]))
 
 
-def _packed(model: Model) -> tuple[Stepper, Tensor]:
+def ready_for(model: Model, sample: Samples) -> Model:
+    """The model with its scaling, optimizer and memory started, so that it can learn a sample."""
+    model = learning.ready(adopt(model, sample, rows=None))
+    if model.replay is None:
+        return model
+    replay = model.replay.taking(sample.shapes, origin_row(model, sample.shapes))
+    return model if replay is model.replay else replace(model, replay=replay)
+
+
+def divergence(model: Model) -> DalangError:
+    return DalangError(
+        f"the loss or its gradient is not finite at step {model.steps + 1}",
+        "lower the learning rate, set clip_norm with `compile`, "
+        "or build the model with scale = true",
+    )
+
+
+def packed_form(model: Model) -> tuple[Stepper, Tensor]:
     """The model's packed form, which is kept with it."""
     held = model.__dict__
     if "stepper" not in held:
@@ -116,8 +149,13 @@ def _packed(model: Model) -> tuple[Stepper, Tensor]:
 
 def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
     """A label, or None before any is known; else the output, as a number if it is just one."""
-    stepper, packed = _packed(model)
-    if type(x) is np.ndarray and x.shape in stepper.predictors and np.vdot(x, x) < LARGEST:
+    stepper, packed = packed_form(model)
+    if (
+        type(x) is np.ndarray
+        and x.shape in stepper.predictors
+        and np.vdot(x, x) < LARGEST
+        and (not stepper.index_count or are_indices(x, stepper.index_count))
+    ):
         predict, origin = stepper.predictors[x.shape], model.inputs[0].origin
         row = (x if origin is None else x - origin).astype(_FLOAT32).ravel()
     else:

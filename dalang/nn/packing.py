@@ -16,9 +16,11 @@ from dalang.nn.layers import Tree
 from dalang.nn.model import State
 from dalang.nn.prediction import in_own_units
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import LARGEST
-from dalang.nn.step import Forward, Step
-from dalang.nn.trees import Layout, join_bits, leaves
+from dalang.nn.step import Batch, Forward, Step
+from dalang.nn.trees import Layout, join, join_bits, leaves, map_leaves
+
+_HEADER = 16  # words, so that the weights start on a cache line
+_ROW_WEIGHT = 1e-19  # so weighted, only a value near the 32-bit limit has an infinite square
 
 
 def pack(state: State) -> tuple[Layout, Tensor]:
@@ -26,7 +28,7 @@ def pack(state: State) -> tuple[Layout, Tensor]:
     runtime.start()
     import jax
 
-    contents = (np.array(1, np.int32), state)
+    contents = (np.ones(_HEADER, np.int32), state)
     return Layout(contents), jax.device_put(join_bits(contents))
 
 
@@ -35,39 +37,62 @@ def unpack(layout: Layout, packed: Tensor) -> State:
     return state
 
 
+def with_sample(step: Step, state: State, layout: Layout, row: Tensor) -> tuple[State, Batch]:
+    """The state once it has seen a sample, and the batch: that row, and any replayed below it."""
+    import jax
+
+    if row.ndim == 1:
+        return step.observing(state, layout.split(row)), layout.split(row)
+    batch = map_leaves(lambda part: part[:, 0], jax.vmap(layout.split)(row))
+    return step.observing(state, layout.split(row[0])), batch
+
+
 @functools.lru_cache(maxsize=64)
-def learner(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[..., Any]:
+def learner(
+    step: Step, state_layout: Layout, batch_layout: Layout, draws: int
+) -> Callable[..., Any]:
     """A Step on packed vectors. Its stages are kept apart: XLA merges them into slower loops."""
     import jax
     import jax.numpy as jnp
 
-    def measure(packed: Tensor, row: Tensor) -> tuple[Tensor, list[Tree], dict[str, Any]]:
-        batch = batch_layout.split(row)
-        state = step.observing(unpack(state_layout, packed), batch)
-        loss, grads, stats = step.layer_gradients(state, batch)
-        layers = step.forward.network.layers
-        telltales = [layer.telltales(part) for layer, part in zip(layers, grads, strict=True)]
-        sound = jnp.isfinite(loss + sum((x * x).sum() for x in leaves(telltales)))
-        sound &= (abs(row) < LARGEST).all()
+    layout, layers = step.forward.layout, step.forward.network.layers
+
+    row_shape = (1 + draws, batch_layout.size) if draws else (batch_layout.size,)
+
+    def slice_weights(packed: Tensor) -> list[Tensor]:
+        weights = unpack(state_layout, packed).weights
+        return [weights[slot.start : slot.stop] for slot in layout.slots()]
+
+    def measure(params: list[Tree], packed: Tensor, row: Tensor) -> tuple[Any, ...]:
+        state, batch = with_sample(step, unpack(state_layout, packed), batch_layout, row)
+        loss, grads, stats = step.layer_gradients(params, state, batch)
         scales = {"input_scales": state.input_scales, "target_scales": state.target_scales}
-        return sound.astype("int32"), grads, {"stats": stats, **scales}
+        return loss, grads, {"stats": stats, **scales}
+
+    def is_sound(loss: Tensor, telltales: list[Tree], row: Tensor) -> Tensor:
+        # A sum of squares is finite only if every term is, and it is the quickest such test.
+        terms = join(jnp, (telltales, row * _ROW_WEIGHT))
+        return jnp.isfinite(loss + (terms[None] @ terms)[0]).astype("int32")
 
     def update(packed: Tensor, sound: Tensor, gradient: Tensor, changes: dict[str, Any]) -> Tensor:
         state = unpack(state_layout, packed)._replace(**changes)
         # Each part is written straight into its place, which saves the copy that joining makes.
-        result, start = jnp.zeros_like(packed), 0
-        for part in leaves((sound, step.update(state, gradient))):
+        result = jax.lax.dynamic_update_slice(jnp.zeros_like(packed), sound[None], (0,))
+        start = _HEADER
+        for part in leaves(step.update(state, gradient)):
             result = jax.lax.dynamic_update_slice(result, part.ravel().view("int32"), (start,))
             start += part.size
         return result
 
     def learn(kernel: Kernel, packed: Tensor, row: Tensor) -> Tensor:
-        sound, grads, changes = kernel(measure, packed, row)
+        params = layout.arrange(kernel(slice_weights, packed))
+        loss, grads, changes = kernel(measure, params, packed, row)
+        telltales = [layer.telltales(part) for layer, part in zip(layers, grads, strict=True)]
         gradient = kernel(jnp.concatenate, [part.ravel() for part in leaves(grads)])
-        return kernel(update, packed, sound, gradient, changes)
+        return kernel(update, packed, kernel(is_sound, loss, telltales, row), gradient, changes)
 
     return small_program(
-        learn, np.empty(state_layout.size, np.int32), np.empty(batch_layout.size, np.float32)
+        learn, np.empty(state_layout.size, np.int32), np.empty(row_shape, np.float32)
     )
 
 

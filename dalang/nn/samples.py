@@ -36,6 +36,11 @@ class Samples(NamedTuple):
     def size(self) -> int:
         return len(self.inputs[0])
 
+    @property
+    def shapes(self) -> tuple[tuple[int, ...], ...]:
+        """One sample's inputs, and then its targets."""
+        return tuple(part.shape[1:] for part in (*self.inputs, *self.targets))
+
 
 def by_name(names: Sequence[str], given: Item | Mapping[str, Item], what: str) -> tuple[Item, ...]:
     """One item for each of a network's inputs or outputs."""
@@ -279,6 +284,13 @@ def narrow(
     np.subtract(data, 0.0 if origin is None else origin, out=narrowed[: len(data)])
     narrowed[len(data) :] = narrowed[0]
     return narrowed
+
+
+def origin_row(model: Model, shapes: Sequence[tuple[int, ...]]) -> NDArray[np.float64]:
+    """What `to_batch` subtracts from a sample whose parts, of these shapes, lie end to end."""
+    origins = [port.origin for port in model.inputs] + [port.origin for port in model.outputs]
+    parts = zip(origins, map(math.prod, shapes), strict=True)
+    return np.concatenate([np.resize(0.0 if at is None else at, size) for at, size in parts])
 
 
 def to_batch(model: Model, samples: Samples) -> Batch:

@@ -64,5 +64,5 @@ def check_checkpoint(
             f"the checkpoint {path} holds a model trained for {counted(steps, 'step')}, "
             f"and would be replaced by one trained for {model.steps}",
             f"to resume, write `if file_exists({written}); net = load_model({written}); end` "
-            "and go on with net.fit; to start again, delete the file or choose another path",
+            "and go on training net; to start again, delete the file or choose another path",
         )

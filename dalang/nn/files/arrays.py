@@ -15,6 +15,7 @@ from dalang.nn.files.container import Arrays, Malformed, Unknown
 from dalang.nn.layers import Custom
 from dalang.nn.model import Input, Model, Output, State
 from dalang.nn.optimizers import TRANSFORMATIONS, Options
+from dalang.nn.replay import Replay, holding
 from dalang.nn.scaling import Scale
 from dalang.nn.trees import Layout, join, leaves
 
@@ -53,6 +54,8 @@ def arrays_of(model: Model) -> Arrays:
         arrays |= _named("grads", model.layout.split(model.grads))
     arrays |= _named("inputs", list(map(_scaling, model.inputs, state.input_scales)))
     arrays |= _named("outputs", list(map(_scaling, model.outputs, state.target_scales)))
+    if model.replay and model.replay.shapes:
+        arrays |= {"replay.rows": model.replay.rows, "replay.origin": model.replay.origin}
     if model.optimizer and state.schedule is not None:
         names = _SCHEDULE_NUMBERS[model.optimizer.schedule.kind]
         numbers = dict(zip(names, state.schedule, strict=True))
@@ -113,6 +116,7 @@ def with_arrays(model: Model, stored: Stored) -> Model:
         inputs=inputs,
         outputs=outputs,
         state=state,
+        replay=model.replay and _remembering(model.replay, stored),
         grads=join(np, stored.take_like("grads", params)) if stored.has("grads") else None,
         **{field: stored.take(name, None, "float64") for name, field in _HISTORIES.items()},
     )
@@ -126,6 +130,14 @@ def with_arrays(model: Model, stored: Stored) -> Model:
     if stored.left:
         raise Unknown(f"the array `{min(stored.left)}`")
     return model
+
+
+def _remembering(replay: Replay, stored: Stored) -> Replay:
+    if not replay.shapes:
+        return replay
+    origin = stored.take("replay.origin", (sum(map(math.prod, replay.shapes)),), "float64")
+    rows = stored.take("replay.rows", (len(stored.left.get("replay.rows", ())), origin.size))
+    return holding(replay.draws, replay.memory, replay.seen, replay.shapes, origin, rows)
 
 
 def _ports(side: str, ports: tuple[Any, ...], stored: Stored) -> tuple[tuple[Any, ...], ...]:

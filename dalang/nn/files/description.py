@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import operator
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
@@ -11,20 +12,22 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
 from dalang.nn.activations import ACTIVATIONS, UserFunction
-from dalang.nn.files.container import Arrays, Description, Unknown
+from dalang.nn.files.container import Arrays, Description, Malformed, Unknown
 from dalang.nn.layers import LAYERS, Layer
 from dalang.nn.layers.custom import FirstValues
 from dalang.nn.losses import LOSSES
 from dalang.nn.model import Input, Model, Output, State
 from dalang.nn.network import Network, Node
 from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
+from dalang.nn.replay import Replay
 from dalang.nn.schedules import SCHEDULES, Schedule
 from dalang.nn.trees import Layout, map_leaves
 
 IsBuiltin: TypeAlias = Callable[[UserFunction], bool]
 
 _PLAIN_FIELDS = ("kind", "steps", "scaling", "l1", "l2", "clip_norm", "encoding")
-_PARTS = ("inputs", "nodes", "outputs", "optimizer")
+_PARTS = ("inputs", "nodes", "outputs", "optimizer", "replay")
+_REPLAY_FIELDS = ("draws", "memory", "seen", "shapes")
 
 
 def describe(model: Model, is_builtin: IsBuiltin) -> tuple[Description, Arrays]:
@@ -51,6 +54,7 @@ def describe(model: Model, is_builtin: IsBuiltin) -> tuple[Description, Arrays]:
         return {"builtin" if is_builtin(function) else "function": function.name}
 
     network, optimizer = model.network, model.optimizer
+    replay = model.replay and {name: getattr(model.replay, name) for name in _REPLAY_FIELDS}
     return {
         **{name: getattr(model, name) for name in _PLAIN_FIELDS},
         "inputs": [
@@ -72,6 +76,7 @@ def describe(model: Model, is_builtin: IsBuiltin) -> tuple[Description, Arrays]:
         ],
         "optimizer": optimizer
         and {"kind": optimizer.kind, "lr": plain(optimizer.schedule), **dict(optimizer.options)},
+        **({"replay": replay} if replay else {}),
     }, arrays
 
 
@@ -151,11 +156,20 @@ def outline(
             for port in outputs
         ),
         optimizer=description["optimizer"] and _optimizer(description["optimizer"]),
+        replay=_replay(description["replay"]) if "replay" in description else None,
         layout=Layout(()),
         state=State(np.zeros(0), (), (), (), None),
     )
     functions.require_all_found()
     return model
+
+
+def _replay(saved: Description) -> Replay:
+    _require_known(saved, _REPLAY_FIELDS, "replay setting")
+    draws, memory, seen = (operator.index(saved[name]) for name in ("draws", "memory", "seen"))
+    if min(draws, memory, seen + 1) < 1:
+        raise Malformed("its replay settings are out of range")
+    return Replay(draws, memory, seen, tuple(map(tuple, saved["shapes"])))
 
 
 def _optimizer(saved: Description) -> Optimizer:
