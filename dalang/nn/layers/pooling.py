@@ -3,10 +3,13 @@
 import functools
 import math
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree
-from dalang.nn.layers.windows import AXES, Extent, Window, per_axis, shown, written
+from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, shown, written
 from dalang.nn.runtime import Tensor
 
 
@@ -44,7 +47,10 @@ class MaxPool(_Pool):
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
-        return functools.reduce(_larger, self.window(x.ndim - 2).taps(x)), stats
+        window = self.window(x.ndim - 2)
+        if window.size == window.stride:
+            return _tiled_maximum(window, x.shape)(x), stats
+        return _maximum(window, x)[0], stats
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,34 @@ def _require_sequence_or_image(shape: Shape) -> None:
         raise Misfit(" or ".join(AXES.values()), shown(shape))
 
 
-def _larger(a: Tensor, b: Tensor) -> Tensor:
-    xp = a.__array_namespace__()
-    return xp.where((b > a) | xp.isnan(b), b, a)
+def _maximum(window: Window, x: Tensor) -> tuple[Tensor, Tensor]:
+    """Each window's largest value, or NaN if it has one, and which of its taps that is."""
+    import jax.numpy as jnp
+
+    best, *others = window.taps(x)
+    winner = jnp.zeros(best.shape, "int32")
+    for index, tap in enumerate(others, start=1):
+        winner = jnp.where(tap > best, index, winner)
+        best = jnp.where((tap > best) | jnp.isnan(tap), tap, best)
+    return best, winner
+
+
+def _tiled_maximum(window: Window, shape: Sizes) -> Callable[[Tensor], Tensor]:
+    """Where the windows just touch, the gradient takes one pass instead of one for each tap."""
+    import jax
+    import jax.numpy as jnp
+
+    def backward(winner: Tensor, upstream: Tensor) -> tuple[Tensor]:
+        # After each axis that the window slides over comes one for the position within it.
+        taps = np.arange(math.prod(window.size), dtype=np.int32)
+        taps = taps.reshape(*(n for size in window.size for n in (size, 1)))
+        within = range(2, 2 * len(window.size) + 1, 2)
+        won = jnp.expand_dims(winner, within) == taps
+        tiles = jnp.where(won, jnp.expand_dims(upstream, within), 0)
+        covered = np.multiply(upstream.shape, (1, *window.size, 1))
+        edges = [(0, int(rest)) for rest in shape - covered]
+        return (jnp.pad(tiles.reshape(*covered), edges),)
+
+    maximum = jax.custom_vjp(lambda x: _maximum(window, x)[0])
+    maximum.defvjp(functools.partial(_maximum, window), backward)
+    return maximum

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from dalang.nn.layers.base import Shape
+from dalang.nn.layers.base import Shape, show_shape
 from dalang.nn.runtime import Tensor
 
 Extent: TypeAlias = int | tuple[int, int]
@@ -24,7 +24,7 @@ def written(sizes: Sizes) -> str:
 
 
 def shown(shape: Shape) -> str:
-    return " x ".join("?" if size is None else str(size) for size in shape) or "a bare number"
+    return show_shape(shape) if shape else "a bare number"
 
 
 class Window(NamedTuple):
