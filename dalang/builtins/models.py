@@ -112,7 +112,7 @@ def mlp_classifier(
     """
     generator = context().generator(seed)
     return architectures.mlp_classifier(
-        in_dim, _listed(hidden), classes, generator, dropout=dropout, scale=scale
+        in_dim, listed(hidden), classes, generator, dropout=dropout, scale=scale
     )
 
 
@@ -160,7 +160,7 @@ def mlp_regressor(
     """
     generator = context().generator(seed)
     return architectures.mlp_regressor(
-        in_dim, _listed(hidden), out_dim, generator, dropout=dropout, scale=scale
+        in_dim, listed(hidden), out_dim, generator, dropout=dropout, scale=scale
     )
 
 
@@ -187,5 +187,5 @@ def summary(model: Model) -> None:
     context().stdout.write(summaries.summary(model) + "\n")
 
 
-def _listed(hidden: int | list[int]) -> list[int]:
+def listed(hidden: int | list[int]) -> list[int]:
     return hidden if isinstance(hidden, list) else [hidden]

@@ -1,7 +1,6 @@
 """Outputs, probabilities, labels and scores for any number of rows."""
 
 import functools
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.nn import labels, metrics, runtime
 from dalang.nn.activations import sigmoid, softmax
+from dalang.nn.layers.wiring import values_held
 from dalang.nn.model import Model, State
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import Arrays, Data, Samples, narrow, read, read_inputs
@@ -19,7 +19,7 @@ from dalang.nn.scaling import Scale
 from dalang.nn.step import Batch, Forward, total_loss
 from dalang.nn.trees import map_leaves
 
-_CHUNK_VALUES = 1 << 21  # in all the layers' outputs together, for one compiled call
+_CHUNK_VALUES = 1 << 21  # in all the layers together, for one compiled call
 _MOST_ROWS = 4096
 _FEWEST_ROWS = 64  # but for a single row; each size is one more program to compile
 
@@ -144,7 +144,8 @@ class Predictor:
             check_fits((count, *shapes[index]), "the prediction")
         results = [np.empty((count, *shapes[index])) for index in network.outputs]
         state = State(state.weights, state.stats, state.input_scales, (), None)
-        for start, stop, size in _chunks(count, sum(map(math.prod, shapes))):
+        held = values_held(network.nodes, [x.shape[1:] for x in inputs])
+        for start, stop, size in _chunks(count, held):
             chosen = slice(start, stop) if rows is None else rows[start:stop]
             parts = zip(inputs, self._model.inputs, strict=True)
             chunk = [narrow(x[chosen], port.origin, size) for x, port in parts]

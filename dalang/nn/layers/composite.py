@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dalang.base.random import Generator
 from dalang.nn.layers.base import Layer, Mode, Shape, Tree
-from dalang.nn.layers.wiring import Node, infer_shapes, run
+from dalang.nn.layers.wiring import Node, index_counts, infer_shapes, run, values_held
 from dalang.nn.runtime import Tensor
 
 
@@ -87,6 +87,13 @@ class Composite(Layer):
     @property
     def squash(self) -> str | None:
         return None
+
+    def index_count(self, place: int) -> float | None:
+        count = max(place + 1, self.takes_nodes[0])
+        return index_counts(self.nodes(count), count)[place]
+
+    def inner_values(self, *shapes: Shape) -> int:
+        return values_held(self.nodes(len(shapes)), shapes)
 
     def init_params(self, generator: Generator) -> Tree:
         return self._nested([layer.init_params(generator) for layer in self._layers])

@@ -37,6 +37,7 @@ class Concat(Layer):
     """Its inputs side by side, along the last axis."""
 
     kind = "concat"
+    keeps_values = True
     takes_nodes = (2, None)
 
     def out_shape(self, *shapes: Shape) -> Shape:

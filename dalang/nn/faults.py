@@ -1,0 +1,42 @@
+"""Finding the values in a model's data that its compiled program could not refuse."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import listing
+from dalang.nn.layers.embedding import is_index
+from dalang.nn.layers.steps import MASK_VALUES
+
+
+def first_fault(x: NDArray[np.float64], sound: NDArray[np.bool_]) -> tuple[float, str]:
+    """A batch's first value that is not sound, and its place, as in " at row 3, column 1"."""
+    first = np.argmin(sound)
+    row, *rest = np.unravel_index(first, x.shape)
+    place = [f"row {row}"] if len(x) > 1 else []
+    if x[0].size > 1:
+        place.append(
+            f"column {rest[0]}" if len(rest) == 1 else f"position {listing(map(str, rest))}"
+        )
+    return float(x.flat[first]), f" at {', '.join(place)}" if place else ""
+
+
+def are_indices(x: NDArray[np.float64], count: float | None) -> bool:
+    """Whether an input holds what its `Network.index_counts` asks for."""
+    return count is None or count == math.inf or bool(is_index(x, count).all())
+
+
+def bad_index(x: NDArray[np.float64], count: int, title: str) -> DalangError:
+    value, at = first_fault(x, is_index(x, count))
+    hint = "index_of(unique(tokens), tokens) numbers tokens from 0"
+    if count == MASK_VALUES:
+        return DalangError(f"{title} has {value:.15g}{at}, but it may hold only 0 and 1")
+    if value.is_integer() and value >= count:
+        hint = f"indices start at 0, so these need embedding_layer({math.floor(x.max()) + 1}, …)"
+    return DalangError(
+        f"{title} has {value:.15g}{at}, "
+        f"but its embedding takes whole numbers from 0 to {count - 1}",
+        hint,
+    )

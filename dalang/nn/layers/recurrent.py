@@ -1,0 +1,144 @@
+"""Layers that read a sequence step by step. Their gates lie in the same order as PyTorch's."""
+
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from dalang.base.memory import check_fits
+from dalang.base.random import Generator
+from dalang.nn.initializers import orthogonal, xavier
+from dalang.nn.layers.base import Layer, Mode, Shape, Tree
+from dalang.nn.layers.dense import project
+from dalang.nn.layers.steps import steps_of
+from dalang.nn.runtime import Tensor
+
+Memory: TypeAlias = tuple[Tensor, ...]
+"""What one step hands to the next. The first array is the step's output."""
+
+
+@dataclass(frozen=True)
+class Recurrent(Layer):
+    """What the cells share: `x w + b` for all steps at once, then `h u` and the gates in a loop."""
+
+    gates: ClassVar[int]
+    memories: ClassVar[int] = 1
+
+    in_dim: int
+    hidden: int
+    sequences: bool = False
+    bidirectional: bool = False
+
+    def advance(self, params: Tree, xw: Tensor, hu: Tensor, memory: Memory) -> Memory:
+        """One step, from the projections of its input and of the last output."""
+        raise NotImplementedError
+
+    def init_biases(self) -> Tree:
+        return {"b": np.zeros(self.gates * self.hidden)}
+
+    def init_params(self, generator: Generator) -> Tree:
+        shape = (self.in_dim + self.hidden, self.gates * self.hidden)
+        check_fits(shape, f"a layer with {shape[0]} x {shape[1]} weights")
+
+        def one_way() -> Tree:
+            w = xavier(generator, self.in_dim, self.gates * self.hidden)
+            u = [orthogonal(generator, self.hidden, self.hidden) for _ in range(self.gates)]
+            return {"w": w, "u": np.hstack(u), **self.init_biases()}
+
+        return {"forward": one_way(), "backward": one_way()} if self.bidirectional else one_way()
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        (shape,) = shapes
+        steps = steps_of(shape, self.in_dim, f"{self.kind}_layer({{}}, {self.hidden})")
+        width = self.hidden * (1 + self.bidirectional)
+        return (steps, width) if self.sequences else (width,)
+
+    def inner_values(self, *shapes: Shape) -> int:
+        return (shapes[0][0] or 1) * self.gates * self.hidden * (1 + self.bidirectional)
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        import jax.numpy as jnp
+
+        x = inputs[0].swapaxes(0, 1)
+        if self.bidirectional:
+            # The input is flipped, since a loop that runs in reverse cannot be exported to ONNX.
+            back = self._read(params["backward"], x[::-1])
+            both = [self._read(params["forward"], x), back[::-1] if self.sequences else back]
+            out = jnp.concatenate(both, axis=-1)
+        else:
+            out = self._read(params, x)
+        return out.swapaxes(0, 1) if self.sequences else out, stats
+
+    def _read(self, params: Tree, x: Tensor) -> Tensor:
+        """Every step's output, or the last, for an input with its steps on the first axis."""
+        import jax
+
+        def step(memory: Memory, xw: Tensor) -> tuple[Memory, Tensor | None]:
+            memory = self.advance(params, xw, memory[0] @ params["u"], memory)
+            return memory, memory[0] if self.sequences else None
+
+        projected = project(x, params["w"]) + params["b"]
+        blank = jax.numpy.zeros((x.shape[1], self.hidden), projected.dtype)
+        last, outputs = jax.lax.scan(step, (blank,) * self.memories, projected)
+        return outputs if self.sequences else last[0]
+
+
+@dataclass(frozen=True)
+class Rnn(Recurrent):
+    """The simple recurrent layer (Elman 1990)."""
+
+    kind = "rnn"
+    gates = 1
+
+    def advance(self, params: Tree, xw: Tensor, hu: Tensor, memory: Memory) -> Memory:
+        import jax.numpy as jnp
+
+        return (jnp.tanh(xw + hu),)
+
+
+@dataclass(frozen=True)
+class Lstm(Recurrent):
+    """Long short-term memory (Hochreiter and Schmidhuber 1997), with a forget gate."""
+
+    kind = "lstm"
+    gates = 4
+    memories = 2
+
+    def init_biases(self) -> Tree:
+        # An open forget gate lets the first gradients reach far back (Jozefowicz et al. 2015).
+        return {"b": np.repeat([0.0, 1.0, 0.0, 0.0], self.hidden)}
+
+    def advance(self, params: Tree, xw: Tensor, hu: Tensor, memory: Memory) -> Memory:
+        import jax.numpy as jnp
+
+        write, keep, news, show = jnp.split(xw + hu, 4, axis=-1)
+        cell = _gate(keep) * memory[1] + _gate(write) * jnp.tanh(news)
+        return _gate(show) * jnp.tanh(cell), cell
+
+
+@dataclass(frozen=True)
+class Gru(Recurrent):
+    """The gated recurrent unit (Cho et al. 2014), which resets after the product."""
+
+    kind = "gru"
+    gates = 3
+
+    def init_biases(self) -> Tree:
+        return {**super().init_biases(), "b_reset": np.zeros(self.hidden)}
+
+    def advance(self, params: Tree, xw: Tensor, hu: Tensor, memory: Memory) -> Memory:
+        import jax.numpy as jnp
+
+        (x_reset, x_keep, x_news), (h_reset, h_keep, h_news) = (
+            jnp.split(part, 3, axis=-1) for part in (xw, hu)
+        )
+        news = jnp.tanh(x_news + _gate(x_reset + h_reset) * (h_news + params["b_reset"]))
+        return (news + _gate(x_keep + h_keep) * (memory[0] - news),)
+
+
+CELLS: dict[str, type[Recurrent]] = {cell.kind: cell for cell in (Rnn, Lstm, Gru)}
+
+
+def _gate(x: Tensor) -> Tensor:
+    """The sigmoid, by way of tanh, which is cheaper. A gate needs no tiny values."""
+    return 0.5 * x.__array_namespace__().tanh(0.5 * x) + 0.5

@@ -1,0 +1,45 @@
+"""The shape checks that layers over sequences share."""
+
+from collections.abc import Sequence
+
+from dalang.base.wording import counted
+from dalang.nn.layers.base import Misfit, Shape, show_shape
+
+MASK_VALUES = 2
+"""A mask holds 0 or 1, and is checked as indices are."""
+
+
+def steps_of(shape: Shape, channels: int, call: str, source: int = 0) -> int | None:
+    """The length of a sequence of `channels`. `call` makes the layer, with {} for the channels."""
+    if len(shape) < 2:
+        hint = (
+            "samples need an axis of steps: give an earlier recurrent layer sequences = true, "
+            "or X the size samples x steps x channels"
+        )
+    elif len(shape) > 2:
+        hint = f"put reshape_layer(-1, {shape[-1] or channels}) before it"
+    elif shape[1] not in (None, channels):
+        hint = f"write {call.format(shape[1])}"
+    else:
+        return shape[0]
+    raise Misfit(f"steps x {counted(channels, 'channel')}", _shown(shape), hint, source=source)
+
+
+def require_mask(shapes: Sequence[Shape], place: int, steps: int | None) -> None:
+    """If there is an input at this place, it must have one value a step, in a row or a column."""
+    if place == len(shapes):
+        return
+    shape = shapes[place]
+    if not shape or shape[1:] not in ((), (1,)) or (steps and shape[0] not in (None, steps)):
+        raise Misfit(
+            f"a mask with one value for each of {counted(steps, 'step') if steps else 'the steps'}",
+            _shown(shape),
+            f"give it the size samples x {steps or 'steps'}, with false where there is padding",
+            source=place,
+        )
+
+
+def _shown(shape: Shape) -> str:
+    if len(shape) == 1:
+        return f"a Vector of {shape[0]}" if shape[0] else "a Vector"
+    return show_shape(shape) if shape else "a bare number"
