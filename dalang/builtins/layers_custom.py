@@ -7,7 +7,7 @@ from dalang.builtins.objectives import numbers_in
 from dalang.interp.arrays import is_traced
 from dalang.interp.registry import builtin
 from dalang.interp.tracing import Traced
-from dalang.interp.values import Record, convert, to_python, to_value
+from dalang.interp.values import Record, Value, convert, to_python, to_value
 from dalang.nn.layers import Custom, Layer
 from dalang.nn.layers.custom import FirstValues
 
@@ -55,7 +55,8 @@ def custom_layer(f: Traced, params: Record | None = None) -> Layer:
     See also:
         activation_layer, residual_layer, grad, save_model
     """
-    f.function.signature().check_call(2)
+    function: Value = f.function
+    function.signature().check_call(2)
     first = params or Record()
     for part in numbers_in(first, "`params` of `custom_layer`"):
         if is_traced(part) or not np.all(np.abs(part) <= np.finfo(np.float32).max):

@@ -6,11 +6,16 @@ from dalang.builtins import samples
 from dalang.interp.arrays import Array
 from dalang.interp.context import context
 from dalang.interp.registry import builtin
-from dalang.interp.values import Value
+from dalang.interp.values import Record, Value, to_python
 from dalang.nn import prediction
 from dalang.nn.model import Model
 
 CHAPTER = "Training"
+
+
+def _holds_arrays(model: Model, X: Value) -> bool:
+    parts = X.values() if isinstance(X, Record) and model.encoding is None else [X]
+    return all(isinstance(part, Array) for part in parts)
 
 
 @builtin
@@ -43,8 +48,8 @@ def predict(model: Model, X: Value) -> Any:
     See also:
         predict_class, predict_proba, predict_one, evaluate
     """
-    if context().tracing and isinstance(X, Array):
-        return prediction.predict_traced(model, X.data, proba=False)
+    if context().tracing and _holds_arrays(model, X):
+        return prediction.predict_traced(model, to_python(X), proba=False)
     return prediction.predict(model, samples.inputs(model, X))
 
 
@@ -75,8 +80,8 @@ def predict_proba(model: Model, X: Value) -> Any:
     See also:
         predict_class, predict, predict_one
     """
-    if context().tracing and isinstance(X, Array):
-        return prediction.predict_traced(model, X.data, proba=True)
+    if context().tracing and _holds_arrays(model, X):
+        return prediction.predict_traced(model, to_python(X), proba=True)
     return prediction.predict_proba(model, samples.inputs(model, X))
 
 
@@ -91,6 +96,7 @@ def predict_class(model: Model, X: Value) -> Any:
 
     Returns:
         The labels as training gave them: a Vector of Numbers or Bools, or a List of Strings.
+        A graph with named outputs gives a Record, with a field for each one that classifies.
 
     Examples:
         X = [-2; -1; 1; 2]

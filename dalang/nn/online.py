@@ -14,8 +14,9 @@ from dalang.base.errors import DalangError
 from dalang.nn import learning, packing
 from dalang.nn.faults import are_indices
 from dalang.nn.model import Model, State
-from dalang.nn.prediction import likeliest, named, probabilities
+from dalang.nn.prediction import classifying, likeliest, named, probabilities
 from dalang.nn.replay import Replay
+from dalang.nn.rows import RowMaker
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import (
     LARGEST,
@@ -44,6 +45,8 @@ class Stepper:
         self.fields.update(stepper=self, packed=None, steps=0, grads=None)
         self.learners: dict[Any, Callable[..., Any]] = {}
         self.predictors: dict[Any, Callable[..., Any]] = {}
+        self.named_learner: tuple[RowMaker, Callable[..., Any]] | None = None
+        self.named_predictor: tuple[RowMaker, Callable[..., Any]] | None = None
         self.index_count = model.network.index_counts[0]
         self.x_shape: tuple[int, ...] | None = None  # until the short way is open
 
@@ -102,6 +105,14 @@ def learn_one(model: Model, x: Any, y: Any) -> Model:
 
 
 def _learn_checked(model: Model, x: Data, y: Data) -> Model:
+    known: Stepper | None = model.__dict__.get("stepper")
+    if known and known.named_learner:
+        maker, learn = known.named_learner
+        if (row := maker.row(x, y)) is not None:
+            replay = model.replay
+            packed = learn(model.__dict__["packed"], replay.batch(row) if replay else row)
+            if np.asarray(packed)[0]:
+                return known.model(packed, model.steps + 1, replay and replay.after(row[None]))
     model, samples = read(model, x, y, one=True)
     model = ready_for(model, samples)
     batch = to_batch(model, samples)
@@ -115,6 +126,9 @@ def _learn_checked(model: Model, x: Data, y: Data) -> Model:
         )
     if stepper.x_shape is None and len(shapes) == 2:
         stepper.open_short_way(model, stepper.learners[shapes], *leaves(batch))
+    if stepper.named_learner is None and dict in (type(x), type(y)):
+        maker = RowMaker(model, batch.inputs, batch.targets)
+        stepper.named_learner = maker, stepper.learners[shapes]
     packed = stepper.learners[shapes](packed, replay.batch(row) if replay else row)
     if not np.asarray(packed)[0]:
         raise divergence(model)
@@ -150,6 +164,7 @@ def packed_form(model: Model) -> tuple[Stepper, Tensor]:
 def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
     """A label, or None before any is known; else the output, as a number if it is just one."""
     stepper, packed = packed_form(model)
+    row: Tensor
     if (
         type(x) is np.ndarray
         and x.shape in stepper.predictors
@@ -158,6 +173,12 @@ def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
     ):
         predict, origin = stepper.predictors[x.shape], model.inputs[0].origin
         row = (x if origin is None else x - origin).astype(_FLOAT32).ravel()
+    elif (
+        stepper.named_predictor
+        and (row := stepper.named_predictor[0].row(x)) is not None
+        and np.vdot(row, row) < LARGEST
+    ):
+        predict = stepper.named_predictor[1]
     else:
         checked = read_inputs(model, x, one=True)
         inputs = list(map(narrow, checked, [port.origin for port in model.inputs]))
@@ -166,6 +187,8 @@ def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
             forward = Forward.of(model, logits=True)
             stepper.predictors[shapes] = packing.predictor(forward, stepper.layout, Layout(inputs))
         predict, row = stepper.predictors[shapes], join(np, inputs)
+        if stepper.named_predictor is None and type(x) is dict:
+            stepper.named_predictor = RowMaker(model, inputs), predict
     outputs = enumerate(map(np.asarray, predict(packed, row)))
     return named(model, [_answer(model, index, out, proba) for index, out in outputs])
 
@@ -173,7 +196,7 @@ def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
 def _answer(model: Model, index: int, out: Tensor, proba: bool) -> Any:
     """What a caller wants of one output, which has a batch of one."""
     output = model.outputs[index]
-    if proba:
+    if proba and index in classifying(model):
         out = probabilities(model, index, out.astype(float))
     elif output.classes is None:
         if out.size == 1:

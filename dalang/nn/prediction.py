@@ -14,7 +14,7 @@ from dalang.nn.activations import sigmoid, softmax
 from dalang.nn.layers.wiring import values_held
 from dalang.nn.model import Model, State
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import Arrays, Data, Samples, narrow, read, read_inputs
+from dalang.nn.samples import Arrays, Data, Samples, by_name, narrow, read, read_inputs
 from dalang.nn.scaling import Scale
 from dalang.nn.step import Batch, Forward, total_loss
 from dalang.nn.trees import map_leaves
@@ -33,26 +33,29 @@ def predict(model: Model, X: Data) -> Any:
 
 def predict_proba(model: Model, X: Data) -> Any:
     outputs = Predictor(model, logits=True).outputs(model.state, read_inputs(model, X))
-    return named(model, [probabilities(model, index, out) for index, out in enumerate(outputs)])
+    return _by_classifier(model, probabilities, outputs)
 
 
 def predict_class(model: Model, X: Data) -> Any:
     outputs = Predictor(model, logits=True).outputs(model.state, read_inputs(model, X))
-    return named(model, [likeliest(model, index, out) for index, out in enumerate(outputs)])
+    return _by_classifier(model, likeliest, outputs)
 
 
-def predict_traced(model: Model, x: Tensor, *, proba: bool) -> Any:
+def predict_traced(model: Model, X: Data, *, proba: bool) -> Any:
     """`predict` or `predict_proba` inside a function that JAX is tracing."""
     runtime.start()
     import jax.numpy as jnp
 
-    (checked,) = read_inputs(model, np.zeros(x.shape))
-    origin = model.inputs[0].origin
-    x = jnp.asarray(x if origin is None else x - origin, float).reshape(checked.shape)
+    blanks = read_inputs(model, map_leaves(lambda x: np.zeros(x.shape), X))
+    given = by_name(model.network.input_names, X, "X")
+    inputs = []
+    for x, blank, port in zip(given, blanks, model.inputs, strict=True):
+        x = x.reshape(blank.shape)
+        inputs.append(jnp.asarray(x if port.origin is None else x - port.origin, float))
     state = map_leaves(lambda leaf: jnp.asarray(leaf, float), model.state)
-    outputs = Forward.of(model, logits=proba).predict(state, [x])
+    outputs = Forward.of(model, logits=proba).predict(state, inputs)
     if proba:
-        return named(model, [probabilities(model, i, out) for i, out in enumerate(outputs)])
+        return _by_classifier(model, probabilities, outputs)
     origins = [output.origin for output in model.outputs]
     return named(model, list(map(in_own_units, outputs, state.target_scales, origins)))
 
@@ -71,7 +74,7 @@ def evaluate(model: Model, X: Data, Y: Data) -> dict[str, Any]:
             scores.append(metrics.regression_scores(y, predicted))
         else:
             judge = knowing if output.unlabelled else model
-            chosen = _likeliest_outputs(judge, index, out)
+            chosen = likeliest_outputs(judge, index, out)
             # As labels, so that which of two classes is the positive one is the same everywhere.
             classes = knowing.outputs[index].classes or ()
             true, predicted = (
@@ -86,6 +89,19 @@ def named(model: Model, results: Sequence[Any]) -> Any:
     """The lone result, or a dict of them if the model names its outputs."""
     names = model.network.output_names
     return dict(zip(names, results, strict=True)) if names[0] else results[0]
+
+
+def classifying(model: Model) -> list[int]:
+    """The outputs that have probabilities; if none has, the first, which can then say why not."""
+    pairs = enumerate(zip(model.outputs, model.network.squashes, strict=True))
+    return [index for index, (output, squash) in pairs if output.classes or squash] or [0]
+
+
+def _by_classifier(model: Model, answer: Callable[..., Any], outputs: Sequence[Tensor]) -> Any:
+    """As `named`, without the outputs of a graph that predict numbers."""
+    names = model.network.output_names
+    answers = {names[index]: answer(model, index, outputs[index]) for index in classifying(model)}
+    return answers if names[0] else answers[""]
 
 
 def in_own_units(out: Tensor, scale: Scale | None, origin: Tensor | None) -> Tensor:
@@ -112,7 +128,7 @@ def probabilities(model: Model, index: int, out: Tensor) -> Tensor:
 def likeliest(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[Any]:
     """The labels that one output's logits choose."""
     classes = model.outputs[index].classes
-    chosen = _likeliest_outputs(model, index, out)
+    chosen = likeliest_outputs(model, index, out)
     if classes is None:
         return chosen
     if model.outputs[index].unlabelled:
@@ -120,7 +136,7 @@ def likeliest(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[Any
     return labels.decode(classes, chosen)
 
 
-def _likeliest_outputs(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[np.intp]:
+def likeliest_outputs(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[np.intp]:
     chances = probabilities(model, index, out)
     if model.outputs[index].independent:
         return np.asarray(chances > 0.5, np.intp)

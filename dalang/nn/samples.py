@@ -13,9 +13,8 @@ from dalang.base.wording import counted, did_you_mean, listing, sizes
 from dalang.nn import labels, runtime, scaling
 from dalang.nn.faults import are_indices, bad_index, first_fault
 from dalang.nn.layers import Shape
-from dalang.nn.layers.base import show_shape
 from dalang.nn.model import Input, Model, Output
-from dalang.nn.network import ShapeError
+from dalang.nn.sample_axes import as_batches
 from dalang.nn.step import Batch
 
 Data: TypeAlias = NDArray[Any] | Mapping[str, NDArray[Any]]
@@ -66,28 +65,7 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
     names = model.network.input_names
     titles = _titles("x" if one else "X", names)
     given = list(map(_numbers, by_name(names, X, "X"), titles))
-    given = [_with_channel(x, port.shape) for x, port in zip(given, model.inputs, strict=True)]
-    if len(given) > 1 and not one:
-        given = _with_columns(given, model.inputs)
-    inputs = [_batched(x, len(port.shape)) for x, port in zip(given, model.inputs, strict=True)]
-    for x, title in zip(inputs, titles, strict=True):
-        if not x.size:
-            raise DalangError(f"{title} is empty: it has size {sizes(x.shape)}")
-    try:
-        model.network.shapes([x.shape[1:] for x in inputs])
-    except ShapeError as error:
-        # A Vector that is not one sample may be many samples of a single feature.
-        inputs = [x[:, None] if x.ndim == 1 else y for x, y in zip(given, inputs, strict=True)]
-        try:
-            model.network.shapes([x.shape[1:] for x in inputs])
-        except ShapeError:
-            shape = model.inputs[0].shape
-            if len(given) == 1 and len(shape) > 1 and None not in shape:  # the data is to blame
-                error.hint = (
-                    f"the model is for samples of {show_shape(shape)}, "
-                    f"and {titles[0]} has size {sizes(given[0].shape) or 1}"
-                )
-            raise error from None
+    inputs = as_batches(model, given, titles, one=one)
     for x, port, title in zip(inputs, model.inputs, titles, strict=True):
         if one and len(x) != 1:
             raise DalangError(
@@ -107,33 +85,7 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
     for x, count, title in zip(inputs, model.network.index_counts, titles, strict=True):
         if not are_indices(x, count):
             raise bad_index(x, int(count or 0), title)
-    if len(inputs) > 1:
-        _check_joins(model, [x.shape[1:] for x in inputs], titles)
     return tuple(inputs)
-
-
-def _with_columns(
-    given: list[NDArray[np.float64]], ports: Sequence[Input]
-) -> list[NDArray[np.float64]]:
-    """Beside an input of many samples, a Vector is many samples of a single feature."""
-    pairs = list(zip(given, ports, strict=True))
-    if not any(x.ndim > len(port.shape) and len(x) > 1 for x, port in pairs):
-        return given
-    return [x[:, None] if x.ndim == len(port.shape) == 1 else x for x, port in pairs]
-
-
-def _check_joins(model: Model, shapes: Sequence[Shape], titles: Sequence[str]) -> None:
-    """Inputs with swapped widths still fit once they are joined, but meet the wrong weights."""
-    first = [port.shape for port in model.inputs]
-    changed = [i for i, shape in enumerate(first) if shape[-1:] != shapes[i][-1:]]
-    if not changed or any(None in shape for shape in first):
-        return
-    if model.network.joined_widths(first) != model.network.joined_widths(shapes):
-        index = changed[0]
-        raise DalangError(
-            f"the model was trained on {titles[index]} with samples of size "
-            f"{show_shape(first[index])}, but these have {show_shape(shapes[index])}"
-        )
 
 
 def read(model: Model, X: Data, Y: Data, *, one: bool = False) -> tuple[Model, Samples]:
@@ -213,20 +165,6 @@ def _numbers(x: NDArray[Any], title: str) -> NDArray[np.float64]:
     if x.dtype.kind not in "fiub":
         raise DalangError(f"{title} must hold numbers")
     return x.astype(np.float64, copy=False)
-
-
-def _with_channel(x: NDArray[np.float64], shape: Shape) -> NDArray[np.float64]:
-    """Samples of a known size and one channel may come without that axis, or as plain rows."""
-    lengths = tuple(size or 0 for size in shape[:-1])
-    if lengths and shape[-1] == 1 and x.size and x.shape[-1:] != (1,):
-        for sample in (lengths, (math.prod(lengths),)):
-            if sample in (x.shape, x.shape[1:]):
-                return x.reshape(-1, *lengths, 1)
-    return x
-
-
-def _batched(x: NDArray[np.float64], sample_axes: int) -> NDArray[np.float64]:
-    return x if x.ndim > sample_axes else x.reshape((1,) * (sample_axes + 1 - x.ndim) + x.shape)
 
 
 def _check_finite(x: NDArray[np.float64], title: str) -> None:

@@ -30,14 +30,14 @@ def summary(model: Model) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = [
         f"  {n:<{widths[0]}}  {title:<{widths[1]}}  {shape:>{widths[2]}}  {count:>{widths[3]}}"
-        + (f"  {sources}".rstrip() if names[0] else "")
+        + (f"  {sources}" if names[0] else "")
         for n, title, shape, count, sources in rows
     ]
     if network.output_names[0]:
         labels = [*names, *(f"layer {index + 1}" for index in range(len(network.nodes)))]
         pairs = zip(network.output_names, network.outputs, strict=True)
         table.append(f"  outputs {', '.join(f'{name} = {labels[i]}' for name, i in pairs)}")
-    return "\n".join([headline(model), *table, f"  {', '.join(_settings(model))}"])
+    return "\n".join([headline(model), *map(str.rstrip, table), f"  {', '.join(_settings(model))}"])
 
 
 def _rows(

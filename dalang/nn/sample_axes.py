@@ -1,0 +1,93 @@
+"""Telling which axes of the caller's arrays are one sample's."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import sizes
+from dalang.nn.layers.base import Shape, show_shape
+from dalang.nn.model import Input, Model
+from dalang.nn.network import ShapeError
+
+
+def as_batches(
+    model: Model, given: list[NDArray[np.float64]], titles: Sequence[str], *, one: bool
+) -> list[NDArray[np.float64]]:
+    """Each input with its samples along the first axis, in the first reading that fits."""
+    for x, title in zip(given, titles, strict=True):
+        if not x.size:
+            raise DalangError(f"{title} is empty: it has size {sizes(x.shape)}")
+    given = [_with_channel(x, port.shape) for x, port in zip(given, model.inputs, strict=True)]
+    errors = []
+    for inputs in _readings(given, model.inputs, one):
+        shapes = [x.shape[1:] for x in inputs]
+        try:
+            model.network.shapes(shapes)
+        except ShapeError as error:
+            errors.append(error)
+        else:
+            if len(inputs) > 1:
+                _check_joins(model, shapes, titles)
+            return inputs
+    shape = model.inputs[0].shape
+    if len(given) == 1 and len(shape) > 1 and None not in shape:  # the data is to blame
+        errors[0].hint = (
+            f"the model is for samples of {show_shape(shape)}, "
+            f"and {titles[0]} has size {sizes(given[0].shape) or 1}"
+        )
+    raise errors[0]
+
+
+def _readings(
+    given: list[NDArray[np.float64]], ports: Sequence[Input], one: bool
+) -> Iterator[list[NDArray[np.float64]]]:
+    plain = given if one else _with_columns(given, ports)
+    usual = [_batched(x, len(port.shape)) for x, port in zip(plain, ports, strict=True)]
+    yield usual
+    # A Vector that is not one sample may be many samples of a single feature.
+    yield [x[:, None] if x.ndim == 1 else y for x, y in zip(given, usual, strict=True)]
+    # Until a model has seen data, a sample may have more axes than its layers need, as an image
+    # has for a first `flatten` layer.
+    if any(None in port.shape for port in ports):
+        yield [_batched(x, max(x.ndim, len(p.shape))) for x, p in zip(given, ports, strict=True)]
+
+
+def _with_columns(
+    given: list[NDArray[np.float64]], ports: Sequence[Input]
+) -> list[NDArray[np.float64]]:
+    """Beside an input of many samples, a Vector is many samples of a single feature."""
+    pairs = list(zip(given, ports, strict=True))
+    if not any(x.ndim > len(port.shape) and len(x) > 1 for x, port in pairs):
+        return given
+    return [x[:, None] if x.ndim == len(port.shape) == 1 else x for x, port in pairs]
+
+
+def _check_joins(model: Model, shapes: Sequence[Shape], titles: Sequence[str]) -> None:
+    """Inputs with swapped widths still fit once they are joined, but meet the wrong weights."""
+    first = [port.shape for port in model.inputs]
+    changed = [i for i, shape in enumerate(first) if shape[-1:] != shapes[i][-1:]]
+    if not changed or any(None in shape for shape in first):
+        return
+    if model.network.joined_widths(first) != model.network.joined_widths(shapes):
+        index = changed[0]
+        raise DalangError(
+            f"the model was trained on {titles[index]} with samples of size "
+            f"{show_shape(first[index])}, but these have {show_shape(shapes[index])}"
+        )
+
+
+def _with_channel(x: NDArray[np.float64], shape: Shape) -> NDArray[np.float64]:
+    """Samples of a known size and one channel may come without that axis, or as plain rows."""
+    lengths = tuple(size or 0 for size in shape[:-1])
+    if lengths and shape[-1] == 1 and x.size and x.shape[-1:] != (1,):
+        for sample in (lengths, (math.prod(lengths),)):
+            if sample in (x.shape, x.shape[1:]):
+                return x.reshape(-1, *lengths, 1)
+    return x
+
+
+def _batched(x: NDArray[np.float64], sample_axes: int) -> NDArray[np.float64]:
+    return x if x.ndim > sample_axes else x.reshape((1,) * (sample_axes + 1 - x.ndim) + x.shape)
