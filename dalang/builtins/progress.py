@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dalang.nn.training import Progress
 
 _QUIET_SECONDS = 0.5  # a fit that is over by then shows nothing
-_FORMAT = "epoch {n:.0f}/{total} |{bar}| {elapsed}<{remaining}{postfix}"
+_FORMAT = "epoch {n:.0f}/{total} |{bar:12}| {remaining} left{postfix}"  # fits 80 columns
 
 
 @contextlib.contextmanager

@@ -119,18 +119,18 @@ class Step:
         """The loss in training, its gradient as one vector, and the layers' new statistics."""
         import jax.numpy as jnp
 
-        loss, grads, stats = self.layer_gradients(state, batch)
+        params = self.forward.layout.split(state.weights)
+        loss, grads, stats = self.layer_gradients(params, state, batch)
         # Merged with its neighbours, the join can take twenty times as long as the whole step.
         return loss, apart(jnp.concatenate, [part.ravel() for part in leaves(grads)]), stats
 
     def layer_gradients(
-        self, state: State, batch: Batch
+        self, params: list[Tree], state: State, batch: Batch
     ) -> tuple[Tensor, list[Tree], tuple[Tree, ...]]:
         """As `gradient`, with the gradient shaped like the parameters."""
         import jax
 
         mode = Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"))
-        params = self.forward.layout.split(state.weights)
         (loss, stats), grads = jax.value_and_grad(self.loss, has_aux=True)(
             params, state, mode, batch
         )

@@ -1,7 +1,7 @@
 """Nested arrays as one vector. A step on one vector is several times faster than on many."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,6 +60,11 @@ class Layout:
     def split(self, vector: Tensor) -> Any:
         """The tree, as views of the vector."""
         return map_leaves(lambda s: vector[s.start : s.stop].reshape(s.shape), self._slots)
+
+    def arrange(self, parts: Iterable[Tensor]) -> Any:
+        """The tree, from one vector for each of its slots."""
+        remaining = iter(parts)
+        return map_leaves(lambda slot: next(remaining).reshape(slot.shape), self._slots)
 
     def split_bits(self, vector: Tensor) -> Any:
         """The tree from `join_bits`, each array with its own type again."""
