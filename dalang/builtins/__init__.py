@@ -59,6 +59,8 @@ _CHAPTERS = [
     "optimizers_online",
     "schedules",
     "online",
+    "prequential",
+    "learner",
     "attention",
     "layers_attention",
 ]

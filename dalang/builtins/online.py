@@ -9,6 +9,7 @@ from dalang.interp.registry import builtin
 from dalang.interp.values import Value
 from dalang.nn import online
 from dalang.nn.model import Model
+from dalang.nn.streams.learner import Learner
 
 CHAPTER = "Continuous training"
 
@@ -49,7 +50,7 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
         NaN or Inf in it is an error, and the model you had stays as it was.
 
     See also:
-        predict_one, compile, fit
+        predict_one, compile, prequential, start_learner, fit
     """
     if y is None or model.encoding is not None or context().tracing:
         return online.learn_one(model, *samples.pair(model, x, y))
@@ -61,11 +62,11 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
 
 
 @builtin
-def predict_one(model: Model, x: Value, proba: bool = False) -> Any:
+def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
     """Predict a single sample, with the least delay.
 
     Args:
-        model: Any Model.
+        model: Any Model; or a Learner, whose newest model is used.
         x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
         proba: Whether a classifier gives its probabilities instead of a label.
 
@@ -84,7 +85,11 @@ def predict_one(model: Model, x: Value, proba: bool = False) -> Any:
         print(net.predict_one(flower), round(net.predict_one(flower, proba = true), 1))
 
     See also:
-        learn_one, predict, predict_class
+        learn_one, predict, predict_class, start_learner
     """
-    plain = type(x) is Array and model.encoding is None and not context().tracing
-    return online.predict_one(model, x.data if plain else samples.inputs(model, x), proba=proba)
+    newest = model.model if isinstance(model, Learner) else model
+    plain = type(x) is Array and newest.encoding is None and not context().tracing
+    sample = x.data if plain else samples.inputs(newest, x)
+    if isinstance(model, Learner):
+        return model.predict_one(sample, proba=proba)
+    return online.predict_one(model, sample, proba=proba)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import dalang
+from dalang.base import exits
 from dalang.base.errors import DalangError
 from dalang.frontends.interrupts import dependable_interrupts
 
@@ -40,10 +41,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         try:
-            return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+            status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         finally:
+            for failure in (failures := exits.finish()):
+                report(failure)
             sys.stdout.flush()
             gc.freeze()  # collecting JAX's objects would add a tenth of a second to the exit
+        return SCRIPT_ERROR if failures else status
     except DalangError as error:
         report(error)
         return SCRIPT_ERROR

@@ -1,0 +1,60 @@
+"""Saving a Learner's model on a thread of its own, so that a slow disk holds nothing up."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from dalang.base.errors import DalangError
+from dalang.nn.model import Model
+
+_IN_USE: set[Path] = set()
+_LONGEST_WAIT = threading.TIMEOUT_MAX / 2
+
+
+class Checkpoints:
+    """`failing` is true from a save that fails until one that succeeds."""
+
+    def __init__(
+        self, path: Path, save: Callable[[Model], None], every: float, warn: Callable[[str], None]
+    ) -> None:
+        self._path = path.resolve()
+        if self._path in _IN_USE:
+            raise DalangError(
+                f"another Learner is writing the checkpoint {path}",
+                "stop that one first, or choose another path",
+            )
+        self._save, self._every, self._warn = save, min(every, _LONGEST_WAIT), warn
+        self._saved: Model | None = None
+        self._writing, self._ended = threading.Lock(), threading.Event()
+        self.failing = False
+
+    def start(self, newest: Callable[[], Model]) -> None:
+        _IN_USE.add(self._path)
+        self._newest = newest
+        self.write()  # what a first save loads and traces must not delay a later prediction
+        threading.Thread(target=self._keep_writing, name="checkpoints", daemon=True).start()
+
+    def write(self) -> None:
+        """Save the newest model, unless the file already holds it."""
+        with self._writing:
+            if (model := self._newest()) is self._saved:
+                return
+            try:
+                self._save(model)
+            except (DalangError, MemoryError) as error:
+                if not self.failing:
+                    cause = error.message if isinstance(error, DalangError) else "out of memory"
+                    self._warn(f"the Learner's checkpoint was not written: {cause}")
+                self.failing = True
+            else:
+                self._saved, self.failing = model, False
+
+    def finish(self) -> None:
+        self._ended.set()
+        self.failing = False  # so that a last failure is reported, whatever came before
+        self.write()
+        _IN_USE.discard(self._path)
+
+    def _keep_writing(self) -> None:
+        while not self._ended.wait(self._every):
+            self.write()

@@ -1,0 +1,63 @@
+"""The features of a model's samples that protection watches, and moving their scaling."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dalang.nn.model import Model
+from dalang.nn.replay import Shapes
+from dalang.nn.streams.ranges import Shift, Values
+from dalang.nn.streams.runs import Flat
+
+_COUNT_AFTER_A_SHIFT = 1000  # samples that running statistics then stand for, at most
+
+
+class Features:
+    """Every quantity in a sample. Tokens, masks and labels have no range, and are left out."""
+
+    def __init__(self, model: Model, shapes: Shapes) -> None:
+        watched = [count is None for count in model.network.index_counts]
+        watched += [output.classes is None for output in model.outputs]
+        ends = np.cumsum([math.prod(shape) for shape in shapes]).tolist()
+        self._parts = [index for index, wanted in enumerate(watched) if wanted]
+        self._columns = [slice(ends[i] - math.prod(shapes[i]), ends[i]) for i in self._parts]
+        self.widths = [shapes[i][-1] if shapes[i] else 1 for i in self._parts]
+
+    def extremes(self, rows: Flat) -> Values:
+        extremes, start = np.empty((len(rows), 2, sum(self.widths))), 0
+        for columns, width in zip(self._columns, self.widths, strict=True):
+            values = rows[:, columns].reshape(len(rows), -1, width)
+            if values.shape[1] > 1:
+                values = np.stack([values.min(axis=1), values.max(axis=1)], axis=1)
+            extremes[:, :, start : start + width] = values
+            start += width
+        return extremes
+
+    def following(self, model: Model, shift: Shift) -> Model:
+        """The model with its scaling centred on a new level, and no memory of the old one."""
+        ports: list[Any] = [*model.inputs, *model.outputs]
+        scales = [*model.state.input_scales, *model.state.target_scales]
+        cuts = np.cumsum(self.widths[:-1], dtype=int)
+        shifts = zip(self._parts, *(np.split(field, cuts) for field in shift), strict=True)
+        for index, moved, centre, spread in shifts:
+            port, scale = ports[index], scales[index]
+            if scale and moved.any() and np.shape(port.origin) == moved.shape:
+                origin = np.where(moved, centre, port.origin)
+                ports[index] = replace(port, origin=origin)
+                scales[index] = scale._replace(
+                    mean=np.where(moved, 0, scale.mean),
+                    std=np.maximum(scale.std, np.where(moved, spread, 0), dtype=np.float32),
+                    count=np.array(min(scale.count, _COUNT_AFTER_A_SHIFT), np.float32),
+                    origin=origin.astype(np.float32),
+                )
+        count = len(model.inputs)
+        return replace(
+            model.with_state(
+                input_scales=tuple(scales[:count]), target_scales=tuple(scales[count:])
+            ),
+            inputs=tuple(ports[:count]),
+            outputs=tuple(ports[count:]),
+            replay=model.replay and model.replay.emptied(),
+        )

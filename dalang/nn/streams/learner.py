@@ -1,0 +1,213 @@
+"""The Learner: a model that trains on a thread of its own while its caller goes on.
+
+The two threads share a queue and the newest Progress. The lock is held only to count and to move
+references, never while a model is trained or saved.
+"""
+
+import itertools
+import math
+import operator
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dalang.base import exits
+from dalang.base.errors import DalangError
+from dalang.nn import learning, online
+from dalang.nn.model import Model
+from dalang.nn.streams.checkpoints import Checkpoints
+from dalang.nn.streams.health import Rejections
+from dalang.nn.streams.intake import Form, Intake
+from dalang.nn.streams.rehearsal import rehearse
+from dalang.nn.streams.trainer import Trainer
+
+_TIMED_CALLS = 2000
+_POLL_SECONDS = 0.0002  # while `submit` waits for room
+_SUBMITS_A_TURN = 128  # then a backlog gets Python's lock; too rare to reach the 99th percentile
+
+_Waiting = tuple[Form, bytes, float]
+"""A sample, and when it was submitted."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    budget_ms: float | None = None
+    queue: int = 10_000
+    protect: bool = True
+    example: tuple[Any, Any] | None = None
+    checkpoints: Checkpoints | None = None
+
+
+class Learner:
+    def __init__(self, model: Model, settings: Settings, warn: Callable[[str], None]) -> None:
+        model = learning.ready(model)
+        rehearse(model, settings.example, settings.protect, settings.budget_ms)
+        self.settings, self.stopped = settings, False
+        self._budget = (settings.budget_ms or math.inf) / 1000
+        self._intake = Intake(model, settings.protect, warn)
+        self._trainer = Trainer(model, settings.protect)
+        self._progress = self._trainer.progress
+        # Plain locks and a SimpleQueue: Ctrl-C can leave a Condition locked for ever.
+        self._lock, self._door = threading.Lock(), threading.Lock()
+        self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._waiting: deque[_Waiting] = deque()
+        self._asleep = self._halted = self._failure_told = False
+        self._failure: BaseException | None = None
+        self._submitted = self._dropped = self._taken = self._over_budget = 0
+        self._turned_away = Rejections()
+        self._training_since: float | None = None  # when its oldest sample was submitted
+        self._seconds: deque[float] = deque(maxlen=_TIMED_CALLS)
+        self._running = threading.Lock()  # held until the thread has ended
+        self._running.acquire()
+        threading.Thread(target=self._work, name="learner", daemon=True).start()
+        exits.at_exit(self._stop_at_exit)
+        if settings.checkpoints:
+            settings.checkpoints.start(lambda: self._progress.model)
+
+    @property
+    def model(self) -> Model:
+        """The newest one that is whole and accepted."""
+        return self._progress.model
+
+    def submit(self, x: Any, y: Any) -> None:
+        started = time.perf_counter()
+        with self._door:
+            self._require_running()
+            sample = self._intake.read(x, y)
+            while self._budget == math.inf and len(self._waiting) >= self.settings.queue:
+                time.sleep(_POLL_SECONDS)
+                self._require_running()
+            # Each count is raised before the call that bears it out, so Ctrl-C cannot part them.
+            with self._lock:
+                if sample is None:
+                    self._submitted += 1
+                    self._turned_away.note(self._submitted)
+                else:
+                    if len(self._waiting) >= self.settings.queue:
+                        self._dropped += 1
+                        self._waiting.popleft()
+                    self._submitted += 1
+                    self._waiting.append((*sample, started))
+                    if self._asleep:
+                        self._asleep = False
+                        self._bell.put(None)
+        if not self._submitted % _SUBMITS_A_TURN and len(self._waiting) >= _SUBMITS_A_TURN:
+            time.sleep(0)
+        self._timed(started)
+
+    def predict_one(self, x: Any, *, proba: bool = False) -> Any:
+        started = time.perf_counter()
+        self.raise_failure()
+        answer = online.predict_one(self._progress.model, x, proba=proba)
+        self._timed(started)
+        return answer
+
+    def status(self) -> dict[str, Any]:
+        checkpoints = self.settings.checkpoints
+        with self._lock:
+            progress, oldest = self._progress, self._training_since
+            in_training = self._taken - progress.learned - progress.rejected
+            if oldest is None and self._waiting:
+                oldest = self._waiting[0][2]
+            degraded = self._turned_away.are_frequent(self._submitted)
+            counts = {
+                "submitted": self._submitted,
+                "learned": progress.learned,
+                "queued": len(self._waiting) + in_training,
+                "dropped": self._dropped,
+                "rejected": self._turned_away.count + progress.rejected,
+                "rollbacks": progress.rollbacks,
+            }
+        degraded |= bool(self._failure or (checkpoints and checkpoints.failing))
+        times = 1000 * np.sort(np.array(list(self._seconds) or [0.0]))
+        return {
+            **counts,
+            "health": "degraded" if degraded else progress.health,
+            "p50_ms": times[len(times) // 2],
+            "p99_ms": times[len(times) * 99 // 100],
+            "over_budget": self._over_budget,
+            "lag_ms": 0.0 if oldest is None else 1000 * (time.perf_counter() - oldest),
+        }
+
+    def stop(self) -> Model:
+        """Learn what is queued. If this is interrupted, the Learner goes on to do so by itself."""
+        checkpoints, self.stopped = self.settings.checkpoints, True
+        self._bell.put(None)
+        if checkpoints and self._running.locked():
+            checkpoints.write()  # first, since whoever wants it stopped may not wait for the rest
+        with self._running:
+            if checkpoints:
+                checkpoints.finish()
+        exits.cancel(self._stop_at_exit)
+        self.raise_failure()
+        return self._progress.model
+
+    def raise_failure(self) -> None:
+        """Raise, once, what ended the thread. The last good model can still be had afterwards."""
+        if self._failure is not None and not self._failure_told:
+            self._failure_told = True
+            raise self._failure
+
+    def _stop_at_exit(self) -> None:
+        self._halted = self.settings.checkpoints is None  # then nobody could see what it learned
+        try:
+            self.stop()
+        finally:
+            self._halted = True
+            with self._running:  # a process must not end inside a compiled call
+                if self.settings.checkpoints:
+                    self.settings.checkpoints.write()
+
+    def _require_running(self) -> None:
+        if self._failure is not None:
+            self._failure_told = True
+            raise self._failure
+        if self.stopped:
+            raise DalangError(
+                "this Learner has been stopped", "start another: start_learner(snapshot(learner))"
+            )
+
+    def _timed(self, started: float) -> None:
+        self._seconds.append(seconds := time.perf_counter() - started)
+        self._over_budget += seconds > self._budget
+
+    def _work(self) -> None:
+        try:
+            with np.errstate(all="ignore"):
+                while samples := self._next_samples():
+                    self._train(samples)
+        except BaseException as failure:
+            self._failure = failure
+        finally:
+            self._running.release()
+
+    def _train(self, samples: list[_Waiting]) -> None:
+        try:
+            for form, alike in itertools.groupby(samples, operator.itemgetter(0)):
+                rows = [sample[1] for sample in alike]
+                self._trainer.take(form, np.frombuffer(b"".join(rows)).reshape(len(rows), -1))
+        finally:
+            progress = self._trainer.progress
+            with self._lock:
+                self._progress, self._training_since = progress, None
+
+    def _next_samples(self) -> list[_Waiting]:
+        """The oldest in the queue, as soon as there are any; none when it is time to end."""
+        while not self._halted:
+            with self._lock:
+                if count := min(len(self._waiting), self._trainer.room):
+                    samples = [self._waiting.popleft() for _ in range(count)]
+                    self._taken += count
+                    self._training_since = samples[0][2]
+                    return samples
+                if self.stopped:
+                    break
+                self._asleep = True
+            self._bell.get()
+        return []

@@ -1,0 +1,127 @@
+"""Telling a wild value from a usual one, and a spike from a lasting change of level.
+
+A feature is a place on the last axis of an input or target, as in scaling. A sample's `extremes`
+are each feature's lowest and highest value in it: an array of samples x 2 x features.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+MARGIN = 4.0  # times a feature's range, on either side of it
+FIRST_MARGIN = 50.0  # times the distance from the median that holds three samples in four
+STILL = 0.1  # a feature that changes in fewer samples than this has no telling range
+STILL_MARGIN, LEAST_STILL_MARGIN = 100.0, 1000.0  # the first times its neighbours' widest range
+PERIOD = 5000  # samples; a range covers this period and the one before
+LASTING, LASTING_WITHIN = 16, 32  # so many wild samples, among so many, are a change of level
+SWITCHING_WITHIN = 3200  # samples; a third change this soon would cost over 1% of them
+
+
+class Shift(NamedTuple):
+    """The features that have moved for good, with their new means and deviations."""
+
+    moved: Mask
+    centre: Values
+    spread: Values
+
+
+def usual(extremes: Values, widths: Sequence[int]) -> Mask:
+    """Which of a few samples agree with most others. `widths` counts each part's features."""
+    median = np.sort(extremes.mean(axis=1), axis=0)[len(extremes) // 2]
+    distances = abs(extremes - median).max(axis=1)
+    spread = np.sort(distances, axis=0)[3 * len(extremes) // 4 - 1 if len(extremes) > 2 else -1]
+    margin = np.where(spread > 0, FIRST_MARGIN * spread, _still_margin(spread, widths))
+    return np.asarray((distances <= margin).all(axis=1))
+
+
+def _still_margin(spans: Values, widths: Sequence[int]) -> Values:
+    widest = np.maximum.reduceat(spans, np.cumsum([0, *widths[:-1]]))
+    return np.maximum(STILL_MARGIN * widest, LEAST_STILL_MARGIN).repeat(widths)
+
+
+class Ranges:
+    """Each feature's lowest and highest value in the samples that were lately accepted."""
+
+    def __init__(self, first: Values, widths: Sequence[int]) -> None:
+        self._widths = widths
+        self._lows, self._highs = first[0, [0, 0]], first[0, [1, 1]]  # this period's, the last's
+        self._last, self._changes = first[:1, 1], np.zeros(sum(widths))
+        self._accepted = self._seen = 0
+        self._wild: deque[tuple[int, Values, Mask]] = deque(maxlen=LASTING)
+        self._left: deque[tuple[int, Mask, Values, Values]] = deque(maxlen=2)
+        self._accept(first)
+
+    def sift(self, extremes: Values) -> tuple[Mask, Shift | None]:
+        """Which samples are usual. The verdicts end early at one that confirms a Shift."""
+        keep, start = np.ones(len(extremes), bool), 0
+        while start < len(extremes):
+            wild = (extremes[start:, 0] < self._floor) | (extremes[start:, 1] > self._ceiling)
+            if count := int(wild.any(axis=1).argmax()) if wild.any() else len(wild):
+                self._accept(extremes[start : start + count])
+                start += count  # the next one is judged again, by the wider range
+                continue
+            self._seen += 1
+            self._wild.append((self._seen, extremes[start].copy(), wild[0].copy()))
+            keep[start] = False
+            start += 1
+            if shift := self._follow():
+                return keep[:start], shift
+        return keep, None
+
+    def _accept(self, extremes: Values) -> None:
+        before, highs = self._accepted, extremes[:, 1]
+        self._accepted += len(extremes)
+        self._seen += len(extremes)
+        if self._accepted // PERIOD > before // PERIOD:
+            self._lows[1], self._highs[1] = self._lows[0], self._highs[0]
+            self._lows[0], self._highs[0] = np.inf, -np.inf
+            self._changes /= 2
+        np.minimum(self._lows[0], extremes[:, 0].min(axis=0), out=self._lows[0])
+        np.maximum(self._highs[0], highs.max(axis=0), out=self._highs[0])
+        self._changes += (highs != np.concatenate([self._last, highs[:-1]])).sum(axis=0)
+        self._last = highs[-1:]
+        self._set_limits()
+
+    def _set_limits(self) -> None:
+        low, high = self._lows.min(axis=0), self._highs.max(axis=0)
+        span = high - low
+        margin = MARGIN * span
+        still = (self._changes < STILL * min(self._accepted, 2 * PERIOD)) | (span == 0)
+        if still.any():
+            margin = np.where(still, _still_margin(span, self._widths), margin)
+        self._floor, self._ceiling = low - margin, high + margin
+
+    def _follow(self) -> Shift | None:
+        """Move the range of each feature that has been wild for long enough."""
+        places, samples, masks = zip(*self._wild, strict=True)
+        if len(places) < LASTING or self._seen - places[0] >= LASTING_WITHIN:
+            return None
+        moved, extremes = np.mean(masks, axis=0) > 0.5, np.array(samples)
+        agreeing = usual(extremes, self._widths)
+        if not moved.any() or not agreeing.any():
+            return None
+        values = extremes[agreeing].reshape(-1, len(moved))
+        centre, spread = values.mean(axis=0), values.std(axis=0)
+        old_low, old_high = self._lows.min(axis=0), self._highs.max(axis=0)
+        # So few samples understate a range, which is therefore kept at least as wide as it was.
+        low = np.minimum(values.min(axis=0), centre - (old_high - old_low) / 2)
+        high = np.maximum(values.max(axis=0), centre + (old_high - old_low) / 2)
+        if len(self._left) == 2 and self._seen - self._left[0][0] < SWITCHING_WITHIN:
+            # A feature that keeps switching between levels is given room for them all.
+            (_, first, *_), (_, second, last_low, last_high) = self._left
+            again = moved & first & second
+            low = np.where(again, np.min([low, old_low, last_low], axis=0), low)
+            high = np.where(again, np.max([high, old_high, last_high], axis=0), high)
+            centre = np.where(again, (low + high) / 2, centre)
+            spread = np.where(again, (high - low) / 2, spread)
+        self._left.append((self._seen, moved, old_low, old_high))
+        self._lows[:, moved], self._highs[:, moved] = low[moved], high[moved]
+        self._wild.clear()
+        self._set_limits()
+        return Shift(moved, centre, spread)

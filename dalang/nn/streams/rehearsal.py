@@ -1,0 +1,97 @@
+"""Before a Learner starts: compile all that it will run, and see that its budget can be met.
+
+Tracing on the Learner's thread would hold Python's lock, and so the caller, for milliseconds.
+"""
+
+import functools
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.nn import online
+from dalang.nn.model import Model, Output
+from dalang.nn.prediction import named
+from dalang.nn.samples import read
+from dalang.nn.streams.runs import Runner, flat
+from dalang.nn.streams.trainer import MOST_ROWS_A_CALL
+
+_ROUNDS = 8  # the best one counts, so that a passing disturbance refuses nothing
+_CALLS_A_ROUND, _SECONDS_A_ROUND = 200, 0.15
+
+
+def rehearse(
+    model: Model, example: tuple[Any, Any] | None, protect: bool, budget_ms: float | None
+) -> None:
+    example = example or _blank_example(model)
+    if example is None:
+        if budget_ms is None:
+            return
+        raise DalangError(
+            "a budget needs the size of a sample, which this model cannot know before it sees one",
+            "add example = (x, y)",
+        )
+    x = example[0]
+    labelled, sample = read(model, *example, one=True)
+    runner = Runner(labelled, sample, MOST_ROWS_A_CALL)
+    row = flat((*sample.inputs, *sample.targets))
+
+    def learn() -> None:
+        runner.learn(row.repeat(runner.room, axis=0), ceiling=np.inf if protect else None)
+
+    for _ in range(2):
+        learn()
+        for stage in (model, runner.model):  # scaling takes its shape from the first sample
+            online.predict_one(stage, x)
+    if budget_ms is not None:
+        predict = functools.partial(online.predict_one, runner.model, x)
+        if (taken := _p99_ms(predict, learn, budget_ms)) > budget_ms:
+            raise DalangError(
+                f"budget_ms = {budget_ms:g} cannot be met: while this model is learning, "
+                f"one prediction in a hundred takes {taken:.2g} ms",
+                "raise the budget, or use a smaller model",
+            )
+
+
+def _blank_example(model: Model) -> tuple[Any, Any] | None:
+    """A sample of zeros, if the model knows its sizes."""
+    shapes: list[Any] = [port.shape for port in model.inputs]
+    if any(not shape or None in shape for shape in shapes):
+        return None
+    names, inputs = model.network.input_names, list(map(np.zeros, shapes))
+    targets = list(map(_blank_target, model.outputs, model.network.out_shapes(shapes)))
+    return dict(zip(names, inputs, strict=True)) if names[0] else inputs[0], named(model, targets)
+
+
+def _blank_target(output: Output, shape: Any) -> Any:
+    if output.classes is None or output.independent:
+        return np.zeros(shape)
+    return np.full(shape[:-1], next((x for x in output.classes if x is not None), 0.0))
+
+
+def _p99_ms(predict: Callable[[], object], learn: Callable[[], None], enough: float) -> float:
+    """The 99th percentile of `predict` while another thread does nothing but `learn`."""
+    done = threading.Event()
+
+    def keep_learning() -> None:
+        while not done.is_set():
+            learn()
+
+    busy = threading.Thread(target=keep_learning, name="rehearsal", daemon=True)
+    best = np.inf
+    busy.start()
+    try:
+        for _ in range(_ROUNDS):
+            ticks = [time.perf_counter()]
+            while len(ticks) <= _CALLS_A_ROUND and ticks[-1] - ticks[0] < _SECONDS_A_ROUND:
+                predict()
+                ticks.append(time.perf_counter())
+            if (best := min(best, 1000 * float(np.percentile(np.diff(ticks), 99)))) <= enough:
+                break
+    finally:
+        done.set()
+        busy.join()
+    return best
