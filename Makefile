@@ -20,7 +20,7 @@ lint: .venv/.test .venv/.lint
 reference: .venv/.base
 	$(BIN)/python build_docs.py
 
-bench: .venv/.test
+bench: .venv/.test .venv/.bench
 	$(BIN)/python -m benchmarks
 
 .venv/.base: pyproject.toml
@@ -29,6 +29,6 @@ bench: .venv/.test
 	$(BIN)/python -m compileall -q dalang
 	touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.base
+.venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.base
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@

@@ -27,7 +27,7 @@ _TURNS = 9
 _THREADS = sorted({1, torch.get_num_threads()})  # a small network is often faster on one
 
 
-def _problem(sizes: list[int], count: int) -> tuple[Array, Array]:
+def problem(sizes: list[int], count: int) -> tuple[Array, Array]:
     """Standard normal rows, whose targets or labels a network can learn."""
     random = np.random.default_rng(0)
     X = random.normal(size=(count, sizes[0]))
@@ -35,7 +35,7 @@ def _problem(sizes: list[int], count: int) -> tuple[Array, Array]:
     return X, scores[:, 0] if sizes[-1] == 1 else scores.argmax(axis=1).astype(float)
 
 
-def _model(sizes: list[int], scale: bool) -> Model:
+def model_of(sizes: list[int], scale: bool) -> Model:
     maker = "mlp_regressor" if sizes[-1] == 1 else "mlp_classifier"
     code = (
         f"{maker}({sizes[0]}, {sizes[1:-1]}, {sizes[-1]}, seed = 1, scale = {str(scale).lower()})"
@@ -44,7 +44,7 @@ def _model(sizes: list[int], scale: bool) -> Model:
     return model
 
 
-class _Torch:
+class TorchNetwork:
     """The same network with fused Adam, and its data already in tensors."""
 
     def __init__(self, model: Model, X: Array, y: Array) -> None:
@@ -103,9 +103,9 @@ def _losses(ours: float, theirs: float) -> str:
 
 
 def _learn_one(sizes: list[int], scale: bool, must_reach: float, aim: float) -> Iterator[Result]:
-    X, y = _problem(sizes, 1000)
-    start = _model(sizes, scale)
-    ours, theirs = script("learn_one.da", net=start, X=X, y=y), _Torch(start, X, y)
+    X, y = problem(sizes, 1000)
+    start = model_of(sizes, scale)
+    ours, theirs = script("learn_one.da", net=start, X=X, y=y), TorchNetwork(start, X, y)
     torch.set_num_threads(1)
     first = ours()
     theirs.each_sample()
@@ -126,8 +126,8 @@ def _fit(
     held_out: int,
     targets: tuple[float, float],
 ) -> Result:
-    X, y = _problem(sizes, count + held_out)
-    start = _model(sizes, scale=True)
+    X, y = problem(sizes, count + held_out)
+    start = model_of(sizes, scale=True)
     validation = (X[count:], y[count:]) if held_out else None
     settings = {"epochs": epochs, "batch_size": batch_size, "validation": validation}
     ours = script("fit.da", start=start, X=X[:count], y=y[:count], **settings)
@@ -135,7 +135,7 @@ def _fit(
 
     def pytorch(threads: int) -> float:
         torch.set_num_threads(threads)
-        trainer = _Torch(start, X, y)
+        trainer = TorchNetwork(start, X, y)
         trainer.fit(epochs, batch_size, held_out)
         return trainer.loss_on(slice(count))
 
