@@ -10,7 +10,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.data.cells import GAPS, TRUTHS, any_number, currencies, to_number, to_text
 from dalang.data.layout import CsvOptions, Layout
-from dalang.data.table import Column
+from dalang.data.table import Column, Table, is_text
 
 LARGEST_EXACT = 2.0**53
 
@@ -102,7 +102,7 @@ def _numbers(cells: Sequence[str], joined: str, decimal: str) -> Column | None:
 
 def loses_digits(cell: str) -> bool:
     """Whether this is a long identifier, which a Number would round."""
-    cell = cell.strip()
+    cell = cell.strip().lstrip("+-")
     return cell.isdecimal() and f"{float(cell):.0f}" != cell.lstrip("0")
 
 
@@ -118,6 +118,11 @@ def _truths_or_text(cells: Sequence[str]) -> Column:
 def says_total(cells: Iterable[str]) -> bool:
     """Whether a row's first filled cell labels it as a total."""
     return _TOTAL.fullmatch(next(filter(None, cells), "")) is not None
+
+
+def is_total_of(cells: Sequence[str], above: Table) -> bool:
+    numbers = ((i, c) for i, c in enumerate(above.columns.values()) if not is_text(c))
+    return above.height > 1 and adds_up(cells, {i: float(np.nansum(c)) for i, c in numbers})
 
 
 def adds_up(cells: Sequence[str], sums: Mapping[int, float]) -> bool:

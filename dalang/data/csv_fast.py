@@ -1,6 +1,8 @@
-"""Reading a large, regular CSV file with Polars. On any doubt it leaves the file to `csv_table`."""
+"""Reading a large CSV file with Polars. On any doubt it leaves the file to `csv_table`."""
 
+import io
 import re
+from codecs import BOM_UTF8
 from typing import IO, Any
 
 import numpy as np
@@ -8,8 +10,9 @@ import polars as pl
 
 from dalang.base.errors import DalangError
 from dalang.data.cells import GAPS
-from dalang.data.columns import LARGEST_EXACT, ColumnReader, says_total
-from dalang.data.layout import CsvOptions, Layout
+from dalang.data.columns import LARGEST_EXACT, ColumnReader, is_total_of, says_total
+from dalang.data.csv_tidy import tidy
+from dalang.data.layout import CREDIT, CsvOptions, Layout
 from dalang.data.records import SPACES, Record
 from dalang.data.table import Column, Table, is_text
 
@@ -27,6 +30,25 @@ def read_fast(
     sample = [row for row in layout.rows(lines) if not row.fault]
     if not sample or layout.separator == SPACES or not layout.separator.isascii():
         return None
+    file.seek(-1, io.SEEK_END)
+    if file.read() == layout.separator.encode():  # Polars overlooks a last, empty cell
+        file.seek(0)
+        file = io.BytesIO(file.read() + b"\n")
+    if table := _read_regular(file, lines, sample, layout, options):
+        return table
+    file.seek(0)
+    data = file.read()
+    tidied, total = tidy(data, layout)
+    if len(tidied) == len(data):
+        return None
+    sample = sample[:-1] if total and sample[-1].cells == total else sample
+    table = _read_regular(io.BytesIO(tidied), lines, sample, layout, options) if sample else None
+    return table if table and (total is None or is_total_of(total, table)) else None
+
+
+def _read_regular(
+    file: IO[bytes], lines: list[str], sample: list[Record], layout: Layout, options: CsvOptions
+) -> Table | None:
     reader = ColumnReader(layout, options)
     numeric = _plain_columns(sample, reader)
     if any(f" {layout.separator}" in line or line.endswith(" \n") for line in lines):
@@ -40,9 +62,26 @@ def read_fast(
         checked = _without_empty_rows(frame, file, layout)
         if checked is None or checked.height < len(sample):
             return None
-        return _to_table(checked, numeric, reader)
+        table = _to_table(checked, numeric, reader)
+        return table if table and _is_well_quoted(file, layout) else None
     except (pl.exceptions.PolarsError, OSError, DalangError):
         return None
+
+
+def _is_well_quoted(file: IO[bytes], layout: Layout) -> bool:
+    """Polars drops a stray quote without a word, as in `"say \\"hi\\""` or `"1"2`."""
+    file.seek(0)
+    if not any(b'"' in block for block in iter(lambda: file.read(1 << 18), b"")):
+        return True
+    file.seek(0)
+    for _ in range(layout.top.data_line - 1):
+        file.readline()
+    data = np.frombuffer(file.read().removeprefix(BOM_UTF8), np.uint8)
+    quotes = np.flatnonzero(data == ord('"'))
+    # Every quote opens a cell, closes one, or is doubled. At an end of the file, it sees itself.
+    outside = data.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    borders = list(f'"\r\n{layout.separator}'.encode())
+    return not len(quotes) % 2 and bool(np.isin(outside, borders).all())
 
 
 def _plain_columns(sample: list[Record], reader: ColumnReader) -> set[int]:
@@ -82,8 +121,9 @@ def _parse(
 
 
 def _has_large(column: pl.Series) -> bool:
-    largest = column.max()
-    return isinstance(largest, float) and largest >= LARGEST_EXACT
+    return any(
+        isinstance(x, float) and abs(x) >= LARGEST_EXACT for x in (column.min(), column.max())
+    )
 
 
 def _without_empty_rows(
@@ -105,7 +145,9 @@ def _without_empty_rows(
     if len(lines) != frame.height:
         return None
     lines = lines.fill_null("")
-    empty = lines.str.strip_chars(f' \t"{layout.separator}') == ""
+    empty = lines.str.strip_chars(f" \t{layout.separator}" + '"' * (width > 1)) == ""
+    if lines.filter(empty.shift(fill_value=False)).str.contains(CREDIT).any():
+        return None
     counts = lines.str.replace_all('"[^"]*"', "").str.count_matches(layout.separator, literal=True)
     if (doubtful & ~empty & ~(counts + 1).is_in(list(layout.lengths))).any():
         return None

@@ -171,7 +171,7 @@ class _RowReader:
                     fitting = ["," if number is None else "."]
                     self.columns.proved.update(fitting)
                 number = to_number(cell, fitting[0])
-            if number is None or (number >= LARGEST_EXACT and loses_digits(cell)):
+            if number is None or (abs(number) >= LARGEST_EXACT and loses_digits(cell)):
                 raise ValueError("numbers")
             return number
 

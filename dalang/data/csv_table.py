@@ -12,9 +12,9 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.data import sources
-from dalang.data.columns import ColumnReader, adds_up, says_total
+from dalang.data.columns import ColumnReader, is_total_of, says_total
 from dalang.data.layout import CsvOptions, Layout, find_layout, take_head
-from dalang.data.table import Column, Table, is_text
+from dalang.data.table import Column, Table
 
 WORTH_POLARS = 1 << 20
 """Bytes. A smaller file is read in less time than Polars takes to load."""
@@ -84,7 +84,6 @@ def _read_carefully(lines: Iterator[str], layout: Layout, options: CsvOptions) -
 
     if len(blocks) > 1 and says_total(last := blocks[-1][-1].tolist()):
         above = typed([*blocks[:-1], blocks[-1][:-1]])
-        numbers = ((i, c) for i, c in enumerate(above.columns.values()) if not is_text(c))
-        if above.height > 1 and adds_up(last, {i: float(np.nansum(c)) for i, c in numbers}):
+        if is_total_of(last, above):
             return above
     return typed(blocks)

@@ -6,10 +6,17 @@ import re
 from dataclasses import dataclass
 
 from dalang.base.errors import DalangError
-from dalang.data.cells import TRUTHS, any_number, is_number, is_word
+from dalang.data.cells import GAPS, TRUTHS, any_number, is_number, is_word
 from dalang.data.records import Record
 
 UNIT = re.compile(r"[(\[].*[)\]]")
+# What stands among numbers where a value could not be had, as in `<0.1`, `ERR` or `not tested`.
+_NO_READING = re.compile(
+    r"[<>≤≥~]=? ?[-\d.].*|(err(or)?|fail(ed)?|invalid|timeout|offline|absent|pending|unknown"
+    r"|no|not|n\.?/?d|bdl|lod|tbd|trace|overflow|ovf)([\W\d_].*)?",
+    re.IGNORECASE,
+)
+_DATE = re.compile(r"\d[-\d/.:+ TZ]{7,}")
 _MOST_NOTES = 30  # lines of details above a table that have as many cells as it has
 
 
@@ -45,7 +52,7 @@ def find_top(
             return Top(names, first.line, numbers)
     if not header:
         return Top(None, first.line, numbers)
-    last = rows[1] if len(rows) > 2 and _holds_units(rows[1].cells, length, numbers) else first
+    last = rows[1] if len(rows) > 2 and _holds_units(rows[1].cells, below[1:], numbers) else first
     return Top(first.cells, next((r.line for r in sample if r.line > last.line), end), numbers)
 
 
@@ -55,10 +62,10 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_comment(record: Record, length: int) -> bool:
-    """`#` may also name a column of row numbers, or start a name such as `#id`."""
+    """`#` may also name a column of row numbers, or start a name such as `#id` or `# of rooms`."""
     cells = record.cells
     return record.comment_like and (
-        len(cells) != length or cells[0].startswith(("# ", "##", "`")) or not any(cells[1:])
+        len(cells) != length or bool(re.match(r"# (?!of )|##|`", cells[0])) or not any(cells[1:])
     )
 
 
@@ -114,27 +121,40 @@ def _count_titles(rows: list[Record], length: int, numbers: frozenset[int]) -> i
 
 
 def _count_details(rows: list[Record], length: int, numbers: frozenset[int]) -> int:
-    """The rows in a block of `label, value` lines that an empty line parts from the names."""
+    """The rows in a block of `label, value` lines that stands above the names."""
     count = 0
     for index, (row, below) in enumerate(itertools.pairwise(rows[:_MOST_NOTES])):
         if not row.cells or any(row.cells[2:]) or not is_word(row.cells[0]):
             break
-        if below.line > row.line + 1 and _words_over_numbers(below.cells, length, numbers):
-            values = [above.cells[1:2] for above in rows[1 : index + 1]]
-            is_table = length == 2 and values and all(v and is_number(v[0]) for v in values)
-            if not is_table and all(below.cells[i] for i in numbers) and length > 1:
-                count = index + 1
+        if length == 1 or not _words_over_numbers(below.cells, length, numbers):
+            continue
+        values = ["".join(above.cells[1:2]) for above in rows[1 : index + 1]]
+        if length == 2 and 0 in numbers and any(_DATE.fullmatch(v) or is_number(v) for v in values):
+            is_block = True  # labels cannot be the table's own first column
+        else:
+            is_table = length == 2 and values and all(map(is_number, values))
+            is_block = below.line > row.line + 1 and not is_table
+        if is_block and all(below.cells[i] for i in numbers):
+            count = index + 1
     return count
 
 
-def _holds_units(cells: list[str], length: int, numbers: frozenset[int]) -> bool:
-    if len(cells) == length > 1 and not "".join(cells).strip("-"):
-        return True  # no column has a unit, or the names are underlined
+def _holds_units(cells: list[str], below: list[list[str]], numbers: frozenset[int]) -> bool:
+    """Whether the row under the names gives units or underlines them, and so is not data."""
+    if not below or not 1 < len(cells) == len(below[0]):
+        return False
+    if not "".join(cells).strip("-:"):
+        # Lone dashes say that no column has a unit, unless they are this file's mark for a gap.
+        return "" in cells or "-" not in cells or len(numbers) < len(cells)
+    words = [(index, cells[index]) for index in numbers if is_word(cells[index])]
     others = (cell for index, cell in enumerate(cells) if index not in numbers)
     return (
-        length > 1
-        and _words_over_numbers(cells, length, numbers)
+        _words_over_numbers(cells, len(cells), numbers)
         and all(not is_word(cell) or UNIT.fullmatch(cell) for cell in others)
+        and not any(_NO_READING.fullmatch(word) for _, word in words)
+        and not any(
+            row[i] == word and any(map(is_number, row)) for i, word in words for row in below
+        )
     )
 
 
@@ -145,48 +165,61 @@ def _holds_names(
     cells = first.cells
     over = [cell for index, cell in enumerate(cells) if index in numbers]
     values = [cell for cell in over if _is_value(cell)]
-    if not values:
-        dates = all(
-            re.fullmatch(r"\d[-\d/.:+ TZ]{7,}", cell) or not is_word(cell) for cell in cells
-        )
-        return not dates
     words = sum(is_word(cell) and not _is_value(cell) for cell in over)
-    if words >= len(values):
+    if words >= max(len(values), 1):
         return True
     labels = [(i, cell) for i, cell in enumerate(cells) if i not in numbers and is_word(cell)]
     like_data = any(_resembles(cell, row[i]) for i, cell in labels for row in below if i < len(row))
-    if like_data:
-        return False
-    # What is left is a row of numbers, which as names would be years or a count.
-    run = [any_number(cell) or 0.0 for cell in values]
-    lower = [
-        any_number(row[i]) or 0.0
-        for row in below[:20]
-        for i in numbers
-        if i < len(cells) and is_number(cells[i])
-    ]
-    steps = {round(b - a, 9) for a, b in itertools.pairwise(run)}
-    years = all(map(_is_year, run)) and len(set(run)) == len(run) and not all(map(_is_year, lower))
-    even = len(run) > 2 and len(steps) == 1 and min(steps) > 0
-    counts = len(run) > 1 and steps == {1} and run[0] == 0
-    if (
-        (years and (labels or words or not cells[0]))
-        or (even and words)
-        or (counts and not cells[0])
-    ):
-        return True
-    fractions = not all(number.is_integer() for number in lower if number == number)
-    if (
-        words
-        or (even and labels and below)
-        or (counts and (labels or even) and fractions)
-        or (years and len(run) > 1)
-    ):
+    if values:
+        verdict = not like_data and _numbers_are_names(cells, below[:20], numbers, bool(labels))
+    elif over and GAPS.issuperset(over) and any(over):
+        verdict = None if labels and not like_data else False
+    else:  # a name such as `Na` or `missing` is a gap only in the rows below it
+        named = any(cell.isalpha() and cell not in GAPS for cell in over)
+        verdict = named or not all(_DATE.fullmatch(cell) or not is_word(cell) for cell in cells)
+    if verdict is None:
         raise DalangError(
             f"line {first.line} of {source} may hold either the columns' names or data",
             "write header = true or header = false",
         )
-    return False
+    return verdict
+
+
+def _numbers_are_names(
+    cells: list[str], below: list[list[str]], numbers: frozenset[int], labelled: bool
+) -> bool | None:
+    """Whether a first row of numbers is years, a count or a scale that names the columns."""
+    over = [index for index in sorted(numbers) if index < len(cells)]
+    words = any(is_word(cells[index]) and not _is_value(cells[index]) for index in over)
+    places = [index for index in over if _is_value(cells[index])]
+    run = [any_number(cells[index]) or 0.0 for index in places]
+    columns = [[any_number(row[i]) or 0.0 for row in below if is_number(row[i])] for i in places]
+    lower = list(itertools.chain(*columns))
+    steps = _steps(run)
+    years = all(map(_is_year, run)) and len(set(run)) == len(run) and not all(map(_is_year, lower))
+    rising = len(run) > 2 and min(steps) > 0
+    even = rising and len(steps) == 1
+    counts = steps == {1} and run[0] == 0
+    if (years and (labelled or words)) or (even and words) or ((years or counts) and not cells[0]):
+        return True
+    fractions = not all(number.is_integer() for number in lower)
+    # Wavelengths, sizes or percentiles rise, and are unlike the values under them.
+    apart = rising and all(
+        c and not min(c) <= n <= max(c) for n, c in zip(run, columns, strict=True)
+    )
+    long_count = counts and len(run) > 3 and _steps([c[0] for c in columns if c]) != {1}
+    doubtful = (
+        words
+        or (labelled and below and (even or apart))
+        or (counts and (labelled or even) and fractions)
+        or (long_count and below)
+        or (years and len(run) > 1)
+    )
+    return None if doubtful else False
+
+
+def _steps(run: list[float]) -> set[float]:
+    return {round(b - a, 9) for a, b in itertools.pairwise(run)}
 
 
 def _resembles(cell: str, other: str) -> bool:

@@ -11,6 +11,9 @@ from dalang.data.cells import is_number, is_word, to_text
 from dalang.data.header import Top, find_top
 from dalang.data.records import SPACES, Record, records, starts_like_comment
 
+CREDIT = r"(?i)((sources?|notes?):|©)"
+"""How a footnote starts that no row of data would."""
+
 _SEPARATORS = (",", ";", "\t", "|")
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')
 _FOOTNOTE = re.compile(r"(sources?|notes?)\b|[*©]|(\S+ ){4}", re.IGNORECASE)
@@ -43,13 +46,17 @@ class Layout:
         """The data rows among the lines that start at `top.data_line`, bad ones with a fault."""
         width, below_gap = len(self.names), False
         header = self.top.header if self.top.number_columns else None
+        # Files that were joined end to end repeat the header, with its byte-order mark.
+        marked = header and ["\ufeff" + header[0], *header[1:]]
         for record in records(lines, self.separator, self.top.data_line, multiline=multiline):
             cells = record.cells
             if record.fault:
                 yield record
-            elif not any(cells):
+            elif not any(cells) and not (width == 1 and record.quoted):
                 below_gap = True
-            elif cells == header or ((record.comment_like or below_gap) and self._is_note(record)):
+            elif cells in (header, marked) or (
+                (record.comment_like or below_gap) and self._is_note(record)
+            ):
                 continue
             elif not (joined := "".join(cells)).isascii() and _UNDECODED.search(joined):
                 yield record._replace(fault=UNDECODED)
@@ -74,12 +81,14 @@ class Layout:
                 return misfit or remark
             return (misfit and (remark or first.startswith("##"))) or first.startswith("```")
         footnote = len(self.names) > 1 and not any(rest) and bool(_FOOTNOTE.match(first))
-        return footnote and (misfit or among_numbers)
+        return footnote and (misfit or among_numbers or bool(re.match(CREDIT, first)))
 
     def bad_row(self, record: Record) -> DalangError:
         hint = None
         if record.fault == UNDECODED:
             hint = 'name the encoding, such as encoding = "cp1252"'
+        elif not record.cells:
+            hint = 'inside a quoted cell, a quote is written twice: "say ""hi"""'
         elif record.line <= self.top.data_line + 1:
             hint = "give `skip` if the table starts lower down, or else `separator`"
         elif len(record.cells) > len(self.names):
@@ -205,7 +214,11 @@ def _check_not_one_column(sample: list[Record], top: Top, source: str) -> None:
 
 
 def _extent(cells: list[str]) -> int:
-    return max((index + 1 for index, cell in enumerate(cells) if cell), default=0)
+    """How many cells there are, up to the last that is filled."""
+    count = len(cells)
+    while count and not cells[count - 1]:
+        count -= 1
+    return count
 
 
 def _names(header: list[str]) -> list[str]:

@@ -19,6 +19,8 @@ class Record(NamedTuple):
     comment_like: bool = False
     fault: str | None = None
     """Why the line could not be cut into cells."""
+    quoted: bool = False
+    """In a file of one column, `""` is a missing cell, and an empty line is nothing."""
 
 
 def starts_like_comment(line: str) -> bool:
@@ -52,7 +54,7 @@ def records(
             cells = _unquote(
                 itertools.chain([line], () if comment_like else following()), separator
             )
-            record = Record(number, cells, comment_like)
+            record = Record(number, cells, comment_like, quoted=True)
         except csv.Error as error:
             # The lines that an open quote swallowed are records of their own.
             unread.extendleft(reversed(borrowed))

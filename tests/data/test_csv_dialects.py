@@ -44,6 +44,9 @@ RESAVED = {
     "no units": f"{HEADER}\n,-,-\n{BODY}",
     "totals": CLEAN + "Total,2287.75,158\n",
     "footnote": CLEAN + "\nSource: the weather office\n",
+    "padded footnote": CLEAN + ",,\nSource: the weather office,,\n",
+    "underlined names": f"{HEADER}\n:--,--:,--:\n{BODY}",
+    "two files joined": "\ufeff" + CLEAN.replace("Lima", f"\ufeff{HEADER}\nLima"),
     "header again": CLEAN.replace("Lima", HEADER + "\nLima"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n") + "  \n,,\n",
     "spaces": CLEAN.replace(",", " , "),
@@ -83,6 +86,14 @@ def test_every_form_gives_the_same_table(read, form):
         ("Numbers\n1.5,2\n3,4\n", {"c0": [1.5, 3], "c1": [2, 4]}),
         ("# x,y\n1,2\n", {"x": [1], "y": [2]}),
         ("# x y\n1 2\n", {"x": [1], "y": [2]}),
+        ("# of rooms,y\n1,2\n", {"# of rooms": [1], "y": [2]}),
+        ("Na\n1\n3\n", {"Na": [1, 3]}),
+        (",2020-01-01\nPeru,1\n", {"c0": ["Peru"], "2020-01-01": [1]}),
+        ("Device,X2\nDate,2020-01-01\nt,v\n1,2\n3,4\n", {"t": [1, 3], "v": [2, 4]}),
+        ("a,b\n-,-\n1,2\n3,4\n", {"a": [None, 1, 3], "b": [None, 2, 4]}),
+        ('x\n1\n""\n\n3\n', {"x": [1, None, 3]}),
+        ("0,1,2,3\n4,5,6,7\n", {"c0": [0, 4], "c1": [1, 5], "c2": [2, 6], "c3": [3, 7]}),
+        ("id,n\n-9007199254740993,1\n", {"id": ["-9007199254740993"], "n": [1]}),
         ("#,y\n1,2\n", {"#": [1], "y": [2]}),
         ("land,2019,2020\nPeru,1,2\n", {"land": ["Peru"], "2019": [1], "2020": [2]}),
         (",0,1\n0,1.5,2\n1,3,4\n", {"c0": [0, 1], "0": [1.5, 3], "1": [2, 4]}),
@@ -120,6 +131,14 @@ def test_reads(read, content, expected):
         ("a\n1,5\n2,25\n", "one number or several", {"separator": ";"}, {"a": [1.5, 2.25]}),
         ("2019,2020\n1.5,2\n", "names or data", {"header": True}, {"2019": [1.5]}),
         ("0,1,2\n1.5,2.5,3.5\n", "names or data", {"header": False}, {"c0": [0, 1.5]}),
+        (
+            "id,400,410,425\nA,.5,.9,.7\nB,.8,.6,.1\n",
+            "names or data",
+            {"header": True},
+            {"400": [0.5, 0.8]},
+        ),
+        ("0,1,2,3\n9,4,7,7\n", "names or data", {"header": True}, {"0": [9]}),
+        ("?,?,a\n1,2,b\n3,4,c\n", "names or data", {"header": False}, {"c0": [None, 1, 3]}),
         ("7,2x,5\n1,2,3\n4,5,6\n", "names or data", {"header": True}, {"7": [1, 4]}),
         ("a,b\nx,y,z\np,q,r\n", "line 2 .* has 3 cells", {"skip": 1}, {"x": ["p"]}),
         ("a\n名\n".encode("utf-16-le"), "is not text", {"encoding": "utf-16-le"}, {"a": ["名"]}),
@@ -135,6 +154,12 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, content, cause, opt
 def test_cells_of_many_lines_do_not_hide_the_layout(read):
     essay = "One, two, three\n" * 70 + "The end"
     assert read("essay,mark\n" + f'"{essay}",1\n' * 5) == {"essay": [essay] * 5, "mark": [1] * 5}
+
+
+@pytest.mark.parametrize("first", ["<0.1,<0.2", "ERR,ERR", "not tested,", "OL,OL"])
+def test_a_first_row_without_readings_is_not_taken_for_units(read, first):
+    table = read(f"a,b\n{first}\nOL,1\n" + "1,2\n" * 6, text=["a", "b"])
+    assert table["a"] == [first.split(",")[0], "OL", *"111111"]
 
 
 def test_text_columns_keep_their_cells(read):
@@ -155,7 +180,9 @@ def test_text_columns_keep_their_cells(read):
         ('a,b\n"x\ny",2\nz\n', "line 4 .* has 1 cell"),
         ('a,b\nw,1\n"x,2\ny,3\n', "line 3 .* has a quote that does not close"),
         ("a,b\n" + "1,2\n" * 500 + "3\n" + "4,\n" * 9, "line 502 .* has 1 cell"),
+        ("a,b\n" + "1,2\n" * 500 + "3,4,", "line 502 .* has 3 cells"),
         ("a,b\n" + "1,2\n" * 500 + "3,4,5\n", "line 502 .* has 3 cells"),
+        ("a,b\n" + "x,2\n" * 500 + '"say \\"hi\\"",3\n', "line 502 .* has a quote"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged or cut-off gzip"),
         (b"PK\x03\x04rest", "is a workbook"),
         (b"a,b\n\x81\x8d,2\n", "is not text in"),

@@ -59,8 +59,10 @@ def test_files_as_their_publishers_saved_them(name, shape, column, gaps, mean):
         "Title\r\na;b\r\n" + '1,5;"x;y"\r\n' * 300 + "\r\n",
         "a,b\n" + "1,2\n" * 299 + "?,3\n",
         "a,b\n" + "1,NA\n2,\n3,4\n" * 100,
+        "a,b\n" + ("1,2\n" * 100 + '# a "note\na,b\n') * 3,
+        "a,b\n" + '"x\n# y",2\n' * 300 + "Total,600\n\nSource: a survey\n",
     ],
-    ids=["plain", "exported", "a late gap", "gaps"],
+    ids=["plain", "exported", "a late gap", "gaps", "comments and headers", "a total"],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_regular_large_file_is_read_by_polars_alone(tmp_path, monkeypatch, content, encoding):
@@ -74,7 +76,7 @@ CELLS = st.sampled_from(
     [
         *["1", "2.5", "", "NA", "x", " 3", "4 ", '"5"', ' "a,b"', '"p\nq"', '"1,5"', "1.234"],
         *["# no", "-", "1e3", "inf", "nan", "9007199254740993", "é", 'x"y', "a", "b", "Total", " "],
-        *['""', "true", "#x", "a note"],
+        *['""', "true", "#x", "a note", "Note: x", '"a"b"', '"1"2', "420", '"p\n# q\n"'],
     ]
 )
 
@@ -82,7 +84,11 @@ CELLS = st.sampled_from(
 @quick
 @given(
     st.sampled_from(["1,2", "1.5,x", "x,1.234", "x,y", "x,", '"2,5",1', "1,2,", "true,1"]),
-    st.lists(st.lists(CELLS, min_size=1, max_size=3).map(",".join), max_size=3),
+    st.lists(
+        st.lists(CELLS, min_size=1, max_size=3).map(",".join)
+        | st.sampled_from(["", "a,b", "# no", "Total,420", "Note: x,"]),
+        max_size=4,
+    ),
     st.sampled_from(["\n", "\r\n"]),
     st.booleans(),
 )
