@@ -99,9 +99,12 @@ class _History:
                 self._keep(self._key(leaves), program)
         flat = program.gradient(inputs, [self._argument(i, leaves[i]) for i in program.arguments])
         self._previous = leaves
-        if program.arguments and math.isnan(flat.dot(flat)):
-            # A program marks a bad index or label with NaN. Known values give the real error.
-            _Program(call, x, inputs, [])
+        if program.arguments and not math.isfinite(flat.dot(flat)):
+            # Known values give the real error for a bad index or label, which a program marks with
+            # NaN, and the right result where an argument has overflowed its 32 bits.
+            known = _Program(call, x, inputs, [])
+            if all(np.isfinite(part).all() for part in inputs):  # else nothing is worth compiling
+                flat = known.gradient(inputs, [])
         return flat, program.gradient.uses_inputs
 
     def _key(self, leaves: list[Value]) -> Hashable:

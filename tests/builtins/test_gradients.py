@@ -200,6 +200,13 @@ def test_no_result_is_stale(evaluate, change, f):
     assert_fresh(evaluate(loop(change, f)))
 
 
+def test_a_changing_value_may_leave_the_range_of_32_bits(evaluate):
+    code = "map([1e-50, 2e-50, 3e-50], c => grad(x => x * log(c), 1))"
+    assert_allclose(evaluate(code), np.log([1e-50, 2e-50, 3e-50]), rtol=1e-6)
+    code = "map([80, 90, 99], c => grad(x => x * (exp(c) / (1 + exp(c))), 1))"
+    assert_allclose(evaluate(code), [1, 1, 1])
+
+
 def test_a_large_array_is_seen_again_after_a_write_in_place(evaluate):
     script = """
         (v, found) = (zeros(50000), [])
