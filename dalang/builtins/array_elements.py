@@ -207,11 +207,11 @@ def atan2(y: Numeric, x: Numeric) -> Any:
 
 
 @builtin(scalar=math.isnan)
-def isnan(x: Numeric) -> Any:
+def isnan(x: Numeric | list[str | None]) -> Any:
     """Tell which elements are NaN, the mark of a missing number.
 
     Args:
-        x: A Number or an array.
+        x: A Number or an array; or a column of text, where `none` counts as NaN.
 
     Returns:
         Bools, in the same shape.
@@ -226,4 +226,6 @@ def isnan(x: Numeric) -> Any:
     See also:
         where, any
     """
+    if isinstance(x, list):
+        return np.array([text is None for text in x])
     return namespace(x).isnan(x)

@@ -27,13 +27,17 @@ def _refuse_traced(name: str, x: Any) -> None:
         )
 
 
-def _check_list_axis(axis: int) -> None:
+def _text_order(texts: list[str | None], descending: bool = False, axis: int = 0) -> list[int]:
+    """The indices that sort Strings, with those of `none` last."""
     if axis not in (0, -1):
         raise DalangError(f"there is no axis {axis}: a List has 1 axis")
+    present = {index: text for index, text in enumerate(texts) if text is not None}
+    gaps = [index for index, text in enumerate(texts) if text is None]
+    return sorted(present, key=present.__getitem__, reverse=descending) + gaps
 
 
 @builtin(must_use=True)
-def sort(x: AnyArray | list[str], descending: bool = False, axis: int = -1) -> Any:
+def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -1) -> Any:
     """Put elements in order.
 
     Args:
@@ -43,7 +47,7 @@ def sort(x: AnyArray | list[str], descending: bool = False, axis: int = -1) -> A
 
     Returns:
         The sorted array, with any NaN last; for Strings a List, in the order of their Unicode
-        code points.
+        code points, with any `none` last.
 
     Examples:
         print(sort([3, 1, 2]), sort([3, 1, 2], descending = true), sort(["pear", "fig"]))
@@ -52,8 +56,7 @@ def sort(x: AnyArray | list[str], descending: bool = False, axis: int = -1) -> A
         argsort, unique, reverse
     """
     if isinstance(x, list):
-        _check_list_axis(axis)
-        return sorted(x, reverse=descending)
+        return [x[index] for index in _text_order(x, descending, axis)]
     xp, axis = namespace(x), checked_axis(x, axis)
     if not descending:
         return xp.sort(x, axis=axis)
@@ -62,7 +65,7 @@ def sort(x: AnyArray | list[str], descending: bool = False, axis: int = -1) -> A
 
 
 @builtin
-def argsort(x: AnyArray | list[str], descending: bool = False, axis: int = -1) -> Any:
+def argsort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -1) -> Any:
     """Give the indices that would put elements in order.
 
     Args:
@@ -71,7 +74,7 @@ def argsort(x: AnyArray | list[str], descending: bool = False, axis: int = -1) -
         axis: The axis to sort along; by default the last.
 
     Returns:
-        Indices, in the shape of `x`. Equal elements keep their order, and any NaN comes last.
+        Indices, in the shape of `x`. Equal elements keep their order, and missing ones come last.
 
     Examples:
         print(argsort([30, 10, 20]))
@@ -84,8 +87,7 @@ def argsort(x: AnyArray | list[str], descending: bool = False, axis: int = -1) -
         sort, argmax
     """
     if isinstance(x, list):
-        _check_list_axis(axis)
-        return np.array(sorted(range(len(x)), key=x.__getitem__, reverse=descending))
+        return np.array(_text_order(x, descending, axis))
     keys = -as_numbers(x) if descending else x
     return namespace(x).argsort(keys, axis=checked_axis(x, axis), stable=True)
 
@@ -109,7 +111,7 @@ def unique(x: Elements | list[str | None]) -> Any:
         sort, index_of
     """
     if isinstance(x, list):
-        return sorted(set(x), key=lambda text: (text is None, text))
+        return sort(list(set(x)))
     _refuse_traced("unique", x)
     return np.unique(x)
 

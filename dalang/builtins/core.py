@@ -10,8 +10,8 @@ from dalang.interp import generic, values
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, NonNegative
 from dalang.interp.printing import describe, show
-from dalang.interp.registry import builtin
-from dalang.interp.values import Function, Value
+from dalang.interp.registry import CONSTANTS, builtin
+from dalang.interp.values import Value
 
 CHAPTER = "Core"
 
@@ -47,11 +47,12 @@ def print_(*items: Value) -> None:
 
 
 @builtin
-def help_(name: str | Function | None = None) -> None:
+def help_(name: Value = None) -> None:
     """Print a builtin's reference, the builtins that match a word, or the whole index.
 
     Args:
-        name: A builtin, its name, or a word to search for. Leave it out for the index.
+        name: A builtin, its name, or a word to search for. Leave it out for the index. For any
+            other value, the builtins that speak of its type are listed.
 
     Returns:
         Nothing.
@@ -59,7 +60,10 @@ def help_(name: str | Function | None = None) -> None:
     Examples:
         help(clock)
     """
-    topic = name.builtin.name if name and hasattr(name, "builtin") else name
+    topic = name.builtin.name if hasattr(name, "builtin") else name
+    if topic is not None and not isinstance(topic, str) and not callable(topic):
+        constant = (key for key, value in CONSTANTS.items() if values.equal(value, topic, 0.0))
+        topic = next(constant, values.type_name(topic))
     help_text = context().help_text
     # All that is known of a script's own function is its signature.
     print_(topic if callable(topic) or help_text is None else help_text(topic))

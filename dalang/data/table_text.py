@@ -10,6 +10,7 @@ from dalang.data.table import Cell, Column, Table, is_text, missing
 
 _MOST_ROWS, _EDGE_ROWS = 20, 5
 _WIDTH, _CELL_WIDTH = 100, 32
+_ALWAYS_SHOWN = 9  # columns, as many as `describe` gives
 _GUTTER = "  "
 
 
@@ -24,7 +25,7 @@ def table_text(table: Table, show: Callable[[Cell], str]) -> str:
         name = names[-1 - turn // 2] if turn % 2 else names[turn // 2]
         lines = _column_lines(name, table.columns[name], show)
         room -= _width(lines[0]) + len(_GUTTER)
-        if room < 0:
+        if room < 0 and len(names) > _ALWAYS_SHOWN:
             sides[0].append(["…"] * len(lines))
             break
         sides[turn % 2].append(lines)
@@ -48,7 +49,8 @@ def _column_lines(name: str, column: Column, show: Callable[[Cell], str]) -> lis
 
 def _one_line(text: str) -> str:
     """Shortened, and with control characters spelt out so that a terminal does not obey them."""
-    text = text if len(text) <= _CELL_WIDTH else text[: _CELL_WIDTH - 1] + "…"
+    if len(text) > _CELL_WIDTH:  # long names often differ only at their ends
+        text = text[: _CELL_WIDTH - 11] + "…" + text[-10:]
     return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
 
 

@@ -12,6 +12,7 @@ from dalang.frontends.session import COMMANDS, preview
 from dalang.interp import generic
 from dalang.interp.arrays import Array
 from dalang.interp.interpreter import Interpreter
+from dalang.interp.parameters import without_items
 from dalang.interp.printing import show
 from dalang.interp.registry import CONSTANTS, Builtin
 from dalang.interp.syntax import words
@@ -83,7 +84,7 @@ def _members(subject: Value, word: str, interpreter: Interpreter) -> Iterator[Ca
         if name.isidentifier():
             yield Candidate(name, "field")
     takes = {
-        builtin: next(iter(builtin.accepts.values())).description
+        builtin: without_items(next(iter(builtin.accepts.values())).description)
         for builtin in interpreter.builtins.values()
         if builtin.name.startswith(word) and builtin.accepts
     }
@@ -91,7 +92,7 @@ def _members(subject: Value, word: str, interpreter: Interpreter) -> Iterator[Ca
         yield from _builtins(takes, word)
     else:
         kinds = [type_name(subject), *(["array"] if isinstance(subject, Array) else [])]
-        suited = re.compile(rf"(?<!item )\ban? ({'|'.join(kinds)})\b")
+        suited = re.compile(rf"\ban? ({'|'.join(kinds)})\b")
         yield from _builtins((b for b, text in takes.items() if suited.search(text)), word)
         yield from _builtins((b for b, text in takes.items() if text == "any value"), word)
     variables = interpreter.variables

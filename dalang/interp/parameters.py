@@ -18,6 +18,7 @@ The array annotations and the common checks are defined below. A body never writ
 
 import collections.abc
 import math
+import re
 import types
 import typing
 from collections.abc import Callable
@@ -197,8 +198,18 @@ def _either(options: list[Accepts]) -> Accepts:
                 found, hint = found or mismatch.found, hint or mismatch.hint
         raise Mismatch(found, hint)
 
-    descriptions = dict.fromkeys(option.description for option in options)
-    return Accepts(listing([text for text in descriptions if text != "none"], "or"), convert)
+    texts = [text for text in dict.fromkeys(o.description for o in options) if text != "none"]
+    if len(texts) > 1:
+        texts = ["a Bool" if text == "true or false" else text for text in texts]
+    # Commas would run into an option's own commas and alternatives.
+    if len(texts) > 1 and any(re.search(", | or ", without_items(text)) for text in texts):
+        return Accepts("; ".join([*texts[:-1], f"or {texts[-1]}"]), convert)
+    return Accepts(listing(texts, "or"), convert)
+
+
+def without_items(description: str) -> str:
+    """A description, less what it says of the items inside a List or Record."""
+    return re.sub(r" \(each [^()]*\)", "", description)
 
 
 def _one_of(choices: tuple[str, ...]) -> Accepts:
@@ -229,7 +240,7 @@ def _part(expected: Accepts, item: Value) -> Any:
 
 def _list_of(item: Accepts) -> Accepts:
     description = (
-        "a List" if item.description == "any value" else f"a List, each item {item.description}"
+        "a List" if item.description == "any value" else f"a List (each item {item.description})"
     )
     return Accepts(description, lambda value: [_part(item, x) for x in _sequence(value)])
 
@@ -252,6 +263,6 @@ def _record_of(item: Accepts) -> Accepts:
     description = (
         "a Record"
         if item.description == "any value"
-        else f"a Record, each field {item.description}"
+        else f"a Record (each field {item.description})"
     )
     return Accepts(description, convert)

@@ -26,6 +26,8 @@ def printed(code):
         ('print(t[t.name == "c", ("y", "x")].to_matrix())', "[30, NaN]"),
         ("print(parse_dates([19700102, nan]))", "[86400, NaN]"),
         ("t.big = t.y > 10; print(t[t.big, :].y)", "[20, 30]"),
+        ("print(t[isnan(t.name), :].y, t[argsort(t.name, true), :].y)", "[20] [30, 10, 20]"),
+        ("print(sort(t.name))", '("a", "c", none)'),
         ("for row in t; print(row.y); end", "10\n20\n30"),
         (
             't["a b"] = "k"; t.x = [4; 5; 6]; print(t[0])',
@@ -74,6 +76,8 @@ def test_tables_in_the_language(code, expected):
         ('table({a = (1, "x")})', "only Numbers or only Strings"),
         ("table({a = eye(2)})", "must be a Vector or a List"),
         ("parse_dates([45296])", "45296 is not a date"),
+        ("parse_dates({})", r"a Vector, a List \(each item a String\) or a String, but"),
+        ("isnan({})", r"a Number or an array; or a List \(each item a String\), but"),
         ("t.to_matrix()", "`name` holds text"),
         ("train_test_split(t, [1, 2])", "X has 3 rows, but y has 2"),
         ("train_test_split(t, t.y, test_size = 25)", "a share above 0"),
@@ -98,6 +102,13 @@ def test_describe_agrees_with_pandas(evaluate):
     ours = evaluate('t.describe().drop("column", "type").to_matrix()', t=frame)
     theirs = frame.agg(["nunique", "mean", "std", "min", "median", "max"]).T
     np.testing.assert_allclose(ours, np.column_stack([frame.isna().sum(), theirs]))
+
+
+def test_a_description_prints_whole_and_tells_long_names_apart(evaluate):
+    frame = pl.DataFrame({f"{'Prize winners, ' * 3}{year}": [1e6, 1 / 3] for year in (2003, 2014)})
+    _, names, *rows = evaluate("string(describe(t))", t=frame).split("\n")
+    assert names.split()[4:] == ["mean", "std", "min", "median", "max"]
+    assert [row.split("  ")[0][-4:] for row in rows] == ["2003", "2014"]
 
 
 def test_a_split_keeps_each_sample_with_its_target(evaluate):

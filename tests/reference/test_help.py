@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 
@@ -40,6 +41,16 @@ def test_every_builtin_has_a_page_whose_prose_fits_a_terminal(builtins):
         text = help_text(name, builtins)
         assert text.startswith(f"{name}(")
         assert max(map(len, text.partition("\nExamples\n")[0].splitlines())) <= WIDTH, name
+
+
+@pytest.mark.parametrize(
+    ("value", "start"),
+    [("pi", "pi = 3.14"), ("nan", "nan = "), ("[1]", "Builtins that match `Vector`")],
+)
+def test_help_on_a_value(value, start):
+    output = io.StringIO()
+    dalang.Engine(stdout=output).run(f"help({value})")
+    assert output.getvalue().startswith(start)
 
 
 def test_a_constant(builtins):
