@@ -2,17 +2,21 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from dalang.interp.parameters import Accepts, Count, accepts
+from dalang.interp.parameters import Accepts, Check, accepts
 from dalang.interp.registry import builtin
 from dalang.nn.layers import Layer
 from dalang.nn.layers.pooling import AvgPool, GlobalPool, MaxPool
 
 CHAPTER = "Layers"
 
+Length: TypeAlias = Annotated[
+    int, Check("a whole number from 1 to a million", lambda n: 1 <= n <= 1_000_000)
+]
 Extent: TypeAlias = Annotated[
     int | tuple[int, int],
     Accepts(
-        "a whole number above 0, or [height, width]", accepts(Count | tuple[Count, Count]).convert
+        "a whole number from 1 to a million, or [height, width]",
+        accepts(Length | tuple[Length, Length]).convert,
     ),
 ]
 
@@ -83,7 +87,8 @@ def global_pool_layer(reduce: Literal["mean", "max"] = "mean") -> Layer:
         reduce: Which value: "mean" or "max".
 
     Returns:
-        A Record with its `kind` and `reduce`. It has no parameters.
+        A Record with its `kind` and `reduce`. It has no parameters. In a graph it also takes the
+        nodes `(sequence, mask)`, and leaves out the steps where the mask is false.
 
     Examples:
         steps = [1, 10; 2, 30; 6, 20]

@@ -86,8 +86,8 @@ def lstm_layer(
     How it works:
         `x * w + h * u + b` is cut into four equal parts: `i`, `f`, `g` and `o`. The cell becomes
         `sigmoid(f) .* c + sigmoid(i) .* tanh(g)`, and the output `h` is `sigmoid(o) .* tanh(c)`.
-        Both start at zero for each sample. The bias of `f` starts at 1, so a new layer tends to
-        remember. Without `sequences`, the backward half is the state after reading the first step.
+        Both start at zero for each sample. Without `sequences`, the backward half of a
+        bidirectional layer is its state after reading the first step.
 
     Reference:
         Hochreiter and Schmidhuber (1997), Long Short-Term Memory, Neural Computation 9(8).

@@ -27,8 +27,7 @@ def mlp_classifier(
     dropout: float = 0.0,
     scale: bool = True,
 ) -> Model:
-    count = classes if isinstance(classes, int) else len(classes)
-    layers = mlp_layers(in_dim, hidden, count, dropout)
+    layers = mlp_layers(in_dim, hidden, class_count(classes), dropout)
     return classifier("mlp_classifier", layers, classes, generator, scale=scale)
 
 
@@ -66,6 +65,10 @@ def classifier(
             raise DalangError("`classes` mixes strings and numbers")
     model = configure(model, loss="cross_entropy")
     return replace(model, outputs=(Output("cross_entropy", labels),))
+
+
+def class_count(classes: int | Sequence[Label]) -> int:
+    return classes if isinstance(classes, int) else len(classes)
 
 
 def regressor(kind: str, layers: Sequence[Layer], generator: Generator, *, scale: bool) -> Model:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dalang.base.random import Generator
-from dalang.nn.architectures import classifier
+from dalang.nn.architectures import class_count, classifier
 from dalang.nn.labels import Label
 from dalang.nn.layers import (
     Activate,
@@ -46,7 +46,7 @@ def cnn_classifier(
     layers.append(Flatten())
     if dropout:
         layers.append(Dropout(dropout))
-    layers.append(Dense(math.prod(lengths) * width, _count(classes)))
+    layers.append(Dense(math.prod(lengths) * width, class_count(classes)))
     model = classifier("cnn_classifier", layers, classes, generator, scale=scale)
     return replace(model, inputs=(Input(tuple(input_shape)),))
 
@@ -77,10 +77,6 @@ def resnet_classifier(
         for index in range(blocks):
             layers += block(width, out, stride=2 if stage and not index else 1)
             width = out
-    layers += [GlobalPool(), Dense(width, _count(classes))]
+    layers += [GlobalPool(), Dense(width, class_count(classes))]
     model = classifier("resnet_classifier", layers, classes, generator, scale=scale)
     return replace(model, inputs=(Input(tuple(input_shape)),))
-
-
-def _count(classes: int | Sequence[Label]) -> int:
-    return classes if isinstance(classes, int) else len(classes)

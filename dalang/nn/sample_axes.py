@@ -1,6 +1,7 @@
 """Telling which axes of the caller's arrays are one sample's."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -31,6 +32,7 @@ def as_batches(
         else:
             if len(inputs) > 1:
                 _check_joins(model, shapes, titles)
+            _check_order(model, shapes, titles)
             return inputs
     shape = model.inputs[0].shape
     if len(given) == 1 and len(shape) > 1 and None not in shape:  # the data is to blame
@@ -49,10 +51,20 @@ def _readings(
     yield usual
     # A Vector that is not one sample may be many samples of a single feature.
     yield [x[:, None] if x.ndim == 1 else y for x, y in zip(given, usual, strict=True)]
+    yield [_as_series(x, p.shape, y) for x, p, y in zip(given, ports, usual, strict=True)]
     # Until a model has seen data, a sample may have more axes than its layers need, as an image
     # has for a first `flatten` layer.
     if any(None in port.shape for port in ports):
         yield [_batched(x, max(x.ndim, len(p.shape))) for x, p in zip(given, ports, strict=True)]
+
+
+def _as_series(
+    x: NDArray[np.float64], shape: Shape, usual: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """A Vector may be a sequence of one channel, and so may each row of a model's first Matrix."""
+    if len(shape) == 2 and (x.ndim == 1 or (x.ndim == 2 and shape[0] is None)):
+        return _batched(x[..., None], 2)
+    return usual
 
 
 def _with_columns(
@@ -77,6 +89,17 @@ def _check_joins(model: Model, shapes: Sequence[Shape], titles: Sequence[str]) -
             f"the model was trained on {titles[index]} with samples of size "
             f"{show_shape(first[index])}, but these have {show_shape(shapes[index])}"
         )
+
+
+def _check_order(model: Model, shapes: Sequence[Shape], titles: Sequence[str]) -> None:
+    """An image on its side still fits once it is flattened, but meets the wrong weights."""
+    for port, shape, title in zip(model.inputs, shapes, titles, strict=True):
+        swapped = shape != port.shape and Counter(shape) == Counter(port.shape)
+        if swapped and any(layer.kind == "flatten" for layer in model.layers):
+            raise DalangError(
+                f"the model is for samples of {show_shape(port.shape)}, "
+                f"but those of {title} are {show_shape(shape)}"
+            )
 
 
 def _with_channel(x: NDArray[np.float64], shape: Shape) -> NDArray[np.float64]:

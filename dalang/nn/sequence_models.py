@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from dalang.base.random import Generator
-from dalang.nn.architectures import classifier, regressor
+from dalang.nn.architectures import class_count, classifier, regressor
 from dalang.nn.labels import Label
 from dalang.nn.layers import Dense, GlobalPool, Layer, LayerNorm, Positional, Transformer
 from dalang.nn.layers.recurrent import CELLS
@@ -26,7 +26,7 @@ def rnn_classifier(
     layers = [
         *recurrent_layers(cell, in_dim, hidden, sequences=True),
         GlobalPool("mean"),
-        Dense(hidden[-1], _count(classes)),
+        Dense(hidden[-1], class_count(classes)),
     ]
     return classifier("rnn_classifier", layers, classes, generator, scale=scale)
 
@@ -64,7 +64,7 @@ def transformer_classifier(
         *[Transformer(dim, heads, 4 * dim, dropout)] * depth,
         LayerNorm(dim),
         GlobalPool("mean"),
-        Dense(dim, _count(classes)),
+        Dense(dim, class_count(classes)),
     ]
     return classifier("transformer_classifier", layers, classes, generator, scale=scale)
 
@@ -75,7 +75,3 @@ def recurrent_layers(
     """A stack in which every layer hands on all its steps, and the last one does if asked."""
     pairs = enumerate(pairwise([in_dim, *hidden]), start=1)
     return [CELLS[cell](*sizes, sequences or number < len(hidden)) for number, sizes in pairs]
-
-
-def _count(classes: int | Sequence[Label]) -> int:
-    return classes if isinstance(classes, int) else len(classes)

@@ -9,8 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree
+from dalang.nn.layers.steps import MASK_VALUES, require_mask
 from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, shown, written
 from dalang.nn.runtime import Tensor
+
+_FEW_TAPS = 25  # up to this many, an operation for each is faster than XLA's own windows
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class MaxPool(_Pool):
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
         window = self.window(x.ndim - 2)
+        if math.prod(window.size) > _FEW_TAPS:
+            return _reduced(window, x, "max", -math.inf), stats
         if window.size == window.stride:
             return _tiled_maximum(window, x.shape)(x), stats
         return _maximum(window, x)[0], stats
@@ -62,31 +67,59 @@ class AvgPool(_Pool):
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
         window = self.window(x.ndim - 2)
-        return functools.reduce(operator.add, window.taps(x)) / math.prod(window.size), stats
+        if (count := math.prod(window.size)) > _FEW_TAPS:
+            return _reduced(window, x, "add", 0.0) / count, stats
+        return functools.reduce(operator.add, window.taps(x)) / count, stats
 
 
 @dataclass(frozen=True)
 class GlobalPool(Layer):
-    """One value a channel: its "mean" or "max" over all steps, or over height and width."""
+    """One value a channel: its "mean" or "max" over all steps, or over height and width.
+
+    A second input masks a sequence's padding.
+    """
 
     kind = "global_pool"
+    takes_nodes = (1, 2)
 
     reduce: str = "mean"
 
+    def index_count(self, place: int) -> float | None:
+        return MASK_VALUES if place == 1 else None
+
     def out_shape(self, *shapes: Shape) -> Shape:
-        (shape,) = shapes
+        shape = shapes[0]
         _require_sequence_or_image(shape)
+        if len(shapes) > 1 and len(shape) != 2:
+            raise Misfit(f"{AXES[1]} beside a mask", shown(shape))
+        require_mask(shapes, 1, shape[0])
         return shape[-1:]
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        (x,) = inputs
+        x, *mask = inputs
+        if mask:
+            return self._masked(x, mask[0].reshape(len(x), -1, 1) != 0), stats
         places = x.reshape(len(x), -1, x.shape[-1])
         return places.max(axis=1) if self.reduce == "max" else places.mean(axis=1), stats
+
+    def _masked(self, x: Tensor, real: Tensor) -> Tensor:
+        """Zeros for a sequence that is all padding."""
+        xp, count = x.__array_namespace__(), real.sum(axis=1)
+        if self.reduce == "max":
+            return xp.where(count > 0, xp.where(real, x, -xp.inf).max(axis=1), 0)
+        return xp.where(real, x, 0).sum(axis=1) / xp.maximum(count, 1)
 
 
 def _require_sequence_or_image(shape: Shape) -> None:
     if len(shape) - 1 not in AXES:
         raise Misfit(" or ".join(AXES.values()), shown(shape))
+
+
+def _reduced(window: Window, x: Tensor, operation: str, start: float) -> Tensor:
+    from jax import lax
+
+    sizes, strides = (1, *window.size, 1), (1, *window.stride, 1)
+    return lax.reduce_window(x, start, getattr(lax, operation), sizes, strides, "VALID")
 
 
 def _maximum(window: Window, x: Tensor) -> tuple[Tensor, Tensor]:

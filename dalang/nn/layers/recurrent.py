@@ -104,10 +104,6 @@ class Lstm(Recurrent):
     gates = 4
     memories = 2
 
-    def init_biases(self) -> Tree:
-        # An open forget gate lets the first gradients reach far back (Jozefowicz et al. 2015).
-        return {"b": np.repeat([0.0, 1.0, 0.0, 0.0], self.hidden)}
-
     def advance(self, params: Tree, xw: Tensor, hu: Tensor, memory: Memory) -> Memory:
         import jax.numpy as jnp
 

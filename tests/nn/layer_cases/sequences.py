@@ -95,7 +95,18 @@ def waves(steps, dim):
     return torch.tensor([[value(step, c) for c in range(dim)] for step in range(steps)])
 
 
+def masked_pool(reduce):
+    def reference(params, x, mask):
+        kept = [row[real == 1] for row, real in zip(x, mask, strict=True)]
+        pool = torch.amax if reduce == "max" else torch.mean
+        return torch.stack([pool(row, 0) if len(row) else row.sum(0) for row in kept])
+
+    return {"layer": layers.GlobalPool(reduce), "inputs": [(5, 2), MASK], "reference": reference}
+
+
 CASES = {
+    "masked-mean": masked_pool("mean"),
+    "masked-max": masked_pool("max"),
     "rnn": recurrent(layers.Rnn(2, 3, sequences=True)),
     "lstm": recurrent(layers.Lstm(2, 3)),
     "lstm-both-ways": recurrent(layers.Lstm(2, 3, sequences=True, bidirectional=True)),
