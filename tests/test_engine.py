@@ -121,3 +121,26 @@ dalang.Engine().run("x = sum([1, 2]); layer = dense_layer(2, 2); help(fit)")
 assert not {"jax", "polars", "matplotlib", "prompt_toolkit"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_functions_cross_both_ways_and_stay_in_their_engine():
+    engine = dalang.Engine(files=False)
+    engine["three"] = lambda: 3
+    assert engine.run("three() / 2") == 1.5
+    assert (
+        engine.run("(a, b) => a * b")(np.ones((2, 2)), b=np.ones((2, 2))).tolist() == [[2, 2]] * 2
+    )
+    with pytest.raises(dalang.DaError, match="may not read"):
+        engine.run('() => file_exists("x")')()
+
+
+def test_a_masked_cell_arrives_as_nan():
+    engine = dalang.Engine()
+    engine["v"] = np.ma.array([1, 2], mask=[False, True])
+    assert engine.run("isnan(v)").tolist() == [False, True]
+
+
+def test_a_function_may_call_a_field_of_a_record_that_later_code_makes():
+    engine = dalang.Engine()
+    engine.run("drive(hooks) := hooks.on_step(1)")
+    assert engine.run("drive({on_step = x => x + 1})") == 2

@@ -16,6 +16,7 @@ from dalang.interp.values import Value
 CHAPTER = "Core"
 
 _NUMBER = re.compile(r"[-+]?((\d+(_\d+)*\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
+Wait = Annotated[float, Check("a Number from 0 to 1e9", lambda seconds: 0 <= seconds <= 1e9)]
 ExitStatus = Annotated[int, Check("a whole number from 0 to 255", lambda n: 0 <= n <= 255)]
 
 
@@ -307,7 +308,7 @@ def clock() -> float:
 
 
 @builtin
-def sleep(seconds: NonNegative) -> None:
+def sleep(seconds: Wait) -> None:
     """Wait, after sending on everything printed so far.
 
     Args:

@@ -86,9 +86,10 @@ def map_(xs: Value, f: Function) -> Value:
         filter, zip, vector
     """
     f.signature().check_call(1)  # type: ignore[attr-defined]
-    results = map(f, generic.iterate(xs))
     if isinstance(xs, Stream):
-        return Stream(results, f"results from {xs.description}")
+        return Stream(map(f, xs.items), f"results from {xs.description}")
+    # Not through C code, which would take the C stack and limit recursion in Python 3.12.
+    results = [f(x) for x in generic.iterate(xs)]
     return collected(results) if isinstance(xs, Array) else List(results)
 
 

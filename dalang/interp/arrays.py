@@ -24,7 +24,9 @@ _SCALARS = (float, bool)
 _CONCRETE = (np.ndarray, float, int, np.generic)
 _WORTH_REUSING = 1 << 15  # elements; below this a new buffer costs less than the checks
 _SURELY_FITS = 1 << 24  # elements
-_UNNAMED_OPERAND = 3  # references to it: the caller's stack, our parameter, getrefcount's own
+SOLE_REFERENCES = 2
+"""What `getrefcount` gives for an object with one holder, since its own argument counts too."""
+_UNNAMED_OPERAND = SOLE_REFERENCES + 1  # held by the caller's stack, and by our parameter
 
 
 def is_traced(data: object) -> bool:
@@ -161,11 +163,13 @@ class Array:
     """A Vector, Matrix or Array of 64-bit floats or Bools, or any traced value (a Number too).
 
     `cells` is set by the first use of one element. It is a view that reads and writes Python
-    floats faster than NumPy does, and it accounts for one reference to `data`.
+    floats faster than NumPy does, and it accounts for one reference to `data`. Bools are
+    written through `bool_cells`, since an array of them cannot take a float in place.
     """
 
-    __slots__ = ("cells", "data")
+    __slots__ = ("bool_cells", "cells", "data")
     cells: Any
+    bool_cells: Any
 
     def __init__(self, data: Any) -> None:
         self.data = data
@@ -176,14 +180,14 @@ class Array:
             self.data.flags.owndata and self.data.flags.writeable
         ):
             return False
-        return getrefcount(self.data) == 2 + hasattr(self, "cells")
+        return getrefcount(self.data) == SOLE_REFERENCES + hasattr(self, "cells")
 
     def open_cells(self) -> None:
         data = self.data
         if not hasattr(self, "cells") and type(data) is np.ndarray:
             # Compiled code counts references to `data`, which says nothing of a view's base.
-            writable = data.flags.owndata and data.dtype != bool
-            self.cells = data.data if writable else data.data.toreadonly()
+            view = self.bool_cells = data.data if data.flags.owndata else data.data.toreadonly()
+            self.cells = view.toreadonly() if data.dtype == bool else view
 
     def has_spare_buffer(self) -> bool:
         return bool(
@@ -237,5 +241,5 @@ class GrowingArray(Array):
         return flat.reshape(-1, *self.row_shape) if self.row_shape else flat
 
     def owns_its_data(self) -> bool:
-        # The slot and getrefcount's own, then `cells` and `append`; each view adds one more.
-        return getrefcount(self.buffer) == (2 if self.cells is None else 4)
+        # `cells` and `append` hold it too. Each view adds one more.
+        return getrefcount(self.buffer) == SOLE_REFERENCES + (0 if self.cells is None else 2)

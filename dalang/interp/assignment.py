@@ -12,7 +12,8 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted
 from dalang.interp import generic, indexing
-from dalang.interp.arrays import Array, GrowingArray, namespace, unwrap
+from dalang.interp.arrays import SOLE_REFERENCES, Array, GrowingArray, namespace, unwrap
+from dalang.interp.elements import NOT_PLAIN, position
 from dalang.interp.printing import describe
 from dalang.interp.values import List, Record, Value, to_value
 
@@ -34,6 +35,25 @@ def extended(unshared: bool, container: Value, path: tuple[Step, ...], item: Val
     return _changed(container, path, unshared, lambda part, sole: appended(part, item, sole))
 
 
+def narrowed(
+    unshared: bool, container: Value, path: tuple[Step, ...], span: indexing.Span
+) -> Value:
+    """The container after `container.a = container.a[first:last]`."""
+
+    def narrow(whole: Value, sole: bool) -> Value:
+        is_growing = (
+            isinstance(whole, GrowingArray) and not whole.row_shape and whole.owns_its_data()
+        )
+        if not sole or not (is_growing or isinstance(whole, List)):
+            return indexing.get_index(whole, span)
+        items = whole.buffer if is_growing else whole
+        kept = indexing.resolve(span, len(items))
+        del items[kept.stop :], items[: kept.start]
+        return whole
+
+    return _changed(container, path, unshared, narrow)
+
+
 def _changed(
     container: Value, path: tuple[Step, ...], unshared: bool, change: Callable[[Value, bool], Value]
 ) -> Value:
@@ -48,8 +68,7 @@ def _changed(
     held_directly = type(container) is Record or (
         type(container) is List and type(step[0]) is float
     )
-    # Three references: the container's, `part`, and getrefcount's own.
-    sole = unshared and held_directly and getrefcount(part) == 3
+    sole = unshared and held_directly and getrefcount(part) == SOLE_REFERENCES + 1  # and `part`
     return _with_part(container, step, _changed(part, path[1:], sole, change), unshared)
 
 
@@ -64,12 +83,26 @@ def _with_part(container: Value, step: Step, item: Value, unshared: bool) -> Val
     if isinstance(step, str):
         return to_value(generic.with_field(container, step, item))
     if isinstance(container, Array):
+        if unshared and _wrote_element(container, step, item):
+            return container
         written = indexing.write_array(container, step, item, unshared)
         written.open_cells()
         return written
     if isinstance(container, List):
         return indexing.write_list(container, step, item, unshared)
     return to_value(indexing.with_index(container, step, item))
+
+
+def _wrote_element(array: Array, indices: tuple[Value, ...], item: Value) -> bool:
+    """The short way for one element, which compiled code could not take by itself."""
+    if type(item) not in (float, bool) or not array.owns_its_data():
+        return False
+    try:
+        cells = array.bool_cells if type(item) is bool else array.cells
+        cells[position(indices[0]) if len(indices) == 1 else tuple(map(position, indices))] = item
+    except NOT_PLAIN:
+        return False
+    return True
 
 
 def appended(container: Value, item: Value, unshared: bool = False) -> Value:

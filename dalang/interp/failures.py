@@ -37,6 +37,15 @@ def diagnose(error: Exception) -> DaError:
     return DaError(plain.message, plain.hint, places[frames[-1]] if frames else None, calls[::-1])
 
 
+def ending_behind(error: BaseException | None) -> BaseException | None:
+    """The script's own Ctrl-C or `exit`, if this error came from a `finally` on its way out."""
+    while error is not None:
+        if not isinstance(error, Exception) and any(_script_frames(error.__traceback__)):
+            return error
+        error = error.__context__
+    return None
+
+
 def _script_frames(traceback: TracebackType | None) -> Iterator[tuple[CodeType, int]]:
     while traceback:
         code = traceback.tb_frame.f_code

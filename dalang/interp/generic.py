@@ -11,6 +11,7 @@ from typing import Any
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import suggest
+from dalang.interp import habits
 from dalang.interp.arrays import Array, is_traced, wrap
 from dalang.interp.context import context
 from dalang.interp.printing import describe, with_article
@@ -44,7 +45,7 @@ def get_field(value: Value, name: str) -> Value:
 
 
 def no_such_field(value: Value, name: str) -> DalangError:
-    hint = suggest(name, field_names(value), "fields")
+    hint = habits.NAMES.get(name) if name == "T" else suggest(name, field_names(value), "fields")
     if name in context().builtins and not (hint or "").startswith("did you mean"):
         hint = f"`{name}` is a function: call it with `.{name}()`"
     owner = "none" if value is None else f"this {type_name(value)}"

@@ -30,6 +30,7 @@ STATEMENTS = {
     "raise": 'write error("message")',
     "from": 'write import "file.da"',
     "print": "write print(…), with brackets",
+    "assert": "write assert(condition, message), with brackets",
     "lambda": "write `x => …` for a function",
     **dict.fromkeys(("elif", "elsif"), "write `elseif`"),
     **dict.fromkeys(("let", "var", "const", "local"), "assign without a keyword: `x = 1`"),

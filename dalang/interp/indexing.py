@@ -72,7 +72,7 @@ def _bad_index(index: float, length: int, noun: str) -> DalangError:
     if index < 0:
         return DalangError(f"{noun} {show(index)} is negative", NEGATIVE_INDEX_HINT)
     valid = f"the last is {length - 1}" if length else "there are none"
-    hint = "indices start at 0" if index == length > 0 else None
+    hint = "indices start at 0; append(xs, x) adds an item" if index == length > 0 else None
     return DalangError(f"{noun} {show(index)} is out of range: {valid}", hint)
 
 
@@ -236,6 +236,8 @@ def _(value: str, indices: tuple[Value, ...], item: Value) -> str:
         raise DalangError(f"a String holds text, but this is {describe(item)}")
     if isinstance(key, int):
         return value[:key] + item + value[key + 1 :]
-    if isinstance(key, slice) and key.stop:
+    if isinstance(key, slice):
+        if not key.stop and item:
+            raise DalangError("cannot put text into an empty slice", "join strings with `+`")
         return value[: key.start] + item + value[key.stop :]
     return "".join(write_list(List(value), indices, item if len(item) == 1 else List(item), True))

@@ -112,9 +112,15 @@ class Interpreter:
             ACTIVE.reset(token)
 
     def _compile(self, source: Source, **options: Any) -> Program:
-        earlier = self.variables, self._global_names, self._function_names
-        watched = bool(self._hosts)  # a host's builtin may call back into its engine
-        setting = Setting(self.builtins, CONSTANTS, *earlier, watched, **options)
+        setting = Setting(
+            self.builtins,
+            CONSTANTS,
+            self.variables,
+            global_names=self._global_names,
+            function_names=self._function_names,
+            watched=bool(self._hosts),  # a host's builtin may call back into its engine
+            **options,
+        )
         compiled = {path: program for path, (program, _) in self._imported.items()}
         underway = [source.path.resolve()] if source.path else []
 

@@ -9,6 +9,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, sizes
 from dalang.interp.arrays import (
+    SOLE_REFERENCES,
     Array,
     as_numbers,
     check_broadcast,
@@ -42,8 +43,8 @@ def _operator(symbol: str, name: str) -> Callable[[Value, Value], Value]:
     def apply(left: Value, right: Value) -> Value:
         if (small := if_small(ufunc, left, right)) is not None:
             return small
-        # Two references, the parameter and getrefcount's own, mean that no variable holds it.
-        spare = left if type(left) is Array and getrefcount(left) == 2 else None
+        # If our parameter is its only holder, no variable is.
+        spare = left if type(left) is Array and getrefcount(left) == SOLE_REFERENCES else None
         result = elementwise(name, left, right, spare)
         if result is NotImplemented:
             raise undefined(symbol, type_name(left), type_name(right))
@@ -115,7 +116,7 @@ def settled(result: Value) -> Value:
 def settled_product(result: Value) -> Value:
     if type(result) is str:
         raise undefined("*", "String", "Bool")
-    return float(result) if type(result) is int else result
+    return settled(result)
 
 
 def not_a_condition(value: Value) -> NoReturn:

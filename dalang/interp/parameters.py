@@ -91,9 +91,6 @@ Elements: TypeAlias = Annotated[Any, Accepts("a Number or an array", _elements)]
 """A NumPy or traced array, with no axes for a Number. Use it with `arrays.namespace`."""
 Numeric: TypeAlias = Annotated[Any, Accepts("a Number or an array", _numeric)]
 """As `Elements`, with Bools turned into 0 and 1."""
-Mask: TypeAlias = Annotated[
-    Elements, Check("a Bool or an array of Bools", lambda x: x.dtype == bool)
-]
 Floats: TypeAlias = Annotated[NDArray[np.float64], Accepts("a Number or an array", _floats)]
 """A NumPy array of 64-bit floats, never a traced one."""
 Vector: TypeAlias = Annotated[Floats, Check("a Vector", lambda x: x.ndim == 1)]
@@ -117,7 +114,7 @@ def accepts(annotation: Any) -> Accepts:
     if origin is Literal:
         return _one_of(arguments)
     container = origin or annotation
-    if container in (list, collections.abc.Sequence):
+    if container in (list, collections.abc.Sequence) or arguments[-1:] == (...,):
         return _list_of(accepts(arguments[0] if arguments else object))
     if container is tuple:
         return _tuple_of([accepts(item) for item in arguments])

@@ -22,7 +22,9 @@ def show_number(number: float) -> str:
         return "NaN" if math.isnan(number) else "Inf" if number > 0 else "-Inf"
     if number == 0:
         return "0"
-    if 1e-4 <= abs(number) < 1e16:
+    if 1e9 <= abs(number) < 1e16:  # six decimals would show more digits than it has
+        return repr(round(number, 6)).removesuffix(".0")
+    if 1e-4 <= abs(number) < 1e9:
         return f"{number:.6f}".rstrip("0").rstrip(".")
     digits, exponent = f"{number:.6e}".split("e")
     return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"

@@ -1,10 +1,13 @@
 """Everything that compiled code calls. Each name gets a `$`, which no script can spell."""
 
+import builtins
 import sys
+from types import ModuleType
 from typing import Any
 
 from dalang.base.errors import DalangError
 from dalang.interp import (
+    arrays,
     assignment,
     elements,
     failures,
@@ -14,11 +17,12 @@ from dalang.interp import (
     indexing,
     literals,
     operators,
+    printing,
     ranges,
+    values,
 )
-from dalang.interp.arrays import Array
-from dalang.interp.printing import describe, show, show_formatted
-from dalang.interp.values import List, Record, Value
+from dalang.interp.printing import describe
+from dalang.interp.values import Record, Value
 
 
 def last(value: Value, axis: int) -> float:
@@ -33,45 +37,42 @@ def caught(error: Exception) -> Record:
     """The Record that `catch` gives."""
     if isinstance(error, BrokenPipeError):
         raise error  # nobody is reading, so a loop that catches this would never end
+    if ending := failures.ending_behind(error):
+        raise ending
     found = failures.diagnose(error)
     return Record(message=found.message, file=found.file, line=float(found.line or 0))
 
 
 def publish(kept: dict[str, Value], variables: dict[str, Value]) -> None:
     """Hand back the variables that the top level kept as locals. Hidden ones are no identifiers."""
-    variables.update({name: value for name, value in kept.items() if name.isidentifier()})
+    for name, value in kept.items():
+        if name.isidentifier() and value is not variables["__builtins__"].get(name, kept):
+            variables[name] = value
+        else:
+            variables.pop(name, None)
 
 
-_FUNCTIONS: list[Any] = [
-    *(
-        Array,
-        List,
-        Record,
-        Exception,
-        indexing.Span,
-        bool,
-        float,
-        type,
-        sys.getrefcount,
-        sys.exception,
-    ),
-    *(assignment.stored, assignment.extended, assignment.unpacked),
-    *(elements.position, elements.element, elements.computed_element, elements.row),
-    *(elements.cell, elements.computed_cell, indexing.get_index, last),
-    *(functions.defined, functions.method, generic.get_field, generic.iterate, caught),
-    *(operators.each_power, operators.power, operators.solve, operators.as_matrix),
-    *(operators.settled, operators.settled_product, operators.transposed),
-    *(operators.not_a_condition, operators.logical, operators.negation),
-    *(ranges.range_vector, ranges.range_numbers, ranges.range_positions),
-    *(formulas.fused, literals.brackets, show_formatted, publish, locals, globals),
-]
+_HOMES: dict[ModuleType, str] = {
+    builtins: "Exception bool float globals int locals type",
+    sys: "exception getrefcount",
+    sys.modules[__name__]: "caught last publish",
+    arrays: "Array",
+    assignment: "extended narrowed stored unpacked",
+    elements: "cell computed_cell computed_element element position row",
+    formulas: "fused",
+    functions: "defined method",
+    generic: "get_field iterate",
+    indexing: "Span get_index",
+    literals: "brackets",
+    operators: "as_matrix divide each_power logical negation not_a_condition power remainder "
+    "settled settled_product solve times transposed",
+    printing: "show show_formatted",
+    ranges: "range_numbers range_positions range_vector",
+    values: "List Record",
+}
 
 HELPERS: dict[str, Any] = {
-    **{f"${function.__name__}": function for function in _FUNCTIONS},
-    "$times": operators.times,
-    "$divide": operators.divide,
-    "$remainder": operators.remainder,
-    "$show": show,
+    **{f"${name}": getattr(home, name) for home, names in _HOMES.items() for name in names.split()},
     "$not_plain": elements.NOT_PLAIN,
     "$unset": object(),
 }

@@ -34,9 +34,20 @@ class _Container:
     __add__ = __mul__ = __rmul__ = __lt__ = __le__ = __gt__ = __ge__ = _undefined
 
     def __eq__(self, other: object) -> Any:
-        if isinstance(self, List) and isinstance(other, str):
-            return Array(np.array([isinstance(x, str) and x == other for x in self], dtype=bool))
-        return equal(self, other, 0.0)
+        if not isinstance(self, List) or not isinstance(other, str | float | bool | List | Array):
+            return equal(self, other, 0.0)
+        others = other.data.tolist() if isinstance(other, Array) and other.data.ndim == 1 else other
+        if not isinstance(others, list | Array):
+            others = [other] * len(self)
+        if isinstance(others, Array) or len(others) != len(self):
+            message = "`==` and `!=` compare a List item by item, but the two sides differ in size"
+            raise DalangError(message, "equal(a, b) compares whole values")
+        pairs = zip(self, others, strict=True)
+        same = [
+            a == b if type(a) in (str, float) and type(b) is type(a) else equal(a, b, 0.0)
+            for a, b in pairs
+        ]
+        return Array(np.array(same, dtype=bool))
 
     def __ne__(self, other: object) -> Any:
         same = self == other
@@ -136,6 +147,8 @@ convert.register(PurePath, str)
 
 @convert.register(np.ndarray)
 def _(plain: Any) -> Value:
+    if hasattr(plain, "filled") and plain.dtype.kind in "fiub":  # a masked array
+        plain = plain.astype(float).filled(np.nan)
     if plain.dtype.kind in "fiub":
         return wrap(np.asarray(plain, dtype=bool if plain.dtype.kind == "b" else float))
     return to_value(plain.tolist())

@@ -62,6 +62,7 @@ def test_exit_statuses():
     assert da("--version").stdout == f"da {dalang.__version__}\n"
     assert [da(*call).returncode for call in (["--what"], ["-e"], ["check"])] == [2, 2, 2]
     assert da("-e", "try; exit(7); catch; end").returncode == 7
+    assert da("-e", "try; try; exit(3); finally; 1 + none; end; catch; end").returncode == 3
     missing = da("absent.da")
     assert (missing.returncode, missing.stderr.splitlines()[0]) == (
         1,

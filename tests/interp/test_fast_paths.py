@@ -18,7 +18,11 @@ def random_step(rng, state):
     """One line of `.da`, applied to `state` as well."""
     target, other = rng.choice(VECTORS), rng.choice(VECTORS)
     number, at = float(rng.randrange(100)), rng.randrange(len(state[target]))
-    kind = rng.randrange(9)
+    kind = rng.randrange(10)
+    if kind == 9:
+        last = max(len(state[target]) - 2, at)
+        state[target] = state[target][at // 2 : last + 1]
+        return f"{target} = {target}[{at // 2}:{last}]"
     if kind == 0:
         state[target] = list(state[other])
         return f"{target} = " + rng.choice(
@@ -142,6 +146,9 @@ def test_shortcuts_for_arrays_change_neither_the_result_nor_a_variable(code, siz
         "r.grown = append(r.grown, r.grown[end])",
         "r.rows = append(r.rows, [i, i])",
         "flags[i] = i > 3",
+        "r.xs[floor(i / 99)] = append(r.xs[floor(i/99)], i)",
+        "grown = append(grown, i); grown = grown[0:end - 1]",
+        "items = items[0:end - 1]",
         'items[i] = "a"',
     ],
 )

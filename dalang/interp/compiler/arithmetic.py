@@ -33,14 +33,19 @@ def binary(unit: Unit, node: Node, operator: str, left: Code, right: Code) -> Co
         result |= Kind.OTHER
     # Two Bools give a Python int, and a Bool repeats a str.
     risky = Kind.BOOL | Kind.OTHER if operator == "*" else Kind.BOOL
-    if left.kind & risky and right.kind & risky:
-        settle = "$settled_product" if operator == "*" else "$settled"
-        native = unit.expression(node, _SETTLE, T=unit.temporary(), X=native, F=settle)
-    return Code(native, result)
+    if not (left.kind & risky and right.kind & risky):
+        return Code(native, result)
+    settle = "$settled_product" if operator == "*" else "$settled"
+    guarded = unit.expression(node, _SETTLE, T=unit.temporary(), X=native, F=settle)
+    return Code(guarded, result, native if operator == "+" else None)
 
 
 def _guarded(unit: Unit, node: Node, operator: str, left: Code, right: Code) -> ast.expr:
-    """Python's operator for two plain Numbers, and the helper for anything else."""
+    """Python's operator for two plain Numbers, and the helper for anything else.
+
+    `a / b` becomes `a / b if type(a) is type(b) is float and b else divide(a, b)`. An operand that
+    is more than a name is put in a temporary by its test.
+    """
     helper = f"${_HELPERS[operator]}"
     constant = right.python.value if isinstance(right.python, ast.Constant) else None
     native, nonzero = _NATIVE.get(operator), operator != ".*" and not constant

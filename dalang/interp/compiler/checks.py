@@ -24,21 +24,39 @@ def check_call(unit: Unit, node: Node) -> None:
         unit.report(where, error.message, error.hint)
 
 
-def check_method(unit: Unit, name: nodes.Name) -> None:
+def check_method(unit: Unit, call: nodes.MethodCall) -> None:
     """Report `x.name(…)` where no function has that name and no Record is given such a field."""
-    known = (
-        name.name in unit.setting.builtins
-        or name.name in unit.own_fields
-        or unit.scope.holder(name.name)
-    )
-    if not known and not unit.setting.interactive and not unit.computes_fields:
+    name = call.name
+    known = name.name in unit.setting.builtins or name.name in unit.own_fields
+    # A function may be handed a Record that some other script made.
+    unknowable = unit.scope.parent or unit.setting.interactive or unit.computes_fields
+    if not (known or unknowable or unit.scope.holder(name.name)):
         choices = [*unit.setting.builtins, *sorted(unit.own_fields | unit.scope.visible())]
         hint = habits.NAMES.get(name.name) or did_you_mean(name.name, choices)
         unit.report(name, f"there is no field or function `{name.name}`", hint)
 
 
+def check_last_line(unit: Unit, function: nodes.Function) -> None:
+    """Report a function that ends with its result, but does not return it."""
+    match function.body:
+        case [
+            *_,
+            nodes.Evaluate(value=nodes.Call() | nodes.Pipe() | nodes.Binary(operator="and" | "or")),
+        ]:
+            pass
+        case [*_, nodes.Evaluate(value=value)]:
+            unit.report(value, "this line does nothing", "write `return` before it")
+
+
 def check_result_is_used(unit: Unit, statement: Node) -> None:
     """Report a line such as `net.fit(X, y)`, which would do nothing."""
+    if not unit.tries and unit.source.text[statement.start] in "+-":
+        hint = "to go on from the line above, end that line with the operator"
+        unit.report(statement, "this line does nothing", hint)
+    elif not unit.tries and isinstance(statement, nodes.Binary) and statement.operator == "==":
+        unit.report(
+            statement, "this line does nothing", "assign with `=`; give a result with `return`"
+        )
     found = unit.called_builtin(statement)
     if not found or not found[0].must_use:
         return

@@ -17,6 +17,7 @@ class Expressions:
         self.unit = unit
         self._function = function
         self._in_formula = False
+        self._callee: Node | None = None
 
     def __call__(self, node: Node) -> Code:
         self.unit.descend(node)
@@ -51,8 +52,10 @@ class Expressions:
                 return Code(
                     unit.constant(node, node.value), _KINDS.get(type(node.value), Kind.OTHER)
                 )
+            case Name() if node.name in unit.scope.outer_values:
+                return Code(unit.scope.outer_values[node.name])
             case Name():
-                unit.read(node)
+                unit.read(node, called=node is self._callee)
                 kind = Kind.NUMBER if node.name in unit.scope.counters else Kind.ANY
                 return Code(unit.expression(node, "N", N=node.name), kind)
             case Held():
@@ -127,6 +130,7 @@ class Expressions:
         while isinstance(node, nodes.Link):
             links.append(node)
             node = node.left
+        self._callee = node if type(links[-1]) is nodes.Call else None
         code, parts = self(node), []
         held = unit.temporary() if len(links) > _LONGEST_RUN else ""
         for done, link in enumerate(reversed(links)):
@@ -160,6 +164,7 @@ class Expressions:
                 return Code(unit.expression(node, "transposed(X)", X=value), left.kind)
         checks.check_call(unit, node)
         if isinstance(node, nodes.Pipe):
+            self._callee = node.call.left if type(node.call) is nodes.Call else None
             return Code(self._call(node.call, self.python(node.call.left), [value]))
         assert isinstance(node, nodes.Call)
         return Code(self._call(node, value, []))
@@ -167,7 +172,7 @@ class Expressions:
     def _call(self, node: nodes.Call, callee: ast.expr, piped: list[ast.expr]) -> ast.expr:
         unit = self.unit
         if isinstance(node, nodes.MethodCall):
-            checks.check_method(unit, node.name)
+            checks.check_method(unit, node)
             name = node.name.name
             standard = "STANDARD" if name in unit.setting.builtins else "None"
             # In the REPL, the variable may be defined after this code is compiled.

@@ -57,11 +57,14 @@ def _compile(program: Program, script: Block, setting: Setting, importer: Import
             unit.own_fields |= imported.fields | (imported.names if node.alias else set())
         elif isinstance(node, nodes.Name) and node.name in setting.builtins:
             program.builtin_names.add(node.name)
+        elif isinstance(node, nodes.Function):
+            unit.defined.add(node.name)
         _note_fields(unit, node)
     if program.problems:
         return
     unit.own_fields.update(_function_fields(list(setting.variables.values())))
     setting.global_names |= global_names(script, into_functions=True)
+    setting.function_names.update(_names_in(script, nodes.Function))
     program.names = {*assigned_names(script, unit.imported_names), *setting.global_names}
     program.fields = unit.own_fields
     unit.scope.assigned = {*setting.variables, *setting.global_names}
@@ -106,29 +109,28 @@ def _top_level(compiler: Statements, script: Block) -> list[ast.stmt]:
 
 def _private_names(unit: Unit, script: Block) -> set[str]:
     """The names in top-level loops that no other code can reach while the script runs."""
-    setting = unit.setting
-    in_loops: set[str] = set()
-    for node in nodes.walk(script, into_functions=False):
-        if isinstance(node, nodes.Function | nodes.For | nodes.While):
-            names = setting.function_names if isinstance(node, nodes.Function) else in_loops
-            names.update(part.name for part in nodes.walk(node) if isinstance(part, nodes.Name))
-    if setting.watched:
+    if unit.setting.watched:
         return set()
-    return in_loops.difference(setting.function_names, *unit.imported_names.values())
+    in_loops = set(_names_in(script, nodes.For, nodes.While))
+    return in_loops.difference(unit.setting.function_names, *unit.imported_names.values())
+
+
+def _names_in(script: Block, *kinds: type[Node]) -> Iterator[str]:
+    for node in nodes.walk(script, into_functions=False):
+        if isinstance(node, kinds):
+            yield from (part.name for part in nodes.walk(node) if isinstance(part, nodes.Name))
 
 
 def _with_locals(unit: Unit, names: set[str], body: list[ast.stmt]) -> list[ast.stmt]:
     """Keep variables in Python locals for the run, which makes a loop nearly twice as fast."""
     if not names:
         return body
-    start = []
+    start = unit.standard_start(_START, names)
     for name in sorted(names):
         if name in unit.setting.variables:
             start += unit.statements(
                 _START, "N = globals()[KEY]", N=name, KEY=unit.constant(_START, name)
             )
-        elif name in unit.scope.hidden_builtins:
-            start += unit.statements(_START, "N = STANDARD", N=name, STANDARD=f"$.{name}")
     template = "try: BODY\nfinally: publish(locals(), globals())"
     return start + unit.statements(_START, template, BODY=body)
 

@@ -1,5 +1,6 @@
 """Which variable each name means, worked out before the run."""
 
+import ast
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -49,8 +50,8 @@ class Scope:
     globals: set[str] = field(default_factory=set)
     assigned: set[str] = field(default_factory=set)
     """Those of `own` that have an assignment earlier in the text."""
-    hidden_builtins: set[str] = field(default_factory=set)
-    """Locals that are read as builtins before they are assigned, as in `rows = rows(X)`."""
+    outer_values: dict[str, ast.expr] = field(default_factory=dict)
+    """While the default of `f(lr = lr)` is compiled, how to reach the outer `lr`."""
     loops: int = 0
     can_jump: bool = False
     in_cleanup: bool = False
@@ -91,7 +92,5 @@ class Scope:
             )
             message = f"this function reads the outer `{name}`, and also assigns to `{name}`"
             report(node, message, f"{fix}give the function's own another name")
-        elif name in builtins:
-            holder.hidden_builtins.add(name)
-        elif holder is self and not self.loops:
+        elif holder is self and not self.loops and name not in builtins:
             report(node, f"`{name}` is used before it has a value", None)

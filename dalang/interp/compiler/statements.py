@@ -88,6 +88,8 @@ class Statements:
             case nodes.Import():
                 return self._import(node)
         assert isinstance(node, nodes.Global)  # it takes effect for its whole function
+        for name in node.names:
+            scope.write(name, unit.report)
         return []
 
     def _if(self, node: nodes.If) -> list[ast.stmt]:
@@ -201,24 +203,33 @@ class Statements:
         unit, names = self.unit, [name.name for name, _ in node.parameters]
         declared = global_names(node.body, into_functions=False)
         scope = Scope({*names, *assigned_names(node.body, {})} - declared, unit.scope, declared)
+        outer_values = [self._outer_value(name, default) for name, default in node.parameters]
         outer = unit.scope, unit.indexed, unit.temporaries
         unit.scope, unit.indexed = scope, []
-        defaults, body = [], []
-        for name, default in node.parameters:
+        defaults, body = [], unit.standard_start(node, scope.own - set(names))
+        for (name, default), scope.outer_values in zip(node.parameters, outer_values, strict=True):
             if name.name in declared:
                 unit.report(name, f"`{name.name}` cannot be both a parameter and global")
             if isinstance(default, nodes.Constant):
                 defaults.append(self.compile.python(default))
             elif default:  # worked out at each call, so it may use the earlier parameters
                 defaults.append(unit.expression(default, "unset"))
-                fill = self.statement(nodes.Assign(default.start, default.end, name, default))
-                body += unit.statements(default, "if N is unset: FILL", N=name.name, FILL=fill)
+                fill = self.statement(nodes.Return(default.start, default.end, default))
+                *definitions, result = fill
+                assert isinstance(result, ast.Return)
+                body += unit.statements(
+                    default,
+                    "if N is unset: FIRST; N = X",
+                    N=name.name,
+                    FIRST=definitions,
+                    X=result.value,
+                )
             scope.write(name, unit.report)
+        scope.outer_values = {}
+        checks.check_last_line(unit, node)
         body += self.block(node, node.body)
         unit.scope, unit.indexed, unit.temporaries = outer
 
-        for name_ in sorted(scope.hidden_builtins - set(names)):
-            body = unit.statements(node, "N = STANDARD", N=name_, STANDARD=f"$.{name_}") + body
         parameters = (
             Parameter(name.name, unit.text(default) if default else None)
             for name, default in node.parameters
@@ -228,6 +239,15 @@ class Statements:
         unit.definitions.append(self.definition(node, python_name, names, defaults, declared, body))
         unit.definitions += unit.statements(node, "F = defined(N)", F=hidden, N=python_name)
         return unit.expression(node, "F", F=hidden)
+
+    def _outer_value(self, name: Name, default: Node | None) -> dict[str, ast.expr]:
+        """For `f(mean = mean(x))`, a way to the `mean` that the parameter hides."""
+        if not default or not any(nodes.same(part, name) for part in nodes.walk(default)):
+            return {}
+        getter = nodes.Function(
+            name.start, name.end, "", [], [nodes.Return(name.start, name.end, name)]
+        )
+        return {name.name: self.unit.expression(name, "F()", F=self._function(getter))}
 
     def definition(
         self,

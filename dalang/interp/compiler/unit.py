@@ -32,6 +32,8 @@ class Kind(enum.Flag):
 class Code(NamedTuple):
     python: ast.expr
     kind: Kind = Kind.ANY
+    bare_sum: ast.expr | None = None
+    """For `a + b`, the same without its guard against an int."""
 
 
 class Held(Node):
@@ -72,6 +74,8 @@ class Unit(Templates):
         self.imported_names: dict[Node, Collection[str]] = {}
         self.own_fields: set[str] = set()
         """The fields that this script, or one it imports, gives to Records."""
+        self.defined: set[str] = {name for name, x in setting.variables.items() if callable(x)}
+        """The names of the script's own functions."""
         self.computes_fields = False
         """Whether a Record may get a function under a name that the text does not show."""
         self.definitions: list[ast.stmt] = []
@@ -96,8 +100,15 @@ class Unit(Templates):
             message = f"this is nested more than {DEEPEST_NESTING} deep"
             raise DaError(message, "give the inner parts names of their own", self.place(node))
 
-    def read(self, node: Name) -> None:
-        self.scope.read(node, self.standard_names, self.report, self.setting.interactive)
+    def read(self, node: Name, called: bool = False) -> None:
+        # In `rows = rows(X)`, the call means the builtin whatever an outer `rows` holds.
+        if not (called and node.name in self.setting.builtins and node.name not in self.defined):
+            self.scope.read(node, self.standard_names, self.report, self.setting.interactive)
+
+    def standard_start(self, node: Node, names: set[str]) -> list[ast.stmt]:
+        """Have each local that hides a builtin be that builtin until it is assigned."""
+        hiding = sorted(names & self.standard_names)
+        return [x for name in hiding for x in self.statements(node, "N = B", N=name, B=f"$.{name}")]
 
     def called_builtin(self, node: Node) -> tuple[Builtin, list[Node], nodes.Call] | None:
         """The builtin that this surely calls, its arguments by position, and the call itself."""

@@ -38,6 +38,17 @@ def walk(root: Node | Block, into_functions: bool = True) -> Iterator[Node]:
                 pending.extend(vars(item).values())
 
 
+def same(a: Any, b: Any) -> bool:
+    """Whether two trees say the same, wherever they stand."""
+    if type(a) is not type(b):
+        return False
+    if isinstance(a, Node):
+        return all(same(vars(a)[name], vars(b)[name]) for name in a.fields[len(Node.fields) :])
+    if isinstance(a, list | tuple):
+        return len(a) == len(b) and all(map(same, a, b))
+    return bool(a == b)
+
+
 class Constant(Node):
     value: float | bool | str | None
 

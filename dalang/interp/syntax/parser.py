@@ -105,7 +105,13 @@ def _habit(token: Token, scanner: Scanner) -> str | None:
         if not rest_of_line.strip() or first in ("if", "while", "else", "elseif"):
             return "a block needs no `:`, and ends with `end`"
         return "a range is written `a to b`, or `a to b step s`"
-    if token.type == "ASSIGN" and first == "function":
+    if first == "catch":
+        return "write `catch e`; it catches every error"
+    if token.type == "_DOT" and not before:
+        return "to go on from the line above, start this one with `|>`"
+    if token.type == "ASSIGN" and "=" in before and not enclosing:
+        return "assign one variable a statement, and compare with `==`"
+    if token.type in ("ASSIGN", "LSQB") and first == "function":
         return "write `function name(…)`, and `return` the result"
     if token.type == "ASSIGN" and previous in words.KEYWORDS:
         return f"`{previous}` is a keyword, so it cannot name a variable"

@@ -1,0 +1,147 @@
+"""Compiles changes to part of a value, so that they happen in place when nothing else can see it.
+
+`v[i] = x` becomes, in outline:
+
+    if v is an array that only `v` holds: v.cells[i] = x
+    else: v = stored(whether only `v` holds it, v, path, x)
+"""
+
+import ast
+
+from dalang.interp.arrays import SOLE_REFERENCES
+from dalang.interp.compiler import subscripts
+from dalang.interp.compiler.expressions import Expressions
+from dalang.interp.compiler.scopes import roots
+from dalang.interp.compiler.unit import Code, Held, Kind, Unit
+from dalang.interp.syntax import nodes
+from dalang.interp.syntax.nodes import Name, Node
+
+_UNSHARED = f"getrefcount(X) == {SOLE_REFERENCES}"
+_OWN_ARRAY = f"type(X) is Array and {_UNSHARED} and getrefcount(X.data) == {SOLE_REFERENCES + 1}"
+_WITH_SHORTCUTS = """
+try:
+    if {}
+    else: GENERAL
+except not_plain:
+    GENERAL
+"""
+
+
+class _HeldSlice(Held):
+    pass
+
+
+class Changes:
+    def __init__(self, unit: Unit, expressions: Expressions) -> None:
+        self.unit = unit
+        self.compile = expressions
+
+    def store(self, target: Node, value: Code) -> list[ast.stmt]:
+        """`target = value`, for an element, a slice or a field."""
+        before, item = self._held(target, value.python)
+        indices, target = self.pinned(target)
+        positions, shortcuts = self._positions(target), []
+        if positions:
+            at = "AT" if len(positions) == 1 else "AT,"
+            if value.kind in Kind.BOOL | Kind.ARRAY:
+                shortcuts.append(f"type(V) is bool and {_OWN_ARRAY}: X.bool_cells[{at}] = V")
+            else:
+                is_number = "" if value.kind is Kind.NUMBER else "type(V) is float and "
+                shortcuts.append(f"{is_number}{_OWN_ARRAY}: X.cells[{at}] = V")
+            if len(positions) == 1:
+                shortcuts.append(f"type(X) is List and {_UNSHARED}: X[AT] = V")
+        key = positions[0] if len(positions) == 1 else positions
+        return before + indices + self._change(target, target, "stored", item, shortcuts, AT=key)
+
+    def append(self, node: Node, target: Node, item: Node) -> list[ast.stmt]:
+        """`target = append(target, item)`."""
+        unit, value = self.unit, self.compile(item)
+        before, held = self._held(target, value.python)
+        if not isinstance(target, Name):
+            indices, target = self.pinned(target)
+            return before + indices + self._change(node, target, "extended", held, [])
+        if target.name in unit.setting.global_names:
+            # Working out the item may change the variable, but `append` gets its earlier value.
+            template = "OLD = X; ITEM; X = OLD; OLD = None"
+            before = unit.statements(
+                node, template, OLD=unit.temporary(), X=target.name, ITEM=before
+            )
+        fits = "" if value.kind is Kind.NUMBER else " and (type(V) is float or type(X) is List)"
+        return before + self._change(
+            node, target, "extended", held, [f"{_UNSHARED}{fits}: X.append(V)"]
+        )
+
+    def narrow(self, target: Node, part: nodes.Index) -> list[ast.stmt]:
+        """`target = target[a:b]`, which is how a stack is popped."""
+        [span] = subscripts.indices(
+            self.unit, part, lambda: self.compile.python(target), self.compile
+        )
+        before, held = self._held(target, span)
+        indices, target = self.pinned(target)
+        return before + indices + self._change(part, target, "narrowed", held, [])
+
+    def pinned(self, target: Node) -> tuple[list[ast.stmt], Node]:
+        """Statements that evaluate a target's indices once, and the target that uses those."""
+        if not isinstance(target, nodes.Field | nodes.Index):
+            return [], target
+        unit = self.unit
+        unit.descend(target)
+        before, left = self.pinned(target.left)
+        unit.depth -= 1
+        if isinstance(target, nodes.Field):
+            return before, nodes.Field(target.start, target.end, left, target.name)
+        values = subscripts.indices(unit, target, lambda: self.compile.python(left), self.compile)
+        indices = []
+        for index, value in zip(target.indices, values, strict=True):
+            if not subscripts.is_simple(index):
+                stand_in = _HeldSlice if isinstance(index, nodes.Slice) else Held
+                index = stand_in(index.start, index.end, unit.temporary())
+                before += unit.statements(index, "T = X", T=index.temporary, X=value)
+            indices.append(index)
+        return before, nodes.Index(target.start, target.end, left, indices)
+
+    def _held(self, target: Node, item: ast.expr) -> tuple[list[ast.stmt], ast.expr]:
+        """The item in a temporary, which also makes `r.a = r` count as sharing."""
+        [root] = roots(target)
+        if isinstance(item, ast.Constant) or (isinstance(item, ast.Name) and item.id != root.name):
+            return [], item
+        unit, name = self.unit, self.unit.temporary()
+        return unit.statements(target, "T = X", T=name, X=item), unit.expression(
+            target, "T", T=name
+        )
+
+    def _change(
+        self,
+        node: Node,
+        target: Node,
+        helper: str,
+        item: ast.expr,
+        shortcuts: list[str],
+        **blanks: object,
+    ) -> list[ast.stmt]:
+        """The first shortcut whose condition holds, or else the helper from `assignment`."""
+        unit, [root] = self.unit, roots(target)
+        unit.read(root)
+        unit.scope.write(root, unit.report)
+        blanks.update(X=root.name, V=item)
+        template = f"X = {helper}({_UNSHARED}, X, (PATH,), V)"
+        general = unit.statements(node, template, PATH=self._path(target), **blanks)
+        if not shortcuts:
+            return general
+        template = _WITH_SHORTCUTS.format("\n    elif ".join(shortcuts))
+        return unit.statements(node, template, GENERAL=general, **blanks)
+
+    def _positions(self, target: Node) -> list[ast.expr]:
+        """The ints for a target that may be one element of a variable; else none."""
+        if not isinstance(target, nodes.Index) or not isinstance(target.left, Name):
+            return []
+        if any(isinstance(index, _HeldSlice) for index in target.indices):
+            return []
+        return [subscripts.position(self.unit, x, self.compile.python(x)) for x in target.indices]
+
+    def _path(self, target: Node) -> list[ast.expr]:
+        if isinstance(target, nodes.Field):
+            return [*self._path(target.left), self.unit.constant(target, target.name)]
+        if isinstance(target, nodes.Index):
+            return [*self._path(target.left), self.compile.tuple_of(target, target.indices)]
+        return []
