@@ -30,8 +30,16 @@ class Epochs:
     """
 
     def __init__(
-        self, step: Step, data: Batch, rows: NDArray[np.intp], batch_size: int, shuffle: bool
+        self,
+        step: Step,
+        data: Batch,
+        rows: NDArray[np.intp],
+        batch_size: int,
+        *,
+        shuffle: bool,
+        pausing: bool,
     ) -> None:
+        """With `pausing`, no call runs past the end of an epoch."""
         self._rows = rows.astype(np.int32)
         self._batch_size = min(batch_size, len(rows))
         self.batches = math.ceil(len(rows) / self._batch_size)
@@ -41,6 +49,8 @@ class Epochs:
 
         self._data = jax.device_put(data)
         capacity = min(_MOST_UPDATES_A_CALL, max(1, _MOST_ROWS_A_CALL // self._batch_size))
+        capacity = min(capacity, self.batches) if pausing else capacity
+        self._pausing = pausing
         self._order = np.zeros((capacity, self._batch_size), np.int32)
         self._waiting = self._order[:0]  # batches that are drawn but not yet run
         self._pace = 1
@@ -48,6 +58,8 @@ class Epochs:
     def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
         """Make up to `most` updates. Gives the new state and the loss before each update."""
         count = min(most, self._pace, len(self._order))
+        if self._pausing and len(self._waiting):
+            count = min(count, len(self._waiting))
         if (missing := count - len(self._waiting)) > 0:
             key = np.asarray(state.key).tolist()
             starts = range(len(self._waiting), len(self._waiting) + missing, self.batches)

@@ -112,6 +112,9 @@ class Model:
         params: list[Tree] = self.layout.split(self.state.weights)
         return params
 
+    def __repr__(self) -> str:
+        return f"<Model: {self.kind} of {self.layout.size} parameters, {self.steps} steps>"
+
     def with_state(self, **changes: Any) -> "Model":
         return dataclasses.replace(self, state=self.state._replace(**changes))
 

@@ -92,10 +92,13 @@ class _Run:
             self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
         model = learning.ready(adopt(model, samples, rows))
         data = to_batch(model, samples)._replace(class_weights=self._class_weights)
-        self._epochs = Epochs(Step.of(model), data, rows, plan.batch_size, plan.shuffle)
-        self._total = plan.epochs * self._epochs.batches
         assert model.optimizer is not None
         self._schedule = model.optimizer.schedule
+        pausing = self._held_out is not None or isinstance(self._schedule, ReduceOnPlateau)
+        self._epochs = Epochs(
+            Step.of(model), data, rows, plan.batch_size, shuffle=plan.shuffle, pausing=pausing
+        )
+        self._total = plan.epochs * self._epochs.batches
         if self._schedule.spans_each_fit:
             model = learning.restart_schedule(model, self._total)
         self._model, self._plan = model, plan
@@ -120,17 +123,16 @@ class _Run:
         """Train for a moment: at most to the end of an epoch, if something is decided there."""
         before, done = self._latest
         batches = self._epochs.batches
-        plateau = self._schedule if isinstance(self._schedule, ReduceOnPlateau) else None
-        most = batches - done % batches if self._held_out or plateau else self._total - done
-        state, losses = self._epochs.run(before, most)
-        self._check_finite(state, losses)
+        state, losses = self._epochs.run(before, self._total - done)
+        if not (finite := np.isfinite(losses)).all():
+            raise self._divergence("the loss", done + int(finite.argmin()))
         ended = self._record(losses)
         point = _Point(state, done + len(losses))
         if ended and self._held_out:
             self._validate(point)
-        if ended and plateau:
+        if ended and isinstance(self._schedule, ReduceOnPlateau):
             watched = self._val_losses[-1] if self._held_out else self._history[-1][0]
-            numbers = plateau.after_epoch(np.asarray(state.schedule), watched)
+            numbers = self._schedule.after_epoch(np.asarray(state.schedule), watched)
             point = point._replace(state=state._replace(schedule=numbers))
         self._latest = point
         if self._plan.report:
@@ -141,7 +143,11 @@ class _Run:
     def result(self) -> Model:
         """The best epoch's model if there is `patience`, else the latest."""
         state, updates = self._best or self._latest
-        model = self._model
+        state, model = map_leaves(np.asarray, state), self._model
+        if not all(
+            np.isfinite(x).all() for x in leaves((state.weights, state.stats, state.moments))
+        ):
+            raise self._divergence("the loss's gradient", updates - 1)
         losses, rates = np.reshape(self._history, (-1, 2)).T
         val_history = model.val_history
         if self._val_losses:  # entry k stays epoch k's, though earlier fits may have had none
@@ -149,7 +155,7 @@ class _Run:
             val_history = np.concatenate([val_history, gap, self._val_losses[: len(losses)]])
         return replace(
             model,
-            state=map_leaves(np.asarray, state),
+            state=state,
             steps=model.steps + updates,
             loss_history=np.concatenate([model.loss_history, losses]),
             val_history=val_history,
@@ -181,14 +187,6 @@ class _Run:
         self._val_losses.append(loss)
         if self._plan.patience and loss < self._best_loss:
             self._best, self._best_loss = point, loss
-
-    def _check_finite(self, state: State, losses: Any) -> None:
-        done = self._latest.updates
-        if not (finite := np.isfinite(losses)).all():
-            raise self._divergence("the loss", done + int(finite.argmin()))
-        for leaf in leaves((state.weights, state.stats, state.moments)):
-            if not np.isfinite(np.asarray(leaf)).all():
-                raise self._divergence("the loss's gradient", done + len(losses) - 1)
 
     def _divergence(self, what: str, update: int) -> DalangError:
         scale = ", or build the model with scale = true" if self._model.scaling == "off" else ""

@@ -1,5 +1,6 @@
 """`fit` and its kin from scripts, on the data that trips up other tools."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -323,3 +324,14 @@ def test_errors(evaluate, code, message, hint):
         evaluate(LINE + code)
     assert message in caught.value.message
     assert hint is None or hint in caught.value.hint
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_progress_shows_only_on_a_terminal_and_is_wiped(evaluate, monkeypatch, terminal):
+    screen = io.StringIO()
+    screen.isatty = lambda: terminal
+    monkeypatch.setattr("sys.stderr", screen)
+    monkeypatch.setattr("dalang.builtins.progress._QUIET_SECONDS", 0)
+    evaluate(f"{LINE}net.fit(X, y, epochs = 3)")
+    drawn = screen.getvalue()
+    assert ("epoch 0/3" in drawn and drawn.endswith(" \r")) if terminal else not drawn
