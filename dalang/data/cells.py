@@ -15,6 +15,7 @@ TRUTHS = {"true": 1.0, "false": 0.0}
 # Among numbers these are gaps too, but "none" or "-" is a fair label in a column of text.
 _GAP_AMONG_NUMBERS = re.compile(r"[-–—.*?]+|###+|n[./]?a\.?|none|null|missing", re.IGNORECASE)
 _CURRENCY = "$€£¥₹₩₽"
+_ACCOUNTED_ZERO = re.compile(f"[{_CURRENCY}] *-|- +[{_CURRENCY}]")
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
@@ -45,6 +46,10 @@ def to_number(cell: str, decimal: str) -> float | None:
         if any(char.isnumeric() and not char.isdecimal() for char in cell):
             return None  # normalising would turn 10² into 102
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-")
+    if _ACCOUNTED_ZERO.fullmatch(cell):
+        return 0.0
+    if cell[0] in _CURRENCY and cell[-1] == ")":
+        cell = cell[1:].lstrip()
     in_brackets = cell[0] == "(" and cell[-1] == ")"  # an accountant's minus
     found = _NUMBERS[decimal].fullmatch(cell[1:-1] if in_brackets else cell)
     if found is None:

@@ -33,6 +33,7 @@ class ColumnReader:
         self.layout = layout
         self.options = options
         self.proved: set[str] = set()
+        self._assumed: tuple[str, str] | None = None
 
     def read_all(self, columns: Iterable[tuple[str, Sequence[str]]]) -> dict[str, Column]:
         read = {name: self.read(name, cells) for name, cells in columns}
@@ -71,9 +72,19 @@ class ColumnReader:
             return next(iter(self.proved))
         # Files with semicolons come from places where 1.234 is often a thousand and more.
         if "," not in example and not self.proved and self.layout.separator != ";":
+            self._assumed = name, example
             return "."
+        raise self._ambiguous(name, example)
+
+    def prove(self, mark: str) -> None:
+        """Note a decimal mark. In a stream, it may show that earlier rows were given wrongly."""
+        if mark == "," and self._assumed and "." not in self.proved:
+            raise self._ambiguous(*self._assumed)
+        self.proved.add(mark)
+
+    def _ambiguous(self, name: str, example: str) -> DalangError:
         point, comma = (f"{to_number(example, mark):.15g}" for mark in ".,")
-        raise DalangError(
+        return DalangError(
             f"{example} in the column `{name}` of {self.layout.source} may be {point} or {comma}",
             f'write decimal = "." for {point}, or decimal = "," for {comma}',
         )

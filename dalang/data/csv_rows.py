@@ -169,7 +169,7 @@ class _RowReader:
                     fitting = [self.columns.decimal(name, cell)]
                 else:
                     fitting = ["," if number is None else "."]
-                    self.columns.proved.update(fitting)
+                    self.columns.prove(fitting[0])
                 number = to_number(cell, fitting[0])
             if number is None or (abs(number) >= LARGEST_EXACT and loses_digits(cell)):
                 raise ValueError("numbers")

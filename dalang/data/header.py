@@ -86,6 +86,12 @@ def _words_over_numbers(cells: list[str], length: int, numbers: frozenset[int]) 
     return any(map(is_word, over)) and not any(map(_is_value, over))
 
 
+def _has_years(cells: list[str]) -> bool:
+    """Whether a row is labels and then one year after another."""
+    run = [any_number(cell) or 0.0 for cell in cells if is_number(cell)]
+    return is_word(cells[0]) and _steps(run) == {1} and all(map(_is_year, run))
+
+
 def _distinct(cells: list[str]) -> int:
     return len(set(cells) - {""})
 
@@ -113,8 +119,9 @@ def _count_titles(rows: list[Record], length: int, numbers: frozenset[int]) -> i
             top = next(
                 (r for r in rows[index:] if len(r.cells) == length and _distinct(r.cells) > 1), row
             )
-            set_apart = top.line > row.line + rows.index(top) - index and not numbers
-            is_title = top is not row and (is_names(top) or set_apart)
+            set_apart = top.line > row.line + rows.index(top) - index
+            may_be_names = not numbers or _has_years(top.cells)
+            is_title = top is not row and (is_names(top) or (set_apart and may_be_names))
         if not is_title:
             return index
     return max(len(rows) - 1, start)
@@ -150,7 +157,7 @@ def _holds_units(cells: list[str], below: list[list[str]], numbers: frozenset[in
     others = (cell for index, cell in enumerate(cells) if index not in numbers)
     return (
         _words_over_numbers(cells, len(cells), numbers)
-        and all(not is_word(cell) or UNIT.fullmatch(cell) for cell in others)
+        and all(UNIT.fullmatch(cell) or not (is_word(cell) or is_number(cell)) for cell in others)
         and not any(_NO_READING.fullmatch(word) for _, word in words)
         and not any(
             row[i] == word and any(map(is_number, row)) for i, word in words for row in below

@@ -151,6 +151,8 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
     else:
         width, lengths = len(first), {len(first)}
     names = _names([*(top.header or ()), *[""] * width][:width])
+    if options.separator is None and options.decimal is None and width == 1:
+        _check_not_several_columns(names[0], body, source)
     for name in options.text:
         if name not in names:
             raise DalangError(f"{source} has no column `{name}`", suggest(name, names, "columns"))
@@ -210,6 +212,17 @@ def _check_not_one_column(sample: list[Record], top: Top, source: str) -> None:
             f"{','.join(below[0].cells)} on line {below[0].line} of {source} "
             "may be one number or several",
             f'for one column, write separator = ";"; for several, skip = {top.data_line - 1}',
+        )
+
+
+def _check_not_several_columns(name: str, body: list[list[str]], source: str) -> None:
+    """A spreadsheet that opens `a,b` and `1,2` as one column saves them as one, like 1.2."""
+    commas = name.count(",")
+    if commas and body and all(c.count(",") == commas and is_number(c) for c, *_ in body):
+        raise DalangError(
+            f"{body[0][0]} under `{name}` in {source} may be one number or several",
+            'for one column, write decimal = "," or "."; for several, split them in the '
+            "spreadsheet that saved each row as one cell",
         )
 
 

@@ -94,6 +94,18 @@ def test_every_form_gives_the_same_table(read, form):
         ('x\n1\n""\n\n3\n', {"x": [1, None, 3]}),
         ("0,1,2,3\n4,5,6,7\n", {"c0": [0, 4], "c1": [1, 5], "c2": [2, 6], "c3": [3, 7]}),
         ("id,n\n-9007199254740993,1\n", {"id": ["-9007199254740993"], "n": [1]}),
+        (
+            'a,b\n" $1,234.00 "," $-   "\n $(5.00), $2.00 \n$7.5,$3\n',
+            {"a": [1234, -5, 7.5], "b": [0, 2, 3]},
+        ),
+        (
+            '"Source","Bank",\n\n"Land","Code","1960","1961",\n"Peru","PE","","5",\n"Mali","ML","3","4",\n',
+            {"Land": ["Peru", "Mali"], "Code": ["PE", "ML"], "1960": [None, 3], "1961": [5, 4]},
+        ),
+        (
+            ",a,b\nAnn,2019,2020\nBo,2001,2005\n",
+            {"c0": ["Ann", "Bo"], "a": [2019, 2001], "b": [2020, 2005]},
+        ),
         ("#,y\n1,2\n", {"#": [1], "y": [2]}),
         ("land,2019,2020\nPeru,1,2\n", {"land": ["Peru"], "2019": [1], "2020": [2]}),
         (",0,1\n0,1.5,2\n1,3,4\n", {"c0": [0, 1], "0": [1.5, 3], "1": [2, 4]}),
@@ -139,6 +151,7 @@ def test_reads(read, content, expected):
         ),
         ("0,1,2,3\n9,4,7,7\n", "names or data", {"header": True}, {"0": [9]}),
         ("?,?,a\n1,2,b\n3,4,c\n", "names or data", {"header": False}, {"c0": [None, 1, 3]}),
+        ('"a,b"\n"1,2"\n', "one number or several", {"decimal": ","}, {"a,b": [1.2]}),
         ("7,2x,5\n1,2,3\n4,5,6\n", "names or data", {"header": True}, {"7": [1, 4]}),
         ("a,b\nx,y,z\np,q,r\n", "line 2 .* has 3 cells", {"skip": 1}, {"x": ["p"]}),
         ("a\n名\n".encode("utf-16-le"), "is not text", {"encoding": "utf-16-le"}, {"a": ["名"]}),

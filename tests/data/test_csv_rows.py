@@ -117,3 +117,10 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 300_000
     finally:
         tracemalloc.stop()
+
+
+def test_a_late_decimal_comma_shows_that_earlier_points_were_doubtful(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("a\tb\n" + "1.500\t2\n" * 250 + "1.500\t2,5\n")
+    with pytest.raises(DalangError, match=r"1\.500 in the column `a` .* may be 1\.5 or 1500"):
+        list(read_rows(path, CsvOptions()))
