@@ -18,6 +18,7 @@ SampleShape: TypeAlias = Annotated[
 Channels: TypeAlias = Annotated[
     list[Count], Check("a Vector of counts above 0, such as [16, 32]", bool)
 ]
+Blocks: TypeAlias = Annotated[int, Check("a whole number from 1 to 1000", lambda n: 1 <= n <= 1000)]
 
 
 @builtin
@@ -75,7 +76,7 @@ def resnet_classifier(
     input_shape: SampleShape,
     channels: Channels,
     classes: Classes,
-    blocks: Count = 1,
+    blocks: Blocks = 1,
     seed: int | None = None,
     scale: bool = True,
 ) -> Model:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dalang.builtins.layers_pooling import Extent
+from dalang.builtins.layers_pooling import Extent, Length
 from dalang.builtins.specs import ActivationSpec, InitName
 from dalang.interp.parameters import Count
 from dalang.interp.registry import builtin
@@ -15,10 +15,10 @@ CHAPTER = "Layers"
 def conv1d_layer(
     in_channels: Count,
     out_channels: Count,
-    kernel: Count,
-    stride: Count = 1,
+    kernel: Length,
+    stride: Length = 1,
     padding: Literal["same", "valid", "causal"] = "same",
-    dilation: Count = 1,
+    dilation: Length = 1,
     activation: ActivationSpec = "none",
     init: InitName | None = None,
 ) -> Layer:

@@ -53,7 +53,9 @@ class _Kernel(Layer):
             hint = (
                 f"write {self.kind}_layer({shape[-1]}, {self.out_channels}, {written(self.size)})"
             )
-            if self.in_channels == 1 and None not in shape:  # it may be a batch without channels
+            if shape[0] == self.in_channels > 1:
+                hint += "; or, if X has its channels first, move them to the last axis"
+            elif self.in_channels == 1 and None not in shape:  # it may be a batch without channels
                 hint += f"; or, if X has no axis for channels, use reshape(X, rows(X), {shaped})"
             raise Misfit(takes, shown(shape), hint)
         return shape[:-1]
@@ -88,9 +90,8 @@ class _Convolution(_Kernel):
 
     def out_shape(self, *shapes: Shape) -> Shape:
         lengths, window = self._lengths(*shapes), self.window
-        padded = tuple(n and n + sum(ends) for n, ends in zip(lengths, self.zeros, strict=True))
-        check_fits([n or 1 for n in padded], f"one padded input of a {self.kind} layer", 4)
-        places = window.places(padded)
+        check_fits([self.inner_values(*shapes)], f"one padded input of a {self.kind} layer", 4)
+        places = window.places(self._padded(lengths))
         if 0 in places:
             axes = zip(window.size, window.dilation, lengths, strict=True)
             fitting = tuple(min(k, (n - 1) // d + 1) if n else k for k, d, n in axes)
@@ -100,6 +101,12 @@ class _Convolution(_Kernel):
                 f'write kernel = {written(fitting)}, or padding = "same"',
             )
         return self._giving(places)
+
+    def inner_values(self, *shapes: Shape) -> int:
+        return math.prod(n or 1 for n in self._padded(shapes[0][:-1])) * self.in_channels
+
+    def _padded(self, lengths: Shape) -> Shape:
+        return tuple(n and n + sum(ends) for n, ends in zip(lengths, self.zeros, strict=True))
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
