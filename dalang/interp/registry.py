@@ -107,6 +107,8 @@ class Builtin:
                 elif call_shape == 3:
                     first, second, third = converters
                     result = body(first(given[0]), second(given[1]), third(given[2]))
+                elif call_shape == 0:
+                    result = body()
                 else:
                     values = [*map(operator.call, converters, (*given, *named.values()))]
                     result = body(*values[:count], **dict(zip(named, values[count:], strict=True)))
