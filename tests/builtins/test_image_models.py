@@ -46,6 +46,16 @@ def test_one_channel_may_be_left_out_or_come_as_rows(evaluate):
     np.testing.assert_allclose(one, whole[2:3], atol=1e-6)
 
 
+def test_a_prediction_can_be_differentiated_by_the_image(evaluate):
+    assert evaluate("""
+        net = cnn_classifier([5, 4, 1], [3], 2, seed = 1)
+        score(x) := net.predict(x)[0, 1]
+        x = rand(5, 4, 1)
+        nudge = 0.001 * randn(5, 4, 1)
+        2 * sum(grad(score, x) .* nudge) / (score(x + nudge) - score(x - nudge))
+    """) == pytest.approx(1, rel=0.02)
+
+
 @pytest.mark.parametrize(
     ("code", "message", "hint"),
     [

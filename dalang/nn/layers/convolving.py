@@ -38,7 +38,7 @@ def convolve(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
         stride, padding, dilation, spread = geometry
         one_row = Geometry((1, *stride), ((0, 0), *padding), (1, *dilation), (1, *spread))
         return convolve(x[:, None], w[None], one_row)[:, 0]
-    return (_for_cpu() if jax.default_backend() == "cpu" else _native)(x, w, geometry)
+    return _for_cpu(geometry)(x, w) if jax.default_backend() == "cpu" else _native(x, w, geometry)
 
 
 def _native(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
@@ -49,12 +49,14 @@ def _native(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
     return jax.lax.conv_general_dilated(x, w, stride, padding, spread, dilation, layouts)
 
 
-@functools.cache
-def _for_cpu() -> Callable[[Tensor, Tensor, Geometry], Tensor]:
+@functools.lru_cache(maxsize=256)
+def _for_cpu(geometry: Geometry) -> Callable[[Tensor, Tensor], Tensor]:
     import jax
 
-    convolution = jax.custom_vjp(_forward, nondiff_argnums=(2,))
-    convolution.defvjp(lambda x, w, geometry: (_forward(x, w, geometry), (x, w)), _backward)
+    convolution = jax.custom_vjp(lambda x, w: _forward(x, w, geometry))
+    convolution.defvjp(
+        lambda x, w: (_forward(x, w, geometry), (x, w)), functools.partial(_backward, geometry)
+    )
     return convolution
 
 

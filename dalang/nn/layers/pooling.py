@@ -134,6 +134,7 @@ def _maximum(window: Window, x: Tensor) -> tuple[Tensor, Tensor]:
     return best, winner
 
 
+@functools.lru_cache(maxsize=256)
 def _tiled_maximum(window: Window, shape: Sizes) -> Callable[[Tensor], Tensor]:
     """Where the windows just touch, the gradient takes one pass instead of one for each tap."""
     import jax
