@@ -1,5 +1,6 @@
 """What the language's own operations mean for a Table: fields, indexing, loops and printing."""
 
+from sys import getrefcount
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,8 +11,8 @@ from dalang.base.wording import counted
 from dalang.data.frames import from_frame
 from dalang.data.table import Column, Table, as_column, is_text
 from dalang.data.table_text import table_text
-from dalang.interp import generic, indexing, printing, values
-from dalang.interp.arrays import Array, is_traced
+from dalang.interp import assignment, generic, indexing, printing, values
+from dalang.interp.arrays import SOLE_REFERENCES, Array, is_traced
 from dalang.interp.values import List, Record, Value
 
 values.register_type(Table, "Table")
@@ -21,6 +22,8 @@ printing.show.register(Table, lambda table: table_text(table, printing.show))
 generic.field_names.register(Table, lambda table: table.columns.keys())
 generic.shape.register(Table, lambda table: table.shape)
 generic.items.register(Table, lambda table: map(Record, table.rows()))
+
+_CELL_KINDS = {float: "f", bool: "b", str: "O", type(None): "O"}
 
 # A text column becomes a List once, so that `t.name[i]` in a loop does not copy it each time.
 _LISTS: WeakKeyDictionary[Table, dict[str, List]] = WeakKeyDictionary()
@@ -91,6 +94,30 @@ def _(table: Table, indices: tuple[Value, ...], item: Value) -> Table:
     parts = {names: item} if isinstance(names, str) else _parts(names, item, isinstance(rows, int))
     changed = {name: _written(name, table.column(name), rows, part) for name, part in parts.items()}
     return Table({**table.columns, **changed})
+
+
+@assignment.store_in_place.register(Table)
+def _(table: Table, path: tuple[assignment.Step, ...], item: Value) -> bool:
+    """`t.x[i] = v` or `t[i, "x"] = v`, when nothing else holds the column."""
+    match path:
+        case [str(name) | [str(name)], [float(row)]] | [[float(row), str(name)]]:
+            column = table.columns.get(name)
+        case _:
+            return False
+    if column is None or _CELL_KINDS.get(type(item)) != column.dtype.kind:
+        return False
+    # The Table holds it, and so does `column`.
+    if getrefcount(column) > SOLE_REFERENCES + 1 or not (
+        column.flags.owndata and column.flags.writeable
+    ):
+        return False
+    at = indexing.resolve(row, table.height, "row")
+    column[at] = item
+    listed = _LISTS.get(table, {}).pop(name, None)
+    if listed is not None and getrefcount(listed) == SOLE_REFERENCES:
+        listed[at] = item
+        _LISTS[table][name] = listed
+    return True
 
 
 def _parts(names: list[str], item: Value, one_row: bool) -> dict[str, Value]:

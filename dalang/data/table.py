@@ -1,4 +1,4 @@
-"""The Table: named columns of one length, held as NumPy arrays that are never written to."""
+"""The Table: named columns of one length, held as NumPy arrays that Tables may share."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -33,7 +33,7 @@ def missing(column: Column) -> NDArray[np.bool_]:
 def as_column(name: str, values: Any) -> Column:
     """A column from a vector, or from a list of numbers or of strings with None for gaps."""
     if isinstance(values, np.ndarray) and values.shape[1:] in ((), (1,)) and values.ndim:
-        return values.reshape(-1)
+        return values if values.ndim == 1 else values.reshape(-1)
     if not isinstance(values, list):
         raise DalangError(f"the column `{name}` must be a Vector or a List")
     kinds = set(map(type, values))

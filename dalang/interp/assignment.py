@@ -5,6 +5,7 @@ the reference count. The change is then made in place, so filling in a loop take
 """
 
 from collections.abc import Callable
+from functools import singledispatch
 from sys import getrefcount
 
 import numpy as np
@@ -21,8 +22,20 @@ Step = str | tuple[Value, ...]
 """A field's name, or the indices between one pair of brackets."""
 
 
+_OWN_TYPES = (Array, List, Record)
+
+
+@singledispatch
+def store_in_place(container: Value, path: tuple[Step, ...], item: Value) -> bool:
+    """Lets a registered type change a value that one variable holds. False if it did not."""
+    return False
+
+
 def stored(unshared: bool, container: Value, path: tuple[Step, ...], item: Value) -> Value:
     """The container after `container.a[i] = item`."""
+    is_registered = not isinstance(container, _OWN_TYPES)
+    if unshared and is_registered and store_in_place(container, path, item):
+        return container
     if len(path) == 1:
         return _with_part(container, path[0], item, unshared)
     return _changed(

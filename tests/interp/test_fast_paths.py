@@ -149,6 +149,8 @@ def test_shortcuts_for_arrays_change_neither_the_result_nor_a_variable(code, siz
         "r.xs[floor(i / 99)] = append(r.xs[floor(i/99)], i)",
         "grown = append(grown, i); grown = grown[0:end - 1]",
         "items = items[0:end - 1]",
+        't.x[i] = t.x[i + 1] + 1; t[i, "x"] += 1',
+        't.name[i] = t.name[i + 1] + "y"',
         'items[i] = "a"',
     ],
 )
@@ -158,6 +160,7 @@ def test_filling_in_a_loop_does_not_copy(step):
         n = 200_000
         v = zeros(n); M = zeros(n, 2); grown = zeros(n); flags = zeros(8 * n) > 0
         items = split(join(map(1 to n, x => "x"), ""), "")
+        t = table({x = zeros(n), name = items})
         r = {w = zeros(n), xs = (zeros(n),), grown = zeros(n), rows = zeros(n, 2)}
     """)
     peaks = []
@@ -217,3 +220,14 @@ def test_a_fused_formula_equals_its_operators_one_at_a_time(seed):
         chosen = rng.choices(rng.sample(values, 2), k=3)
         engine.run("x = {}; y = {}; r = {{z = {}}}".format(*chosen))
         assert outcome(fused) == outcome(stepwise), (fused, chosen)
+
+
+def test_a_cell_written_in_place_is_seen_through_its_own_table_alone():
+    found = dalang.Engine().run("""
+        t = table({x = [1, 2], name = ["a", "b"]})
+        t.x[0] = 3; t.name[0] = "c"; t.x[0] = 4; t.name[0] = "d"
+        x = t.x; names = t.name; t.x[1] = 5; t.name[1] = "e"
+        part = t.select("x"); top = t[0:0, :]; t.x[0] = 6; t[0, "name"] = "f"
+        string((x, names, part.x, top.x, top.name, t.x, t.name))
+    """)
+    assert found == '([4, 2], ("d", "b"), [4, 5], [4], ("d",), [6, 5], ("f", "e"))'
