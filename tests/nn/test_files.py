@@ -102,6 +102,8 @@ def test_every_field_of_a_model_is_saved(path):
 class Nest(Layer):
     """Has what the built-in layers may: layers as arguments, nested arrays and statistics."""
 
+    takes_nodes = (1, 2)
+
     layers: tuple
 
     def init_params(self, generator):

@@ -7,7 +7,9 @@ from dalang.interp.tracing import Traced
 from dalang.nn.layers import Custom
 from dalang.nn.layers.custom import FirstValues
 
-MIX = Traced(dalang.Engine().run("mix(x, p) := p.by * tanh(x[0] * p.inner[0].w) .* x[1]; mix"))
+ENGINE = dalang.Engine()
+ENGINE.run("mix(x, p) := p.by * tanh(x[0] * p.inner[0].w) .* x[1]")
+MIX = Traced(ENGINE.interpreter.variables["mix"])
 FIRST = FirstValues({"by": 2.0, "inner": [{"w": np.eye(3, 2)}]})
 
 CASES = {
