@@ -48,7 +48,7 @@ def prequential(
         print(net.prequential(X, data.is_phishing, delay = 300).accuracy < result.accuracy - 0.05)
 
     How it works:
-        It equals a loop of `predict_one` and `learn_one`, but thousands of rows run in one
+        It equals a loop of `predict_one` and `learn_one`, but hundreds of rows run in one
         compiled call. The baseline uses only the targets that `delay` has released, and leaves
         out the first rows, which have none.
 

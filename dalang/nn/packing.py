@@ -51,13 +51,21 @@ def with_sample(step: Step, state: State, layout: Layout, row: Tensor) -> tuple[
 def learner(
     step: Step, state_layout: Layout, batch_layout: Layout, draws: int
 ) -> Callable[..., Any]:
+    learn = staged(step, state_layout, batch_layout)
+    row_shape = (1 + draws, batch_layout.size) if draws else (batch_layout.size,)
+    return small_program(
+        lambda kernel, *vectors: learn(kernel, *vectors)[0],
+        np.empty(state_layout.size, np.int32),
+        np.empty(row_shape, np.float32),
+    )
+
+
+def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[..., Any]:
     """A Step on packed vectors. Its stages are kept apart: XLA merges them into slower loops."""
     import jax
     import jax.numpy as jnp
 
     layout, layers = step.forward.layout, step.forward.network.layers
-
-    row_shape = (1 + draws, batch_layout.size) if draws else (batch_layout.size,)
 
     def slice_weights(packed: Tensor) -> list[Tensor]:
         weights = unpack(state_layout, packed).weights
@@ -84,25 +92,29 @@ def learner(
             start += part.size
         return result
 
-    def learn(kernel: Kernel, packed: Tensor, row: Tensor) -> Tensor:
+    def learn(kernel: Kernel, packed: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
         params = layout.arrange(kernel(slice_weights, packed))
         loss, grads, changes = kernel(measure, params, packed, row)
         telltales = [layer.telltales(part) for layer, part in zip(layers, grads, strict=True)]
         gradient = kernel(jnp.concatenate, [part.ravel() for part in leaves(grads)])
-        return kernel(update, packed, kernel(is_sound, loss, telltales, row), gradient, changes)
+        sound = kernel(is_sound, loss, telltales, row)
+        return kernel(update, packed, sound, gradient, changes), loss
 
-    return small_program(
-        learn, np.empty(state_layout.size, np.int32), np.empty(row_shape, np.float32)
-    )
+    return learn
 
 
-@functools.lru_cache(maxsize=64)
-def predictor(forward: Forward, state_layout: Layout, input_layout: Layout) -> Callable[..., Any]:
+def predicting(forward: Forward, state_layout: Layout, input_layout: Layout) -> Callable[..., Any]:
     def predict(packed: Tensor, row: Tensor) -> list[Tensor]:
         state = unpack(state_layout, packed)
         outputs = forward.predict(state, input_layout.split(row))
         return list(map(in_own_units, outputs, state.target_scales, [None] * len(outputs)))
 
+    return predict
+
+
+@functools.lru_cache(maxsize=64)
+def predictor(forward: Forward, state_layout: Layout, input_layout: Layout) -> Callable[..., Any]:
+    predict = predicting(forward, state_layout, input_layout)
     return small_program(
         lambda kernel, *vectors: kernel(predict, *vectors),
         np.empty(state_layout.size, np.int32),

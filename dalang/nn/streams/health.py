@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 WARM_UP = 100  # updates
 BLOCK, BLOCKS = 50, 20  # a block of losses is compared with so many blocks before it
-DRIFT_RATIO, DRIFT_DEVIATIONS = 2.0, 5.0
+TRIMMED = 5  # the largest losses of a block are left out, since a few odd samples are no drift
+DRIFT_RATIO, DRIFT_DEVIATIONS = 2.5, 5.0
+CLASSIFIERS_SLACK = 0.1  # a sure classifier's loss is so near 0 that its ratios mean nothing
 DRIFT_LASTS = 500  # updates
 EXPLOSION = 100.0  # times the usual loss, or times 1 if that is more
 REJECTED, REJECTED_WITHIN = 25, 100
@@ -17,7 +19,8 @@ REJECTED, REJECTED_WITHIN = 25, 100
 class Losses:
     """The recent losses, each from before its update."""
 
-    def __init__(self) -> None:
+    def __init__(self, classifies: bool) -> None:
+        self._slack = CLASSIFIERS_SLACK if classifies else 0.0
         self._count = self._drifting_until = 0
         self._block: list[float] = []
         self._means: deque[float] = deque(maxlen=BLOCKS)
@@ -34,13 +37,15 @@ class Losses:
         self._block += losses.tolist()
         self._count += len(losses)
         while len(self._block) >= BLOCK:
-            mean = sum(self._block[:BLOCK]) / BLOCK
+            mean = sum(sorted(self._block[:BLOCK])[:-TRIMMED]) / (BLOCK - TRIMMED)
             del self._block[:BLOCK]
             if len(self._means) > BLOCKS // 4:
                 usual = sum(self._means) / len(self._means)
                 deviation = math.dist(self._means, [usual] * len(self._means))
                 deviation /= math.sqrt(len(self._means) - 1)
-                if mean > max(DRIFT_RATIO * usual, usual + DRIFT_DEVIATIONS * deviation):
+                if mean - self._slack > max(
+                    DRIFT_RATIO * usual, usual + DRIFT_DEVIATIONS * deviation
+                ):
                     self.note_drift()
             self._means.append(mean)
             self.ceiling = EXPLOSION * max(1, sorted(self._means)[(len(self._means) - 1) // 2])

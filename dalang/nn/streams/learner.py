@@ -29,7 +29,7 @@ from dalang.nn.streams.trainer import Trainer
 
 _TIMED_CALLS = 2000
 _POLL_SECONDS = 0.0002  # while `submit` waits for room
-_SUBMITS_A_TURN = 128  # then a backlog gets Python's lock; too rare to reach the 99th percentile
+_SUBMITS_A_TURN = 256  # then a backlog gets Python's lock; too rare to reach the 99th percentile
 
 _Waiting = tuple[Form, bytes, float]
 """A sample, and when it was submitted."""

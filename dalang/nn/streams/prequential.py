@@ -16,7 +16,6 @@ from dalang.nn.samples import Data, Samples, read
 from dalang.nn.streams import baselines
 from dalang.nn.streams.runs import Runner, flat
 
-_MOST_ROWS_A_CALL = 2048
 _NO_LABEL = -1
 
 
@@ -32,7 +31,7 @@ def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, 
     parts = (*samples.inputs, *samples.targets)
     for start, stop in pairwise([*stages, count]):
         first = Samples(*(tuple(x[start : start + 1] for x in side) for side in samples))
-        runner = Runner(with_classes(model, stages[start]), first, _MOST_ROWS_A_CALL)
+        runner = Runner(with_classes(model, stages[start]), first, predicts=True)
         while start < stop:
             end = min(stop, start + runner.room)
             ahead = flat(samples.inputs, slice(start + delay + 1, end + delay + 1))

@@ -15,11 +15,12 @@ Values = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 MARGIN = 4.0  # times a feature's range, on either side of it
+NEAR, NEAR_FROM = 0.5, 500  # after so many samples, only a value this near widens the range
 FIRST_MARGIN = 50.0  # times the distance from the median that holds three samples in four
 STILL = 0.1  # a feature that changes in fewer samples than this has no telling range
 STILL_MARGIN, LEAST_STILL_MARGIN = 100.0, 1000.0  # the first times its neighbours' widest range
 PERIOD = 5000  # samples; a range covers this period and the one before
-LASTING, LASTING_WITHIN = 16, 32  # so many wild samples, among so many, are a change of level
+LASTING, LASTING_WITHIN = 16, 32  # so many far samples, among so many, are a change of level
 SWITCHING_WITHIN = 3200  # samples; a third change this soon would cost over 1% of them
 
 
@@ -53,22 +54,23 @@ class Ranges:
         self._lows, self._highs = first[0, [0, 0]], first[0, [1, 1]]  # this period's, the last's
         self._last, self._changes = first[:1, 1], np.zeros(sum(widths))
         self._accepted = self._seen = 0
-        self._wild: deque[tuple[int, Values, Mask]] = deque(maxlen=LASTING)
+        self._far: deque[tuple[int, Values, Mask]] = deque(maxlen=LASTING)
         self._left: deque[tuple[int, Mask, Values, Values]] = deque(maxlen=2)
         self._accept(first)
 
     def sift(self, extremes: Values) -> tuple[Mask, Shift | None]:
-        """Which samples are usual. The verdicts end early at one that confirms a Shift."""
+        """Which samples are not wild. The verdicts end early at one that confirms a Shift."""
         keep, start = np.ones(len(extremes), bool), 0
         while start < len(extremes):
-            wild = (extremes[start:, 0] < self._floor) | (extremes[start:, 1] > self._ceiling)
-            if count := int(wild.any(axis=1).argmax()) if wild.any() else len(wild):
+            beyond = np.maximum(self._low - extremes[start:, 0], extremes[start:, 1] - self._high)
+            far = beyond > self._near
+            if count := int(far.any(axis=1).argmax()) if far.any() else len(far):
                 self._accept(extremes[start : start + count])
                 start += count  # the next one is judged again, by the wider range
                 continue
             self._seen += 1
-            self._wild.append((self._seen, extremes[start].copy(), wild[0].copy()))
-            keep[start] = False
+            self._far.append((self._seen, extremes[start].copy(), far[0].copy()))
+            keep[start] = (beyond[0] <= self._margin).all()
             start += 1
             if shift := self._follow():
                 return keep[:start], shift
@@ -89,17 +91,17 @@ class Ranges:
         self._set_limits()
 
     def _set_limits(self) -> None:
-        low, high = self._lows.min(axis=0), self._highs.max(axis=0)
-        span = high - low
-        margin = MARGIN * span
+        self._low, self._high = self._lows.min(axis=0), self._highs.max(axis=0)
+        span = self._high - self._low
+        self._margin = MARGIN * span
+        self._near = (MARGIN if self._accepted < NEAR_FROM else NEAR) * span
         still = (self._changes < STILL * min(self._accepted, 2 * PERIOD)) | (span == 0)
         if still.any():
-            margin = np.where(still, _still_margin(span, self._widths), margin)
-        self._floor, self._ceiling = low - margin, high + margin
+            self._margin[still] = self._near[still] = _still_margin(span, self._widths)[still]
 
     def _follow(self) -> Shift | None:
-        """Move the range of each feature that has been wild for long enough."""
-        places, samples, masks = zip(*self._wild, strict=True)
+        """Move the range of each feature that has been far from it for long enough."""
+        places, samples, masks = zip(*self._far, strict=True)
         if len(places) < LASTING or self._seen - places[0] >= LASTING_WITHIN:
             return None
         moved, extremes = np.mean(masks, axis=0) > 0.5, np.array(samples)
@@ -108,7 +110,7 @@ class Ranges:
             return None
         values = extremes[agreeing].reshape(-1, len(moved))
         centre, spread = values.mean(axis=0), values.std(axis=0)
-        old_low, old_high = self._lows.min(axis=0), self._highs.max(axis=0)
+        old_low, old_high = self._low, self._high
         # So few samples understate a range, which is therefore kept at least as wide as it was.
         low = np.minimum(values.min(axis=0), centre - (old_high - old_low) / 2)
         high = np.maximum(values.max(axis=0), centre + (old_high - old_low) / 2)
@@ -122,6 +124,6 @@ class Ranges:
             spread = np.where(again, (high - low) / 2, spread)
         self._left.append((self._seen, moved, old_low, old_high))
         self._lows[:, moved], self._highs[:, moved] = low[moved], high[moved]
-        self._wild.clear()
+        self._far.clear()
         self._set_limits()
         return Shift(moved, centre, spread)

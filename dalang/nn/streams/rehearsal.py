@@ -3,6 +3,7 @@
 Tracing on the Learner's thread would hold Python's lock, and so the caller, for milliseconds.
 """
 
+import contextlib
 import functools
 import threading
 import time
@@ -13,11 +14,11 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn import online
+from dalang.nn.layers import Shape
 from dalang.nn.model import Model, Output
 from dalang.nn.prediction import named
 from dalang.nn.samples import read
 from dalang.nn.streams.runs import Runner, flat
-from dalang.nn.streams.trainer import MOST_ROWS_A_CALL
 
 _ROUNDS = 8  # the best one counts, so that a passing disturbance refuses nothing
 _CALLS_A_ROUND, _SECONDS_A_ROUND = 200, 0.15
@@ -36,11 +37,11 @@ def rehearse(
         )
     x = example[0]
     labelled, sample = read(model, *example, one=True)
-    runner = Runner(labelled, sample, MOST_ROWS_A_CALL)
+    runner = Runner(labelled, sample, guarded=protect)
     row = flat((*sample.inputs, *sample.targets))
 
     def learn() -> None:
-        runner.learn(row.repeat(runner.room, axis=0), ceiling=np.inf if protect else None)
+        runner.learn(row.repeat(runner.room, axis=0))
 
     for _ in range(2):
         learn()
@@ -58,12 +59,28 @@ def rehearse(
 
 def _blank_example(model: Model) -> tuple[Any, Any] | None:
     """A sample of zeros, if the model knows its sizes."""
-    shapes: list[Any] = [port.shape for port in model.inputs]
+    shapes: list[Any] = [_known_shape(model, index) for index in range(len(model.inputs))]
     if any(not shape or None in shape for shape in shapes):
         return None
     names, inputs = model.network.input_names, list(map(np.zeros, shapes))
     targets = list(map(_blank_target, model.outputs, model.network.out_shapes(shapes)))
     return dict(zip(names, inputs, strict=True)) if names[0] else inputs[0], named(model, targets)
+
+
+def _known_shape(model: Model, index: int) -> Shape:
+    """An input's shape, with its width if the layers leave just one."""
+    shapes = [port.shape for port in model.inputs]
+    if (own := shapes[index])[-1:] != (None,):
+        return own
+    layers = [part for layer in model.layers for part in layer.walk()]
+    widths = {getattr(layer, name, 1) for layer in layers for name in ("in_dim", "dim")}
+    fitting = []
+    for width in (*widths, max(widths) + 1):
+        shapes[index] = (*own[:-1], width)
+        with contextlib.suppress(DalangError):
+            model.network.shapes(shapes)
+            fitting.append(shapes[index])
+    return fitting[0] if len(fitting) == 1 else own
 
 
 def _blank_target(output: Output, shape: Any) -> Any:

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.nn import online, packing, runtime
-from dalang.nn.kernels import WIDE_VECTORS
-from dalang.nn.model import Model, State
-from dalang.nn.prediction import in_own_units
+from dalang.nn.kernels import Kernel, small_program
+from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import Samples, origin_row, to_batch
+from dalang.nn.samples import LARGEST, Samples, origin_row, to_batch
 from dalang.nn.step import Step
-from dalang.nn.trees import Layout, join, map_leaves
+from dalang.nn.trees import Layout
 
 Flat = NDArray[np.float64]
 """A sample a row: its inputs and then its targets, end to end, with labels as output indices."""
@@ -24,7 +23,7 @@ Flat = NDArray[np.float64]
 GROWTH = 2.0
 """An update is to blame for a loss above the ceiling only if it multiplied the loss by this."""
 _SECONDS_A_CALL = 0.1  # then Python has its turn, for fresh weights and Ctrl-C
-_MOST_VALUES_A_CALL = 1 << 20
+_MOST_ROWS_A_CALL, _MOST_VALUES_A_CALL = 512, 1 << 19
 
 
 def flat(parts: Sequence[NDArray[np.float64]], rows: slice = slice(None)) -> Flat:
@@ -41,41 +40,40 @@ class Run(NamedTuple):
 class Runner:
     """Takes a model through samples that are shaped like its `first`."""
 
-    def __init__(self, model: Model, first: Samples, most: int) -> None:
+    def __init__(
+        self, model: Model, first: Samples, *, predicts: bool = False, guarded: bool = False
+    ) -> None:
         self.model = model = online.ready_for(model, first)
         self._stepper, self._packed = online.packed_form(model)
         self._origin = origin_row(model, first.shapes)
-        batch = to_batch(model, first)
-        inputs = Layout(batch.inputs)
-        self._program = _program(Step.of(model), self._stepper.layout, Layout(batch), inputs)
-        self._input_size = inputs.size
         shape = (*([1 + model.replay.draws] if model.replay else []), self._origin.size)
         outputs = model.network.out_shapes([x.shape[1:] for x in first.inputs])
         values = math.prod(shape) + sum(math.prod(n or 1 for n in out) for out in outputs)
         # Calls are padded to one length, so that there is one program to compile.
-        self._batches = runtime.empty_float32(
-            (min(most, max(1, _MOST_VALUES_A_CALL // values)), *shape)
-        )
+        shape = (min(_MOST_ROWS_A_CALL, max(1, _MOST_VALUES_A_CALL // values)), *shape)
+        batch = to_batch(model, first)
+        layouts = (self._stepper.layout, Layout(batch), Layout(batch.inputs))
+        self._program = _program(Step.of(model), layouts, shape, predicts, guarded)
+        self._batches = runtime.empty_float32(shape)
+        self._ahead = runtime.empty_float32((shape[0], layouts[2].size * predicts))
         self.room = 1
         """The most rows that the next call may be given."""
 
-    def learn(self, rows: Flat, *, ahead: Flat | None = None, ceiling: float | None = None) -> Run:
-        """Learn each row in turn, and after each predict the inputs in that row of `ahead`.
+    def learn(self, rows: Flat, *, ahead: Flat | None = None, ceiling: float = math.inf) -> Run:
+        """Learn each row in turn. If it `predicts`, each update is followed by a row of `ahead`.
 
-        With a `ceiling`, an update that drives its own samples' loss above it is unsound too.
+        If it is `guarded`, an update that drives its own batch's loss over `ceiling` is unsound.
         """
         narrowed, replay = (rows - self._origin).astype(np.float32), self.model.replay
         if replay:
             replay.batches(narrowed, out=self._batches[: len(rows)])
         else:
             self._batches[: len(rows)] = narrowed
-        inputs = None
         if ahead is not None:
-            inputs = runtime.empty_float32((len(self._batches), self._input_size))
-            inputs[: len(ahead)] = ahead - self._origin[: self._input_size]
-            inputs[len(ahead) :] = 0
-        limit = None if ceiling is None else np.float32(min(ceiling, 1e30))
-        call = functools.partial(self._program, self._packed, self._batches, inputs, limit)
+            self._ahead[: len(ahead)] = ahead - self._origin[: ahead.shape[1]]
+            self._ahead[len(ahead) : len(rows)] = 0
+        limit = np.float32(min(ceiling, LARGEST))
+        call = functools.partial(self._program, self._packed, self._batches, self._ahead, limit)
         started = time.perf_counter()
         packed, made, losses, outputs = call(np.int32(len(rows)))
         made = int(np.asarray(made))
@@ -92,49 +90,65 @@ class Runner:
 
 @functools.lru_cache(maxsize=64)
 def _program(
-    step: Step, state_layout: Layout, batch_layout: Layout, input_layout: Layout
+    step: Step, layouts: tuple[Layout, ...], shape: tuple[int, ...], predicts: bool, guarded: bool
 ) -> Callable[..., Any]:
+    """`layouts` are those of the state, a sample and its inputs; `shape` is that of the batches."""
     runtime.start()
     import jax
     import jax.numpy as jnp
 
-    def learn(state: State, row: Tensor, ceiling: Tensor | None) -> tuple[State, Tensor, Tensor]:
-        state, batch = packing.with_sample(step, state, batch_layout, row)
-        loss, gradient, stats = step.gradient(state, batch)
-        new = step.update(state._replace(stats=stats), gradient)
-        sound = jnp.isfinite(loss + (gradient[None] @ gradient)[0])
-        if ceiling is not None:
-            # With the same key, so that dropout drops the same units.
-            after = step.gradient(state._replace(weights=new.weights), batch)[0]
-            sound &= after <= jnp.maximum(GROWTH * abs(loss), ceiling)
-            sound &= jnp.isfinite(new.weights).all()
-        return new, loss.astype("float32"), sound
+    state_layout, batch_layout, input_layout = layouts
+    learn = packing.staged(step, state_layout, batch_layout)
+    predict = packing.predicting(step.forward, state_layout, input_layout)
 
-    def predict(state: State, row: Tensor) -> list[Tensor]:
-        inputs = input_layout.split(row)
-        outputs = zip(step.forward.predict(state, inputs), state.target_scales, strict=True)
-        return [in_own_units(out, scale, None)[0] for out, scale in outputs]
+    def at(every: Tensor, index: Tensor) -> Tensor:
+        return jax.lax.dynamic_index_in_dim(every, index, 0, False, allow_negative_indices=False)
+
+    def put(every: Tensor, part: Tensor, index: Tensor) -> Tensor:
+        return jax.lax.dynamic_update_slice_in_dim(
+            every, part, index, 0, allow_negative_indices=False
+        )
+
+    def is_tame(before: Tensor, after: Tensor, row: Tensor, most: Tensor) -> Tensor:
+        """Whether new weights are finite, and keep the loss of their own batch within `most`."""
+        state, batch = packing.with_sample(
+            step, packing.unpack(state_layout, before), batch_layout, row
+        )
+        weights = packing.unpack(state_layout, after).weights
+        # This has the update's own key, so dropout drops the same units. XLA omits the gradient.
+        loss = step.layer_gradients(step.forward.layout.split(weights), state, batch)[0]
+        return (loss <= most) & jnp.isfinite((weights[None] @ weights)[0])
 
     def run(
-        packed: Tensor, rows: Tensor, ahead: Tensor | None, ceiling: Tensor | None, count: Tensor
+        kernel: Kernel, packed: Tensor, rows: Tensor, ahead: Tensor, ceiling: Tensor, count: Tensor
     ) -> Any:
         def advance(carried: Any) -> Any:
-            state, index, _, losses, outputs = carried
-            state, loss, sound = learn(state, rows[index], ceiling)
-            if ahead is not None:
-                pairs = zip(outputs, predict(state, ahead[index]), strict=True)
-                outputs = [every.at[index].set(out) for every, out in pairs]
-            return state, index + sound, sound, losses.at[index].set(loss), outputs
+            before, index, _, losses, outputs = carried
+            row = at(rows, index)
+            after, loss = learn(kernel, before, row)
+            sound = after[0] > 0
+            if guarded:
+                most = jnp.maximum(GROWTH * abs(loss), ceiling)
+                sound &= kernel(is_tame, before, after, row, most)
+            if predicts:
+                pairs = zip(outputs, kernel(predict, after, at(ahead, index)), strict=True)
+                outputs = [put(every, out, index) for every, out in pairs]
+            return after, index + sound, sound, put(losses, loss[None], index), outputs
 
-        header, state = state_layout.split_bits(packed)
-        blanks = [] if ahead is None else jax.eval_shape(predict, state, ahead[0])  # type: ignore[no-untyped-call]
-        outputs = [jnp.zeros((len(rows), *out.shape), out.dtype) for out in blanks]
-        state, made, _, losses, outputs = jax.lax.while_loop(
+        blanks = jax.eval_shape(predict, packed, ahead[0]) if predicts else []  # type: ignore[no-untyped-call]
+        outputs = [jnp.zeros((len(rows), *out.shape[1:]), out.dtype) for out in blanks]
+        packed, made, _, losses, outputs = jax.lax.while_loop(
             lambda carried: (carried[1] < count) & carried[2],
             advance,
-            (state, np.int32(0), np.True_, jnp.zeros(len(rows), "float32"), outputs),
+            (packed, np.int32(0), np.True_, jnp.zeros(len(rows), "float32"), outputs),
         )
-        bits = map_leaves(lambda part: part.ravel().view("int32"), (header, state))
-        return join(jnp, bits), made, losses, outputs
+        return packed, made, losses, outputs
 
-    return jax.jit(run, compiler_options=WIDE_VECTORS)
+    return small_program(
+        run,
+        np.empty(state_layout.size, np.int32),
+        np.empty(shape, np.float32),
+        np.empty((shape[0], input_layout.size * predicts), np.float32),
+        np.float32(0),
+        np.int32(0),
+    )

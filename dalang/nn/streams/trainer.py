@@ -16,7 +16,6 @@ from dalang.nn.streams.runs import Flat, Runner
 
 ON_TRIAL = 32
 """The first samples have no range to be judged by, so they are judged by one another."""
-MOST_ROWS_A_CALL = 256
 
 
 class Progress(NamedTuple):
@@ -90,7 +89,8 @@ class Trainer:
             self._ranges, self._trial = Ranges(kept, widths), []
 
     def _resume(self, progress: Progress) -> None:
-        self._losses, self._rejections = Losses(), Rejections()
+        classifies = all(output.classes for output in progress.model.outputs)
+        self._losses, self._rejections = Losses(classifies), Rejections()
         self._model, self._learned, self._rejections.count, self._rollbacks, _ = progress
         self._seen = progress.learned + progress.rejected
         self._runner: Runner | None = None
@@ -105,11 +105,10 @@ class Trainer:
         while len(rows):
             if self._runner is None or form != self._form:
                 labelled = with_classes(self._model, form.classes)
-                self._runner = Runner(labelled, form.sample(rows[0]), MOST_ROWS_A_CALL)
+                self._runner = Runner(labelled, form.sample(rows[0]), guarded=self._protect)
                 self._form = form
             count = min(len(rows), self._runner.room)
-            ceiling = self._losses.ceiling if self._protect else None
-            losses = self._runner.learn(rows[:count], ceiling=ceiling).losses
+            losses = self._runner.learn(rows[:count], ceiling=self._losses.ceiling).losses
             self._model = self._runner.model
             self._learned += len(losses)
             self._losses.add(losses)
