@@ -1,6 +1,10 @@
 """Scaled dot-product attention (Vaswani et al. 2017), for NumPy and JAX arrays alike."""
 
+import functools
 import math
+from typing import Any
+
+import numpy as np
 
 from dalang.base.memory import check_fits
 from dalang.nn.activations import softmax
@@ -25,11 +29,25 @@ def attend(
         earlier = xp.tri(*shape[-2:], dtype=bool)
         allowed = earlier if mask is None else mask & earlier
     if allowed is None:
-        weights = softmax(scores)
+        weights = _softmax(scores)
     elif mask is None:
-        weights = softmax(xp.where(allowed, scores, -xp.inf))
+        weights = _softmax(xp.where(allowed, scores, -xp.inf))
     else:
         # A row of nothing but -inf would have NaN for its softmax, and for every gradient.
         hidden = xp.where(allowed.any(axis=-1, keepdims=True), -xp.inf, 0).astype(scores.dtype)
-        weights = xp.where(allowed, softmax(xp.where(allowed, scores, hidden)), 0)
+        weights = xp.where(allowed, _softmax(xp.where(allowed, scores, hidden)), 0)
     return weights @ values, weights
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    return softmax(scores) if isinstance(scores, np.ndarray) else _lean_softmax()(scores)
+
+
+@functools.cache
+def _lean_softmax() -> Any:
+    """Its slope needs only its result, which saves holding a second array of steps x steps."""
+    import jax
+
+    lean: Any = jax.custom_jvp(softmax)
+    lean.defjvps(lambda nudge, y, _: y * (nudge - (y * nudge).sum(axis=-1, keepdims=True)))
+    return lean

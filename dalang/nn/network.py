@@ -8,6 +8,7 @@ from functools import cached_property
 
 from dalang.base.errors import DalangError
 from dalang.nn.layers import Concat, Layer, Misfit, Mode, Shape, Tree
+from dalang.nn.layers.base import AxesMisfit
 from dalang.nn.layers.wiring import Node as Node
 from dalang.nn.layers.wiring import index_counts, infer_shapes, run
 from dalang.nn.runtime import Tensor
@@ -140,9 +141,10 @@ def _dotted(path: Sequence[int]) -> str:
     return ".".join(map(str, path))
 
 
-def _progress(misfit: Misfit) -> tuple[int, bool, tuple[int, ...]]:
+def _progress(misfit: Misfit) -> tuple[int, bool, bool, tuple[int, ...]]:
     """Of the complaints about guessed shapes, the latest one that is not about the guess."""
-    return misfit.path[0], bool(misfit.giver) or misfit.source is None, misfit.path
+    inside = bool(misfit.giver) or misfit.source is None
+    return misfit.path[0], inside, not isinstance(misfit, AxesMisfit), misfit.path
 
 
 def chain(layers: Sequence[Layer]) -> Network:

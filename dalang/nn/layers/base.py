@@ -40,6 +40,10 @@ class Misfit(Exception):
         self.kinds: tuple[str, ...] = ()
 
 
+class AxesMisfit(Misfit):
+    """A shape has too few or too many axes, which may be the fault of a guess at the input's."""
+
+
 class Mode(NamedTuple):
     """How a batch is being run. Only training has a random key."""
 

@@ -87,4 +87,4 @@ def _waves(steps: int, dim: int) -> NDArray[np.float64]:
     """A sine and a cosine for each of `dim / 2` wavelengths (Vaswani et al. 2017)."""
     channel = np.arange(dim)
     angles = np.outer(np.arange(steps), _LONGEST_WAVE ** (-(channel // 2 * 2) / dim))
-    return np.where(channel % 2 == 0, np.sin(angles), np.cos(angles))
+    return np.asarray(np.sin(angles + channel % 2 * np.pi / 2))

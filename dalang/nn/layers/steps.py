@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dalang.base.wording import counted
-from dalang.nn.layers.base import Misfit, Shape, show_shape
+from dalang.nn.layers.base import AxesMisfit, Misfit, Shape, show_shape
 
 MASK_VALUES = 2
 """A mask holds 0 or 1, and is checked as indices are."""
@@ -22,7 +22,8 @@ def steps_of(shape: Shape, channels: int, call: str, source: int = 0) -> int | N
         hint = f"write {call.format(shape[1])}"
     else:
         return shape[0]
-    raise Misfit(f"steps x {counted(channels, 'channel')}", _shown(shape), hint, source=source)
+    misfit = Misfit if len(shape) == 2 else AxesMisfit
+    raise misfit(f"steps x {counted(channels, 'channel')}", _shown(shape), hint, source=source)
 
 
 def require_mask(shapes: Sequence[Shape], place: int, steps: int | None) -> None:
