@@ -6,13 +6,13 @@ import numpy as np
 
 from dalang.builtins import samples, table_training
 from dalang.builtins.progress import progress_bar
+from dalang.builtins.samples import Inputs, Targets
 from dalang.builtins.specs import OptimizerSpec, Rate
 from dalang.builtins.training import ClassWeights, Losses
 from dalang.data.table import Table
 from dalang.interp.context import context
 from dalang.interp.parameters import Count, NonNegative, Share
 from dalang.interp.registry import builtin
-from dalang.interp.values import Value
 from dalang.nn import cross_validation
 from dalang.nn.learning import configure
 from dalang.nn.model import Model
@@ -24,10 +24,10 @@ CHAPTER = "Training"
 @builtin
 def cross_validate(
     model: Model,
-    X: Value,
-    Y: Value = None,
+    X: Inputs,
+    Y: Targets = None,
     folds: Count = 5,
-    epochs: Count = 100,
+    epochs: Count | None = None,
     batch_size: Count = 32,
     optimizer: OptimizerSpec | None = None,
     lr: Rate | None = None,
@@ -49,7 +49,7 @@ def cross_validate(
         X: The samples, along the first axis.
         Y: Their targets or labels. A model from `fit_table` finds them in its Table.
         folds: How many parts to divide the rows into.
-        epochs: As in `fit`.
+        epochs: Left out, it is as in `fit`; or as in `fit_table`, for a model from there.
         batch_size: As in `fit`.
         optimizer: As in `fit`.
         lr: As in `fit`.
@@ -93,6 +93,7 @@ def cross_validate(
     model = configure(
         model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
     )
+    epochs = epochs or (Plan.epochs if model.encoding is None else table_training.EPOCHS)
     generator = context().generator(seed)
     with progress_bar(epochs) as report:
         plan = Plan(epochs, batch_size, shuffle, validation, patience, class_weight, report=report)

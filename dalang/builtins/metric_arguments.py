@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, listing, sizes
 from dalang.builtins import samples
+from dalang.interp.arrays import Array, is_traced
 from dalang.interp.values import Value
 from dalang.nn.labels import Label, show_label
 from dalang.nn.metrics import Floats, Labels, positive_label
@@ -90,6 +91,11 @@ def scored_classes(
 
 
 def _array(value: Value, title: str) -> NDArray[Any]:
+    if isinstance(value, Array) and is_traced(value.data):
+        raise DalangError(
+            "a metric has no gradient, so it cannot be part of a loss",
+            "train with a loss such as mse or cross_entropy; `evaluate` gives the metrics",
+        )
     data = np.atleast_1d(samples.array(value, f"`{title}`"))
     if not data.size:
         raise DalangError(f"`{title}` is empty")

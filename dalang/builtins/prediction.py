@@ -3,6 +3,7 @@
 from typing import Any
 
 from dalang.builtins import samples
+from dalang.builtins.samples import Inputs, Targets
 from dalang.interp.arrays import Array
 from dalang.interp.context import context
 from dalang.interp.registry import builtin
@@ -19,7 +20,7 @@ def _holds_arrays(model: Model, X: Value) -> bool:
 
 
 @builtin
-def predict(model: Model, X: Value) -> Any:
+def predict(model: Model, X: Inputs) -> Any:
     """Give a model's outputs for some samples.
 
     Args:
@@ -54,7 +55,7 @@ def predict(model: Model, X: Value) -> Any:
 
 
 @builtin
-def predict_proba(model: Model, X: Value) -> Any:
+def predict_proba(model: Model, X: Inputs) -> Any:
     """Give a classifier's probability for each class.
 
     Args:
@@ -86,7 +87,7 @@ def predict_proba(model: Model, X: Value) -> Any:
 
 
 @builtin
-def predict_class(model: Model, X: Value) -> Any:
+def predict_class(model: Model, X: Inputs) -> Any:
     """Give the likeliest label for each sample.
 
     Args:
@@ -115,7 +116,7 @@ def predict_class(model: Model, X: Value) -> Any:
 
 
 @builtin
-def evaluate(model: Model, X: Value, Y: Value = None) -> dict[str, Any]:
+def evaluate(model: Model, X: Inputs, Y: Targets = None) -> dict[str, Any]:
     """Score a model on samples whose targets are known.
 
     Args:
@@ -140,9 +141,10 @@ def evaluate(model: Model, X: Value, Y: Value = None) -> dict[str, Any]:
     How it works:
         `loss` is the model's own, as in `loss_history`, so it is in standardised units if the
         model scales its targets. `mae` and `rmse` are always in the target's units. Beyond two
-        classes, `f1` is the mean of each class's.
+        classes, `f1` is the mean of each class's. A label that the model was not trained on
+        counts as a miss, with a note, and its rows are left out of `loss`.
 
     See also:
         fit, cross_validate, predict
     """
-    return prediction.evaluate(model, *samples.pair(model, X, Y))
+    return prediction.evaluate(model, *samples.pair(model, X, Y, scoring=True), samples.note)

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,16 @@ from dalang.data import encoding
 from dalang.data.table import Table, is_text, missing
 from dalang.interp.arrays import Array, is_traced
 from dalang.interp.context import context
+from dalang.interp.parameters import Accepts
 from dalang.interp.printing import describe
 from dalang.interp.values import List, Record, Value
 from dalang.nn.labels import show_label
 from dalang.nn.model import Model
 from dalang.nn.samples import Data
+
+# Which of these is right depends on the model, so the functions below do the checking.
+Inputs: TypeAlias = Annotated[Value, Accepts("an array, a Record or a Table", lambda X: X)]
+Targets: TypeAlias = Annotated[Value, Accepts("an array, a List or a Record", lambda Y: Y)]
 
 
 def inputs(model: Model, X: Value) -> Data:
@@ -36,8 +41,11 @@ def targets(model: Model, Y: Value) -> Data:
     return _data(Y, "Y")
 
 
-def pair(model: Model, X: Value, Y: Value) -> tuple[Any, Any]:
-    """Inputs and targets. Given no Y, a model from `fit_table` finds its target in X."""
+def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[Any, Any]:
+    """Inputs and targets. Given no Y, a model from `fit_table` finds its target in X.
+
+    Such a model has no output to spare, so only `scoring` can take a new label.
+    """
     encoded: Any = inputs(model, X)
     if model.encoding is None:
         if Y is None:
@@ -53,12 +61,14 @@ def pair(model: Model, X: Value, Y: Value) -> tuple[Any, Any]:
             raise DalangError(f"this Record has no value for the target `{name}`")
         if not isinstance(y, float | bool | str):
             return encoded, targets(model, y)
-        _check_labels(model, name, [y])
+        if not scoring:
+            _check_labels(model, name, [y])
         return encoded, y
     table = with_target(X, name, Y)
     known = rows_with_target(table, name)
     column = table.columns[name][known]
-    _check_labels(model, name, column.tolist())
+    if not scoring:
+        _check_labels(model, name, column.tolist())
     y = column.astype(str) if is_text(column) else column
     return encoded if known.all() else encoded[known], y
 

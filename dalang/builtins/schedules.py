@@ -107,8 +107,9 @@ def reduce_on_plateau(lr: Positive, factor: Factor = 0.5, patience: Count = 5) -
 
     How it works:
         It watches the validation loss if there is one, else the training loss. A loss is a new
-        lowest when it beats the last such by 0.01%. `learn_one` has no epochs, so there the rate
-        stays as it is.
+        lowest when it beats the last such by 0.01%. A `fit` with other targets or another loss
+        keeps the rate and starts a new search for the lowest. `learn_one` has no epochs, so there
+        the rate stays as it is.
 
     See also:
         step_decay, cosine_decay, fit

@@ -5,7 +5,7 @@ from pathlib import Path
 from dalang.builtins import samples, table_training
 from dalang.builtins.models import Widths
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
-from dalang.builtins.table_training import PATIENCE, VALIDATION, Task
+from dalang.builtins.table_training import EPOCHS, PATIENCE, VALIDATION, Task
 from dalang.builtins.training import ClassWeights, fit
 from dalang.data.table import Table
 from dalang.interp.context import context
@@ -24,7 +24,7 @@ def fit_table(
     hidden: Widths = 64,
     task: Task | None = None,
     dropout: Share = 0,
-    epochs: Count = 500,
+    epochs: Count = EPOCHS,
     batch_size: Count = 32,
     optimizer: OptimizerSpec | None = None,
     lr: Rate | None = None,
@@ -99,6 +99,7 @@ def fit_table(
     """
     rows = table_training.usable_rows(table, target)
     classes = table_training.classes_of(target, rows.columns[target], task)
+    outputs = table_training.output_count(target, classes, loss)
     held_out = validation if isinstance(validation, Table) else None
     if isinstance(validation, float) and validation:
         rows, held_out = table_training.hold_out(
@@ -109,7 +110,7 @@ def fit_table(
         rows,
         target,
         classes,
-        lambda width: mlp_layers(width, widths, len(classes) if classes else 1, dropout),
+        lambda width: mlp_layers(width, widths, outputs, dropout),
         context().generator(seed),
         samples.note,
     )

@@ -6,7 +6,6 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from dalang.base import splits
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.wording import counted
@@ -14,12 +13,15 @@ from dalang.builtins import samples
 from dalang.data import encoding
 from dalang.data.table import Column, Table, is_text
 from dalang.interp.values import Value
-from dalang.nn import architectures, learning, prediction, training
+from dalang.nn import architectures, learning, prediction, training, validation
 from dalang.nn.labels import Label, show_label
 from dalang.nn.layers import Dense, Layer
+from dalang.nn.losses import CLASSIFYING, Loss
 from dalang.nn.model import Model
+from dalang.nn.samples import Arrays
 
 KIND = "fit_table"
+EPOCHS = 500
 VALIDATION = 0.15
 PATIENCE = 20
 
@@ -59,16 +61,31 @@ def classes_of(name: str, column: Column, task: Task | None) -> list[Label] | No
     return values
 
 
+def output_count(name: str, classes: Sequence[Label] | None, loss: Loss | None) -> int:
+    """Raises if the loss is one for another kind of target."""
+    if isinstance(loss, str) and (loss in CLASSIFYING) != (classes is not None):
+        kind, task = ("classes", "regress") if classes else ("quantities", "classify")
+        raise DalangError(
+            f'the target `{name}` is taken for {kind}, which the loss "{loss}" cannot learn',
+            f'leave out `loss`, or add task = "{task}"',
+        )
+    if classes is None or loss != "binary_cross_entropy":
+        return len(classes) if classes else 1
+    if len(classes) > 2:
+        raise DalangError(
+            f'"{loss}" separates two classes, but the target `{name}` has {len(classes)}',
+            "leave out `loss`",
+        )
+    return 1
+
+
 def hold_out(
     table: Table, target: str, share: float, *, shuffle: bool, by_class: bool
 ) -> tuple[Table, Table]:
     """The training and the validation rows: the same ones for the same data."""
-    if not shuffle or _in_time_order(table, target):
-        split = splits.hold_out(table.height, share)
-    else:
-        strata = table.columns[target] if by_class else None
-        split = splits.hold_out(table.height, share, Generator(0), strata)
-    return table.take(np.sort(split.train)), table.take(np.sort(split.held_out))
+    strata = table.columns[target] if by_class else None
+    train, held_out = validation.hold_out(_numbers(table, target), strata, share, shuffle)
+    return table.take(train), table.take(held_out)
 
 
 def untrained(
@@ -87,7 +104,9 @@ def untrained(
     if classes is None:
         model = architectures.regressor(KIND, chain, generator, scale=True)
     else:
-        model = architectures.classifier(KIND, chain, classes, generator, scale=True)
+        binary = isinstance(last := chain[-1], Dense) and last.out_dim == 1
+        loss = "binary_cross_entropy" if binary else "cross_entropy"
+        model = architectures.classifier(KIND, chain, classes, generator, scale=True, loss=loss)
     return replace(model, encoding={"target": target, "features": features})
 
 
@@ -101,11 +120,9 @@ def cross_validate(
     samples.inputs(model, table)  # raises unless it has the model's columns
     names = [feature["name"] for feature in model.encoding["features"]]
     table = usable_rows(table.select([*names, target]), target)
-    if _in_time_order(table, target):
-        folds = splits.forward_folds(table.height, count)
-    else:
-        strata = table.columns[target] if output.classes else None
-        folds = splits.folds(table.height, count, generator if plan.shuffle else None, strata)
+    strata = table.columns[target] if output.classes else None
+    dealer = generator if plan.shuffle else None
+    folds = validation.folds(_numbers(table, target), strata, count, dealer)
     first, *rest = model.layers
     assert isinstance(first, Dense)
     share = VALIDATION if plan.validation is None else plan.validation
@@ -141,6 +158,7 @@ def cross_validate(
     return scores
 
 
-def _in_time_order(table: Table, target: str) -> bool:
-    numbers = [name for name, column in table.columns.items() if not is_text(column)]
-    return splits.rows_overlap(table.select(n for n in numbers if n != target).to_matrix())
+def _numbers(table: Table, target: str) -> Arrays:
+    """The columns in which the lags of a series would show."""
+    columns = [x for name, x in table.columns.items() if name != target and not is_text(x)]
+    return (np.column_stack([np.empty((table.height, 0)), *columns]),)

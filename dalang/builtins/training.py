@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from dalang.builtins import samples
 from dalang.builtins.model_files import checkpointer
 from dalang.builtins.progress import progress_bar
+from dalang.builtins.samples import Inputs, Targets
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
 from dalang.data.table import Table
 from dalang.interp.context import context
@@ -32,8 +33,8 @@ ClassWeights: TypeAlias = (
 @builtin(must_use=True)
 def fit(
     model: Model,
-    X: Value,
-    Y: Value = None,
+    X: Inputs,
+    Y: Targets = None,
     epochs: Count = 100,
     batch_size: Count = 32,
     optimizer: OptimizerSpec | None = None,
@@ -67,7 +68,8 @@ def fit(
         validation: A share of the rows to hold out, a pair `(X, Y)` or a Table, whose loss after
             each epoch goes into `val_history`.
         patience: Stop after this many epochs without a new lowest validation loss, and return
-            the best epoch's model. Without `validation`, a tenth of the rows is held out.
+            the best epoch's model, or the given one if it is trained and no epoch beats it.
+            Without `validation`, a tenth of the rows is held out.
         l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is minimised.
         l2: Adds `l2 * sum(w .^ 2)` likewise.
         clip_norm: Shrinks any gradient that is longer than this. 0 turns clipping off.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import listing, nearest
-from dalang.data.cells import is_word
+from dalang.data.cells import TRUTHS, any_number, is_word
 from dalang.data.table import Cell, Column, Table, is_text, missing, stray_cell
 
 Feature: TypeAlias = dict[str, Any]
@@ -22,18 +22,23 @@ FEW_VALUES = 20
 MOST_CATEGORIES = 100
 
 _LARGEST = 1e38  # that a 32-bit network can take
-_IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|index)|.*[a-z]I[dD]")
+_IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|index|row(id|names)?|unnamed: 0|#)|.*[a-z]I[dD]")
+_UNNAMED = re.compile(r"c\d+")
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T].*)?")
 
 
 def learn(training: Table, note: Callable[[str], None]) -> list[Feature]:
     """A Feature for each column that is of use. Each that is not gets a note."""
     features: list[Feature] = []
+    headed = not all(map(_UNNAMED.fullmatch, training.columns))
     for name, column in training.columns.items():
         gaps = missing(column)
         if gaps.all():
             note(f"left out the column `{name}`, which is empty in the training rows")
-        elif identifies_rows(name, column[~gaps]):
-            note(f"left out the column `{name}`, which looks like identifiers")
+        elif _identifies_rows(name, column[~gaps], headed):
+            dates = is_text(column) and _DATE.fullmatch(column[gaps.argmin()])
+            kind = "dates; parse_dates makes numbers of them" if dates else "identifiers"
+            note(f"left out the column `{name}`, which looks like {kind}")
         elif is_text(column):
             counts = Counter(column.tolist())
             if len(counts) > MOST_CATEGORIES:
@@ -46,9 +51,11 @@ def learn(training: Table, note: Callable[[str], None]) -> list[Feature]:
     return features
 
 
-def identifies_rows(name: str, filled: Column) -> bool:
+def _identifies_rows(name: str, filled: Column, headed: bool) -> bool:
     """Whether a column tells rows apart rather than saying what they have in common."""
-    if not is_text(filled) and not _IDENTIFIER.fullmatch(name):
+    # pandas and R write row numbers as a first column with no name, which is read as `c0`.
+    named_so = _IDENTIFIER.fullmatch(name) or (headed and name == "c0")
+    if not is_text(filled) and (not named_so or (filled % 1).any()):
         return False
     distinct = len(set(filled.tolist()))
     return distinct == len(filled) > 2 or distinct > max(len(filled) / 2, FEW_VALUES)
@@ -93,10 +100,10 @@ def encode(features: Sequence[Feature], table: Table) -> NDArray[np.float64]:
 def _encoded(feature: Feature, column: Column) -> Iterator[Column]:
     name = feature["name"]
     if "categories" in feature:
-        places = {category: place for place, category in enumerate(feature["categories"])}
-        cells = column.tolist() if is_text(column) else map(_as_category, column.tolist())
-        chosen = np.array([places.get(cell, -1) for cell in cells])
-        yield from (chosen == place for place in places.values())
+        cells, categories = column.tolist(), feature["categories"]
+        places = {cell: _place(cell, categories) for cell in set(map(_or_none, cells))}
+        chosen = np.array([places[_or_none(cell)] for cell in cells])
+        yield from (chosen == place for place in range(len(categories)))
         return
     gaps = missing(column)
     if is_text(column) and not gaps.all():
@@ -122,8 +129,8 @@ def encode_row(features: Sequence[Feature], row: Mapping[str, Cell]) -> NDArray[
                 "table(record) makes a Table of several",
             )
         if "categories" in feature:
-            found = _as_category(cell)
-            numbers += [category == found for category in feature["categories"]]
+            found = _place(_or_none(cell), feature["categories"])
+            numbers += [place == found for place in range(len(feature["categories"]))]
             continue
         if isinstance(cell, str):
             raise _not_a_number(name, cell, "this Record has")
@@ -136,13 +143,22 @@ def encode_row(features: Sequence[Feature], row: Mapping[str, Cell]) -> NDArray[
     return np.array(numbers, float)
 
 
-def _as_category(cell: Cell) -> str | None:
-    """A file that happens to hold only the categories "1" and "2" is read as numbers."""
+def _or_none(cell: Cell) -> Cell:
+    return None if cell != cell else cell
+
+
+def _place(cell: Cell, categories: list[str | None]) -> int:
+    """-1 for a value that is none of the categories."""
     if cell is None or isinstance(cell, str):
-        return cell
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    return None if math.isnan(cell) else f"{cell:.15g}"
+        return categories.index(cell) if cell in categories else -1
+    # A file that happens to hold only the categories "1" and "1.50" is read as numbers.
+    return next((place for place, text in enumerate(categories) if _spells(text, cell)), -1)
+
+
+def _spells(text: str | None, value: float | bool) -> bool:
+    if text is None:
+        return False
+    return (TRUTHS.get(text.lower()) if isinstance(value, bool) else any_number(text)) == value
 
 
 def _require_columns(features: Sequence[Feature], given: Mapping[str, Any], what: str) -> None:

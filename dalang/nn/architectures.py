@@ -52,8 +52,9 @@ def classifier(
     generator: Generator,
     *,
     scale: bool,
+    loss: str = "cross_entropy",
 ) -> Model:
-    """A chain that ends in one logit a class. `classes` is their number, or their labels."""
+    """A chain that ends in logits. `classes` is their number, or their labels."""
     model = regressor(kind, layers, generator, scale=scale)
     labels = (None,) * classes if isinstance(classes, int) else tuple(classes)
     if len(labels) < 2:
@@ -63,8 +64,7 @@ def classifier(
             raise DalangError("`classes` lists a label twice", "unique(y) gives each label once")
         if len({isinstance(label, str) for label in labels}) > 1:
             raise DalangError("`classes` mixes strings and numbers")
-    model = configure(model, loss="cross_entropy")
-    return replace(model, outputs=(Output("cross_entropy", labels),))
+    return replace(configure(model, loss=loss), outputs=(Output(loss, labels),))
 
 
 def class_count(classes: int | Sequence[Label]) -> int:

@@ -22,9 +22,11 @@ def cross_validate(
     if model.steps:  # it may have learned the very rows that are to test it
         model = configure(untrained(model, generator), optimizer=model.optimizer)
     model, samples = read(model, X, Y)
+    strata = validation.strata(model, samples)
+    folds = validation.folds(samples.inputs, strata, count, generator if plan.shuffle else None)
     scores = []
-    for train, test in validation.folds(model, samples, count, generator if plan.shuffle else None):
-        trained = fit(model, _take(X, np.sort(train)), _take(Y, np.sort(train)), plan)
+    for train, test in folds:
+        trained = fit(model, _take(X, train), _take(Y, train), plan)
         scores.append(evaluate(trained, _take(X, test), _take(Y, test)))
     return scores
 

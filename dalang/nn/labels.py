@@ -19,18 +19,24 @@ def show_label(label: Label) -> str:
     return f'"{label}"' if isinstance(label, str) else f"{label:.15g}"
 
 
-def encode(classes: Classes, labels: NDArray[Any]) -> tuple[Classes, NDArray[np.float64]]:
-    """The classes with any new labels given an output, and the output index of each label."""
+def encode(
+    classes: Classes, labels: NDArray[Any], *, scoring: bool = False
+) -> tuple[Classes, NDArray[np.float64]]:
+    """The classes with any new labels given an output, and the output index of each label.
+
+    For `scoring`, labels that are new to a model that has some are numbered after its outputs.
+    """
     distinct, positions = np.unique(labels, return_inverse=True)
     found = distinct.tolist()
     known = set(classes)
     if new := [label for label in found if label not in known]:
-        classes = _with_labels(classes, new)
+        _check_kind(classes, new)
+        classes = (*classes, *new) if scoring and known != {None} else _with_labels(classes, new)
     index = {label: output for output, label in enumerate(classes)}
     return classes, np.array([index[label] for label in found], float)[positions]
 
 
-def _with_labels(classes: Classes, new: list[Label]) -> Classes:
+def _check_kind(classes: Classes, new: list[Label]) -> None:
     if fractional := [x for x in new if isinstance(x, float) and not x.is_integer()]:
         raise DalangError(
             "class labels must be whole numbers or strings, "
@@ -43,6 +49,10 @@ def _with_labels(classes: Classes, new: list[Label]) -> Classes:
             f"the label {show_label(new[0])} is of another kind than the model's, "
             f"which are {listing(map(show_label, known))}"
         )
+
+
+def _with_labels(classes: Classes, new: list[Label]) -> Classes:
+    known = [label for label in classes if label is not None]
     if len(known) + len(new) > len(classes):
         raise DalangError(
             f"the model has room for {len(classes)} classes, but there are "

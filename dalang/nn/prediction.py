@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
+from dalang.base.wording import counted, listing
 from dalang.nn import labels, metrics, runtime
 from dalang.nn.activations import sigmoid, softmax
 from dalang.nn.layers.wiring import values_held
@@ -60,9 +61,12 @@ def predict_traced(model: Model, X: Data, *, proba: bool) -> Any:
     return named(model, list(map(in_own_units, outputs, state.target_scales, origins)))
 
 
-def evaluate(model: Model, X: Data, Y: Data) -> dict[str, Any]:
+def evaluate(
+    model: Model, X: Data, Y: Data, note: Callable[[str], None] = lambda text: None
+) -> dict[str, Any]:
     """The model's loss, with the usual scores of a classifier or of a regressor."""
-    knowing, samples = read(model, X, Y)  # it has outputs for labels that the model never saw
+    knowing, samples = read(model, X, Y, scoring=True)  # it numbers labels that the model never saw
+    rows = _rows_with_known_labels(model, knowing, samples, note)
     predictor = Predictor(model, logits=True)
     outputs = predictor.outputs(model.state, samples.inputs)
     scores = []
@@ -82,7 +86,27 @@ def evaluate(model: Model, X: Data, Y: Data) -> dict[str, Any]:
                 for indices in (y, chosen)
             )
             scores.append(metrics.classification_scores(true, predicted, classes))
-    return {"loss": predictor.loss(model.state, samples, outputs), **named(model, scores)}
+    known = Samples((), tuple(y[rows] for y in samples.targets))
+    loss = predictor.loss(model.state, known, [out[rows] for out in outputs])
+    return {"loss": loss, **named(model, scores)}
+
+
+def _rows_with_known_labels(
+    model: Model, knowing: Model, samples: Samples, note: Callable[[str], None]
+) -> NDArray[np.bool_] | slice:
+    """Only these have a loss: the model gives any other label a probability of 0."""
+    rows, unseen = np.ones(samples.size, bool), list[Any]()
+    for output, wider, y in zip(model.outputs, knowing.outputs, samples.targets, strict=True):
+        if output.classes and wider.classes and (new := wider.classes[len(output.classes) :]):
+            rows &= (y < len(output.classes)).reshape(len(y), -1).all(axis=1)
+            unseen += new
+    if not unseen:
+        return slice(None)
+    names = listing(map(labels.show_label, unseen))
+    if not rows.any():
+        raise DalangError(f"every sample has a label that the model was not trained on: {names}")
+    note(f"the model was not trained on {names}, so it misses {counted(int((~rows).sum()), 'row')}")
+    return rows
 
 
 def named(model: Model, results: Sequence[Any]) -> Any:

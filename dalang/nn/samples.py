@@ -88,7 +88,9 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
     return tuple(inputs)
 
 
-def read(model: Model, X: Data, Y: Data, *, one: bool = False) -> tuple[Model, Samples]:
+def read(
+    model: Model, X: Data, Y: Data, *, one: bool = False, scoring: bool = False
+) -> tuple[Model, Samples]:
     """Check X and Y. The model that comes back has an output for each new label."""
     inputs = read_inputs(model, X, one=one)
     names = model.network.output_names
@@ -98,7 +100,7 @@ def read(model: Model, X: Data, Y: Data, *, one: bool = False) -> tuple[Model, S
         y, output = np.asarray(by_name(names, Y, "Y")[index]), outputs[index]
         y = _target(output, y, len(inputs[0]), shapes[index], title, one)
         if output.classes is not None and not output.independent:
-            classes, y = labels.encode(output.classes, y)
+            classes, y = labels.encode(output.classes, y, scoring=scoring)
             if classes is not output.classes:
                 outputs[index] = replace(output, classes=classes)
                 model = replace(model, outputs=tuple(outputs))

@@ -16,6 +16,8 @@ from dalang.nn.runtime import Tensor
 Numbers = NDArray[np.float32]
 
 _IMPROVEMENT = 1e-4  # the share by which a loss must fall to count as better
+_NO_LOSS_YET = float(np.finfo(np.float32).max)
+_UNMARKED = 0
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class CosineDecay(Schedule):
 
 @dataclass(frozen=True)
 class ReduceOnPlateau(Schedule):
-    """Its numbers are the rate, the best loss so far, and the epochs since."""
+    """Its numbers are the rate, the best loss so far, the epochs since, and that loss's mark."""
 
     kind = "reduce_on_plateau"
 
@@ -94,15 +96,24 @@ class ReduceOnPlateau(Schedule):
     patience: int = 5
 
     def numbers(self, updates_in_fit: int | None = None) -> Numbers:
-        return np.array([self.lr, np.finfo(np.float32).max, 0], np.float32)
+        return np.array([self.lr, _NO_LOSS_YET, 0, _UNMARKED], np.float32)
+
+    @staticmethod
+    def watching(numbers: Numbers, checksum: int) -> Numbers:
+        """For a `fit` whose loss has this checksum. Another loss's best is no bar for it."""
+        lr, best, waited, before = numbers.tolist()
+        mark = 1 + checksum % 2**23  # exact in 32 bits
+        if before not in (mark, _UNMARKED):
+            best, waited = _NO_LOSS_YET, 0
+        return np.array([lr, best, waited, mark], np.float32)
 
     def after_epoch(self, numbers: Numbers, loss: float) -> Numbers:
-        lr, best, waited = numbers.tolist()
+        lr, best, waited, mark = numbers.tolist()
         if loss < best - _IMPROVEMENT * abs(best):
             best, waited = loss, 0
         elif (waited := waited + 1) >= self.patience:
             lr, waited = lr * self.factor, 0
-        return np.array([lr, best, waited], np.float32)
+        return np.array([lr, best, waited, mark], np.float32)
 
 
 SCHEDULES: dict[str, type[Schedule]] = {

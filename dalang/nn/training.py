@@ -2,6 +2,7 @@
 
 import math
 import time
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.nn import learning, validation
+from dalang.nn.activations import name_of
 from dalang.nn.epochs import Epochs
 from dalang.nn.model import Model, State
 from dalang.nn.prediction import Predictor
@@ -83,8 +85,14 @@ class _Run:
                 model, self._held_out = read(model, *plan.validation)
             except DalangError as error:
                 raise DalangError(f"in `validation`, {error.message}", error.hint) from None
+        elif plan.validation == 0 and plan.patience:
+            raise DalangError(
+                "`patience` needs rows to validate on, but `validation` is 0",
+                "leave out `validation` to hold out a tenth of the rows, or leave out `patience`",
+            )
         elif share := plan.validation or (plan.patience and _SHARE_FOR_PATIENCE):
-            rows, self._held_rows = validation.hold_out(model, samples, share, plan.shuffle)
+            strata = validation.strata(model, samples)
+            rows, self._held_rows = validation.hold_out(samples.inputs, strata, share, plan.shuffle)
             targets = tuple(y[self._held_rows] for y in samples.targets)
             self._held_out = samples._replace(targets=targets)
         self._class_weights = None
@@ -101,6 +109,10 @@ class _Run:
         self._total = plan.epochs * self._epochs.batches
         if self._schedule.spans_each_fit:
             model = learning.restart_schedule(model, self._total)
+        if isinstance(self._schedule, ReduceOnPlateau):
+            checksum = self._loss_checksum(model, self._held_out or samples)
+            numbers = self._schedule.watching(np.asarray(model.state.schedule), checksum)
+            model = model.with_state(schedule=numbers)
         self._model, self._plan = model, plan
         self._predictor = Predictor(model, logits=True)
         self._latest = _Point(model.state, 0)
@@ -109,6 +121,8 @@ class _Run:
         self._batch_losses = np.zeros(0, np.float32)  # of the epoch under way
         self._history: list[tuple[float, float]] = []  # each epoch's loss and rate
         self._val_losses: list[float] = []
+        if plan.patience and model.steps:  # a run that is resumed may have passed its best already
+            self._validate(self._latest)
 
     @property
     def finished(self) -> bool:
@@ -129,7 +143,7 @@ class _Run:
         ended = self._record(losses)
         point = _Point(state, done + len(losses))
         if ended and self._held_out:
-            self._validate(point)
+            self._val_losses.append(self._validate(point))
         if ended and isinstance(self._schedule, ReduceOnPlateau):
             watched = self._val_losses[-1] if self._held_out else self._history[-1][0]
             numbers = self._schedule.after_epoch(np.asarray(state.schedule), watched)
@@ -177,16 +191,25 @@ class _Run:
             self._history += zip(means.tolist(), np.full(count, rates).tolist(), strict=True)
         return count > 0
 
-    def _validate(self, point: _Point) -> None:
+    def _validate(self, point: _Point) -> float:
+        """The validation loss there. With `patience`, the best point so far is kept."""
         assert self._held_out is not None
         outputs = self._predictor.outputs(point.state, self._held_out.inputs, self._held_rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
         loss = self._predictor.loss(state, self._held_out, outputs, self._class_weights)
         if not math.isfinite(loss):
-            raise self._divergence("the validation loss", point.updates - 1)
-        self._val_losses.append(loss)
+            raise self._divergence("the validation loss", max(0, point.updates - 1))
         if self._plan.patience and loss < self._best_loss:
             self._best, self._best_loss = point, loss
+        return loss
+
+    def _loss_checksum(self, model: Model, watched: Samples) -> int:
+        """The same for two fits whose losses can be compared."""
+        recipe = [name_of(output.loss) for output in model.outputs], self._class_weights
+        checksum = zlib.crc32(str(recipe).encode())
+        for y in watched.targets:
+            checksum = zlib.crc32(np.ascontiguousarray(y).data, checksum)
+        return checksum
 
     def _divergence(self, what: str, update: int) -> DalangError:
         scale = ", or build the model with scale = true" if self._model.scaling == "off" else ""

@@ -12,32 +12,39 @@ from dalang.base.random import Generator
 from dalang.base.wording import listing
 from dalang.nn.labels import show_label
 from dalang.nn.model import Model
-from dalang.nn.samples import Samples
+from dalang.nn.samples import Arrays, Samples
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[str, float] | Sequence[float]
+Strata: TypeAlias = NDArray[Any] | None
 
 
-def hold_out(model: Model, samples: Samples, share: float, shuffle: bool) -> splits.Split:
+def hold_out(inputs: Arrays, classes: Strata, share: float, shuffle: bool) -> splits.Split:
     """The same rows for the same data, so that a later `fit` never trains on them."""
-    if not shuffle or _in_time_order(samples):
-        return splits.hold_out(samples.size, share)
-    train, held_out = splits.hold_out(samples.size, share, Generator(0), _strata(model, samples))
+    count = len(inputs[0])
+    try:
+        if not shuffle or _in_time_order(inputs):
+            return splits.hold_out(count, share)
+        train, held_out = splits.hold_out(count, share, Generator(0), classes)
+    except DalangError as error:
+        hint = "hold out a smaller share, or train on every row with validation = 0"
+        raise DalangError(error.message, hint) from None
     return splits.Split(np.sort(train), np.sort(held_out))
 
 
 def folds(
-    model: Model, samples: Samples, count: int, generator: Generator | None
+    inputs: Arrays, classes: Strata, count: int, generator: Generator | None
 ) -> list[splits.Split]:
-    if _in_time_order(samples):
-        return splits.forward_folds(samples.size, count)
-    return splits.folds(samples.size, count, generator, _strata(model, samples))
+    if _in_time_order(inputs):
+        return splits.forward_folds(len(inputs[0]), count)
+    dealt = splits.folds(len(inputs[0]), count, generator, classes)
+    return [splits.Split(np.sort(train), test) for train, test in dealt]
 
 
-def _in_time_order(samples: Samples) -> bool:
-    return any(map(splits.rows_overlap, samples.inputs))
+def _in_time_order(inputs: Arrays) -> bool:
+    return any(map(splits.rows_overlap, inputs))
 
 
-def _strata(model: Model, samples: Samples) -> NDArray[Any] | None:
+def strata(model: Model, samples: Samples) -> Strata:
     """Each row's class, if it has just one."""
     for output, y in zip(model.outputs, samples.targets, strict=True):
         if output.classes is not None and y.size == len(y):

@@ -5,6 +5,7 @@ import pytest
 
 from dalang import DaError, Engine
 from dalang.data import encoding
+from dalang.nn import training
 
 ROOT = Path(__file__).parents[2]
 PENGUINS = f'penguins = read_csv(r"{ROOT / "examples/data/penguins.csv"}")\n'
@@ -72,6 +73,29 @@ def test_an_unseen_category_still_predicts(run):
     assert run('penguins.island = "Atlantis"; net.evaluate(penguins).accuracy') > 0.9
 
 
+def test_a_label_that_only_the_test_rows_have_is_a_miss(run, capsys):
+    whole, known = run("""
+        penguins[0:42, "species"] = "King"
+        (net.evaluate(penguins), net.evaluate(penguins[43:, :]))
+    """)
+    assert whole["accuracy"] == pytest.approx(known["accuracy"] * 7 / 8)
+    assert whole["loss"] == pytest.approx(known["loss"], rel=1e-4)
+    assert '"King", so it misses 43 rows' in capsys.readouterr().err
+
+
+def test_two_classes_can_share_one_logit(run):
+    classes, width, accuracy = run("""
+        net = fit_table(penguins, "sex", loss = "binary_cross_entropy", seed = 1)
+        (net.classes, cols(net.predict(penguins)), net.evaluate(penguins).accuracy)
+    """)
+    assert (classes, width) == (["female", "male"], 1) and accuracy > 0.88
+
+
+def test_text_columns_alone_are_enough(run):
+    code = 'fit_table(penguins.select("island", "species"), "species", seed = 1).evaluate(penguins)'
+    assert run(code)["accuracy"] == pytest.approx(244 / 344)  # each island's commonest species
+
+
 def test_a_record_is_one_sample(run):
     assert run("""
         gaps = penguins[3]
@@ -93,6 +117,14 @@ def test_fit_goes_on_and_files_keep_the_columns(run, tmp_path):
         equal(resumed.predict(penguins), train(4).predict(penguins))
     """
     assert run(code, path=tmp_path / "net")
+
+
+def test_fit_holds_out_the_rows_that_fit_table_did(run):
+    assert run("""
+        train(epochs) := fit_table(penguins, "sex", epochs = epochs, patience = none, seed = 2)
+        resumed = train(2).fit(penguins, epochs = 2, validation = 0.15)
+        equal(resumed.val_history, train(4).val_history)
+    """)
 
 
 def test_rows_with_no_target_are_left_out_and_counted(run, capsys):
@@ -132,6 +164,13 @@ def test_cross_validation_starts_afresh(run):
         (net.evaluate(noise).accuracy, mean(cross_validate(net, noise, folds = 3).accuracy))
     """)
     assert remembered == 1 and honest < 0.7
+
+
+def test_a_fold_may_train_as_long_as_fit_table(run, monkeypatch):
+    plans = []
+    monkeypatch.setattr(training, "fit", lambda model, X, Y, plan: plans.append(plan) or model)
+    run("cross_validate(net, penguins, folds = 2)")
+    assert [(plan.epochs, plan.patience) for plan in plans] == [(500, 20)] * 2
 
 
 def test_each_fold_learns_its_own_encoding(run, monkeypatch):
@@ -182,7 +221,10 @@ def test_the_task_follows_from_the_target(run, target, task, classes):
         ("p = penguins[0]; p.year = [1, 2]; net.predict(p)", "must be a single value"),
         ("p = penguins[0]; p.species = none; net.learn_one(p)", "no value for the target"),
         ('net.learn_one(penguins[0], "Emperor")', '"Emperor", which the model was not trained on'),
-        ('penguins[5, "species"] = "King"; net.evaluate(penguins)', '`species` has "King"'),
+        ('penguins[5, "species"] = "King"; net.fit(penguins)', '`species` has "King"'),
+        ('fit_table(penguins, "species", loss = "mse")', "is taken for classes"),
+        ('fit_table(penguins, "body_mass_g", loss = "cross_entropy")', "taken for quantities"),
+        ('fit_table(penguins, "species", loss = "binary_cross_entropy")', "separates two classes"),
         ("net.predict_one(ones(15))", "takes a Table"),
         ("net.learn_one(penguins)", "must be one sample"),
         ('net.evaluate(penguins.drop("species"))', "the model's target"),

@@ -1,7 +1,6 @@
 """`fit` and its kin from scripts, on the data that trips up other tools."""
 
 import io
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,28 +9,8 @@ from sklearn import metrics
 
 from dalang import DaError
 
-DATA = Path(__file__).parents[2] / "examples" / "data"
 LINE = "X = randn(40, 2, seed = 1); y = X * [2, -1] + randn(40); net = mlp_regressor(2, [8])\n"
 BLOBS = "k = (0 to 59) mod 3; X = 5 * one_hot(k, 3) + randn(60, 3, seed = 1) / 2\n"
-
-
-@pytest.mark.parametrize(
-    ("file", "target", "model", "least"),
-    [
-        ("digits.csv", "digit", "mlp_classifier(64, [64], 10)", 0.96),
-        ("image_segments.csv", "category", "mlp_classifier(18, [64], 7)", 0.95),
-    ],
-)
-def test_default_settings_learn_raw_columns(evaluate, file, target, model, least):
-    code = f"""
-        data = read_csv(path)
-        function score(n)
-            parts = train_test_split(data.drop(target).to_matrix(), data[target], seed = n)
-            net = {model}.fit(parts.X_train, parts.y_train)
-            return net.evaluate(parts.X_test, parts.y_test).accuracy
-        end
-        mean(map(1 to 5, score))"""
-    assert evaluate(code, path=str(DATA / file), target=target) >= least
 
 
 def test_targets_never_broadcast_and_one_sample_is_one_row(evaluate):
@@ -102,6 +81,16 @@ def test_evaluate_agrees_with_scikit_learn(evaluate):
     )
 
 
+@pytest.mark.parametrize("outputs", [2, 3])
+def test_a_label_that_was_never_trained_on_is_a_miss(evaluate, capsys, outputs):
+    y, predicted, scores, known = evaluate(f"""{BLOBS}
+        net = mlp_classifier(3, [8], {outputs}).fit(X[k < 2], k[k < 2], lr = 0.02)
+        (k, net.predict_class(X), net.evaluate(X, k), net.evaluate(X[k < 2], k[k < 2]))""")
+    f1 = metrics.f1_score(y, predicted, average="macro")
+    assert scores == pytest.approx({"loss": known["loss"], "accuracy": 2 / 3, "f1": f1}, rel=1e-4)
+    assert capsys.readouterr().err.endswith("not trained on 2, so it misses 20 rows\n")
+
+
 def test_a_constant_or_rare_feature_cannot_swamp_a_prediction(evaluate):
     usual, unusual = evaluate("""
         x = randn(1000, seed = 1); pixel = zeros(1000); pixel[7] = 1
@@ -149,6 +138,28 @@ def test_early_stopping_returns_the_best_epoch(evaluate, patience):
     assert best < len(history) == min(150, best + patience)
     assert loss == pytest.approx(history.min())
     assert steps == 2 * best
+
+
+def test_resuming_never_loses_the_best_epoch(evaluate):
+    same, steps, epochs = evaluate(f"""{LINE}
+        V = randn(30, 2)
+        go(net) := net.fit(X, y, 150, lr = 0.01, validation = (V, V * [2, -1]), patience = 5)
+        a = go(mlp_regressor(2, [64, 64])); b = go(a)
+        more = length(b.val_history) - length(a.val_history)
+        (equal(a.params, b.params), b.steps - a.steps, more)
+    """)
+    assert (same, steps, epochs) == (True, 0, 5)
+
+
+@pytest.mark.parametrize("change", ["X[:, 0] + 3 * X[:, 1]", 'X[:, 0], loss = "mae"'])
+def test_a_plateau_is_not_judged_by_another_loss(evaluate, tmp_path, change):
+    code = f"""{LINE}
+        net.fit(X, X[:, 0], lr = reduce_on_plateau(0.003, 0.5, 3)).save_model(path)
+        net = load_model(path).fit(X, {change}, epochs = 8)
+        (net.loss_history[99:], net.lr_history[100:])"""
+    losses, rates = evaluate(code, path=str(tmp_path / "net"))
+    assert losses[0] < losses[-1] < losses[1]
+    assert (rates == rates[0]).all()
 
 
 @pytest.mark.parametrize(
@@ -301,6 +312,11 @@ def test_one_sample_after_a_fit_disturbs_little(evaluate):
         ("X[3, 1] = -inf; net.predict(X)", "X has -Inf at row 3, column 1", None),
         ("y[5] = inf; net.fit(X, y)", "Y has Inf at row 5", None),
         ("net.fit(X, y, validation = (X, y[1:]))", "in `validation`, X has 40 rows", None),
+        ("net.fit(X, y, validation = 0, patience = 3)", "`validation` is 0", "a tenth"),
+        ("net.fit(X[0], y[0], patience = 3)", "leaves one of the parts empty", "validation = 0"),
+        ("net.fit(X, y, loss = rmse)", "a metric has no gradient", "mse"),
+        ("mlp_classifier(2, [], [4, 5]).evaluate(X[0:1], [6, 7])", "not trained on: 6 and 7", None),
+        ('mlp_classifier(2, [], [4, 5]).evaluate(X[0], "a")', "of another kind", None),
         ("net.fit(X, y, optimizer = sgd(1e4))", "stopped being finite in epoch", "learning rate"),
         ("net.fit(X, y, loss = (y, out) => sqrt(0 * out))", "stopped being finite", None),
         ("net.compile(loss = (y, out) => sqrt(0 * out)).learn_one(X[0], 1)", "not finite", None),

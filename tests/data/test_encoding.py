@@ -31,6 +31,9 @@ def test_categories_that_a_later_file_reads_as_numbers_still_match():
     features, _ = learn(table(rooms=["1", "2", "3+", "1"]))
     encoded = encoding.encode(features, table(rooms=[2.0, None]))
     np.testing.assert_array_equal(encoded, [[0, 1, 0], [0, 0, 0]])
+    features, _ = learn(table(size=["1.50", "2.00", "XL", "XL"], on=["TRUE", "?!", "?!", "FALSE"]))
+    encoded = encoding.encode(features, table(size=[1.5, 2.0], on=[True, False]))
+    np.testing.assert_array_equal(encoded, [[1, 0, 0, 0, 0, 1], [0, 1, 0, 0, 1, 0]])
 
 
 ROWS = st.lists(
@@ -70,6 +73,25 @@ def test_identifiers_and_empty_columns_are_left_out_with_a_note():
     features, notes = learn(rows)
     assert [feature["name"] for feature in features] == ["year", "acid", "shop_id"]
     assert [note.split("`")[1] for note in notes] == ["name", "PassengerId", "row_id", "blank"]
+
+
+@pytest.mark.parametrize(
+    ("name", "other", "step", "kept"),
+    [
+        ("c0", "x", 1.0, False),
+        ("Unnamed: 0", "x", 1.0, False),
+        ("c0", "c1", 1.0, True),
+        ("Index", "x", 0.37, True),
+    ],
+)
+def test_row_numbers_are_left_out_but_not_measurements(name, other, step, kept):
+    features, _ = learn(table(**{name: [step * i for i in range(50)], other: [1.0, 2.0] * 25}))
+    assert (features[0]["name"] == name) == kept
+
+
+def test_dates_are_told_from_identifiers():
+    _, (note,) = learn(table(day=[None] + [f"2020-01-{day:02}" for day in range(1, 30)]))
+    assert "parse_dates" in note
 
 
 def test_only_the_commonest_categories_are_kept():

@@ -28,7 +28,7 @@ _SCHEDULE_NUMBERS = {
     "constant": ("lr",),
     "step_decay": ("lr", "every", "factor", "smooth"),
     "cosine_decay": ("lr", "steps", "warmup", "floor"),
-    "reduce_on_plateau": ("lr", "best", "waited"),
+    "reduce_on_plateau": ("lr", "best", "waited", "mark"),
 }
 # A file's name for each field of a transformation's state, so that Optax may rename or reorder.
 _MOMENTS = {
@@ -122,6 +122,8 @@ def with_arrays(model: Model, stored: Stored) -> Model:
     )
     if model.optimizer:
         names = _SCHEDULE_NUMBERS[model.optimizer.schedule.kind]
+        if "mark" in names:  # it is optional
+            stored.left.setdefault("schedule.mark", np.zeros((), np.float32))
         model = model.with_state(
             schedule=np.array([stored.take(f"schedule.{name}", ()) for name in names]),
             scheduled=stored.take("schedule.updates", (), "int32"),
