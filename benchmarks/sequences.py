@@ -84,6 +84,7 @@ def _pytorch(
     """Trains with fused Adam, and gives the last epoch's mean loss."""
     torch.set_num_threads(threads)
     network = make()
+    torch.manual_seed(0)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     losses = []
     for _ in range(_EPOCHS):
