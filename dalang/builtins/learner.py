@@ -87,8 +87,8 @@ def start_learner(
         tried out, before `start_learner` returns.
 
         Protection keeps each feature's recent range, and rejects a value that lies more than four
-        such ranges outside it. When 16 of 32 samples do, the level has changed: the range and the
-        model's scaling move to the new one.
+        such ranges outside it. When 16 of 32 samples lie well outside, the level has changed: the
+        range and the model's scaling move to the new one.
 
     See also:
         submit, predict_one, status, snapshot, stop, compile
@@ -191,8 +191,8 @@ def status(learner: Learner) -> dict[str, Any]:
 
     How it works:
         It is drifting for 500 updates after the level changes, or after the mean of 50 losses is
-        twice that of the 1000 before and far outside their scatter. It is degraded while
-        checkpoints fail, or while a quarter of the last 100 samples are rejected.
+        twice that of each of the eight such blocks before. It is degraded while checkpoints fail,
+        or while a quarter of the last 100 samples are rejected.
 
     See also:
         start_learner, submit

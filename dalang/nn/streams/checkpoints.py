@@ -7,8 +7,8 @@ from pathlib import Path
 from dalang.base.errors import DalangError
 from dalang.nn.model import Model
 
-_IN_USE: set[Path] = set()
-_LONGEST_WAIT = threading.TIMEOUT_MAX / 2
+_WRITERS: dict[Path, "Checkpoints"] = {}
+_LONGEST_WAIT = threading.TIMEOUT_MAX / 2  # seconds
 
 
 class Checkpoints:
@@ -18,7 +18,7 @@ class Checkpoints:
         self, path: Path, save: Callable[[Model], None], every: float, warn: Callable[[str], None]
     ) -> None:
         self._path = path.resolve()
-        if self._path in _IN_USE:
+        if self._path in _WRITERS:
             raise DalangError(
                 f"another Learner is writing the checkpoint {path}",
                 "stop that one first, or choose another path",
@@ -29,7 +29,7 @@ class Checkpoints:
         self.failing = False
 
     def start(self, newest: Callable[[], Model]) -> None:
-        _IN_USE.add(self._path)
+        _WRITERS[self._path] = self
         self._newest = newest
         self.write()  # what a first save loads and traces must not delay a later prediction
         threading.Thread(target=self._keep_writing, name="checkpoints", daemon=True).start()
@@ -51,9 +51,10 @@ class Checkpoints:
 
     def finish(self) -> None:
         self._ended.set()
-        self.failing = False  # so that a last failure is reported, whatever came before
-        self.write()
-        _IN_USE.discard(self._path)
+        if _WRITERS.get(self._path) is self:
+            self.failing = False  # so that a last failure is reported, whatever came before
+            self.write()
+            del _WRITERS[self._path]
 
     def _keep_writing(self) -> None:
         while not self._ended.wait(self._every):

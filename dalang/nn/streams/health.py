@@ -1,15 +1,14 @@
 """Watching a Learner's losses and rejections."""
 
-import math
 from collections import deque
 
 import numpy as np
 from numpy.typing import NDArray
 
 WARM_UP = 100  # updates
-BLOCK, BLOCKS = 50, 20  # a block of losses is compared with so many blocks before it
+BLOCK, BLOCKS = 50, 8  # a block of losses is compared with so many blocks before it
 TRIMMED = 5  # the largest losses of a block are left out, since a few odd samples are no drift
-DRIFT_RATIO, DRIFT_DEVIATIONS = 2.5, 5.0
+DRIFT = 2.0  # times the mean loss of the worst of those blocks
 CLASSIFIERS_SLACK = 0.1  # a sure classifier's loss is so near 0 that its ratios mean nothing
 DRIFT_LASTS = 500  # updates
 EXPLOSION = 100.0  # times the usual loss, or times 1 if that is more
@@ -39,14 +38,8 @@ class Losses:
         while len(self._block) >= BLOCK:
             mean = sum(sorted(self._block[:BLOCK])[:-TRIMMED]) / (BLOCK - TRIMMED)
             del self._block[:BLOCK]
-            if len(self._means) > BLOCKS // 4:
-                usual = sum(self._means) / len(self._means)
-                deviation = math.dist(self._means, [usual] * len(self._means))
-                deviation /= math.sqrt(len(self._means) - 1)
-                if mean - self._slack > max(
-                    DRIFT_RATIO * usual, usual + DRIFT_DEVIATIONS * deviation
-                ):
-                    self.note_drift()
+            if len(self._means) >= BLOCKS // 2 and mean > DRIFT * max(self._means) + self._slack:
+                self.note_drift()
             self._means.append(mean)
             self.ceiling = EXPLOSION * max(1, sorted(self._means)[(len(self._means) - 1) // 2])
 

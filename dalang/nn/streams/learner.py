@@ -4,6 +4,7 @@ The two threads share a queue and the newest Progress. The lock is held only to 
 references, never while a model is trained or saved.
 """
 
+import contextlib
 import itertools
 import math
 import operator
@@ -28,6 +29,7 @@ from dalang.nn.streams.rehearsal import rehearse
 from dalang.nn.streams.trainer import Trainer
 
 _TIMED_CALLS = 2000
+_REST_SECONDS = 0.008
 _POLL_SECONDS = 0.0002  # while `submit` waits for room
 _SUBMITS_A_TURN = 256  # then a backlog gets Python's lock; too rare to reach the 99th percentile
 
@@ -57,7 +59,8 @@ class Learner:
         self._lock, self._door = threading.Lock(), threading.Lock()
         self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._waiting: deque[_Waiting] = deque()
-        self._asleep = self._halted = self._failure_told = False
+        self._ring_at = math.inf  # the length of queue that the thread is waiting for
+        self._halted = self._failure_told = False
         self._failure: BaseException | None = None
         self._submitted = self._dropped = self._taken = self._over_budget = 0
         self._turned_away = Rejections()
@@ -94,8 +97,8 @@ class Learner:
                         self._waiting.popleft()
                     self._submitted += 1
                     self._waiting.append((*sample, started))
-                    if self._asleep:
-                        self._asleep = False
+                    if len(self._waiting) >= self._ring_at:
+                        self._ring_at = math.inf
                         self._bell.put(None)
         if not self._submitted % _SUBMITS_A_TURN and len(self._waiting) >= _SUBMITS_A_TURN:
             time.sleep(0)
@@ -198,16 +201,28 @@ class Learner:
                 self._progress, self._training_since = progress, None
 
     def _next_samples(self) -> list[_Waiting]:
-        """The oldest in the queue, as soon as there are any; none when it is time to end."""
-        while not self._halted:
-            with self._lock:
-                if count := min(len(self._waiting), self._trainer.room):
-                    samples = [self._waiting.popleft() for _ in range(count)]
-                    self._taken += count
-                    self._training_since = samples[0][2]
-                    return samples
-                if self.stopped:
-                    break
-                self._asleep = True
-            self._bell.get()
-        return []
+        """The oldest in the queue; none when it is time to end."""
+        # Whenever this thread runs Python the caller may have to wait, so it lets samples gather.
+        plenty = min(self._trainer.room, (self.settings.queue + 1) // 2)
+        if not self._wait_for(plenty, _REST_SECONDS):
+            # Just after a `submit` is when a paced caller is least likely to need Python.
+            self._wait_for(len(self._waiting) + 1, _REST_SECONDS)
+        while not (self._wait_for(1, None) or self.stopped):
+            pass
+        with self._lock:
+            count = 0 if self._halted else min(len(self._waiting), self._trainer.room)
+            samples = [self._waiting.popleft() for _ in range(count)]
+            self._taken += count
+            self._training_since = samples[0][2] if samples else None
+        return samples
+
+    def _wait_for(self, count: int, seconds: float | None) -> bool:
+        """Whether so many samples are queued, after waiting at most this long, or until `stop`."""
+        with self._lock:
+            if len(self._waiting) >= count or self.stopped:
+                return len(self._waiting) >= count
+            self._ring_at = count
+        with contextlib.suppress(queue.Empty):
+            self._bell.get(timeout=seconds)
+        self._ring_at = math.inf
+        return len(self._waiting) >= count
