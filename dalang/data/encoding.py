@@ -149,16 +149,18 @@ def _or_none(cell: Cell) -> Cell:
 
 def _place(cell: Cell, categories: list[str | None]) -> int:
     """-1 for a value that is none of the categories."""
-    if cell is None or isinstance(cell, str):
-        return categories.index(cell) if cell in categories else -1
+    if cell in categories:
+        return categories.index(cell)
+    alike = [place for place, text in enumerate(categories) if text and _spells(text, cell)]
+    return alike[0] if len(alike) == 1 else -1
+
+
+def _spells(text: str, cell: Cell) -> bool:
+    if isinstance(cell, str):
+        return cell.strip().casefold() == text.strip().casefold()
     # A file that happens to hold only the categories "1" and "1.50" is read as numbers.
-    return next((place for place, text in enumerate(categories) if _spells(text, cell)), -1)
-
-
-def _spells(text: str | None, value: float | bool) -> bool:
-    if text is None:
-        return False
-    return (TRUTHS.get(text.lower()) if isinstance(value, bool) else any_number(text)) == value
+    meaning = TRUTHS.get(text.lower()) if isinstance(cell, bool) else any_number(text)
+    return cell is not None and meaning == cell
 
 
 def _require_columns(features: Sequence[Feature], given: Mapping[str, Any], what: str) -> None:

@@ -105,6 +105,8 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "softplus": softplus,
     "softmax": softmax,
 }
+BOUNDED = ("relu", "elu", "gelu", "silu", "sigmoid", "tanh", "softplus", "softmax")
+"""Those that cannot give every number."""
 
 
 def name_of(function: str | UserFunction) -> str:

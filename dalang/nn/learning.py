@@ -17,7 +17,6 @@ from dalang.nn.replay import Replay
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import by_name
 from dalang.nn.schedules import Schedule
-from dalang.nn.step import Step
 
 DEFAULT_MEMORY = 1000
 
@@ -61,16 +60,17 @@ def ready(model: Model) -> Model:
         raise DalangError("this model has no parameters to train", "add a dense_layer")
     if model.state.moments is not None:
         return model
-    moments = _starter(Step.of(model))(model.state.weights, model.state.schedule)
+    assert model.optimizer is not None
+    moments = _starter(model.optimizer.kind, model.optimizer.options)(model.state.weights)
     return model.with_state(moments=tuple(map(np.asarray, moments)))
 
 
 @functools.lru_cache(maxsize=64)
-def _starter(step: Step) -> Callable[..., Any]:
-    def first_moments(weights: Tensor, schedule: Tensor) -> list[Tensor]:
+def _starter(kind: str, options: optimizers.Options) -> Callable[..., Any]:
+    def first_moments(weights: Tensor) -> list[Tensor]:
         import jax
 
-        return jax.tree.leaves(step.transformation(schedule[0]).init(weights))
+        return jax.tree.leaves(optimizers.TRANSFORMATIONS[kind](1.0, **dict(options)).init(weights))
 
     return runtime.jit(first_moments)
 
@@ -106,10 +106,10 @@ def _with_loss(model: Model, loss: Loss | Mapping[str, Loss]) -> Model:
     if model.replay and [o.classes for o in outputs] != [o.classes for o in model.outputs]:
         model = replace(model, replay=model.replay.emptied())  # its targets meant something else
     scales: list[scaling.Scale | None] = []
-    for output, scale, squash in zip(
-        outputs, model.state.target_scales, model.network.squashes, strict=True
+    for output, scale, bounded in zip(
+        outputs, model.state.target_scales, model.network.bounded, strict=True
     ):
-        if output.classes is not None or squash or model.scaling == "off":
+        if output.classes is not None or bounded or model.scaling == "off":
             scales.append(None)
         else:
             scales.append(scale or scaling.blank(target=True))

@@ -135,10 +135,9 @@ def build(kind: str, network: Network, generator: Generator, *, scale: bool = Fa
             scaling.blank(target=False) if scale and count is None else None
             for count in network.index_counts
         ),
-        # An output that ends in a softmax or a sigmoid could never reach a standardised target.
         target_scales=tuple(
-            scaling.blank(target=True) if scale and not squash else None
-            for squash in network.squashes
+            scaling.blank(target=True) if scale and not bounded else None
+            for bounded in network.bounded
         ),
         key=new_key(generator),
     )

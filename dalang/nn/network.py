@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dalang.base.errors import DalangError
+from dalang.nn.activations import BOUNDED
 from dalang.nn.layers import Concat, Layer, Misfit, Mode, Shape, Tree
 from dalang.nn.layers.base import AxesMisfit
 from dalang.nn.layers.wiring import Node as Node
@@ -116,6 +117,15 @@ class Network:
         first = len(self.input_names)
         return tuple(
             self.nodes[index - first].layer.squash if index >= first else None
+            for index in self.outputs
+        )
+
+    @cached_property
+    def bounded(self) -> tuple[bool, ...]:
+        """For each output, whether its last activation could miss a standardised target."""
+        first = len(self.input_names)
+        return tuple(
+            index >= first and self.nodes[index - first].layer.last_activation in BOUNDED
             for index in self.outputs
         )
 

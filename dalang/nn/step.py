@@ -151,7 +151,8 @@ class Step:
         if self.clip_norm:
             gradient, _ = optax.clip_by_global_norm(self.clip_norm).update(gradient, ())
         rate = self.schedule.rate(state.schedule, state.scheduled.astype("float32"))
-        transformation = self.transformation(rate)
+        make = optimizers.TRANSFORMATIONS[self.optimizer_kind]
+        transformation = make(rate, **dict(self.optimizer_options))
         structure = jax.tree.structure(jax.eval_shape(transformation.init, weights))
         changes, moments = transformation.update(
             gradient, jax.tree.unflatten(structure, state.moments), weights
@@ -162,9 +163,6 @@ class Step:
             scheduled=optax.safe_increment(state.scheduled),
             key=state.key + np.array([0, 1], np.uint32),
         )
-
-    def transformation(self, rate: Tensor) -> Any:
-        return optimizers.TRANSFORMATIONS[self.optimizer_kind](rate, **dict(self.optimizer_options))
 
     def _penalised(self, weights: Tensor) -> Tensor:
         """True for each weight of a matrix or kernel, false for biases and gains."""

@@ -74,4 +74,6 @@ def class_weights(
     if unknown := [name for name in given if name not in names]:
         known = listing(show_label(label) for label in classes if label is not None)
         raise DalangError(f"`class_weight` names {listing(unknown)}, but the labels are {known}")
+    if not any(given.get(name, 1) for name in names if name is not None):
+        raise DalangError("`class_weight` gives every label 0, so nothing would be learned")
     return np.array([1 if name is None else given.get(name, 1) for name in names], np.float32)

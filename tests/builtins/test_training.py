@@ -100,6 +100,21 @@ def test_a_constant_or_rare_feature_cannot_swamp_a_prediction(evaluate):
     assert abs(unusual - usual).max() < 1.5
 
 
+@pytest.mark.parametrize(
+    ("last", "y"),
+    [
+        ('dense_layer(1, 1, "softplus")', "softplus(3 * x)"),
+        ("dense_layer(1, 1), activation_layer(tanh)", "tanh(x / 3)"),
+    ],
+)
+def test_scaling_never_puts_a_target_out_of_the_last_activations_reach(evaluate, last, y):
+    code = f"""
+        x = randn(32, seed = 1); y = {y}
+        net = sequential(({last},), scale = true, seed = 1)
+        net.fit(x, y, 500, optimizer = adam(0.1)).evaluate(x, y).r2"""
+    assert evaluate(code) > 0.99
+
+
 def test_timestamps_a_second_apart_stay_distinct(evaluate):
     t, fitted, one = evaluate("""
         t = 1.7e9 + (0 to 19)
@@ -201,7 +216,7 @@ def test_a_seed_decides_the_shuffle(evaluate):
 
 def test_prediction_ignores_dropout_and_the_rest_of_the_batch(evaluate):
     assert evaluate(f"""{LINE}
-        net = mlp_regressor(2, [8], dropout = 0.5).fit(X, y, epochs = 2)
+        net = mlp_regressor(2, [8], dropout = 0.2).fit(X, y, epochs = 2, validation = 0.1)
         (equal(net.predict(X), net.predict(X)), equal(net.predict(X)[3:3], net.predict(X[3]), 1e-5))
     """) == [True, True]
 
@@ -329,6 +344,11 @@ def test_one_sample_after_a_fit_disturbs_little(evaluate):
         ("mlp_classifier(2, [], 2).fit(X, one_hot(y > 0, 2))", "needs one label", "argmax"),
         ("mlp_classifier(2, [], 2).predict_class(X)", "not seen any label", None),
         ("mlp_classifier(2, [], 2).fit(X, y > 0, class_weight = {a = 2})", "false and true", None),
+        (
+            'mlp_classifier(2, [], 2).fit(X, y > 0, class_weight = {"false" = 0, "true" = 0})',
+            "gives every label 0",
+            None,
+        ),
         ('net.fit(X, y, class_weight = "balanced")', "needs a classifier", None),
         ("net.predict_class(X)", "predicts numbers", "predict"),
         ("net.learn_one(X, y)", "one sample, but it holds 40", "X[i, :]"),

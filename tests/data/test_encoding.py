@@ -36,6 +36,12 @@ def test_categories_that_a_later_file_reads_as_numbers_still_match():
     np.testing.assert_array_equal(encoded, [[1, 0, 0, 0, 0, 1], [0, 1, 0, 0, 1, 0]])
 
 
+def test_a_category_in_another_case_matches_unless_case_tells_categories_apart():
+    features, _ = learn(table(c=["male", "aa", "Aa", "male"]))
+    encoded = encoding.encode(features, table(c=["MALE ", "Aa", "AA"]))
+    np.testing.assert_array_equal(encoded, [[0, 0, 1], [1, 0, 0], [0, 0, 0]])
+
+
 ROWS = st.lists(
     st.tuples(
         st.none() | st.floats(-1e9, 1e9), st.sampled_from([None, "", "a", "b", "1"]), st.booleans()

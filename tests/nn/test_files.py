@@ -21,6 +21,7 @@ from dalang.nn.layers import LAYERS, Dense, Layer
 from dalang.nn.model import Input, Model, Output, State, build
 from dalang.nn.network import Network, Node
 from dalang.nn.optimizers import TRANSFORMATIONS
+from dalang.nn.replay import Replay
 from dalang.nn.schedules import SCHEDULES
 
 DATA = "X = randn(24, 3, seed = 1); y = X * [1, 2, 3]\n"
@@ -35,7 +36,7 @@ MODELS = [
     'mlp_classifier(3, [2], 3).learn_one(X[0], "é")',
     'sequential(dense_layer(3, 3)).compile(loss = "binary_cross_entropy").backward(X, X > 0)',
     "mlp_classifier(3, [], 2).fit(X, y > 0, 2, validation = 0.2, l1 = 0.1, l2 = 1, clip_norm = 2)",
-    "mlp_regressor(3, [4]).learn_one(X[0], 1.7e9).learn_one(X[1], 1.7e9 + 1)",
+    "mlp_regressor(3, [4]).compile(replay = 2).learn_one(X[0], 1.7e9).learn_one(X[1], 1.7e9 + 1)",
     'fit_table(table({a = [1, nan], b = ("x", none), c = [1, 2]}), "c", validation = 0)',
 ]
 
@@ -46,6 +47,9 @@ def run(code):
 
 def plain(value):
     """All that a value holds, in a form that compares exactly."""
+    if isinstance(value, Replay):  # its rows lie in a log with room to spare
+        public = [field.name for field in dataclasses.fields(value) if field.name[0] != "_"]
+        return plain({name: getattr(value, name) for name in [*public, "rows"]})
     if dataclasses.is_dataclass(value):
         parts = {
             field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)

@@ -91,10 +91,14 @@ class Layer:
         return False
 
     @property
+    def last_activation(self) -> object:
+        """The name or the function of the activation that it ends in, if any."""
+        return getattr(self, "activation", None)
+
+    @property
     def squash(self) -> str | None:
         """The name of its last operation, if that turns logits into probabilities."""
-        activation = getattr(self, "activation", None)
-        return activation if activation in ("softmax", "sigmoid") else None
+        return str(self.last_activation) if self.last_activation in ("softmax", "sigmoid") else None
 
     def unsquashed(self) -> Self:
         """The layer that gives this one's logits from the same parameters."""

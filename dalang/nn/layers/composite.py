@@ -85,7 +85,7 @@ class Composite(Layer):
         return any(layer.mixes_rows for layer in self._layers)
 
     @property
-    def squash(self) -> str | None:
+    def last_activation(self) -> object:
         return None
 
     def index_count(self, place: int) -> float | None:

@@ -21,8 +21,8 @@ class Activate(Layer):
     f: activations.Activation
 
     @property
-    def squash(self) -> str | None:
-        return self.f if isinstance(self.f, str) and self.f in ("softmax", "sigmoid") else None
+    def last_activation(self) -> object:
+        return self.f
 
     def unsquashed(self) -> Self:
         return replace(self, f="none") if self.squash else self
