@@ -20,7 +20,7 @@ _RECIPE = ".compile(optimizer = adam(0.003), replay = 8).prequential(X, y)"
 
 
 def _peers(classes: int) -> dict[str, Any]:
-    linear: Any = linear_model.LinearRegression(intercept_lr=0.1)  # as River does for this stream
+    linear: Any = linear_model.LinearRegression(intercept_lr=0.1)
     if classes:
         linear = (
             linear_model.SoftmaxRegression if classes > 2 else linear_model.LogisticRegression
@@ -28,7 +28,7 @@ def _peers(classes: int) -> dict[str, Any]:
     trees: Any = forest.ARFClassifier if classes else forest.ARFRegressor
     return {
         f"River {type(linear).__name__}": preprocessing.StandardScaler() | linear,
-        f"River {trees.__name__}": trees(seed=1),
+        f"River {trees.__name__}": preprocessing.StandardScaler() | trees(seed=1),
     }
 
 

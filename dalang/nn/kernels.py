@@ -6,6 +6,7 @@ from typing import Any
 from dalang.nn import runtime
 
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
+_LARGEST_PRODUCT = 1 << 16  # multiplications
 
 # XLA cannot compile every operation in one piece, so a program with any other is left alone.
 _PLAIN = frozenset(
@@ -15,7 +16,7 @@ _PLAIN = frozenset(
     floor ge gt integer_pow iota is_finite jit le log log1p logistic lt max min mul ne neg not or
     pad pow random_bits random_fold_in random_wrap reduce_and reduce_max reduce_min reduce_or
     reduce_sum rem reshape rev rsqrt select_n shift_right_logical sign sin slice split sqrt square
-    squeeze stop_gradient sub tanh transpose unstack""".split()  # noqa: SIM905
+    squeeze stop_gradient sub tanh transpose unstack while xla_metadata_value""".split()  # noqa: SIM905
 )
 
 WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
@@ -73,6 +74,11 @@ def _is_plain(operation: Any) -> bool:
     name = operation.primitive.name
     if any(result.aval.size > _LARGEST_ARRAY for result in operation.outvars):
         return False
-    if name == "dot_general":  # only a matrix by a vector: a library does the others far better
-        return any(x.aval.size == max(x.aval.shape, default=1) for x in operation.invars)
+    if name == "dot_general":  # a library does all but small products of matrices far better
+        a, b = (x.aval for x in operation.invars)
+        if any(x.size == max(x.shape, default=1) for x in (a, b)):
+            return True
+        (summed, _), (batched, _) = operation.params["dimension_numbers"]
+        plain = a.ndim == b.ndim == 2 and len(summed) == 1 and not batched
+        return bool(plain and a.size * b.size <= _LARGEST_PRODUCT * a.shape[summed[0]])
     return name in _PLAIN

@@ -170,7 +170,8 @@ def test_table_models_and_several_inputs(engine):
     assert counts(engine) == (333, 0, 0, 11)
     assert engine.run("learner.predict_one(data[0])") in ("male", "female")
     engine.run("""
-        net = graph((input_node("a"), input_node("b")) |> connect((concat_layer(), dense_layer(4, 1))))
+        nodes = (input_node("a"), input_node("b"))
+        net = graph(nodes |> connect((concat_layer(), dense_layer(4, 1))))
         X = map(X, x => {a = x, b = [x[0]]})
         learner = start_learner(net, budget_ms = 5000, example = (X[0], 0))
         learner.submit({a = [1, 2, 3], b = [nan]}, 1)""")

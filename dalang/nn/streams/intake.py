@@ -119,6 +119,6 @@ class Intake:
 
 
 def _is_plain(x: Any, shape: tuple[int, ...] | None) -> bool:
-    return (
+    return bool(
         type(x) is np.ndarray and x.shape == shape and x.dtype is _FLOAT and np.vdot(x, x) < LARGEST
     )

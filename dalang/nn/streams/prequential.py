@@ -111,9 +111,9 @@ def _scores(
             metric, score = "mae", abs(answer - y).mean()
             naive.append(baselines.mean_absolute_error(y, delay))
         else:
-            y = y.round().astype(np.intp)
-            metric, score = "accuracy", (answer == y).mean()
-            naive.append(baselines.accuracy(y, delay))
+            truth = y.round().astype(np.intp)
+            metric, score = "accuracy", (answer == truth).mean()
+            naive.append(baselines.accuracy(truth, delay))
             answer = _labels(port.classes, answer)
         scores[metric] = {**scores.get(metric, {}), name: score} if name else score
         predictions.append(answer[:, 0] if y.shape[1] == 1 else answer.reshape(shape))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.nn import online, packing, runtime
-from dalang.nn.kernels import Kernel, small_program
+from dalang.nn.kernels import apart, small_program
 from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import LARGEST, Samples, origin_row, to_batch
@@ -119,23 +119,21 @@ def _program(
         loss = step.layer_gradients(step.forward.layout.split(weights), state, batch)[0]
         return (loss <= most) & jnp.isfinite((weights[None] @ weights)[0])
 
-    def run(
-        kernel: Kernel, packed: Tensor, rows: Tensor, ahead: Tensor, ceiling: Tensor, count: Tensor
-    ) -> Any:
+    def run(packed: Tensor, rows: Tensor, ahead: Tensor, ceiling: Tensor, count: Tensor) -> Any:
         def advance(carried: Any) -> Any:
             before, index, _, losses, outputs = carried
             row = at(rows, index)
-            after, loss = learn(kernel, before, row)
+            after, loss = learn(apart, before, row)
             sound = after[0] > 0
             if guarded:
                 most = jnp.maximum(GROWTH * abs(loss), ceiling)
-                sound &= kernel(is_tame, before, after, row, most)
+                sound &= apart(is_tame, before, after, row, most)
             if predicts:
-                pairs = zip(outputs, kernel(predict, after, at(ahead, index)), strict=True)
+                pairs = zip(outputs, apart(predict, after, at(ahead, index)), strict=True)
                 outputs = [put(every, out, index) for every, out in pairs]
             return after, index + sound, sound, put(losses, loss[None], index), outputs
 
-        blanks = jax.eval_shape(predict, packed, ahead[0]) if predicts else []  # type: ignore[no-untyped-call]
+        blanks = jax.eval_shape(predict, packed, ahead[0]) if predicts else []
         outputs = [jnp.zeros((len(rows), *out.shape[1:]), out.dtype) for out in blanks]
         packed, made, _, losses, outputs = jax.lax.while_loop(
             lambda carried: (carried[1] < count) & carried[2],
@@ -145,7 +143,7 @@ def _program(
         return packed, made, losses, outputs
 
     return small_program(
-        run,
+        lambda kernel, *given: kernel(run, *given),
         np.empty(state_layout.size, np.int32),
         np.empty(shape, np.float32),
         np.empty((shape[0], input_layout.size * predicts), np.float32),

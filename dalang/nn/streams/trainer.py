@@ -30,7 +30,9 @@ class Progress(NamedTuple):
 
 class Trainer:
     def __init__(self, model: Model, protect: bool) -> None:
-        self._protect = protect
+        self._model, self._protect = model, protect
+        self._runner: Runner | None = None
+        self._form: Form | None = None  # of the samples that the runner takes
         self._features: dict[Form, Features] = {}
         self._widths: list[int] | None = None
         self._resume(Progress(model))
@@ -93,8 +95,7 @@ class Trainer:
         self._losses, self._rejections = Losses(classifies), Rejections()
         self._model, self._learned, self._rejections.count, self._rollbacks, _ = progress
         self._seen = progress.learned + progress.rejected
-        self._runner: Runner | None = None
-        self._form: Form | None = None
+        self._runner = None
 
     def _learn_kept(self, form: Form, rows: Flat, keep: Mask) -> None:
         places: NDArray[np.intp] = np.arange(self._seen + 1, self._seen + 1 + len(rows))

@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dalang
+from dalang.nn.samples import Samples
 from dalang.nn.streams import baselines
+from dalang.nn.streams.runs import Runner
 
 ROOT = Path(__file__).parents[3]
 DATA = ROOT / "examples" / "data"
@@ -65,7 +67,8 @@ def test_named_outputs_are_scored_by_name():
         X = randn(50, 2, seed = 1)
         Y = {size = X[:, 0], kind = 1 * (X[:, 1] > 0)}
         x = input_node("x")
-        net = graph({size = x |> connect(dense_layer(2, 1)), kind = x |> connect(dense_layer(2, 2))})
+        head(width) := x |> connect(dense_layer(2, width))
+        net = graph({size = head(1), kind = head(2)})
         net = net.compile(loss = {size = "mse", kind = "cross_entropy"})
         {result = net.prequential({x = X}, Y), Y = Y}""")
     result, Y = found["result"], found["Y"]
@@ -135,3 +138,11 @@ def test_one_recipe_learns_real_streams_and_protection_lets_them_through(path, m
         learner = start_learner(net)
         for (x, label) in zip(X, y); learner.submit(x, label); end
         learner.stop().steps > 0.99 * rows(X)""")
+
+
+@pytest.mark.parametrize("replay", [0, 8])
+def test_a_small_network_runs_its_whole_loop_in_one_piece(replay):
+    net = dalang.Engine().run(f"mlp_regressor(3, [4]).compile(replay = {replay})")
+    runner = Runner(net, Samples((np.ones((1, 3)),), (np.ones((1, 1)),)), guarded=True)
+    given = (runner._packed, runner._batches, runner._ahead, np.float32(1), np.int32(1))
+    assert 'xla_cpu_small_call="true"' in runner._program.lower(*given).compile().as_text()
