@@ -2,7 +2,7 @@
 
 from typing import Annotated, TypeAlias
 
-from dalang.builtins.models import Classes
+from dalang.builtins.models import Blocks, Classes
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Count, Share
 from dalang.interp.registry import builtin
@@ -18,7 +18,6 @@ SampleShape: TypeAlias = Annotated[
 Channels: TypeAlias = Annotated[
     list[Count], Check("a Vector of counts above 0, such as [16, 32]", bool)
 ]
-Blocks: TypeAlias = Annotated[int, Check("a whole number from 1 to 1000", lambda n: 1 <= n <= 1000)]
 
 
 @builtin

@@ -17,7 +17,7 @@ def batch_norm_layer(dim: Count) -> Layer:
 
     Returns:
         A Record with its `kind` and `dim`. In a model, its `params` are `{gain, bias}` and its
-        `stats` are `{mean, var, count}`.
+        `stats` are `{mean, var, count, slopes}`.
 
     Examples:
         X = [1, 100; 3, 300]
@@ -39,8 +39,13 @@ def batch_norm_layer(dim: Count) -> Layer:
         so a row's result does not depend on its batch. So does training on a single sample, which
         is why `learn_one` works.
 
+        A batch's gradient has no part that would shift or stretch all of its samples alike. From a
+        single sample's, that part is taken away too: it follows from `slopes`, the running mean of
+        the gradients of `gain` and `bias`. `gradient_check` leaves this correction out.
+
     Reference:
-        Ioffe and Szegedy (2015), Batch Normalization, arXiv:1502.03167.
+        Ioffe and Szegedy (2015), Batch Normalization, arXiv:1502.03167. Chiley et al. (2019),
+        Online Normalization for Training Neural Networks, arXiv:1905.05894.
 
     See also:
         layer_norm_layer, residual_layer, activation_layer

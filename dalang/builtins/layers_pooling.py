@@ -80,20 +80,21 @@ def avgpool_layer(size: Extent, stride: Extent | None = None) -> Layer:
 
 
 @builtin
-def global_pool_layer(reduce: Literal["mean", "max"] = "mean") -> Layer:
+def global_pool_layer(kind: Literal["mean", "max"] = "mean") -> Layer:
     """Describe a layer that sums up a whole sequence or image in one value for each channel.
 
     Args:
-        reduce: Which value: "mean" or "max".
+        kind: Which value: "mean" or "max".
 
     Returns:
-        A Record with its `kind` and `reduce`. It has no parameters. In a graph it also takes the
-        nodes `(sequence, mask)`, and leaves out the steps where the mask is false.
+        A Record whose `kind` is "global_pool", and whose `reduce` is "mean" or "max". It has no
+        parameters. In a graph it also takes the nodes `(sequence, mask)`, and leaves out the steps
+        where the mask is false.
 
     Examples:
         steps = [1, 10; 2, 30; 6, 20]
         print(sequential(global_pool_layer()).predict(steps))
-        print(sequential(global_pool_layer("max")).predict(steps))
+        print(sequential(global_pool_layer(kind = "max")).predict(steps))
 
         # The layers after it no longer depend on the size of the input.
         net = sequential((conv2d_layer(3, 8, 3), global_pool_layer(), dense_layer(8, 2)))
@@ -109,4 +110,4 @@ def global_pool_layer(reduce: Literal["mean", "max"] = "mean") -> Layer:
     See also:
         maxpool_layer, avgpool_layer
     """
-    return GlobalPool(reduce)
+    return GlobalPool(kind)

@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias
 from dalang.builtins import model_type  # noqa: F401  (it makes Model a script's value)
 from dalang.builtins.specs import Layers, chained
 from dalang.interp.context import context
-from dalang.interp.parameters import Accepts, Count, Finite, Share, accepts
+from dalang.interp.parameters import Accepts, Check, Count, Finite, Share, accepts
 from dalang.interp.registry import builtin
 from dalang.nn import architectures
 from dalang.nn import summary as summaries
@@ -18,6 +18,7 @@ Widths: TypeAlias = Annotated[
     int | list[int],
     Accepts("a Vector of widths above 0, such as [64, 32]", accepts(Count | list[Count]).convert),
 ]
+Blocks: TypeAlias = Annotated[int, Check("a whole number from 1 to 1000", lambda n: 1 <= n <= 1000)]
 Classes: TypeAlias = Annotated[
     int | list[Label],
     Accepts("a count, or the labels", accepts(Count | list[Finite | str | bool]).convert),

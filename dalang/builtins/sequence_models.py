@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, TypeAlias
 
 from dalang.builtins.layers_attention import check_heads
-from dalang.builtins.models import Classes, Widths, listed
+from dalang.builtins.models import Blocks, Classes, Widths, listed
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Count, Share
 from dalang.interp.registry import builtin
@@ -114,7 +114,7 @@ def transformer_classifier(
     dim: Count,
     classes: Classes,
     heads: Count = 4,
-    depth: Count = 2,
+    depth: Blocks = 2,
     dropout: Share = 0,
     seed: int | None = None,
     scale: bool = True,

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
+from dalang.base.wording import did_you_mean
 from dalang.interp.parameters import Accepts, Check, Mismatch, Positive
 from dalang.interp.registry import REGISTRY
 from dalang.interp.tracing import Traced
@@ -37,10 +38,14 @@ def _from_record(kinds: Collection[str], suffix: str = "") -> Callable[[Value], 
         if (name := getattr(kind, "name", "")).removesuffix(suffix) in kinds:
             raise Mismatch(hint=f"call it, as in {name}(…)")
         if not isinstance(kind, str) or kind not in kinds or kind + suffix not in REGISTRY:
+            if isinstance(kind, str):
+                raise Mismatch(hint=did_you_mean(kind, kinds))
             called = isinstance(value, str) and value in kinds
             raise Mismatch(hint=f"write {value}{suffix}(…)" if called else None)
         maker = REGISTRY[kind + suffix]
         arguments = {name: item for name, item in value.items() if name != "kind"}
+        if kind == "global_pool" and "reduce" in arguments:  # its argument's name was taken
+            arguments["kind"] = arguments.pop("reduce")
         spread = []
         for parameter in maker.signature.parameters:
             if parameter.repeated and parameter.name in arguments:

@@ -50,7 +50,7 @@ def check_model(model: Model, X: Data, Y: Data, eps: float) -> Verdict:
     def loss(params: Any) -> Tensor:
         import jax
 
-        mode = Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"))
+        mode = Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"), exact=True)
         given = map_leaves(jax.numpy.asarray, (state, batch))
         return step.loss(params, given[0], mode, given[1])[0]
 

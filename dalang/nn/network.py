@@ -2,14 +2,14 @@
 
 import dataclasses
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from dalang.base.errors import DalangError
 from dalang.nn.activations import BOUNDED
 from dalang.nn.layers import Concat, Layer, Misfit, Mode, Shape, Tree
-from dalang.nn.layers.base import AxesMisfit
+from dalang.nn.layers.base import AxesMisfit, WidthMisfit
 from dalang.nn.layers.wiring import Node as Node
 from dalang.nn.layers.wiring import index_counts, infer_shapes, run
 from dalang.nn.runtime import Tensor
@@ -20,6 +20,9 @@ _TRIES_AN_INPUT = 32
 
 class ShapeError(DalangError):
     """Sizes do not fit."""
+
+    between: tuple[tuple[int, ...], ...] = ()
+    """The places of the layer that gave them, if one did, and of the one that objects."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,7 @@ class Network:
             except Misfit as misfit:
                 misfits[axes] = misfit
             else:
+                self._require_possible(inputs, misfits.values())
                 return inputs
             failed = misfits[axes]
             node = count + failed.path[0] - 1
@@ -97,6 +101,21 @@ class Network:
                     rank = [-node, index not in blamed, -sum(map(bool, more))]
                     heapq.heappush(waiting, (rank, sum(more), more))
         raise self._worded(max(misfits.values(), key=_progress))
+
+    def _require_possible(self, inputs: Sequence[Shape], earlier: Iterable[Misfit]) -> None:
+        """Raise ShapeError if the layers fit these unknown sizes, but could fit no known ones."""
+        known = list(inputs)
+        for layer, (source, *_) in reversed(self.nodes):  # two may want two widths of one input
+            if source < len(inputs) and layer.in_width:
+                known[source] = (*inputs[source][:-1], layer.in_width)
+        self.shapes(known)
+        # More axes hid a wrong width. If only flattening did that, they can only multiply it.
+        kinds = {inner.kind for layer in self.layers for inner in layer.walk()}
+        if kinds.isdisjoint(("concat", "custom", "reshape")):
+            for misfit in earlier:
+                if isinstance(misfit, WidthMisfit) and misfit.wanted % misfit.found:
+                    misfit.given += ", or a multiple of that for a sequence"
+                    raise self._worded(misfit)
 
     @cached_property
     def _upstream(self) -> list[frozenset[int]]:
@@ -144,7 +163,9 @@ class Network:
             giver = f"each sample of `{name}` has " if name else "each sample has "
         layer = f"layer {_dotted(misfit.path)} ({' in '.join(dict.fromkeys(misfit.kinds))})"
         takes = f"takes {misfit.takes}, but " if misfit.takes else ""
-        return ShapeError(f"{layer} {takes}{giver}{misfit.given}", misfit.hint)
+        error = ShapeError(f"{layer} {takes}{giver}{misfit.given}", misfit.hint)
+        error.between = (misfit.giver, misfit.path)
+        return error
 
 
 def _dotted(path: Sequence[int]) -> str:

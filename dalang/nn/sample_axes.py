@@ -21,6 +21,9 @@ def as_batches(
     for x, title in zip(given, titles, strict=True):
         if not x.size:
             raise DalangError(f"{title} is empty: it has size {sizes(x.shape)}")
+    if one and not model.steps:  # an embedding takes a bare token, or any array of them
+        pairs = zip(given, model.inputs, strict=True)
+        given = [x[None] if x.size > 1 and not port.shape else x for x, port in pairs]
     given = [_with_channel(x, port.shape) for x, port in zip(given, model.inputs, strict=True)]
     errors = []
     for inputs in _readings(given, model.inputs, one):
@@ -40,7 +43,19 @@ def as_batches(
             f"the model is for samples of {show_shape(shape)}, "
             f"and {titles[0]} has size {sizes(given[0].shape) or 1}"
         )
+    elif not one:
+        raise _as_many(model, given, errors[0])
     raise errors[0]
+
+
+def _as_many(model: Model, given: list[NDArray[np.float64]], error: ShapeError) -> ShapeError:
+    """If the same two layers disagree when each row is a sample, that is the likelier story."""
+    try:
+        model.network.shapes([x.shape[1:] for x in given])
+    except ShapeError as other:
+        if other.between == error.between and all(error.between):
+            return other
+    return error
 
 
 def _readings(

@@ -23,6 +23,9 @@ Arrays: TypeAlias = tuple[NDArray[np.float64], ...]
 Item = TypeVar("Item")
 
 LARGEST = float(np.finfo(np.float32).max) / 2  # a difference of two values must fit too
+_LONE_SAMPLE = (
+    "X counts as one sample; many need an axis of their own, as in samples x steps x channels"
+)
 
 
 class Samples(NamedTuple):
@@ -126,7 +129,10 @@ def _target(
     elif y.shape[:1] != (count,):
         if not one:
             found = len(y) if y.ndim else 1
-            raise DalangError(f"X has {counted(count, 'row')}, but {title} has {found}")
+            raise DalangError(
+                f"X has {counted(count, 'row')}, but {title} has {found}",
+                _LONE_SAMPLE if count == 1 else None,
+            )
         y = y[None]
     if _without_ones(y.shape[1:]) != _without_ones(wanted):
         raise _misshapen(y.shape[1:], shape, labelled, title)

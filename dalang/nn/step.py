@@ -134,7 +134,8 @@ class Step:
         (loss, stats), grads = jax.value_and_grad(self.loss, has_aux=True)(
             params, state, mode, batch
         )
-        return loss, grads, stats
+        parts = zip(self.forward.network.layers, stats, grads, strict=True)
+        return loss, grads, tuple(layer.noting(*trees) for layer, *trees in parts)
 
     def update(self, state: State, gradient: Tensor) -> State:
         """Add the penalties to a gradient, clip it, and let the optimizer take its step."""

@@ -202,6 +202,11 @@ def test_summary_shows_inputs_sources_and_nested_layers():
             "dense_layer(4, 3)",
         ),
         (
+            "graph({u = connect(a, d(2, 3)), v = connect(a, d(3, 1))})",
+            "layer 2 (dense) takes 3 inputs, but each sample of `a` has 2",
+            "dense_layer(2, 1)",
+        ),
+        (
             "graph(connect(b, d(2, 3))).predict(ones(2, 4))",
             "layer 1 (dense) takes 2 inputs, but each sample of `b` has 4",
             "dense_layer(4, 3)",

@@ -51,6 +51,19 @@ def test_batch_norm_learns_from_single_samples_and_follows_a_new_level(evaluate)
     assert mean == pytest.approx(4 + X[:, 0].mean(), abs=0.1)
 
 
+def test_single_samples_do_not_inflate_the_weights_before_batch_norm(evaluate):
+    """The gain has far to grow. Weights that tried to help it would swell, to no effect."""
+    code = """net = sequential((dense_layer(3, 1), batch_norm_layer(1)), seed = 1)
+    net = net.compile(optimizer = adam(0.002))
+    net.params[0].w = [0.1; -0.2; 0.1]
+    net = net.fit(Z, 10 * Y, epochs = 15, batch_size = 1)
+    (norm(net.params[0].w), net.params[1].gain[0], gradient_check(net, Z[0], Y[0]).ok)"""
+    size, gain, checked = evaluate(code, Z=(X - X.mean(axis=0)) / X.std(axis=0), Y=Y)
+    assert size < 0.5
+    assert gain > 2
+    assert checked
+
+
 def test_one_sample_after_fit_moves_the_statistics_a_little(evaluate):
     code = "net = net.fit(X, Y, epochs = 9); (net.stats[0], net.learn_one([8, 0, 0], 0).stats[0])"
     before, after = evaluate(NORMED + code, X=X, Y=Y)
@@ -102,6 +115,27 @@ def test_the_hint_of_a_reshape_that_does_not_fit_does(evaluate, dims, steps, wid
 def test_a_custom_layer_sees_no_other_row(evaluate):
     out = evaluate("sequential(custom_layer((x, p) => x - mean(x))).predict(X)", X=X)
     assert out == pytest.approx(X - X.mean(axis=1, keepdims=True), abs=1e-5)
+
+
+@pytest.mark.parametrize("layer", ["activation_layer(f)", "dense_layer(2, 2, activation = f)"])
+def test_an_activation_sees_no_other_row(evaluate, layer):
+    code = f"f(x) := x / norm(x); sequential({layer}).predict([3, 4; 30, 40; 1, 1])"
+    assert np.linalg.norm(evaluate(code), axis=1) == pytest.approx([1, 1, 1])
+
+
+def test_rows_that_do_not_fit_a_flattened_width_are_not_called_a_sequence(evaluate):
+    net = "sequential((dense_layer(2, 8), flatten_layer(), dense_layer(16, 1)))"
+    assert evaluate(net + ".predict(ones(5, 2, 2))").shape == (5, 1)
+    with pytest.raises(dalang.DaError, match="takes 16 inputs, but layer 2 gives 8\n"):
+        evaluate(net + ".fit(ones(5, 2), ones(5))")
+
+
+def test_a_global_pool_is_chosen_by_kind(evaluate):
+    code = """pool = global_pool_layer(kind = "max")
+    (pool, sequential(pool).predict([1, 30; 2, 10]))"""
+    record, pooled = evaluate(code)
+    assert record == {"kind": "global_pool", "reduce": "max"}
+    assert pooled.tolist() == [[2, 30]]
 
 
 def test_a_custom_layer_may_change_the_shape_and_be_a_classifier(evaluate):
@@ -162,6 +196,11 @@ def test_a_fault_in_a_custom_layer_points_at_its_line(evaluate):
         ("residual_layer(d(4, 8), d(4, 7))", "they give 8 and the shortcut 7", "gives 8"),
         ("d(3, 4), batch_norm_layer(5)", "takes 5 inputs, but layer 1 gives 4", "norm_layer(4)"),
         ("d(3, 12), reshape_layer(5, 2)", "takes 10 values, but layer 1 gives 12", "(6, 2)"),
+        ("d(2, 8), flatten_layer(), d(9, 1)", "layer 2 gives 8, or a multiple", "(8, 1)"),
+        ("d(2, 8), flatten_layer(), d(16, 4), d(5, 1)", "layer 3 gives 4", "(4, 1)"),
+        ("lstm_layer(2, 8), global_pool_layer()", "gives a Vector of 8", "sequences = true"),
+        ("d(2, 6), transformer_layer(16, 4)", "gives ? x 6", "transformer_layer(6, 2)"),
+        ('{kind = "dnse"}', "must be a layer", "`dense`"),
         ("d(3, 4), add_layer()", "takes 2 or more nodes, but it is given 1", "in a graph"),
         ("custom_layer((x, p) => x * p.w, {w = ones(3, 2)}), d(3, 1)", "gives 2", "(2, 1)"),
         ("d(3, 2), custom_layer((x, p) => sum(x))", "a row for each sample", "axis"),

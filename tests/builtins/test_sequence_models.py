@@ -73,6 +73,18 @@ def test_a_model_of_each_token_learns_its_axes_from_the_data(evaluate):
     assert evaluate(code).tolist() == [0, 1, 2]
 
 
+def test_a_model_of_each_token_may_first_meet_one_sequence(evaluate):
+    code = """net = sequential((embedding_layer(5, 4), dense_layer(4, 5)), seed = 1)
+    net = net.compile(loss = "cross_entropy", optimizer = adam(0.1))
+    for i = 1 to 30; net = net.learn_one([1, 2, 3], [2, 3, 4]); end
+    net.predict_one([3, 1, 2])"""
+    assert list(evaluate(code)) == [4, 2, 3]
+
+
+def test_an_absurd_depth_is_refused(evaluate):
+    assert "1 to 1000" in error_of(evaluate, "transformer_classifier([8, 2], 8, 3, 4, 1e9)").message
+
+
 def test_padding_changes_nothing_and_a_mask_is_never_scaled(evaluate):
     code = """
     net = net.fit({x = X, real = ones(6, 5)}, randn(6), epochs = 1)
@@ -130,6 +142,7 @@ CROSS = 'graph((input_node("q"), input_node("c")) |> connect(cross_attention_lay
             "each of 5 steps, but each sample of `real` has a Vector of 4",
             "samples x 5",
         ),
+        ("rnn_regressor(3, 4).fit(ones(6, 3), ones(6))", "X has 1 row", "samples x steps"),
         ("attention_layer(10, 4)", "4 heads cannot share 10 channels evenly", "such as 12"),
         ("transformer_classifier([9, 2], 6, 2)", "4 heads cannot share 6", "such as 8"),
     ],

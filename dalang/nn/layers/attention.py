@@ -1,5 +1,6 @@
 """Multi-head attention, and the transformer block around it (Vaswani et al. 2017)."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,7 +38,7 @@ class Attention(Layer):
         return _projections(generator, self.dim, self.dim)
 
     def out_shape(self, *shapes: Shape) -> Shape:
-        return _same_sequence(shapes, self.dim, f"attention_layer({{}}, {self.heads})")
+        return _same_sequence(self, shapes)
 
     def inner_values(self, *shapes: Shape) -> int:
         return self.heads * (shapes[0][0] or 1) ** 2
@@ -65,7 +66,8 @@ class CrossAttention(Layer):
 
     def out_shape(self, *shapes: Shape) -> Shape:
         call = "cross_attention_layer({}, {}, {})"
-        queries = steps_of(shapes[0], self.dim, call.format("{}", self.context_dim, self.heads))
+        heads = _sharing(self.heads, shapes[0])
+        queries = steps_of(shapes[0], self.dim, call.format("{}", self.context_dim, heads))
         call = call.format(self.dim, "{}", self.heads)
         keys = steps_of(shapes[1], self.context_dim, call, source=1)
         require_mask(shapes, 2, keys)
@@ -104,13 +106,19 @@ class Transformer(Composite):
         )
 
     def out_shape(self, *shapes: Shape) -> Shape:
-        return _same_sequence(shapes, self.dim, f"transformer_layer({{}}, {self.heads})")
+        return _same_sequence(self, shapes)
 
 
-def _same_sequence(shapes: Sequence[Shape], dim: int, call: str) -> Shape:
-    steps = steps_of(shapes[0], dim, call)
+def _same_sequence(layer: Attention | Transformer, shapes: Sequence[Shape]) -> Shape:
+    call = f"{layer.kind}_layer({{}}, {_sharing(layer.heads, shapes[0])})"
+    steps = steps_of(shapes[0], layer.dim, call)
     require_mask(shapes, 1, steps)
-    return (steps, dim)
+    return (steps, layer.dim)
+
+
+def _sharing(heads: int, shape: Shape) -> int:
+    """For a hint: a number of heads that can share this shape's channels."""
+    return math.gcd(heads, *filter(None, shape[-1:]))
 
 
 def _projections(generator: Generator, dim: int, context_dim: int) -> Tree:

@@ -1,7 +1,7 @@
 """What every layer provides."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from dalang.base.errors import DalangError
@@ -44,10 +44,20 @@ class AxesMisfit(Misfit):
     """A shape has too few or too many axes, which may be the fault of a guess at the input's."""
 
 
+class WidthMisfit(Misfit):
+    """The last size is not the one that a layer was made for."""
+
+    def __init__(self, wanted: int, found: int, hint: str) -> None:
+        super().__init__(counted(wanted, "input"), str(found), hint)
+        self.wanted, self.found = wanted, found
+
+
 class Mode(NamedTuple):
     """How a batch is being run. Only training has a random key."""
 
     key: Tensor | None = None
+    exact: bool = False
+    """Whether gradients must be this batch's alone, as finite differences would find them."""
 
     @property
     def training(self) -> bool:
@@ -59,7 +69,7 @@ class Mode(NamedTuple):
             return self
         import jax
 
-        return Mode(jax.random.fold_in(self.key, index))
+        return self._replace(key=jax.random.fold_in(self.key, index))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,6 +99,11 @@ class Layer:
     def mixes_rows(self) -> bool:
         """Whether, in training, a row's result depends on its batch, which forbids padding."""
         return False
+
+    @property
+    def in_width(self) -> int | None:
+        """The last size of its input, if an argument gives that apart from the output's."""
+        return getattr(self, "in_dim", getattr(self, "in_channels", None))
 
     @property
     def last_activation(self) -> object:
@@ -124,6 +139,10 @@ class Layer:
         """The first values of any other arrays, such as running statistics."""
         return {}
 
+    def noting(self, stats: Tree, grads: Tree) -> Tree:
+        """Its statistics once they have also seen the gradient of its parameters."""
+        return stats
+
     def telltales(self, grads: Tree) -> Tree:
         """The part of a gradient that is enough to tell whether all of it is finite."""
         return grads
@@ -142,6 +161,13 @@ def show_shape(shape: Shape) -> str:
     return " x ".join("?" if size is None else str(size) for size in shape) or "?"
 
 
+def shown(shape: Shape) -> str:
+    """A shape for a message about its axes, where a lone size would read as a count."""
+    if len(shape) == 1:
+        return f"a Vector of {shape[0]}" if shape[0] else "a Vector"
+    return show_shape(shape) if shape else "a bare number"
+
+
 def common_shape(*shapes: Shape) -> Shape | None:
     """The shape that all of these may be, if there is one."""
     if len(set(map(len, shapes))) > 1:
@@ -150,23 +176,34 @@ def common_shape(*shapes: Shape) -> Shape | None:
     return None if any(len(s) > 1 for s in known) else tuple(s.pop() if s else None for s in known)
 
 
-def require_width(kind: str, dim: int, shape: Shape) -> Shape:
-    """The output shape of a `<kind>_layer(dim)` that keeps its input's. Raises Misfit."""
+def require_width(call: str, dim: int, shape: Shape) -> Shape:
+    """The shape with its last size known to be `dim`. `call` makes the layer, with {} for that."""
     if not shape:
         raise Misfit(counted(dim, "input"), "a bare number")
-    if shape[-1] not in (None, dim):
-        raise Misfit(counted(dim, "input"), str(shape[-1]), f"write {kind}_layer({shape[-1]})")
+    if (found := shape[-1]) and found != dim:
+        raise WidthMisfit(dim, found, f"write {call.format(found)}")
     return (*shape[:-1], dim)
+
+
+def row_by_row(function: Callable[..., Tensor], *batches: Tensor) -> Tensor:
+    """Give a user's function each row as a batch of one, so that no other row can sway it."""
+    import jax
+
+    return jax.vmap(lambda *rows: function(*(row[None] for row in rows)))(*batches)
 
 
 def activate(activation: Activation, x: Tensor) -> Tensor:
     if isinstance(activation, str):
         return ACTIVATIONS[activation](x)
-    result = activation(x)
-    if getattr(result, "shape", None) != x.shape:
-        found = sizes(getattr(result, "shape", ())) or "no array"
-        raise DalangError(
-            f"an activation must keep the shape of its input, "
-            f"but {name_of(activation)} gave {found} for {sizes(x.shape)}"
-        )
-    return result.astype(x.dtype)
+
+    def checked(row: Tensor) -> Tensor:
+        result = activation(row)
+        if getattr(result, "shape", None) != row.shape:
+            found = sizes(getattr(result, "shape", ())) or "no array"
+            raise DalangError(
+                f"an activation must keep the shape of its input, "
+                f"but {name_of(activation)} gave {found} for {sizes(row.shape)}"
+            )
+        return result[0]
+
+    return row_by_row(checked, x).astype(x.dtype)

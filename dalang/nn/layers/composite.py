@@ -101,6 +101,10 @@ class Composite(Layer):
     def init_stats(self) -> Tree:
         return self._nested([layer.init_stats() for layer in self._layers])
 
+    def noting(self, stats: Tree, grads: Tree) -> Tree:
+        parts = zip(self._layers, self.spread(stats), self.spread(grads), strict=True)
+        return self._nested([layer.noting(*trees) for layer, *trees in parts])
+
     def telltales(self, grads: Tree) -> Tree:
         pairs = zip(self._layers, self.spread(grads), strict=True)
         return self._nested([layer.telltales(part) for layer, part in pairs])

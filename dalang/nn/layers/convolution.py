@@ -11,9 +11,9 @@ from dalang.base.random import Generator
 from dalang.base.wording import counted
 from dalang.nn.activations import Activation
 from dalang.nn.initializers import first_weights
-from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, activate
+from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, activate, shown
 from dalang.nn.layers.convolving import Geometry, Padding, convolve
-from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, shown, written
+from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, written
 from dalang.nn.runtime import Tensor
 
 

@@ -13,7 +13,7 @@ from dalang.base.random import Generator
 from dalang.base.wording import listing, sizes
 from dalang.nn import runtime
 from dalang.nn.activations import UserFunction, name_of
-from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, show_shape
+from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, row_by_row, show_shape
 from dalang.nn.runtime import Tensor
 from dalang.nn.trees import Layout, leaves, map_leaves
 
@@ -64,14 +64,10 @@ class Custom(Layer):
             ) from None  # it leads to the faulty line
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        import jax
+        def one_row(*given: Tensor) -> Tensor:
+            return self._checked(self.f(list(given) if len(given) > 1 else given[0], params))
 
-        # Each row is a batch of its own, so that neither other rows nor padding can sway it.
-        def one_row(*rows: Tensor) -> Tensor:
-            given = [row[None] for row in rows]
-            return self._checked(self.f(given if len(given) > 1 else given[0], params))
-
-        return jax.vmap(one_row)(*inputs).astype(inputs[0].dtype), stats
+        return row_by_row(one_row, *inputs).astype(inputs[0].dtype), stats
 
     def _checked(self, result: Any) -> Tensor:
         """A result for a batch of one, without that axis."""

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dalang.base.random import Generator
-from dalang.base.wording import counted
 from dalang.nn.activations import Activation
 from dalang.nn.initializers import first_weights
 from dalang.nn.kernels import apart
-from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, activate
+from dalang.nn.layers.base import Layer, Mode, Shape, Tree, activate, require_width
 from dalang.nn.runtime import Tensor
 
 
@@ -34,12 +33,7 @@ class Dense(Layer):
         return {"b": grads["b"]}  # that of `w` is this, times the input
 
     def out_shape(self, *shapes: Shape) -> Shape:
-        (shape,) = shapes
-        takes = counted(self.in_dim, "input")
-        if not shape:
-            raise Misfit(takes, "a bare number")
-        if shape[-1] not in (None, self.in_dim):
-            raise Misfit(takes, str(shape[-1]), f"write dense_layer({shape[-1]}, {self.out_dim})")
+        shape = require_width(f"dense_layer({{}}, {self.out_dim})", self.in_dim, *shapes)
         return (*shape[:-1], self.out_dim)
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:

@@ -44,7 +44,7 @@ class PReLU(Layer):
         return {"a": np.broadcast_to(_FIRST_SLOPE, self.dim)}
 
     def out_shape(self, *shapes: Shape) -> Shape:
-        return require_width(self.kind, self.dim, *shapes)
+        return require_width(f"{self.kind}_layer({{}})", self.dim, *shapes)
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs

@@ -1,5 +1,7 @@
 """Batch normalisation (Ioffe and Szegedy 2015) and layer normalisation (Ba et al. 2016)."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +14,7 @@ from dalang.nn.runtime import Tensor
 EPSILON = 1e-5
 MEMORY = 288
 """The samples that running statistics stand for. A batch of 32 then moves them by a tenth."""
+_SLOPE_SHARE = 0.05  # of the latest gradient, in its running mean
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class _Normalisation(Layer):
         return {"gain": np.broadcast_to(1.0, self.dim), "bias": np.zeros(self.dim)}
 
     def out_shape(self, *shapes: Shape) -> Shape:
-        return require_width(self.kind, self.dim, *shapes)
+        return require_width(f"{self.kind}_layer({{}})", self.dim, *shapes)
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class LayerNorm(_Normalisation):
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
         centred = x - x.mean(axis=-1, keepdims=True)
-        return _rescaled(params, centred, (centred**2).mean(axis=-1, keepdims=True)), stats
+        var = (centred**2).mean(axis=-1, keepdims=True)
+        return _rescaled(params, _standard(centred, var)), stats
 
 
 @dataclass(frozen=True)
@@ -49,25 +53,52 @@ class BatchNorm(_Normalisation):
         return True
 
     def init_stats(self) -> Tree:
-        return {"mean": np.zeros(self.dim), "var": np.ones(self.dim), "count": np.zeros(())}
+        zeros = np.zeros(self.dim)
+        slopes = {"gain": zeros, "bias": zeros}
+        return {"mean": zeros, "var": np.ones(self.dim), "count": np.zeros(()), "slopes": slopes}
+
+    def noting(self, stats: Tree, grads: Tree) -> Tree:
+        slopes = {name: g + _SLOPE_SHARE * (grads[name] - g) for name, g in stats["slopes"].items()}
+        return {**stats, "slopes": slopes}
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
         if not mode.training:
-            return _rescaled(params, x - stats["mean"], stats["var"]), stats
+            return _rescaled(params, _standard(x - stats["mean"], stats["var"])), stats
         values = x.reshape(-1, self.dim)
         mean = values.mean(axis=0)
         var = ((values - mean) ** 2).mean(axis=0)
         stats = _including(stats, mean, var, len(x))
-        if len(x) == 1:  # statistics that include the sample keep even a wild one within bounds
-            mean, var = stats["mean"], stats["var"]
-        return _rescaled(params, x - mean, var), stats
+        if len(x) > 1:
+            return _rescaled(params, _standard(x - mean, var)), stats
+        # Statistics that include the sample keep even a wild one within bounds.
+        standard = _standard(x - stats["mean"], stats["var"])
+        if not mode.exact:
+            # A batch's gradient has no part that shifts or stretches all samples alike, since the
+            # statistics would undo it. A lone sample's has, and weights would chase it for ever.
+            common = stats["slopes"]["bias"] + standard * stats["slopes"]["gain"]
+            standard = _less_slope()(standard, params["gain"] * common / len(values))
+        return _rescaled(params, standard), stats
 
 
-def _rescaled(params: Tree, centred: Tensor, var: Tensor) -> Tensor:
+def _standard(centred: Tensor, var: Tensor) -> Tensor:
     import jax
 
-    return centred * jax.lax.rsqrt(var + EPSILON) * params["gain"] + params["bias"]
+    return centred * jax.lax.rsqrt(var + EPSILON)
+
+
+def _rescaled(params: Tree, standard: Tensor) -> Tensor:
+    return standard * params["gain"] + params["bias"]
+
+
+@functools.cache
+def _less_slope() -> Callable[[Tensor, Tensor], Tensor]:
+    """Gives its first argument, and takes its second from the gradient that passes back."""
+    import jax
+
+    less = jax.custom_vjp(lambda x, slope: x)
+    less.defvjp(lambda x, slope: (x, slope), lambda slope, upstream: (upstream - slope, None))
+    return less
 
 
 def _including(stats: Tree, mean: Tensor, var: Tensor, rows: int) -> Tree:
@@ -78,6 +109,7 @@ def _including(stats: Tree, mean: Tensor, var: Tensor, rows: int) -> Tree:
     count = jnp.maximum(stats["count"], 1) if rows == 1 else stats["count"]
     share, step = rows / (count + rows), mean - stats["mean"]
     return {
+        **stats,
         "mean": stats["mean"] + share * step,
         "var": (1 - share) * (stats["var"] + share * step**2) + share * var,
         "count": jnp.minimum(count + rows, MEMORY),

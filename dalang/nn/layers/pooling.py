@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree
-from dalang.nn.layers.steps import MASK_VALUES, require_mask
-from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, shown, written
+from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, shown
+from dalang.nn.layers.steps import MASK_VALUES, NO_STEPS, require_mask
+from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, written
 from dalang.nn.runtime import Tensor
 
 _FEW_TAPS = 25  # up to this many, an operation for each is faster than XLA's own windows
@@ -112,7 +112,8 @@ class GlobalPool(Layer):
 
 def _require_sequence_or_image(shape: Shape) -> None:
     if len(shape) - 1 not in AXES:
-        raise Misfit(" or ".join(AXES.values()), shown(shape))
+        hint = NO_STEPS if len(shape) < 2 else None
+        raise Misfit(" or ".join(AXES.values()), shown(shape), hint)
 
 
 def _reduced(window: Window, x: Tensor, operation: str, start: float) -> Tensor:

@@ -18,6 +18,10 @@ class Residual(Composite):
     layers: tuple[Layer, ...]
     shortcut: tuple[Layer, ...] | None = None
 
+    @property
+    def in_width(self) -> int | None:
+        return self.layers[0].in_width
+
     def parts(self, input_count: int) -> Sequence[Part]:
         return (
             Part("layers", self.layers, (0,)),
@@ -45,8 +49,7 @@ class Residual(Composite):
             try:
                 infer_shapes(branches, [shape])
             except Misfit:
-                width = getattr(self.layers[0], "in_dim", getattr(self.layers[0], "in_channels", 0))
-                raise self._changed((*short[:-1], width or None), main) from None
+                raise self._changed((*short[:-1], self.in_width), main) from None
         return shape
 
     def _changed(self, before: Shape, after: Shape) -> Misfit:

@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 
 from dalang.base.wording import counted
-from dalang.nn.layers.base import AxesMisfit, Misfit, Shape, show_shape
+from dalang.nn.layers.base import AxesMisfit, Misfit, Shape, shown
 
 MASK_VALUES = 2
 """A mask holds 0 or 1, and is checked as indices are."""
+
+NO_STEPS = (
+    "samples need an axis of steps: give an earlier recurrent layer sequences = true, "
+    "or X the size samples x steps x channels"
+)
 
 
 def steps_of(shape: Shape, channels: int, call: str, source: int = 0) -> int | None:
     """The length of a sequence of `channels`. `call` makes the layer, with {} for the channels."""
     if len(shape) < 2:
-        hint = (
-            "samples need an axis of steps: give an earlier recurrent layer sequences = true, "
-            "or X the size samples x steps x channels"
-        )
+        hint = NO_STEPS
     elif len(shape) > 2:
         hint = f"put reshape_layer(-1, {shape[-1] or channels}) before it"
     elif shape[1] not in (None, channels):
@@ -23,7 +25,7 @@ def steps_of(shape: Shape, channels: int, call: str, source: int = 0) -> int | N
     else:
         return shape[0]
     misfit = Misfit if len(shape) == 2 else AxesMisfit
-    raise misfit(f"steps x {counted(channels, 'channel')}", _shown(shape), hint, source=source)
+    raise misfit(f"steps x {counted(channels, 'channel')}", shown(shape), hint, source=source)
 
 
 def require_mask(shapes: Sequence[Shape], place: int, steps: int | None) -> None:
@@ -34,13 +36,7 @@ def require_mask(shapes: Sequence[Shape], place: int, steps: int | None) -> None
     if not shape or shape[1:] not in ((), (1,)) or (steps and shape[0] not in (None, steps)):
         raise Misfit(
             f"a mask with one value for each of {counted(steps, 'step') if steps else 'the steps'}",
-            _shown(shape),
+            shown(shape),
             f"give it the size samples x {steps or 'steps'}, with false where there is padding",
             source=place,
         )
-
-
-def _shown(shape: Shape) -> str:
-    if len(shape) == 1:
-        return f"a Vector of {shape[0]}" if shape[0] else "a Vector"
-    return show_shape(shape) if shape else "a bare number"

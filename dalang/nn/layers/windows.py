@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from dalang.nn.layers.base import Shape, show_shape
+from dalang.nn.layers.base import Shape
 from dalang.nn.runtime import Tensor
 
 Extent: TypeAlias = int | tuple[int, int]
@@ -21,10 +21,6 @@ def per_axis(extent: Extent, axes: int) -> Sizes:
 def written(sizes: Sizes) -> str:
     """As a script gives an Extent."""
     return str(sizes[0] if len(set(sizes)) == 1 else list(sizes))
-
-
-def shown(shape: Shape) -> str:
-    return show_shape(shape) if shape else "a bare number"
 
 
 class Window(NamedTuple):
