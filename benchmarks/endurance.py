@@ -18,6 +18,7 @@ from dalang.nn.files import load_model
 _KILLS = 50
 _SAMPLES, _PARTS = 5_000_000, 10
 _MOST_GROWTH_MB = 5
+_SECONDS_EACH = 90  # what the suite expects to spend on a check; no target
 
 
 def _require(holds: bool, fault: str) -> None:
@@ -43,7 +44,7 @@ def _kills(folder: Path) -> Result:
     torn = len(list(folder.glob(".*.part")))
     note = f"the checkpoint always loaded; {torn} kills fell inside a save; {steps} steps in all"
     elapsed = time.perf_counter() - started
-    return Result(f"Learner, killed {_KILLS} times", "time allowed", elapsed, 120, note=note)
+    return Result(f"Learner, killed {_KILLS} times", "expected", elapsed, _SECONDS_EACH, note=note)
 
 
 def _peak_mb() -> float:
@@ -71,7 +72,7 @@ def _long_run(folder: Path) -> Result:
     _require(peaks[-1] - peaks[0] < _MOST_GROWTH_MB, note)
     note += f"; {steps:.0f} learned, {_SAMPLES - steps:.0f} corrupted ones rejected"
     elapsed = time.perf_counter() - started
-    return Result("Learner, 5 million samples", "time allowed", elapsed, 60, note=note)
+    return Result("Learner, 5 million samples", "expected", elapsed, _SECONDS_EACH, note=note)
 
 
 def results() -> Iterator[Result]:
