@@ -48,12 +48,11 @@ class Network:
         outputs = [values[index] for index in self.outputs]
         # Another node may read the squashed value. The compiler drops whatever nothing reads.
         for position in self.logits:
-            index = self.outputs[position] - len(inputs)
-            layer, sources = self.nodes[index]
-            given = (values[source] for source in sources)
-            outputs[position], _ = layer.unsquashed().apply(
-                params[index], stats[index], mode, *given
-            )
+            given = [values[s] for s in self.nodes[self._endings[position][0]].sources]
+            for index in self._endings[position]:
+                layer = self.nodes[index].layer.unsquashed()
+                given = [layer.apply(params[index], stats[index], mode, *given)[0]]
+            (outputs[position],) = given
         return tuple(outputs), tuple(new_stats)
 
     def shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
@@ -131,21 +130,33 @@ class Network:
         return index_counts(self.nodes, len(self.input_names))
 
     @cached_property
+    def _endings(self) -> tuple[tuple[int, ...], ...]:
+        """For each output, the last node that computes, and those after it that only reshape."""
+        first, endings = len(self.input_names), []
+        for index in self.outputs:
+            ending: tuple[int, ...] = ()
+            while index >= first:
+                ending = (index - first, *ending)
+                layer, (index, *others) = self.nodes[index - first]
+                if others or not layer.keeps_values:
+                    break
+            endings.append(ending)
+        return tuple(endings)
+
+    @cached_property
     def squashes(self) -> tuple[str | None, ...]:
         """For each output, the softmax or sigmoid that it ends in, if any."""
-        first = len(self.input_names)
-        return tuple(
-            self.nodes[index - first].layer.squash if index >= first else None
-            for index in self.outputs
-        )
+        found = [self.nodes[end[0]].layer.squash if end else None for end in self._endings]
+        # Reshaping may part the values that a softmax took together.
+        pairs = zip(found, self._endings, strict=True)
+        return tuple(None if name == "softmax" and len(end) > 1 else name for name, end in pairs)
 
     @cached_property
     def bounded(self) -> tuple[bool, ...]:
         """For each output, whether its last activation could miss a standardised target."""
-        first = len(self.input_names)
         return tuple(
-            index >= first and self.nodes[index - first].layer.last_activation in BOUNDED
-            for index in self.outputs
+            bool(end) and self.nodes[end[0]].layer.last_activation in BOUNDED
+            for end in self._endings
         )
 
     def with_logits(self, wanted: Sequence[bool]) -> "Network":

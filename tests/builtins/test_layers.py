@@ -84,6 +84,16 @@ def test_a_last_activation_layer_is_handled_as_a_last_activation(evaluate, name,
     assert evaluate(code, X=X, Y=Y, name=name, width=width, loss=loss)
 
 
+@pytest.mark.parametrize("loss", ["mse", "binary_cross_entropy"])
+def test_a_last_sigmoid_is_seen_through_reshaping(evaluate, loss):
+    code = """squashing = dense_layer(3, 4, "sigmoid")
+    plain = sequential(squashing, seed = 1, scale = true).fit(X, T, 3, loss = loss)
+    shaped = sequential((squashing, reshape_layer(2, 2), flatten_layer()), seed = 1, scale = true)
+    (plain.predict(X), shaped.fit(X, T, 3, loss = loss).predict(X))"""
+    plain, shaped = evaluate(code, X=X, T=(Y[:, None] > [-1, 0, 1, 2]) * 1.0, loss=loss)
+    assert shaped == pytest.approx(plain, abs=1e-5)
+
+
 def test_nested_parameters_and_layers_are_records(evaluate):
     code = """block = residual_layer(residual_layer((flatten_layer(), dense_layer(2, 2))))
     net = sequential(block)
