@@ -80,6 +80,17 @@ class Trial:
         return out.detach().numpy(), join(np, [w.grad.numpy() for w in leaves(params)])
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _quick_compilation():
+    """Each of these programs runs a few times, so polishing its machine code is wasted time."""
+    runtime.start()
+    import jax
+
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
+
+
 @pytest.fixture(scope="module", params=CASES)
 def trial(request):
     return Trial(**CASES[request.param])
