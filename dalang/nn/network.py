@@ -8,10 +8,10 @@ from functools import cached_property
 
 from dalang.base.errors import DalangError
 from dalang.nn.activations import BOUNDED
-from dalang.nn.layers import Concat, Layer, Misfit, Mode, Shape, Tree
+from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
 from dalang.nn.layers.base import AxesMisfit, WidthMisfit
 from dalang.nn.layers.wiring import Node as Node
-from dalang.nn.layers.wiring import index_counts, infer_shapes, run
+from dalang.nn.layers.wiring import index_counts, infer_shapes, masks, run
 from dalang.nn.runtime import Tensor
 
 _MOST_AXES = 3  # that a layer may require of a sample: height, width and channels
@@ -109,8 +109,8 @@ class Network:
                 known[source] = (*inputs[source][:-1], layer.in_width)
         self.shapes(known)
         # More axes hid a wrong width. If only flattening did that, they can only multiply it.
-        kinds = {inner.kind for layer in self.layers for inner in layer.walk()}
-        if kinds.isdisjoint(("concat", "custom", "reshape")):
+        every = (inner for layer in self.layers for inner in layer.walk())
+        if not any(isinstance(layer, Concat | Custom | Reshape) for layer in every):
             for misfit in earlier:
                 if isinstance(misfit, WidthMisfit) and misfit.wanted % misfit.found:
                     misfit.given += ", or a multiple of that for a sequence"
@@ -128,6 +128,20 @@ class Network:
     def index_counts(self) -> tuple[float | None, ...]:
         """For each input that leads to tokens or a mask, how many indices there are; else None."""
         return index_counts(self.nodes, len(self.input_names))
+
+    def real_steps(self, inputs: Sequence[Tensor]) -> list[Tensor | None]:
+        """For each batch of sequences that has a mask, samples x steps: false at the padding."""
+        given = [None if place is None else inputs[place] for place in self._masks]
+        return [
+            mask.reshape(x.shape[:2]) != 0
+            if mask is not None and x.ndim == 3 and mask.shape[:2] == x.shape[:2]
+            else None
+            for x, mask in zip(inputs, given, strict=True)
+        ]
+
+    @cached_property
+    def _masks(self) -> tuple[int | None, ...]:
+        return masks(self.nodes, len(self.input_names))
 
     @cached_property
     def _endings(self) -> tuple[tuple[int, ...], ...]:

@@ -210,6 +210,10 @@ def adopt(model: Model, samples: Samples, rows: NDArray[np.intp] | None) -> Mode
             origin, scales[index] = scaling.start_running(data)
         else:
             measured = np.arange(len(data)) if rows is None else rows
+            real = model.network.real_steps(samples.inputs)[index] if index < count else None
+            if real is not None and real[measured].any():  # each real step counts as a row
+                steps = np.arange(real.size).reshape(real.shape)[measured]
+                data, measured = data.reshape(real.size, -1), steps[real[measured]]
             origin, scales[index] = scaling.measure(data, measured, target=index >= count)
         ports[index], changed = replace(ports[index], origin=origin), True
     if not changed:

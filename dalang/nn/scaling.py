@@ -36,24 +36,37 @@ class Scale(NamedTuple):
         xp = x.__array_namespace__()
         return (x - self.mean) / xp.where(self.std > 0, self.std, xp.inf)
 
-    def standardise_input(self, x: Tensor) -> Tensor:
-        return x.__array_namespace__().clip(self.standardise(x), -self.limit, self.limit)
+    def standardise_input(self, x: Tensor, real: Tensor | None) -> Tensor:
+        """Steps that are not `real` become zeros."""
+        xp = x.__array_namespace__()
+        standard = xp.clip(self.standardise(x), -self.limit, self.limit)
+        return standard if real is None else xp.where(real[..., None], standard, 0)
 
     def restore(self, standard: Tensor) -> Tensor:
         return standard * self.std + self.mean
 
-    def including(self, x: Tensor) -> "Scale":
-        """The statistics after one more sample (Welford's update)."""
+    def including(self, x: Tensor, real: Tensor | None = None) -> "Scale":
+        """The statistics after one more sample (Welford's update), or after its `real` steps."""
         xp = x.__array_namespace__()
         values = x.reshape(-1, self.mean.size)
-        count = xp.minimum(self.count + 1, _RUNNING_WINDOW)
-        share = 1 / count
-        centre = values.mean(axis=0)
+        counts: Tensor = 1
+        if real is not None:
+            real = real.reshape(-1, 1)
+            values, counts = xp.where(real, values, self.mean), real.any()
+
+        def average(terms: Tensor) -> Tensor:
+            if real is None:
+                return terms.mean(axis=0)
+            return xp.where(real, terms, 0).sum(axis=0) / xp.maximum(real.sum(), 1)
+
+        count = xp.minimum(self.count + counts, _RUNNING_WINDOW)
+        share = 1 / count if real is None else counts / xp.maximum(count, 1)
+        centre = average(values)
         step = centre - self.mean
         # Sizes are divided by the largest of them before they are squared, lest they overflow.
         unit = xp.maximum(xp.maximum(self.std, abs(values - self.mean).max(axis=0)), 1e-30)
         between = (self.std / unit) ** 2 + share * (step / unit) ** 2
-        within = (((values - centre) / unit) ** 2).mean(axis=0)
+        within = average(((values - centre) / unit) ** 2)
         std = unit * xp.sqrt((1 - share) * between + share * within)
         return self._replace(mean=self.mean + share * step, std=std, count=count)
 

@@ -48,9 +48,9 @@ class Forward:
         self, params: Sequence[Tree], state: State, mode: Mode, inputs: Sequence[Tensor]
     ) -> tuple[tuple[Tensor, ...], tuple[Tree, ...]]:
         """The outputs, still standardised, and the layers' statistics afterwards."""
+        parts = zip(inputs, self.network.real_steps(inputs), state.input_scales, strict=True)
         scaled = [
-            x if scale is None else scale.standardise_input(x)
-            for x, scale in zip(inputs, state.input_scales, strict=True)
+            x if scale is None else scale.standardise_input(x, real) for x, real, scale in parts
         ]
         return self.network.apply(params, state.stats, mode, scaled)
 
@@ -103,8 +103,9 @@ class Step:
         """The state whose running scaling, if it has any, includes the batch."""
         if not self.running_scales:
             return state
+        reals = self.forward.network.real_steps(batch.inputs)
         return state._replace(
-            input_scales=_including(state.input_scales, batch.inputs),
+            input_scales=_including(state.input_scales, batch.inputs, reals),
             target_scales=_including(state.target_scales, batch.targets),
         )
 
@@ -175,8 +176,8 @@ class Step:
         return mask
 
 
-def _including(scales: Sequence[Scale | None], data: Sequence[Tensor]) -> tuple[Scale | None, ...]:
-    return tuple(scale and scale.including(x) for scale, x in zip(scales, data, strict=True))
+def _including(scales: Sequence[Scale | None], *data: Sequence[Tensor]) -> tuple[Scale | None, ...]:
+    return tuple(scale and scale.including(*x) for scale, *x in zip(scales, *data, strict=True))
 
 
 def total_loss(

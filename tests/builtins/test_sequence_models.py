@@ -96,6 +96,38 @@ def test_padding_changes_nothing_and_a_mask_is_never_scaled(evaluate):
     assert cut.std() > 0.01
 
 
+@pytest.mark.parametrize(
+    "training",
+    [
+        "net = net.fit({x = X, real = R}, y, epochs = 1)",
+        "for i = 0 to 5; net = net.learn_one({x = X[i], real = R[i]}, y[i]); end",
+    ],
+)
+def test_padding_stays_out_of_the_scaling(evaluate, training):
+    X, y = 1000 + np.random.default_rng(0).normal(size=(6, 3, 2)), np.arange(6.0)
+    real = np.ones((6, 3))
+    real[0] = 0
+    code = f"""(x, real) = (input_node("x"), input_node("real"))
+    steps = x |> connect(dense_layer(2, 3, "tanh"))
+    net = graph((steps, real) |> connect((global_pool_layer(), dense_layer(3, 1))), 1, scale = true)
+    {training}
+    net"""
+    padded, R = np.pad(X, [(0, 0), (0, 2), (0, 0)]), np.pad(real, [(0, 0), (0, 2)])
+    net = evaluate(code, X=padded, R=R, y=y)
+    scale, seen = net.state.input_scales[0], X[1:].reshape(-1, 2)
+    assert scale.mean + net.inputs[0].origin == pytest.approx(seen.mean(axis=0), abs=1e-3)
+    assert scale.std == pytest.approx(seen.std(axis=0), rel=1e-3)
+
+
+def test_the_mask_of_a_decoder_hides_nothing_from_its_encoder(evaluate):
+    code = """(x, real) = (input_node("x"), input_node("real"))
+    steps = x |> connect((gru_layer(1, 2), repeat_layer(3)))
+    net = graph((steps, real) |> connect(global_pool_layer()), seed = 1, scale = true)
+    net = net.compile(loss = "cross_entropy")
+    map((0, 1), last => net.predict({x = [1; 1; last], real = [1, 1, 0]}))"""
+    assert not np.allclose(*evaluate(code))
+
+
 def test_a_mask_holds_only_0_and_1(evaluate):
     error = error_of(evaluate, MASKED + "net.predict({x = X, real = 0.5 * ones(6, 5)})")
     assert error.message == "X.real has 0.5 at row 0, column 0, but it may hold only 0 and 1"

@@ -81,6 +81,8 @@ class Layer:
     """The fewest and the most inputs that it takes; None for no limit."""
     keeps_values: ClassVar[bool] = False
     """Whether it only moves its inputs' values about."""
+    makes_steps: ClassVar[bool] = False
+    """Whether it may give a sequence whose steps are not its input's."""
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):

@@ -32,6 +32,7 @@ class Reshape(Layer):
     """Each sample in the shape `dims`, row by row."""
 
     kind = "reshape"
+    makes_steps = True
     keeps_values = True
 
     dims: tuple[int, ...]
@@ -62,6 +63,7 @@ class Repeat(Layer):
     """Each sample as a sequence of `steps` copies."""
 
     kind = "repeat"
+    makes_steps = True
     keeps_values = True
 
     steps: int
