@@ -1,0 +1,56 @@
+"""The scripts that users run first."""
+
+import io
+import re
+from pathlib import Path
+
+import pytest
+
+import dalang
+from dalang.interp.source import Source
+
+ROOT = Path(__file__).parent.parent
+
+
+def output_of(path):
+    output = io.StringIO()
+    dalang.Engine(stdout=output).run_file(path)
+    return output.getvalue()
+
+
+def test_make_run_reads_held_out_digits():
+    assert float(re.search(r"([\d.]+)%", output_of(ROOT / "examples/digits.da"))[1]) >= 96
+
+
+def test_a_seed_fixes_the_whole_run_of_xor():
+    found = dalang.Engine().run("""
+        X = [0, 0; 0, 1; 1, 0; 1, 1]
+        net = sequential((dense_layer(2, 8, activation = "relu"), dense_layer(8, 1)), seed = 42)
+        net = net.fit(X, [0; 1; 1; 0], epochs = 2000, lr = 0.5)
+        (net.loss_history[0], flatten(net.predict(X)))
+    """)
+    assert found[0] == pytest.approx(0.9916, abs=5e-5)
+    assert found[1] == pytest.approx([0, 1, 1, 0], abs=1e-5)
+
+
+def test_labels_are_read_as_classes_and_never_broadcast():
+    losses = dalang.Engine().run("""
+        net = mlp_classifier(2, [8], 2, seed = 3, scale = false)
+        X = [0, 0; 0, 1; 1, 0; 1, 1]
+        net.fit(X, [0, 1, 1, 0], epochs = 60, optimizer = sgd(0.1)).loss_history
+    """)
+    assert losses[[0, -1]] == pytest.approx([0.7699, 0.6288], abs=5e-5)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.da")), ids=lambda path: path.name)
+def test_every_example_passes_da_check(path):
+    assert dalang.Engine().interpreter.check(Source.read(path)) == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/language.md"])
+def test_the_manuals_code_runs(page, monkeypatch):
+    monkeypatch.chdir(ROOT / "examples/data")
+    output = io.StringIO()
+    for code in re.findall(r"```da\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL):
+        dalang.Engine(stdout=output).run(code, page)
+    assert output.getvalue()
