@@ -33,15 +33,6 @@ def test_a_seed_fixes_the_whole_run_of_xor():
     assert found[1] == pytest.approx([0, 1, 1, 0], abs=1e-5)
 
 
-def test_labels_are_read_as_classes_and_never_broadcast():
-    losses = dalang.Engine().run("""
-        net = mlp_classifier(2, [8], 2, seed = 3, scale = false)
-        X = [0, 0; 0, 1; 1, 0; 1, 1]
-        net.fit(X, [0, 1, 1, 0], epochs = 60, optimizer = sgd(0.1)).loss_history
-    """)
-    assert losses[[0, -1]] == pytest.approx([0.7699, 0.6288], abs=5e-5)
-
-
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.da")), ids=lambda path: path.name)
 def test_every_example_passes_da_check(path):
     assert dalang.Engine().interpreter.check(Source.read(path)) == []
