@@ -12,6 +12,8 @@ from dalang.nn.streams.ranges import Shift, Values
 from dalang.nn.streams.runs import Flat
 
 _COUNT_AFTER_A_SHIFT = 1000  # samples that running statistics then stand for, at most
+_FAMILIAR_FROM = 32  # samples behind a model's scaling
+_FAMILIAR_DEVIATIONS = 2
 
 
 class Features:
@@ -34,6 +36,20 @@ class Features:
             extremes[:, :, start : start + width] = values
             start += width
         return extremes
+
+    def familiar(self, model: Model) -> Values:
+        """The extremes that the model's scaling vouches for, or NaN where it has none."""
+        ports: list[Any] = [*model.inputs, *model.outputs]
+        scales = [*model.state.input_scales, *model.state.target_scales]
+        parts = []
+        for index, width in zip(self._parts, self.widths, strict=True):
+            origin, scale = ports[index].origin, scales[index]
+            if scale and scale.count >= _FAMILIAR_FROM and np.shape(origin) == (width,):
+                reach = np.outer([-_FAMILIAR_DEVIATIONS, _FAMILIAR_DEVIATIONS], scale.std)
+                parts.append(origin + scale.mean + reach)
+            else:
+                parts.append(np.full((2, width), np.nan))
+        return np.concatenate(parts, axis=1)
 
     def following(self, model: Model, shift: Shift) -> Model:
         """The model with its scaling centred on a new level, and no memory of the old one."""

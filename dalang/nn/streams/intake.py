@@ -42,7 +42,7 @@ class Form(NamedTuple):
 
 
 class Intake:
-    """A wrong shape is always an error. With `protect`, a wrong value rejects its sample."""
+    """With `protect`, a wrong value rejects its sample. Otherwise any mistake is an error."""
 
     def __init__(self, model: Model, protect: bool, warn: Callable[[str], None]) -> None:
         self._model, self._protect, self._warn = model, protect, warn

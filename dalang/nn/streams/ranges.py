@@ -22,6 +22,8 @@ STILL_MARGIN, LEAST_STILL_MARGIN = 100.0, 1000.0  # the first times its neighbou
 PERIOD = 5000  # samples; a range covers this period and the one before
 LASTING, LASTING_WITHIN = 16, 32  # so many far samples, among so many, are a change of level
 SWITCHING_WITHIN = 3200  # samples; a third change this soon would cost over 1% of them
+RECURRING, RECURRING_SHARE = 20, 0.02  # wild values are events once so many exceed such a share
+RECURRING_REACH = 200.0  # times the margin; further out they are faults, however often they come
 
 
 class Shift(NamedTuple):
@@ -56,7 +58,14 @@ class Ranges:
         self._accepted = self._seen = 0
         self._far: deque[tuple[int, Values, Mask]] = deque(maxlen=LASTING)
         self._left: deque[tuple[int, Mask, Values, Values]] = deque(maxlen=2)
+        self._excess, self._excess_at = np.zeros(sum(widths)), 0
+        self._familiar = np.full(first.shape[1:], np.nan)
         self._accept(first)
+
+    def include(self, familiar: Values) -> None:
+        """Keep these extremes in range, however long ago they were seen. NaN stands for none."""
+        self._familiar = familiar
+        self._set_limits()
 
     def sift(self, extremes: Values) -> tuple[Mask, Shift | None]:
         """Which samples are not wild. The verdicts end early at one that confirms a Shift."""
@@ -68,6 +77,10 @@ class Ranges:
                 self._accept(extremes[start : start + count])
                 start += count  # the next one is judged again, by the wider range
                 continue
+            if self._recurs(beyond[0]):
+                self._accept(extremes[start : start + 1])
+                start += 1
+                continue
             self._seen += 1
             self._far.append((self._seen, extremes[start].copy(), far[0].copy()))
             keep[start] = (beyond[0] <= self._margin).all()
@@ -75,6 +88,15 @@ class Ranges:
             if shift := self._follow():
                 return keep[:start], shift
         return keep, None
+
+    def _recurs(self, beyond: Values) -> bool:
+        """Whether a sample is wild only in features that are so too often for it to be chance."""
+        wild = beyond > self._margin
+        expected = RECURRING_SHARE * (self._seen - self._excess_at)
+        within_reach = beyond <= RECURRING_REACH * self._margin
+        self._excess = np.maximum(self._excess - expected, 0) + (wild & within_reach)
+        self._excess_at = self._seen
+        return bool(wild.any() and (within_reach & (self._excess > RECURRING))[wild].all())
 
     def _accept(self, extremes: Values) -> None:
         before, highs = self._accepted, extremes[:, 1]
@@ -91,7 +113,8 @@ class Ranges:
         self._set_limits()
 
     def _set_limits(self) -> None:
-        self._low, self._high = self._lows.min(axis=0), self._highs.max(axis=0)
+        self._low = np.fmin(self._lows.min(axis=0), self._familiar[0])
+        self._high = np.fmax(self._highs.max(axis=0), self._familiar[1])
         span = self._high - self._low
         self._margin = MARGIN * span
         self._near = (MARGIN if self._accepted < NEAR_FROM else NEAR) * span
@@ -125,5 +148,6 @@ class Ranges:
         self._left.append((self._seen, moved, old_low, old_high))
         self._lows[:, moved], self._highs[:, moved] = low[moved], high[moved]
         self._far.clear()
+        self._excess[moved] = 0
         self._set_limits()
         return Shift(moved, centre, spread)

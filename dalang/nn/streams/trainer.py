@@ -15,7 +15,8 @@ from dalang.nn.streams.ranges import Mask, Ranges, Values, usual
 from dalang.nn.streams.runs import Flat, Runner
 
 ON_TRIAL = 32
-"""The first samples have no range to be judged by, so they are judged by one another."""
+"""A new model's first samples have no range to be judged by, so they are judged by one another."""
+_SCALING_READ_EVERY = 1000  # samples
 
 
 class Progress(NamedTuple):
@@ -57,7 +58,10 @@ class Trainer:
             return
         if features.widths != self._widths:
             self._widths, self._start = features.widths, self.progress
+            familiar, self._read_scaling_at = features.familiar(self._model), 0
             self._ranges: Ranges | None = None
+            if not np.isnan(familiar).any():
+                self._ranges = Ranges(familiar[None], features.widths)
             self._trial: list[tuple[Form, Flat, Values]] = []
             self._verdicts: Mask = np.zeros(0, bool)
         extremes = features.extremes(rows)
@@ -66,12 +70,16 @@ class Trainer:
                 count = ON_TRIAL - len(self._verdicts)
                 self._try(form, rows[:count], extremes[:count], features.widths)
             else:
+                if self._seen >= self._read_scaling_at:
+                    self._ranges.include(features.familiar(self._model))
+                    self._read_scaling_at = self._seen + _SCALING_READ_EVERY
                 keep, shift = self._ranges.sift(extremes)
                 count = len(keep)
                 self._learn_kept(form, rows[:count], keep)
                 if shift:
                     self._model, self._runner = features.following(self._model, shift), None
                     self._losses.note_drift()
+                    self._read_scaling_at = 0
             rows, extremes = rows[count:], extremes[count:]
 
     def _try(self, form: Form, rows: Flat, extremes: Values, widths: list[int]) -> None:

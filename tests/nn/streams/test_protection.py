@@ -77,6 +77,47 @@ def test_rare_events_in_a_still_feature_are_not_spikes():
     assert trained(rows).progress.rejected == 0
 
 
+@pytest.mark.parametrize("noise", [0, 1])
+def test_large_values_that_keep_coming_are_events(noise):
+    rows = stream(5000)
+    rows[:, 2] *= noise
+    rows[100::13, 2] += 3000
+    assert trained(rows).progress.rejected < 30
+
+
+@pytest.mark.parametrize(("every", "size"), [(100, 300), (10, 1e6)])
+def test_spikes_that_are_rare_or_huge_are_never_believed(every, size):
+    rows = stream(5000)
+    rows[100::every, 2] = size
+    assert trained(rows).progress.rejected == len(rows[100::every])
+
+
+def fitted_trainer():
+    engine, rows = dalang.Engine(), stream(2000)
+    engine["X"], engine["y"] = rows[:, :3], rows[:, 3]
+    return Trainer(engine.run(f"{NET}.fit(X, y, epochs = 5)"), protect=True)
+
+
+@pytest.mark.parametrize("held", [200, 11_000])
+def test_a_set_point_that_the_model_knows_is_no_change_of_level(held):
+    trainer, rows = fitted_trainer(), 0.001 * stream(held + 100, 1)
+    origin = trainer.progress.model.inputs[0].origin
+    rows[held:, [1, 3]] += 1.5
+    trainer.take(FORM, rows)
+    assert trainer.progress.rejected == 0
+    np.testing.assert_array_equal(trainer.progress.model.inputs[0].origin, origin)
+
+
+@pytest.mark.parametrize("stuck", [12, 40])
+@pytest.mark.parametrize("column", [1, 3])
+def test_a_restart_with_a_stuck_sensor_does_not_cost_the_model(column, stuck):
+    before, rows, unseen = trained(stream(3000)), stream(1000, 1), stream(500, 2)
+    trainer = Trainer(before.progress.model, protect=True)
+    rows[:stuck, column] = 1e6
+    trainer.take(FORM, rows)
+    assert error(trainer, unseen) < 1.2 * error(before, unseen)
+
+
 def test_scattered_spikes_are_no_change_of_level_but_degrade_health():
     rows = stream(600)
     places = np.arange(500, 600)
