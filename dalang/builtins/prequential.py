@@ -24,7 +24,7 @@ def prequential(
         Y: Each sample's target or label. A model from `fit_table` takes a Table as X, and finds
             the targets there.
         delay: How many more rows are predicted before a row's target is known. If left out it is
-            0, or for overlapping windows from `windows` their horizon less 1.
+            0; or if the targets overlap, as those from `windows` do, their horizon less 1.
 
     Returns:
         A Record. `model` has learned every row. `predictions` holds what `predict_one` gave for

@@ -80,9 +80,8 @@ def _labelled_in_order(
 
 
 def _horizon(samples: Samples) -> int:
-    """How many steps a target spans, if the rows are overlapping windows of a series."""
-    spans = [y.shape[1] for y in samples.targets if splits.rows_overlap(y)]
-    return max(spans) if spans and any(map(splits.rows_overlap, samples.inputs)) else 1
+    """How many steps a target spans, if the targets are overlapping windows of a series."""
+    return max((y.shape[1] for y in samples.targets if splits.rows_overlap(y)), default=1)
 
 
 def _answers(model: Model, outputs: list[NDArray[Any]]) -> list[NDArray[Any]]:

@@ -76,12 +76,13 @@ def test_named_outputs_are_scored_by_name():
     assert result["accuracy"] == {"kind": (result["predictions"]["kind"] == Y["kind"]).mean()}
 
 
-def test_overlapping_windows_wait_for_their_horizon():
-    same, sooner = dalang.Engine().run("""
+@pytest.mark.parametrize("inputs", ["w.X", "randn(72, 5, seed = 2)"])
+def test_overlapping_targets_wait_for_their_horizon(inputs):
+    same, sooner = dalang.Engine().run(f"""
         w = windows(randn(80, seed = 1), 5, horizon = 4)
         net = sequential((flatten_layer(), dense_layer(5, 4)))
-        found = net.prequential(w.X, w.y)
-        map([3, 2], d => equal(found, net.prequential(w.X, w.y, delay = d)))""")
+        found = net.prequential({inputs}, w.y)
+        map([3, 2], d => equal(found, net.prequential({inputs}, w.y, delay = d)))""")
     assert same and not sooner
 
 
