@@ -101,7 +101,8 @@ def test_the_memory_survives_a_fit_but_not_a_change_of_task():
     [
         ("net.compile(memory = 5)", "no effect without replay"),
         ("net.compile(replay = 1, memory = 1e13).learn_one([1], 1)", "the replay memory needs"),
-        ("net.compile(replay = 1e13).prequential([1, 2], [1, 2])", "the replay memory needs"),
+        ("net.compile(replay = 1, memory = 1e13).learn_one([1], 1)", "the replay memory needs"),
+        ("net.compile(replay = 1e9)", "`replay` must be at most 10000"),
         (
             "net.compile(replay = 1).learn_one([1], 1).learn_one(ones(1, 2, 1), [1, 2])",
             "replay needs samples of one size",
