@@ -23,6 +23,7 @@ FEED = "for (x, target) in zip(X, y); learner.submit(x, target); end; "
 def engine(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     engine = dalang.Engine()
+    engine.run("seed(1)")
     engine.run("X = randn(300, 3, seed = 1); y = X * [1, 2, 3]; net = mlp_regressor(3, [8])")
     yield engine
     if "learner" in engine:
