@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.builtins.array_arguments import Dims, new_shape
+from dalang.builtins.arrays.arguments import Dims, new_shape
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Floats, Size
 from dalang.interp.printing import show

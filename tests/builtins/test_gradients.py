@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import dalang
 from dalang import DaError
-from dalang.builtins import gradient_cache
+from dalang.builtins.foundations import gradient_cache
 from dalang.nn import gradients
 
 

@@ -367,7 +367,7 @@ def test_progress_shows_only_on_a_terminal_and_is_wiped(evaluate, monkeypatch, t
     screen = io.StringIO()
     screen.isatty = lambda: terminal
     monkeypatch.setattr("sys.stderr", screen)
-    monkeypatch.setattr("dalang.builtins.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("dalang.builtins.training.progress._QUIET_SECONDS", 0)
     evaluate(f"{LINE}net.fit(X, y, epochs = 3)")
     drawn = screen.getvalue()
     assert ("epoch 0/3" in drawn and drawn.endswith(" \r")) if terminal else not drawn

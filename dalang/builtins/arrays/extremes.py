@@ -1,0 +1,112 @@
+"""The least and greatest elements, and where they lie."""
+
+from typing import Any
+
+from dalang.base.errors import DalangError
+from dalang.builtins.arrays.arguments import reduce
+from dalang.interp.arrays import check_broadcast, namespace
+from dalang.interp.parameters import Numeric
+from dalang.interp.registry import builtin
+
+CHAPTER = "Arrays and mathematics"
+
+
+def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
+    if other is None:
+        return reduce(name, x, axis, least=1)
+    if axis is not None:
+        raise DalangError(f"`{name}` takes a second value or an `axis`, but not both")
+    if other.ndim:
+        check_broadcast(x, other)
+    xp = namespace(x, other)
+    return xp.minimum(x, other) if name == "min" else xp.maximum(x, other)
+
+
+@builtin(pair=lambda a, b: a if a <= b or a != a else b)
+def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
+    """Find the least element, or the lesser of two values element by element.
+
+    Args:
+        x: A Number, an array or a List of Numbers; not empty.
+        other: A Number or an array to compare with; it broadcasts with `x`.
+        axis: The axis to search along, as in `sum`. Left out, all elements are searched.
+
+    Returns:
+        A Number or an array. It is NaN wherever an element is.
+
+    Examples:
+        M = [4, 2; 1, 8]
+        print(min(3, 5), min(M), min(M, axis = 0), min(M, 3))
+
+    See also:
+        max, argmin, clip
+    """
+    return _extreme("min", x, other, axis)
+
+
+@builtin(pair=lambda a, b: a if a >= b or a != a else b)
+def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
+    """Find the greatest element, or the greater of two values element by element.
+
+    Args:
+        x: A Number, an array or a List of Numbers; not empty.
+        other: A Number or an array to compare with; it broadcasts with `x`.
+        axis: The axis to search along, as in `sum`. Left out, all elements are searched.
+
+    Returns:
+        A Number or an array. It is NaN wherever an element is.
+
+    Examples:
+        M = [4, 2; 1, 8]
+        print(max(3, 5), max(M), max(M, axis = 1), max(M, 3))
+
+    See also:
+        min, argmax, clip
+    """
+    return _extreme("max", x, other, axis)
+
+
+@builtin
+def argmin(x: Numeric, axis: int | None = None) -> Any:
+    """Find the index of the least element.
+
+    Args:
+        x: An array or a List of Numbers; not empty.
+        axis: The axis to search along, as in `sum`. Left out, the index is into `flatten(x)`.
+
+    Returns:
+        An index, or an array of them without that axis. The first of equals wins, and a NaN
+        wins over any number, as it does in `min`.
+
+    Examples:
+        losses = [0.9, 0.4, 0.3, 0.35]
+        print("the best epoch is {argmin(losses)}")
+
+    See also:
+        argmax, min, argsort
+    """
+    return reduce("argmin", x, axis, least=1)
+
+
+@builtin
+def argmax(x: Numeric, axis: int | None = None) -> Any:
+    """Find the index of the greatest element.
+
+    Args:
+        x: An array or a List of Numbers; not empty.
+        axis: The axis to search along, as in `sum`. Left out, the index is into `flatten(x)`.
+
+    Returns:
+        An index, or an array of them without that axis. The first of equals wins, and a NaN
+        wins over any number, as it does in `max`.
+
+    Examples:
+        print(argmax([3, 9, 4]))
+
+        # The likeliest class of each sample.
+        print(argmax([0.1, 0.7, 0.2; 0.8, 0.1, 0.1], axis = 1))
+
+    See also:
+        argmin, max, one_hot
+    """
+    return reduce("argmax", x, axis, least=1)

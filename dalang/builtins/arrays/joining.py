@@ -1,0 +1,139 @@
+"""Joining Numbers and arrays into larger arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.builtins.arrays.arguments import new_shape
+from dalang.interp import generic
+from dalang.interp.arrays import Array, namespace, unwrap
+from dalang.interp.literals import brackets, collected
+from dalang.interp.printing import describe
+from dalang.interp.registry import builtin
+from dalang.interp.values import List, Value
+
+CHAPTER = "Arrays and mathematics"
+
+
+def _parts(name: str, given: tuple[Value, ...]) -> list[Value]:
+    """The arrays to join, whether they came one by one or in a List."""
+    parts = given[0] if len(given) == 1 and isinstance(given[0], List) else list(given)
+    for part in parts:
+        if unwrap(part) is None:
+            raise DalangError(f"`{name}` joins Numbers and arrays, but was given {describe(part)}")
+    return parts
+
+
+@builtin(must_use=True)
+def hstack(*parts: Value) -> Value:
+    """Put arrays side by side, as `[A, B]` does.
+
+    Args:
+        parts: Numbers and Vectors, or matrices with the same number of rows; or one List of them.
+
+    Returns:
+        One longer Vector, or a Matrix with all their columns.
+
+    Examples:
+        print(hstack([1, 2], 3, [4]), hstack([1; 2], [3, 4; 5, 6]))
+
+        # One column for each power of x.
+        x = [1; 2; 3]
+        print(hstack(map(0 to 2, power => x .^ power)))
+
+    See also:
+        vstack, stack
+    """
+    return brackets([_parts("hstack", parts)], has_rows=False)
+
+
+@builtin(must_use=True)
+def vstack(*parts: Value) -> Value:
+    """Put arrays one above the other, as `[A; B]` does.
+
+    Args:
+        parts: Vectors, which count as rows, or arrays whose rows have one shape; or one List of
+            them.
+
+    Returns:
+        An array with all their rows.
+
+    Examples:
+        print(vstack([1, 2], [3, 4; 5, 6]))
+
+        batches = (zeros(32, 8, 8), zeros(32, 8, 8), zeros(6, 8, 8))
+        print(shape(vstack(batches)))
+
+    See also:
+        hstack, stack, append
+    """
+    return brackets([[part] for part in _parts("vstack", parts)], has_rows=True)
+
+
+@builtin(must_use=True)
+def stack(*parts: Value) -> Any:
+    """Join arrays of one shape along a new first axis.
+
+    Args:
+        parts: Numbers or arrays that all have the same shape, or one List of them.
+
+    Returns:
+        An array with one more axis, whose row i is part i.
+
+    Examples:
+        print(stack(([1, 2], [3, 4], [5, 6])))
+
+        frames = map(1 to 5, level => level * ones(8, 8))
+        print(shape(stack(frames)))
+
+    See also:
+        vstack, vector
+    """
+    values = _parts("stack", parts)
+    if not values:
+        return np.zeros(0)
+    first = generic.shape(values[0])
+    for index, value in enumerate(values):
+        if generic.shape(value) != first:
+            raise DalangError(
+                f"`stack` needs parts of one shape, but part 0 is {describe(values[0])} "
+                f"and part {index} is {describe(value)}",
+                "vstack joins arrays that differ in their number of rows",
+            )
+    new_shape((len(values), *first))
+    arrays = [unwrap(value) for value in values]
+    return namespace(*arrays).asarray(arrays)
+
+
+@builtin(must_use=True)
+def vector(items: Value) -> Value:
+    """Turn a List of Numbers into a Vector.
+
+    Args:
+        items: A List or Stream of Numbers or Bools. A Vector comes back as it is.
+
+    Returns:
+        A Vector.
+
+    Examples:
+        runs = ({lr = 0.1, loss = 0.5}, {lr = 0.01, loss = 0.3})
+        losses = vector(map(runs, run => run.loss))
+        print(losses, 100 * losses)
+
+    See also:
+        stack, collect, number
+    """
+    if isinstance(items, Array) and items.data.ndim == 1:
+        return items
+    found = collected(generic.iterate(items))
+    if isinstance(found, Array):
+        return found
+    index, odd = next(
+        (i, item) for i, item in enumerate(found) if unwrap(item) is None or generic.shape(item)
+    )
+    hints = {str: "map(items, number) reads numbers from text", Array: "use stack or flatten"}
+    raise DalangError(
+        f"a Vector holds Numbers or Bools, but item {index} is {describe(odd)}",
+        hints.get(type(odd)),
+    )

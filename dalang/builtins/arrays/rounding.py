@@ -1,0 +1,123 @@
+"""Rounding elements, and keeping them within bounds."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.builtins.arrays.arguments import Operand
+from dalang.interp.arrays import check_broadcast, namespace
+from dalang.interp.parameters import Check, Numeric
+from dalang.interp.registry import builtin
+
+CHAPTER = "Arrays and mathematics"
+
+
+_ALL_WHOLE = 2.0**52  # from here on, floats have no fraction
+Digits = Annotated[int, Check("a whole number from -308 to 308", lambda n: abs(n) <= 308)]
+
+
+@builtin(scalar=lambda x: float(math.floor(x)))
+def floor(x: Numeric) -> Any:
+    """Round each element down to a whole number.
+
+    Args:
+        x: A Number or an array.
+
+    Returns:
+        Whole numbers, in the same shape.
+
+    Examples:
+        print(floor([2.7, -2.7]))
+        print("100 samples fill {floor(100 / 32)} batches of 32")
+
+    See also:
+        ceil, round
+    """
+    return namespace(x).floor(x)
+
+
+@builtin(scalar=lambda x: float(math.ceil(x)))
+def ceil(x: Numeric) -> Any:
+    """Round each element up to a whole number.
+
+    Args:
+        x: A Number or an array.
+
+    Returns:
+        Whole numbers, in the same shape.
+
+    Examples:
+        print(ceil([2.1, -2.1]))
+        print("100 samples need {ceil(100 / 32)} batches of 32")
+
+    See also:
+        floor, round
+    """
+    return namespace(x).ceil(x) + 0.0  # the sum turns -0 into 0
+
+
+def _nearest_whole(x: float) -> float:
+    whole = int(x)
+    return float(whole + int(2 * (x - whole)))  # adding a half first would round up 0.4999…94
+
+
+@builtin(scalar=_nearest_whole)
+def round_(x: Operand, digits: Digits = 0) -> Any:
+    """Round each element to some decimals, with halves going away from zero.
+
+    Args:
+        x: A Number or an array.
+        digits: How many decimals to keep. -1 rounds to tens, -2 to hundreds, and so on.
+
+    Returns:
+        The rounded numbers, in the same shape.
+
+    Examples:
+        print(round([0.5, 1.5, 2.5, -2.5]))
+        print(round(pi, 3), round(1234, -2))
+
+    See also:
+        floor, ceil
+    """
+    # One of these is 1. Both are whole, where 0.01 would bring an error of its own.
+    finer, coarser = (10.0**digits, 1.0) if digits >= 0 else (1.0, 10.0**-digits)
+    scaled = x * finer / coarser
+    if type(x) is float:
+        return _nearest_whole(scaled) * coarser / finer if abs(scaled) < _ALL_WHOLE else x
+    xp = namespace(x)
+    whole = xp.trunc(scaled)
+    nearest = whole + xp.trunc(2 * (scaled - whole)) + 0.0
+    return xp.where(xp.abs(scaled) < _ALL_WHOLE, nearest * coarser / finer, x)
+
+
+@builtin(must_use=True)
+def clip(x: Operand, low: Operand = -math.inf, high: Operand = math.inf) -> Any:
+    """Keep each element within two bounds.
+
+    Args:
+        x: A Number or an array.
+        low: The least value, or an array of them that broadcasts with `x`.
+        high: The greatest value, likewise.
+
+    Returns:
+        `x`, with each element outside the bounds replaced by the nearer one. NaN stays NaN.
+
+    Examples:
+        print(clip([-5, 0.5, 5], 0, 1), clip([-5, 0.5, 5], low = 0))
+
+    See also:
+        min, max, where
+    """
+    if type(x) is type(low) is type(high) is float and low <= high:
+        return low if x < low else high if x > high else x
+    check_broadcast(low, high)
+    if namespace(low, high) is np and not np.all(low <= high):
+        raise DalangError("`low` of `clip` must be a number no greater than `high`")
+    for bound in (low, high):
+        check_broadcast(x, bound)
+    xp = namespace(x, low, high)
+    if xp is np:
+        return np.clip(x, low, high)
+    return xp.where(x < low, low, xp.where(x > high, high, x))  # slope 1 on the bounds too

@@ -1,0 +1,213 @@
+"""Ordering elements, testing them, and choosing among them."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.builtins.arrays.arguments import AnyArray, checked_axis, described, reduce
+from dalang.interp.arrays import as_numbers, check_broadcast, is_traced, namespace
+from dalang.interp.parameters import Check, Elements
+from dalang.interp.registry import builtin
+
+CHAPTER = "Arrays and mathematics"
+
+# `[]` and `()` hold no Bools, but nothing else either.
+Bools = Annotated[
+    Elements, Check("a Bool or an array of Bools", lambda x: x.dtype == bool or not x.size)
+]
+
+
+def _refuse_traced(name: str, x: Any) -> None:
+    if is_traced(x):
+        raise DalangError(
+            f"`{name}` cannot take a traced value, because its result's size would not be known",
+            "where(mask, a, b) keeps the size",
+        )
+
+
+def _text_order(texts: list[str | None], descending: bool = False, axis: int = 0) -> list[int]:
+    """The indices that sort Strings, with those of `none` last."""
+    if axis not in (0, -1):
+        raise DalangError(f"there is no axis {axis}: a List has 1 axis")
+    present = {index: text for index, text in enumerate(texts) if text is not None}
+    gaps = [index for index, text in enumerate(texts) if text is None]
+    return sorted(present, key=present.__getitem__, reverse=descending) + gaps
+
+
+@builtin(must_use=True)
+def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -1) -> Any:
+    """Put elements in order.
+
+    Args:
+        x: An array, or a List of Numbers or of Strings.
+        descending: Whether the greatest comes first.
+        axis: The axis to sort along. The default, the last, sorts each row of a Matrix.
+
+    Returns:
+        The sorted array, with any NaN last; for Strings a List, in the order of their Unicode
+        code points, with any `none` last.
+
+    Examples:
+        print(sort([3, 1, 2]), sort([3, 1, 2], descending = true), sort(["pear", "fig"]))
+
+    See also:
+        argsort, unique, reverse
+    """
+    if isinstance(x, list):
+        return [x[index] for index in _text_order(x, descending, axis)]
+    xp, axis = namespace(x), checked_axis(x, axis)
+    if not descending:
+        return xp.sort(x, axis=axis)
+    flip = xp.logical_not if x.dtype == bool else xp.negative
+    return flip(xp.sort(flip(x), axis=axis))
+
+
+@builtin
+def argsort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -1) -> Any:
+    """Give the indices that would put elements in order.
+
+    Args:
+        x: An array, or a List of Numbers or of Strings.
+        descending: Whether the index of the greatest comes first.
+        axis: The axis to sort along; by default the last.
+
+    Returns:
+        Indices, in the shape of `x`. Equal elements keep their order, and missing ones come last.
+
+    Examples:
+        print(argsort([30, 10, 20]))
+
+        names = ["cat", "dog", "owl"]
+        scores = [0.2, 0.7, 0.1]
+        print("top two: {names[argsort(scores, descending = true)[0:1]]}")
+
+    See also:
+        sort, argmax
+    """
+    if isinstance(x, list):
+        return np.array(_text_order(x, descending, axis))
+    keys = -as_numbers(x) if descending else x
+    return namespace(x).argsort(keys, axis=checked_axis(x, axis), stable=True)
+
+
+@builtin(must_use=True)
+def unique(x: Elements | list[str | None]) -> Any:
+    """Give each distinct element once, in order.
+
+    Args:
+        x: An array, or a List of Numbers or of Strings.
+
+    Returns:
+        A sorted Vector, or a sorted List of Strings. A missing element (NaN or `none`) comes
+        last, once.
+
+    Examples:
+        print(unique([3, 1, 3, 2, 1]))
+        print(unique(split("abracadabra", "")))
+
+    See also:
+        sort, index_of
+    """
+    if isinstance(x, list):
+        return sort(list(set(x)))
+    _refuse_traced("unique", x)
+    return np.unique(x)
+
+
+@builtin
+def where(condition: Bools, a: Elements, b: Elements) -> Any:
+    """Choose between two values, element by element.
+
+    Args:
+        condition: A Bool or an array of Bools.
+        a: What to take where the condition is true: a Number or an array.
+        b: What to take elsewhere. All three broadcast together.
+
+    Returns:
+        A Number or an array.
+
+    Examples:
+        x = [-2, nan, 3]
+        print(where(x > 0, 1, -1), where(isnan(x), 0, x))
+
+    How it works:
+        Both `a` and `b` are computed in full. That is why `where` works on the traced values
+        inside `grad`, a layer or a loss, where `if` does not.
+
+    See also:
+        find, clip
+    """
+    for pair in ((condition, a), (condition, b), (a, b)):
+        check_broadcast(*pair)
+    if condition.ndim and a.ndim and b.ndim:  # three can need more room than any two
+        check_fits(np.broadcast_shapes(condition.shape, a.shape, b.shape), "the result")
+    return namespace(condition, a, b).where(condition, a, b)
+
+
+@builtin
+def find(mask: Bools) -> Any:
+    """Give the indices at which a mask is true.
+
+    Args:
+        mask: An array of Bools.
+
+    Returns:
+        For a Vector, a Vector of indices. For more axes, a Matrix with a row for each true
+        element and a column for each axis.
+
+    Examples:
+        print(find([5, 0, 7, 9] > 6))
+        print("(row, column): {find(isnan([1, 2; nan, 4]))}")
+
+    See also:
+        where, index_of, any
+    """
+    _refuse_traced("find", mask)
+    if not mask.ndim:
+        raise DalangError(f"`find` needs an array of Bools, but was given {described(mask)}")
+    check_fits((int(np.count_nonzero(mask)), mask.ndim), "the result")
+    return np.flatnonzero(mask) if mask.ndim == 1 else np.argwhere(mask)
+
+
+@builtin
+def any_(mask: Bools, axis: int | None = None) -> Any:
+    """Tell whether at least one element is true.
+
+    Args:
+        mask: A Bool, or an array or List of Bools.
+        axis: The axis to look along, as in `sum`. Left out, all elements are used.
+
+    Returns:
+        A Bool, or an array of Bools without that axis. It is false for no elements.
+
+    Examples:
+        X = [1, 2; nan, 4]
+        print(any(X > 3), any(isnan(X), axis = 1))
+
+    See also:
+        all, find
+    """
+    return reduce("any", mask, axis, least=0)
+
+
+@builtin
+def all_(mask: Bools, axis: int | None = None) -> Any:
+    """Tell whether every element is true.
+
+    Args:
+        mask: A Bool, or an array or List of Bools.
+        axis: The axis to look along, as in `sum`. Left out, all elements are used.
+
+    Returns:
+        A Bool, or an array of Bools without that axis. It is true for no elements.
+
+    Examples:
+        X = [1, 2; 0, 4]
+        print(all(X > 0), all(X > 0, axis = 0))
+
+    See also:
+        any, equal
+    """
+    return reduce("all", mask, axis, least=0)

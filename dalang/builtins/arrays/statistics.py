@@ -1,0 +1,206 @@
+"""Sums, averages and spreads, over all elements or along one axis."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from dalang.base.memory import check_fits
+from dalang.builtins.arrays.arguments import checked_axis, reduce, reduced_count
+from dalang.interp.arrays import namespace
+from dalang.interp.parameters import Check, Floats, Numeric
+from dalang.interp.registry import builtin
+
+CHAPTER = "Arrays and mathematics"
+
+Quantiles = Annotated[
+    Floats,
+    Check(
+        "a Number from 0 to 1, or a Vector of them",
+        lambda q: q.ndim <= 1 and bool(np.all((q >= 0) & (q <= 1))),
+    ),
+]
+
+
+def _total(x: Any, axis: int | None, keepdims: bool = False) -> Any:
+    # On small arrays, NumPy's `sum`, `mean` and `var` spend most of their time before this call.
+    if type(x) is np.ndarray:
+        return np.add.reduce(x, axis, None, None, keepdims)
+    return x.sum(axis, keepdims=keepdims)
+
+
+def _variance(name: str, x: Any, axis: int | None) -> Any:
+    count = float(reduced_count(name, x, axis, least=2))
+    squares = x - _total(x, axis, keepdims=True) / count
+    squares *= squares
+    return _total(squares, axis) / (count - 1)
+
+
+@builtin
+def sum_(x: Numeric, axis: int | None = None) -> Any:
+    """Add up the elements.
+
+    Args:
+        x: A Number, an array or a List of Numbers. Bools count as 0 and 1.
+        axis: The axis to add along: in a Matrix, 0 gives a sum for each column and 1 for each
+            row. -1 is the last axis. Left out, all elements are added.
+
+    Returns:
+        A Number, or an array without that axis. The sum of nothing is 0.
+
+    Examples:
+        M = [1, 2, 3; 4, 5, 6]
+        print(sum(M), sum(M, axis = 0), sum(M, axis = 1))
+        print("{sum(M > 2)} elements are above 2")
+
+    See also:
+        mean, prod, cumsum
+    """
+    if axis is not None:
+        checked_axis(x, axis)
+    return _total(x, axis)
+
+
+@builtin
+def prod(x: Numeric, axis: int | None = None) -> Any:
+    """Multiply the elements together.
+
+    Args:
+        x: A Number, an array or a List of Numbers.
+        axis: The axis to multiply along, as in `sum`. Left out, all elements are used.
+
+    Returns:
+        A Number, or an array without that axis. The product of nothing is 1.
+
+    Examples:
+        print(prod(1 to 5), prod([1, 2; 3, 4], axis = 0))
+
+    See also:
+        sum
+    """
+    return reduce("prod", x, axis, least=0)
+
+
+@builtin
+def mean(x: Numeric, axis: int | None = None) -> Any:
+    """Average the elements.
+
+    Args:
+        x: A Number, an array or a List of Numbers; not empty. Bools count as 0 and 1.
+        axis: The axis to average along, as in `sum`. Left out, all elements are used.
+
+    Returns:
+        A Number, or an array without that axis. It is NaN wherever an element is.
+
+    Examples:
+        print(mean([1, 2, 6]), mean([1, 10; 3, 30], axis = 0))
+        print("accuracy {mean([0, 1, 1, 2] == [0, 1, 2, 2])}")
+
+    See also:
+        median, std, sum, isnan
+    """
+    count = reduced_count("mean", x, axis, least=1)
+    return _total(x, axis) / float(count)
+
+
+@builtin
+def median(x: Numeric, axis: int | None = None) -> Any:
+    """Find the middle value, which a few wild elements cannot move far.
+
+    Args:
+        x: A Number, an array or a List of Numbers; not empty.
+        axis: The axis to work along, as in `sum`. Left out, all elements are used.
+
+    Returns:
+        A Number, or an array without that axis. For an even count it is the mean of the two
+        middle values.
+
+    Examples:
+        print(median([1, 2, 1000]), median([1, 2, 3, 4]))
+
+    See also:
+        mean, quantile
+    """
+    reduced_count("median", x, axis, least=1)
+    return namespace(x).median(x, axis=axis)
+
+
+@builtin
+def std(x: Numeric, axis: int | None = None) -> Any:
+    """Measure the spread as the sample standard deviation.
+
+    Args:
+        x: An array or a List, of at least two numbers.
+        axis: The axis to work along, as in `sum`. Left out, all elements are used.
+
+    Returns:
+        The square root of `var`: a Number, or an array without that axis.
+
+    Examples:
+        print(std([2, 4, 6]))
+
+        # Give each column mean 0 and deviation 1.
+        X = [1, 100; 2, 300; 3, 500]
+        print((X - mean(X, axis = 0)) / std(X, axis = 0))
+
+    See also:
+        var, mean
+    """
+    variance = _variance("std", x, axis)
+    if (xp := namespace(x)) is np:
+        return np.sqrt(variance)
+    flat = variance == 0  # where the root's slope is infinite, and the gradient would be NaN
+    return xp.where(flat, 0, xp.sqrt(xp.where(flat, 1, variance)))
+
+
+@builtin
+def var(x: Numeric, axis: int | None = None) -> Any:
+    """Measure the spread as the sample variance.
+
+    Args:
+        x: An array or a List, of at least two numbers.
+        axis: The axis to work along, as in `sum`. Left out, all elements are used.
+
+    Returns:
+        A Number, or an array without that axis.
+
+    Examples:
+        print(var([2, 4, 6]))
+
+    How it works:
+        The squared distances from the mean are added up and divided by n - 1.
+
+    See also:
+        std, corr
+    """
+    return _variance("var", x, axis)
+
+
+@builtin
+def quantile(x: Numeric, q: Quantiles, axis: int | None = None) -> Any:
+    """Find the value that a given share of the elements lie below.
+
+    Args:
+        x: A Number, an array or a List of Numbers; not empty.
+        q: The share, from 0 to 1, or a Vector of shares.
+        axis: The axis to work along, as in `sum`. Left out, all elements are used.
+
+    Returns:
+        A Number, or an array without that axis. A Vector of shares adds a first axis.
+
+    Examples:
+        print(quantile(0 to 100, 0.99), quantile([1, 2, 3, 4], [0.25, 0.5, 0.75]))
+
+    How it works:
+        The result lies at place `q * (n - 1)` among the sorted elements, on the straight line
+        between its two neighbours.
+
+    See also:
+        median, sort
+    """
+    count = reduced_count("quantile", x, axis, least=1)
+    check_fits((q.size, x.size // count), "the result")
+    xp = namespace(x)
+    below, above = (xp.quantile(x, q, axis=axis, method=side) for side in ("lower", "higher"))
+    share = (q * (count - 1) % 1).reshape(q.shape + (1,) * (below.ndim - q.ndim))
+    # NumPy's own interpolation subtracts the neighbours, which gives NaN beside an Inf.
+    return xp.where(below == above, below, below * (1 - share) + above * share)

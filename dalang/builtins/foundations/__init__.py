@@ -1,0 +1,1 @@
+"""Initialisers, activations, losses and gradients."""

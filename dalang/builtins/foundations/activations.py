@@ -1,0 +1,233 @@
+"""Activations, on plain and traced arrays."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.builtins.arrays.arguments import NumericArray, described, reduced_count
+from dalang.interp.arrays import check_broadcast
+from dalang.interp.parameters import Numeric
+from dalang.interp.registry import builtin
+from dalang.nn import activations
+
+CHAPTER = "Foundations"
+
+
+@builtin(scalar=lambda x: 0.0 if x <= 0 else x)
+def relu(x: Numeric) -> Any:
+    """Keep the positive elements and turn the others into 0.
+
+    Args:
+        x: A Number or an array.
+
+    Returns:
+        The same shape.
+
+    Examples:
+        print(relu([-2, 0, 3]))
+        print("slopes {grad(x => sum(relu(x)), [-2, 0, 3])}")
+
+    How it works:
+        The slope at exactly 0 is taken to be 0. A NaN stays NaN, so it cannot hide.
+
+    See also:
+        leaky_relu, prelu, he_init
+    """
+    return activations.relu(x)
+
+
+@builtin
+def prelu(x: Numeric, a: Numeric) -> Any:
+    """Keep the positive elements and multiply the others by a slope that can be learned.
+
+    Args:
+        x: A Number or an array.
+        a: The slope: a Number, or a Vector with one for each column. 0 gives `relu`.
+
+    Returns:
+        The shape of `x`.
+
+    Examples:
+        print(prelu([-2, 3], 0.25))
+        print("gradient by the slope: {grad(a => sum(prelu([-2, -1, 3], a)), 0.25)}")
+
+    Reference:
+        He, Zhang, Ren and Sun (2015), "Delving deep into rectifiers", arXiv:1502.01852.
+
+    See also:
+        relu, leaky_relu, he_init
+    """
+    check_broadcast(x, a)
+    if np.broadcast_shapes(x.shape, np.shape(a)) != x.shape:
+        raise DalangError(f"{described(x)} cannot take its slopes from {described(a)}")
+    return activations.prelu(x, a)
+
+
+@builtin
+def leaky_relu(x: Numeric, a: Numeric = activations.LEAKY_SLOPE) -> Any:
+    """Keep the positive elements and shrink the others, so that no unit stops learning.
+
+    Args:
+        x: A Number or an array.
+        a: The slope of the negative side.
+
+    Returns:
+        The shape of `x`.
+
+    Examples:
+        print(leaky_relu([-2, 3]), leaky_relu([-2, 3], a = 0.2))
+
+    See also:
+        relu, prelu, elu
+    """
+    return prelu(x, a)
+
+
+@builtin
+def elu(x: Numeric) -> Any:
+    """Keep the positive elements and bend the others toward -1, as `exp(x) - 1`.
+
+    Args:
+        x: A Number or an array.
+
+    Returns:
+        The same shape.
+
+    Examples:
+        print(elu([-10, -1, 0, 2]))
+
+    Reference:
+        Clevert, Unterthiner and Hochreiter (2015), "Fast and accurate deep network learning by
+        exponential linear units (ELUs)", arXiv:1511.07289.
+
+    See also:
+        relu, gelu
+    """
+    return activations.elu(x)
+
+
+@builtin
+def gelu(x: Numeric) -> Any:
+    """Weight each element by the chance that a normal draw lies below it.
+
+    Args:
+        x: A Number or an array.
+
+    Returns:
+        The same shape.
+
+    Examples:
+        print("{gelu([-3, -1, 0, 1, 3]):.3f}")
+
+    How it works:
+        This is the tanh form, `x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x ^ 3)))`, which
+        lies within 0.001 of the exact one.
+
+    Reference:
+        Hendrycks and Gimpel (2016), "Gaussian error linear units (GELUs)", arXiv:1606.08415.
+
+    See also:
+        silu, relu
+    """
+    return activations.gelu(x)
+
+
+@builtin
+def silu(x: Numeric) -> Any:
+    """Weight each element by its own sigmoid; also known as swish.
+
+    Args:
+        x: A Number or an array.
+
+    Returns:
+        The same shape.
+
+    Examples:
+        print(silu([-3, 0, 3]))
+
+    See also:
+        gelu, sigmoid
+    """
+    return activations.silu(x)
+
+
+@builtin
+def sigmoid(x: Numeric) -> Any:
+    """Squash each element into the range from 0 to 1, as `1 / (1 + exp(-x))`.
+
+    Args:
+        x: A Number or an array, such as the logits of a yes-or-no question.
+
+    Returns:
+        The same shape.
+
+    Examples:
+        print(sigmoid([-1000, 0, 2, 1000]))
+
+    See also:
+        softmax, tanh, binary_cross_entropy
+    """
+    return activations.sigmoid(x)
+
+
+@builtin(scalar=math.tanh)
+def tanh(x: Numeric) -> Any:
+    """Squash each element into the range from -1 to 1 with the hyperbolic tangent.
+
+    Args:
+        x: A Number or an array.
+
+    Returns:
+        The same shape.
+
+    Examples:
+        print(tanh([-100, 0, 0.5]))
+
+    See also:
+        sigmoid, xavier_init
+    """
+    return activations.tanh(x)
+
+
+@builtin
+def softplus(x: Numeric) -> Any:
+    """Make each element positive with `log(1 + exp(x))`, a smooth `relu`.
+
+    Args:
+        x: A Number or an array.
+
+    Returns:
+        The same shape. Large elements do not overflow.
+
+    Examples:
+        print(softplus([-5, 0, 1000]))
+
+    See also:
+        relu, sigmoid
+    """
+    return activations.softplus(x)
+
+
+@builtin
+def softmax(x: NumericArray) -> Any:
+    """Turn logits into probabilities that add up to 1 along the last axis.
+
+    Args:
+        x: A Vector of logits, or an array with the classes on its last axis.
+
+    Returns:
+        The same shape.
+
+    Examples:
+        print(softmax([1, 2, 3]))
+
+        # Each row is a sample. Only the differences within a row matter.
+        print(softmax([0, 0; 1000, 1001]))
+
+    See also:
+        cross_entropy, sigmoid, choice
+    """
+    reduced_count("softmax", x, x.ndim - 1, least=1)
+    return activations.softmax(x)

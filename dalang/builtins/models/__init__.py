@@ -1,0 +1,1 @@
+"""Chains, graphs and ready-made models, and how scripts see a Model."""

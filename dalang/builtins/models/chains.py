@@ -1,0 +1,192 @@
+"""Building models from layers, and the ready-made ones."""
+
+from typing import Annotated, TypeAlias
+
+from dalang.builtins.models import model_type  # noqa: F401  (it makes Model a script's value)
+from dalang.builtins.specs import Layers, chained
+from dalang.interp.context import context
+from dalang.interp.parameters import Accepts, Check, Count, Finite, Share, accepts
+from dalang.interp.registry import builtin
+from dalang.nn import architectures
+from dalang.nn import summary as summaries
+from dalang.nn.labels import Label
+from dalang.nn.model import Model
+
+CHAPTER = "Models"
+
+Widths: TypeAlias = Annotated[
+    int | list[int],
+    Accepts("a Vector of widths above 0, such as [64, 32]", accepts(Count | list[Count]).convert),
+]
+Blocks: TypeAlias = Annotated[int, Check("a whole number from 1 to 1000", lambda n: 1 <= n <= 1000)]
+Classes: TypeAlias = Annotated[
+    int | list[Label],
+    Accepts("a count, or the labels", accepts(Count | list[Finite | str | bool]).convert),
+]
+
+
+@builtin
+def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> Model:
+    """Build an untrained model that passes its input through layers, one after another.
+
+    Args:
+        layers: A List of layers, or a single one.
+        seed: Reseeds the random generator before the weights are drawn.
+        scale: Whether the model standardises its inputs, and its targets if they are not labels.
+
+    Returns:
+        A Model. Its fields are `kind`, `layers`, `params` and `stats` (a Record for each layer),
+        `classes`, `optimizer`, `steps`, `loss_history`, `val_history` and `lr_history`.
+
+    Examples:
+        net = sequential((dense_layer(3, 5, activation = "tanh"), dense_layer(5, 1)), seed = 1)
+        print(net)
+        print(shape(net.params[0].w), net.params[0].b)
+
+        # Exclusive or, which no single layer can learn.
+        X = [0, 0; 0, 1; 1, 0; 1, 1]
+        y = [0, 1, 1, 0]
+        net = sequential((dense_layer(2, 8, activation = "relu"), dense_layer(8, 1)), seed = 42)
+        net = net.fit(X, y, epochs = 2000, lr = 0.5)
+        print("loss {net.loss_history[0]:.4f} -> {net.loss_history[end]:.4f}")
+        print(round(net.predict(X), 3))
+
+        # Sizes are checked at once.
+        try
+            net = sequential((dense_layer(2, 8), dense_layer(16, 1)))
+        catch e
+            print(e.message)
+        end
+
+    How it works:
+        Weights are drawn layer by layer, row by row, so a seed gives the same model on every
+        machine. The loss is "mse" until `fit` or `compile` names another. The optimizer is
+        `adam()`, unless the first `fit` is given just `lr`, which means `sgd(lr)`.
+
+    See also:
+        dense_layer, mlp_classifier, fit, summary
+    """
+    return architectures.sequential(chained(layers), context().generator(seed), scale=scale)
+
+
+@builtin
+def mlp_classifier(
+    in_dim: Count,
+    hidden: Widths,
+    classes: Classes,
+    dropout: Share = 0,
+    seed: int | None = None,
+    scale: bool = True,
+) -> Model:
+    """Build a multilayer perceptron that sorts rows of numbers into classes.
+
+    Args:
+        in_dim: How many features a row has.
+        hidden: The width of each hidden layer. `[]` gives logistic regression.
+        classes: How many classes there are, or their labels in the order of the outputs.
+        dropout: The rate of a dropout layer after each hidden layer.
+        seed: Reseeds the random generator before the weights are drawn.
+        scale: Whether the model standardises its inputs itself.
+
+    Returns:
+        An untrained Model with the loss "cross_entropy" and the optimizer `adam()`.
+
+    Examples:
+        X = [1; 2; 3; 7; 8; 9]
+        sizes = ["small", "small", "small", "large", "large", "large"]
+        net = mlp_classifier(1, [8], 2, seed = 1).fit(X, sizes, epochs = 300)
+        print(net.predict_class([0; 10]))
+
+        # Handwritten digits, straight from their pixel values.
+        data = read_csv("digits.csv")
+        parts = train_test_split(data.drop("digit").to_matrix(), data.digit, seed = 1)
+        net = mlp_classifier(64, [64], 10, seed = 1).fit(parts.X_train, parts.y_train, epochs = 30)
+        print("accuracy {net.evaluate(parts.X_test, parts.y_test).accuracy:.2f}")
+
+    How it works:
+        It is a `sequential` of dense layers with "relu", and a last one that gives a logit for
+        each class. Each feature is scaled by its mean and deviation in the training rows of the
+        first `fit`; a model that only sees `learn_one` keeps running estimates of both.
+
+    See also:
+        mlp_regressor, fit, predict_class, predict_proba
+    """
+    generator = context().generator(seed)
+    return architectures.mlp_classifier(
+        in_dim, listed(hidden), classes, generator, dropout=dropout, scale=scale
+    )
+
+
+@builtin
+def mlp_regressor(
+    in_dim: Count,
+    hidden: Widths,
+    out_dim: Count = 1,
+    dropout: Share = 0,
+    seed: int | None = None,
+    scale: bool = True,
+) -> Model:
+    """Build a multilayer perceptron that predicts quantities from rows of numbers.
+
+    Args:
+        in_dim: How many features a row has.
+        hidden: The width of each hidden layer. `[]` gives linear regression.
+        out_dim: How many quantities it predicts for each row.
+        dropout: The rate of a dropout layer after each hidden layer.
+        seed: Reseeds the random generator before the weights are drawn.
+        scale: Whether the model standardises its inputs and targets itself.
+
+    Returns:
+        An untrained Model with the loss "mse" and the optimizer `adam()`.
+
+    Examples:
+        # Neither the years nor the prices need scaling by hand.
+        year = 2000 to 2024
+        price = 150000 + 8000 * (year - 2000)
+        net = mlp_regressor(1, [], seed = 1).fit(year, price, epochs = 500, lr = 0.05)
+        print(round(net.predict_one([2030]), -3))
+
+        X = rand(500, 2, seed = 1)
+        y = sin(3 * X[:, 0]) .* X[:, 1]
+        net = mlp_regressor(2, [32, 32], seed = 1).fit(X[0:399], y[0:399])
+        print("R² on new rows: {net.evaluate(X[400:], y[400:]).r2:.2f}")
+
+    How it works:
+        It is a `sequential` of dense layers with "relu", and a plain last one. The network learns
+        standardised targets, and predictions are turned back into the target's own units. Until
+        it has seen a target, a model that scales predicts 0.
+
+    See also:
+        mlp_classifier, fit, predict, learn_one
+    """
+    generator = context().generator(seed)
+    return architectures.mlp_regressor(
+        in_dim, listed(hidden), out_dim, generator, dropout=dropout, scale=scale
+    )
+
+
+@builtin
+def summary(model: Model) -> None:
+    """Print a model's layers, with the size of each one's output and its number of parameters.
+
+    Args:
+        model: Any Model.
+
+    Returns:
+        Nothing.
+
+    Examples:
+        summary(mlp_classifier(64, [128, 32], 10, dropout = 0.1))
+
+    How it works:
+        Sizes are those of one sample. A `?` stands for a size that only the data can tell. The
+        layers inside layer 2 are numbered 2.1, 2.2 and so on, here and in errors.
+
+    See also:
+        sequential
+    """
+    context().stdout.write(summaries.summary(model) + "\n")
+
+
+def listed(hidden: int | list[int]) -> list[int]:
+    return hidden if isinstance(hidden, list) else [hidden]

@@ -1,0 +1,153 @@
+"""The one way from a script's X and Y to the arrays that a model takes."""
+
+import math
+import sys
+from collections.abc import Iterable
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import counted, listing
+from dalang.builtins.tables.table_type import column_of
+from dalang.data import encoding
+from dalang.data.table import Table, is_text, missing
+from dalang.interp.arrays import Array, is_traced
+from dalang.interp.context import context
+from dalang.interp.parameters import Accepts
+from dalang.interp.printing import describe
+from dalang.interp.values import List, Record, Value
+from dalang.nn.labels import show_label
+from dalang.nn.model import Model
+from dalang.nn.samples import Data
+
+# Which of these is right depends on the model, so the functions below do the checking.
+Inputs: TypeAlias = Annotated[Value, Accepts("an array, a Record or a Table", lambda X: X)]
+Targets: TypeAlias = Annotated[Value, Accepts("an array, a List or a Record", lambda Y: Y)]
+
+
+def inputs(model: Model, X: Value) -> Data:
+    if context().tracing:
+        raise DalangError("a model cannot be used inside a traced function")
+    if model.encoding is None:
+        return _data(X, "X")
+    if isinstance(X, Record):
+        return encoding.encode_row(model.encoding["features"], X)
+    return encoding.encode(model.encoding["features"], _table(X))
+
+
+def targets(model: Model, Y: Value) -> Data:
+    return _data(Y, "Y")
+
+
+def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[Any, Any]:
+    """Inputs and targets. Given no Y, a model from `fit_table` finds its target in X.
+
+    Such a model has no output to spare, so only `scoring` can take a new label.
+    """
+    encoded: Any = inputs(model, X)
+    if model.encoding is None:
+        if Y is None:
+            raise DalangError(
+                "this model needs targets as well as samples",
+                "give them after the samples; only a model from fit_table finds its own",
+            )
+        return encoded, targets(model, Y)
+    name = model.encoding["target"]
+    if isinstance(X, Record):
+        y = X.get(name) if Y is None else Y
+        if y is None or (isinstance(y, float) and math.isnan(y)):
+            raise DalangError(f"this Record has no value for the target `{name}`")
+        if not isinstance(y, float | bool | str):
+            return encoded, targets(model, y)
+        if not scoring:
+            _check_labels(model, name, [y])
+        return encoded, y
+    table = with_target(X, name, Y)
+    known = rows_with_target(table, name)
+    column = table.columns[name][known]
+    if not scoring:
+        _check_labels(model, name, column.tolist())
+    y = column.astype(str) if is_text(column) else column
+    return encoded if known.all() else encoded[known], y
+
+
+def _check_labels(model: Model, name: str, labels: Iterable[Any]) -> None:
+    classes = model.outputs[0].classes
+    if classes and None not in classes and (new := set(labels).difference(classes)):
+        raise DalangError(
+            f"the target `{name}` has {listing(sorted(map(show_label, new)))}, "
+            "which the model was not trained on",
+            "give fit_table rows of every class; train_test_split does with stratify = true",
+        )
+
+
+def with_target(X: Value, name: str, Y: Value) -> Table:
+    """The Table X with a target column: Y, or else its own."""
+    table = _table(X)
+    if Y is not None:
+        return table.with_column(name, column_of(name, Y, 1))
+    if name not in table.columns:
+        raise DalangError(
+            f"this Table has no column `{name}`, which is the model's target",
+            "give the targets after the Table",
+        )
+    return table
+
+
+def rows_with_target(table: Table, name: str) -> NDArray[np.bool_]:
+    """Which rows can be learned from or scored. The others are counted in a note."""
+    gaps = missing(table.column(name))
+    if gaps.all():
+        raise DalangError(f"no row of this Table has a value for the target `{name}`")
+    if gaps.any():
+        note(f"left out {counted(int(gaps.sum()), 'row')} with no `{name}`")
+    return ~gaps
+
+
+def note(text: str) -> None:
+    print(f"note: {text}", file=sys.stderr, flush=True)
+
+
+def _table(X: Value) -> Table:
+    if not isinstance(X, Table):
+        raise DalangError(
+            f"a model from fit_table takes a Table, but X is {describe(X)}",
+            "one sample can be a Record, such as a row table[0]",
+        )
+    return X
+
+
+def _data(value: Value, title: str) -> Data:
+    if isinstance(value, Record):
+        return {name: array(part, f"{title}.{name}") for name, part in value.items()}
+    return array(value, title)
+
+
+def array(value: Value, title: str) -> NDArray[Any]:
+    """Numbers, Bools or strings."""
+    if isinstance(value, Array):
+        if is_traced(value.data):
+            raise DalangError(f"{title} cannot be a traced value")
+        return np.asarray(value.data)
+    if isinstance(value, float | bool | str):
+        return np.array(value)
+    if not isinstance(value, List):
+        raise DalangError(
+            f"{title} must be an array, but it is {describe(value)}",
+            "to_matrix(table) gives a Table's numbers and table.name one column; "
+            "fit_table trains on a Table as it is"
+            if isinstance(value, Table)
+            else None,
+        )
+    kinds = set(map(type, value))
+    if kinds <= {float, bool} or kinds == {str}:
+        return np.array(value)
+    if type(None) in kinds:
+        row = next(index for index, item in enumerate(value) if item is None)
+        raise DalangError(f"{title} has none at row {row}", "drop_missing(table) drops such rows")
+    raise DalangError(
+        f"{title} is a List, so it must hold only Numbers or only Strings",
+        "stack(list) joins a List of arrays" if isinstance(value[0], Array) else None,
+    )

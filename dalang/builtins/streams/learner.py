@@ -1,0 +1,250 @@
+"""Learning in the background."""
+
+import contextlib
+import math
+import sys
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from dalang.builtins.models import samples
+from dalang.builtins.models.model_files import checkpointer
+from dalang.interp.arrays import Array
+from dalang.interp.context import context
+from dalang.interp.parameters import Check, Count, Positive
+from dalang.interp.printing import show
+from dalang.interp.registry import builtin
+from dalang.interp.values import Record, Value, register_type
+from dalang.nn.model import Model
+from dalang.nn.streams.checkpoints import Checkpoints
+from dalang.nn.streams.learner import Learner, Settings
+
+CHAPTER = "Continuous training"
+
+Example: TypeAlias = Annotated[tuple[Value, Value], Check("a pair (x, y)", bool)]
+
+register_type(Learner, "Learner")
+
+
+@show.register(Learner)
+def _(learner: Learner) -> str:
+    state = learner.status()
+    return (
+        f"<Learner: {'stopped' if learner.stopped else state['health']}, "
+        f"{state['learned']} of {state['submitted']} samples learned>"
+    )
+
+
+@builtin(must_use=True)
+def start_learner(
+    model: Model,
+    budget_ms: Positive | None = None,
+    queue: Count = 10000,
+    checkpoint: Path | None = None,
+    checkpoint_every: Positive = 30,
+    protect: bool = True,
+    example: Example | None = None,
+) -> Learner:
+    """Start training a model in the background, on the samples that `submit` hands over.
+
+    Args:
+        model: Any Model, new or already trained. It is not changed.
+        budget_ms: The milliseconds within which 99 in 100 calls of `submit` and `predict_one`
+            return. A full queue then drops its oldest sample; without a budget, `submit` waits.
+            A budget that this model cannot meet on this machine is an error.
+        queue: How many samples may wait to be learned.
+        checkpoint: A model file that is written as it goes, by `stop`, and however the script
+            ends. One that holds a more trained model is never replaced: resume with `load_model`.
+        checkpoint_every: The seconds between checkpoints.
+        protect: Whether to reject samples that are not finite or are wildly out of range, and to
+            undo updates that make the loss explode.
+        example: One sample `(x, y)`, which is not learned. A budget needs it if the model cannot
+            know its samples' sizes, such as the length of a sequence.
+
+    Returns:
+        A Learner. Unlike a Model it is a handle: every copy of it is the same Learner.
+
+    Examples:
+        learner = start_learner(mlp_regressor(1, [8], seed = 1))
+        learner.submit([1], 70)
+        print(learner.stop().predict_one([1]))
+
+        # A sensor fails twice, and a restart goes on from the checkpoint.
+        net = mlp_regressor(1, [8], seed = 1)
+        learner = start_learner(net, checkpoint = "plant.safetensors")
+        for t = 0 to 1999
+            x = rand(1)
+            learner.submit(x, where(t == 500, nan, where(t == 900, 1e6, 20 + 5 * x[0])))
+        end
+        learner.stop()
+        print("rejected {learner.status().rejected}")
+        learner = start_learner(load_model("plant.safetensors"), checkpoint = "plant.safetensors")
+        print(round(learner.predict_one([0.6])), learner.stop().steps)
+
+    How it works:
+        A thread takes whatever is queued and makes the updates of `learn_one` in one compiled
+        call, which leaves Python free. Only then does it publish the new model, so a prediction
+        never waits for an update or sees half of one. All of this is compiled, and the budget
+        tried out, before `start_learner` returns.
+
+        Protection keeps each feature's recent range, and rejects a value that lies more than four
+        such ranges outside it. When 16 of 32 samples lie well outside, the level has changed: the
+        range and the model's scaling move to the new one.
+
+    See also:
+        submit, predict_one, status, snapshot, stop, compile
+    """
+    checkpoints = None
+    if checkpoint is not None:
+        checkpoints = Checkpoints(
+            checkpoint, checkpointer(model, checkpoint), checkpoint_every, _warn
+        )
+    sample = None if example is None else samples.pair(model, *example)
+    return Learner(model, Settings(budget_ms, queue, protect, sample, checkpoints), _warn)
+
+
+@builtin
+def submit(learner: Learner, x: Value, y: Value = None) -> None:
+    """Hand a Learner one sample, without waiting for it to be learned.
+
+    Args:
+        learner: A Learner that has not been stopped.
+        x: One sample, as for `learn_one`. It is copied.
+        y: Its target or label. A model from `fit_table` finds it in `x`.
+
+    Returns:
+        Nothing.
+
+    Examples:
+        learner = start_learner(mlp_classifier(2, [8], 3, seed = 1))
+        learner.submit([0.5, 1], "walk")
+        learner.submit([nan, 4], "fly")
+        learner.submit([3, 9], "run")
+        print(learner.stop().classes)
+
+    How it works:
+        A sample of the wrong size is an error at once. One with NaN or Inf in it, or with a label
+        that the model has no room for, is rejected and counted; with `protect = false` it is an
+        error too. If the Learner's thread has failed, this raises its error.
+
+    See also:
+        start_learner, status, learn_one
+    """
+    model = learner.model
+    if model.encoding is not None and learner.settings.protect and _is_spoilt(model, x, y):
+        learner.submit(math.nan, math.nan)
+    elif y is None or model.encoding is not None or context().tracing:
+        learner.submit(*samples.pair(model, x, y))
+    else:
+        learner.submit(
+            x.data if type(x) is Array else samples.inputs(model, x),
+            y if type(y) in (float, str, bool) else samples.targets(model, y),
+        )
+
+
+@builtin
+def snapshot(learner: Learner) -> Model:
+    """Give a Learner's newest model, while it goes on learning.
+
+    Args:
+        learner: Any Learner.
+
+    Returns:
+        An ordinary Model, which later samples do not change. Queued samples are not in it yet.
+
+    Examples:
+        learner = start_learner(mlp_regressor(1, [8], seed = 1))
+        before = learner.snapshot()
+        learner.submit([1], 70)
+        learner.stop()
+        print(before.steps, learner.snapshot().steps)
+
+    See also:
+        start_learner, stop, save_model
+    """
+    learner.raise_failure()
+    return learner.model
+
+
+@builtin
+def status(learner: Learner) -> dict[str, Any]:
+    """Tell how a Learner is doing.
+
+    Args:
+        learner: Any Learner.
+
+    Returns:
+        A Record. `submitted` is always `learned + queued + dropped + rejected`, and `rollbacks`
+        counts the rejected samples whose update was undone. `health` is "warming_up", "nominal",
+        "drifting" or "degraded". `p50_ms` and `p99_ms` time the last 2000 calls of `submit` and
+        `predict_one`, and `over_budget` counts all that took too long. `lag_ms` is the age of the
+        oldest sample that is yet to be learned.
+
+    Examples:
+        learner = start_learner(mlp_regressor(1, [8], seed = 1))
+        for t = 0 to 1599
+            x = rand(1)
+            learner.submit(x, where(t < 1500, x[0], 1 - x[0]))  # the relation turns around
+        end
+        learner.stop()
+        now = learner.status()
+        print(now.submitted, now.learned, now.queued, now.health)
+
+    How it works:
+        It is drifting for 500 updates after the level changes, or after the mean of 50 losses is
+        twice that of each of the eight such blocks before. It is degraded while checkpoints fail,
+        or while a quarter of the last 100 samples are rejected.
+
+    See also:
+        start_learner, submit
+    """
+    learner.raise_failure()
+    return learner.status()
+
+
+@builtin
+def stop(learner: Learner) -> Model:
+    """Let a Learner learn what is queued, write its checkpoint and end.
+
+    Args:
+        learner: Any Learner. Afterwards it still predicts, but takes no more samples.
+
+    Returns:
+        Its last Model.
+
+    Examples:
+        learner = start_learner(mlp_regressor(1, [8], seed = 1))
+        for t = 1 to 100
+            learner.submit([t], 2 * t)
+        end
+        print(learner.stop().steps, learner)
+
+    How it works:
+        A Learner that is still running when the script ends, be that by an error, Ctrl-C or
+        SIGTERM, is stopped then. The checkpoint is written before the queue is learned, and again
+        afterwards.
+
+    See also:
+        start_learner, snapshot
+    """
+    return learner.stop()
+
+
+def _is_spoilt(model: Model, row: Value, y: Value) -> bool:
+    """Whether a table model's sample has no usable target, or an infinite cell."""
+    assert model.encoding is not None
+    name, classes = model.encoding["target"], model.outputs[0].classes
+    if not isinstance(row, Record) or (y is None and name not in row):
+        return False
+    target = row[name] if y is None else y
+    cells = [row.get(feature["name"]) for feature in model.encoding["features"]]
+    return (
+        target is None
+        or (isinstance(target, float) and math.isnan(target))
+        or (isinstance(target, float | str) and bool(classes) and target not in (classes or ()))
+        or any(isinstance(cell, float) and math.isinf(cell) for cell in cells)
+    )
+
+
+def _warn(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"warning: {text}", file=sys.stderr, flush=True)

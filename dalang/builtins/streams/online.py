@@ -1,0 +1,95 @@
+"""Learning and predicting one sample at a time."""
+
+from typing import Any
+
+from dalang.builtins.models import samples
+from dalang.interp.arrays import Array
+from dalang.interp.context import context
+from dalang.interp.registry import builtin
+from dalang.interp.values import Value
+from dalang.nn import online
+from dalang.nn.model import Model
+from dalang.nn.streams.learner import Learner
+
+CHAPTER = "Continuous training"
+
+
+@builtin(must_use=True)
+def learn_one(model: Model, x: Value, y: Value = None) -> Model:
+    """Update a model with a single sample.
+
+    Args:
+        model: Any Model, new or already fitted. It is not changed.
+        x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+        y: Its target or label. A model from `fit_table` finds it in `x`.
+
+    Returns:
+        The Model after one step of its optimizer.
+
+    Examples:
+        net = mlp_classifier(2, [8], 3, seed = 1)
+        net = net.learn_one([0.5, 1], "walk").learn_one([3, 9], "run")
+        print(net.steps, net.classes)
+
+        # Follow a relation that turns around halfway. Each sample is predicted, then learned.
+        net = mlp_regressor(1, [16], seed = 1).compile(optimizer = adam(lr = 0.01))
+        errors = []
+        for t = 0 to 3999
+            x = rand(1)
+            y = where(t < 2000, 50, -50) * x[0]
+            errors = append(errors, abs(net.predict_one(x) - y))
+            net = net.learn_one(x, y)
+        end
+        print("lost at the turn: {mean(errors[2000:2009]) > 10}")
+        print("found again: {mean(errors[3500:]) < 3}")
+
+    How it works:
+        It is the update of `fit` with a batch of one, with the model's own loss and optimizer.
+        A model that scales, and was never fitted, keeps a running mean and deviation of its inputs
+        and targets; after a `fit` they stay fixed. A new label takes a free output. A sample with
+        NaN or Inf in it is an error, and the model you had stays as it was.
+
+    See also:
+        predict_one, compile, prequential, start_learner, fit
+    """
+    if y is None or model.encoding is not None or context().tracing:
+        return online.learn_one(model, *samples.pair(model, x, y))
+    return online.learn_one(
+        model,
+        x.data if type(x) is Array else samples.inputs(model, x),
+        y if type(y) is float or type(y) is str else samples.targets(model, y),
+    )
+
+
+@builtin
+def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
+    """Predict a single sample, with the least delay.
+
+    Args:
+        model: Any Model; or a Learner, whose newest model is used.
+        x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+        proba: Whether a classifier gives its probabilities instead of a label.
+
+    Returns:
+        A classifier's label, which is `none` until it has seen one. Otherwise the model's output
+        for this sample: a Number if there is just one.
+
+    Examples:
+        net = mlp_regressor(2, [8], seed = 1)
+        print(net.predict_one([1, 2]), net.learn_one([1, 2], 70).predict_one([1, 2]))
+
+        iris = read_csv("iris.csv")
+        net = mlp_classifier(4, [16], 3, seed = 1)
+        net = net.fit(iris.drop("species").to_matrix(), iris.species, lr = 0.01)
+        flower = [5.0, 3.4, 1.5, 0.2]
+        print(net.predict_one(flower), round(net.predict_one(flower, proba = true), 1))
+
+    See also:
+        learn_one, predict, predict_class, start_learner
+    """
+    newest = model.model if isinstance(model, Learner) else model
+    plain = type(x) is Array and newest.encoding is None and not context().tracing
+    sample = x.data if plain else samples.inputs(newest, x)
+    if isinstance(model, Learner):
+        return model.predict_one(sample, proba=proba)
+    return online.predict_one(model, sample, proba=proba)

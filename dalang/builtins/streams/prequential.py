@@ -1,0 +1,62 @@
+"""Scoring a model on a stream as it learns."""
+
+from typing import Any
+
+from dalang.builtins.models import samples
+from dalang.interp.parameters import Size
+from dalang.interp.registry import builtin
+from dalang.interp.values import Value
+from dalang.nn.model import Model
+from dalang.nn.streams import prequential as streams
+
+CHAPTER = "Continuous training"
+
+
+@builtin(must_use=True)
+def prequential(
+    model: Model, X: Value, Y: Value = None, delay: Size | None = None
+) -> dict[str, Any]:
+    """Go through a stream's rows in order, predicting each before learning it.
+
+    Args:
+        model: Any Model, new or already trained. It is not changed.
+        X: The samples, along the first axis, in the order in which they came.
+        Y: Each sample's target or label. A model from `fit_table` takes a Table as X, and finds
+            the targets there.
+        delay: How many more rows are predicted before a row's target is known. If left out it is
+            0; or if the targets overlap, as those from `windows` do, their horizon less 1.
+
+    Returns:
+        A Record. `model` has learned every row. `predictions` holds what `predict_one` gave for
+        each, with NaN or `none` before a classifier's first label. `accuracy` or `mae` scores
+        them all, and `baseline` is the same score for the better naive guess: the last known
+        target, or the commonest label or the mean so far.
+
+    Examples:
+        x = 0 to 999
+        result = mlp_regressor(1, [8], seed = 1).prequential(x mod 2, 10 * (x mod 2))
+        print(round(result.predictions[996:], 1), round(result.baseline, 1))
+
+        # Raw columns, no epochs and no test set: every prediction is of a row not yet seen.
+        data = read_csv("phishing.csv")
+        X = data.drop("is_phishing").to_matrix()
+        net = mlp_classifier(9, [64], 2, seed = 1).compile(optimizer = adam(0.003), replay = 8)
+        result = net.prequential(X, data.is_phishing)
+        print("accuracy {result.accuracy:.1f}, naive {result.baseline:.2f}")
+
+        # What if each label came 300 rows late?
+        print(net.prequential(X, data.is_phishing, delay = 300).accuracy < result.accuracy - 0.05)
+
+    How it works:
+        It equals a loop of `predict_one` and `learn_one`, but hundreds of rows run in one
+        compiled call. The baseline uses only the targets that `delay` has released, and leaves
+        out the first rows, which have none.
+
+    Reference:
+        Dawid, A. P. (1984). Statistical theory: the prequential approach. Journal of the Royal
+        Statistical Society, Series A, 147(2).
+
+    See also:
+        learn_one, predict_one, compile, start_learner
+    """
+    return streams.prequential(model, *samples.pair(model, X, Y), delay)

@@ -1,0 +1,1 @@
+"""Training in batches, prediction and evaluation."""

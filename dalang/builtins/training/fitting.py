@@ -1,0 +1,190 @@
+"""Training in batches."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+from dalang.builtins.models import samples
+from dalang.builtins.models.model_files import checkpointer
+from dalang.builtins.models.samples import Inputs, Targets
+from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
+from dalang.builtins.training.progress import progress_bar
+from dalang.data.table import Table
+from dalang.interp.context import context
+from dalang.interp.parameters import Check, Count, NonNegative, Share, Size
+from dalang.interp.registry import builtin
+from dalang.interp.values import Value
+from dalang.nn import training
+from dalang.nn.learning import configure, with_replay
+from dalang.nn.model import Model, new_key
+
+CHAPTER = "Training"
+
+Losses: TypeAlias = (
+    LossSpec | Annotated[dict[str, LossSpec], Check("a Record of such, by output", bool)]
+)
+Validation: TypeAlias = Share | Annotated[tuple[Value, Value], Check("a pair (X, Y)", bool)] | Table
+ClassWeights: TypeAlias = (
+    Literal["balanced"]
+    | Annotated[dict[str, NonNegative], Check("a Record of weights by label", bool)]
+    | Annotated[list[NonNegative], Check("a Vector with a weight for each output", any)]
+)
+
+
+@builtin(must_use=True)
+def fit(
+    model: Model,
+    X: Inputs,
+    Y: Targets = None,
+    epochs: Count = 100,
+    batch_size: Count = 32,
+    optimizer: OptimizerSpec | None = None,
+    lr: Rate | None = None,
+    loss: Losses | None = None,
+    shuffle: bool = True,
+    validation: Validation | None = None,
+    patience: Count | None = None,
+    l1: NonNegative | None = None,
+    l2: NonNegative | None = None,
+    clip_norm: NonNegative | None = None,
+    class_weight: ClassWeights | None = None,
+    checkpoint: Path | None = None,
+    seed: int | None = None,
+) -> Model:
+    """Train a model on rows of data, going on from where it stands.
+
+    Args:
+        model: The Model to start from. It is not changed.
+        X: The samples, along the first axis.
+        Y: Each sample's target: numbers for a regressor, labels of any kind for a classifier. A
+            model from `fit_table` takes a Table as X, and finds the targets there.
+        epochs: How many times to go through the data.
+        batch_size: How many samples make one update.
+        optimizer: Such as `adam()` or `sgd(0.1)`. Like `lr`, `loss`, `l1`, `l2` and `clip_norm`,
+            it stays with the model, and is the model's own if left out.
+        lr: A new learning rate, or schedule, for the optimizer.
+        loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
+            `(y, out)` that gives a Number or one value a sample.
+        shuffle: Whether each epoch takes the rows in a new order.
+        validation: A share of the rows to hold out, a pair `(X, Y)` or a Table, whose loss after
+            each epoch goes into `val_history`.
+        patience: Stop after this many epochs without a new lowest validation loss, and return
+            the best epoch's model, or the given one if it is trained and no epoch beats it.
+            Without `validation`, a tenth of the rows is held out.
+        l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is minimised.
+        l2: Adds `l2 * sum(w .^ 2)` likewise.
+        clip_norm: Shrinks any gradient that is longer than this. 0 turns clipping off.
+        class_weight: "balanced" makes every class count alike, however rare. Or give a Record of
+            weights by label, or a Vector with one for each output.
+        checkpoint: A model file that is written every few seconds, on Ctrl-C and at the end. One
+            that holds a more trained model is never replaced: resume from it with `load_model`.
+        seed: Reseeds the random generator, and draws from it the key for shuffling and dropout.
+
+    Returns:
+        A new Model, with one more entry for each epoch in `loss_history` and `lr_history`.
+
+    Examples:
+        x = [0, 1, 2, 3]
+        line = sequential(dense_layer(1, 1), seed = 1).fit(x, 2 * x + 1, epochs = 500, lr = 0.1)
+        print(round(line.predict([10]), 3))
+
+        # Stop when held-out rows no longer gain, and keep the best epoch.
+        data = read_csv("digits.csv")
+        parts = train_test_split(data.drop("digit").to_matrix(), data.digit, seed = 1)
+        net = mlp_classifier(64, [64], 10, seed = 1)
+        net = net.fit(parts.X_train, parts.y_train, epochs = 500, validation = 0.2, patience = 10)
+        print("stopped early: {length(net.loss_history) < 500}")
+        print("accuracy {net.evaluate(parts.X_test, parts.y_test).accuracy:.2f}")
+
+        # A loss of your own: this one aims at the 90th percentile.
+        pinball(y, out) := max(0.9 * (y - out), 0.1 * (out - y))
+        X = rand(1000, 1, seed = 1)
+        y = 10 * X + randn(1000, 1)
+        net = mlp_regressor(1, [8], seed = 1).fit(X, y, loss = pinball, lr = cosine_decay(0.01))
+        print("share of targets below it: {mean(y < net.predict(X)):.1f}")
+
+    How it works:
+        Many updates run in one compiled program, which is kept for later calls and later runs.
+        `loss_history` holds each epoch's mean loss, with each batch measured before its update
+        and no penalty added. A named loss sees standardised targets; a function sees them in
+        their own units, or a classifier's output indices and logits.
+
+        A share held out is the same rows each time, with every class in both parts. It is the
+        last rows if `shuffle` is false, or if the rows are overlapping windows of a series.
+
+    See also:
+        compile, evaluate, predict, learn_one, cross_validate
+    """
+    model = configure(
+        model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
+    )
+    if seed is not None:
+        model = model.with_state(key=new_key(context().generator(seed)))
+    save = None if checkpoint is None else checkpointer(model, checkpoint)
+    held_out: Any = validation
+    if isinstance(validation, tuple):
+        held_out = samples.pair(model, *validation)
+    elif isinstance(validation, Table):
+        held_out = samples.pair(model, validation, None)
+    X, Y = samples.pair(model, X, Y)
+    with progress_bar(epochs) as report:
+        plan = training.Plan(
+            epochs, batch_size, shuffle, held_out, patience, class_weight, save, report
+        )
+        return training.fit(model, X, Y, plan)
+
+
+@builtin(must_use=True)
+def compile_(
+    model: Model,
+    optimizer: OptimizerSpec | None = None,
+    loss: Losses | None = None,
+    l1: NonNegative | None = None,
+    l2: NonNegative | None = None,
+    clip_norm: NonNegative | None = None,
+    replay: Size | None = None,
+    memory: Count | None = None,
+) -> Model:
+    """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
+
+    Args:
+        model: The Model to start from. It is not changed.
+        optimizer: Such as `adam()` or `sgd(0.1)`.
+        loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
+            `(y, out)` that gives a Number or one value a sample.
+        l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is minimised.
+        l2: Adds `l2 * sum(w .^ 2)` likewise.
+        clip_norm: Shrinks any gradient that is longer than this. 0 turns clipping off.
+        replay: How many earlier samples each update of `learn_one`, `prequential` or a Learner
+            also trains on, drawn at random from the memory. 0 turns replay off.
+        memory: How many of the latest samples replay draws from; at first 1000.
+
+    Returns:
+        A new Model. Whatever is left out stays as it was.
+
+    Examples:
+        net = sequential(dense_layer(1, 1, init = "zeros")).compile(optimizer = sgd(0.1))
+        print(net.learn_one([1], 5).params[0].w)
+
+        # Clipping bounds what a single wild target can do.
+        print(net.compile(clip_norm = 1).learn_one([1], 5000).params[0].w)
+
+        # Replay gets more out of a short stream.
+        data = read_csv("image_segments.csv")
+        X = data.drop("category").to_matrix()
+        net = mlp_classifier(18, [64], 7, seed = 1)
+        plain = net.prequential(X, data.category).accuracy
+        print(net.compile(replay = 8).prequential(X, data.category).accuracy > plain + 0.02)
+
+    How it works:
+        An optimizer of the same kind keeps its state, such as Adam's averages, so changing the
+        rate does not disturb training. A cross-entropy loss makes the model a classifier, and is
+        taken from the logits even when the last layer has a softmax or a sigmoid.
+
+        The replay memory is part of the Model and of its file. `fit`, which comes back to every
+        row anyway, neither uses nor fills it.
+
+    See also:
+        fit, learn_one, adam
+    """
+    model = with_replay(model, replay, memory)
+    return configure(model, optimizer=optimizer, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm)

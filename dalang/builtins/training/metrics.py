@@ -1,0 +1,233 @@
+"""Scoring predictions."""
+
+from typing import Any
+
+import numpy as np
+
+from dalang.builtins.training import metric_arguments as arguments
+from dalang.interp.registry import builtin
+from dalang.interp.values import Value
+from dalang.nn import metrics
+from dalang.nn.labels import Label
+
+CHAPTER = "Metrics"
+
+
+@builtin
+def accuracy(y: Value, predicted: Value) -> float:
+    """Give the share of labels that were predicted rightly.
+
+    Args:
+        y: The true labels: Numbers, Bools or Strings.
+        predicted: The predicted labels, as `predict_class` gives them.
+
+    Returns:
+        A Number from 0 to 1.
+
+    Examples:
+        print(accuracy(["cat", "dog", "dog", "eel"], ["cat", "dog", "cat", "eel"]))
+
+        # Where one class is rare, a useless guess scores well. Recall shows it up.
+        faulty = (1 to 100) > 97
+        never = zeros(100) > 0
+        print(accuracy(faulty, never), recall(faulty, never))
+
+    See also:
+        f1, confusion_matrix, evaluate, predict_class
+    """
+    return metrics.accuracy(*arguments.label_pair(y, predicted))
+
+
+@builtin
+def precision(y: Value, predicted: Value, positive: Label | None = None) -> float:
+    """Give the share of the samples put in a class that truly belong to it.
+
+    Args:
+        y: The true labels: Numbers, Bools or Strings.
+        predicted: The predicted labels, as `predict_class` gives them.
+        positive: The class to score. Left out, it is the later of two in sorted order, such as 1,
+            `true` or "yes"; beyond two, each class is scored and all count alike in the mean.
+
+    Returns:
+        A Number from 0 to 1. A class that is never predicted scores 0.
+
+    Examples:
+        print(precision([1, 1, 0, 0, 0], [1, 1, 1, 1, 0]))
+
+        y = ["fraud", "fraud", "ok", "ok", "ok"]
+        flagged = ["fraud", "ok", "ok", "ok", "ok"]
+        print(precision(y, flagged, positive = "fraud"))
+
+    See also:
+        recall, f1, confusion_matrix
+    """
+    return metrics.class_scores(*arguments.labels_and_positive(y, predicted, positive)).precision
+
+
+@builtin
+def recall(y: Value, predicted: Value, positive: Label | None = None) -> float:
+    """Give the share of a class's samples that were found.
+
+    Args:
+        y: The true labels: Numbers, Bools or Strings.
+        predicted: The predicted labels, as `predict_class` gives them.
+        positive: The class to score. Left out, it is the later of two in sorted order, such as 1,
+            `true` or "yes"; beyond two, each class is scored and all count alike in the mean.
+
+    Returns:
+        A Number from 0 to 1. A class that has no true sample scores 0.
+
+    Examples:
+        print(recall([1, 1, 1, 1, 0], [1, 1, 1, 0, 0]))
+
+        # A lower threshold finds more, at a cost in precision.
+        y = [0, 0, 1, 0, 1, 1]
+        chance = [0.1, 0.3, 0.4, 0.45, 0.7, 0.9]
+        for threshold in [0.5, 0.2]
+            found = chance > threshold
+            print("recall {recall(y, found):.2f}, precision {precision(y, found):.2f}")
+        end
+
+    See also:
+        precision, f1, roc_auc
+    """
+    return metrics.class_scores(*arguments.labels_and_positive(y, predicted, positive)).recall
+
+
+@builtin
+def f1(y: Value, predicted: Value, positive: Label | None = None) -> float:
+    """Give the harmonic mean of precision and recall, which is high only if both are.
+
+    Args:
+        y: The true labels: Numbers, Bools or Strings.
+        predicted: The predicted labels, as `predict_class` gives them.
+        positive: The class to score. Left out, it is the later of two in sorted order, such as 1,
+            `true` or "yes"; beyond two, each class is scored and all count alike in the mean.
+
+    Returns:
+        A Number from 0 to 1.
+
+    Examples:
+        print(f1([1, 1, 1, 0], [1, 1, 0, 0]))
+
+        y = ["walk", "walk", "walk", "run", "run", "fall"]
+        guess = ["walk", "walk", "walk", "run", "run", "run"]
+        print("all: {f1(y, guess):.2f}, falls: {f1(y, guess, positive = "fall"):.2f}")
+
+    See also:
+        precision, recall, evaluate
+    """
+    return metrics.class_scores(*arguments.labels_and_positive(y, predicted, positive)).f1
+
+
+@builtin
+def roc_auc(y: Value, scores: Value, classes: list[Label | None] | None = None) -> float:
+    """Give the area under the ROC curve: how well scores rank a class above the rest.
+
+    Args:
+        y: The true labels, of at least two classes.
+        scores: What `predict_proba` gives: a column for each class. For two classes it may be one
+            score a sample, of any range, that is higher for the later class.
+        classes: The label of each column, as `model.classes` lists them. Left out, the columns
+            are the sorted labels, which is the order that `fit` gives them.
+
+    Returns:
+        1 for a perfect ranking and 0.5 for one by chance. Beyond two classes, the mean over each
+        class against the rest.
+
+    Examples:
+        print(roc_auc([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9]))
+
+        data = read_csv("penguins.csv").drop_missing()
+        parts = train_test_split(data, data.sex, seed = 1)
+        net = fit_table(parts.X_train, "sex")
+        print("above 0.9: {roc_auc(parts.y_test, net.predict_proba(parts.X_test)) > 0.9}")
+
+    How it works:
+        It is the share of all pairs of a positive and a negative sample in which the positive one
+        scores higher, with a tie counting half. No threshold is involved.
+
+    Reference:
+        Hanley and McNeil (1982), The Meaning and Use of the Area under a Receiver Operating
+        Characteristic (ROC) Curve, Radiology 143.
+
+    See also:
+        predict_proba, recall, precision
+    """
+    each = arguments.scored_classes(y, scores, classes)
+    return float(np.mean([metrics.roc_auc(*pair) for pair in each]))
+
+
+@builtin
+def confusion_matrix(y: Value, predicted: Value) -> Any:
+    """Count how often each true label was predicted as each label.
+
+    Args:
+        y: The true labels: Numbers, Bools or Strings.
+        predicted: The predicted labels, as `predict_class` gives them.
+
+    Returns:
+        A square Matrix, with true labels as rows and predicted ones as columns. Both run over
+        the sorted labels that occur in either argument.
+
+    Examples:
+        print(confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"]))
+
+        iris = read_csv("iris.csv")
+        net = fit_table(iris.select("species", "sepal_length", "sepal_width"), "species", seed = 1)
+        counts = confusion_matrix(iris.species, net.predict_class(iris))
+        show(heatmap(counts, labels = net.classes, xlabel = "predicted", ylabel = "true"))
+
+    See also:
+        accuracy, precision, recall, heatmap
+    """
+    return metrics.confusion_matrix(*arguments.label_pair(y, predicted))
+
+
+@builtin
+def rmse(y: Value, predicted: Value) -> float:
+    """Give the root of the mean squared error, in the target's own units.
+
+    Args:
+        y: The true values.
+        predicted: As many predictions. A one-column Matrix counts as a Vector.
+
+    Returns:
+        A Number, 0 or more. With several targets, all their errors are pooled.
+
+    Examples:
+        print(rmse([10, 20], [13, 17]))
+
+        # One large miss weighs more here than in the mean absolute error.
+        print(rmse([0, 0, 0, 0], [0, 0, 0, 8]), mae([0, 0, 0, 0], [0, 0, 0, 8]))
+
+    See also:
+        r2, mae, mse, evaluate
+    """
+    return metrics.rmse(*arguments.quantity_pair(y, predicted))
+
+
+@builtin
+def r2(y: Value, predicted: Value) -> float:
+    """Give R², the share of the target's variance that the predictions explain.
+
+    Args:
+        y: The true values.
+        predicted: As many predictions. A one-column Matrix counts as a Vector.
+
+    Returns:
+        1 for exact predictions, 0 for always giving the mean, and less for worse. With several
+        targets, the mean over the columns.
+
+    Examples:
+        y = [1, 2, 3, 4]
+        print(r2(y, [1, 2, 3, 5]), r2(y, [2.5, 2.5, 2.5, 2.5]), r2(y, reverse(y)))
+
+    How it works:
+        It is `1 - sum((y - predicted) .^ 2) / sum((y - mean(y)) .^ 2)`. A target that never
+        varies scores 1 if it is met exactly, and else 0.
+
+    See also:
+        rmse, evaluate
+    """
+    return metrics.r2(*arguments.quantity_pair(y, predicted))

@@ -1,0 +1,150 @@
+"""Using a trained model on many rows."""
+
+from typing import Any
+
+from dalang.builtins.models import samples
+from dalang.builtins.models.samples import Inputs, Targets
+from dalang.interp.arrays import Array
+from dalang.interp.context import context
+from dalang.interp.registry import builtin
+from dalang.interp.values import Record, Value, to_python
+from dalang.nn import prediction
+from dalang.nn.model import Model
+
+CHAPTER = "Training"
+
+
+def _holds_arrays(model: Model, X: Value) -> bool:
+    parts = X.values() if isinstance(X, Record) and model.encoding is None else [X]
+    return all(isinstance(part, Array) for part in parts)
+
+
+@builtin
+def predict(model: Model, X: Inputs) -> Any:
+    """Give a model's outputs for some samples.
+
+    Args:
+        model: Any Model.
+        X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
+            a Table, or a Record.
+
+    Returns:
+        A row for each sample: quantities in the target's own units, or a classifier's logits.
+
+    Examples:
+        net = sequential(dense_layer(2, 1))
+        net.params[0] = {w = [1; 10], b = [0.5]}
+        print(net.predict([1, 2; 3, 4]))
+        print(net.predict([1, 2]))
+
+        X = rand(400, 2, seed = 1)
+        net = mlp_regressor(2, [32], 2, seed = 1).fit(X, 100 * X + 1000)
+        print(round(net.predict([0.2, 0.7]), -1))
+
+    How it works:
+        Nothing is random and nothing is learned, so a row's result is the same in any batch. Rows
+        are worked through in chunks, and millions need little more memory than their result.
+        Inside a function given to `grad`, it can be differentiated with respect to `X`.
+
+    See also:
+        predict_class, predict_proba, predict_one, evaluate
+    """
+    if context().tracing and _holds_arrays(model, X):
+        return prediction.predict_traced(model, to_python(X), proba=False)
+    return prediction.predict(model, samples.inputs(model, X))
+
+
+@builtin
+def predict_proba(model: Model, X: Inputs) -> Any:
+    """Give a classifier's probability for each class.
+
+    Args:
+        model: A classifier.
+        X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
+            a Table, or a Record.
+
+    Returns:
+        A row for each sample, with columns in the order of `model.classes`. A model with a single
+        output gives one column: the probability of the second of its two classes.
+
+    Examples:
+        iris = read_csv("iris.csv")
+        X = iris.drop("species").to_matrix()
+        net = mlp_classifier(4, [16], 3, seed = 1).fit(X, iris.species, lr = 0.01)
+        print(net.classes)
+        print(round(net.predict_proba(X[[0, 100], :]), 1))
+
+    How it works:
+        It is the softmax of the logits, or their sigmoid under "binary_cross_entropy", applied
+        once even if the last layer has one too. An output that has no label yet gets 0.
+
+    See also:
+        predict_class, predict, predict_one
+    """
+    if context().tracing and _holds_arrays(model, X):
+        return prediction.predict_traced(model, to_python(X), proba=True)
+    return prediction.predict_proba(model, samples.inputs(model, X))
+
+
+@builtin
+def predict_class(model: Model, X: Inputs) -> Any:
+    """Give the likeliest label for each sample.
+
+    Args:
+        model: A classifier.
+        X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
+            a Table, or a Record.
+
+    Returns:
+        The labels as training gave them: a Vector of Numbers or Bools, or a List of Strings.
+        A graph with named outputs gives a Record, with a field for each one that classifies.
+
+    Examples:
+        X = [-2; -1; 1; 2]
+        net = mlp_classifier(1, [], 2, seed = 1).fit(X, [-1, -1, 1, 1], lr = 0.1)
+        print(net.predict_class([-5; 0.5]))
+
+        iris = read_csv("iris.csv")
+        net = mlp_classifier(4, [16], 3, seed = 1)
+        net = net.fit(iris.drop("species").to_matrix(), iris.species, lr = 0.01)
+        print(net.predict_class([5.0, 3.4, 1.5, 0.2; 6.9, 3.1, 5.9, 2.3]))
+
+    See also:
+        predict_proba, predict_one, evaluate
+    """
+    return prediction.predict_class(model, samples.inputs(model, X))
+
+
+@builtin
+def evaluate(model: Model, X: Inputs, Y: Targets = None) -> dict[str, Any]:
+    """Score a model on samples whose targets are known.
+
+    Args:
+        model: Any Model.
+        X: The samples, along the first axis.
+        Y: Their targets or labels. A model from `fit_table` finds them in the Table.
+
+    Returns:
+        The Record `{loss, accuracy, f1}` for a classifier, or `{loss, mae, rmse, r2}`.
+
+    Examples:
+        net = sequential(dense_layer(1, 1))
+        net.params[0].w = [2] as matrix(1, 1)
+        print(net.evaluate([1, 2, 3, 4], [2, 4, 6, 10]))
+
+        data = read_csv("digits.csv")
+        parts = train_test_split(data.drop("digit").to_matrix(), data.digit, seed = 1)
+        net = mlp_classifier(64, [64], 10, seed = 1).fit(parts.X_train, parts.y_train, epochs = 30)
+        scores = net.evaluate(parts.X_test, parts.y_test)
+        print("accuracy {scores.accuracy:.2f}, F1 {scores.f1:.2f}")
+
+    How it works:
+        `loss` is the model's own, as in `loss_history`, so it is in standardised units if the
+        model scales its targets. `mae` and `rmse` are always in the target's units. Beyond two
+        classes, `f1` is the mean of each class's. A label that the model was not trained on
+        counts as a miss, with a note, and its rows are left out of `loss`.
+
+    See also:
+        fit, cross_validate, predict
+    """
+    return prediction.evaluate(model, *samples.pair(model, X, Y, scoring=True), samples.note)
