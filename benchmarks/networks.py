@@ -103,7 +103,7 @@ def _losses(ours: float, theirs: float) -> str:
 
 
 def _learn_one(sizes: list[int], scale: bool, must_reach: float, aim: float) -> Iterator[Result]:
-    X, y = problem(sizes, 1000)
+    X, y = problem(sizes, 5000)  # enough that the p99 is not set by the first, cold calls
     start = model_of(sizes, scale)
     ours, theirs = script("learn_one.da", net=start, X=X, y=y), TorchNetwork(start, X, y)
     torch.set_num_threads(1)

@@ -1,9 +1,11 @@
-"""Refusing an allocation that cannot succeed, before the system starts to swap."""
+"""Allocations: refusing those that cannot succeed, and keeping repeated ones cheap."""
 
 import functools
 import math
 import os
 from collections.abc import Iterable
+
+import numpy as np
 
 from dalang.base.errors import DalangError
 
@@ -14,6 +16,16 @@ def _installed_bytes() -> float:
     if not hasattr(os, "sysconf"):
         return math.inf
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+@functools.cache
+def keep_freed_buffers() -> None:
+    """Spare a loop the page faults of getting its large temporaries from the system on each turn.
+
+    glibc keeps freed memory in proportion to the largest block that it has seen freed, up to 32 MB.
+    This block is never touched, so it takes no memory itself.
+    """
+    np.empty(31 << 20, np.uint8)
 
 
 def check_fits(shape: Iterable[float], what: str = "this array", item_bytes: int = 8) -> None:

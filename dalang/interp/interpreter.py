@@ -13,6 +13,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.files import explain_os_error
+from dalang.base.memory import keep_freed_buffers
 from dalang.interp.compiler.program import Program, compile_program
 from dalang.interp.compiler.unit import Setting
 from dalang.interp.context import ACTIVE, Context
@@ -51,6 +52,7 @@ class Variables(Mapping[str, Value]):
 
 class Interpreter:
     def __init__(self, context: Context) -> None:
+        keep_freed_buffers()
         self.context = context
         self._hosts: dict[str, Builtin] = {}
         self.builtins: Mapping[str, Builtin] = ChainMap(self._hosts, REGISTRY)  # type: ignore[arg-type]

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from dalang.nn import runtime
-from dalang.nn.kernels import Kernel, small_program
+from dalang.nn.kernels import Kernel, apart, small_program
 from dalang.nn.layers import Tree
 from dalang.nn.model import State
 from dalang.nn.prediction import in_own_units
 from dalang.nn.runtime import Tensor
 from dalang.nn.step import Batch, Forward, Step
-from dalang.nn.trees import Layout, join, join_bits, leaves, map_leaves
+from dalang.nn.trees import Layout, join, leaves, map_leaves
 
-_HEADER = 16  # words, so that the weights start on a cache line
+_CACHE_LINE = 16  # words; a vector that starts on one is quicker to read and write
 _ROW_WEIGHT = 1e-19  # so weighted, only a value near the 32-bit limit has an infinite square
 
 
@@ -28,8 +28,12 @@ def pack(state: State) -> tuple[Layout, Tensor]:
     runtime.start()
     import jax
 
-    contents = (np.ones(_HEADER, np.int32), state)
-    return Layout(contents), jax.device_put(join_bits(contents))
+    contents = (np.ones(1, np.int32), state)
+    layout = Layout(contents, _CACHE_LINE)
+    packed = np.zeros(layout.size, np.int32)
+    for slot, part in zip(layout.slots(), leaves(contents), strict=True):
+        packed[slot.start : slot.stop] = part.ravel().view(np.int32)
+    return layout, jax.device_put(packed)
 
 
 def unpack(layout: Layout, packed: Tensor) -> State:
@@ -85,11 +89,11 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
     def update(packed: Tensor, sound: Tensor, gradient: Tensor, changes: dict[str, Any]) -> Tensor:
         state = unpack(state_layout, packed)._replace(**changes)
         # Each part is written straight into its place, which saves the copy that joining makes.
-        result = jax.lax.dynamic_update_slice(jnp.zeros_like(packed), sound[None], (0,))
-        start = _HEADER
-        for part in leaves(step.update(state, gradient)):
-            result = jax.lax.dynamic_update_slice(result, part.ravel().view("int32"), (start,))
-            start += part.size
+        # Unless the zeros are kept apart, XLA turns the first write into a slower padding.
+        result = apart(lambda: jnp.zeros(packed.shape, packed.dtype))
+        parts = leaves((sound, step.update(state, gradient)))
+        for slot, part in zip(state_layout.slots(), parts, strict=True):
+            result = jax.lax.dynamic_update_slice(result, part.ravel().view("int32"), (slot.start,))
         return result
 
     def learn(kernel: Kernel, packed: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:

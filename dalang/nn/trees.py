@@ -44,11 +44,12 @@ class Slot:
 class Layout:
     """Where each array of a tree lies in a vector. It holds no data, and can be a cache key."""
 
-    def __init__(self, tree: Any) -> None:
+    def __init__(self, tree: Any, alignment: int = 1) -> None:
         self.size = 0
 
         def place(leaf: Tensor) -> Slot:
-            start, self.size = self.size, self.size + math.prod(leaf.shape)
+            start = self.size + -self.size % alignment
+            self.size = start + math.prod(leaf.shape)
             return Slot(start, self.size, leaf.shape, leaf.dtype)
 
         self._slots = map_leaves(place, tree)

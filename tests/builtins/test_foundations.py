@@ -64,7 +64,7 @@ def test_passes_the_gradient_check(evaluate, f):
 @pytest.mark.parametrize("f", ACTIVATIONS | LOSSES)
 def test_is_pure_under_jit(evaluate, f):
     function, expected = evaluate(f"f = {f}; (f, f(x))", **DATA)
-    compiled = jax.jit(Traced(function))
+    compiled = jax.jit(Traced(function.script_function))
     first = compiled(X)
     compiled(-X)
     assert_array_equal(compiled(X), first)
