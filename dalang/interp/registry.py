@@ -109,6 +109,9 @@ class Builtin:
                     result = body(first(given[0]), second(given[1]), third(given[2]))
                 elif call_shape == 0:
                     result = body()
+                elif count == len(named) == 1:
+                    [(name, value)] = named.items()
+                    result = body(converters[0](given[0]), **{name: converters[1](value)})
                 else:
                     values = [*map(operator.call, converters, (*given, *named.values()))]
                     result = body(*values[:count], **dict(zip(named, values[count:], strict=True)))
