@@ -24,7 +24,7 @@ Quantiles = Annotated[
 def _total(x: Any, axis: int | None, keepdims: bool = False) -> Any:
     # On small arrays, NumPy's `sum`, `mean` and `var` spend most of their time before this call.
     if type(x) is np.ndarray:
-        return np.add.reduce(x, axis, None, None, keepdims)
+        return np.add.reduce(x, axis, keepdims=keepdims)  # type: ignore[call-overload]
     return x.sum(axis, keepdims=keepdims)
 
 
