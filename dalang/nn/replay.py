@@ -19,7 +19,7 @@ Shapes: TypeAlias = tuple[tuple[int, ...], ...]
 """The sizes of one sample's inputs, and then of its targets."""
 
 _DRAWS_A_BLOCK = 4096
-_MOST_DRAWS = 10_000  # each is a row of every update's batch
+MOST_DRAWS = 10_000  # each is a row of every update's batch
 _LEAST_ROOM = 16
 _CLAIM = threading.Lock()
 
@@ -64,9 +64,9 @@ class Replay:
         return Replay(self.draws, self.memory, self.seen)
 
     def resized(self, draws: int, memory: int) -> "Replay":
-        if draws > _MOST_DRAWS:
+        if draws > MOST_DRAWS:
             raise DalangError(
-                f"`replay` must be at most {_MOST_DRAWS}, but it is {draws}",
+                f"`replay` must be at most {MOST_DRAWS}, but it is {draws}",
                 "it counts the samples drawn for each update; to remember more, raise `memory`",
             )
         return holding(draws, memory, self.seen, self.shapes, self.origin, self.rows)

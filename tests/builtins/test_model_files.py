@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 import dalang
 from dalang import DaError
+from dalang.nn.replay import Replay
 
 START = """
 X = randn(50, 3, seed = 1); y = 100 + X * [1, 2, 3]
@@ -93,3 +95,11 @@ def test_a_checkpoint_holds_the_result_and_survives_a_rerun(evaluate):
 def test_an_engine_without_files_refuses(code):
     with pytest.raises(DaError, match="may not read or write"):
         dalang.Engine(files=False).run(code)
+
+
+def test_a_file_that_claims_a_huge_replay_is_refused(evaluate, tmp_path):
+    path = tmp_path / "net.safetensors"
+    model = evaluate("mlp_regressor(2, [2]).compile(replay = 2)")
+    evaluate("save_model(net, path)", net=replace(model, replay=Replay(10**9, 1000)), path=path)
+    with pytest.raises(dalang.DaError, match="replay settings are out of range"):
+        evaluate("load_model(path)", path=path)

@@ -19,7 +19,7 @@ from dalang.nn.losses import LOSSES
 from dalang.nn.model import Input, Model, Output, State
 from dalang.nn.network import Network, Node
 from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
-from dalang.nn.replay import Replay
+from dalang.nn.replay import MOST_DRAWS, Replay
 from dalang.nn.schedules import SCHEDULES, Schedule
 from dalang.nn.trees import Layout, map_leaves
 
@@ -167,7 +167,7 @@ def outline(
 def _replay(saved: Description) -> Replay:
     _require_known(saved, _REPLAY_FIELDS, "replay setting")
     draws, memory, seen = (operator.index(saved[name]) for name in ("draws", "memory", "seen"))
-    if min(draws, memory, seen + 1) < 1:
+    if min(draws, memory, seen + 1) < 1 or draws > MOST_DRAWS:
         raise Malformed("its replay settings are out of range")
     return Replay(draws, memory, seen, tuple(map(tuple, saved["shapes"])))
 
