@@ -41,6 +41,7 @@ class Stepper:
 
     def __init__(self, model: Model, layout: Layout) -> None:
         self.layout = layout
+        self.soundness = packing.soundness_reader()
         self.fields = {name: getattr(model, name) for name in _INHERITED}
         self.fields.update(stepper=self, packed=None, steps=0, grads=None)
         self.learners: dict[Any, Callable[..., Any]] = {}
@@ -99,7 +100,7 @@ def learn_one(model: Model, x: Any, y: Any) -> Model:
     row[stepper.x_part] = flat if stepper.x_origin is None else flat - stepper.x_origin
     replay = held["replay"]
     packed = stepper.learn(held["packed"], row if replay is None else replay.batch(row))
-    if not np.asarray(packed)[0]:
+    if not stepper.soundness(packed)[0]:
         return _learn_checked(model, x, y)  # to find out what was not finite
     return stepper.model(packed, held["steps"] + 1, replay and replay.after(row[None]))
 
@@ -111,7 +112,7 @@ def _learn_checked(model: Model, x: Data, y: Data) -> Model:
         if (row := maker.row(x, y)) is not None:
             replay = model.replay
             packed = learn(model.__dict__["packed"], replay.batch(row) if replay else row)
-            if np.asarray(packed)[0]:
+            if known.soundness(packed)[0]:
                 return known.model(packed, model.steps + 1, replay and replay.after(row[None]))
     model, samples = read(model, x, y, one=True)
     model = ready_for(model, samples)
@@ -130,7 +131,7 @@ def _learn_checked(model: Model, x: Data, y: Data) -> Model:
         maker = RowMaker(model, batch.inputs, batch.targets)
         stepper.named_learner = maker, stepper.learners[shapes]
     packed = stepper.learners[shapes](packed, replay.batch(row) if replay else row)
-    if not np.asarray(packed)[0]:
+    if not stepper.soundness(packed)[0]:
         raise divergence(model)
     return stepper.model(packed, model.steps + 1, replay and replay.after(row[None]))
 

@@ -5,6 +5,7 @@ the state goes in as one vector and the sample as another, and it stays packed b
 """
 
 import functools
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -34,6 +35,14 @@ def pack(state: State) -> tuple[Layout, Tensor]:
     for slot, part in zip(layout.slots(), leaves(contents), strict=True):
         packed[slot.start : slot.stop] = part.ravel().view(np.int32)
     return layout, jax.device_put(packed)
+
+
+def soundness_reader() -> Callable[[Tensor], Any]:
+    """A function that gives a packed vector's first word, in a sequence."""
+    import jax
+
+    # On the CPU it is read where it lies; wrapping it for NumPy takes a microsecond longer.
+    return struct.Struct("i").unpack_from if jax.default_backend() == "cpu" else np.asarray
 
 
 def unpack(layout: Layout, packed: Tensor) -> State:
@@ -86,12 +95,12 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
         terms = join(jnp, (telltales, row * _ROW_WEIGHT))
         return jnp.isfinite(loss + (terms[None] @ terms)[0]).astype("int32")
 
-    def update(packed: Tensor, sound: Tensor, gradient: Tensor, changes: dict[str, Any]) -> Tensor:
+    def update(packed: Tensor, checked: Any, gradient: Tensor, changes: dict[str, Any]) -> Tensor:
         state = unpack(state_layout, packed)._replace(**changes)
         # Each part is written straight into its place, which saves the copy that joining makes.
         # Unless the zeros are kept apart, XLA turns the first write into a slower padding.
         result = apart(lambda: jnp.zeros(packed.shape, packed.dtype))
-        parts = leaves((sound, step.update(state, gradient)))
+        parts = leaves((is_sound(*checked), step.update(state, gradient)))
         for slot, part in zip(state_layout.slots(), parts, strict=True):
             result = jax.lax.dynamic_update_slice(result, part.ravel().view("int32"), (slot.start,))
         return result
@@ -101,8 +110,7 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
         loss, grads, changes = kernel(measure, params, packed, row)
         telltales = [layer.telltales(part) for layer, part in zip(layers, grads, strict=True)]
         gradient = kernel(jnp.concatenate, [part.ravel() for part in leaves(grads)])
-        sound = kernel(is_sound, loss, telltales, row)
-        return kernel(update, packed, sound, gradient, changes), loss
+        return kernel(update, packed, (loss, telltales, row), gradient, changes), loss
 
     return learn
 
