@@ -55,7 +55,8 @@ def with_sample(step: Step, state: State, layout: Layout, row: Tensor) -> tuple[
     import jax
 
     if row.ndim == 1:
-        return step.observing(state, layout.split(row)), layout.split(row)
+        batch = layout.split(row)
+        return step.observing(state, batch), batch
     batch = map_leaves(lambda part: part[:, 0], jax.vmap(layout.split)(row))
     return step.observing(state, layout.split(row[0])), batch
 

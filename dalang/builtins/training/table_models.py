@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dalang.builtins.models import samples
-from dalang.builtins.models.chains import Widths
+from dalang.builtins.models.chains import Widths, listed
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
 from dalang.builtins.training import table_training
 from dalang.builtins.training.fitting import ClassWeights, fit
@@ -106,12 +106,11 @@ def fit_table(
         rows, held_out = table_training.hold_out(
             rows, target, validation, shuffle=shuffle, by_class=classes is not None
         )
-    widths = hidden if isinstance(hidden, list) else [hidden]
     model = table_training.untrained(
         rows,
         target,
         classes,
-        lambda width: mlp_layers(width, widths, outputs, dropout),
+        lambda width: mlp_layers(width, listed(hidden), outputs, dropout),
         context().generator(seed),
         samples.note,
     )
