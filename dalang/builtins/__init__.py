@@ -54,6 +54,7 @@ _CHAPTERS = [
     "training.metrics",
     "training.table_models",
     "models.model_files",
+    "models.export",
     "training.optimizers",
     "training.optimizers_adaptive",
     "training.optimizers_online",
@@ -61,6 +62,7 @@ _CHAPTERS = [
     "streams.online",
     "streams.prequential",
     "streams.learner",
+    "media",
     "layers.attention",
     "layers.attention_layers",
 ]

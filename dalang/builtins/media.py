@@ -1,0 +1,1 @@
+"""Reading films, sounds and pictures."""
