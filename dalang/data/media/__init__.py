@@ -1,0 +1,1 @@
+"""Films, sounds and pictures. All but `spectra` and `endings` import PyAV, which is an extra."""

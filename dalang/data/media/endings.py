@@ -1,0 +1,92 @@
+"""Telling from its own bookkeeping that a file is cut off. FFmpeg just stops where it ends."""
+
+import io
+from collections.abc import Callable
+from typing import BinaryIO, Literal
+
+_OGG_PAGE_BYTES = 65307
+_OGG_LAST_PAGE = 4
+# What programs put for the length when they write to a pipe, and so cannot go back.
+_UNKNOWN_LENGTHS = range(0x7F000000, 0x80001000), range(0xFFFFFF00, 1 << 32)
+
+
+def is_cut_off(file: BinaryIO, format_name: str) -> bool:
+    """Whether a file in the format that FFmpeg knows by this name ends before it should."""
+    check = _CHECKS.get(format_name.partition(",")[0])
+    if check is None:
+        return False
+    position = file.tell()
+    try:
+        return check(file, file.seek(0, io.SEEK_END))
+    finally:
+        file.seek(position)
+
+
+def _at(file: BinaryIO, start: int, count: int) -> bytes:
+    file.seek(max(start, 0))
+    return file.read(count)
+
+
+def _boxes(file: BinaryIO, size: int) -> bool:
+    """MP4 and QuickTime files are a row of boxes, each with its length."""
+    start = 0
+    while start < size:
+        header = _at(file, start, 16)
+        length = int.from_bytes(header[:4])
+        if length == 1:
+            length = int.from_bytes(header[8:])
+        if length < 8:  # it runs to the end of the file
+            return False
+        start += length
+        if start > size:  # phones append notes of their own, which are not boxes
+            return header[4:8] in (b"mdat", b"moof", b"moov")
+    return header[4:8] == b"moof"
+
+
+def _chunks(file: BinaryIO, size: int) -> bool:
+    """WAV, AVI and AIFF files are one chunk, or a row of them, each with its length."""
+    start = 0
+    while (header := _at(file, start, 8))[:4] in (b"RIFF", b"FORM"):
+        order: Literal["little", "big"] = "little" if header[:4] == b"RIFF" else "big"
+        length = int.from_bytes(header[4:], order)
+        if any(length in lengths for lengths in _UNKNOWN_LENGTHS):
+            return False
+        if start + length > size:  # some programs count the header too
+            return True
+        start += 8 + length
+    return False
+
+
+def _segment(file: BinaryIO, size: int) -> bool:
+    """Matroska and WebM files are a header and a segment, whose length a live recording omits."""
+    end = 0
+    for _ in ("header", "segment"):
+        field = _at(file, end + 4, 8)
+        width = 9 - int.from_bytes(field[:1]).bit_length()
+        unknown = (1 << 7 * width) - 1
+        length = int.from_bytes(field[:width]) & unknown
+        if length == unknown:
+            return False
+        end += 4 + width + length
+    return end > size
+
+
+def _pages(file: BinaryIO, size: int) -> bool:
+    """An Ogg file's last page is marked as such, and lists the lengths of its parts."""
+    page = _at(file, size - _OGG_PAGE_BYTES, _OGG_PAGE_BYTES).rpartition(b"OggS\0")[2]
+    if len(page) < 22 or not page[0] & _OGG_LAST_PAGE:
+        return True
+    parts = page[21]
+    return len(page) < 22 + parts + sum(page[22 : 22 + parts])
+
+
+_CHECKS: dict[str, Callable[[BinaryIO, int], bool]] = {
+    "mov": _boxes,
+    "wav": _chunks,
+    "avi": _chunks,
+    "aiff": _chunks,
+    "matroska": _segment,
+    "ogg": _pages,
+    "mpegts": lambda _, size: all(size % packet for packet in (188, 192, 204)),
+    "gif": lambda file, size: b"\0;" not in _at(file, size - 16, 16),
+}
