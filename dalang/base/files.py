@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.wording import nearest
 
@@ -32,9 +33,17 @@ def decode(data: bytes, name: str) -> str:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a scratch path that replaces `path` once it is written, so no failure loses a file."""
+    """Give a scratch path that replaces `path` once it is written, so no failure loses a file.
+
+    Of several processes, only the leader's file is kept.
+    """
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        if not CLUSTER.leads:
+            import tempfile
+
+            with tempfile.TemporaryDirectory() as discarded:
+                yield Path(discarded, path.name)
+        elif path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
             yield path
         else:
             yield from _through_scratch(path.resolve())  # write through a link, not over it

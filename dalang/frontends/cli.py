@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING
 
 import dalang
 from dalang.base import exits
+from dalang.base.cluster import Abandoned
 from dalang.base.errors import DalangError
 from dalang.frontends.interrupts import dependable_interrupts
+from dalang.frontends.launch import join_any_cluster, leave_any_cluster
 
 if TYPE_CHECKING:
     from dalang.interp.interpreter import Interpreter
@@ -27,6 +29,7 @@ usage:
   da - [ARG...]           run standard input
   da check FILE...        report mistakes without running
   da help [NAME]          list the builtins, show one, or search them
+  da kernel [--user]      install the Jupyter kernel
   da --version"""
 
 SCRIPT_ERROR, WRONG_CALL, INTERRUPTED = 1, 2, 130
@@ -34,6 +37,18 @@ SCRIPT_ERROR, WRONG_CALL, INTERRUPTED = 1, 2, 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and give its exit status."""
+    try:
+        status = _reporting_errors(arguments)
+    except Abandoned as stop:
+        report(DalangError(str(stop.code)))
+        status = SCRIPT_ERROR
+    except SystemExit as stop:
+        status = int(stop.code or 0)
+    leave_any_cluster(status, in_step=status not in (INTERRUPTED, 128 + signal.SIGTERM))
+    return status
+
+
+def _reporting_errors(arguments: Sequence[str] | None) -> int:
     if sys.stdout is None:  # closed by the caller
         sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
@@ -89,6 +104,10 @@ def _dispatch(arguments: list[str]) -> int:
             help_text = _interpreter().context.help_text
             assert help_text is not None
             print(help_text(" ".join(words) or None))
+        case ["kernel", *options]:
+            from dalang.frontends.notebook.install import install_command
+
+            print(install_command(options))
         case ["check", *paths] if paths:
             return _check(paths)
         case ["-e", code, *rest]:
@@ -122,7 +141,9 @@ def _run(code: str | None, name: str, script_args: list[str]) -> None:
     interpreter = _interpreter()
     interpreter.context.script_args = tuple(script_args)
     with dependable_interrupts(), interpreter.running():
-        interpreter.run(_source(name, code))
+        source = _source(name, code)
+        join_any_cluster(interpreter.context, source.text)
+        interpreter.run(source)
 
 
 def _check(paths: list[str]) -> int:

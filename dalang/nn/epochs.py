@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.cluster import CLUSTER
+from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.nn import runtime
+from dalang.nn.devices import Team, team_for
 from dalang.nn.kernels import WIDE_VECTORS
-from dalang.nn.model import State
+from dalang.nn.model import Model, State
 from dalang.nn.runtime import Tensor
 from dalang.nn.step import Batch, Step
-from dalang.nn.trees import map_leaves
+from dalang.nn.trees import leaves, map_leaves
 
 _SECONDS_A_CALL = 0.1  # then Python has its turn, for progress and Ctrl-C
 _MOST_ROWS_A_CALL = 1 << 16
@@ -31,7 +33,7 @@ class Epochs:
 
     def __init__(
         self,
-        step: Step,
+        model: Model,
         data: Batch,
         rows: NDArray[np.intp],
         batch_size: int,
@@ -44,10 +46,10 @@ class Epochs:
         self._batch_size = min(batch_size, len(rows))
         self.batches = math.ceil(len(rows) / self._batch_size)
         self._shuffle = shuffle and self.batches > 1
-        self._program = _program(step, len(rows) % self._batch_size)
-        import jax
-
-        self._data = jax.device_put(data)
+        _require_same_everywhere(model.state, data, self._rows, self._batch_size, shuffle, pausing)
+        self._team = team_for(model, self._batch_size)
+        self._program = _program(Step.of(model), len(rows) % self._batch_size, self._team)
+        self._data = self._team.shared(data)
         capacity = min(_MOST_UPDATES_A_CALL, max(1, _MOST_ROWS_A_CALL // self._batch_size))
         capacity = min(capacity, self.batches) if pausing else capacity
         self._pausing = pausing
@@ -57,7 +59,7 @@ class Epochs:
 
     def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
         """Make up to `most` updates. Gives the new state and the loss before each update."""
-        count = min(most, self._pace, len(self._order))
+        count = int(CLUSTER.leaders(min(most, self._pace, len(self._order))))
         if self._pausing and len(self._waiting):
             count = min(count, len(self._waiting))
         if (missing := count - len(self._waiting)) > 0:
@@ -66,7 +68,7 @@ class Epochs:
             self._waiting = np.concatenate([self._waiting, *(self._epoch(key, k) for k in starts)])
         self._order[:count], self._waiting = self._waiting[:count], self._waiting[count:]
         started = time.perf_counter()
-        state, losses = self._program(state, self._data, self._order, np.int32(count))
+        state, losses = self._program(self._data, state, self._order, np.int32(count))
         losses = np.asarray(losses)[:count]
         self._pace = math.ceil(count * _SECONDS_A_CALL / (time.perf_counter() - started))
         return state, losses
@@ -88,16 +90,27 @@ class Epochs:
         return order.reshape(self.batches, self._batch_size)
 
 
+def _require_same_everywhere(*parts: Any) -> None:
+    if CLUSTER.size == 1:
+        return
+    other = CLUSTER.dissenter([np.ascontiguousarray(leaf).data for leaf in leaves(parts)])
+    if other is not None:
+        raise DalangError(
+            f"process {other} has another model, other data or other settings than process 0",
+            "give every machine the same files, and let nothing before `fit` depend on the clock",
+        )
+
+
 @functools.lru_cache(maxsize=64)
-def _program(step: Step, last_batch_size: int) -> Callable[..., Any]:
+def _program(step: Step, last_batch_size: int, team: Team) -> Callable[..., Any]:
     """`last_batch_size` is 0 if every batch is full."""
-    runtime.start()
     import jax
     import jax.numpy as jnp
 
     def train(
         state: State, data: Batch, rows: Tensor, shares: Tensor = None
     ) -> tuple[State, Tensor]:
+        rows = team.split(rows)
         inputs, targets = map_leaves(
             lambda x: x.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False),
             (data.inputs, data.targets),
@@ -117,11 +130,11 @@ def _program(step: Step, last_batch_size: int) -> Callable[..., Any]:
             lambda: train(state, data, rows[:last_batch_size]),
         )
 
-    def run(state: State, data: Batch, order: Tensor, count: Tensor) -> Any:
+    def run(data: Batch, state: State, order: Tensor, count: Tensor) -> Any:
         def advance(index: Tensor, carried: tuple[State, Tensor]) -> tuple[State, Tensor]:
             state, loss = train_any(carried[0], data, order[index])
             return state, carried[1].at[index].set(loss.astype("float32"))
 
         return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros(len(order), "float32")))
 
-    return jax.jit(run, compiler_options=WIDE_VECTORS)
+    return team.compiled(run, WIDE_VECTORS)

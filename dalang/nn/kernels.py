@@ -1,6 +1,7 @@
 """Hints to XLA's compiler for the CPU. They change how fast a program runs, never its meaning."""
 
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from dalang.nn import runtime
@@ -26,8 +27,23 @@ _ONE_THREAD = {
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
 }
 
+PORTABLE = ContextVar("portable", default=False)
+"""Set while a program is traced for another runtime, which wants plain operations."""
+
 Kernel = Callable[..., Any]
 """`kernel(function, *arguments)` gives the function's result, worked out in one piece."""
+
+
+def platform() -> str:
+    """The kind of device that a program traced now will run on, such as "cpu" or "gpu"."""
+    import jax
+
+    chosen = jax.default_device.value
+    return str(getattr(chosen, "platform", chosen) or jax.default_backend())
+
+
+def tuned_for_cpu() -> bool:
+    return platform() == "cpu" and not PORTABLE.get()
 
 
 def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:
@@ -35,7 +51,7 @@ def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:
     import jax
     from jax.experimental import xla_metadata
 
-    if jax.default_backend() != "cpu":
+    if not tuned_for_cpu():
         return function(*arguments)
     mark: Any = xla_metadata.set_xla_metadata
     return mark(jax.jit(function)(*arguments), inlineable="false", **marks)

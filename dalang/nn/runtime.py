@@ -2,7 +2,9 @@
 
 import functools
 import math
+import os
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -16,23 +18,37 @@ from dalang.base.memory import check_fits
 Tensor: TypeAlias = Any
 """A NumPy array or a JAX one, traced or not."""
 
+_MOST_CPU_DEVICES = 32  # each is a thread; the libraries inside one still use every core
+_LOADING = threading.Lock()
 _ALIGNMENT = 64  # bytes; JAX uses an array that starts on such a boundary without copying it
 
 
 @functools.cache
 def start() -> None:
     """Call before importing JAX. It is tuned unless the host program loaded it first."""
-    if "jax" in sys.modules:
-        return
-    import jax
+    with _LOADING:
+        fresh = "jax" not in sys.modules
+        import jax
 
-    config: Any = jax.config
+        if fresh:
+            _tune(jax.config)
+
+
+def _tune(config: Any) -> None:
     # Handing a small step to another thread takes longer than the step does.
     config.update("jax_cpu_enable_async_dispatch", False)
+    if config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.getenv(
+        "XLA_FLAGS", ""
+    ):
+        config.update("jax_num_cpu_devices", min(_usable_cores(), _MOST_CPU_DEVICES))
     if config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder("xla")):
         config.update("jax_compilation_cache_dir", str(folder))
         config.update("jax_persistent_cache_min_compile_time_secs", 0)
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def jit(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.nn import learning, validation
@@ -18,7 +19,6 @@ from dalang.nn.model import Model, State
 from dalang.nn.prediction import Predictor
 from dalang.nn.samples import Data, Samples, adopt, read, to_batch
 from dalang.nn.schedules import ReduceOnPlateau
-from dalang.nn.step import Step
 from dalang.nn.trees import leaves, map_leaves
 from dalang.nn.validation import ClassWeight
 
@@ -104,7 +104,7 @@ class _Run:
         self._schedule = model.optimizer.schedule
         pausing = self._held_out is not None or isinstance(self._schedule, ReduceOnPlateau)
         self._epochs = Epochs(
-            Step.of(model), data, rows, plan.batch_size, shuffle=plan.shuffle, pausing=pausing
+            model, data, rows, plan.batch_size, shuffle=plan.shuffle, pausing=pausing
         )
         self._total = plan.epochs * self._epochs.batches
         if self._schedule.spans_each_fit:
@@ -197,6 +197,7 @@ class _Run:
         outputs = self._predictor.outputs(point.state, self._held_out.inputs, self._held_rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
         loss = self._predictor.loss(state, self._held_out, outputs, self._class_weights)
+        loss = CLUSTER.leaders(loss)  # unlike processors round differently
         if not math.isfinite(loss):
             raise self._divergence("the validation loss", max(0, point.updates - 1))
         if self._plan.patience and loss < self._best_loss:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from dalang.nn.kernels import apart
+from dalang.nn.kernels import apart, tuned_for_cpu
 from dalang.nn.layers.windows import Sizes, Window
 from dalang.nn.runtime import Tensor
 
@@ -32,13 +32,11 @@ class Geometry(NamedTuple):
 
 def convolve(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
     """Slide `w`, which is kernel sizes x in x out, over a batch of sequences or images."""
-    import jax
-
     if x.ndim == 3:
         stride, padding, dilation, spread = geometry
         one_row = Geometry((1, *stride), ((0, 0), *padding), (1, *dilation), (1, *spread))
         return convolve(x[:, None], w[None], one_row)[:, 0]
-    return _for_cpu(geometry)(x, w) if jax.default_backend() == "cpu" else _native(x, w, geometry)
+    return _for_cpu(geometry)(x, w) if tuned_for_cpu() else _native(x, w, geometry)
 
 
 def _native(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:

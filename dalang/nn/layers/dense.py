@@ -46,6 +46,16 @@ def project(x: Tensor, w: Tensor) -> Tensor:
     return _product()(x, w)
 
 
+def weight_gradient(x: Tensor, upstream: Tensor) -> Tensor:
+    """The gradient of `w` in `x @ w`, given that of the product."""
+    import jax.numpy as jnp
+
+    if x.size == x.shape[-1]:
+        return x.reshape(-1, 1) * upstream.reshape(1, -1)
+    # The axes stay apart, since merging them would gather a batch that is spread over devices.
+    return jnp.tensordot(apart(lambda x: jnp.moveaxis(x, -1, 0), x), upstream, x.ndim - 1)
+
+
 @functools.cache
 def _product() -> Callable[[Tensor, Tensor], Tensor]:
     import jax
@@ -53,10 +63,7 @@ def _product() -> Callable[[Tensor, Tensor], Tensor]:
     # JAX's own rule makes the gradient of `w` transposed, and turning it costs more than making it.
     def backward(saved: tuple[Tensor, Tensor], upstream: Tensor) -> tuple[Tensor, Tensor]:
         x, w = saved
-        rows, slopes = x.reshape(-1, w.shape[0]), upstream.reshape(-1, w.shape[1])
-        if len(rows) == 1:
-            return upstream @ w.T, rows.T * slopes
-        return upstream @ w.T, apart(jax.numpy.transpose, rows) @ slopes
+        return upstream @ w.T, weight_gradient(x, upstream)
 
     product = jax.custom_vjp(lambda x, w: x @ w)
     product.defvjp(lambda x, w: (x @ w, (x, w)), backward)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dalang.nn.kernels import tuned_for_cpu
 from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, shown
 from dalang.nn.layers.steps import MASK_VALUES, NO_STEPS, require_mask
 from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, written
 from dalang.nn.runtime import Tensor
 
-_FEW_TAPS = 25  # up to this many, an operation for each is faster than XLA's own windows
+_FEW_TAPS = 25  # up to this many, an operation for each is faster on the CPU than XLA's windows
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class MaxPool(_Pool):
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
         window = self.window(x.ndim - 2)
-        if math.prod(window.size) > _FEW_TAPS:
+        if math.prod(window.size) > _FEW_TAPS or not tuned_for_cpu():
             return _reduced(window, x, "max", -math.inf), stats
         if window.size == window.stride:
             return _tiled_maximum(window, x.shape)(x), stats
@@ -67,7 +68,7 @@ class AvgPool(_Pool):
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
         window = self.window(x.ndim - 2)
-        if (count := math.prod(window.size)) > _FEW_TAPS:
+        if (count := math.prod(window.size)) > _FEW_TAPS or not tuned_for_cpu():
             return _reduced(window, x, "add", 0.0) / count, stats
         return functools.reduce(operator.add, window.taps(x)) / count, stats
 

@@ -1,7 +1,8 @@
 """Layers that read a sequence step by step. Their gates lie in the same order as PyTorch's."""
 
+import functools
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.nn.initializers import orthogonal, xavier
 from dalang.nn.layers.base import Layer, Mode, Shape, Tree
-from dalang.nn.layers.dense import project
+from dalang.nn.layers.dense import project, weight_gradient
 from dalang.nn.layers.steps import steps_of
 from dalang.nn.runtime import Tensor
 
@@ -29,9 +30,12 @@ class Recurrent(Layer):
     sequences: bool = False
     bidirectional: bool = False
 
-    def advance(self, params: Tree, xw: Tensor, hu: Tensor, memory: Memory) -> Memory:
-        """One step, from the projections of its input and of the last output."""
+    def advance(self, sums: Tensor, memory: Memory) -> Memory:
+        """One step, from its input's projection with `h u` added to the last columns."""
         raise NotImplementedError
+
+    def projection(self, params: Tree, x: Tensor) -> Tensor:
+        return project(x, params["w"]) + params["b"]
 
     def init_biases(self) -> Tree:
         return {"b": np.zeros(self.gates * self.hidden)}
@@ -71,16 +75,45 @@ class Recurrent(Layer):
 
     def _read(self, params: Tree, x: Tensor) -> Tensor:
         """Every step's output, or the last, for an input with its steps on the first axis."""
+        return _loop_with_gradient(self)(params["u"], self.projection(params, x))
+
+    def loop(self, u: Tensor, projected: Tensor) -> tuple[Tensor, Tensor]:
+        """What `_read` gives, and the output from before each step."""
         import jax
+        import jax.numpy as jnp
 
-        def step(memory: Memory, xw: Tensor) -> tuple[Memory, Tensor | None]:
-            memory = self.advance(params, xw, memory[0] @ params["u"], memory)
-            return memory, memory[0] if self.sequences else None
+        unreached = projected.shape[-1] - u.shape[-1]
 
-        projected = project(x, params["w"]) + params["b"]
-        blank = jax.numpy.zeros((x.shape[1], self.hidden), projected.dtype)
-        last, outputs = jax.lax.scan(step, (blank,) * self.memories, projected)
-        return outputs if self.sequences else last[0]
+        def step(before: Memory, xw: Tensor) -> tuple[Memory, tuple[Tensor, Tensor]]:
+            hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), before[0] @ u], axis=-1)
+            after = self.advance(xw + hu, before)
+            return after, (after[0] if self.sequences else None, before[0])
+
+        blank = jnp.zeros((projected.shape[1], self.hidden), projected.dtype)
+        last, (outputs, earlier) = jax.lax.scan(step, (blank,) * self.memories, projected)
+        return outputs if self.sequences else last[0], earlier
+
+
+@functools.lru_cache(maxsize=256)
+def _loop_with_gradient(cell: Recurrent) -> Any:
+    """Finds the gradient of `u` in one product after the loop, not in a small one at each step.
+
+    Devices that share a batch then also need not meet at each step.
+    """
+    import jax
+
+    def forward(u: Tensor, projected: Tensor) -> tuple[Tensor, Any]:
+        out, pull_back, earlier = jax.vjp(functools.partial(cell.loop, u), projected, has_aux=True)
+        return out, (pull_back, earlier)
+
+    def backward(saved: Any, upstream: Tensor) -> tuple[Tensor, Tensor]:
+        pull_back, earlier = saved
+        (slopes,) = pull_back(upstream)
+        return weight_gradient(earlier, slopes[..., -cell.gates * cell.hidden :]), slopes
+
+    loop = jax.custom_vjp(lambda u, projected: cell.loop(u, projected)[0])
+    loop.defvjp(forward, backward)
+    return loop
 
 
 @dataclass(frozen=True)
@@ -90,10 +123,10 @@ class Rnn(Recurrent):
     kind = "rnn"
     gates = 1
 
-    def advance(self, params: Tree, xw: Tensor, hu: Tensor, memory: Memory) -> Memory:
+    def advance(self, sums: Tensor, memory: Memory) -> Memory:
         import jax.numpy as jnp
 
-        return (jnp.tanh(xw + hu),)
+        return (jnp.tanh(sums),)
 
 
 @dataclass(frozen=True)
@@ -104,10 +137,10 @@ class Lstm(Recurrent):
     gates = 4
     memories = 2
 
-    def advance(self, params: Tree, xw: Tensor, hu: Tensor, memory: Memory) -> Memory:
+    def advance(self, sums: Tensor, memory: Memory) -> Memory:
         import jax.numpy as jnp
 
-        write, keep, news, show = jnp.split(xw + hu, 4, axis=-1)
+        write, keep, news, show = jnp.split(sums, 4, axis=-1)
         cell = _gate(keep) * memory[1] + _gate(write) * jnp.tanh(news)
         return _gate(show) * jnp.tanh(cell), cell
 
@@ -122,14 +155,20 @@ class Gru(Recurrent):
     def init_biases(self) -> Tree:
         return {**super().init_biases(), "b_reset": np.zeros(self.hidden)}
 
-    def advance(self, params: Tree, xw: Tensor, hu: Tensor, memory: Memory) -> Memory:
+    def advance(self, sums: Tensor, memory: Memory) -> Memory:
         import jax.numpy as jnp
 
-        (x_reset, x_keep, x_news), (h_reset, h_keep, h_news) = (
-            jnp.split(part, 3, axis=-1) for part in (xw, hu)
-        )
-        news = jnp.tanh(x_news + _gate(x_reset + h_reset) * (h_news + params["b_reset"]))
-        return (news + _gate(x_keep + h_keep) * (memory[0] - news),)
+        x_news, reset, keep, h_news = jnp.split(sums, 4, axis=-1)
+        news = jnp.tanh(x_news + _gate(reset) * h_news)
+        return (news + _gate(keep) * (memory[0] - news),)
+
+    def projection(self, params: Tree, x: Tensor) -> Tensor:
+        """The input's part of the news comes first, out of the reach of `h u` and the reset."""
+        import jax.numpy as jnp
+
+        w, b = (jnp.roll(params[name], self.hidden, axis=-1) for name in "wb")
+        rest = jnp.broadcast_to(params["b_reset"], (*x.shape[:-1], self.hidden))
+        return jnp.concatenate([project(x, w) + b, rest], axis=-1)
 
 
 CELLS: dict[str, type[Recurrent]] = {cell.kind: cell for cell in (Rnn, Lstm, Gru)}
