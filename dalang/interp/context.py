@@ -1,6 +1,7 @@
 """What a builtin may know of the engine that is running it."""
 
 import sys
+import traceback
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -26,12 +27,20 @@ class Context:
     display: Callable[[Any], None] | None = None
     """Set by a front end that can draw a Figure in place."""
     help_text: Callable[[str | None], str] | None = None
-    tracing: bool = False
     _random: Generator = field(default_factory=Generator)
 
     @property
     def stdout(self) -> TextIO:
         return sys.stdout if self.output is None else self.output
+
+    @property
+    def tracing(self) -> bool:
+        """Whether JAX is tracing a script's function on this thread."""
+        return _TRACING.get()
+
+    @tracing.setter
+    def tracing(self, tracing: bool) -> None:
+        _TRACING.set(tracing)
 
     def generator(self, seed: int | None = None) -> Generator:
         """The engine's random generator, reseeded first if a seed is given."""
@@ -46,13 +55,32 @@ class Context:
 
     def require_files(self) -> None:
         """Call before any use of a file that did not arrive as a `Path` argument."""
-        if not self.files:
+        if not self.files or _called_by_sealed_script():
             raise DalangError("this engine may not read or write files")
 
 
 ACTIVE: ContextVar[Context] = ContextVar("dalang_context")
+_TRACING = ContextVar("dalang_tracing", default=False)
+
+SEALED = "$sealed"
+"""The mark among the builtins of every function that an engine without files has compiled."""
 
 
 def context() -> Context:
     """The running engine's context, or a blank one outside any run."""
     return ACTIVE.get(None) or Context()
+
+
+def call_host(body: Callable[..., Any], given: Any, named: Mapping[str, Any]) -> Any:
+    """Call the host's own code, which may use files whichever script has called it."""
+    return body(*given, **named)
+
+
+def _called_by_sealed_script() -> bool:
+    """A function can leave its engine inside a Model, and run in another or on another thread."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_code is call_host.__code__:
+            break
+        if SEALED in frame.f_builtins:
+            return True
+    return False

@@ -16,7 +16,7 @@ from dalang.base.files import explain_os_error
 from dalang.base.memory import keep_freed_buffers
 from dalang.interp.compiler.program import Program, compile_program
 from dalang.interp.compiler.unit import Setting
-from dalang.interp.context import ACTIVE, Context
+from dalang.interp.context import ACTIVE, SEALED, Context
 from dalang.interp.diagnostics import DaError
 from dalang.interp.failures import diagnose
 from dalang.interp.registry import CONSTANTS, REGISTRY, Builtin
@@ -61,6 +61,7 @@ class Interpreter:
             **HELPERS,
             **CONSTANTS,
             **{f"$.{name}": x for name, x in CONSTANTS.items()},
+            **({} if context.files else {SEALED: True}),
         }
         self.clear()
 
@@ -95,23 +96,8 @@ class Interpreter:
         with self.running():
             return self._compile(source, check_calls=True).problems
 
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        """The surroundings that scripts and builtins run in. Errors leave it as DaError."""
-        token = ACTIVE.set(self.context)
-        try:
-            with _DEEP_RECURSION, np.errstate(all="ignore"):
-                yield
-        except BrokenPipeError:
-            raise
-        except Exception as error:
-            found = diagnose(error)
-            if found is error:
-                raise
-            # Only a fault outside the script's terms is worth its Python traceback to a host.
-            raise found from None if isinstance(error, DalangError) else error
-        finally:
-            ACTIVE.reset(token)
+    def running(self) -> contextlib.AbstractContextManager[None]:
+        return running(self.context)
 
     def _compile(self, source: Source, **options: Any) -> Program:
         setting = Setting(
@@ -178,6 +164,31 @@ class Interpreter:
         return self._imported[key][1]
 
 
+class HostFailure(DalangError):
+    """An exception from the host program's own code, which is this one's cause."""
+
+
+@contextlib.contextmanager
+def running(context: Context) -> Iterator[None]:
+    """The surroundings that scripts and builtins run in. Errors leave it as DaError."""
+    token = ACTIVE.set(context)
+    try:
+        with _DEEP_RECURSION, np.errstate(all="ignore"):
+            yield
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        found = diagnose(error)
+        if found is error:
+            raise
+        if isinstance(error, HostFailure | DaError):
+            raise found from error.__cause__
+        # Only a fault outside the script's terms is worth its Python traceback to a host.
+        raise found from None if isinstance(error, DalangError) else error
+    finally:
+        ACTIVE.reset(token)
+
+
 class _DeepRecursion:
     """Raises Python's limit while any thread runs a script, and then puts it back."""
 
@@ -195,7 +206,8 @@ class _DeepRecursion:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._runs -= 1
-            if not self._runs:
+            # A limit that the host has set meanwhile is left to stand.
+            if not self._runs and sys.getrecursionlimit() == RECURSION_LIMIT:
                 sys.setrecursionlimit(self._hosts_limit)
 
 

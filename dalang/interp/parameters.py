@@ -29,6 +29,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.cluster import CLUSTER
 from dalang.base.wording import did_you_mean, listing
 from dalang.interp.arrays import FLOAT, Array, as_numbers, unwrap
 from dalang.interp.context import context
@@ -104,6 +105,10 @@ NonNegative: TypeAlias = Annotated[float, Check("a Number, 0 or more", lambda x:
 Share: TypeAlias = Annotated[float, Check("a Number from 0 to below 1", lambda x: 0 <= x < 1)]
 
 
+HOST_ANNOTATIONS: list[Callable[[Any], Accepts | None]] = []
+"""For the classes that only a host's builtins are annotated with: each knows some of them."""
+
+
 def accepts(annotation: Any) -> Accepts:
     """The conversion that an annotation stands for."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
@@ -114,6 +119,8 @@ def accepts(annotation: Any) -> Accepts:
     if origin is Literal:
         return _one_of(arguments)
     container = origin or annotation
+    if hasattr(container, "__value__"):  # made by a `type` statement, as NumPy's NDArray may be
+        return accepts(container.__value__)
     if container in (list, collections.abc.Sequence) or arguments[-1:] == (...,):
         return _list_of(accepts(arguments[0] if arguments else object))
     if container is tuple:
@@ -126,6 +133,9 @@ def accepts(annotation: Any) -> Accepts:
         return _SIMPLE[container]
     if container in TYPE_NAMES:
         return _instance_of(container)
+    for meaning_of in HOST_ANNOTATIONS:
+        if found := meaning_of(container):
+            return found
     raise TypeError(f"a builtin's parameter cannot be annotated {annotation!r}")
 
 
@@ -149,6 +159,7 @@ def _path(value: Value) -> Path:
     if type(value) is not str or not value or "\0" in value:
         raise Mismatch
     context().require_files()
+    CLUSTER.meet()  # so that no process reads a file before another has written it
     return Path(value).expanduser() if value.startswith("~/") else Path(value)
 
 
