@@ -1,4 +1,4 @@
-"""Runs every builtin's examples and writes stdlib_docs/. See `--help`."""
+"""Runs the examples of the reference and the manual, and renews their pages. See `--help`."""
 
 import sys
 from pathlib import Path
@@ -16,4 +16,4 @@ def new_interpreter() -> Interpreter:
 
 if __name__ == "__main__":
     builtins = new_interpreter().builtins
-    sys.exit(main(builtins, new_interpreter, ROOT / "stdlib_docs", ROOT / "examples/data"))
+    sys.exit(main(builtins, new_interpreter, ROOT))

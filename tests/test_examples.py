@@ -36,12 +36,3 @@ def test_a_seed_fixes_the_whole_run_of_xor():
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.da")), ids=lambda path: path.name)
 def test_every_example_passes_da_check(path):
     assert dalang.Engine().interpreter.check(Source.read(path)) == []
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/language.md"])
-def test_the_manuals_code_runs(page, monkeypatch):
-    monkeypatch.chdir(ROOT / "examples/data")
-    output = io.StringIO()
-    for code in re.findall(r"```da\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL):
-        dalang.Engine(stdout=output).run(code, page)
-    assert output.getvalue()

@@ -1,96 +1,114 @@
-"""Builds the reference by running every example, or checks that the one on disk is current."""
+"""Runs the examples of the reference and the manual, and writes or checks what their pages show."""
 
 import argparse
 import sys
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from dalang.base.errors import DalangError
 from dalang.base.files import replacing
 from dalang.base.wording import counted, did_you_mean
 from dalang.interp.interpreter import Interpreter
 from dalang.interp.registry import Builtin
-from dalang.reference import pages, staleness
+from dalang.reference import manual, pages, staleness
 from dalang.reference.docstrings import doc_of
 from dalang.reference.examples import run_examples
 from dalang.reference.faults import documentation_faults
 from dalang.reference.pictures import looks_the_same
 
+REFERENCE = "stdlib_docs"
+DATA = "examples/data"
+
 
 @dataclass
 class Build:
+    root: Path
+    new_interpreter: Callable[[], Interpreter]
     files: pages.Files = field(default_factory=dict)
-    faults: list[tuple[str, str]] = field(default_factory=list)
-    """Each with the name of its builtin, which then has no page."""
+    """By their path from the root."""
+    faults: list[str] = field(default_factory=list)
+    """A page with a fault is left as it is."""
 
+    def add(self, folder: str | PurePosixPath, files: pages.Files) -> None:
+        self.files |= {str(PurePosixPath(folder, path)): files[path] for path in files}
 
-def main(
-    builtins: Mapping[str, Builtin],
-    new_interpreter: Callable[[], Interpreter],
-    folder: Path,
-    data: Path,
-    arguments: Sequence[str] | None = None,
-) -> int:
-    """The command. `folder` holds the pages, and `data` the CSV files that examples read."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="only these builtins' pages")
-    parser.add_argument("--check", action="store_true", help="write nothing; fail if out of date")
-    options = parser.parse_args(arguments)
-    for name in options.names:
-        if name not in builtins:
-            hint = did_you_mean(name, builtins) or "`da help` lists them"
-            parser.error(f"there is no builtin `{name}`; {hint}")
-
-    built = build(builtins, new_interpreter, options.names, data)
-    changes = dict(_outdated(built.files, folder)) | dict(_left_over(built, folder, options.names))
-    for path, reason in changes.items():
-        if options.check:
-            print(f"{folder.name}/{path} {reason}", file=sys.stderr)
-        else:
-            _write(folder / path, built.files.get(path))
-            print(f"{'wrote' if path in built.files else 'removed'} {folder.name}/{path}")
-    for name, fault in built.faults:
-        module = builtins[name].body.__module__
-        print(f"{name} ({module}): {textwrap.indent(fault, '    ').lstrip()}", file=sys.stderr)
-    if built.faults:
-        print(f"{counted(len(built.faults), 'fault')} in the documentation", file=sys.stderr)
-    elif options.check and changes:
-        print(f"run `python {parser.prog}` to bring the reference up to date", file=sys.stderr)
-    else:
-        print(f"{counted(len(built.files), 'file')} in {folder.name}/ up to date")
-        return 0
-    return 1
-
-
-def build(
-    builtins: Mapping[str, Builtin],
-    new_interpreter: Callable[[], Interpreter],
-    names: Collection[str],
-    data: Path,
-) -> Build:
-    """The pages of the builtins named; with no names, of all, and the index."""
-    built = Build({} if names else pages.index(builtins))
-    for name in names or builtins:
-        builtin, doc = builtins[name], doc_of(builtins[name])
-        faults = list(documentation_faults(builtin, doc, builtins))
+    def add_builtin(self, builtin: Builtin, names: Collection[str]) -> None:
+        doc = doc_of(builtin)
+        faults = list(documentation_faults(builtin, doc, names))
         try:
-            runs = run_examples(doc.examples, new_interpreter(), data)
+            runs = run_examples(doc.examples, self.new_interpreter(), self.root / DATA)
         except DalangError as error:
             faults.append(f"an example fails: {error}")
         else:
             if runs and not any(run.outputs for run in runs):
                 faults.append("no example prints or shows anything")
             if not faults:
-                built.files |= pages.page(builtin, doc, runs)
-        built.faults += [(name, fault) for fault in faults]
-    return built
+                self.add(REFERENCE, pages.page(builtin, doc, runs))
+        self.faults += [f"{builtin.name} ({builtin.body.__module__}): {fault}" for fault in faults]
+
+    def add_manual_page(self, path: str) -> None:
+        try:
+            files = manual.renewed(self.root / path, self.new_interpreter(), self.root / DATA)
+        except DalangError as error:
+            self.faults.append(f"{path}: {error}")
+        else:
+            self.add(PurePosixPath(path).parent, files)
 
 
-def _outdated(files: pages.Files, folder: Path) -> Iterator[tuple[str, str]]:
-    for path, new in files.items():
-        file = folder / path
+def main(
+    builtins: Mapping[str, Builtin],
+    new_interpreter: Callable[[], Interpreter],
+    root: Path,
+    arguments: Sequence[str] | None = None,
+) -> int:
+    """The command. `root` is the repository's folder."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help="only these, such as fit or docs/training.md"
+    )
+    parser.add_argument("--check", action="store_true", help="write nothing; fail if out of date")
+    options = parser.parse_args(arguments)
+    known = [*builtins, *manual.manual_pages(root)]
+    for name in options.names:
+        if name not in known:
+            hint = did_you_mean(name, known) or "`da help` lists the builtins"
+            parser.error(f"there is no builtin or page `{name}`; {hint}")
+
+    built = Build(root, new_interpreter)
+    for name in options.names or known:
+        if name in builtins:
+            built.add_builtin(builtins[name], builtins)
+        else:
+            built.add_manual_page(name)
+    changes = dict(_unused_figures(built))
+    if not options.names:
+        built.add(REFERENCE, pages.index(builtins))
+        changes |= _of_no_builtin(root, builtins)
+    changes |= _outdated(built)
+
+    for path, reason in changes.items():
+        if options.check:
+            print(f"{path} {reason}", file=sys.stderr)
+        else:
+            _write(root / path, built.files.get(path))
+            print(f"{'wrote' if path in built.files else 'removed'} {path}")
+    for fault in built.faults:
+        print(textwrap.indent(fault, "    ").lstrip(), file=sys.stderr)
+    if built.faults:
+        print(f"{counted(len(built.faults), 'fault')} in the documentation", file=sys.stderr)
+    elif options.check and changes:
+        print(f"run `python {parser.prog}` to bring the pages up to date", file=sys.stderr)
+    else:
+        print(f"{counted(len(built.files), 'file')} up to date")
+        return 0
+    return 1
+
+
+def _outdated(built: Build) -> Iterator[tuple[str, str]]:
+    for path, new in built.files.items():
+        file = built.root / path
         if not file.is_file():
             yield path, "is missing"
         elif isinstance(new, bytes):
@@ -100,14 +118,19 @@ def _outdated(files: pages.Files, folder: Path) -> Iterator[tuple[str, str]]:
             yield path, f"is stale:\n    has:   {lines[0]}\n    needs: {lines[1]}"
 
 
-def _left_over(built: Build, folder: Path, names: Collection[str]) -> Iterator[tuple[str, str]]:
-    """A builtin with a fault keeps the page that it has."""
-    faulty = {name for name, _ in built.faults}
+def _unused_figures(built: Build) -> Iterator[tuple[str, str]]:
+    for page in (built.root / path for path in built.files if path.endswith(".md")):
+        for figure in sorted(page.parent.glob(f"{pages.FIGURES}/{page.stem}-*.png")):
+            path = figure.relative_to(built.root).as_posix()
+            if pages.owner(path) == page.stem and path not in built.files:
+                yield path, "is left over"
+
+
+def _of_no_builtin(root: Path, names: Collection[str]) -> Iterator[tuple[str, str]]:
+    folder = root / REFERENCE
     for file in sorted([*folder.glob("*.md"), *folder.glob(f"{pages.FIGURES}/*.png")]):
-        path = file.relative_to(folder).as_posix()
-        owner = pages.owner(path)
-        if path not in built.files and owner not in faulty and (not names or owner in names):
-            yield path, "is left over"
+        if file.name != pages.INDEX and pages.owner(file.name) not in names:
+            yield file.relative_to(root).as_posix(), "is left over"
 
 
 def _write(file: Path, content: str | bytes | None) -> None:

@@ -4,7 +4,7 @@ import contextlib
 import io
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,18 +25,25 @@ class Run:
 
 
 def run_examples(examples: Iterable[Example], interpreter: Interpreter, data: Path) -> list[Run]:
-    """Run them in order, among copies of the CSV files in `data`. One that fails raises."""
+    """Run them in order, in a scratch folder. One that fails raises."""
+    with scratch_folder(data):
+        return [
+            run_example(example, f"example {number}", interpreter)
+            for number, example in enumerate(examples, 1)
+        ]
+
+
+@contextlib.contextmanager
+def scratch_folder(data: Path) -> Iterator[None]:
+    """Work in a new folder, among copies of the CSV files and films in `data`."""
     with tempfile.TemporaryDirectory() as scratch:
-        for table in data.glob("*.csv"):
-            shutil.copyfile(table, Path(scratch, table.name))
+        for file in [*data.glob("*.csv"), *data.glob("*.mp4")]:
+            shutil.copyfile(file, Path(scratch, file.name))
         with contextlib.chdir(scratch):
-            return [
-                _run(example, f"example {number}", interpreter)
-                for number, example in enumerate(examples, 1)
-            ]
+            yield
 
 
-def _run(example: Example, name: str, interpreter: Interpreter) -> Run:
+def run_example(example: Example, name: str, interpreter: Interpreter) -> Run:
     run, printed = Run(example), io.StringIO()
 
     def keep_printed() -> None:

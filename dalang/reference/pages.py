@@ -15,7 +15,7 @@ INDEX = "README.md"
 FIGURES = "figures"
 
 Files = dict[str, str | bytes]
-"""Pages and figures, by their path within the reference's folder."""
+"""Pages and figures, by their path."""
 
 _WIDTH = 88
 _ARXIV = re.compile(r"arXiv:(\d{4}\.\d{4,5})")
@@ -26,7 +26,7 @@ def index(builtins: Mapping[str, Builtin]) -> Files:
     titles = [*chapters, "Constants"]
     blocks = [
         "# Builtin index",
-        "Every page shows what its examples really printed and drew. The CSV files that they read "
+        "Every page shows what its examples really printed and drew. The files that they read "
         "are in `examples/data/`. In a terminal, `da help NAME` shows a builtin, and "
         "`da help WORD` searches.",
         " · ".join(f"[{plain(title)}](#{markdown.anchor(title)})" for title in titles),
@@ -67,9 +67,20 @@ def page(builtin: Builtin, doc: Doc, runs: Sequence[Run]) -> Files:
     return {f"{builtin.name}.md": _document(blocks), **figures}
 
 
+def outputs(name: str, run: Run, figures: Files) -> Iterator[str]:
+    """What an example on the page `name` gave. Its pictures are added to `figures`."""
+    for output in run.outputs:
+        if isinstance(output, str):
+            yield fenced(output, markdown.OUTPUT)
+        else:
+            path = f"{FIGURES}/{name}-{len(figures) + 1}.png"
+            figures[path] = output.png
+            yield f"![{plain(output.description)}]({path})"
+
+
 def owner(path: str) -> str:
-    """The name of the builtin that a page or figure belongs to."""
-    return Path(path).stem.partition("-")[0]
+    """The name of the page that a file is, or that shows it."""
+    return re.sub(r"-\d+$", "", Path(path).stem)
 
 
 def _inputs(inputs: Sequence[entries.Input]) -> list[str]:
@@ -103,13 +114,7 @@ def _examples(name: str, runs: Sequence[Run], figures: Files) -> Iterator[str]:
     for run in runs:
         yield prose(run.example.caption)
         yield fenced(run.example.code, "da")
-        for output in run.outputs:
-            if isinstance(output, str):
-                yield fenced(output, markdown.OUTPUT)
-            else:
-                path = f"{FIGURES}/{name}-{len(figures) + 1}.png"
-                figures[path] = output.png
-                yield f"![{plain(output.description)}]({path})"
+        yield from outputs(name, run, figures)
 
 
 def _link(name: str) -> str:

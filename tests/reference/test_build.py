@@ -22,9 +22,10 @@ class Library:
     """Builtins that each print `self.number`, with docstrings that a test writes."""
 
     def __init__(self, folder):
-        self.folder = folder / "pages"
-        self.data = folder / "data"
-        self.data.mkdir()
+        self.root = folder
+        self.folder = folder / "stdlib_docs"
+        self.data = folder / "examples/data"
+        self.data.mkdir(parents=True)
         (self.data / "small.csv").write_text("a,b\n1,2\n")
         self.docstrings = {}
         self.number = 0.9916
@@ -49,7 +50,7 @@ class Library:
 
     def run(self, *arguments):
         builtins = {name: self._builtin(name) for name in self.docstrings}
-        return main(builtins, self.interpreter, self.folder, self.data, arguments)
+        return main(builtins, self.interpreter, self.root, arguments)
 
     def files(self):
         return {p.name: p.read_bytes() for p in self.folder.rglob("*") if p.is_file()}
