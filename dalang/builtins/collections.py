@@ -82,6 +82,11 @@ def map_(xs: Value, f: Function) -> Value:
         # A Matrix gives its rows.
         print(map([3, 4; 5, 12], norm))
 
+        # One number for each group of a table.
+        iris = read_csv("iris.csv")
+        kinds = unique(iris.species)
+        print(kinds, map(kinds, kind => mean(iris.petal_length[iris.species == kind])))
+
     See also:
         filter, zip, vector
     """
@@ -107,6 +112,12 @@ def filter_(xs: Value, f: Function) -> Value:
     Examples:
         print(filter(1 to 10, n => n mod 3 == 0))
         print(filter(({name = "a", score = 0.7}, {name = "b", score = 0.9}), r => r.score > 0.8))
+
+        # Over a Stream it is lazy: this stops reading at the second heavy penguin.
+        heavy = read_rows("penguins.csv") |> filter(bird => bird.body_mass_g > 6000)
+        for bird in take(heavy, 2)
+            print(bird.species, bird.body_mass_g)
+        end
 
     How it works:
         On an array a mask is quicker: `v[v > 0]`.
@@ -148,6 +159,12 @@ def zip_(first: Value, *others: Value) -> Value:
             print(x, label)
         end
 
+        # Name each column's mean.
+        iris = read_csv("iris.csv").drop("species")
+        for (name, average) in zip(columns(iris), mean(iris.to_matrix(), axis = 0))
+            print("{name}: {average:.1f}")
+        end
+
     See also:
         map
     """
@@ -179,6 +196,11 @@ def take(xs: Value, n: Size) -> Value:
 
     Examples:
         print(take(10 to 20, 3), take("network", 3), take([1, 2], 5))
+
+        # Look at the start of a file of any size, without reading the rest.
+        for day in take(read_rows("trump_approval.csv"), 3)
+            print("{day.five_thirty_eight:.1f}")
+        end
 
     See also:
         collect, filter
@@ -221,6 +243,10 @@ def reverse(xs: Value) -> Value:
 
     Examples:
         print(reverse([1, 2, 3]), reverse("stressed"), reverse([1, 2; 3, 4]))
+
+        # The three heaviest penguins: `argsort` puts the lightest first.
+        birds = read_csv("penguins.csv").drop_missing().select("species", "body_mass_g")
+        print(birds[reverse(argsort(birds.body_mass_g)), :].head(3))
 
     See also:
         sort

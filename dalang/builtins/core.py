@@ -60,6 +60,9 @@ def help_(name: Value = None) -> None:
 
     Examples:
         help(clock)
+
+        # A word that names no builtin searches them all.
+        help("decay")
     """
     topic = name.builtin.name if hasattr(name, "builtin") else name
     if topic is not None and not isinstance(topic, str) and not callable(topic):
@@ -83,6 +86,10 @@ def type_(value: Value) -> str:
     Examples:
         print(type(1), type([1, 2]), type([1; 2]), type((1, "a")), type({a = 1}), type(print))
 
+        # Find the columns of a table that hold numbers: the others are Lists of text.
+        penguins = read_csv("penguins.csv")
+        print(filter(columns(penguins), name => type(penguins[name]) == "Vector"))
+
     See also:
         length
     """
@@ -101,6 +108,10 @@ def length(value: Value) -> int:
 
     Examples:
         print(length([4, 5, 6]), length("né"), length([1, 2; 3, 4; 5, 6]))
+
+        # How many outputs does a classifier of these rows need?
+        patches = read_csv("image_segments.csv")
+        print("{length(patches)} rows of {length(unique(patches.category))} classes")
 
     See also:
         type
@@ -124,6 +135,11 @@ def string(value: Value) -> str:
     Examples:
         print("run_" + string(3) + ".csv")
 
+        # Years that should count as categories, not as quantities.
+        penguins = read_csv("penguins.csv")
+        penguins.year = map(penguins.year, string)
+        print(unique(penguins.year))
+
     See also:
         number, print
     """
@@ -142,6 +158,16 @@ def number(text: str | float | bool) -> float:
 
     Examples:
         print(number(" 2.5 ") * 2, number("1e3"), number(true))
+
+        # Readings that came as text, where a failed one becomes a gap.
+        function reading(text)
+            try
+                return number(text)
+            catch e
+                return nan
+            end
+        end
+        print(vector(map(["20.5", "ERR", "21"], reading)))
 
     See also:
         string
@@ -166,6 +192,11 @@ def equal(a: Value, b: Value, tolerance: NonNegative = 0) -> bool:
     Examples:
         print(equal([1, 2], [1, 2]), equal([1, 2], [1; 2]))
         print(equal(0.1 + 0.2, 0.3), equal(0.1 + 0.2, 0.3, tolerance = 1e-12))
+
+        # Was a system of equations solved? Rounding calls for a tolerance.
+        A = randn(20, 20, seed = 1)
+        b = randn(20)
+        print(equal(A * (A \\ b), b, tolerance = 1e-9))
 
     How it works:
         Lists and Records are compared item by item, to any depth. Two NaNs count as the same,
@@ -196,6 +227,12 @@ def assert_(condition: bool, message: str = "assertion failed") -> None:
             print(e.message)
         end
 
+        # Check what a script takes for granted before it spends time on training.
+        penguins = read_csv("penguins.csv")
+        gaps = sum(isnan(penguins.body_mass_g))
+        assert(gaps < 0.05 * rows(penguins), "{gaps} penguins were never weighed")
+        print("{gaps} gaps are few enough")
+
     See also:
         error, equal
     """
@@ -218,6 +255,21 @@ def error(message: str) -> None:
             error("the sensor is silent")
         catch e
             print("line {e.line}: {e.message}")
+        end
+
+        # Refuse a bad argument, and let the caller decide what follows.
+        function celsius(kelvin)
+            if kelvin < 0
+                error("{kelvin} K is below absolute zero")
+            end
+            return kelvin - 273.15
+        end
+        for kelvin in [293.15, -9999]
+            try
+                print(celsius(kelvin))
+            catch e
+                print("skipped: {e.message}")
+            end
         end
 
     See also:
@@ -243,6 +295,13 @@ def exit_(status: ExitStatus = 0) -> None:
             print("tidied up")
         end
         print("never printed")
+
+        # End early when there is nothing to do.
+        if not file_exists("new_readings.csv")
+            print("no new readings")
+            exit()
+        end
+        print(read_csv("new_readings.csv"))
 
     See also:
         error
@@ -282,6 +341,9 @@ def script_dir() -> Path:
         path = script_dir() + "/iris.csv"
         print(type(path))
 
+        # Data that lies beside the script is found from whatever folder it is run in.
+        print(shape(read_csv(script_dir() + "/iris.csv")))
+
     See also:
         script_args
     """
@@ -300,6 +362,14 @@ def clock() -> float:
         start = clock()
         sleep(0.01)
         print("at least 10 ms passed: {clock() - start >= 0.01}")
+
+        # Spend a fixed time on a search, however fast the machine is.
+        deadline = clock() + 0.02
+        best = inf
+        while best == inf or clock() < deadline
+            best = min(best, min((rand(10000) - 0.3) .^ 2))
+        end
+        print("came close: {best < 1e-4}")
 
     See also:
         sleep
@@ -322,6 +392,13 @@ def sleep(seconds: Wait) -> None:
             print("tick {tick}")
             sleep(0.001)
         end
+
+        # Tick at 200 Hz. Waiting for a moment, not for a span, keeps delays from adding up.
+        start = clock()
+        for tick = 1 to 4
+            sleep(max(0, start + tick / 200 - clock()))
+        end
+        print("four ticks took 20 ms or more: {clock() - start > 0.0199}")
 
     See also:
         clock

@@ -71,6 +71,10 @@ def contains(xs: Value, item: Value) -> bool:
     Examples:
         print(contains([1, 2, 3], 2), contains("penguin", "gui"), contains({lr = 0.1}, "epochs"))
 
+        # Choose columns by a part of their names.
+        penguins = read_csv("penguins.csv")
+        print(filter(columns(penguins), name => contains(name, "_mm")))
+
     See also:
         index_of, keys, any
     """
@@ -149,6 +153,14 @@ def keys(record: Value) -> list[str]:
             print("{name}: {scores[name]}")
         end
 
+        # Lay a run's own settings over the usual ones.
+        settings = {lr = 0.001, epochs = 100, batch_size = 32}
+        changes = {epochs = 20, patience = 5}
+        for name in keys(changes)
+            settings[name] = changes[name]
+        end
+        print(settings)
+
     See also:
         values, contains
     """
@@ -171,6 +183,11 @@ def values(record: Value) -> list[Value]:
     Examples:
         counts = {adelie = 152, gentoo = 124}
         print(values(counts), sum(values(counts)))
+
+        # A row of a file, as the Vector that a model takes.
+        for flower in take(read_rows("iris.csv"), 2)
+            print(vector(values(flower)[0:3]))
+        end
 
     See also:
         keys

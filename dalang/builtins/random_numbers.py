@@ -36,6 +36,13 @@ def seed(n: int) -> None:
         seed(42)
         print(first, equal(first, rand(2)))
 
+        # One call at the top of a script fixes its splits and first weights too.
+        for run = 1 to 2
+            seed(7)
+            held_out = train_test_split(1 to 12, 1 to 12).y_test
+            print(held_out, round(sequential(dense_layer(2, 1)).params[0].w, 2))
+        end
+
     How it works:
         Each engine has one SplitMix64 generator, which starts from the system's randomness.
         Giving `seed =` to any builtin is the same as calling `seed` just before it.

@@ -46,6 +46,10 @@ def join(items: list[Value], separator: str = "") -> str:
     Examples:
         print(join(["a", "b", "c"]), join([1, 2.5, 3], " | "))
 
+        # Turn a model's token numbers back into text.
+        vocabulary = ["be", "not", "or", "to"]
+        print(join(vocabulary[[3, 0, 2, 1, 3, 0]], " "))
+
     See also:
         split, string
     """
@@ -69,6 +73,10 @@ def replace(text: str, old: str, new: str) -> str:
     Examples:
         print(replace("bill length (mm)", " ", "_"))
 
+        # Take the unit off cells such as "12,5 kg", which are otherwise text.
+        cells = ["12,5 kg", "8 kg"]
+        print(map(cells, cell => cell |> replace(" kg", "") |> replace(",", ".") |> number))
+
     See also:
         split, contains
     """
@@ -91,6 +99,11 @@ def trim(text: str) -> str:
     Examples:
         print("<" + trim("  two words ") + ">")
 
+        # Read settings that were typed with any spacing.
+        for line in ["epochs = 30", "  lr=0.01 "]
+            print(map(split(line, "="), trim))
+        end
+
     See also:
         split, replace
     """
@@ -110,6 +123,10 @@ def upper(text: str) -> str:
     Examples:
         print(upper("Adélie"))
 
+        # Match codes however they were typed.
+        countries = ["no", "NO", "Se", "dk"]
+        print(map(countries, upper) == "NO")
+
     See also:
         lower
     """
@@ -128,6 +145,10 @@ def lower(text: str) -> str:
 
     Examples:
         print(unique(map(["Male", "MALE", "female"], lower)))
+
+        # Count a word, wherever in a sentence it stands.
+        words = split(lower("The rain fell and the river rose"))
+        print(sum(words == "the"))
 
     See also:
         upper

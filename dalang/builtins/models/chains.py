@@ -29,8 +29,11 @@ Classes: TypeAlias = Annotated[
 def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> Model:
     """Build an untrained model that passes its input through layers, one after another.
 
+    Use it to choose the layers yourself. For a ready-made stack, see `mlp_classifier`; for several
+    inputs or outputs, see `graph`.
+
     Args:
-        layers: A List of layers, or a single one.
+        layers: The layers in running order. Each must take the size that the one before it gives.
         seed: Reseeds the random generator before the weights are drawn.
         scale: Whether the model standardises its inputs, and its targets if they are not labels.
 
@@ -39,6 +42,7 @@ def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> 
         `classes`, `optimizer`, `steps`, `loss_history`, `val_history` and `lr_history`.
 
     Examples:
+        # Three inputs, five hidden units and one output. Its weights are drawn at once.
         net = sequential((dense_layer(3, 5, activation = "tanh"), dense_layer(5, 1)), seed = 1)
         print(net)
         print(shape(net.params[0].w), net.params[0].b)
@@ -51,7 +55,23 @@ def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> 
         print("loss {net.loss_history[0]:.4f} -> {net.loss_history[end]:.4f}")
         print(round(net.predict(X), 3))
 
-        # Sizes are checked at once.
+        # A classifier of real data. With `scale = true` it takes raw measurements, and the
+        # loss makes it keep the labels.
+        birds = read_csv("penguins.csv").drop_missing()
+        X = birds.select("bill_length_mm", "flipper_length_mm", "body_mass_g").to_matrix()
+        parts = train_test_split(X, birds.species, seed = 1)
+        net = sequential((
+            dense_layer(3, 16, activation = "relu"),
+            dropout_layer(0.1),
+            dense_layer(16, 3)
+        ), seed = 1, scale = true)
+        net = net.fit(parts.X_train, parts.y_train, loss = "cross_entropy",
+            optimizer = adam(0.005), epochs = 40, validation = 0.2)
+        print("accuracy on new birds {net.evaluate(parts.X_test, parts.y_test).accuracy:.2f}")
+        print(net.predict_one([47, 217, 5200]))
+        show(plot_history(net))
+
+        # Layers that do not fit together are refused before any training.
         try
             net = sequential((dense_layer(2, 8), dense_layer(16, 1)))
         catch e
@@ -60,11 +80,14 @@ def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> 
 
     How it works:
         Weights are drawn layer by layer, row by row, so a seed gives the same model on every
-        machine. The loss is "mse" until `fit` or `compile` names another. The optimizer is
-        `adam()`, unless the first `fit` is given just `lr`, which means `sgd(lr)`.
+        machine. A dense layer's are normal, with the deviation `sqrt(2 / in_dim)` before "relu"
+        and its kin (He) and `sqrt(1 / in_dim)` otherwise (Xavier); its biases start at zero.
+
+        The loss is "mse" until `fit` or `compile` names another. The optimizer is `adam()`,
+        unless the first `fit` is given just `lr`, which means `sgd(lr)`.
 
     See also:
-        dense_layer, mlp_classifier, fit, summary
+        dense_layer, mlp_classifier, graph, fit, summary
     """
     return architectures.sequential(chained(layers), context().generator(seed), scale=scale)
 
@@ -177,6 +200,9 @@ def summary(model: Model) -> None:
 
     Examples:
         summary(mlp_classifier(64, [128, 32], 10, dropout = 0.1))
+
+        # Where do a network's parameters lie? Here, mostly in the last layer.
+        summary(cnn_classifier([28, 28, 1], [16, 32], 10))
 
     How it works:
         Sizes are those of one sample. A `?` stands for a size that only the data can tell. The

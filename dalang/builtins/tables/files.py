@@ -164,6 +164,12 @@ def write_csv(t: Table, path: Path) -> None:
         print(read_text("scores.csv"))
         print(equal(read_csv("scores.csv"), t))
 
+        # Add a column to the rows that matter, and compress the file.
+        birds = read_csv("penguins.csv").drop_missing()
+        birds.bill_ratio = birds.bill_length_mm / birds.bill_depth_mm
+        write_csv(birds[birds.island == "Dream", :], "dream.csv.gz")
+        print(shape(read_csv("dream.csv.gz")))
+
     How it works:
         The file is UTF-8, and numbers keep every digit. Text that a spreadsheet would run as a
         formula, or that looks like a missing cell, is written after an apostrophe, which
@@ -189,6 +195,10 @@ def read_parquet(path: Path) -> Table:
         read_csv("iris.csv").write_parquet("iris.parquet")
         print(read_parquet("iris.parquet").head(2))
 
+        # It is a Table like any other.
+        iris = read_parquet("iris.parquet")
+        print("{mean(iris[iris.species == "virginica", :].petal_length):.2f}")
+
     See also:
         write_parquet, read_csv
     """
@@ -211,6 +221,12 @@ def write_parquet(t: Table, path: Path) -> None:
         write_parquet(penguins, "penguins.parquet")
         print(equal(read_parquet("penguins.parquet"), penguins))
 
+        # Codes that look like numbers stay text, which a CSV file cannot promise.
+        places = table({code = ("00501", "10001"), orders = [3, 40]})
+        write_parquet(places, "places.parquet")
+        write_csv(places, "places.csv")
+        print(read_parquet("places.parquet").code, read_csv("places.csv").code)
+
     See also:
         read_parquet, write_csv
     """
@@ -230,6 +246,12 @@ def read_npy(path: Path) -> Any:
     Examples:
         write_npy(zeros(10, 28, 28), "images.npy")
         print(shape(read_npy("images.npy")))
+
+        # Weights that another program saved go straight into a layer.
+        write_npy([2; -1], "w.npy")
+        net = sequential(dense_layer(2, 1))
+        net.params[0].w = read_npy("w.npy")
+        print(net.predict([3, 1]))
 
     How it works:
         A file of Python objects is refused, since loading it could run code.
@@ -255,6 +277,11 @@ def write_npy(x: Elements, path: Path) -> None:
         write_npy([1, 2; 3, 4], "weights.npy")
         print(read_npy("weights.npy"))
 
+        # Keep pictures in their own shape, for a later script or for `numpy.load`.
+        digits = read_csv("digits.csv")
+        write_npy(reshape(digits.drop("digit").to_matrix(), rows(digits), 8, 8), "pictures.npy")
+        print(shape(read_npy("pictures.npy")))
+
     See also:
         read_npy, write_csv
     """
@@ -275,6 +302,12 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     Examples:
         lines = split(read_text("iris.csv"), "\\n")
         print(lines[0])
+
+        # Number a text's characters, as a language model takes them.
+        write_text("to be or not to be", "play.txt")
+        letters = split(read_text("play.txt"), "")
+        alphabet = unique(letters)
+        print(length(alphabet), index_of(alphabet, letters)[0:7])
 
     See also:
         write_text, read_csv, split
@@ -298,6 +331,12 @@ def write_text(text: str, path: Path) -> None:
         write_text("accuracy {0.9731:.1%}", "report.txt")
         print(read_text("report.txt"))
 
+        # A file is replaced as a whole, so gather a report's lines and write once.
+        iris = read_csv("iris.csv")
+        lines = map(unique(iris.species), kind => "{kind}: {sum(iris.species == kind)} flowers")
+        write_text(join(lines, "\\n"), "report.txt")
+        print(read_text("report.txt"))
+
     See also:
         read_text, file_exists
     """
@@ -316,6 +355,15 @@ def file_exists(path: Path) -> bool:
 
     Examples:
         print(file_exists("iris.csv"), file_exists("roses.csv"))
+
+        # Prepare the data once, and reuse it in later runs.
+        for run = 1 to 2
+            if not file_exists("clean.parquet")
+                print("run {run} prepares the table")
+                read_csv("penguins.csv").drop_missing().write_parquet("clean.parquet")
+            end
+            print("run {run} has {rows(read_parquet("clean.parquet"))} rows")
+        end
 
     See also:
         read_text, script_dir

@@ -74,6 +74,10 @@ def columns(t: Table) -> list[str]:
     Examples:
         print(read_csv("iris.csv").columns())
 
+        # Which columns have gaps?
+        penguins = read_csv("penguins.csv")
+        print(filter(columns(penguins), name => any(isnan(penguins[name]))))
+
     See also:
         select, drop, describe
     """
@@ -93,6 +97,11 @@ def select(t: Table, *names: str | list[str]) -> Table:
 
     Examples:
         print(read_csv("penguins.csv").select("body_mass_g", "species").head(3))
+
+        # A List of names fixes a model's features and their order, whatever the file's is.
+        features = ["flipper_length_mm", "bill_length_mm"]
+        X = read_csv("penguins.csv").drop_missing().select(features).to_matrix()
+        print(shape(X), X[0])
 
     See also:
         drop, columns
@@ -115,6 +124,9 @@ def drop(t: Table, *names: str | list[str]) -> Table:
         iris = read_csv("iris.csv")
         X = iris.drop("species").to_matrix()
         print(shape(iris), shape(X))
+
+        # Leave out the target, and what would not be known when a prediction is needed.
+        print(read_csv("penguins.csv").drop("species", "island", "year").columns())
 
     See also:
         select, drop_missing, to_matrix
@@ -162,6 +174,10 @@ def head(t: Table, n: Size = 5) -> Table:
     Examples:
         print(read_csv("iris.csv").head(3))
 
+        # After sorting, it gives the extremes: here the shortest flippers.
+        birds = read_csv("penguins.csv").select("species", "flipper_length_mm")
+        print(birds[argsort(birds.flipper_length_mm), :].head(3))
+
     See also:
         describe
     """
@@ -181,6 +197,9 @@ def describe(t: Table) -> Table:
 
     Examples:
         print(read_csv("penguins.csv").describe())
+
+        # Look before you train: the minimum gives away a sensor's code for "no reading".
+        print(describe(table({celsius = [20.5, 21, -9999, 19.5], humidity = [40, 42, 41, nan]})))
 
     How it works:
         Missing cells are left out of the statistics. `std` divides by n − 1.
