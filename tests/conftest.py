@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+os.environ["JAX_NUM_CPU_DEVICES"] = "4"  # however many cores there are
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):

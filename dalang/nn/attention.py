@@ -8,6 +8,7 @@ import numpy as np
 
 from dalang.base.memory import check_fits
 from dalang.nn.activations import softmax
+from dalang.nn.kernels import PORTABLE, platform
 from dalang.nn.runtime import Tensor
 
 
@@ -24,10 +25,7 @@ def attend(
     # The scores, their powers and the weights all exist at once.
     check_fits((3, *shape), f"attention over {shape[-1]} steps", queries.dtype.itemsize)
     scores = (queries / math.sqrt(queries.shape[-1])) @ keys.mT
-    allowed = mask
-    if causal:
-        earlier = xp.tri(*shape[-2:], dtype=bool)
-        allowed = earlier if mask is None else mask & earlier
+    allowed = _allowed(queries, keys, mask, causal)
     if allowed is None:
         weights = _softmax(scores)
     elif mask is None:
@@ -37,6 +35,27 @@ def attend(
         hidden = xp.where(allowed.any(axis=-1, keepdims=True), -xp.inf, 0).astype(scores.dtype)
         weights = xp.where(allowed, _softmax(xp.where(allowed, scores, hidden)), 0)
     return weights @ values, weights
+
+
+def attend_by_heads(
+    queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, causal: bool
+) -> Tensor:
+    """The output of `attend` for samples x heads x steps x channels, by the device's best means."""
+    import jax
+
+    if platform() == "cpu" or PORTABLE.get() or queries.dtype != np.float32:  # JAX's would narrow
+        return attend(queries, keys, values, mask, causal)[0]
+    allowed = _allowed(queries, keys, mask, causal)
+    parts = (part.swapaxes(1, 2) for part in (queries, keys, values))
+    found = jax.nn.dot_product_attention(*parts, mask=allowed).swapaxes(1, 2)
+    return found if allowed is None else found * allowed.any(axis=-1, keepdims=True)
+
+
+def _allowed(queries: Tensor, keys: Tensor, mask: Tensor | None, causal: bool) -> Tensor | None:
+    if not causal:
+        return mask
+    earlier = queries.__array_namespace__().tri(queries.shape[-2], keys.shape[-2], dtype=bool)
+    return earlier if mask is None else mask & earlier
 
 
 def _softmax(scores: Tensor) -> Tensor:

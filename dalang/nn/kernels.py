@@ -57,25 +57,45 @@ def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:
     return mark(jax.jit(function)(*arguments), inlineable="false", **marks)
 
 
+def home(words: int) -> Any:
+    """The device for one-sample work on a packed state of this size; None for JAX's default.
+
+    A small step is over on the CPU before a GPU would have started it.
+    """
+    runtime.start()
+    import jax
+
+    if platform() == "cpu" or words > _LARGEST_ARRAY:
+        return None
+    return jax.local_devices(backend="cpu")[0]
+
+
 def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-    """Compile `program(kernel, *arguments)`, which does all its work through `kernel`.
+    """Compile `program(kernel, packed, *others)`, which does all its work through `kernel`.
 
     XLA runs each operation as a task, and spreads the tasks over threads. For one sample of a small
     network, waking those threads takes several times longer than the arithmetic, and makes the time
     erratic. A call that is marked as small is compiled in one piece, for the caller's own thread.
+    The program runs where `packed` lies, which must be its `home`.
     """
-    runtime.start()
+    device = home(examples[0].size)
     import jax
 
     def in_one_piece(function: Callable[..., Any], *arguments: Any) -> Any:
         return apart(function, *arguments, xla_cpu_small_call="true")
 
-    if jax.default_backend() == "cpu":
-        options = {**WIDE_VECTORS, **_ONE_THREAD}
-        small = jax.jit(lambda *given: program(in_one_piece, *given), compiler_options=options)
+    def at_home(kernel: Kernel) -> Callable[..., Any]:
+        def run(*given: Any) -> Any:
+            with jax.default_device(device or jax.default_device.value):
+                return program(kernel, *given)
+
+        return run
+
+    if device or platform() == "cpu":
+        small = jax.jit(at_home(in_one_piece), compiler_options={**WIDE_VECTORS, **_ONE_THREAD})
         if all(map(_is_plain, _inner_operations(small.trace(*examples).jaxpr.jaxpr))):
             return small
-    return jax.jit(lambda *given: program(apart, *given))
+    return jax.jit(at_home(apart))
 
 
 def _inner_operations(jaxpr: Any) -> Iterator[Any]:

@@ -41,6 +41,9 @@ def _tune(config: Any) -> None:
         "XLA_FLAGS", ""
     ):
         config.update("jax_num_cpu_devices", min(_usable_cores(), _MOST_CPU_DEVICES))
+    # A GPU would otherwise multiply with 10 bits of precision, and disagree with the CPU.
+    if config.values["jax_default_matmul_precision"] is None:
+        config.update("jax_default_matmul_precision", "highest")
     if config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder("xla")):
         config.update("jax_compilation_cache_dir", str(folder))
         config.update("jax_persistent_cache_min_compile_time_secs", 0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dalang.base.random import Generator
-from dalang.nn.attention import attend
+from dalang.nn.attention import attend_by_heads
 from dalang.nn.initializers import first_weights
 from dalang.nn.layers.base import Layer, Mode, Shape, Tree
 from dalang.nn.layers.composite import Composite, Part
@@ -145,5 +145,5 @@ def _by_heads(
 
     allowed = None if mask is None else mask.reshape(len(mask), 1, 1, -1) != 0
     parts = split("query", x), split("key", context), split("value", context)
-    found, _ = attend(*parts, allowed, causal)
+    found = attend_by_heads(*parts, allowed, causal)
     return projected("output", found.swapaxes(1, 2).reshape(x.shape))

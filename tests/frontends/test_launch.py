@@ -1,0 +1,128 @@
+"""`da` started as two processes on loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import dalang
+
+DA = [sys.executable, "-m", "dalang"]
+
+TRAIN = """
+X = randn(27, 5, seed = 1)
+layers = (dense_layer(5, 8), batch_norm_layer(8), dropout_layer(0.4), dense_layer(8, 3))
+net = sequential(layers).fit(X, randn(27, 3), epochs = 2, batch_size = 8, optimizer = sgd(0.1),
+    validation = 4 / 27, checkpoint = "checkpoint.safetensors")
+net.save_model("net.safetensors")
+"""
+
+
+def start_pair(code, folders, arguments=((), ())):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    settings = {**os.environ, "JAX_COORDINATOR_ADDRESS": address, "JAX_NUM_PROCESSES": "2"}
+    for folder in folders:
+        folder.mkdir(exist_ok=True)
+    return [
+        subprocess.Popen(
+            [*DA, "-e", code, *arguments[index]],
+            cwd=folders[index],
+            # Machines may have unlike numbers of cores.
+            env={**settings, "JAX_PROCESS_ID": str(index), "JAX_NUM_CPU_DEVICES": str(index + 1)},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        for index in range(2)
+    ]
+
+
+def run_pair(*settings):
+    pair = start_pair(*settings)
+    try:
+        return [(*process.communicate(timeout=200), process.returncode) for process in pair]
+    finally:
+        for process in pair:
+            process.kill()
+
+
+def test_two_processes_train_as_one_does_and_the_first_writes(tmp_path, monkeypatch):
+    first, second = tmp_path / "first", tmp_path / "second"
+    # The last fit has no seed, and fails unless both draw the same weights and data.
+    unseeded = "other = sequential(dense_layer(2, 1)).fit(randn(3, 2), randn(3), epochs = 1)"
+    read_back = f'print(load_model(r"{first}/net.safetensors").steps)'
+    results = run_pair(f"{unseeded}\n{TRAIN}\n{read_back}", (first, second))
+    assert results == [("6\n", "", 0), ("", "", 0)]
+    assert not list(second.iterdir())
+
+    monkeypatch.chdir(tmp_path)
+    engine = dalang.Engine()
+    engine.run(TRAIN)
+    for name in ("net", "checkpoint"):
+        engine.run(f'both = load_model("first/{name}.safetensors")')
+        for fact in ("{}.params[0].w", "{}.predict(X)", "{}.loss_history", "{}.val_history"):
+            found, expected = (engine.run(fact.format(model)) for model in ("both", "net"))
+            assert np.allclose(found, expected, rtol=1e-5, atol=1e-6)
+
+
+FIT = 'net = sequential(dense_layer(1, 1)).fit([1, 2], [number(read_text("y")), 2], epochs = 1)'
+
+
+@pytest.mark.parametrize(
+    ("seconds_file", "messages"),
+    [
+        ("7", ["process 1 has another model, other data"] * 2),
+        (None, ["process 1 has stopped", "there is no file y"]),
+    ],
+)
+def test_a_process_that_differs_or_fails_stops_both(tmp_path, seconds_file, messages):
+    folders = tmp_path / "first", tmp_path / "second"
+    for folder, text in zip(folders, ("1", seconds_file), strict=True):
+        folder.mkdir()
+        if text:
+            (folder / "y").write_text(text)
+    for (_, errors, status), message in zip(run_pair(FIT, folders), messages, strict=True):
+        assert status == 1
+        assert errors.startswith(f"error: {message}")
+
+
+def test_processes_with_other_arguments_are_not_joined(tmp_path):
+    for _, errors, status in run_pair("x = 1", [tmp_path] * 2, (["a"], ["b"])):
+        assert status == 1
+        assert "JAX_NUM_PROCESSES=1" in errors
+
+
+def test_a_killed_process_stops_the_other_and_leaves_the_checkpoint_whole(tmp_path):
+    code = """
+    net = sequential(dense_layer(1, 1)).fit([1, 2], [1, 2], epochs = 1)
+    print("training"); sleep(0)
+    net = net.fit([1, 2], [1, 2], epochs = 1e9, checkpoint = "net.safetensors")
+    """
+    first, second = start_pair(code, [tmp_path] * 2)
+    try:
+        assert first.stdout.readline() == "training\n"
+        while not (tmp_path / "net.safetensors").exists():
+            with pytest.raises(subprocess.TimeoutExpired):
+                first.wait(0.1)
+        steps = f'load_model(r"{tmp_path}/net.safetensors").steps'
+        before = dalang.Engine().run(steps)
+        second.kill()
+        assert "lost contact with another process" in first.communicate(timeout=200)[1]
+        assert first.returncode == 1
+        assert dalang.Engine().run(steps) >= before > 1
+    finally:
+        for process in (first, second):
+            process.kill()
+            process.communicate()
+
+
+def test_incomplete_settings_are_named():
+    settings = {**os.environ, "JAX_COORDINATOR_ADDRESS": "127.0.0.1"}
+    done = subprocess.run([*DA, "-e", "x = 1"], env=settings, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "has no port" in done.stderr
+    assert "JAX_PROCESS_ID" in done.stderr
