@@ -3,18 +3,32 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from dalang.engine import Engine
-    from dalang.interp.diagnostics import DaError
-
-__all__ = ["DaError", "Engine"]
+__all__ = ["DaError", "Engine", "Learner", "Model", "Table", "load_model"]
 __version__ = "0.1.0"
 
 # Loaded at first use, so that `da --version` and `import dalang.nn` do not pay for the language.
-_HOMES = {"DaError": "dalang.interp.diagnostics", "Engine": "dalang.engine"}
+_HOMES = {
+    "DaError": "dalang.interp.diagnostics",
+    "Engine": "dalang.engine",
+    **dict.fromkeys(("Learner", "Model", "Table", "load_model"), "dalang.host.handles"),
+}
+
+if TYPE_CHECKING:
+    from dalang.engine import Engine
+    from dalang.host.handles import Learner, Model, Table, load_model
+    from dalang.interp.diagnostics import DaError
+else:  # hidden from type checkers, which would take any misspelt name for one of these
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'dalang' has no attribute {name!r}")
+        return getattr(importlib.import_module(_HOMES[name]), name)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'dalang' has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext dalang` calls this, to add the `%%da` cell magic."""
+    importlib.import_module("dalang.frontends.notebook.magic").register(shell)

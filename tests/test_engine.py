@@ -144,3 +144,24 @@ def test_a_function_may_call_a_field_of_a_record_that_later_code_makes():
     engine = dalang.Engine()
     engine.run("drive(hooks) := hooks.on_step(1)")
     assert engine.run("drive({on_step = x => x + 1})") == 2
+
+
+def test_exit_ends_the_script_and_not_the_host():
+    engine = dalang.Engine()
+    assert (engine.run("x = 1; exit(); x = 2"), engine["x"]) == (None, 1)
+    with pytest.raises(dalang.DaError, match="exited with status 3"):
+        engine.run("exit(3)")
+    engine["leave"] = lambda: sys.exit(3)
+    with pytest.raises(SystemExit):
+        engine.run("leave()")
+
+
+def test_importing_loads_nothing_else():
+    code = """
+import importlib, sys, typing
+before = set(sys.modules)
+import dalang
+assert set(sys.modules) - before == {"dalang"}
+assert set(dalang.__all__) <= set(dir(dalang))
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -80,7 +80,7 @@ def test_it_trains_on_what_was_submitted_whatever_happens_to_the_array(gate, eng
 def test_with_a_budget_a_full_queue_drops_its_oldest(gate, engine):
     engine.run("learner = start_learner(net, budget_ms = 5000, queue = 10, protect = false)")
     engine.run("learner.submit(X[0], y[0])")
-    wait_until(lambda: not engine["learner"]._waiting)
+    wait_until(lambda: not engine["learner"].core._waiting)
     engine.run(FEED)
     assert counts(engine) == (0, 11, 290, 0)
     assert engine.run("learner.status().lag_ms > 0 and learner.predict_one(X[0]) == 0")
@@ -183,7 +183,7 @@ def test_a_failed_thread_raises_at_the_next_call_and_keeps_its_model(gate, engin
     engine.run("net = sequential(dense_layer(3, 1)).compile(optimizer = sgd(10))")
     engine.run(f'learner = start_learner(net, protect = false, checkpoint = "c"); {FEED}')
     gate.set()
-    wait_until(lambda: engine["learner"].status()["health"] == "degraded")
+    wait_until(lambda: engine["learner"].core.status()["health"] == "degraded")
     for call in ("predict_one(X[0])", "submit(X[0], 1)"):
         with pytest.raises(dalang.DaError, match="not finite at step"):
             engine.run(f"learner.{call}")
@@ -236,7 +236,7 @@ def test_the_checkpoint_is_written_before_the_backlog_is_learned(gate, engine):
     wait_until(lambda: counts(engine)[0] == 300)
     gate.clear()
     engine.run(FEED)
-    threading.Thread(target=engine["learner"].stop).start()
+    threading.Thread(target=engine["learner"].core.stop).start()
     wait_until(lambda: load_model(Path("c")).steps == 300)
     gate.set()
     wait_until(lambda: load_model(Path("c")).steps == 600)

@@ -42,7 +42,7 @@ MODELS = [
 
 
 def run(code):
-    return dalang.Engine().run(DATA + code)
+    return dalang.Engine().run(DATA + code).core
 
 
 def plain(value):

@@ -35,7 +35,7 @@ def test_every_kind_of_layer_is_in_a_file():
 def test_it_predicts_and_resumes_as_it_did(name):
     case, engine = EXPECTED["files"][name], opened(name)
     assert engine.run("net.steps") == case["steps"]
-    assert engine["net"].outputs[0].classes == (case["classes"] and tuple(case["classes"]))
+    assert engine["net"].core.outputs[0].classes == (case["classes"] and tuple(case["classes"]))
     np.testing.assert_allclose(engine.run(case["predict"]), case["predicted"], atol=1e-4)
     engine.run(f"net = {case['resume']}")
     np.testing.assert_allclose(engine.run(case["predict"]), case["resumed"], atol=1e-4)

@@ -89,11 +89,11 @@ def test_the_memory_survives_a_fit_but_not_a_change_of_task():
     replay = engine.run("""
         net = mlp_regressor(1, [4], 2, seed = 1).compile(replay = 2).learn_one([100], [1, 2])
         net = net.fit([10, 20], [5, 6; 7, 8], epochs = 1).learn_one([30], [3, 4])
-        net""").replay
+        net""").core.replay
     np.testing.assert_allclose(replay.rows + replay.origin, [[100, 1, 2], [30, 3, 4]])
-    assert len(engine.run("net.compile(memory = 1)").replay.rows) == 1
-    assert not len(engine.run('net.compile(loss = "cross_entropy")').replay.rows)
-    assert engine.run("net.compile(replay = 0)").replay is None
+    assert len(engine.run("net.compile(memory = 1)").core.replay.rows) == 1
+    assert not len(engine.run('net.compile(loss = "cross_entropy")').core.replay.rows)
+    assert engine.run("net.compile(replay = 0)").core.replay is None
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def stream(count, seed=0):
 
 
 def trained(rows, code=NET, piece=100):
-    trainer = Trainer(dalang.Engine().run(code), protect=True)
+    trainer = Trainer(dalang.Engine().run(code).core, protect=True)
     for start in range(0, len(rows), piece):
         trainer.take(FORM, rows[start : start + piece])
     return trainer
@@ -95,7 +95,7 @@ def test_spikes_that_are_rare_or_huge_are_never_believed(every, size):
 def fitted_trainer():
     engine, rows = dalang.Engine(), stream(2000)
     engine["X"], engine["y"] = rows[:, :3], rows[:, 3]
-    return Trainer(engine.run(f"{NET}.fit(X, y, epochs = 5)"), protect=True)
+    return Trainer(engine.run(f"{NET}.fit(X, y, epochs = 5)").core, protect=True)
 
 
 @pytest.mark.parametrize("held", [200, 11_000])

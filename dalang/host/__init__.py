@@ -1,0 +1,1 @@
+"""What a Python program sees of Dalang: values on their way across, Models, Learners and Tables."""

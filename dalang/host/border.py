@@ -1,0 +1,205 @@
+"""Values on their way between a script and the Python program that hosts it.
+
+Neither side can change what the other holds. An array is copied only where that could happen.
+"""
+
+import contextvars
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from sys import getrefcount
+from types import FunctionType
+from typing import Any, ClassVar
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.host import foreign
+from dalang.interp.arrays import SOLE_REFERENCES, Array, is_traced
+from dalang.interp.context import Context, call_host
+from dalang.interp.interpreter import HostFailure, running
+from dalang.interp.parameters import HOST_ANNOTATIONS, Accepts, accepts
+from dalang.interp.registry import Builtin
+from dalang.interp.values import TYPE_NAMES, Function, List, Module, Record, Stream, Value, to_value
+
+PLAIN = frozenset([float, str, bool, type(None)])
+"""The types that are the same on both sides."""
+
+_HANDLED = ("Model", "Learner", "Table")
+
+
+class Handle:
+    """A script's value as a Python object, with its builtins as methods."""
+
+    __slots__ = ("_border", "core")
+
+    core_type: ClassVar[type]
+    core: Any
+    """The object of `dalang.nn` or `dalang.data` inside it. It must not be changed."""
+    _border: "Border"
+
+
+class Border:
+    """The crossing to one engine. It holds none of that engine's variables."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @functools.cached_property
+    def for_methods(self) -> Context:
+        """The host's own calls may use files, whatever its scripts may do."""
+        return dataclasses.replace(self.context, files=True)
+
+    @functools.cached_property
+    def surroundings(self) -> contextvars.Context:
+        """The context variables that `running` sets for a method, to be entered more cheaply."""
+
+        def capture() -> contextvars.Context:
+            with running(self.for_methods):
+                return contextvars.copy_context()
+
+        return contextvars.Context().run(capture)
+
+    def to_script(self, plain: Any, borrow: bool = False) -> Value:
+        """With `borrow`, arrays are shared: for a builtin that neither keeps nor changes them."""
+        if type(plain) in PLAIN or type(plain) is int:
+            return to_value(plain)
+        if isinstance(plain, np.ndarray | np.datetime64 | np.timedelta64):
+            return self._array(np.asanyarray(plain), borrow)
+        if isinstance(plain, Handle):
+            return plain.core
+        if isinstance(plain, Mapping):
+            return Record({str(name): self.to_script(x, borrow) for name, x in plain.items()})
+        if isinstance(plain, tuple) and hasattr(plain, "_asdict"):
+            return self.to_script(plain._asdict(), borrow)
+        if isinstance(plain, range):
+            return to_value(np.arange(plain.start, plain.stop, plain.step))
+        if isinstance(plain, list) and (array := foreign.as_array(plain)) is not None:
+            return to_value(array)
+        if isinstance(plain, list | tuple):
+            return List([self.to_script(item, borrow) for item in plain])
+        if isinstance(plain, Iterator):
+            return Stream(map(self.to_script, _blamed_items(plain)), "items from Python")
+        if callable(plain) and not isinstance(plain, type):
+            return getattr(plain, "script_function", None) or self.builtin(plain).function
+        if (simple := foreign.simplified(plain)) is not plain:
+            return self.to_script(simple, borrow=True)
+        if hasattr(plain, "__array__") and not hasattr(plain, "columns") and not is_traced(plain):
+            return self._array(np.asarray(plain), borrow)
+        return to_value(plain)
+
+    def _array(self, array: Any, borrow: bool) -> Value:
+        array = foreign.without_times(array)
+        if array.dtype.kind not in "fiub":
+            cells = array.tolist()
+            return self.to_script(tuple(cells) if array.ndim and not cells else cells)
+        value = to_value(array)
+        shared = type(value) is Array and not borrow and np.may_share_memory(value.data, array)
+        return Array(value.data.copy()) if shared else value
+
+    def to_host(self, value: Value, lend: bool = False) -> Any:
+        """With `lend`, arrays are read-only views rather than copies."""
+        kind = type(value)
+        if kind in PLAIN:
+            return value
+        if isinstance(value, Array):
+            # What nothing else holds, such as a prediction, is simply handed over.
+            if getrefcount(value) == SOLE_REFERENCES and kind is Array and value.owns_its_data():
+                return value.data
+            value = value.data
+        if isinstance(value, np.ndarray):
+            return np.broadcast_to(value, value.shape) if lend else value.copy()
+        if isinstance(value, dict):
+            return {name: self.to_host(item, lend) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            items = [self.to_host(item, lend) for item in value]
+            return tuple(items) if isinstance(value, tuple) else items
+        if kind is FunctionType:
+            return self._callable(value)
+        if kind is Stream:
+            return self._items(value)
+        if kind is Module:
+            return self.to_host(dict(value.variables), lend)
+        if TYPE_NAMES.get(kind) in _HANDLED:
+            from dalang.host import handles
+
+            handle = object.__new__(getattr(handles, TYPE_NAMES[kind]))
+            handle.core, handle._border = value, self
+            return handle
+        return value
+
+    def builtin(self, body: Callable[..., Any]) -> Builtin:
+        """A host's function as a builtin. Raises TypeError if scripts could not call it."""
+        name = getattr(body, "__name__", type(body).__name__)
+
+        @functools.wraps(body)
+        def across(*given: Any, **named: Any) -> Value:
+            given, named = self.to_host((given, named), lend=True)
+            return self.to_script(_blamed(f"`{name}`", body, given, named))
+
+        parameters = inspect.signature(body, eval_str=True).parameters.values()
+        if any(p.kind is p.VAR_KEYWORD for p in parameters):
+            raise TypeError(f"the builtin {name} must name each argument that it takes")
+        # A `partial` or a callable object has neither of these to inherit.
+        across.__name__ = name
+        across.__annotations__ = {
+            p.name: p.annotation for p in parameters if p.annotation is not p.empty
+        }
+        declared = Builtin(across)
+        _ = declared.accepts  # a wrong annotation shows now, not at the first call
+        return declared
+
+    def _callable(self, function: Function) -> Callable[..., Any]:
+        def call(*given: Any, **named: Any) -> Any:
+            with running(self.context):
+                return self.to_host(function(*self.to_script(given), **self.to_script(named)))
+
+        signature = function.__dict__["signature"]()
+        call.__name__ = call.__qualname__ = signature.name or "<lambda>"
+        call.__doc__ = f"The script's function {signature}"
+        call.__dict__["script_function"] = function
+        return call
+
+    def _items(self, stream: Stream) -> Iterator[Any]:
+        while True:
+            with running(self.context):
+                item = next(stream.items, stream)
+            if item is stream:
+                return
+            yield self.to_host(item)
+
+
+def _blamed(title: str, body: Callable[..., Any], given: Any, named: Any) -> Any:
+    """Call the host's code. Its exceptions are not to be reworded as if a script had made them."""
+    try:
+        return call_host(body, given, named)
+    except DalangError:
+        raise
+    except Exception as error:
+        detail = f": {error}" if str(error) else ""
+        raise HostFailure(f"{title} raised {type(error).__name__}{detail}") from error
+
+
+def _blamed_items(items: Iterator[Any]) -> Iterator[Any]:
+    end = object()
+    while (item := _blamed("an iterator from Python", next, (items, end), {})) is not end:
+        yield item
+
+
+def _host_annotation(cls: Any) -> Accepts | None:
+    """What `dalang.Model`, a DataFrame or an Iterator means on a host builtin's parameter."""
+    if isinstance(cls, type) and issubclass(cls, Handle):
+        return accepts(cls.core_type)
+    if cls is Iterator:
+        return accepts(Stream)
+    for library in ("pandas", "polars"):
+        if cls is foreign.loaded_class(library, "DataFrame"):
+            from dalang.host.handles import Table
+
+            table, as_frame = accepts(Table), getattr(Table, f"to_{library}")
+            return Accepts(table.description, lambda x: as_frame(Table(table.convert(x))))  # noqa: B023
+    return None
+
+
+HOST_ANNOTATIONS.append(_host_annotation)

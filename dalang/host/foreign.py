@@ -1,0 +1,76 @@
+"""Python's, NumPy's, pandas' and Polars' own kinds of data, as the plain ones that scripts have.
+
+Nothing is imported in order to recognise it: a host that has a pandas value has loaded pandas.
+"""
+
+import datetime
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+
+
+def loaded_class(library: str, name: str) -> Any:
+    """A class for `isinstance`. It matches nothing unless its library has been imported."""
+    return getattr(sys.modules.get(library), name, ())
+
+
+def as_array(items: list[Any]) -> NDArray[Any] | None:
+    """A list of numbers or of Bools, or of such lists with one shape. None for any other."""
+    kinds = set(map(type, items))
+    if kinds == {list}:
+        rows = list(map(as_array, items))
+        forms = {None if row is None else (row.shape, row.dtype) for row in rows}
+        return np.array(rows) if len(forms) == 1 and None not in forms else None
+    if not kinds:
+        return None
+    if kinds <= {bool, np.bool_}:
+        return np.array(items, bool)
+    numbers = (int, float, np.integer, np.floating)
+    if all(issubclass(kind, numbers) for kind in kinds) and not kinds & {bool, np.timedelta64}:
+        return np.array(items, float)
+    return None
+
+
+def without_times(array: NDArray[Any]) -> NDArray[Any]:
+    """Dates as text and durations as seconds, as a Table has them."""
+    if array.dtype.kind == "m":
+        return np.asarray(array / np.timedelta64(1, "s"))
+    if array.dtype.kind == "M":
+        # Whole microseconds, like any finer unit, would print as a row of zeros.
+        moments = array.astype("datetime64[D]" if array.dtype == "datetime64[D]" else "M8[us]")
+        return np.frompyfunc(lambda moment: moment and str(moment), 1, 1)(moments, out=...)  # type: ignore[no-any-return]
+    return array
+
+
+def simplified(plain: Any) -> Any:
+    """A date, a Series or the like as a number, text, None or a new array. Others are unchanged."""
+    if any(plain is getattr(sys.modules.get("pandas"), gap, None) for gap in ("NA", "NaT")):
+        return None
+    if isinstance(plain, datetime.date | datetime.time):
+        return str(plain)
+    if isinstance(plain, datetime.timedelta):
+        return plain.total_seconds()
+    if isinstance(plain, loaded_class("decimal", "Decimal")):
+        return float(plain)
+    if isinstance(plain, loaded_class("polars", "LazyFrame")):
+        raise DalangError("a LazyFrame cannot be used in a script", "call its collect() first")
+    if isinstance(plain, loaded_class("polars", "Series")):
+        return _only_column(plain.to_frame())
+    if isinstance(plain, (loaded_class("pandas", "Series"), loaded_class("pandas", "Index"))):
+        plain = plain.array
+    if isinstance(plain, loaded_class("pandas.api.extensions", "ExtensionArray")):
+        return _only_column(loaded_class("pandas", "DataFrame")({"": plain}, copy=False))
+    return plain
+
+
+def _only_column(frame: object) -> NDArray[Any]:
+    from dalang.data.frames import from_frame
+
+    table = from_frame(frame)
+    assert table is not None
+    (column,) = table.columns.values()
+    return column

@@ -1,0 +1,184 @@
+"""Model, Learner and Table as a Python program holds them."""
+
+import os
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+from dalang.data import frames
+from dalang.data.table import is_text
+from dalang.host.border import Border, Handle
+from dalang.host.methods import LearnerMethods, ModelMethods, TableMethods
+from dalang.host.table_html import table_html
+from dalang.interp import generic
+from dalang.interp.context import Context
+from dalang.interp.interpreter import running
+from dalang.interp.parameters import Mismatch, accepts
+from dalang.interp.printing import describe, show
+from dalang.interp.registry import REGISTRY
+from dalang.interp.values import equal
+from dalang.nn import files
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+
+class _Value(Handle):
+    """What the three share. A copy is the same object, as it is in a script."""
+
+    __slots__ = ()
+
+    def __init__(self, value: object) -> None:
+        self._border = _own_border()
+        expected = accepts(type(self))
+        with running(self._border.context):
+            given = self._border.to_script(value)
+        try:
+            self.core = expected.convert(given)
+        except Mismatch:
+            raise TypeError(f"cannot make {expected.description} of {describe(given)}") from None
+
+    def __repr__(self) -> str:
+        return show(self.core)
+
+    def __eq__(self, other: object) -> bool:
+        return equal(self.core, other.core, 0.0) if isinstance(other, Handle) else NotImplemented
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+class Model(ModelMethods, _Value):
+    """A network with all that it needs to predict and to go on learning.
+
+    It never changes: `fit`, `learn_one` and `compile` give a new Model. Every builtin that takes
+    a Model first is a method. Get one from `Engine.run` or from `load_model`.
+    """
+
+    __slots__ = ()
+
+    def with_params(self, params: Sequence[Mapping[str, Any]]) -> "Model":
+        """Give the Model with other weights, which have the form and the shapes of `params`."""
+        border = self._border
+        with running(border.for_methods):
+            changed = generic.with_field(self.core, "params", border.to_script(params))
+        model: Model = border.to_host(changed)
+        return model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the model file, so it outlasts a release as that does."""
+        with tempfile.TemporaryDirectory() as folder:
+            files.save_model(self.core, path := Path(folder, "model"), _is_standard)
+            return _unpickle_model, (path.read_bytes(),)
+
+
+class Learner(LearnerMethods, _Value):
+    """A Model that trains on a thread of its own. Get one from `Model.start_learner`.
+
+    Every builtin that takes a Learner first is a method. It is stopped at the end of a `with`
+    block, or else when Python exits.
+    """
+
+    __slots__ = ()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def __hash__(self) -> int:
+        return id(self.core)
+
+    def __reduce__(self) -> NoReturn:
+        raise pickle.PicklingError("a Learner cannot be pickled, but its snapshot() can")
+
+
+class Table(TableMethods, _Value):
+    """Named columns of numbers, Bools or text. `Table(frame)` copies a pandas or Polars frame.
+
+    It never changes. `table["name"]` is a column, a loop takes its rows as dicts, and every
+    builtin that takes a Table first is a method.
+    """
+
+    __slots__ = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """How many rows and columns it has."""
+        return len(self), len(self.core.columns)
+
+    def __len__(self) -> int:
+        return int(self.core.height)
+
+    def __getitem__(self, column: str) -> Any:
+        with running(self._border.for_methods):
+            self.core.column(column)
+            return self._border.to_host(generic.get_field(self.core, column))
+
+    def __contains__(self, column: object) -> bool:
+        return column in self.core.columns
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        yield from self.core.rows()
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Give a copy as a pandas frame."""
+        import pandas
+
+        return pandas.DataFrame(dict(self.core.columns), copy=True)
+
+    def to_polars(self) -> "polars.DataFrame":
+        """Give a copy as a Polars frame, with nulls where cells are missing."""
+        # Polars keeps NumPy's memory where it can.
+        own = {name: c if is_text(c) else c.copy() for name, c in self.core.columns.items()}
+        return frames.to_polars(self.core_type(own))
+
+    def _repr_html_(self) -> str:
+        return table_html(self.core)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self.core,)
+
+
+def load_model(
+    path: str | os.PathLike[str], functions: Mapping[str, Callable[..., Any]] | None = None
+) -> Model:
+    """Read a model that `save_model` or a checkpoint wrote. Loading runs no code.
+
+    Args:
+        path: The model file.
+        functions: The functions of your own that the model uses, by the names that they were
+            saved under, such as `{"cube": engine["cube"]}`.
+    """
+    border = _own_border()
+    with running(border.context):
+        arguments = border.to_script((os.fspath(path), functions))
+        model: Model = border.to_host(REGISTRY["load_model"].function(*arguments))
+    return model
+
+
+def _own_border() -> Border:
+    return Border(Context(builtins=REGISTRY))
+
+
+def _is_standard(function: Any) -> bool:
+    """Refuse now what could not be unpickled later."""
+    if function.name in REGISTRY and REGISTRY[function.name].function is function.function:
+        return True
+    raise pickle.PicklingError(
+        f"this Model holds your function `{function.name}`, and a pickle holds no code: "
+        "use save_model, and hand the function to load_model"
+    )
+
+
+def _unpickle_model(content: bytes) -> Model:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model")).write_bytes(content)
+        return load_model(path)

@@ -1,0 +1,729 @@
+# Written from the registry by `python -m dalang.host.stub`. Do not edit.
+# fmt: off
+# ruff: noqa
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal
+
+from numpy import float64
+from numpy.typing import ArrayLike, NDArray
+
+from dalang.data.figure import Figure
+from dalang.host.border import Handle
+from dalang.host.handles import Learner, Model, Table
+
+class ModelMethods(Handle):
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def layers(self) -> list[dict[str, Any]]: ...
+
+    @property
+    def params(self) -> list[dict[str, Any]]: ...
+
+    @property
+    def stats(self) -> Any: ...
+
+    @property
+    def grads(self) -> Any: ...
+
+    @property
+    def loss_history(self) -> NDArray[float64]: ...
+
+    @property
+    def val_history(self) -> NDArray[float64]: ...
+
+    @property
+    def lr_history(self) -> NDArray[float64]: ...
+
+    @property
+    def classes(self) -> Any: ...
+
+    @property
+    def steps(self) -> float: ...
+
+    @property
+    def optimizer(self) -> Any: ...
+
+    def plot_history(
+        self,
+        *,
+        title: str | None = None,
+        xlabel: str | None = 'epoch',
+        ylabel: str | None = 'loss',
+    ) -> Figure:
+        """Draw a model's loss over the epochs that it was trained for.
+
+        Args:
+            title: The text above the figure.
+            xlabel: The text along the horizontal axis.
+            ylabel: The text along the vertical axis.
+
+        Returns:
+            A Figure, with a second line for the validation loss if that was measured.
+        """
+
+    def gradient_check(
+        self,
+        x: Any,
+        y: Any = None,
+        *,
+        eps: float = 1e-06,
+        gradient: Any = None,
+        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+    ) -> dict[str, Any]:
+        """Compare a gradient with finite differences of the function.
+
+        Args:
+            x: The point, as for `grad`; for a Model, a few samples.
+            y: For a Model, the targets of those samples. For a function, a third argument is
+                `eps`.
+            eps: How far each number is moved to either side.
+            gradient: A gradient that you worked out yourself, or a function that gives it at
+                `x`. Left out, that of `grad` is checked.
+            loss: For a Model, the loss, as in `fit`. Left out, it is the model's own.
+
+        Returns:
+            A Record `{ok, max_error}`. `max_error` is the largest relative difference, and `ok`
+            tells whether it is below 1e-5.
+        """
+
+    def backward(
+        self,
+        f: Any,
+        y: Any = None,
+        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+    ) -> Any:
+        """Work out the gradient of a loss, and hand back the parameters holding it.
+
+        Args:
+            f: The loss: a function that is given the params' values, in the same nesting, and
+                gives one Number. For a Model, the samples X instead.
+            y: For a Model, the targets.
+            loss: For a Model, the loss, as in `fit`. Left out, it is the model's own.
+
+        Returns:
+            The same params, each with a new `grad` and with the function's value as `loss`; or
+            the Model with `grads`, which is laid out as its `params` are.
+        """
+
+    def optimizer_step(
+        self,
+        optimizer: Any = None,
+    ) -> Any:
+        """Move parameters against the gradients that they hold, and clear those.
+
+        Args:
+            optimizer: Such as `sgd(0.1)` or `adam()`. Left out, it is the one last used, or at
+                first `adam()`.
+
+        Returns:
+            The same params or Model, with new values, no gradient, and the optimizer's state.
+        """
+
+    def model_layer(
+        self,
+        trainable: bool = False,
+    ) -> Any:
+        """Describe a layer that is a copy of a trained model.
+
+        Args:
+            trainable: Whether the copy goes on learning. Its scaling never changes.
+
+        Returns:
+            A Record with its `kind` and these arguments. The layer gives what `predict` does,
+            or an encoder's code. If it is trainable, its `params` in a model are `{layers}`.
+        """
+
+    def summary(
+        self,
+    ) -> None:
+        """Print a model's layers, with the size of each one's output and its number of parameters.
+
+        Returns:
+            Nothing.
+        """
+
+    def fit(
+        self,
+        X: Any,
+        Y: Any = None,
+        epochs: int = 100,
+        batch_size: int = 32,
+        optimizer: Any = None,
+        lr: Any = None,
+        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        shuffle: bool = True,
+        validation: float | tuple[Any, Any] | Table | ArrayLike | None = None,
+        patience: int | None = None,
+        l1: float | None = None,
+        l2: float | None = None,
+        clip_norm: float | None = None,
+        class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+        seed: int | None = None,
+    ) -> Model:
+        """Train a model on rows of data, going on from where it stands.
+
+        Args:
+            X: The samples, along the first axis.
+            Y: Each sample's target: numbers for a regressor, labels of any kind for a
+                classifier. A model from `fit_table` takes a Table as X, and finds the targets
+                there. An `autoencoder` or `incremental_pca` needs none.
+            epochs: How many times to go through the data.
+            batch_size: How many samples make one update.
+            optimizer: Such as `adam()` or `sgd(0.1)`. Like `lr`, `loss`, `l1`, `l2` and
+                `clip_norm`, it stays with the model, and is the model's own if left out.
+            lr: A new learning rate, or schedule, for the optimizer.
+            loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
+                `(y, out)` that gives a Number or one value a sample.
+            shuffle: Whether each epoch takes the rows in a new order.
+            validation: A share of the rows to hold out, a pair `(X, Y)`, a Table or an
+                encoder's X, whose loss after each epoch goes into `val_history`.
+            patience: Stop after this many epochs without a new lowest validation loss, and
+                return the best epoch's model, or the given one if it is trained and no epoch
+                beats it. Without `validation`, a tenth of the rows is held out.
+            l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is
+                minimised.
+            l2: Adds `l2 * sum(w .^ 2)` likewise.
+            clip_norm: Shrinks any gradient that is longer than this. 0 turns clipping off.
+            class_weight: "balanced" makes every class count alike, however rare. Or give a
+                Record of weights by label, or a Vector with one for each output.
+            checkpoint: A model file that is written every few seconds, on Ctrl-C and at the
+                end. One that holds a more trained model is never replaced: resume from it with
+                `load_model`.
+            seed: Reseeds the random generator, and draws from it the key for shuffling and
+                dropout.
+
+        Returns:
+            A new Model, with one more entry for each epoch in `loss_history` and `lr_history`.
+        """
+
+    def compile(
+        self,
+        optimizer: Any = None,
+        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        l1: float | None = None,
+        l2: float | None = None,
+        clip_norm: float | None = None,
+        replay: int | None = None,
+        memory: int | None = None,
+    ) -> Model:
+        """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
+
+        Args:
+            optimizer: Such as `adam()` or `sgd(0.1)`.
+            loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
+                `(y, out)` that gives a Number or one value a sample.
+            l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is
+                minimised.
+            l2: Adds `l2 * sum(w .^ 2)` likewise.
+            clip_norm: Shrinks any gradient that is longer than this. 0 turns clipping off.
+            replay: How many earlier samples each update of `learn_one`, `prequential` or a
+                Learner also trains on, drawn at random from the memory. 0 turns replay off.
+            memory: How many of the latest samples replay draws from; at first 1000.
+
+        Returns:
+            A new Model. Whatever is left out stays as it was.
+        """
+
+    def predict(
+        self,
+        X: Any,
+    ) -> Any:
+        """Give a model's outputs for some samples.
+
+        Args:
+            X: The samples, along the first axis; or a single sample. A model from `fit_table`
+                takes a Table, or a Record.
+
+        Returns:
+            A row for each sample: quantities in the target's own units, or a classifier's
+            logits.
+        """
+
+    def predict_proba(
+        self,
+        X: Any,
+    ) -> Any:
+        """Give a classifier's probability for each class.
+
+        Args:
+            X: The samples, along the first axis; or a single sample. A model from `fit_table`
+                takes a Table, or a Record.
+
+        Returns:
+            A row for each sample, with columns in the order of `model.classes`. A model with a
+            single output gives one column: the probability of the second of its two classes.
+        """
+
+    def predict_class(
+        self,
+        X: Any,
+    ) -> Any:
+        """Give the likeliest label for each sample.
+
+        Args:
+            X: The samples, along the first axis; or a single sample. A model from `fit_table`
+                takes a Table, or a Record.
+
+        Returns:
+            The labels as training gave them: a Vector of Numbers or Bools, or a List of
+            Strings. A graph with named outputs gives a Record, with a field for each one that
+            classifies.
+        """
+
+    def evaluate(
+        self,
+        X: Any,
+        Y: Any = None,
+    ) -> dict[str, Any]:
+        """Score a model on samples whose targets are known.
+
+        Args:
+            X: The samples, along the first axis.
+            Y: Their targets or labels. A model from `fit_table` finds them in the Table.
+
+        Returns:
+            The Record `{loss, accuracy, f1}` for a classifier, or `{loss, mae, rmse, r2}`.
+        """
+
+    def cross_validate(
+        self,
+        X: Any,
+        Y: Any = None,
+        folds: int = 5,
+        epochs: int | None = None,
+        batch_size: int = 32,
+        optimizer: Any = None,
+        lr: Any = None,
+        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        shuffle: bool = True,
+        validation: float | None = None,
+        patience: int | None = None,
+        l1: float | None = None,
+        l2: float | None = None,
+        clip_norm: float | None = None,
+        class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
+        seed: int | None = None,
+    ) -> Table:
+        """Estimate a model's quality on new data, by testing it on each part of the rows in turn.
+
+        Args:
+            X: The samples, along the first axis.
+            Y: Their targets or labels. A model from `fit_table` finds them in its Table.
+            folds: How many parts to divide the rows into.
+            epochs: Left out, it is as in `fit`; or as in `fit_table`, for a model from there.
+            batch_size: As in `fit`.
+            optimizer: As in `fit`.
+            lr: As in `fit`.
+            loss: As in `fit`.
+            shuffle: Whether the rows are dealt into folds at random, and shuffled in training.
+            validation: A share of each fold's training rows to hold out for `patience`.
+            patience: As in `fit`. It never looks at the rows that test the fold.
+            l1: As in `fit`.
+            l2: As in `fit`.
+            clip_norm: As in `fit`.
+            class_weight: As in `fit`.
+            seed: Reseeds the random generator before the rows are dealt.
+
+        Returns:
+            A Table with a row for each fold, and a column for each score of `evaluate`.
+        """
+
+    def save_model(
+        self,
+        path: str | PathLike[str],
+    ) -> None:
+        """Write a whole model to a file, from which it predicts and trains on exactly as it would
+        have.
+
+        Args:
+            path: Where to write, by custom a name that ends in ".safetensors". A file that is
+                there is replaced.
+
+        Returns:
+            Nothing.
+        """
+
+    def learn_one(
+        self,
+        x: Any,
+        y: Any = None,
+    ) -> Model:
+        """Update a model with a single sample.
+
+        Args:
+            x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+            y: Its target or label. A model from `fit_table` finds it in `x`, and an encoder
+                needs none.
+
+        Returns:
+            The Model after one step of its optimizer.
+        """
+
+    def predict_one(
+        self,
+        x: Any,
+        proba: bool = False,
+    ) -> Any:
+        """Predict a single sample, with the least delay.
+
+        Args:
+            x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+            proba: Whether a classifier gives its probabilities instead of a label.
+
+        Returns:
+            A classifier's label, which is `none` until it has seen one. Otherwise the model's
+            output for this sample: a Number if there is just one.
+        """
+
+    def prequential(
+        self,
+        X: Any,
+        Y: Any = None,
+        delay: int | None = None,
+    ) -> dict[str, Any]:
+        """Go through a stream's rows in order, predicting each before learning it.
+
+        Args:
+            X: The samples, along the first axis, in the order in which they came.
+            Y: Each sample's target or label. A model from `fit_table` takes a Table as X, and
+                finds the targets there.
+            delay: How many more rows are predicted before a row's target is known. If left out
+                it is 0; or if the targets overlap, as those from `windows` do, their horizon
+                less 1.
+
+        Returns:
+            A Record. `model` has learned every row. `predictions` holds what `predict_one` gave
+            for each, with NaN or `none` before a classifier's first label. `accuracy` or `mae`
+            scores them all, and `baseline` is the same score for the better naive guess: the
+            last known target, or the commonest label or the mean so far.
+        """
+
+    def start_learner(
+        self,
+        budget_ms: float | None = None,
+        queue: int = 10000,
+        checkpoint: str | PathLike[str] | None = None,
+        checkpoint_every: float = 30,
+        protect: bool = True,
+        example: tuple[Any, Any] | None = None,
+    ) -> Learner:
+        """Start training a model in the background, on the samples that `submit` hands over.
+
+        Args:
+            budget_ms: The milliseconds within which 99 in 100 calls of `submit` and
+                `predict_one` return. A full queue then drops its oldest sample; without a
+                budget, `submit` waits. A budget that this model cannot meet on this machine is
+                an error.
+            queue: How many samples may wait to be learned.
+            checkpoint: A model file that is written as it goes, by `stop`, and however the
+                script ends. One that holds a more trained model is never replaced: resume with
+                `load_model`.
+            checkpoint_every: The seconds between checkpoints.
+            protect: Whether to reject samples that are not finite or are wildly out of range,
+                and to undo updates that make the loss explode.
+            example: One sample `(x, y)`, which is not learned. A budget needs it if the model
+                cannot know its samples' sizes, such as the length of a sequence. For an
+                encoder, `y` is `none`.
+
+        Returns:
+            A Learner. Unlike a Model it is a handle: every copy of it is the same Learner.
+        """
+
+    def encode(
+        self,
+        X: Any,
+    ) -> Any:
+        """Give the code of each sample.
+
+        Args:
+            X: The samples, along the first axis; or a single sample.
+
+        Returns:
+            A Matrix with a row for each sample, or a Vector for a single one.
+        """
+
+    def decode(
+        self,
+        Z: ArrayLike,
+    ) -> Any:
+        """Give what each code stands for.
+
+        Args:
+            Z: The codes, as the rows of a Matrix; or a single code.
+
+        Returns:
+            Samples in their own shape and units, or a forecaster's forecasts. A single code
+            gives a single one, without the first axis.
+        """
+
+    def reconstruction_error(
+        self,
+        X: Any,
+    ) -> Any:
+        """Measure how much of each sample is lost in its code.
+
+        Args:
+            X: The samples, along the first axis; or a single sample.
+
+        Returns:
+            Each sample's mean squared error, in its own units: a Vector, or a Number for a
+            single one.
+        """
+
+class LearnerMethods(Handle):
+    def predict_one(
+        self,
+        x: Any,
+        proba: bool = False,
+    ) -> Any:
+        """Predict a single sample, with the least delay.
+
+        Args:
+            x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+            proba: Whether a classifier gives its probabilities instead of a label.
+
+        Returns:
+            A classifier's label, which is `none` until it has seen one. Otherwise the model's
+            output for this sample: a Number if there is just one.
+        """
+
+    def submit(
+        self,
+        x: Any,
+        y: Any = None,
+    ) -> None:
+        """Hand a Learner one sample, without waiting for it to be learned.
+
+        Args:
+            x: One sample, as for `learn_one`. It is copied.
+            y: Its target or label. A model from `fit_table` finds it in `x`, and an encoder
+                needs none.
+
+        Returns:
+            Nothing.
+        """
+
+    def snapshot(
+        self,
+    ) -> Model:
+        """Give a Learner's newest model, while it goes on learning.
+
+        Returns:
+            An ordinary Model, which later samples do not change. Queued samples are not in it
+            yet.
+        """
+
+    def status(
+        self,
+    ) -> dict[str, Any]:
+        """Tell how a Learner is doing.
+
+        Returns:
+            A Record. `submitted` is always `learned + queued + dropped + rejected`, and
+            `rollbacks` counts the rejected samples whose update was undone. `health` is
+            "warming_up", "nominal", "drifting" or "degraded". `p50_ms` and `p99_ms` time the
+            last 2000 calls of `submit` and `predict_one`, and `over_budget` counts all that
+            took too long. `lag_ms` is the age of the oldest sample that is yet to be learned.
+        """
+
+    def stop(
+        self,
+    ) -> Model:
+        """Let a Learner learn what is queued, write its checkpoint and end.
+
+        Returns:
+            Its last Model.
+        """
+
+class TableMethods(Handle):
+    def write_csv(
+        self,
+        path: str | PathLike[str],
+    ) -> None:
+        """Write a Table as a CSV file.
+
+        Args:
+            path: The file to write or replace. A .gz file is compressed, and a .tsv file has
+                tabs.
+
+        Returns:
+            Nothing.
+        """
+
+    def write_parquet(
+        self,
+        path: str | PathLike[str],
+    ) -> None:
+        """Write a Table as a Parquet file, which is compact and keeps each column's type.
+
+        Args:
+            path: The file to write or replace.
+
+        Returns:
+            Nothing.
+        """
+
+    def columns(
+        self,
+    ) -> list[str]:
+        """List the names of a Table's columns.
+
+        Returns:
+            A List of Strings, in the Table's order.
+        """
+
+    def select(
+        self,
+        *names: str | Sequence[str],
+    ) -> Table:
+        """Keep some columns of a Table.
+
+        Args:
+            names: The columns to keep, in the order wanted: Strings, or Lists of them.
+
+        Returns:
+            A Table.
+        """
+
+    def drop(
+        self,
+        *names: str | Sequence[str],
+    ) -> Table:
+        """Leave some columns out of a Table.
+
+        Args:
+            names: The columns to leave out: Strings, or Lists of them.
+
+        Returns:
+            A Table of the other columns.
+        """
+
+    def drop_missing(
+        self,
+        *names: str | Sequence[str],
+    ) -> Table:
+        """Leave out the rows of a Table that have a missing cell.
+
+        Args:
+            names: The columns to look at; all of them if none is named.
+
+        Returns:
+            A Table of the complete rows.
+        """
+
+    def head(
+        self,
+        n: int = 5,
+    ) -> Table:
+        """Take the first rows of a Table.
+
+        Args:
+            n: How many rows to take, at most.
+
+        Returns:
+            A Table.
+        """
+
+    def describe(
+        self,
+    ) -> Table:
+        """Summarise each column of a Table.
+
+        Returns:
+            A Table with one row for each column: its name and `type`, how many cells are
+            `missing`, how many values are `distinct`, and the numbers' `mean`, `std`, `min`,
+            `median` and `max`.
+        """
+
+    def to_matrix(
+        self,
+    ) -> Any:
+        """Turn a Table of numbers into a Matrix.
+
+        Returns:
+            A Matrix with the Table's rows and columns. Missing cells are NaN, and Bools are 0
+            and 1.
+        """
+
+    def train_test_split(
+        self,
+        y: Any,
+        test_size: float = 0.25,
+        shuffle: bool = True,
+        stratify: bool = False,
+        seed: int | None = None,
+    ) -> dict[str, Any]:
+        """Set some rows aside, to test a model on data that it has not seen.
+
+        Args:
+            y: The targets, one for each sample, in any of the same forms.
+            test_size: The share of the rows to set aside, rounded up to a whole row.
+            shuffle: Whether to choose the rows at random. If false, the last rows are set
+                aside.
+            stratify: Whether each class in `y` should have the same share in both parts.
+            seed: Makes the choice repeatable.
+
+        Returns:
+            A Record `{X_train, X_test, y_train, y_test}`.
+        """
+
+    def fit_table(
+        self,
+        target: str,
+        hidden: int | Sequence[int] = 64,
+        task: Literal['classify', 'regress'] | None = None,
+        dropout: float = 0,
+        epochs: int = 500,
+        batch_size: int = 32,
+        optimizer: Any = None,
+        lr: Any = None,
+        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | None = None,
+        shuffle: bool = True,
+        validation: float | Table = 0.15,
+        patience: int | None = 20,
+        l1: float | None = None,
+        l2: float | None = None,
+        clip_norm: float | None = None,
+        class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+        seed: int | None = None,
+    ) -> Model:
+        """Train a model to predict one column of a Table from the others, text and gaps included.
+
+        Args:
+            target: The name of the column to predict. Rows that lack it are left out, and
+                counted.
+            hidden: The width of the hidden layer, or a Vector of several. `[]` gives a linear
+                model.
+            task: "classify" or "regress". Text, or two values, is classified. From 3 to 20
+                different whole numbers could be either, so they need this. Other numbers are
+                regressed.
+            dropout: The rate of a dropout layer after each hidden layer.
+            epochs: The most times to go through the rows.
+            batch_size: How many rows make one update.
+            optimizer: Such as `adamw()`. Left out, it is `adam()`.
+            lr: A learning rate, or schedule, for the optimizer.
+            loss: As in `fit`. Left out, it is "cross_entropy" or "mse".
+            shuffle: Whether each epoch takes the rows in a new order. If not, the last rows are
+                the ones held out.
+            validation: The share of the rows that is held out to decide when to stop, or a
+                Table of other rows. With 0, all rows are trained on, for all the epochs.
+            patience: Stop after this many epochs without a new lowest validation loss, and
+                return the best epoch's model. `none` runs all the epochs.
+            l1: Adds `l1 * sum(abs(w))` over the weights to what is minimised.
+            l2: Adds `l2 * sum(w .^ 2)` likewise.
+            clip_norm: Shrinks any gradient that is longer than this.
+            class_weight: "balanced" makes every class count alike; or weights, as in `fit`.
+            checkpoint: A model file that is written as training goes on, as in `fit`.
+            seed: Reseeds the random generator before the weights are drawn.
+
+        Returns:
+            A trained Model that takes a Table, or a Record as one sample, and finds its columns
+            by name. `fit`, `learn_one`, `evaluate` and `cross_validate` also find the target
+            there.
+        """
