@@ -42,12 +42,17 @@ class Session:
         self.interpreter = interpreter
         self._echo = echo or (lambda value: self._say(show(value)))
         self._count = 0
+        self._title: str | None = None
         self._previous: Source | None = None  # the last code entered, unless it failed
         self._gave_value = False
         self._forget_ans()
 
-    def run(self, entry: str) -> None:
-        """Run code or a command. A mistake raises DaError, and leaving raises SystemExit."""
+    def run(self, entry: str, title: str | None = None) -> None:
+        """Run code or a command. A mistake raises DaError, and leaving raises SystemExit.
+
+        Errors call the code by its `title`, or else by its number among the entries.
+        """
+        self._title = title
         with self.interpreter.running():
             while command := _COMMAND.fullmatch(entry):
                 name, rest = command.groups()
@@ -61,7 +66,7 @@ class Session:
         if code.lstrip().startswith("|>"):
             code = f"{_start_of_pipe(previous, self._gave_value)} {code.lstrip()}"
         self._count += 1
-        source = Source(code.lstrip("\n"), f"<entry {self._count}>")
+        source = Source(code.lstrip("\n"), self._title or f"<entry {self._count}>")
         self.interpreter.run(source, echo=self._keep)
         self._previous = source
 
