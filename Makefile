@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint reference bench
+.PHONY: run test lint reference docs bench
 
 run: .venv/.base
 	$(BIN)/da examples/digits.da
@@ -17,8 +17,11 @@ lint: .venv/.test .venv/.lint
 	$(BIN)/lint-imports
 	$(BIN)/python build_docs.py --check
 
-reference: .venv/.base
+reference: .venv/.media .venv/.onnx
 	$(BIN)/python build_docs.py
+
+docs: .venv/.docs
+	$(BIN)/python -m dalang.reference.site
 
 bench: .venv/.test .venv/.bench
 	$(BIN)/python -m benchmarks
@@ -29,6 +32,9 @@ bench: .venv/.test .venv/.bench
 	$(BIN)/python -m compileall -q dalang
 	touch $@
 
-.venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.base
+.venv/.test .venv/.lint .venv/.docs: .venv/.docs
+	$(BIN)/python -m dalang.reference.site
+
+bench: .venv/.%: .venv/.base
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@

@@ -73,7 +73,7 @@ def _example(example: Example) -> str:
 
 
 def _search(topic: str, builtins: Mapping[str, Builtin]) -> list[tuple[Builtin, Doc]]:
-    """Those with every word in their name, summary or chapter; failing that, anywhere."""
+    """Those with every word in their name, summary, chapter or file; failing that, anywhere."""
     starts = [re.compile(rf"(?<![a-z]){re.escape(word)}") for word in topic.lower().split()]
 
     def mentions(*texts: str) -> bool:
@@ -81,9 +81,14 @@ def _search(topic: str, builtins: Mapping[str, Builtin]) -> list[tuple[Builtin, 
         return all(start.search(text) for start in starts)
 
     docs = [(builtin, doc_of(builtin)) for builtin in builtins.values()]
-    found = [(b, doc) for b, doc in docs if mentions(b.name, doc.summary, b.chapter)]
+    found = [(b, doc) for b, doc in docs if mentions(b.name, doc.summary, b.chapter, _file(b))]
     found = found or [(b, doc) for b, doc in docs if mentions(b.name, inspect.getdoc(b.body) or "")]
     return sorted(found, key=lambda pair: not mentions(pair[0].name))
+
+
+def _file(builtin: Builtin) -> str:
+    """Files are named for families, such as "pooling", that a summary need not name."""
+    return builtin.body.__module__.rpartition(".")[2]
 
 
 def _matches(topic: str, found: Iterable[tuple[Builtin, Doc]]) -> str:

@@ -79,6 +79,10 @@ def test_nothing_found_gives_the_nearest_name(builtins, topic, hint):
     assert hint in caught.value.hint
 
 
+def test_a_search_finds_a_family_that_only_its_file_names(builtins):
+    assert "maxpool_layer" in help_text("pooling", builtins)
+
+
 def test_a_topic_is_not_a_pattern(builtins):
     with pytest.raises(DalangError, match="no builtin matches"):
         help_text("(.*[", builtins)
