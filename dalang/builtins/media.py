@@ -125,7 +125,8 @@ def read_image(path: Path, size: PictureSize | None = None, gray: bool = False) 
     How it works:
         A photo is turned as its EXIF orientation says, before `size` applies. Transparent parts
         are laid over white, and 16-bit pictures keep their precision. Shrinking averages over
-        areas, so fine patterns do not turn into false ones.
+        areas, so fine patterns do not turn into false ones. Brightness is
+        `0.299 red + 0.587 green + 0.114 blue`.
 
     See also:
         read_video, image, stack, cnn_classifier

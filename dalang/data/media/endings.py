@@ -1,10 +1,11 @@
 """Telling from its own bookkeeping that a file is cut off. FFmpeg just stops where it ends."""
 
 import io
+import re
 from collections.abc import Callable
 from typing import BinaryIO, Literal
 
-_OGG_PAGE_BYTES = 65307
+_LONGEST_PACKET = 66_000  # in Ogg and in MPEG
 _OGG_LAST_PAGE = 4
 # What programs put for the length when they write to a pipe, and so cannot go back.
 _UNKNOWN_LENGTHS = range(0x7F000000, 0x80001000), range(0xFFFFFF00, 1 << 32)
@@ -73,11 +74,44 @@ def _segment(file: BinaryIO, size: int) -> bool:
 
 def _pages(file: BinaryIO, size: int) -> bool:
     """An Ogg file's last page is marked as such, and lists the lengths of its parts."""
-    page = _at(file, size - _OGG_PAGE_BYTES, _OGG_PAGE_BYTES).rpartition(b"OggS\0")[2]
+    page = _at(file, size - _LONGEST_PACKET, _LONGEST_PACKET).rpartition(b"OggS\0")[2]
     if len(page) < 22 or not page[0] & _OGG_LAST_PAGE:
         return True
     parts = page[21]
     return len(page) < 22 + parts + sum(page[22 : 22 + parts])
+
+
+def _tags(file: BinaryIO, size: int) -> bool:
+    """An FLV file ends with the length of its last tag, which that tag's header repeats."""
+    length = int.from_bytes(_at(file, size - 4, 4))
+    return length > size or int.from_bytes(_at(file, size - 3 - length, 3)) + 11 != length
+
+
+def _objects(file: BinaryIO, size: int) -> bool:
+    """WMV and WMA files are a header and the data, each with its length."""
+    header = min(int.from_bytes(_at(file, 16, 8), "little"), size)
+    return header + int.from_bytes(_at(file, header + 16, 8), "little") > size
+
+
+def _packets(file: BinaryIO, size: int) -> bool:
+    """An MPEG program stream is a row of marked packets, each with its length."""
+    tail = _at(file, size - _LONGEST_PACKET, _LONGEST_PACKET)
+    marks = re.finditer(rb"\0\0\x01[\xbb-\xef](..)", tail, re.DOTALL)
+    ends = [mark.end() + int.from_bytes(mark[1]) for mark in marks]
+    return not any(
+        end <= len(tail) and tail[end:].strip(b"\0") in (b"", b"\x01\xb9") for end in ends
+    )
+
+
+def _xing_header(file: BinaryIO, size: int) -> bool:
+    """After any tag, most MP3 files start with a frame that gives the length of the sound."""
+    tag, start = _at(file, 0, 10), 0
+    if tag.startswith(b"ID3"):
+        start = 10 + sum(byte << 7 * place for place, byte in enumerate(tag[:5:-1]))
+    header = re.search(
+        rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f]....(....)", _at(file, start, 60), re.DOTALL
+    )
+    return header is not None and start + int.from_bytes(header[1]) > size
 
 
 _CHECKS: dict[str, Callable[[BinaryIO, int], bool]] = {
@@ -87,6 +121,10 @@ _CHECKS: dict[str, Callable[[BinaryIO, int], bool]] = {
     "aiff": _chunks,
     "matroska": _segment,
     "ogg": _pages,
+    "mp3": _xing_header,
+    "flv": _tags,
+    "asf": _objects,
+    "mpeg": _packets,
     "mpegts": lambda _, size: all(size % packet for packet in (188, 192, 204)),
     "gif": lambda file, size: b"\0;" not in _at(file, size - 16, 16),
 }

@@ -1,15 +1,17 @@
 """Decoded frames as upright arrays of height × width × channels, in 0 … 1."""
 
+from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.data.media.tracks import open_track
+from dalang.data.media.opening import open_track
 
 # Without the last three, colours are off by several levels and shared by neighbouring pixels.
 _AVERAGING = (
@@ -36,6 +38,7 @@ class Converter:
             ("gray16le" if deep else "gray") if gray else ("rgb48le" if deep else "rgb24")
         )
         self._white = 65535.0 if deep else 255.0
+        self._threads = 1 if self._height * self._width < 100_000 else 0  # 0 is one a core
         self._reformatter = VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> NDArray[np.float64]:
@@ -49,6 +52,7 @@ class Converter:
                 self._format,
                 interpolation=_AVERAGING,
                 dst_color_range=ColorRange.JPEG,
+                threads=self._threads,
             )
         except av.FFmpegError as error:
             raise DalangError(
@@ -66,13 +70,26 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
 
     FFmpeg gives both a film's rotation and a photo's EXIF orientation as a display matrix.
     """
-    matrix = frame.side_data.get("DISPLAYMATRIX")
+    matrix = _without_profile(frame).side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return False, 1, 1
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
     transposed = abs(b) > abs(a)
     down, across = (b, c) if transposed else (d, a)
     return transposed, -1 if down < 0 else 1, -1 if across < 0 else 1
+
+
+def _without_profile(frame: av.VideoFrame) -> av.VideoFrame | av.AudioFrame:
+    """PyAV 18.1 frees a colour profile's name twice, and crashes, if asked for the side data."""
+    graph = Graph()
+    graph.threads = 1
+    graph.link_nodes(
+        graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=Fraction(1)),
+        graph.add("sidedata", mode="delete", type="ICC_PROFILE"),
+        graph.add("buffersink"),
+    ).configure()
+    graph.push(frame)
+    return graph.pull()
 
 
 def _is_deep(frame: av.VideoFrame) -> bool:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.data.media.tracks import Track, open_track
+from dalang.data.media.opening import open_track
+from dalang.data.media.tracks import Track
 
 Samples = NDArray[np.float64]
 
@@ -25,12 +26,11 @@ class Sound:
 
     def __init__(self, track: Track, origin: float | None = None) -> None:
         frames = track.frames()
-        time, frame = first = next(frames)
-        self.rate: int = frame.sample_rate
+        first = list(itertools.islice(frames, 1))
+        # The header's rate is half the true one in some AAC.
+        self.rate: int = first[0][1].sample_rate if first else track.stream.rate
         self._path = track.path
-        self.pieces = self._placed(
-            itertools.chain([first], frames), time if origin is None else origin
-        )
+        self.pieces = self._placed(itertools.chain(first, frames), origin)
         """Each run of samples that is still unread, with the position of its first."""
         self._held: collections.deque[tuple[int, Samples]] = collections.deque()
 
@@ -51,10 +51,11 @@ class Sound:
         return window
 
     def _placed(
-        self, frames: Iterator[tuple[float, av.AudioFrame]], origin: float
+        self, frames: Iterator[tuple[float, av.AudioFrame]], origin: float | None
     ) -> Iterator[tuple[int, Samples]]:
         position = None
         for time, frame in frames:
+            origin = time if origin is None else origin
             if frame.sample_rate != self.rate:
                 raise DalangError(
                     f"the sound in {self._path} changes from {self.rate} to {frame.sample_rate} "

@@ -10,9 +10,9 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
+from dalang.data.media.opening import open_track
 from dalang.data.media.pictures import Converter
 from dalang.data.media.sound import Sound
-from dalang.data.media.tracks import open_track
 
 Moment = dict[str, Any]
 

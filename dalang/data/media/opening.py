@@ -1,0 +1,89 @@
+"""Opening the picture or the sound of one local file, and nothing else."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+import av
+from av.container import InputContainer
+from av.stream import Discard, Disposition
+
+from dalang.base.errors import DalangError
+from dalang.base.files import explain_os_error
+from dalang.data.media.endings import is_cut_off
+from dalang.data.media.tracks import DAMAGE_HINT, Track
+
+Kind = Literal["video", "audio", "image"]
+
+# FFmpeg also reads text as a film, and playlists, which name other files and addresses.
+_FORMATS = (
+    "mov,matroska,avi,asf,flv,mpeg,mpegts,mpegvideo,mxf,dv,nut,ivf,h264,hevc,m4v,mjpeg,"
+    "yuv4mpegpipe,wav,w64,aiff,au,caf,flac,mp3,aac,ac3,eac3,ogg,amr,ape,wv,nistsphere,"
+    "gif,apng,png_pipe,jpeg_pipe,webp_pipe,bmp_pipe,tiff_pipe,j2k_pipe,"
+    "pbm_pipe,pgm_pipe,ppm_pipe,pam_pipe"
+)
+_OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+_ADDRESSES = ("http:", "https:", "ftp:", "s3:", "rtsp:", "rtmp:", "tcp:", "udp:")
+_NOUNS = {"video": "a film", "audio": "a sound file", "image": "a picture"}
+
+
+@contextlib.contextmanager
+def open_track(path: Path, kind: Kind) -> Iterator[Track | None]:
+    """The file's main stream of this kind, or None if it has none."""
+    with _open_file(path) as file, _open_container(file, path, kind) as container:
+        if is_cut_off(file, container.format.name):
+            raise DalangError(f"{path} is cut off: its end is missing", DAMAGE_HINT)
+        stream = _main_stream(container, kind)
+        if stream is None:
+            yield None
+            return
+        if stream.codec_context is None:
+            raise DalangError(f"the {kind} in {path} is in a coding that FFmpeg cannot decode")
+        if stream.disposition & Disposition.dependent:
+            raise DalangError(
+                f"{path} is stored as tiles, which cannot be read", "export it as JPEG or PNG"
+            )
+        for other in container.streams:
+            if other is not stream:
+                other.discard = Discard.all
+        if kind == "video":
+            stream.thread_type = "AUTO"
+        if kind == "image" and stream.name == "mjpeg":  # or what is missing is made up
+            stream.codec_context.options = {"err_detect": "explode"}
+        yield Track(path, container, stream)
+
+
+def _open_file(path: Path) -> BinaryIO:
+    if path.parts[:1] and path.parts[0].lower() in _ADDRESSES and not path.exists():
+        raise DalangError("only local files can be read, not addresses", "download the file first")
+    try:
+        if path.exists() and not path.is_file():
+            what = "a folder" if path.is_dir() else "a pipe or a device"
+            raise DalangError(f"{path} is {what}, not a file")
+        if path.stat().st_size == 0:
+            raise DalangError(f"{path} is empty")
+        # By descriptor, so that FFmpeg sees no name to take for an address, a pattern or a format.
+        return os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb", buffering=0)
+    except OSError as error:
+        raise explain_os_error(error) from error
+
+
+def _open_container(file: BinaryIO, path: Path, kind: Kind) -> InputContainer:
+    try:
+        return av.open(file, "r", container_options=_OPTIONS, metadata_errors="replace")
+    except (av.FFmpegError, OSError) as error:
+        raise DalangError(
+            f"{path} is not {_NOUNS[kind]} in a known format, or is damaged or cut off",
+            "formats such as MP4, WebM, WAV, MP3, PNG and JPEG are read; playlists are not",
+        ) from error
+
+
+def _main_stream(container: InputContainer, kind: Kind) -> Any:
+    streams = container.streams.audio if kind == "audio" else container.streams.video
+    # Cover art is a picture, but not a film.
+    fitting = [
+        s for s in streams if kind != "video" or not s.disposition & Disposition.attached_pic
+    ]
+    return max(fitting, key=lambda s: bool(s.disposition & Disposition.default), default=None)
