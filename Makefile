@@ -19,6 +19,7 @@ lint: .venv/.test .venv/.lint
 
 reference: .venv/.media .venv/.onnx
 	$(BIN)/python build_docs.py
+	$(BIN)/python -m dalang.host.stub
 
 docs: .venv/.docs
 	$(BIN)/python -m dalang.reference.site
@@ -32,9 +33,6 @@ bench: .venv/.test .venv/.bench
 	$(BIN)/python -m compileall -q dalang
 	touch $@
 
-.venv/.test .venv/.lint .venv/.docs: .venv/.docs
-	$(BIN)/python -m dalang.reference.site
-
-bench: .venv/.%: .venv/.base
+$(addprefix .venv/.,test lint docs media onnx bench): .venv/.%: .venv/.base
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@

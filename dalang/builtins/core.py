@@ -9,9 +9,9 @@ from dalang.base.errors import DalangError
 from dalang.interp import generic, values
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, NonNegative
-from dalang.interp.printing import describe, show
+from dalang.interp.printing import describe, text_of
 from dalang.interp.registry import CONSTANTS, builtin
-from dalang.interp.values import Value
+from dalang.interp.values import List, Value
 
 CHAPTER = "Core"
 
@@ -44,7 +44,7 @@ def print_(*items: Value) -> None:
     See also:
         string
     """
-    context().stdout.write(" ".join(map(show, items)) + "\n")
+    context().stdout.write(" ".join(map(text_of, items)) + "\n")
 
 
 @builtin
@@ -116,6 +116,8 @@ def length(value: Value) -> int:
     See also:
         type
     """
+    if type(value) in (str, List):
+        return len(value)
     shape = generic.shape(value)
     if not shape:
         raise DalangError(f"{describe(value)} has no length")
@@ -143,7 +145,7 @@ def string(value: Value) -> str:
     See also:
         number, print
     """
-    return show(value)
+    return text_of(value)
 
 
 @builtin
