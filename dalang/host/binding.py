@@ -51,12 +51,13 @@ def with_methods(name: str, core_type: type, fields: Iterable[str] = ()) -> type
     return type(name, (Handle,), {"__slots__": (), "core_type": core_type, **members})
 
 
-def _property(field: str) -> property:
-    def read(self: Handle) -> Any:
-        with running(self._border.for_methods):
-            return self._border.to_host(get_field(self.core, field))
+def read_field(handle: Handle, name: str) -> Any:
+    with running(handle._border.for_methods):
+        return handle._border.to_host(get_field(handle.core, name))
 
-    return property(read, doc=f"The field `{field}`, as a copy.")
+
+def _property(field: str) -> property:
+    return property(lambda self: read_field(self, field), doc=f"The field `{field}`, as a copy.")
 
 
 def method_doc(builtin: Builtin) -> str:

@@ -20,6 +20,7 @@ from dalang.interp.arrays import SOLE_REFERENCES, Array, is_traced
 from dalang.interp.context import Context, call_host
 from dalang.interp.interpreter import HostFailure, running
 from dalang.interp.parameters import HOST_ANNOTATIONS, Accepts, accepts
+from dalang.interp.printing import show
 from dalang.interp.registry import Builtin
 from dalang.interp.values import TYPE_NAMES, Function, List, Module, Record, Stream, Value, to_value
 
@@ -70,7 +71,7 @@ class Border:
         if isinstance(plain, Handle):
             return plain.core
         if isinstance(plain, Mapping):
-            return Record({str(name): self.to_script(x, borrow) for name, x in plain.items()})
+            return Record({_field(key): self.to_script(x, borrow) for key, x in plain.items()})
         if isinstance(plain, tuple) and hasattr(plain, "_asdict"):
             return self.to_script(plain._asdict(), borrow)
         if isinstance(plain, range):
@@ -133,7 +134,7 @@ class Border:
         """A host's function as a builtin. Raises TypeError if scripts could not call it."""
         name = getattr(body, "__name__", type(body).__name__)
 
-        @functools.wraps(body)
+        @functools.wraps(body, updated=())
         def across(*given: Any, **named: Any) -> Value:
             given, named = self.to_host((given, named), lend=True)
             return self.to_script(_blamed(f"`{name}`", body, given, named))
@@ -168,6 +169,13 @@ class Border:
             if item is stream:
                 return
             yield self.to_host(item)
+
+
+def _field(key: object) -> str:
+    """A key such as the label 1.0 or True, as a script would write it."""
+    return (
+        show(to_value(key)) if isinstance(key, float | np.floating | bool | np.bool_) else str(key)
+    )
 
 
 def _blamed(title: str, body: Callable[..., Any], given: Any, named: Any) -> Any:

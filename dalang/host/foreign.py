@@ -4,6 +4,7 @@ Nothing is imported in order to recognise it: a host that has a pandas value has
 """
 
 import datetime
+import os
 import sys
 from typing import Any
 
@@ -50,6 +51,8 @@ def simplified(plain: Any) -> Any:
     """A date, a Series or the like as a number, text, None or a new array. Others are unchanged."""
     if any(plain is getattr(sys.modules.get("pandas"), gap, None) for gap in ("NA", "NaT")):
         return None
+    if isinstance(plain, os.PathLike):
+        return os.fsdecode(plain)
     if isinstance(plain, datetime.date | datetime.time):
         return str(plain)
     if isinstance(plain, datetime.timedelta):

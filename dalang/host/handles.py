@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from dalang.data import frames
 from dalang.data.table import is_text
+from dalang.host.binding import read_field
 from dalang.host.border import Border, Handle
 from dalang.host.methods import LearnerMethods, ModelMethods, TableMethods
 from dalang.host.table_html import table_html
@@ -62,6 +63,20 @@ class Model(ModelMethods, _Value):
     """
 
     __slots__ = ()
+
+    if TYPE_CHECKING:  # which must not take every misspelt name for a field
+        components: Any
+        explained_variance: Any
+    else:
+
+        def __getattr__(self, name: str) -> Any:
+            """The fields that only some kinds of Model have."""
+            if name.startswith("_") or name not in generic.field_names(self.core):
+                raise AttributeError(f"this Model has no `{name}`", name=name, obj=self)
+            return read_field(self, name)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *generic.field_names(self.core)})
 
     def with_params(self, params: Sequence[Mapping[str, Any]]) -> "Model":
         """Give the Model with other weights, which have the form and the shapes of `params`."""
@@ -118,9 +133,7 @@ class Table(TableMethods, _Value):
         return int(self.core.height)
 
     def __getitem__(self, column: str) -> Any:
-        with running(self._border.for_methods):
-            self.core.column(column)
-            return self._border.to_host(generic.get_field(self.core, column))
+        return read_field(self, column)
 
     def __contains__(self, column: object) -> bool:
         return column in self.core.columns
@@ -159,7 +172,7 @@ def load_model(
     """
     border = _own_border()
     with running(border.context):
-        arguments = border.to_script((os.fspath(path), functions))
+        arguments = border.to_script((path, functions))
         model: Model = border.to_host(REGISTRY["load_model"].function(*arguments))
     return model
 

@@ -5,6 +5,7 @@ import sys
 import nbformat
 import numpy as np
 import pytest
+from IPython.core.completer import provisionalcompleter
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
@@ -149,3 +150,19 @@ def test_the_magic_shows_a_diagnostic_and_no_traceback(shell):
         assert not shell.run_cell("%%da\nx = [1, 2]\nx[2]").success
     assert "<cell 1>:2:1" in shown.stdout
     assert "Traceback" not in shown.stdout
+
+
+@pytest.mark.parametrize(
+    ("cell", "whole"),
+    [
+        ("%%da -i x\ny = 1\nprint(point.wi", "print(point.width"),
+        ("%%da\ny = linsp", "y = linspace"),
+        ("y = 1\nisinsta", "isinstance"),
+    ],
+)
+def test_the_magics_cells_complete_as_dalang_and_others_as_python(shell, cell, whole):
+    shell.run_cell_magic("da", "", "point = {width = 3}")
+    shell.Completer.use_jedi = False
+    with provisionalcompleter():
+        (found,) = shell.Completer.completions(cell, len(cell))
+    assert (cell[: found.start] + found.text).endswith("\n" + whole)

@@ -49,6 +49,7 @@ def printed(plain):
         (np.array([1.5], ">f8"), "Vector [1.5]"),
         (collections.namedtuple("Point", "x y")(1, 2), "Record {x = 1, y = 2}"),
         ({"gap": pd.NA, "never": pd.NaT}, "Record {gap = none, never = none}"),
+        ({2: 0, 1.0: 0, False: 0}, 'Record {"2" = 0, "1" = 0, false = 0}'),
         (NOON, "String 2024-03-01 12:30:00"),
         (pd.Timestamp(NOON), "String 2024-03-01 12:30:00"),
         (np.datetime64(NOON, "ns"), "String 2024-03-01 12:30:00"),

@@ -91,6 +91,12 @@ def test_a_model_keeps_nothing_that_the_host_can_change(engine):
     assert list(map(pickle.dumps, models)) == before
 
 
+def test_a_field_of_one_kind_of_model_is_there_for_that_kind_alone(engine):
+    pca = engine.run("pca = incremental_pca(1).fit(X); pca")
+    np.testing.assert_array_equal(pca.components, engine.run("pca.components"))
+    assert ("components" in dir(pca), hasattr(engine["net"], "components")) == (True, False)
+
+
 def test_weights_can_be_replaced():
     net = dalang.Engine().run("sequential(dense_layer(2, 1))")
     assert net.with_params([{"w": [[2], [3]], "b": [1]}]).predict_one([1, 10]) == 33
@@ -170,7 +176,7 @@ def test_a_table_reads_as_python_data():
     assert (table.shape, len(table), table.columns(), "s" in table) == ((2, 2), 2, ["n", "s"], True)
     assert (table["s"], list(table)[1]) == (["a", None], {"n": 2, "s": None})
     assert pickle.loads(pickle.dumps(table)) == table != table.head(1)
-    with pytest.raises(dalang.DaError, match="no column `m`"):
+    with pytest.raises(dalang.DaError, match="`m`"):
         table["m"]
     with pytest.raises(TypeError, match="cannot make a Table of a Vector"):
         dalang.Table([1, 2])
@@ -194,3 +200,10 @@ def test_an_editor_sees_signatures_and_documentation():
     (call,) = jedi.Script(code, project=project).get_signatures()
     assert "budget_ms: float | None=None" in call.to_string()
     assert call.to_string().endswith("-> Learner")
+
+
+def test_a_method_can_be_handed_to_a_script_and_a_python_function_to_a_method(engine):
+    net = engine["net"].fit(X, Y, epochs=1, loss=lambda y, out: (y - out) ** 2)
+    same = engine.run("net.fit(X, y, epochs = 1, loss = (y, out) => (y - out) .^ 2)")
+    engine["guess"] = net.predict_one
+    assert engine.run("guess(X[0])") == pytest.approx(same.predict_one(X[0]), abs=1e-6)

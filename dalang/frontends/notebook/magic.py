@@ -6,12 +6,19 @@
 import re
 from typing import Any
 
+from IPython.core.completer import (
+    CompletionContext,
+    SimpleCompletion,
+    SimpleMatcherResult,
+    context_matcher,
+)
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, magics_class
 from IPython.core.magic_arguments import argument, magic_arguments, parse_argstring
 from IPython.display import publish_display_data
 
 import dalang
+from dalang.frontends.completion import complete
 from dalang.frontends.notebook.cells import Cells
 
 
@@ -30,6 +37,7 @@ class DalangMagics(Magics):
         self._cells = Cells(self._engine.interpreter, publish_display_data, publish_display_data)
         self._python: dict[str, Any] = shell.user_ns
         self._count = 0
+        shell.Completer.custom_matchers.append(self._complete)
 
     @magic_arguments()
     @argument("-i", "--input", nargs="+", action="extend", metavar="NAME", help="copy from Python")
@@ -57,6 +65,19 @@ class DalangMagics(Magics):
             if name not in self._engine:
                 raise UsageError(f"no %%da cell has set the variable `{name}`")
             python[name] = self._engine[name]
+
+    @context_matcher(priority=1)
+    def _complete(self, context: CompletionContext) -> SimpleMatcherResult:
+        """In the body of a `%%da` cell, Dalang's completions take the place of Python's."""
+        first, *lines = context.full_text.split("\n")[: context.cursor_line + 1]
+        if not lines or first.split()[:1] != ["%%da"]:
+            return {"completions": []}
+        before = "\n".join([*lines[:-1], context.text_until_cursor])
+        typed, candidates = complete(before, self._engine.interpreter)
+        # IPython replaces its own token, which may reach further back: `net.fi`, not `fi`.
+        stem = context.token[: len(context.token) - typed]
+        found = [SimpleCompletion(stem + candidate.text) for candidate in candidates]
+        return {"completions": found, "suppress": True}
 
 
 def register(shell: Any) -> None:
