@@ -27,7 +27,9 @@ def opened(name):
 
 def test_every_kind_of_layer_is_in_a_file():
     """A new kind needs a new file, and its entry in `expected.json`."""
-    layers = [layer for name in EXPECTED["files"] for layer in opened(name)["net"].network.layers]
+    layers = [
+        layer for name in EXPECTED["files"] for layer in opened(name)["net"].core.network.layers
+    ]
     assert {inner.kind for layer in layers for inner in layer.walk()} == set(LAYERS)
 
 

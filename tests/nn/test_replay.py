@@ -56,8 +56,8 @@ def test_an_update_is_one_step_on_the_sample_and_its_draws():
         net = sequential(dense_layer(1, 1), seed = 1).compile(optimizer = sgd(0.01), replay = 4)
         for i = 1 to 5; net = net.learn_one([i], 2 * i); end
         net""")
-    x, y = before.replay.batch(np.array([6, 12], np.float32)).T
-    w, b = before.state.weights[::-1]
+    x, y = before.core.replay.batch(np.array([6, 12], np.float32)).T
+    w, b = before.core.state.weights[::-1]
     assert len(set(x)) > 1 and (y == 2 * x).all()
     slope = 2 * ((w * x + b - y) * x).mean()
     assert engine.run("net.learn_one([6], 12).params[0].w") == pytest.approx(w - 0.01 * slope)
@@ -68,7 +68,7 @@ def test_replayed_samples_are_not_counted_into_the_scaling():
         net = mlp_regressor(1, [4], seed = 1).compile(replay = 8)
         for i = 1 to 20; net = net.learn_one([i], 0); end
         net""")
-    assert net.state.input_scales[0].std == pytest.approx(np.arange(20).std())
+    assert net.core.state.input_scales[0].std == pytest.approx(np.arange(20).std())
 
 
 def test_save_load_and_go_on_equals_never_stopping(tmp_path):

@@ -129,7 +129,7 @@ def test_ftrl_stands_still_at_a_rate_of_zero():
 def test_ftrl_keeps_the_first_weights_of_a_network():
     start = run("mlp_regressor(3, [8], seed = 1).compile(optimizer = ftrl(0.01, l1 = 1, l2 = 1))")
     after = run("net.fit(randn(20, 3, seed = 1), randn(20), epochs = 1)", net=start)
-    assert 0 < np.abs(after.state.weights - start.state.weights).max() < 0.02
+    assert 0 < np.abs(after.core.state.weights - start.core.state.weights).max() < 0.02
 
 
 @pytest.mark.parametrize("eps", [1e-6, 1.0])
