@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -100,7 +101,7 @@ def _on_white(frame: av.VideoFrame) -> av.VideoFrame:
     """Before any scaling, which would mix in the colours that transparent pixels hide."""
     check_fits((frame.height, frame.width, 4), "this picture")
     source, target = ("rgba64le", "rgb48le") if _is_deep(frame) else ("rgba", "rgb24")
-    pixels = frame.to_ndarray(format=source, interpolation=_AVERAGING)
+    pixels: Any = frame.to_ndarray(format=source, interpolation=_AVERAGING)
     colours, alpha = pixels[..., :3], pixels[..., 3:]
     white = np.iinfo(alpha.dtype.name).max
     if alpha.min() < white:

@@ -24,13 +24,14 @@ class Track:
 
     def frames(self) -> Iterator[tuple[float, Any]]:
         """Each decoded frame with its time on the file's own clock, which never goes back."""
-        first = time = None
+        first: float | None = None
+        time: float | None = None
         end = shift = 0.0
         try:
-            for stamp, frame in self._stamped():
+            for ticks, frame in self._stamped():
                 if frame.is_corrupt:
                     raise self._damaged(end - (first or 0))
-                stamp = end if stamp is None else float(stamp * self.stream.time_base) + shift
+                stamp = end if ticks is None else float(ticks * self.stream.time_base) + shift
                 if time is not None and stamp < time - _RESTART_SECONDS:
                     shift, stamp = shift + end - stamp, end
                 if time is None:
@@ -90,5 +91,8 @@ class Track:
         return float("-inf")
 
     def _damaged(self, seconds: float) -> DalangError:
-        place = f" after {seconds:.2f} s" if seconds else ""
-        return DalangError(f"{self.path} is damaged or cut off{place}", DAMAGE_HINT)
+        # At the first frame, FFmpeg gives one error for all of these.
+        more = (
+            f" after {seconds:.2f} s" if seconds else ", too large, or of a kind that is not read"
+        )
+        return DalangError(f"{self.path} is damaged or cut off{more}", DAMAGE_HINT)

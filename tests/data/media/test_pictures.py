@@ -110,6 +110,12 @@ def test_a_wrong_size_is_refused(reread, photo, size):
         reread(photo, options=f"size = {size}")
 
 
+def test_a_header_that_claims_a_huge_picture_is_refused(run, tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 100000 100000 255\n" + bytes(100))
+    with pytest.raises(dalang.DaError, match="too large"):
+        run("read_image(path)", tmp_path / "a.pgm")
+
+
 def test_a_picture_larger_than_memory_is_refused(reread, photo, monkeypatch):
     monkeypatch.setattr("dalang.base.memory._installed_bytes", lambda: 1e9)
     with pytest.raises(dalang.DaError, match=r"this picture needs 7\.68 GB"):
