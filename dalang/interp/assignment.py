@@ -27,19 +27,20 @@ _OWN_TYPES = (Array, List, Record)
 
 @singledispatch
 def store_in_place(container: Value, path: tuple[Step, ...], item: Value) -> bool:
-    """Lets a registered type change a value that one variable holds. False if it did not."""
+    """Lets a registered type change a value that nothing else holds. False if it did not."""
     return False
 
 
 def stored(unshared: bool, container: Value, path: tuple[Step, ...], item: Value) -> Value:
     """The container after `container.a[i] = item`."""
-    is_registered = not isinstance(container, _OWN_TYPES)
-    if unshared and is_registered and store_in_place(container, path, item):
-        return container
-    if len(path) == 1:
+    if len(path) == 1 and isinstance(container, _OWN_TYPES):
         return _with_part(container, path[0], item, unshared)
     return _changed(
-        container, path[:-1], unshared, lambda part, sole: _with_part(part, path[-1], item, sole)
+        container,
+        path[:-1],
+        unshared,
+        lambda part, sole: _with_part(part, path[-1], item, sole),
+        lambda part, rest: store_in_place(part, (*rest, path[-1]), item),
     )
 
 
@@ -68,8 +69,15 @@ def narrowed(
 
 
 def _changed(
-    container: Value, path: tuple[Step, ...], unshared: bool, change: Callable[[Value, bool], Value]
+    container: Value,
+    path: tuple[Step, ...],
+    unshared: bool,
+    change: Callable[[Value, bool], Value],
+    offer: Callable[[Value, tuple[Step, ...]], bool] | None = None,
 ) -> Value:
+    """`offer` lets a registered type on the path, if it is unshared, make the change itself."""
+    if offer and unshared and not isinstance(container, _OWN_TYPES) and offer(container, path):
+        return container
     if not path:
         return change(container, unshared)
     step = path[0]
@@ -82,7 +90,7 @@ def _changed(
         type(container) is List and type(step[0]) is float
     )
     sole = unshared and held_directly and getrefcount(part) == SOLE_REFERENCES + 1  # and `part`
-    return _with_part(container, step, _changed(part, path[1:], sole, change), unshared)
+    return _with_part(container, step, _changed(part, path[1:], sole, change, offer), unshared)
 
 
 def _with_part(container: Value, step: Step, item: Value, unshared: bool) -> Value:

@@ -152,6 +152,8 @@ def test_shortcuts_for_arrays_change_neither_the_result_nor_a_variable(code, siz
         't.x[i] = t.x[i + 1] + 1; t[i, "x"] += 1',
         't.name[i] = t.name[i + 1] + "y"',
         'items[i] = "a"',
+        'r.t.x[i] = r.t.x[i + 1] + 1; r.t[i, "x"] += 1',
+        'r.tables[0].name[i] = "y"',
     ],
 )
 def test_filling_in_a_loop_does_not_copy(step):
@@ -162,6 +164,7 @@ def test_filling_in_a_loop_does_not_copy(step):
         items = split(join(map(1 to n, x => "x"), ""), "")
         t = table({x = zeros(n), name = items})
         r = {w = zeros(n), xs = (zeros(n),), grown = zeros(n), rows = zeros(n, 2)}
+        r.t = table({x = zeros(n)}); r.tables = (table({name = items}),)
     """)
     peaks = []
 
@@ -231,3 +234,15 @@ def test_a_cell_written_in_place_is_seen_through_its_own_table_alone():
         string((x, names, part.x, top.x, top.name, t.x, t.name))
     """)
     assert found == '([4, 2], ("d", "b"), [4, 5], [4], ("d",), [6, 5], ("f", "e"))'
+
+
+def test_a_cell_of_a_nested_table_is_seen_through_its_own_holder_alone():
+    found = dalang.Engine().run("""
+        r = {t = table({x = [1, 2]})}
+        r.t.x[0] = 3; whole = r; r.t.x[0] = 4
+        inner = r.t; r.t.x[0] = 5
+        column = r.t.x; r.t.x[0] = 6
+        r.twin = r.t; r.t[0, "x"] = 7; r.t.x[0] = 8
+        [whole.t.x[0], inner.x[0], column[0], r.twin.x[0], r.t.x[0]]
+    """)
+    assert found.tolist() == [3, 4, 5, 6, 8]
