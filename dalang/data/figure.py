@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which stay distinct under colour blindness, and three more.
 PALETTE = "#0072B2 #E69F00 #009E73 #D55E00 #CC79A7 #56B4E9 #333333 #B5A600 #7A4FB5 #999999".split()  # noqa: SIM905
+
+_DRAWING = threading.RLock()  # Matplotlib's settings belong to the whole process
 
 _UNDATED: dict[str, dict[str, Any]] = {
     "png": {"Software": None},
@@ -117,13 +120,15 @@ class Figure:
 @contextlib.contextmanager
 def _styled() -> Iterator[None]:
     """Our style for one drawing; a host program's own settings come back afterwards."""
-    from matplotlib import font_manager, style
+    with _DRAWING:
+        from matplotlib import font_manager, style
 
-    installed = set(font_manager.get_font_names())
-    fonts = ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed)]
-    with style.context(["default", {**_STYLE, "font.family": fonts}]), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a missing glyph shows as a box, which says as much
-        try:
-            yield
-        except (ValueError, OverflowError) as error:
-            raise DalangError(f"this Figure cannot be drawn: {error}") from error
+        installed = set(font_manager.get_font_names())
+        fonts = ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed)]
+        ours = style.context(["default", {**_STYLE, "font.family": fonts}])
+        # A missing glyph shows as a box, which says as much as its warning.
+        with ours, warnings.catch_warnings(action="ignore"):
+            try:
+                yield
+            except (ValueError, OverflowError) as error:
+                raise DalangError(f"this Figure cannot be drawn: {error}") from error

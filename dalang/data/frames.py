@@ -2,7 +2,7 @@
 
 import sys
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -16,11 +16,10 @@ if TYPE_CHECKING:
 
 def from_frame(frame: object) -> Table | None:
     """A copy of a Polars or pandas frame as a Table, or None for any other object."""
-    polars, pandas = sys.modules.get("polars"), sys.modules.get("pandas")
-    if polars and isinstance(frame, polars.DataFrame):
-        return from_polars(frame)
-    if pandas and isinstance(frame, pandas.DataFrame):
-        return _from_pandas(frame)
+    # Another thread may be halfway through importing either.
+    for library, convert in (("polars", from_polars), ("pandas", _from_pandas)):
+        if isinstance(frame, getattr(sys.modules.get(library), "DataFrame", ())):
+            return convert(cast(Any, frame))
     return None
 
 
