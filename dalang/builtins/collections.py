@@ -251,4 +251,9 @@ def reverse(xs: Value) -> Value:
     See also:
         sort
     """
-    return _select(xs, Array(np.arange(_count("reverse", xs) - 1.0, -1, -1)))
+    count = _count("reverse", xs)
+    if isinstance(xs, List | str):
+        return xs[::-1]
+    if isinstance(xs, Array):
+        return xs.data[::-1].copy()
+    return _select(xs, Array(np.arange(count - 1.0, -1, -1)))

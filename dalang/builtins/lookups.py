@@ -7,7 +7,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
 from dalang.interp import generic
-from dalang.interp.arrays import Array, is_traced
+from dalang.interp.arrays import Array, is_traced, namespace
 from dalang.interp.parameters import Check
 from dalang.interp.printing import describe
 from dalang.interp.registry import builtin
@@ -15,6 +15,7 @@ from dalang.interp.values import List, Record, Value, equal
 
 CHAPTER = "Text and collections"
 
+_TEXTS = frozenset({str, type(None)})
 Searchable = Annotated[
     Value, Check("a List, an array or a String", lambda xs: isinstance(xs, List | Array | str))
 ]
@@ -29,6 +30,8 @@ def _position(xs: Value, item: Value) -> int | None:
     if _is_vector(xs) and isinstance(item, float | bool) and not is_traced(xs.data):
         hits = xs.data == item if item == item else np.isnan(xs.data)
         return int(hits.argmax()) if hits.any() else None
+    if isinstance(xs, List) and type(item) is str and _TEXTS.issuperset(map(type, xs)):
+        return xs.index(item) if item in xs else None
     for place, candidate in enumerate(generic.iterate(xs)):
         if _same(candidate, item):
             return place
@@ -78,12 +81,14 @@ def contains(xs: Value, item: Value) -> bool:
     See also:
         index_of, keys, any
     """
-    if isinstance(xs, Record) and not isinstance(item, str):
+    if type(item) is str and type(xs) in (str, Record):
+        return item in xs
+    if isinstance(xs, Record):
         raise DalangError(
             f"a Record is searched by a field's name, but this is {describe(item)}",
             "contains(values(r), item) searches its values",
         )
-    if isinstance(item, str) and (isinstance(xs, Record) or generic.field_names(xs)):
+    if isinstance(item, str) and generic.field_names(xs):
         return item in generic.field_names(xs)
     if _is_vector(xs) and isinstance(item, List | Array) and generic.shape(item):
         raise DalangError(
@@ -122,6 +127,11 @@ def index_of(xs: Searchable, items: Value) -> Any:
     is_row = isinstance(xs, Array) and xs.data.ndim > 1
     if not (isinstance(items, List) or (_is_vector(items) and not is_row)):
         return _required_position(xs, items)
+    if _is_vector(xs) and _is_vector(items) and namespace(xs.data, items.data) is np:
+        order = xs.data.argsort(kind="stable")
+        places = xs.data[order].searchsorted(items.data)
+        if (places < len(order)).all() and (xs.data[found := order[places]] == items.data).all():
+            return found
     firsts: dict[Value, int] = {}  # keeps the time linear, for a whole text of characters
     for place, candidate in enumerate(generic.iterate(xs)):
         if not isinstance(candidate, List | Record | Array):
@@ -192,4 +202,6 @@ def values(record: Value) -> list[Value]:
     See also:
         keys
     """
+    if isinstance(record, Record):
+        return list(record.values())
     return [generic.get_field(record, name) for name in keys(record)]

@@ -2,7 +2,7 @@
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.interp.printing import show
+from dalang.interp.printing import text_of
 from dalang.interp.registry import builtin
 from dalang.interp.values import Value
 
@@ -53,7 +53,7 @@ def join(items: list[Value], separator: str = "") -> str:
     See also:
         split, string
     """
-    parts = [item if type(item) is str else show(item) for item in items]
+    parts = items if set(map(type, items)) == {str} else [*map(text_of, items)]
     check_fits([sum(map(len, parts)) + len(parts) * len(separator)], "this text", item_bytes=1)
     return separator.join(parts)
 

@@ -31,8 +31,8 @@ _UNNAMED_OPERAND = SOLE_REFERENCES + 1  # held by the caller's stack, and by our
 
 def is_traced(data: object) -> bool:
     """Whether this is a placeholder that JAX passes to a function while compiling it."""
-    jax = sys.modules.get("jax")
-    return jax is not None and isinstance(data, jax.core.Tracer)
+    # Another thread may be halfway through importing JAX.
+    return isinstance(data, getattr(sys.modules.get("jax.core"), "Tracer", ()))
 
 
 def namespace(*operands: Any) -> ModuleType:

@@ -17,12 +17,16 @@ from dalang.interp.values import List, Record, Value, to_value, type_name
 NEGATIVE_INDEX_HINT = "indices start at 0, and `end` is the last: x[end], x[end - 1]"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes three times as long to make
 class Span:
     """`first:last`, both included; None where a side is left out."""
 
     first: Value
     last: Value
+
+
+_NOT_SELECTIONS = frozenset({float, Span})
+_KNOWN_KEYS = (int, slice, np.ndarray)
 
 
 def resolve(index: Value, length: int, noun: str = "index") -> Any:
@@ -31,7 +35,7 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
         if not (0 <= index < length and index.is_integer()):
             raise _bad_index(index, length, noun)
         return int(index)
-    if isinstance(index, Span):
+    if type(index) is Span:
         return _resolve_span(index, length, noun)
     if not isinstance(index, Array) or index.data.ndim > 1:
         hint = "use flatten(x) to make it a Vector" if isinstance(index, Array) else None
@@ -40,24 +44,30 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
     chosen = index.data
     if chosen.dtype == bool:
         _check_mask(chosen, (length,))
-        return np.flatnonzero(chosen)
+        return chosen.nonzero()[0]
     xp = namespace(chosen)
+    if xp is np and chosen.size:
+        places = chosen.astype(np.intp)
+        # Read as unsigned, a negative place is a huge one.
+        if places.view(np.uintp).max() < length and not np.count_nonzero(places != chosen):
+            return places
     good = (chosen >= 0) & (chosen < length) & (chosen == xp.floor(chosen))
-    if xp is not np:
-        return xp.where(good, chosen, length).astype(int)
-    if not good.all():
+    if xp is np and not good.all():
         raise _bad_index(float(chosen[~good][0]), length, noun)
-    return chosen.astype(int)
+    return xp.where(good, chosen, length).astype(int)
 
 
 def _resolve_span(span: Span, length: int, noun: str) -> slice:
     first = 0.0 if span.first is None else span.first
     last = length - 1.0 if span.last is None else span.last
-    for bound in (first, last):
-        if type(bound) is not float:
-            raise DalangError(f"a slice's ends must be Numbers, but one is {describe(bound)}")
+    if type(first) is not float or type(last) is not float:
+        bound = last if type(first) is float else first
+        raise DalangError(f"a slice's ends must be Numbers, but one is {describe(bound)}")
+    whole = first.is_integer() and last.is_integer()
+    if whole and 0 <= first <= last < length:
+        return slice(int(first), int(last) + 1)
     # An empty slice may sit just outside the array, as `x[0:n - 1]` does when n is 0.
-    if first.is_integer() and last.is_integer() and -1 <= last < first and 0 <= first <= length:
+    if whole and -1 <= last < first and 0 <= first <= length:
         return slice(0, 0)
     if last == length:
         message = _bad_index(last, length, noun).message
@@ -84,6 +94,13 @@ def _check_mask(mask: Any, shape: tuple[int, ...]) -> None:
         raise DalangError(f"the mask has size {sizes(mask.shape)}, but it must have {sizes(shape)}")
 
 
+def _resolved(indices: tuple[Value, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
+    if len(indices) == 1:
+        return (resolve(indices[0], shape[0], "row" if len(shape) == 2 else "index"),)
+    nouns = ("row", "column") if len(shape) == 2 else ("index",) * len(shape)
+    return tuple(map(resolve, indices, shape, nouns))
+
+
 def _array_key(value: Array, indices: tuple[Value, ...]) -> tuple[Any, tuple[int, ...]]:
     """The NumPy index for these indices, and the shape of the part that it stands for."""
     shape = value.data.shape
@@ -99,12 +116,11 @@ def _array_key(value: Array, indices: tuple[Value, ...]) -> tuple[Any, tuple[int
     ):
         _check_mask(first.data, shape)
         return (first.data,), (int(first.data.sum()),)
-    nouns = ("row", "column") if len(shape) == 2 else ("index",) * len(shape)
-    keys = list(map(resolve, indices, shape, nouns))
+    keys = list(_resolved(indices, shape))
     part = [
         key.stop - key.start if isinstance(key, slice) else len(key)
         for key in keys
-        if isinstance(key, slice) or np.ndim(key)
+        if isinstance(key, slice) or getattr(key, "ndim", 0)
     ] + list(shape[len(keys) :])
     selections = sum(getattr(key, "ndim", 0) for key in keys)
     if selections:
@@ -156,12 +172,16 @@ def get_index(value: Value, *indices: Value) -> Value:
 
 @index.register(Array)
 def _index_array(value: Array, indices: tuple[Value, ...]) -> Value:
-    key, _ = _array_key(value, indices)
-    if any(map(is_traced, key)):
-        # A traced index cannot be checked, so a bad one reads NaN rather than a neighbour.
-        data = namespace(*filter(is_traced, key)).asarray(value.data)
-        return Array(data.at[key].get(mode="fill", wrap_negative_indices=False))
-    part = value.data[key]
+    data = value.data
+    if len(indices) <= data.ndim and _NOT_SELECTIONS.issuperset(map(type, indices)):
+        key = _resolved(indices, data.shape)
+    else:
+        key, _ = _array_key(value, indices)
+        if traced := [part for part in key if type(part) not in _KNOWN_KEYS]:
+            # A traced index cannot be checked, so a bad one reads NaN rather than a neighbour.
+            data = namespace(*traced).asarray(data)
+            return Array(data.at[key].get(mode="fill", wrap_negative_indices=False))
+    part = data[key]
     # A live view would make every later write to the array copy all of it.
     return wrap(part.copy() if isinstance(part, np.ndarray) and part.base is not None else part)
 
@@ -172,7 +192,9 @@ def _(value: List | str, indices: tuple[Value, ...]) -> Value:
     key = _untraced(resolve(_only(value, indices), len(value)))
     if isinstance(key, int):
         return value[key]
-    chosen = value[key] if isinstance(key, slice) else [value[i] for i in key.tolist()]
+    if isinstance(key, slice):
+        return value[key] if isinstance(value, str) else List(value[key])
+    chosen = [value[i] for i in key.tolist()]
     return "".join(chosen) if isinstance(value, str) else List(chosen)
 
 

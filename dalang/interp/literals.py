@@ -41,31 +41,43 @@ def brackets(rows: Sequence[Sequence[Value]], has_rows: bool, nested: str | None
         return List(item for row in rows for item in row)
     if nested:
         raise DalangError("brackets inside brackets do not make a Matrix", f"write {nested}")
-    lines = [_join([unwrap(item) for item in row], side_by_side=True) for row in rows]
-    return Array(
-        _join(lines, side_by_side=False) if has_rows else lines[0] if lines else np.empty(0)
-    )
+    lines = [_beside([unwrap(item) for item in row]) for row in rows]
+    return Array(_above(lines) if has_rows else lines[0] if lines else np.empty(0))
 
 
-def _join(parts: list[Any], side_by_side: bool) -> Any:
-    xp = namespace(*parts)
-    parts = [
-        part for part in parts if np.shape(part) != (0,)
-    ]  # so that `M = [M; row]` can start from []
+def _beside(parts: list[Any]) -> Any:
+    if len(parts) == 1 and getattr(parts[0], "ndim", 0):
+        return parts[0]
+    xp, parts = _joinable(parts)
     if not parts:
         return np.empty(0)
-    check_fits([sum(map(np.size, parts))], "the joined array")
-    if side_by_side and all(np.ndim(part) <= 1 for part in parts):
-        return xp.hstack(parts)
-    blocks, axis = [xp.atleast_2d(part) for part in parts], int(side_by_side)
+    if all(part.ndim <= 1 for part in parts):
+        return xp.concatenate([part if part.ndim else part[None] for part in parts])
+    return _blocks(xp, parts, axis=1)
+
+
+def _above(parts: list[Any]) -> Any:
+    xp, parts = _joinable(parts)
+    return _blocks(xp, parts, axis=0) if parts else np.empty(0)
+
+
+def _joinable(parts: list[Any]) -> tuple[Any, list[Any]]:
+    """The namespace and the arrays. Empty Vectors go, so that `M = [M; row]` can start from []."""
+    arrays = [np.array(part) if type(part) in _SCALARS else part for part in parts]
+    check_fits([sum([part.size for part in arrays])], "the joined array")
+    return namespace(*arrays), [part for part in arrays if part.shape != (0,)]
+
+
+def _blocks(xp: Any, parts: list[Any], axis: int) -> Any:
+    blocks = [part if part.ndim > 1 else part.reshape(1, part.size) for part in parts]
     first = blocks[0].shape
-    for shape in (block.shape for block in blocks):
+    for shape in dict.fromkeys([block.shape for block in blocks]):
         if (
             len(shape) != len(first)
             or shape[:axis] + shape[axis + 1 :] != first[:axis] + first[axis + 1 :]
         ):
-            where = "beside" if side_by_side else "above"
-            is_row = side_by_side and any(np.ndim(part) == 1 for part in parts)
+            where = "beside" if axis else "above"
+            is_row = axis and any(part.ndim == 1 for part in parts)
             hint = "a Vector is a row; v' makes it a column" if is_row else None
             raise DalangError(f"cannot put {sizes(first)} {where} {sizes(shape)}", hint)
     return xp.concatenate(blocks, axis=axis)

@@ -18,14 +18,15 @@ _ESCAPES = {ord(raw): "\\" + letter for raw, letter in zip('\\"\n\t\r', '\\"ntr'
 
 
 def show_number(number: float) -> str:
+    size = abs(number)
+    if size < 1e16 and number % 1 == 0:
+        return str(int(number))
+    if 1e-4 <= size < 1e9:
+        return f"{number:.6f}".rstrip("0").rstrip(".")
+    if 1e9 <= size < 1e16:  # six decimals would show more digits than it has
+        return repr(round(number, 6)).removesuffix(".0")
     if not math.isfinite(number):
         return "NaN" if math.isnan(number) else "Inf" if number > 0 else "-Inf"
-    if number == 0:
-        return "0"
-    if 1e9 <= abs(number) < 1e16:  # six decimals would show more digits than it has
-        return repr(round(number, 6)).removesuffix(".0")
-    if 1e-4 <= abs(number) < 1e9:
-        return f"{number:.6f}".rstrip("0").rstrip(".")
     digits, exponent = f"{number:.6e}".split("e")
     return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
 
@@ -34,6 +35,12 @@ def show_number(number: float) -> str:
 def show(value: Value) -> str:
     """The text that `print` writes."""
     return f"<{type_name(value)}>"
+
+
+def text_of(value: Value) -> str:
+    """As `show`. Its dispatch takes longer than writing a Number or a String does."""
+    kind = type(value)
+    return show_number(value) if kind is float else value if kind is str else show(value)
 
 
 def show_quoted(value: Value) -> str:
@@ -99,12 +106,14 @@ def _joined(
 
 def show_formatted(value: Value, spec: str) -> str:
     """The text of `"{value:spec}"`: Python's format, applied to each element."""
-    if isinstance(value, Array):
-        return _show_array(value, lambda item: show_formatted(item, spec))
-    if isinstance(value, List):
-        return _show_list(value, lambda item: show_formatted(item, spec))
-    plain_text = not spec[-1:].isalpha() and spec[-1:] not in ("%", ",", "_") and "." not in spec
     try:
+        if type(value) is float and spec[-1] in "efg%" and math.isfinite(value):
+            return format(value, spec)
+        if isinstance(value, Array):
+            return _show_array(value, lambda item: show_formatted(item, spec))
+        if isinstance(value, List):
+            return _show_list(value, lambda item: show_formatted(item, spec))
+        plain_text = not spec[-1].isalpha() and spec[-1] not in "%,_" and "." not in spec
         if not isinstance(value, float | bool) or (isinstance(value, bool) and plain_text):
             return format(show(value), spec)
         if not math.isfinite(value):

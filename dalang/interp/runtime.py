@@ -66,7 +66,7 @@ _HOMES: dict[ModuleType, str] = {
     literals: "brackets",
     operators: "as_matrix divide each_power logical negation not_a_condition power remainder "
     "settled settled_product solve times transposed",
-    printing: "show show_formatted",
+    printing: "show_formatted text_of",
     ranges: "range_numbers range_positions range_vector",
     values: "List Record",
 }

@@ -13,7 +13,7 @@ from dalang.interp.values import Function, List, Module, Record, Value, to_pytho
 
 _KNOWN_BY_CONTENT = 4096  # elements; a larger array is told from another by its identity
 # What a `catch`, and the making of text, look up.
-_OBSERVERS = ("$caught", "$show", "$show_formatted", "string", "join")
+_OBSERVERS = ("$caught", "$text_of", "$show_formatted", "string", "join")
 
 
 class Snapshot:

@@ -5,7 +5,7 @@ function. A chapter of builtins adds a type of its own with `register_type`.
 """
 
 import numbers
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import singledispatch
 from pathlib import PurePath
 from types import FunctionType
@@ -36,6 +36,8 @@ class _Container:
     def __eq__(self, other: object) -> Any:
         if not isinstance(self, List) or not isinstance(other, str | float | bool | List | Array):
             return equal(self, other, 0.0)
+        if type(other) is str:
+            return Array(np.array([type(item) is str and item == other for item in self], bool))
         others = other.data.tolist() if isinstance(other, Array) and other.data.ndim == 1 else other
         if not isinstance(others, list | Array):
             others = [other] * len(self)
@@ -97,6 +99,7 @@ TYPE_NAMES: dict[type, str] = {
 
 
 _NUMBERS = (np.float64, int)
+_PLAIN = frozenset({float, bool, str, type(None)})
 
 
 def register_type(cls: type, name: str) -> None:
@@ -156,8 +159,8 @@ def _(plain: Any) -> Value:
 
 @convert.register(list)
 @convert.register(tuple)
-def _(plain: Iterable[object]) -> Value:
-    return List(map(to_value, plain))
+def _(plain: Sequence[object]) -> Value:
+    return List(plain if TYPE_NAMES.keys() >= set(map(type, plain)) else map(to_value, plain))
 
 
 @convert.register(Mapping)
@@ -184,13 +187,19 @@ def equal(a: Value, b: Value, tolerance: float) -> bool:
         return a is b or (isinstance(a, str) and isinstance(b, str) and a == b)
     if is_traced(x) or is_traced(y):
         raise DalangError("traced values cannot be compared as a whole", "use all(a == b)")
-    return np.shape(x) == np.shape(y) and np.allclose(x, y, rtol=0, atol=tolerance, equal_nan=True)
+    if type(x) is type(y) is float:
+        return bool(x == y or abs(x - y) <= tolerance or (x != x and y != y))
+    if np.shape(x) != np.shape(y):
+        return False
+    return bool(np.equal(x, y).all()) or np.allclose(x, y, rtol=0, atol=tolerance, equal_nan=True)
 
 
 @equal.register(List)
 def _(a: List, b: Value, tolerance: float) -> bool:
     if not isinstance(b, List) or len(a) != len(b):
         return False
+    if _PLAIN.issuperset(map(type, a)) and _PLAIN.issuperset(map(type, b)) and list.__eq__(a, b):
+        return True
     return all(equal(x, y, tolerance) for x, y in zip(a, b, strict=True))
 
 

@@ -33,7 +33,9 @@ def described(data: Any) -> str:
 
 def joined_sizes(dims: Sequence[int | list[int]]) -> tuple[int, ...]:
     """One shape from sizes that were given singly or in Vectors."""
-    shape = tuple(size for dim in dims for size in (dim if isinstance(dim, list) else [dim]))
+    shape: tuple[int, ...] = ()
+    for dim in dims:
+        shape += tuple(dim) if isinstance(dim, list) else (dim,)
     if len(shape) > _MOST_AXES:
         raise DalangError(f"an array has at most {_MOST_AXES} axes, but this has {len(shape)}")
     return shape
@@ -42,18 +44,19 @@ def joined_sizes(dims: Sequence[int | list[int]]) -> tuple[int, ...]:
 def new_shape(dims: Sequence[int | list[int]]) -> tuple[int, ...]:
     """The shape of an array that is about to be made, once it is known to fit in memory."""
     shape = joined_sizes(dims)
-    check_fits(max(size, 1) for size in shape)  # NumPy refuses 0 x 1e30 too
+    check_fits(filter(None, shape))  # NumPy refuses 0 x 1e30 too
     return shape
 
 
 def checked_axis(x: Any, axis: int) -> int:
     """An axis of `x`, counted from 0; -1 is the last."""
-    if not -x.ndim <= axis < x.ndim:
+    count: int = x.ndim
+    if not -count <= axis < count:
         raise DalangError(
-            f"there is no axis {axis}: {described(x)} has {counted(x.ndim, 'axis', 'axes')}",
+            f"there is no axis {axis}: {described(x)} has {counted(count, 'axis', 'axes')}",
             "axes start at 0: in a Matrix, 0 runs down the columns and 1 along the rows",
         )
-    return axis % int(x.ndim)
+    return axis % count
 
 
 def reduced_count(name: str, x: Any, axis: int | None, least: int) -> int:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from dalang.base.errors import DalangError
-from dalang.builtins.arrays.arguments import reduce
+from dalang.builtins.arrays.arguments import Operand, reduce
 from dalang.interp.arrays import check_broadcast, namespace
 from dalang.interp.parameters import Numeric
 from dalang.interp.registry import builtin
@@ -16,14 +18,14 @@ def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
         return reduce(name, x, axis, least=1)
     if axis is not None:
         raise DalangError(f"`{name}` takes a second value or an `axis`, but not both")
-    if other.ndim:
+    if type(other) is not float:
         check_broadcast(x, other)
-    xp = namespace(x, other)
+    xp = np if type(x) is np.ndarray and type(other) is float else namespace(x, other)
     return xp.minimum(x, other) if name == "min" else xp.maximum(x, other)
 
 
 @builtin(pair=lambda a, b: a if a <= b or a != a else b)
-def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
+def min_(x: Numeric, other: Operand | None = None, *, axis: int | None = None) -> Any:
     """Find the least element, or the lesser of two values element by element.
 
     Args:
@@ -45,7 +47,7 @@ def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -
 
 
 @builtin(pair=lambda a, b: a if a >= b or a != a else b)
-def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
+def max_(x: Numeric, other: Operand | None = None, *, axis: int | None = None) -> Any:
     """Find the greatest element, or the greater of two values element by element.
 
     Args:

@@ -90,9 +90,11 @@ def norm(x: Numeric, p: Order = 2, axis: int | None = None) -> Any:
     """
     reduced_count("norm", x, axis, least=0)
     xp = namespace(x)
-    if xp is np and p == 2 and axis is None and 1e-200 < (square := np.vdot(x, x)) < np.inf:
-        return np.sqrt(square)
-    magnitudes = x * xp.sign(x)
+    if xp is np and p == 2:
+        squares = np.vdot(x, x) if axis is None else np.vecdot(x, x, axis=axis)
+        if np.count_nonzero((squares > 1e-200) & (squares < np.inf)) == squares.size:
+            return np.sqrt(squares)
+    magnitudes = np.abs(x) if xp is np else x * xp.sign(x)
     if p == 1:
         return magnitudes.sum(axis=axis)
     largest = magnitudes.max(axis=axis, initial=0, keepdims=True)
@@ -220,10 +222,10 @@ def corr(x: Numeric, y: AnyVector | None = None) -> Any:
     elif x.ndim != 2:
         raise DalangError(f"`corr` needs two Vectors or one Matrix, but was given {described(x)}")
     reduced_count("corr", x, 0, least=2)
-    columns = x if y is None else xp.stack([x, y], axis=1)
-    check_fits(2 * columns.shape[1:], "the result")
-    shifted = columns - columns[0]  # makes a constant column exactly zero
-    centred = shifted - shifted.mean(axis=0)
-    unit = centred / norm(centred, axis=0)
-    matrix = xp.clip(unit.T @ unit, -1, 1)
+    series = x.T if y is None else xp.stack([x, y])
+    check_fits(2 * series.shape[:1], "the result")
+    shifted = series - series[:, :1]  # makes a constant column exactly zero
+    centred = shifted - shifted.mean(axis=1, keepdims=True)
+    unit = centred / norm(centred, axis=1)[:, None]
+    matrix = xp.clip(unit @ unit.T, -1, 1)
     return matrix if y is None else matrix[0, 1]

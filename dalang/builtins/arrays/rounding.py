@@ -83,12 +83,14 @@ def round_(x: Operand, digits: Digits = 0) -> Any:
     """
     # One of these is 1. Both are whole, where 0.01 would bring an error of its own.
     finer, coarser = (10.0**digits, 1.0) if digits >= 0 else (1.0, 10.0**-digits)
-    scaled = x * finer / coarser
+    scaled = x * finer / coarser if digits else x
     if type(x) is float:
         return _nearest_whole(scaled) * coarser / finer if abs(scaled) < _ALL_WHOLE else x
     xp = namespace(x)
-    whole = xp.trunc(scaled)
-    nearest = whole + xp.trunc(2 * (scaled - whole)) + 0.0
+    under_half = np.nextafter(scaled.dtype.type(0.5), scaled.dtype.type(0))
+    nearest = xp.trunc(xp.copysign(under_half, scaled) + scaled) + 0.0
+    if not digits:
+        return nearest
     return xp.where(xp.abs(scaled) < _ALL_WHOLE, nearest * coarser / finer, x)
 
 

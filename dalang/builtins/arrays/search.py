@@ -1,6 +1,6 @@
 """Ordering elements, testing them, and choosing among them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 
@@ -27,13 +27,16 @@ def _refuse_traced(name: str, x: Any) -> None:
         )
 
 
-def _text_order(texts: list[str | None], descending: bool = False, axis: int = 0) -> list[int]:
+def _text_order(texts: list[str | None], descending: bool) -> list[int]:
     """The indices that sort Strings, with those of `none` last."""
+    present = [index for index, text in enumerate(texts) if text is not None]
+    gaps = [index for index, text in enumerate(texts) if text is None]
+    return sorted(present, key=cast(list[str], texts).__getitem__, reverse=descending) + gaps
+
+
+def _check_list_axis(axis: int) -> None:
     if axis not in (0, -1):
         raise DalangError(f"there is no axis {axis}: a List has 1 axis")
-    present = {index: text for index, text in enumerate(texts) if text is not None}
-    gaps = [index for index, text in enumerate(texts) if text is None]
-    return sorted(present, key=present.__getitem__, reverse=descending) + gaps
 
 
 @builtin(must_use=True)
@@ -56,7 +59,9 @@ def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -
         argsort, unique, reverse
     """
     if isinstance(x, list):
-        return [x[index] for index in _text_order(x, descending, axis)]
+        _check_list_axis(axis)
+        texts = sorted([text for text in x if text is not None], reverse=descending)
+        return texts + [None] * (len(x) - len(texts))
     xp, axis = namespace(x), checked_axis(x, axis)
     if not descending:
         return xp.sort(x, axis=axis)
@@ -87,7 +92,8 @@ def argsort(x: AnyArray | list[str | None], descending: bool = False, axis: int 
         sort, argmax
     """
     if isinstance(x, list):
-        return np.array(_text_order(x, descending, axis))
+        _check_list_axis(axis)
+        return np.array(_text_order(x, descending))
     keys = -as_numbers(x) if descending else x
     return namespace(x).argsort(keys, axis=checked_axis(x, axis), stable=True)
 
@@ -168,7 +174,7 @@ def find(mask: Bools) -> Any:
     if not mask.ndim:
         raise DalangError(f"`find` needs an array of Bools, but was given {described(mask)}")
     check_fits((int(np.count_nonzero(mask)), mask.ndim), "the result")
-    return np.flatnonzero(mask) if mask.ndim == 1 else np.argwhere(mask)
+    return mask.nonzero()[0] if mask.ndim == 1 else np.argwhere(mask)
 
 
 @builtin

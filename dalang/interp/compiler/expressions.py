@@ -104,7 +104,7 @@ class Expressions:
         if isinstance(part, str):
             return unit.constant(node, part)
         value, spec = part
-        template = "show_formatted(X, SPEC)" if spec else "show(X)"
+        template = "show_formatted(X, SPEC)" if spec else "text_of(X)"
         text = unit.expression(
             value, template, X=self.python(value), SPEC=unit.constant(value, spec)
         )
