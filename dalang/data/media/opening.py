@@ -25,6 +25,10 @@ _FORMATS = (
     "pbm_pipe,pgm_pipe,ppm_pipe,pam_pipe"
 )
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+# PyAV 18, the last for Python 3.11, must be told not to fail on a title that is not UTF-8.
+_LENIENT: dict[str, Any] = (
+    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+)
 _ADDRESSES = ("http:", "https:", "ftp:", "s3:", "rtsp:", "rtmp:", "tcp:", "udp:")
 _NOUNS = {"video": "a film", "audio": "a sound file", "image": "a picture"}
 
@@ -49,8 +53,10 @@ def open_track(path: Path, kind: Kind) -> Iterator[Track | None]:
             if other is not stream:
                 other.discard = Discard.all
         if kind == "video":
-            stream.thread_type = "AUTO"
-        if kind == "image" and stream.name == "mjpeg":  # or what is missing is made up
+            stream.codec_context.thread_type = "AUTO"
+        if (
+            kind == "image" and stream.codec_context.name == "mjpeg"
+        ):  # or what is missing is made up
             stream.codec_context.options = {"err_detect": "explode"}
         yield Track(path, container, stream)
 
@@ -72,10 +78,10 @@ def _open_file(path: Path) -> BinaryIO:
 
 def _open_container(file: BinaryIO, path: Path, kind: Kind) -> InputContainer:
     try:
-        return av.open(file, "r", container_options=_OPTIONS, metadata_errors="replace")
+        return av.open(file, "r", container_options=_OPTIONS, **_LENIENT)
     except (av.FFmpegError, OSError) as error:
         raise DalangError(
-            f"{path} is not {_NOUNS[kind]} in a known format, or is damaged or cut off",
+            f"{path} is not {_NOUNS[kind]} in a known format, or is damaged, cut off or too large",
             "formats such as MP4, WebM, WAV, MP3, PNG and JPEG are read; playlists are not",
         ) from error
 

@@ -28,7 +28,9 @@ class Sound:
         frames = track.frames()
         first = list(itertools.islice(frames, 1))
         # The header's rate is half the true one in some AAC.
-        self.rate: int = first[0][1].sample_rate if first else track.stream.rate
+        self.rate: int = (
+            first[0][1].sample_rate if first else track.stream.codec_context.sample_rate
+        )
         self._path = track.path
         self.pieces = self._placed(itertools.chain(first, frames), origin)
         """Each run of samples that is still unread, with the position of its first."""

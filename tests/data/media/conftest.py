@@ -81,12 +81,13 @@ def _write_frames(file, stream, frames, times):
 
 def _write_sound(file, stream, sound, starts):
     """The sound is split evenly into runs that begin at these seconds."""
+    coder = stream.codec_context
     for start, part in zip(starts, np.split(sound, len(starts), axis=1), strict=True):
         for at in range(0, part.shape[1], 1000):
             packed = np.ascontiguousarray(part[:, at : at + 1000].T, np.float32).reshape(1, -1)
-            frame = av.AudioFrame.from_ndarray(packed, "flt", stream.layout.name)
-            frame.sample_rate, frame.time_base = stream.rate, Fraction(1, stream.rate)
-            frame.pts = round(start * stream.rate) + at
+            frame = av.AudioFrame.from_ndarray(packed, "flt", coder.layout.name)
+            frame.sample_rate, frame.time_base = coder.sample_rate, Fraction(1, coder.sample_rate)
+            frame.pts = round(start * coder.sample_rate) + at
             file.mux(stream.encode(frame))
     file.mux(stream.encode())
 

@@ -117,6 +117,14 @@ def test_joined_mp3_files_are_read_but_a_hole_is_damage(make, run, noise):
         run("read_audio(path)", path)
 
 
+def test_a_title_that_is_not_utf_8(make, run, noise):
+    path = make("a.wav", sound=noise.sound(100))
+    data = path.read_bytes()
+    assert b"Lavf" in data
+    path.write_bytes(data.replace(b"Lavf", "Café".encode("cp1252")))
+    assert len(run("read_audio(path).samples", path)) == 100
+
+
 def test_a_sound_of_no_length(run, tmp_path):
     with wave.open(str(tmp_path / "a.wav"), "wb") as file:
         file.setparams((1, 2, 8000, 0, "NONE", ""))

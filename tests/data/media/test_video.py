@@ -103,7 +103,7 @@ def test_recordings_joined_end_to_end_go_on_in_time(make, watch, noise):
 @pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
 def test_a_broadcast_recorded_from_mid_picture_starts_at_a_whole_one(make, watch, noise, codec):
     def prepare(stream):
-        stream.gop_size = 10
+        stream.codec_context.gop_size = 10
 
     sound = {"sound": noise.sound(96000), "rate": 48000, "audio_codec": "mp2"}
     path = make(
