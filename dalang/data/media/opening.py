@@ -78,12 +78,13 @@ def _open_file(path: Path) -> BinaryIO:
 
 def _open_container(file: BinaryIO, path: Path, kind: Kind) -> InputContainer:
     try:
-        return av.open(file, "r", container_options=_OPTIONS, **_LENIENT)
+        container: InputContainer = av.open(file, "r", container_options=_OPTIONS, **_LENIENT)
     except (av.FFmpegError, OSError) as error:
         raise DalangError(
             f"{path} is not {_NOUNS[kind]} in a known format, or is damaged, cut off or too large",
             "formats such as MP4, WebM, WAV, MP3, PNG and JPEG are read; playlists are not",
         ) from error
+    return container
 
 
 def _main_stream(container: InputContainer, kind: Kind) -> Any:

@@ -35,9 +35,8 @@ class Converter:
         self._shape = (self._height, self._width, 1 if gray else 3)
         check_fits(self._shape, "this picture", item_bytes=10)
         deep = _is_deep(first)
-        self._format = (
-            ("gray16le" if deep else "gray") if gray else ("rgb48le" if deep else "rgb24")
-        )
+        # Colour in planes is converted faster than packed colour, to the same values.
+        self._format = ("gray16le" if deep else "gray") if gray else ("rgb48le" if deep else "gbrp")
         self._white = 65535.0 if deep else 255.0
         self._threads = 1 if self._height * self._width < 100_000 else 0  # 0 is one a core
         self._reformatter = VideoReformatter()
