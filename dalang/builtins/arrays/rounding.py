@@ -88,7 +88,9 @@ def round_(x: Operand, digits: Digits = 0) -> Any:
         return _nearest_whole(scaled) * coarser / finer if abs(scaled) < _ALL_WHOLE else x
     xp = namespace(x)
     under_half = np.nextafter(scaled.dtype.type(0.5), scaled.dtype.type(0))
-    nearest = xp.trunc(xp.copysign(under_half, scaled) + scaled) + 0.0
+    # ONNX has no operation that copies a sign.
+    nudge = np.copysign(under_half, scaled) if xp is np else under_half * xp.sign(scaled)
+    nearest = xp.trunc(scaled + nudge) + 0.0
     if not digits:
         return nearest
     return xp.where(xp.abs(scaled) < _ALL_WHOLE, nearest * coarser / finer, x)
