@@ -1,5 +1,6 @@
 """What the text of one cell means: a number, a gap or text."""
 
+import functools
 import math
 import re
 import unicodedata
@@ -62,6 +63,7 @@ def to_number(cell: str, decimal: str) -> float | None:
     return float(f"{sign}{whole}.{found['fraction'] or 0}e{exponent}")
 
 
+@functools.lru_cache(1024)  # the same cells are asked about many times while a layout is found
 def any_number(cell: str) -> float | None:
     """As `to_number`, with whichever decimal mark fits."""
     number = to_number(cell, ".")

@@ -128,7 +128,10 @@ def _truths_or_text(cells: Sequence[str]) -> Column:
 
 def says_total(cells: Iterable[str]) -> bool:
     """Whether a row's first filled cell labels it as a total."""
-    return _TOTAL.fullmatch(next(filter(None, cells), "")) is not None
+    for cell in cells:
+        if cell:
+            return cell[0] > "9" and _TOTAL.fullmatch(cell) is not None
+    return False
 
 
 def is_total_of(cells: Sequence[str], above: Table) -> bool:

@@ -1,6 +1,7 @@
 """Reading a large CSV file with Polars. On any doubt it leaves the file to `csv_table`."""
 
 import io
+import itertools
 import re
 from codecs import BOM_UTF8
 from typing import IO, Any
@@ -53,26 +54,30 @@ def _read_regular(
     numeric = _plain_columns(sample, reader)
     if any(f" {layout.separator}" in line or line.endswith(" \n") for line in lines):
         numeric = set()  # Polars does not read a number with a space after it
-    has_gaps = any(row.cells[i] in _GAP_WORDS for row in sample for i in numeric)
+    has_gaps = any(
+        row.cells[i] in _GAP_WORDS
+        for row in sample
+        if not _GAP_WORDS.isdisjoint(row.cells)
+        for i in numeric
+    )
     try:
-        frame = _parse(file, layout, numeric, options, has_gaps)
+        file.seek(0)
+        quoted = any(b'"' in block for block in iter(lambda: file.read(1 << 18), b""))
+        frame = _parse(file, layout, numeric, options, has_gaps, quoted)
         if large := {index for index in numeric if _has_large(frame.to_series(index))}:
             numeric -= large
-            frame = _parse(file, layout, numeric, options, has_gaps)
+            frame = _parse(file, layout, numeric, options, has_gaps, quoted)
         checked = _without_empty_rows(frame, file, layout)
         if checked is None or checked.height < len(sample):
             return None
         table = _to_table(checked, numeric, reader)
-        return table if table and _is_well_quoted(file, layout) else None
+        return table if table and (not quoted or _is_well_quoted(file, layout)) else None
     except (pl.exceptions.PolarsError, OSError, DalangError):
         return None
 
 
 def _is_well_quoted(file: IO[bytes], layout: Layout) -> bool:
     """Polars drops a stray quote without a word, as in `"say \\"hi\\""` or `"1"2`."""
-    file.seek(0)
-    if not any(b'"' in block for block in iter(lambda: file.read(1 << 18), b"")):
-        return True
     file.seek(0)
     for _ in range(layout.top.data_line - 1):
         file.readline()
@@ -89,8 +94,11 @@ def _plain_columns(sample: list[Record], reader: ColumnReader) -> set[int]:
     plain = set()
     columns = zip(*(row.cells for row in sample), strict=True)
     for index, (name, cells) in enumerate(zip(reader.layout.names, columns, strict=True)):
-        column = reader.read(name, cells)
-        filled = "".join(cell for cell in cells if cell not in GAPS)
+        filled = "".join(itertools.filterfalse(GAPS.__contains__, cells))
+        if filled.isdecimal() and max(map(len, cells)) < 16 and name not in reader.options.text:
+            column = None  # short whole numbers prove no decimal mark, and cannot be text
+        else:
+            column = reader.read(name, cells)
         text = isinstance(column, np.ndarray) and is_text(column)
         if filled and not text and _PLAIN.fullmatch(filled):
             plain.add(index)
@@ -104,20 +112,25 @@ def _read(file: IO[bytes], layout: Layout, **options: Any) -> pl.DataFrame:
 
 
 def _parse(
-    file: IO[bytes], layout: Layout, numeric: set[int], options: CsvOptions, has_gaps: bool
+    file: IO[bytes],
+    layout: Layout,
+    numeric: set[int],
+    options: CsvOptions,
+    has_gaps: bool,
+    quoted: bool,
 ) -> pl.DataFrame:
     schema = {
         f"column_{index}": pl.Float64 if index in numeric else pl.String
         for index in range(max(layout.lengths))
     }
+    dialect = {"separator": layout.separator, "quote_char": '"' if quoted else None}
     if not has_gaps or options.text:  # looking for gaps in every cell takes time
         try:
-            return _read(file, layout, separator=layout.separator, schema=schema)
+            return _read(file, layout, **dialect, schema=schema)
         except pl.exceptions.ComputeError:
             if options.text:
                 raise
-    gaps = list(_GAP_WORDS)
-    return _read(file, layout, separator=layout.separator, schema=schema, null_values=gaps)
+    return _read(file, layout, **dialect, schema=schema, null_values=list(_GAP_WORDS))
 
 
 def _has_large(column: pl.Series) -> bool:
@@ -196,7 +209,6 @@ def _to_table(frame: pl.DataFrame, numeric: set[int], reader: ColumnReader) -> T
         return None
     if (numeric and "," in reader.proved) or (commas and "." in reader.proved):
         return None
-    numbers = frame.select(pl.col(pl.Float64)).rechunk().iter_columns()
-    columns |= {names[i]: c.to_numpy() for i, c in zip(sorted(numeric), numbers, strict=True)}
+    columns |= {names[index]: series[names[index]].to_numpy() for index in numeric}
     columns |= commas
     return Table({name: columns[name] for name in names})

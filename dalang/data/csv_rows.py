@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from dalang.data.table import Cell, is_text
 Row = dict[str, Cell]
 Report = Callable[[DalangError], None]
 _Convert = Callable[[str], Cell]
+_ROWS_A_SUM = 64  # adding a column at a time is quicker than a row at a time
+_POINT = ["."]
 
 
 def read_rows(path: Path, options: CsvOptions, report: Report | None = None) -> Iterator[Row]:
@@ -97,6 +100,7 @@ class _RowReader:
         self.converters = [self._undecided(index) for index in range(len(layout.names))]
         self.sums = dict.fromkeys(layout.top.number_columns & {*range(len(layout.names))}, 0.0)
         self.count = 0
+        self._unsummed: list[list[Cell]] = []
         rows = [row.cells for row in sample if not says_total(row.cells)]
         for index, cells in enumerate(zip(*rows, strict=True)):
             self._decide(index, list(cells))
@@ -104,25 +108,31 @@ class _RowReader:
     def read(self, record: Record) -> Row:
         if record.fault:
             raise _BadRow(self.layout.bad_row(record))
-        values = []
-        for convert, cell in zip(self.converters, record.cells, strict=True):
-            try:
-                values.append(convert(cell))
-            except ValueError as expected:
-                name = self.layout.names[len(values)]
-                message = (
-                    f'line {record.line} of {self.layout.source} has "{cell[:40]}" '
-                    f"in the column `{name}`, which holds {expected}"
-                )
-                hint = f'write bad_rows = "skip" to go on, or text = "{name}" to read it as text'
-                raise _BadRow(DalangError(message, hint)) from None
+        values: list[Cell] = []
+        try:
+            values += map(operator.call, self.converters, record.cells)
+        except ValueError as expected:
+            name, cell = self.layout.names[len(values)], record.cells[len(values)]
+            message = (
+                f'line {record.line} of {self.layout.source} has "{cell[:40]}" '
+                f"in the column `{name}`, which holds {expected}"
+            )
+            hint = f'write bad_rows = "skip" to go on, or text = "{name}" to read it as text'
+            raise _BadRow(DalangError(message, hint)) from None
         self.count += 1
-        for index in self.sums:
-            if type(value := values[index]) is float and value == value:
-                self.sums[index] += value
-        return dict(zip(self.layout.names, values, strict=True))
+        self._unsummed.append(values)
+        if len(self._unsummed) == _ROWS_A_SUM:
+            self._add_up()
+        return dict(zip(self.layout.names, values, strict=False))
+
+    def _add_up(self) -> None:
+        for index, cells in enumerate(zip(*self._unsummed, strict=True)):
+            if index in self.sums:
+                self.sums[index] += sum([x for x in cells if type(x) is float and x == x])
+        self._unsummed.clear()
 
     def is_total(self, cells: list[str]) -> bool:
+        self._add_up()
         return self.count > 1 and adds_up(cells, self.sums)
 
     def _undecided(self, index: int) -> _Convert:
@@ -159,6 +169,12 @@ class _RowReader:
 
         def convert(cell: str) -> float:
             nonlocal fitting
+            if (fitting == _POINT and "_" not in cell) or cell.isdecimal():
+                try:  # the commonest cells, without the cost of a call
+                    if abs(plain := float(cell)) < LARGEST_EXACT:
+                        return plain
+                except ValueError:
+                    pass
             number = to_number(cell, fitting[0])
             if (
                 len(fitting) > 1

@@ -4,7 +4,7 @@ import codecs
 import contextlib
 import io
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +13,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.data import sources
 from dalang.data.columns import ColumnReader, is_total_of, says_total
+from dalang.data.csv_plain import read_plain
 from dalang.data.layout import CsvOptions, Layout, find_layout, take_head
 from dalang.data.table import Column, Table
 
@@ -26,15 +27,17 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
     name = sources.source_name(path)
     with sources.reading(path) as stream:
         file = sources.whole(stream, name)
-        if file.seek(0, io.SEEK_END) >= WORTH_POLARS and (
-            table := _read_large(file, name, options)
-        ):
+        is_large = file.seek(0, io.SEEK_END) >= WORTH_POLARS
+        if is_large and (table := _read_large(file, name, options)):
             return table
         file.seek(0)
         encoding = sources.encoding_of(file.read(), name, options.encoding)
         with _opened(file, name, encoding, options) as (layout, head, rest):
             lines = itertools.chain(head[layout.top.data_line - 1 :], rest)
-            return _read_carefully(lines, layout, options)
+            if is_large:
+                return _read_carefully(lines, layout, options)
+            few = list(lines)
+        return read_plain(few, layout, options) or _read_carefully(few, layout, options)
 
 
 @contextlib.contextmanager
@@ -66,7 +69,7 @@ def _read_large(file: IO[bytes], name: str, options: CsvOptions) -> Table | None
     return read_fast(file, head, layout, options)
 
 
-def _read_carefully(lines: Iterator[str], layout: Layout, options: CsvOptions) -> Table:
+def _read_carefully(lines: Iterable[str], layout: Layout, options: CsvOptions) -> Table:
     width = len(layout.names)
     rows = layout.rows(lines)
     blocks: list[Column] = [np.empty((0, width), np.dtypes.StringDType())]

@@ -19,7 +19,9 @@ _DATES = [
     *_NAMED_MONTH,
     *(date.replace("%Y", "%y") for date in [*_YEAR_LAST, "%d-%B-%Y"]),
 ]
-_TIMES = ["", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S%.f%#z", " %H:%M%#z"]
+# Polars reads whole seconds several times faster when no fraction may follow them.
+_CLOCKS = ["%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
+_TIMES = ["", *(f" {clock}" for clock in _CLOCKS), " %H:%M:%S%.f%#z", " %H:%M%#z"]
 _FORMAT_HINT = 'give the format, such as format = "%d/%m/%Y %H:%M"'
 
 
@@ -33,13 +35,10 @@ def parse_dates(cells: list[str | None], pattern: str | None) -> NDArray[np.floa
     if pattern is not None:
         readings = {pattern: _read(texts, [pattern.replace(".%f", "%.f")])}
     else:
-        texts = texts.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?(UTC|GMT)$", "Z")
-        first = texts.drop_nulls().head(1)
-        readings = {
-            date: _read(texts, [date + time for time in _TIMES])
-            for date in _DATES
-            if _read(first, [date + t for t in _TIMES]).count()
-        }
+        if texts.str.contains("T", literal=True).any():
+            texts = texts.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?(UTC|GMT)$", "Z")
+        fitting = _patterns_of(texts.drop_nulls()[0])
+        readings = {date: _read(texts, patterns) for date, patterns in fitting.items()}
     whole = {date: read for date, read in readings.items() if read.count() == texts.count()}
     if not whole:
         best = max(readings.values(), key=pl.Series.count, default=texts.clear(len(texts)))
@@ -67,18 +66,41 @@ def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> NDArray[
     return parse_dates(cells, pattern)
 
 
+def _patterns_of(text: str) -> dict[str, list[str]]:
+    """Each way to write a date that fits this text, with every time; those that fit come first."""
+    import polars as pl
+
+    marks = {*text, *"%dmyYB "} - (set() if any(map(str.isalpha, text)) else {"B"})
+    times = _TIMES[1:] if ":" in text else _TIMES[:1]
+    patterns = [date + time for date in _DATES if marks.issuperset(date) for time in times]
+    tried = pl.DataFrame({"text": [text]}).select(_microseconds(p).alias(p) for p in patterns)
+    fits = {pattern for pattern, found in tried.row(0, named=True).items() if found is not None}
+    return {
+        date: sorted(options, key=lambda pattern: pattern not in fits)
+        for date in _DATES
+        if not fits.isdisjoint(options := [date + time for time in _TIMES])
+    }
+
+
+def _microseconds(pattern: str) -> "pl.Expr":
+    import polars as pl
+
+    times = pl.col("text").str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    # Polars would read the 20 of 03/04/20 as a year in the first century.
+    return pl.when(times.dt.year() >= 1000).then(times.dt.epoch("us"))
+
+
 def _read(texts: "pl.Series", patterns: list[str]) -> "pl.Series":
     """Microseconds since 1970 by the first pattern that fits each text, else null."""
     import polars as pl
 
-    read = pl.Series([None] * len(texts), dtype=pl.Int64)
+    read = pl.repeat(None, len(texts), dtype=pl.Int64, eager=True)
     for pattern in patterns:
         try:
-            times = texts.str.to_datetime(pattern, time_unit="us", strict=False)
+            times = texts.to_frame("text").select(_microseconds(pattern)).to_series()
         except pl.exceptions.PolarsError as error:
             raise DalangError(f'"{pattern}" is not a usable date format', _FORMAT_HINT) from error
-        # Polars would read the 20 of 03/04/20 as a year in the first century.
-        read = read.fill_null(times.dt.epoch("us").set(times.dt.year() < 1000, None))
+        read = read.fill_null(times)
         if read.count() == texts.count():
             break
     return read

@@ -32,13 +32,12 @@ def find_top(
     sample: list[Record], length: int, end: int, source: str, header: bool | None, exact: bool
 ) -> Top:
     """The top of a table of rows with `length` cells. If `exact`, no title stands above it."""
-    rows = [r for r in sample if (any(r.cells) or r.fault) and not _is_comment(r, length)]
+    filled = (record for record in sample if any(record.cells) or record.fault)
+    rows = [r for r in filled if not (r.comment_like and _is_comment(r, length))]
     full = [row.cells for row in rows if len(row.cells) == length]
     body = full[-max(1, min(20, len(full) // 2)) :]
     numbers = frozenset(
-        index
-        for index, cells in enumerate(zip(*body, strict=True))
-        if sum(map(_is_value, cells)) > sum(is_word(c) and not _is_value(c) for c in cells)
+        index for index, cells in enumerate(zip(*body, strict=True)) if _mostly_values(cells)
     )
     if not exact:
         rows = rows[_count_titles(rows, length, numbers) :]
@@ -56,6 +55,12 @@ def find_top(
     return Top(first.cells, next((r.line for r in sample if r.line > last.line), end), numbers)
 
 
+def _mostly_values(cells: tuple[str, ...]) -> bool:
+    others = list(itertools.filterfalse(_is_value, cells))
+    values = len(cells) - len(others)
+    return values > len(others) or values > sum(map(is_word, others))
+
+
 @functools.lru_cache(1024)
 def _is_value(cell: str) -> bool:
     return is_number(cell) or cell.lower() in TRUTHS
@@ -64,9 +69,7 @@ def _is_value(cell: str) -> bool:
 def _is_comment(record: Record, length: int) -> bool:
     """`#` may also name a column of row numbers, or start a name such as `#id` or `# of rooms`."""
     cells = record.cells
-    return record.comment_like and (
-        len(cells) != length or bool(re.match(r"# (?!of )|##|`", cells[0])) or not any(cells[1:])
-    )
+    return len(cells) != length or bool(re.match(r"# (?!of )|##|`", cells[0])) or not any(cells[1:])
 
 
 def _commented_names(sample: list[Record], first: Record) -> list[str] | None:

@@ -14,7 +14,7 @@ from dalang.data.records import SPACES, Record, records, starts_like_comment
 CREDIT = r"(?i)((sources?|notes?):|©)"
 """How a footnote starts that no row of data would."""
 
-_SEPARATORS = (",", ";", "\t", "|")
+_OTHER_SEPARATORS = (";", "\t", "|", SPACES)
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')
 _FOOTNOTE = re.compile(r"(sources?|notes?)\b|[*©]|(\S+ ){4}", re.IGNORECASE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -124,15 +124,20 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
     lines = head[skip:]
     if lines and 3 * lines[0].count("\0") >= len(lines[0]):
         raise DalangError(f"{source} is not text", 'if it is UTF-16, write encoding = "utf-16-le"')
-    separator = separator or max((*_SEPARATORS, SPACES), key=lambda mark: _fit(lines, mark))
-    sample = list(records(lines, separator, skip + 1))
-    length = _usual_length(sample)
+    text = "".join(lines)
+    marks = (
+        [separator] if separator else [",", *(mark for mark in _OTHER_SEPARATORS if mark in text)]
+    )
+    samples = {mark: list(records(lines, mark, skip + 1)) for mark in marks}
+    separator = marks[0] if len(marks) == 1 else max(marks, key=lambda m: _fit(samples[m], m))
+    sample = samples[separator]
+    length = _usual_length(_table_rows(sample))
     if not length:
         if faulty := next((record for record in sample if record.fault), None):
             raise DalangError(f"line {faulty.line} of {source} {faulty.fault}")
         return None
     top = find_top(sample, length, len(head) + 1, source, options.header, options.skip is not None)
-    if options.separator is None and options.skip is None and separator == ",":
+    if options.separator is None and options.skip is None and separator == "," and not top.header:
         _check_not_one_column(sample, top, source)
     body = [
         r.cells for r in sample if r.line >= top.data_line and any(r.cells) and not r.comment_like
@@ -143,10 +148,12 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
     usual = [cells for cells in body if len(cells) == length]
     if (
         padded
-        and not any(any(cells[len(first) :]) for cells in usual)
+        and (len(first) >= length or not any(any(cells[len(first) :]) for cells in usual))
         and len(body) > (not top.header)
     ):
-        width = max(map(_extent, [first, *usual]))
+        width = _extent(first)
+        if width < length:
+            width = max(map(_extent, [first, *usual]))
         lengths = {width, len(first), length}
     else:
         width, lengths = len(first), {len(first)}
@@ -160,12 +167,10 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
 
 
 def _table_rows(sample: list[Record]) -> list[list[str]]:
-    filled = [record for record in sample if any(record.cells)]
-    return [record.cells for record in filled if not record.comment_like]
+    return [record.cells for record in sample if any(record.cells) and not record.comment_like]
 
 
-def _usual_length(sample: list[Record]) -> int:
-    rows = _table_rows(sample)
+def _usual_length(rows: list[list[str]]) -> int:
     # Notes stand above the table, and may be longer than it is, so the last rows count most.
     counts = Counter(map(len, rows + rows[-3:] * (len(rows) > 3) * 2))
     if len(counts) > 1 and len(rows[0]) > 1:
@@ -173,26 +178,23 @@ def _usual_length(sample: list[Record]) -> int:
     return max(counts, key=lambda length: (counts[length], length), default=0)
 
 
-def _fit(lines: list[str], separator: str) -> float:
-    """How well a separator cuts lines into rows of one length, with no other one left inside."""
-    if separator != "," and not any(separator in line for line in lines):
-        return 0
-    sample = list(records(lines, separator))
-    length = _usual_length(sample)
-    rows = [cells for cells in _table_rows(sample) if len(cells) == length]
+def _fit(sample: list[Record], separator: str) -> float:
+    """How well a separator has cut rows of one length, with no other one left inside."""
+    table = _table_rows(sample)
+    length = _usual_length(table)
+    rows = [cells for cells in table if len(cells) == length]
     if length < 2:
         return 0.1 * (separator == ",")
-    share = len(rows) / (len(_table_rows(sample)) + sum(bool(record.fault) for record in sample))
+    share = len(rows) / (len(table) + sum(bool(record.fault) for record in sample))
     cells = [cell for row in rows[-10:] for cell in row[:50]]
     others = re.compile(r'[,;\t|]|^"|"$')
     clean = sum(not others.search(cell) or is_number(cell) for cell in cells) / len(cells)
     if separator == SPACES:  # spaces are everywhere in text, so only numbers are cut at them
         numbers = sum(map(is_number, rows[-1][:50])) / len(rows[-1][:50])
-        named = len(_table_rows(sample)[0]) != length
+        named = len(table[0]) != length
         one_number = named and all(is_number(" ".join(row)) for row in rows[-10:])  # as in 1 234
         return 0.95 * share * clean if numbers > 0.5 and not one_number else 0
-    first = _table_rows(sample)[0]
-    if separator != "," and len(first) == 1 and share < 0.5:
+    if separator != "," and len(table[0]) == 1 and share < 0.5:
         return 0
     return share * (0.5 + clean / 2) + 0.001 * (separator != ",")
 
@@ -202,8 +204,7 @@ def _check_not_one_column(sample: list[Record], top: Top, source: str) -> None:
     above = [r for r in sample if r.line < top.data_line and any(r.cells) and not r.comment_like]
     below = [r for r in sample if r.line >= top.data_line and any(r.cells)]
     if (
-        top.header is None
-        and above
+        above
         and below
         and all(is_number(",".join(r.cells)) for r in below)
         and len(below[0].cells) > 1

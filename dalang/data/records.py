@@ -1,6 +1,7 @@
 """Cutting lines of text into cells, keeping the line number of each record."""
 
 import csv
+import functools
 import itertools
 import re
 from collections import deque
@@ -21,6 +22,9 @@ class Record(NamedTuple):
     """Why the line could not be cut into cells."""
     quoted: bool = False
     """In a file of one column, `""` is a missing cell, and an empty line is nothing."""
+
+
+_record = functools.partial(tuple.__new__, Record)  # a third of the constructor's time
 
 
 def starts_like_comment(line: str) -> bool:
@@ -46,7 +50,7 @@ def records(
     while line := unread.popleft() if unread else next(source, ""):
         comment_like = ("#" in line or "`" in line) and starts_like_comment(line)
         if '"' not in line:
-            yield Record(number, [*map(str.strip, line.split(at))], comment_like)
+            yield _record((number, [*map(str.strip, line.split(at))], comment_like, None, False))
             number += 1
             continue
         borrowed.clear()

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import itertools
 import sys
 import zlib
 from collections.abc import Generator, Iterator
@@ -94,7 +95,7 @@ def text_lines(file: IO[bytes], name: str, encoding: str) -> Generator[str]:
     try:
         if first := text.readline().removeprefix("\ufeff"):
             yield first
-            yield from iter(text.readline, "")
+            yield from itertools.chain(text)  # from `text` itself, closing this would close it
     except UnicodeError:
         raise wrong_encoding(name, encoding) from None
     finally:

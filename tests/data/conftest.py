@@ -12,9 +12,11 @@ def plain(cells):
     return [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in cells]
 
 
-@pytest.fixture(params=["small", "large", "stream"])
+@pytest.fixture(params=["small", "careful", "large", "stream"])
 def read(request, tmp_path, monkeypatch):
-    """Reads text or bytes into lists by column, in each of the three ways that a file is read."""
+    """Reads text or bytes into lists by column, in each of the four ways that a file is read."""
+    if request.param == "careful":
+        monkeypatch.setattr(csv_table, "read_plain", lambda *_: None)
     if request.param == "large":
         monkeypatch.setattr(csv_table, "WORTH_POLARS", 0)
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from dalang.base.errors import DalangError
 from dalang.data import csv_table
+from dalang.data.csv_plain import read_plain
 from dalang.data.formats import write_csv
 from dalang.data.frames import from_frame
 from dalang.data.layout import CsvOptions
@@ -108,6 +109,42 @@ def test_size_never_changes_what_a_file_means(tmp_path, monkeypatch, usual, late
         if isinstance(large, Table) and isinstance(small, Table)
         else large == small
     )
+
+
+@settings(quick, max_examples=400)
+@given(
+    st.sampled_from(["a,b", "1990,1991", "a,b,", "a", "a,1990"]),
+    st.sampled_from(["1,2", "1.5,x", "x,1.234", "x,y", "x,", "1.234,2·5", "1,2,", "true,1", "7"]),
+    st.lists(
+        st.lists(CELLS.filter(lambda cell: not {*'"#'} & {*cell}), min_size=2, max_size=2).map(
+            ",".join
+        )
+        | st.sampled_from(["", " ", ",", "a,b", "1990,1991", "Total,60", "Note: x,", "1_0,2·5"]),
+        max_size=3,
+    ),
+    st.sampled_from(",;\t"),
+    st.sampled_from([{}, {"header": True}, {"decimal": ","}, {"decimal": "."}, {"text": ["a"]}]),
+)
+def test_numpy_reads_a_small_file_as_the_careful_way_does(
+    tmp_path, monkeypatch, header, usual, late, separator, options
+):
+    path, text = tmp_path / "t.csv", "\n".join([header, *[usual] * 30, *late])
+    path.write_text(text.replace(",", separator).replace("·", ","), encoding="utf-8")
+    results = []
+    for reader in (read_plain, lambda *_: None):
+        monkeypatch.setattr(csv_table, "read_plain", reader)
+        try:
+            results.append(repr(read(path, **options).columns))
+        except DalangError as error:
+            results.append(error.message)
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("rows", ["1.5,x\n2,y\n", "1.5,x\nNA,\n\n", "?,x\n2, y"])
+def test_a_plain_small_file_is_read_by_numpy_alone(tmp_path, monkeypatch, rows):
+    monkeypatch.delattr(csv_table, "_read_carefully")
+    (tmp_path / "t.csv").write_text(f"a,b\n{rows}")
+    assert read(tmp_path / "t.csv").shape == (2, 2)
 
 
 def test_a_column_takes_its_type_from_all_of_its_rows(tmp_path):
