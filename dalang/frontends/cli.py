@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 
 USAGE = """\
 usage:
-  da                      start the REPL
-  da SCRIPT [ARG...]      run a file
-  da -e CODE [ARG...]     run a string
-  da - [ARG...]           run standard input
-  da check FILE...        report mistakes without running
-  da help [NAME]          list the builtins, show one, or search them
-  da kernel [--user]      install the Jupyter kernel
+  da                        start the REPL
+  da SCRIPT [ARG...]        run a file
+  da -e CODE [ARG...]       run a string
+  da - [ARG...]             run standard input
+  da check FILE...          report mistakes without running
+  da help [NAME]            list the builtins, show one, or search them
+  da kernel [--sys-prefix]  install the Jupyter kernel
   da --version"""
 
 SCRIPT_ERROR, WRONG_CALL, INTERRUPTED = 1, 2, 130

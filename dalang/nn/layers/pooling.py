@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dalang.nn.kernels import tuned_for_cpu
+from dalang.nn.kernels import PORTABLE, tuned_for_cpu
 from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, shown
 from dalang.nn.layers.steps import MASK_VALUES, NO_STEPS, require_mask
 from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, written
@@ -52,6 +52,8 @@ class MaxPool(_Pool):
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
         window = self.window(x.ndim - 2)
+        if PORTABLE.get():  # jax2onnx's windows have more axes than ONNX Runtime takes
+            return functools.reduce(x.__array_namespace__().maximum, window.taps(x)), stats
         if math.prod(window.size) > _FEW_TAPS or not tuned_for_cpu():
             return _reduced(window, x, "max", -math.inf), stats
         if window.size == window.stride:
@@ -68,7 +70,8 @@ class AvgPool(_Pool):
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
         window = self.window(x.ndim - 2)
-        if (count := math.prod(window.size)) > _FEW_TAPS or not tuned_for_cpu():
+        count = math.prod(window.size)
+        if (count > _FEW_TAPS or not tuned_for_cpu()) and not PORTABLE.get():
             return _reduced(window, x, "add", 0.0) / count, stats
         return functools.reduce(operator.add, window.taps(x)) / count, stats
 

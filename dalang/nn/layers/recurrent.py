@@ -85,7 +85,9 @@ class Recurrent(Layer):
         unreached = projected.shape[-1] - u.shape[-1]
 
         def step(before: Memory, xw: Tensor) -> tuple[Memory, tuple[Tensor, Tensor]]:
-            hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), before[0] @ u], axis=-1)
+            hu = before[0] @ u
+            if unreached:  # neither an empty array nor `pad` can be exported to ONNX
+                hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), hu], axis=-1)
             after = self.advance(xw + hu, before)
             return after, (after[0] if self.sequences else None, before[0])
 
