@@ -348,6 +348,20 @@ class ModelMethods(Handle):
             Nothing.
         """
 
+    def export_onnx(
+        self,
+        path: str | PathLike[str],
+    ) -> None:
+        """Write a model's prediction to an ONNX file, which runs without Dalang.
+
+        Args:
+            path: Where to write, by custom a name that ends in ".onnx". A file that is there is
+                replaced.
+
+        Returns:
+            Nothing.
+        """
+
     def learn_one(
         self,
         x: Any,

@@ -14,6 +14,7 @@ _SPEC = {
     "argv": [sys.executable, "-P", "-m", f"{__package__}.kernel", "-f", "{connection_file}"],
     "display_name": "Dalang",
     "language": "dalang",
+    "metadata": {"supported_encryption": ["curve"]},  # ipykernel does it, when Jupyter asks
 }
 
 
