@@ -1,11 +1,14 @@
 """Hints to XLA's compiler for the CPU. They change how fast a program runs, never its meaning."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
 from dalang.nn import runtime
+from dalang.nn.runtime import Tensor
 
+_LANES = 16  # numbers in the widest vector register
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
 _LARGEST_PRODUCT = 1 << 16  # multiplications
 
@@ -55,6 +58,32 @@ def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:
         return function(*arguments)
     mark: Any = xla_metadata.set_xla_metadata
     return mark(jax.jit(function)(*arguments), inlineable="false", **marks)
+
+
+def times(x: Tensor, w: Tensor) -> Tensor:
+    """`x @ w` for a matrix `w`."""
+    if not _is_slow_as_a_product(x):
+        return x @ w
+    return (x.reshape(-1, 1) * w).sum(axis=0).reshape(*x.shape[:-1], -1)
+
+
+def times_transposed(x: Tensor, w: Tensor) -> Tensor:
+    """`x @ w.T` for a matrix `w`."""
+    if not _is_slow_as_a_product(x):
+        return x @ w.T
+    # A sum along a row is not vectorised, so blocks of columns are added to each other first.
+    terms, width = x.reshape(-1) * w, _LANES * math.ceil(x.size / _LANES**2)
+    whole = x.size - x.size % width
+    blocks = [terms[:, start : start + width] for start in range(0, whole, width)]
+    total = terms[:, whole:].sum(axis=1) + (sum(blocks[1:], blocks[0]).sum(axis=1) if blocks else 0)
+    return total.reshape(*x.shape[:-1], -1)
+
+
+def _is_slow_as_a_product(x: Tensor) -> bool:
+    """JAX 0.12 multiplies one row by a matrix one number at a time. 0.10 is faster as it is."""
+    import jax
+
+    return x.size == x.shape[-1] and jax.__version_info__ >= (0, 11) and tuned_for_cpu()
 
 
 def home(words: int) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from dalang.base.random import Generator
 from dalang.nn.activations import Activation
 from dalang.nn.initializers import first_weights
-from dalang.nn.kernels import apart
+from dalang.nn.kernels import apart, times, times_transposed
 from dalang.nn.layers.base import Layer, Mode, Shape, Tree, activate, require_width
 from dalang.nn.runtime import Tensor
 
@@ -63,8 +63,8 @@ def _product() -> Callable[[Tensor, Tensor], Tensor]:
     # JAX's own rule makes the gradient of `w` transposed, and turning it costs more than making it.
     def backward(saved: tuple[Tensor, Tensor], upstream: Tensor) -> tuple[Tensor, Tensor]:
         x, w = saved
-        return upstream @ w.T, weight_gradient(x, upstream)
+        return times_transposed(upstream, w), weight_gradient(x, upstream)
 
-    product = jax.custom_vjp(lambda x, w: x @ w)
-    product.defvjp(lambda x, w: (x @ w, (x, w)), backward)
+    product = jax.custom_vjp(lambda x, w: times(x, w))
+    product.defvjp(lambda x, w: (times(x, w), (x, w)), backward)
     return product

@@ -85,7 +85,7 @@ class Recurrent(Layer):
         unreached = projected.shape[-1] - u.shape[-1]
 
         def step(before: Memory, xw: Tensor) -> tuple[Memory, tuple[Tensor, Tensor]]:
-            hu = before[0] @ u
+            hu = project(before[0], u)
             if unreached:  # neither an empty array nor `pad` can be exported to ONNX
                 hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), hu], axis=-1)
             after = self.advance(xw + hu, before)
