@@ -11,6 +11,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.nn import learning, runtime
 from dalang.nn.gradient_check import Verdict, check_gradient
+from dalang.nn.gradients import quick_program
 from dalang.nn.layers import Mode
 from dalang.nn.model import Model, State
 from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer, Options
@@ -87,7 +88,7 @@ def _update(step: Step) -> Callable[..., Any]:
     return runtime.jit(step.update)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)  # never changed, but a frozen one is slow to make
 class Memory:
     """What an optimizer remembers of one array that is trained outside any model."""
 
@@ -115,7 +116,10 @@ def step_arrays(
     updater = _updater(optimizer.kind, optimizer.options, tuple([x.size for x in values]))
     states, counts = [], []
     for index, (memory, layout) in enumerate(zip(memories, updater.layouts, strict=True)):
-        if memory and memory.optimizer.kind == optimizer.kind and memory.layout == layout:
+        if memory and memory.optimizer is optimizer and memory.layout is layout:
+            states.append(memory.packed)
+            counts.append(memory.scheduled)
+        elif memory and memory.optimizer.kind == optimizer.kind and memory.layout == layout:
             states.append(memory.packed)
             counts.append(memory.scheduled if memory.optimizer.schedule == schedule else 0)
         else:
@@ -146,7 +150,12 @@ class _Updater:
         self.layouts = [Layout(jax.tree.leaves(blank)) for blank in self._blanks]
         edges = itertools.accumulate((layout.size for layout in self.layouts), initial=0)
         self.parts = [slice(*ends) for ends in itertools.pairwise(edges)]
-        self.start, self.update = runtime.jit(self._start), runtime.jit(self._update)
+        self.start = runtime.jit(self._start)
+        given, bits = (
+            np.empty(self._given.size, np.float32),
+            np.empty(self.parts[-1].stop, np.int32),
+        )
+        self.update = quick_program(self._update, given, bits)
 
     def _start(self, value: Tensor, rate: Tensor) -> Tensor:
         return _bits(self._transformation(rate).init(value))

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.nn import runtime
+from dalang.nn.kernels import platform, small_program
 from dalang.nn.runtime import Tensor
 from dalang.nn.trees import Layout, join
 
@@ -49,6 +50,14 @@ class Gradient:
 
 def _is_joined(aval: Any) -> bool:
     return bool(aval.dtype == np.float32 and aval.size < LARGE)
+
+
+def quick_program(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+    """`function` compiled for arguments like these: on the calling thread, if its work is small."""
+    runtime.start()
+    if platform() != "cpu":
+        return runtime.jit(function)
+    return small_program(lambda kernel, *given: kernel(function, *given), *examples)
 
 
 def on_device(array: Tensor) -> Tensor:
@@ -117,7 +126,10 @@ def _program(work: _Work, input_count: int) -> Callable[..., Tensor]:
         both = jax.value_and_grad(lambda inputs: run(*inputs, *others)[0])(arrays[:input_count])
         return join(jax.numpy, both)
 
-    return runtime.jit(value_and_gradient)
+    if not all(map(_is_joined, avals)) or any(v.aval.size >= LARGE for v in work.jaxpr.constvars):
+        return runtime.jit(value_and_gradient)
+    constants = (np.empty(v.aval.shape, v.aval.dtype) for v in work.jaxpr.constvars)
+    return quick_program(value_and_gradient, np.empty(layout.size, np.float32), *constants)
 
 
 def _reaches_result(jaxpr: Any, input_count: int) -> bool:

@@ -50,13 +50,17 @@ def shaped_like(value: Value, vector: Tensor) -> Value:
         start, stop = stop, stop + (1 if data is None else data.size)
         if data is None or not data.ndim:
             return wrap(vector[start])
-        return Array(vector[start:stop].reshape(data.shape))
+        return Array(
+            vector[start:stop] if data.ndim == 1 else vector[start:stop].reshape(data.shape)
+        )
 
     return map_numbers(cut, value)
 
 
 def paired(value: Value, other: Value, titles: tuple[str, str]) -> list[tuple[Tensor, Tensor]]:
     """Each array of `value` with its match in `other`, which must have the same shape."""
+    if type(value) is type(other) is Array and value.data.shape == other.data.shape:
+        return [(as_numbers(value.data), as_numbers(other.data))]
     if isinstance(value, Record) and isinstance(other, Record) and value.keys() == other.keys():
         return [pair for name in value for pair in paired(value[name], other[name], titles)]
     if isinstance(value, List) and isinstance(other, List) and len(value) == len(other):

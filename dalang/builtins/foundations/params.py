@@ -1,6 +1,8 @@
 """Training by hand: parameters that hold their gradient, and the step that uses it up."""
 
+import functools
 from collections.abc import Callable
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -12,15 +14,18 @@ from dalang.builtins.specs import OptimizerSpec
 from dalang.builtins.training.fitting import Losses
 from dalang.interp.arrays import unwrap
 from dalang.interp.context import context
+from dalang.interp.parameters import Accepts, accepts
 from dalang.interp.printing import describe, show
 from dalang.interp.registry import builtin
 from dalang.interp.values import List, Record, Value, register_type
 from dalang.nn import by_hand
 from dalang.nn.learning import configure
 from dalang.nn.model import Model
-from dalang.nn.optimizers import DEFAULT
+from dalang.nn.optimizers import DEFAULT, Optimizer
 
 CHAPTER = "Foundations"
+
+_SPEC, _PLAIN = accepts(OptimizerSpec), frozenset({str, float, bool})
 
 register_type(by_hand.Memory, "OptimizerState")
 show.register(by_hand.Memory, lambda memory: f"<state of {memory.optimizer.kind}>")
@@ -38,6 +43,22 @@ def _map_params(change: Callable[[Record], Value], params: Value) -> Value:
     if "grad" in params and unwrap(params.get("value")) is not None:
         return change(params)
     return Record({name: _map_params(change, item) for name, item in params.items()})
+
+
+@functools.lru_cache(maxsize=64)
+def _plain_optimizer(kinds: tuple[type, ...], *fields: tuple[str, Value]) -> Optimizer:
+    """`kinds` keeps `true` apart from 1 in the cache."""
+    return _SPEC.convert(Record(fields))  # type: ignore[no-any-return]
+
+
+def _optimizer(value: Value) -> Any:
+    """A loop hands over the same optimizer on every turn, so it is checked only once."""
+    if type(value) is Record and _PLAIN.issuperset(kinds := tuple(map(type, value.values()))):
+        return _plain_optimizer(kinds, *value.items())
+    return _SPEC.convert(value)
+
+
+SteadyOptimizer = Annotated[Optimizer, Accepts(_SPEC.description, _optimizer)]
 
 
 def _refuse_tracing(name: str) -> None:
@@ -127,7 +148,7 @@ def backward(params: Value, f: Value, y: Value = None, loss: Losses | None = Non
 
 
 @builtin(must_use=True)
-def optimizer_step(params: Value, optimizer: OptimizerSpec | None = None) -> Value:
+def optimizer_step(params: Value, optimizer: SteadyOptimizer | None = None) -> Value:
     """Move parameters against the gradients that they hold, and clear those.
 
     Args:
