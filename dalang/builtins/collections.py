@@ -93,6 +93,8 @@ def map_(xs: Value, f: Function) -> Value:
     f.signature().check_call(1)  # type: ignore[attr-defined]
     if isinstance(xs, Stream):
         return Stream(map(f, xs.items), f"results from {xs.description}")
+    if isinstance(xs, List) and hasattr(f, "builtin") and (quick := f.builtin.of_each(xs)):
+        return quick
     # Not through C code, which would take the C stack and limit recursion in Python 3.12.
     results = [f(x) for x in generic.iterate(xs)]
     return collected(results) if isinstance(xs, Array) else List(results)

@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy import ndarray
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
@@ -21,8 +22,9 @@ from dalang.base.wording import sizes
 
 FLOAT, _BOOL = np.dtype(float), np.dtype(bool)
 _SCALARS = (float, bool)
-_CONCRETE = (np.ndarray, float, int, np.generic)
+_CONCRETE = (ndarray, float, int, np.generic)
 _WORTH_REUSING = 1 << 15  # elements; below this a new buffer costs less than the checks
+_blank = object.__new__
 _SURELY_FITS = 1 << 24  # elements
 SOLE_REFERENCES = 2
 """What `getrefcount` gives for an object with one holder, since its own argument counts too."""
@@ -38,7 +40,7 @@ def is_traced(data: object) -> bool:
 def namespace(*operands: Any) -> ModuleType:
     """`jax.numpy` if any operand is traced, else `numpy`."""
     for operand in operands:
-        if not isinstance(operand, _CONCRETE):
+        if type(operand) is not ndarray and not isinstance(operand, _CONCRETE):
             return operand.__array_namespace__()  # type: ignore[no-any-return]
     return np
 
@@ -57,6 +59,8 @@ def unwrap(value: object) -> Any:
 
 def as_numbers(data: Any) -> Any:
     """Count Bools as 0 and 1; NumPy would add them with an "or"."""
+    if type(data) is ndarray and data.dtype is FLOAT:
+        return data
     if isinstance(data, _SCALARS):
         return float(data)
     return data.astype(float) if data.dtype == _BOOL else data
@@ -99,22 +103,33 @@ def if_small(ufunc: np.ufunc, left: Any, right: Any) -> "Array | None":
     """The result for small arrays that plainly fit, where the general checks would cost most."""
     a = left.data if type(left) is Array else left
     b = right.data if type(right) is Array else right
-    if type(a) is np.ndarray:
-        full = a
-        fits = type(b) is float or (type(b) is np.ndarray and b.shape in (a.shape, a.shape[1:]))
-    else:
-        full, fits = b, type(a) is float and type(b) is np.ndarray
-    if fits and full.dtype is FLOAT and full.size < _WORTH_REUSING:
-        return Array(ufunc(a, b))
-    return None
+    if type(a) is ndarray:
+        if a.dtype is not FLOAT or a.size >= _WORTH_REUSING:
+            return None
+        if type(b) is ndarray:
+            if len(b) != a.shape[-1] if b.ndim == 1 else b.shape != a.shape:
+                return None
+        elif type(b) is not float:
+            return None
+    elif (
+        not (type(a) is float and type(b) is ndarray and b.dtype is FLOAT)
+        or b.size >= _WORTH_REUSING
+    ):
+        return None
+    result = _blank(Array)  # without the call of `__init__`
+    result.data = ufunc(a, b)
+    return result
 
 
 def _arithmetic(name: str, reflected: bool = False) -> Callable[["Array", object], Any]:
     ufunc, may_be_product = getattr(np, name), name == "multiply"
 
     def operator(self: "Array", other: object) -> Any:
-        if may_be_product and isinstance(other, Array) and _is_product(self.data, other.data):
-            return _matrix_product(self.data, other.data)
+        if may_be_product and isinstance(other, Array):
+            a, b = self.data, other.data
+            if b.ndim if a.ndim == 2 else b.ndim == 2 and a.ndim:
+                return _matrix_product(a, b)
+            del a, b  # they would count as holders of the buffers
         result = if_small(ufunc, other, self) if reflected else if_small(ufunc, self, other)
         if result is not None:
             return result
@@ -134,20 +149,13 @@ def _comparison(name: str) -> Callable[["Array", object], Any]:
     return lambda self, other: elementwise(name, self, other)
 
 
-def _is_product(a: Any, b: Any) -> Any:
-    return b.ndim if a.ndim == 2 else b.ndim == 2 and a.ndim
-
-
 def _matrix_product(a: Any, b: Any) -> Any:
-    plain = type(a) is type(b) is np.ndarray and a.dtype is b.dtype is FLOAT
-    if (
-        plain
-        and a.shape[-1] == len(b)
-        and 0 < a.size * b.size < _SURELY_FITS
-        and a.ndim < 3
-        and b.ndim < 3
-    ):
-        return Array(a.dot(b))
+    if type(a) is type(b) is ndarray and a.ndim < 3 and b.ndim < 3 and a.dtype is b.dtype is FLOAT:
+        try:
+            if 0 < a.size * b.size < _SURELY_FITS:
+                return Array(a.dot(b))
+        except ValueError:
+            pass  # the sizes do not fit, as is worded below
     inner = b.shape[0] if b.ndim == 1 else b.shape[-2]
     if a.shape[-1] != inner:
         raise DalangError(
@@ -176,7 +184,7 @@ class Array:
 
     def owns_its_data(self) -> bool:
         """Whether a write to `data` can be seen through this Array alone."""
-        if type(self.data) is not np.ndarray or not (
+        if type(self.data) is not ndarray or not (
             self.data.flags.owndata and self.data.flags.writeable
         ):
             return False
@@ -184,7 +192,7 @@ class Array:
 
     def open_cells(self) -> None:
         data = self.data
-        if not hasattr(self, "cells") and type(data) is np.ndarray:
+        if not hasattr(self, "cells") and type(data) is ndarray:
             # Compiled code counts references to `data`, which says nothing of a view's base.
             view = self.bool_cells = data.data if data.flags.owndata else data.data.toreadonly()
             self.cells = view.toreadonly() if data.dtype == bool else view

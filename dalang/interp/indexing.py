@@ -120,7 +120,7 @@ def _array_key(value: Array, indices: tuple[Value, ...]) -> tuple[Any, tuple[int
     part = [
         key.stop - key.start if isinstance(key, slice) else len(key)
         for key in keys
-        if isinstance(key, slice) or getattr(key, "ndim", 0)
+        if isinstance(key, slice) or (type(key) is not int and key.ndim)
     ] + list(shape[len(keys) :])
     selections = sum(getattr(key, "ndim", 0) for key in keys)
     if selections:

@@ -20,9 +20,9 @@ def collected(items: Iterable[Value]) -> Value:
     values = List(items)
     if _SCALARS.issuperset(map(type, values)):
         return Array(np.array(values))
-    parts = [unwrap(value) for value in values]
-    if any(part is None or np.ndim(part) for part in parts):
+    if any(part is None or np.ndim(part) for part in map(unwrap, values)):
         return values
+    parts = list(map(unwrap, values))
     return Array(namespace(*parts).asarray(parts))
 
 
@@ -46,7 +46,7 @@ def brackets(rows: Sequence[Sequence[Value]], has_rows: bool, nested: str | None
 
 
 def _beside(parts: list[Any]) -> Any:
-    if len(parts) == 1 and getattr(parts[0], "ndim", 0):
+    if len(parts) == 1 and type(parts[0]) not in _SCALARS and parts[0].ndim:
         return parts[0]
     xp, parts = _joinable(parts)
     if not parts:

@@ -53,6 +53,8 @@ class Accepts:
 
     description: str
     convert: Callable[[Value], Any]
+    only: frozenset[type] = frozenset()
+    """If it takes just the values of some types, and those as they are: the types."""
 
 
 @dataclass(frozen=True)
@@ -140,13 +142,17 @@ def accepts(annotation: Any) -> Accepts:
 
 
 def _instance_of(cls: type) -> Accepts:
+    description = "true or false" if cls is bool else with_article(TYPE_NAMES[cls])
+    return _of_types(description, frozenset([cls]))
+
+
+def _of_types(description: str, only: frozenset[type]) -> Accepts:
     def convert(value: Value) -> Any:
-        if type(value) is not cls:
+        if type(value) not in only:
             raise Mismatch
         return value
 
-    description = "true or false" if cls is bool else with_article(TYPE_NAMES[cls])
-    return Accepts(description, convert)
+    return Accepts(description, convert, only)
 
 
 def _whole(value: Value) -> int:
@@ -212,6 +218,8 @@ def _either(options: list[Accepts]) -> Accepts:
     # Commas would run into an option's own commas and alternatives.
     if len(texts) > 1 and any(re.search(", | or ", without_items(text)) for text in texts):
         return Accepts("; ".join([*texts[:-1], f"or {texts[-1]}"]), convert)
+    if all(option.only for option in options):
+        return _of_types(listing(texts, "or"), frozenset().union(*(o.only for o in options)))
     return Accepts(listing(texts, "or"), convert)
 
 
@@ -250,7 +258,14 @@ def _list_of(item: Accepts) -> Accepts:
     description = (
         "a List" if item.description == "any value" else f"a List (each item {item.description})"
     )
-    return Accepts(description, lambda value: [_part(item, x) for x in _sequence(value)])
+
+    def convert(value: Value) -> list[Any]:
+        items = _sequence(value)
+        if item is _SIMPLE[Any] or item.only.issuperset(map(type, items)):
+            return list(items)
+        return [_part(item, x) for x in items]
+
+    return Accepts(description, convert)
 
 
 def _tuple_of(parts: list[Accepts]) -> Accepts:
@@ -266,6 +281,8 @@ def _record_of(item: Accepts) -> Accepts:
     def convert(value: Value) -> dict[str, Any]:
         if not isinstance(value, Record):
             raise Mismatch
+        if item is _SIMPLE[Any]:
+            return dict(value)
         return {name: _part(item, x) for name, x in value.items()}
 
     description = (

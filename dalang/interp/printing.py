@@ -18,9 +18,9 @@ _ESCAPES = {ord(raw): "\\" + letter for raw, letter in zip('\\"\n\t\r', '\\"ntr'
 
 
 def show_number(number: float) -> str:
+    if -1e16 < number < 1e16 and number % 1.0 == 0.0:
+        return str(math.trunc(number))
     size = abs(number)
-    if size < 1e16 and number % 1 == 0:
-        return str(int(number))
     if 1e-4 <= size < 1e9:
         return f"{number:.6f}".rstrip("0").rstrip(".")
     if 1e9 <= size < 1e16:  # six decimals would show more digits than it has
@@ -106,14 +106,12 @@ def _joined(
 
 def show_formatted(value: Value, spec: str) -> str:
     """The text of `"{value:spec}"`: Python's format, applied to each element."""
+    if isinstance(value, Array):
+        return _show_array(value, lambda item: show_formatted(item, spec))
+    if isinstance(value, List):
+        return _show_list(value, lambda item: show_formatted(item, spec))
+    plain_text = not spec[-1:].isalpha() and spec[-1:] not in ("%", ",", "_") and "." not in spec
     try:
-        if type(value) is float and spec[-1] in "efg%" and math.isfinite(value):
-            return format(value, spec)
-        if isinstance(value, Array):
-            return _show_array(value, lambda item: show_formatted(item, spec))
-        if isinstance(value, List):
-            return _show_list(value, lambda item: show_formatted(item, spec))
-        plain_text = not spec[-1].isalpha() and spec[-1] not in "%,_" and "." not in spec
         if not isinstance(value, float | bool) or (isinstance(value, bool) and plain_text):
             return format(show(value), spec)
         if not math.isfinite(value):

@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
+from numpy import ndarray
+
 from dalang.base.errors import DalangError
+from dalang.interp.arrays import FLOAT, Array
 from dalang.interp.parameters import Accepts, Mismatch, accepts
 from dalang.interp.printing import describe, show_quoted
 from dalang.interp.signatures import Parameter, Signature
-from dalang.interp.values import Function, Value, to_value
+from dalang.interp.values import TYPE_NAMES, Function, List, Value, to_value
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 _Kind = inspect.Parameter
@@ -22,17 +25,12 @@ class Builtin:
     """A Python function as scripts see it. Its annotations are read at first use, not at import."""
 
     def __init__(
-        self,
-        body: Callable[..., Any],
-        *,
-        must_use: bool = False,
-        scalar: Callable[[float], float] | None = None,
-        pair: Callable[[float, float], float] | None = None,
+        self, body: Callable[..., Any], *, must_use: bool = False, **shortcuts: Any
     ) -> None:
         self.body = body
         self.name = _script_name(body.__name__)
         self.must_use = must_use
-        self.function: Function = self._entry_point(scalar, pair)
+        self.function: Function = self._entry_point(**shortcuts)
 
     @property
     def chapter(self) -> str:
@@ -78,26 +76,49 @@ class Builtin:
         names = [p.name for p in self.signature.parameters if not p.named_only]
         return (names + names[-1:] * count)[:count]
 
-    def _entry_point(self, scalar: Any, pair: Any) -> Function:
-        body = self.body
+    def of_each(self, items: List) -> Value:
+        """The List of its results for each item alone, or None unless none needs converting."""
+        [name] = self.positional_names(1)
+        plain = self.accepts[name].only.issuperset(map(type, items))
+        return to_value([*map(self.body, items)]) if plain else None
+
+    def _entry_point(
+        self, scalar: Any = None, pair: Any = None, array: Any = None, arrays: Any = None
+    ) -> Function:
+        body, has_shortcut = self.body, bool(scalar or pair or array or arrays)
         # A call's shape is checked once; later calls of that shape go straight to the converters.
         checked: dict[Any, list[Callable[[Value], Any]]] = {}
 
+        def converters_for(count: int, named: Mapping[str, Value]) -> list[Callable[[Value], Any]]:
+            self.signature.check_call(count, named)
+            return [self.accepts[name].convert for name in (*self.positional_names(count), *named)]
+
         def call(*given: Value, **named: Value) -> Value:
-            count = len(given)
-            try:
-                if scalar and count == 1 and type(given[0]) is float and not named:
-                    return scalar(given[0])
-                if pair and count == 2 and type(given[0]) is type(given[1]) is float and not named:
-                    return pair(*given)
-            except (ValueError, OverflowError):
-                pass  # the body gives NaN or Inf, or words the error
-            call_shape = (count, *named) if named else count
-            converters = checked.get(call_shape)
-            if converters is None:
-                self.signature.check_call(count, named)
-                names = [*self.positional_names(count), *named]
-                converters = checked[call_shape] = [self.accepts[name].convert for name in names]
+            call_shape: Any = (len(given), *named) if named else len(given)
+            if has_shortcut:
+                try:
+                    if call_shape == 1:
+                        [x] = given
+                        if scalar and type(x) is float:
+                            return scalar(x)
+                        if (
+                            array
+                            and type(x) is Array
+                            and type(x := x.data) is ndarray
+                            and x.dtype is FLOAT
+                        ):
+                            return to_value(array(x))
+                    elif call_shape == 2:
+                        x, y = given
+                        if pair and type(x) is type(y) is float:
+                            return pair(x, y)
+                        if arrays and (quick := arrays(x, y)) is not None:
+                            return quick
+                except (ValueError, OverflowError):
+                    pass  # the body gives NaN or Inf, or words the error
+            if call_shape not in checked:
+                checked[call_shape] = converters_for(len(given), named)
+            converters = checked[call_shape]
             try:
                 # The commonest calls are spelt out, since a loop would double their cost.
                 if call_shape == 1:
@@ -109,20 +130,21 @@ class Builtin:
                     result = body(first(given[0]), second(given[1]), third(given[2]))
                 elif call_shape == 0:
                     result = body()
-                elif count == len(named) == 1:
-                    [(name, value)] = named.items()
-                    result = body(converters[0](given[0]), **{name: converters[1](value)})
+                elif len(given) == len(named) == 1:
+                    name = call_shape[1]
+                    result = body(converters[0](given[0]), **{name: converters[1](named[name])})
                 else:
                     values = [*map(operator.call, converters, (*given, *named.values()))]
+                    count = len(given)
                     result = body(*values[:count], **dict(zip(named, values[count:], strict=True)))
             except Mismatch:
                 for name, value in [
-                    *zip(self.positional_names(count), given, strict=True),
+                    *zip(self.positional_names(len(given)), given, strict=True),
                     *named.items(),
                 ]:
                     self.convert(name, value)  # raises for the one at fault
                 raise
-            return to_value(result)
+            return result if type(result) in TYPE_NAMES else to_value(result)
 
         call.__dict__.update(builtin=self, signature=lambda: self.signature)
         return call
@@ -174,6 +196,8 @@ def builtin(
     must_use: bool = False,
     scalar: Callable[[float], float] | None = None,
     pair: Callable[[float, float], float] | None = None,
+    array: Callable[[Any], Any] | None = None,
+    arrays: Callable[[Value, Value], Value] | None = None,
 ) -> Callable[[Body], Body]: ...
 def builtin(body: Any = None, /, **options: Any) -> Any:
     """Declare a standard builtin. A trailing underscore is dropped from its name.
@@ -182,6 +206,8 @@ def builtin(body: Any = None, /, **options: Any) -> Any:
         must_use: It returns a changed copy, so a line that throws the result away is an error.
         scalar: A faster equal of the body for a call with one Number, such as `math.sqrt`.
         pair: The same for a call with two Numbers.
+        array: The same for one NumPy array of floats, such as `np.sqrt`.
+        arrays: The same for two script values of any type; it gives None if they are not for it.
     """
 
     def declare(body: Body) -> Body:

@@ -53,7 +53,7 @@ def publish(kept: dict[str, Value], variables: dict[str, Value]) -> None:
 
 
 _HOMES: dict[ModuleType, str] = {
-    builtins: "Exception bool float globals int locals type",
+    builtins: "Exception bool float format globals int locals type",
     sys: "exception getrefcount",
     sys.modules[__name__]: "caught last publish",
     arrays: "Array",

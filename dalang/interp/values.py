@@ -12,6 +12,7 @@ from types import FunctionType
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 
 from dalang.base.errors import DalangError
 from dalang.interp.arrays import FLOAT, Array, is_traced, unwrap, wrap
@@ -98,7 +99,7 @@ TYPE_NAMES: dict[type, str] = {
 }
 
 
-_NUMBERS = (np.float64, int)
+_NUMBERS = frozenset({np.float64, np.int64, int})
 _PLAIN = frozenset({float, bool, str, type(None)})
 
 
@@ -117,11 +118,13 @@ def type_name(value: Value) -> str:
 
 def to_value(plain: object) -> Value:
     """The script value of a Python object. Arrays are shared, never written to."""
-    if type(plain) in TYPE_NAMES:
-        return plain
-    if type(plain) is np.ndarray and plain.dtype is FLOAT and plain.ndim:
-        return Array(plain)
-    return float(plain) if type(plain) in _NUMBERS else convert(plain)  # type: ignore[arg-type]
+    given: Any = plain
+    kind = type(given)
+    if kind is ndarray and given.dtype is FLOAT and given.ndim:
+        return Array(given)
+    if kind in _NUMBERS:
+        return float(given)
+    return given if kind in TYPE_NAMES or kind is Array else convert(given)
 
 
 @singledispatch

@@ -12,7 +12,7 @@ from dalang.interp.registry import builtin
 CHAPTER = "Arrays and mathematics"
 
 
-@builtin(scalar=abs)
+@builtin(scalar=abs, array=np.abs)
 def abs_(x: Numeric) -> Any:
     """Drop the sign of each element.
 
@@ -51,7 +51,7 @@ def sign(x: Numeric) -> Any:
     return namespace(x).sign(x)
 
 
-@builtin(scalar=math.sqrt)
+@builtin(scalar=math.sqrt, array=np.sqrt)
 def sqrt(x: Numeric) -> Any:
     """Take the square root of each element.
 
@@ -70,7 +70,7 @@ def sqrt(x: Numeric) -> Any:
     return namespace(x).sqrt(x)
 
 
-@builtin(scalar=math.exp)
+@builtin(scalar=math.exp, array=np.exp)
 def exp(x: Numeric) -> Any:
     """Raise e to the power of each element.
 
@@ -89,7 +89,7 @@ def exp(x: Numeric) -> Any:
     return namespace(x).exp(x)
 
 
-@builtin(scalar=math.log)
+@builtin(scalar=math.log, array=np.log)
 def log(x: Numeric) -> Any:
     """Take the natural logarithm of each element.
 
@@ -109,7 +109,7 @@ def log(x: Numeric) -> Any:
     return namespace(x).log(x)
 
 
-@builtin(scalar=math.log10)
+@builtin(scalar=math.log10, array=np.log10)
 def log10(x: Numeric) -> Any:
     """Take the base-10 logarithm of each element.
 
@@ -128,7 +128,7 @@ def log10(x: Numeric) -> Any:
     return namespace(x).log10(x)
 
 
-@builtin(scalar=math.sin)
+@builtin(scalar=math.sin, array=np.sin)
 def sin(x: Numeric) -> Any:
     """Take the sine of each element.
 
@@ -147,7 +147,7 @@ def sin(x: Numeric) -> Any:
     return namespace(x).sin(x)
 
 
-@builtin(scalar=math.cos)
+@builtin(scalar=math.cos, array=np.cos)
 def cos(x: Numeric) -> Any:
     """Take the cosine of each element.
 
@@ -166,7 +166,7 @@ def cos(x: Numeric) -> Any:
     return namespace(x).cos(x)
 
 
-@builtin(scalar=math.tan)
+@builtin(scalar=math.tan, array=np.tan)
 def tan(x: Numeric) -> Any:
     """Take the tangent of each element.
 
@@ -206,7 +206,7 @@ def atan2(y: Numeric, x: Numeric) -> Any:
     return namespace(y, x).arctan2(y, x)
 
 
-@builtin(scalar=math.isnan)
+@builtin(scalar=math.isnan, array=np.isnan)
 def isnan(x: Numeric | list[str | None]) -> Any:
     """Tell which elements are NaN, the mark of a missing number.
 

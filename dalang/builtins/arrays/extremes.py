@@ -1,12 +1,13 @@
 """The least and greatest elements, and where they lie."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.builtins.arrays.arguments import Operand, reduce
-from dalang.interp.arrays import check_broadcast, namespace
+from dalang.builtins.arrays.arguments import reduce
+from dalang.interp.arrays import check_broadcast, if_small, namespace
 from dalang.interp.parameters import Numeric
 from dalang.interp.registry import builtin
 
@@ -18,14 +19,13 @@ def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
         return reduce(name, x, axis, least=1)
     if axis is not None:
         raise DalangError(f"`{name}` takes a second value or an `axis`, but not both")
-    if type(other) is not float:
-        check_broadcast(x, other)
-    xp = np if type(x) is np.ndarray and type(other) is float else namespace(x, other)
+    check_broadcast(x, other)
+    xp = namespace(x, other)
     return xp.minimum(x, other) if name == "min" else xp.maximum(x, other)
 
 
-@builtin(pair=lambda a, b: a if a <= b or a != a else b)
-def min_(x: Numeric, other: Operand | None = None, *, axis: int | None = None) -> Any:
+@builtin(pair=lambda a, b: a if a <= b or a != a else b, arrays=partial(if_small, np.minimum))
+def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
     """Find the least element, or the lesser of two values element by element.
 
     Args:
@@ -46,8 +46,8 @@ def min_(x: Numeric, other: Operand | None = None, *, axis: int | None = None) -
     return _extreme("min", x, other, axis)
 
 
-@builtin(pair=lambda a, b: a if a >= b or a != a else b)
-def max_(x: Numeric, other: Operand | None = None, *, axis: int | None = None) -> Any:
+@builtin(pair=lambda a, b: a if a >= b or a != a else b, arrays=partial(if_small, np.maximum))
+def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
     """Find the greatest element, or the greater of two values element by element.
 
     Args:

@@ -91,7 +91,7 @@ def norm(x: Numeric, p: Order = 2, axis: int | None = None) -> Any:
     reduced_count("norm", x, axis, least=0)
     xp = namespace(x)
     if xp is np and p == 2:
-        squares = np.vdot(x, x) if axis is None else np.vecdot(x, x, axis=axis)
+        squares = np.vdot(x, x) if axis is None else xp.vecdot(x, x, axis=axis)
         if np.count_nonzero((squares > 1e-200) & (squares < np.inf)) == squares.size:
             return np.sqrt(squares)
     magnitudes = np.abs(x) if xp is np else x * xp.sign(x)

@@ -18,7 +18,7 @@ _ALL_WHOLE = 2.0**52  # from here on, floats have no fraction
 Digits = Annotated[int, Check("a whole number from -308 to 308", lambda n: abs(n) <= 308)]
 
 
-@builtin(scalar=lambda x: float(math.floor(x)))
+@builtin(scalar=lambda x: float(math.floor(x)), array=np.floor)
 def floor(x: Numeric) -> Any:
     """Round each element down to a whole number.
 

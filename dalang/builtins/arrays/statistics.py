@@ -12,6 +12,7 @@ from dalang.interp.registry import builtin
 
 CHAPTER = "Arrays and mathematics"
 
+_add_up: Any = np.add.reduce
 Quantiles = Annotated[
     Floats,
     Check(
@@ -24,7 +25,7 @@ Quantiles = Annotated[
 def _total(x: Any, axis: int | None, keepdims: bool = False) -> Any:
     # On small arrays, NumPy's `sum`, `mean` and `var` spend most of their time before this call.
     if type(x) is np.ndarray:
-        return np.add.reduce(x, axis, keepdims=keepdims)  # type: ignore[call-overload]
+        return _add_up(x, axis, None, None, keepdims)
     return x.sum(axis, keepdims=keepdims)
 
 
@@ -35,7 +36,7 @@ def _variance(name: str, x: Any, axis: int | None) -> Any:
     return _total(squares, axis) / (count - 1)
 
 
-@builtin
+@builtin(array=lambda x: _add_up(x, None))
 def sum_(x: Numeric, axis: int | None = None) -> Any:
     """Add up the elements.
 

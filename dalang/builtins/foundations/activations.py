@@ -15,7 +15,7 @@ from dalang.nn import activations
 CHAPTER = "Foundations"
 
 
-@builtin(scalar=lambda x: 0.0 if x <= 0 else x)
+@builtin(scalar=lambda x: 0.0 if x <= 0 else x, array=lambda x: np.maximum(x, 0.0) + 0.0)
 def relu(x: Numeric) -> Any:
     """Keep the positive elements and turn the others into 0.
 
@@ -172,7 +172,7 @@ def sigmoid(x: Numeric) -> Any:
     return activations.sigmoid(x)
 
 
-@builtin(scalar=math.tanh)
+@builtin(scalar=math.tanh, array=np.tanh)
 def tanh(x: Numeric) -> Any:
     """Squash each element into the range from -1 to 1 with the hyperbolic tangent.
 

@@ -1,6 +1,7 @@
 """Compiles expressions."""
 
 import ast
+import re
 from collections.abc import Callable
 
 from dalang.interp.compiler import arithmetic, checks, fusion, subscripts
@@ -10,6 +11,11 @@ from dalang.interp.syntax.nodes import Name, Node
 
 _LONGEST_RUN = 12  # links compiled as one nested expression; CPython fails on very deep ones
 _KINDS: dict[type, Kind] = {float: Kind.NUMBER, bool: Kind.BOOL}
+_DECIMALS = re.compile(r"\d?\.\d[efg%]", re.ASCII)  # formats that need nothing of ours
+_FINITE_IN_PYTHON = (
+    "format(T, SPEC) if type(T := X) is float and T - T == 0.0 "
+    "else show_formatted((T, T := None)[0], SPEC)"
+)
 
 
 class Expressions:
@@ -105,9 +111,10 @@ class Expressions:
             return unit.constant(node, part)
         value, spec = part
         template = "show_formatted(X, SPEC)" if spec else "text_of(X)"
-        text = unit.expression(
-            value, template, X=self.python(value), SPEC=unit.constant(value, spec)
-        )
+        blanks: dict[str, object] = {"X": self.python(value), "SPEC": unit.constant(value, spec)}
+        if _DECIMALS.fullmatch(spec):
+            template, blanks["T"] = _FINITE_IN_PYTHON, unit.temporary()
+        text = unit.expression(value, template, **blanks)
         return ast.FormattedValue(text, -1, None, **unit.position(value))
 
     def _brackets(self, node: nodes.Brackets) -> ast.expr:

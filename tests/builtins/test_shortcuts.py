@@ -1,0 +1,82 @@
+"""Each quick way for plain values, against the general way or an independent one."""
+
+import decimal
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import dalang
+
+EDGES = [0.0, -0.0, 0.5, -2.5, 3.0, 1e300, -1e-300, np.inf, -np.inf, np.nan]
+ARRAYS = ["2", "[1, nan]", "[1, 2, 3]", "[0]", "[1; 5]", "[1, 2; 3, 0]", "[true, false]", "[]"]
+
+
+@pytest.fixture
+def outcome():
+    engine = dalang.Engine()
+    engine["v"] = np.array(EDGES)
+
+    def outcome(code):
+        try:
+            return repr(engine.run(code))
+        except dalang.DaError as error:
+            return error.message
+
+    return outcome
+
+
+@pytest.mark.parametrize(
+    "name", ["abs", "sqrt", "exp", "log", "log10", "sin", "cos", "tan", "isnan", "floor", "sum"]
+)
+def test_an_array_by_position_gives_what_one_by_name_does(outcome, name):
+    for x in ("v", *ARRAYS[1:]):
+        assert outcome(f"{name}({x})") == outcome(f"{name}(x = {x})")
+
+
+def test_the_same_holds_for_activations_and_for_two_arrays(outcome):
+    for name in ("relu", "tanh"):
+        assert outcome(f"{name}(v)") == outcome(f"{name}(x = v)")
+    for name, a, b in itertools.product(["min", "max"], ARRAYS, ARRAYS):
+        assert outcome(f"{name}({a}, {b})") == outcome(f"{name}({a}, other = {b})")
+
+
+@pytest.mark.parametrize("name", ["upper", "trim", "number", "split", "length", "seed"])
+@pytest.mark.parametrize("items", ['(" 1", "2e3")', '("a b", "1")', '("1", 2)', "()"])
+def test_mapping_a_builtin_equals_mapping_a_function_that_calls_it(outcome, name, items):
+    assert outcome(f"map({items}, {name})") == outcome(f"map({items}, x => {name}(x))")
+
+
+@pytest.mark.parametrize("spec", [".2f", "8.1e", ".3g", ".0%"])
+def test_a_number_is_formatted_as_it_is_inside_a_vector(outcome, spec):
+    each = f'"[" + join(map(v, x => "{{x:{spec}}}"), ", ") + "]"'
+    assert outcome(each) == outcome(f'"{{v:{spec}}}"')
+
+
+def test_halves_round_away_from_zero_and_their_neighbours_do_not(evaluate):
+    halves = np.array([0.5, 1.5, 2.5, 2.0**51 + 0.5, 2.0**52 - 0.5, 2.0**52 + 1])
+    v = np.concatenate([halves, np.nextafter(halves, 0), np.nextafter(halves, np.inf)])
+    exact = [float(decimal.Decimal(x).to_integral(decimal.ROUND_HALF_UP)) for x in (*v, *-v)]
+    assert_array_equal(evaluate("round([v, -v])", v=v), exact)
+
+
+def test_norms_along_an_axis_survive_huge_tiny_and_zero_rows(evaluate):
+    M = np.array([[3.0, 4.0]]) * np.array([[1], [1e200], [1e-200], [0]])
+    assert_allclose(evaluate("norm(M, axis = 1)", M=M), [5, 5e200, 5e-200, 0], rtol=1e-15)
+
+
+def test_index_of_a_vector_gives_each_first_place(evaluate):
+    assert evaluate("index_of([5, 2, 5, 9], [9, 5, 2, 5])").tolist() == [3, 0, 1, 0]
+    assert evaluate("index_of([5, nan], [nan, 5])").tolist() == [1, 0]
+    for absent in (1, 6, 10):
+        with pytest.raises(dalang.DaError, match=f"{absent} is not in"):
+            evaluate(f"index_of([5, 2, 9], [2, {absent}])")
+
+
+def test_a_loop_notices_an_edited_optimizer(outcome):
+    stepped = "backward(param(1), x => 2 * x).optimizer_step({}).value"
+    assert outcome(stepped.format("sgd(1)")) == "-1.0"
+    assert outcome(stepped.format("sgd(0.25)")) == "0.5"
+    edited = '{kind = "sgd", lr = true, momentum = 0, nesterov = false}'
+    assert "`lr` of `sgd` must be" in outcome(stepped.format(edited))
