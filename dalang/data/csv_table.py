@@ -21,13 +21,15 @@ WORTH_POLARS = 1 << 20
 """Bytes. A smaller file is read in less time than Polars takes to load."""
 
 _CELLS_AT_A_TIME = 1 << 18
+_QUICKER_WITH_POLARS = 1 << 18  # bytes, once it is loaded
+_bytes_seen = 0
 
 
 def read_csv(path: Path, options: CsvOptions) -> Table:
     name = sources.source_name(path)
     with sources.reading(path) as stream:
         file = sources.whole(stream, name)
-        is_large = file.seek(0, io.SEEK_END) >= WORTH_POLARS
+        is_large = _is_worth_polars(file.seek(0, io.SEEK_END))
         if is_large and (table := _read_large(file, name, options)):
             return table
         file.seek(0)
@@ -38,6 +40,14 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
                 return _read_carefully(lines, layout, options)
             few = list(lines)
         return read_plain(few, layout, options) or _read_carefully(few, layout, options)
+
+
+def _is_worth_polars(size: int) -> bool:
+    """One large file repays loading it, and so does a loop over many middling ones."""
+    global _bytes_seen
+    if size >= _QUICKER_WITH_POLARS:
+        _bytes_seen += size
+    return size >= WORTH_POLARS or (size >= _QUICKER_WITH_POLARS and _bytes_seen > 8 * WORTH_POLARS)
 
 
 @contextlib.contextmanager
