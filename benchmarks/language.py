@@ -1,13 +1,13 @@
-"""Scalar loops, each beside the same loop in a CPython function, and the command's start."""
+"""Scalar loops, text and collections, each beside the same in a CPython function."""
 
-import functools
 import math
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import DA, Result, process, script, side_by_side
+from benchmarks.comparison import Feature, peer
+from benchmarks.harness import AS_FAST_AS_HALF, code_of
 
 
 def scalar_loop(n: int) -> float:
@@ -56,23 +56,62 @@ def append(n: int) -> float:
     return values[-1]
 
 
-LOOPS: list[tuple[str, Callable[[int], float], int, float]] = [
-    ("scalar loop, 1,000,000 turns", scalar_loop, 1_000_000, 0.5),
-    ("`while` loop, 1,000,000 turns", while_loop, 1_000_000, 0.5),
-    ("function calls, fib(29)", function_calls, 29, 0.5),
-    ("`M[i, j] = x`, 1000 × 1000", fill_matrix, 1000, 0.5),
-    ("computed indices, 500 × 500", computed_indices, 500, 0.25),
-    ("`append`, 1,000,000 times", append, 1_000_000, 0.5),
+def string_building(n: int) -> str:
+    text = ""
+    for i in range(1, n + 1):
+        text += f"row {i}: {i / 7:.2f}\n"
+    return text
+
+
+def _loop(
+    workload: str,
+    work: Callable[[int], Any],
+    count: int,
+    side: Callable[[int], int] = int,
+    must_reach: float = AS_FAST_AS_HALF,
+) -> Feature:
+    """`count` turns of the loop in scripts/ that is named as `work` is; `side` gives its `n`."""
+    code, sizes = code_of(work.__name__), (count, count // 10)
+    return Feature(
+        workload,
+        sizes,
+        lambda n: {"n": side(n)},
+        code,
+        peer("CPython", work),
+        must_reach=must_reach,
+        aim=1,
+    )
+
+
+def _depth(calls: int) -> int:
+    """Which Fibonacci number takes about this many calls."""
+    return round(math.log(calls / 1.45, 1.618))
+
+
+FEATURES = [
+    _loop("scalar loop, {} turns", scalar_loop, 1_000_000),
+    _loop("`while` loop, {} turns", while_loop, 1_000_000),
+    _loop("recursion, about {} calls", function_calls, 1_000_000, side=_depth),
+    _loop("`M[i, j] = x`, {} elements", fill_matrix, 1_000_000, side=math.isqrt),
+    _loop(
+        "computed indices, {} elements", computed_indices, 250_000, side=math.isqrt, must_reach=0.25
+    ),
+    _loop("`append`, {} times", append, 1_000_000),
+    _loop("string building, {} lines", string_building, 100_000),
+    Feature(
+        "`map` over {} Numbers",
+        (500_000, 50_000),
+        lambda count: {"v": np.arange(float(count))},
+        "result = map(v, x => x * x + 1)",
+        peer("CPython", lambda v: np.array([*map(lambda x: x * x + 1, v.tolist())])),  # noqa: C417
+        aim=1,
+    ),
+    Feature(
+        "`split`, `map`, `sort` and `join`, {} words",
+        (200_000, 20_000),
+        lambda count: {"text": " ".join(f"w{i * 7919 % count}" for i in range(count))},
+        'result = text |> split |> map(upper) |> sort |> join(",")',
+        peer("CPython", lambda text: ",".join(sorted(map(str.upper, text.split())))),
+        aim=1,
+    ),
 ]
-
-
-def results() -> Iterator[Result]:
-    for workload, peer, n, must_reach in LOOPS:
-        ours, theirs = script(f"{peer.__name__}.da", n=n), functools.partial(peer, n)
-        if not math.isclose(ours(), theirs()):
-            raise AssertionError(f"{workload}: the two sides disagree")
-        yield Result(workload, "CPython", *side_by_side(ours, theirs), must_reach, aim=1)
-
-    start = process([*DA, "-e", "print(1)"]), process([sys.executable, "-c", "import numpy"])
-    times = side_by_side(*start, turns=15)
-    yield Result('`da -e "print(1)"`, whole process', "`import numpy`", *times, 0.5, aim=1)
