@@ -44,6 +44,7 @@ _CHAPTERS = [
     "layers.pooling",
     "layers.recurrent",
     "layers.custom",
+    "layers.nested",
     "models.chains",
     "models.images",
     "models.sequences",
@@ -62,9 +63,12 @@ _CHAPTERS = [
     "streams.online",
     "streams.prequential",
     "streams.learner",
+    "encoders.makers",
+    "encoders.codes",
     "media",
     "layers.attention",
     "layers.attention_layers",
+    "layers.gate",
 ]
 
 _DECLARATION = re.compile(r"\n@builtin\b.*?\ndef (\w+)", re.DOTALL)

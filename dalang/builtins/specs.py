@@ -13,6 +13,7 @@ from dalang.nn.activations import ACTIVATIONS
 from dalang.nn.initializers import INITIALIZERS
 from dalang.nn.layers import LAYERS, Layer
 from dalang.nn.losses import LOSSES
+from dalang.nn.model_layer import Copy
 from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
 from dalang.nn.schedules import SCHEDULES, Schedule
 
@@ -24,6 +25,7 @@ def _spec_record(spec: Layer | Schedule) -> Value:
 
 convert.register(Traced, lambda traced: traced.function)
 convert.register(Layer, _spec_record)
+convert.register(Copy, lambda copy: copy.model)
 convert.register(Schedule, lambda s: s.lr if type(s) is Schedule else _spec_record(s))
 convert.register(
     Optimizer, lambda o: to_value({"kind": o.kind, "lr": o.schedule, **dict(o.options)})

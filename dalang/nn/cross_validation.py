@@ -31,7 +31,9 @@ def cross_validate(
     return scores
 
 
-def _take(data: Data, rows: Rows) -> Data:
+def _take(data: Any, rows: Rows) -> Any:
     if isinstance(data, Mapping):
-        return {name: part[rows] for name, part in data.items()}
-    return np.asarray(data[rows])
+        return {name: _take(part, rows) for name, part in data.items()}
+    if isinstance(data, list):
+        return [data[row] for row in rows]
+    return None if data is None else np.asarray(data[rows])

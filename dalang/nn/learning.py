@@ -32,6 +32,9 @@ def configure(
     clip_norm: float | None = None,
 ) -> Model:
     """The model with each setting that is given as its own. A `clip_norm` of 0 ends clipping."""
+    _refuse_if_solved(
+        model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
+    )
     if lr is not None:
         plain = optimizers.optimizer("sgd", lr, momentum=0.0, nesterov=False)
         optimizer = replace(optimizer or model.optimizer or plain, schedule=plain.schedule)
@@ -45,6 +48,7 @@ def configure(
 
 def with_replay(model: Model, draws: int | None, memory: int | None) -> Model:
     """The model with each of these that is given as its own. No draws turn replay off."""
+    _refuse_if_solved(model, replay=draws, memory=memory)
     own = model.replay or Replay(0, DEFAULT_MEMORY)
     if draws is None and memory is not None and not own.draws:
         raise DalangError("`memory` has no effect without replay", "add replay = 8")
@@ -52,8 +56,17 @@ def with_replay(model: Model, draws: int | None, memory: int | None) -> Model:
     return replace(model, replay=own.resized(draws, memory or own.memory) if draws else None)
 
 
+def _refuse_if_solved(model: Model, **settings: object) -> None:
+    if model.solved and (given := [name for name, x in settings.items() if x is not None]):
+        raise DalangError(
+            f"`{given[0]}` has no effect on an {model.kind}, which takes no gradient steps"
+        )
+
+
 def ready(model: Model) -> Model:
     """The model with an optimizer whose state has been started, so that it can take a Step."""
+    if model.solved:
+        return model
     if model.optimizer is None:
         model = _with_optimizer(model, optimizers.DEFAULT)
     if not model.layout.size:

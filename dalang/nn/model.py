@@ -1,6 +1,7 @@
 """The Model: a network with all that it needs to predict, and to go on learning exactly."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -20,6 +21,8 @@ from dalang.nn.scaling import Scale
 from dalang.nn.trees import Layout, join, map_leaves
 
 History = NDArray[np.float64]
+
+_MEASURED = ("running", "fixed")
 
 
 class State(NamedTuple):
@@ -86,8 +89,11 @@ class Model:
     inputs: tuple[Input, ...]
     outputs: tuple[Output, ...]
     state: State = _StateOnDemand()  # type: ignore[assignment]
-    scaling: Literal["off", "running", "fixed"] = "off"
-    """The first `fit` fixes the statistics; until then `learn_one` keeps them running."""
+    scaling: Literal["off", "running", "fixed", "centred"] = "off"
+    """The first `fit` fixes the statistics; until then `learn_one` keeps them running.
+
+    A centred model has origins, which its first data sets, but no statistics.
+    """
     optimizer: Optimizer | None = None
     l1: float = 0.0
     l2: float = 0.0
@@ -112,11 +118,24 @@ class Model:
         params: list[Tree] = self.layout.split(self.state.weights)
         return params
 
+    @property
+    def solved(self) -> bool:
+        """Whether it works its statistics out from the samples, with no gradient or optimizer."""
+        return self.network.rebuilds and not self.layout.size
+
     def __repr__(self) -> str:
         return f"<Model: {self.kind} of {self.layout.size} parameters, {self.steps} steps>"
 
     def with_state(self, **changes: Any) -> "Model":
         return dataclasses.replace(self, state=self.state._replace(**changes))
+
+    def with_shapes(self, shapes: Sequence[Shape]) -> "Model":
+        """The model that knows the sizes of its samples."""
+        network = self.network.sized(shapes)
+        layers = zip(self.layers, network.layers, self.state.stats, strict=True)
+        stats = tuple(own if new is old else _narrow(new.init_stats()) for old, new, own in layers)
+        inputs = tuple(map(Input, shapes, [port.origin for port in self.inputs]))
+        return dataclasses.replace(self.with_state(stats=stats), network=network, inputs=inputs)
 
     def with_params(self, params: list[Tree]) -> "Model":
         """The model with other parameters of the same shapes, and its optimizer started afresh."""
@@ -126,14 +145,17 @@ class Model:
 
 def build(kind: str, network: Network, generator: Generator, *, scale: bool = False) -> Model:
     """An untrained model. Raises unless the layers fit each other."""
-    inputs = tuple(map(Input, network.simplest_inputs()))
+    ports = zip(network.simplest_inputs(), network.own_inputs, strict=True)
+    inputs = tuple(Input(own.shape, own.origin) if own else Input(shape) for shape, own in ports)
     params = _narrow([layer.init_params(generator) for layer in network.layers])
     state = State(
         weights=join(np, params),
         stats=_narrow(tuple(layer.init_stats() for layer in network.layers)),
         input_scales=tuple(
-            scaling.blank(target=False) if scale and count is None else None
-            for count in network.index_counts
+            scaling.blank(target=False)
+            if scale and count is None and not (own and own.scales)
+            else None
+            for count, own in zip(network.index_counts, network.own_inputs, strict=True)
         ),
         target_scales=tuple(
             scaling.blank(target=True) if scale and not bounded else None
@@ -154,11 +176,13 @@ def build(kind: str, network: Network, generator: Generator, *, scale: bool = Fa
 
 def untrained(model: Model, generator: Generator) -> Model:
     """The model with new weights, and nothing that data has taught it but its labels."""
-    fresh = build(model.kind, model.network, generator, scale=model.scaling != "off")
+    fresh = build(model.kind, model.network, generator, scale=model.scaling in _MEASURED)
+    ports = zip(model.inputs, fresh.inputs, strict=True)
     scales = zip(fresh.state.target_scales, model.state.target_scales, strict=True)
     return dataclasses.replace(
         fresh.with_state(target_scales=tuple(old and new for new, old in scales)),
-        inputs=tuple(Input(port.shape) for port in model.inputs),
+        inputs=tuple(Input(old.shape, new.origin) for old, new in ports),
+        scaling=fresh.scaling if model.scaling in _MEASURED else model.scaling,
         outputs=tuple(dataclasses.replace(output, origin=None) for output in model.outputs),
         l1=model.l1,
         l2=model.l2,

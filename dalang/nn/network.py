@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dalang.base.errors import DalangError
+from dalang.nn.absence import ABSENT
 from dalang.nn.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
-from dalang.nn.layers.base import AxesMisfit, WidthMisfit
+from dalang.nn.layers.base import AxesMisfit, OwnInput, WidthMisfit
 from dalang.nn.layers.wiring import Node as Node
 from dalang.nn.layers.wiring import index_counts, infer_shapes, masks, run
 from dalang.nn.runtime import Tensor
@@ -35,6 +36,10 @@ class Network:
     output_names: tuple[str, ...]
     logits: frozenset[int] = frozenset()
     """The outputs, by position, that stop short of their last softmax or sigmoid."""
+    code: int | None = None
+    """For a chain that is an encoder and a decoder, how many of its layers make the code."""
+    rebuilds: bool = False
+    """Whether its target is its input."""
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -130,14 +135,51 @@ class Network:
         return index_counts(self.nodes, len(self.input_names))
 
     def real_steps(self, inputs: Sequence[Tensor]) -> list[Tensor | None]:
-        """For each batch of sequences that has a mask, samples x steps: false at the padding."""
-        given = [None if place is None else inputs[place] for place in self._masks]
-        return [
-            mask.reshape(x.shape[:2]) != 0
-            if mask is not None and x.ndim == 3 and mask.shape[:2] == x.shape[:2]
-            else None
-            for x, mask in zip(inputs, given, strict=True)
-        ]
+        """For each batch with padding or lacking samples, all but its last axis: false at those."""
+        reals: list[Tensor | None] = []
+        for x, place, optional in zip(inputs, self._masks, self.optional, strict=True):
+            real = x[..., 0] != ABSENT if optional and x.shape[-1] != 0 else None
+            if place is not None and x.ndim == 3 and inputs[place].shape[:2] == x.shape[:2]:
+                unmasked = inputs[place].reshape(x.shape[:2]) != 0
+                real = unmasked if real is None else real & unmasked
+            reals.append(real)
+        return reals
+
+    @cached_property
+    def optional(self) -> tuple[bool, ...]:
+        """For each input, whether a sample may lack it."""
+        return tuple(
+            bool(readers) and all(layer.may_lack(place) for layer, place in readers)
+            for readers in self._readers
+        )
+
+    @cached_property
+    def own_inputs(self) -> tuple[OwnInput | None, ...]:
+        """For each input that has just one reader, what that layer knows of it."""
+        return tuple(
+            readers[0][0].own_input(readers[0][1]) if len(readers) == 1 else None
+            for readers in self._readers
+        )
+
+    @cached_property
+    def reads_raw(self) -> bool:
+        return any(inner.reads_raw for layer in self.layers for inner in layer.walk())
+
+    @cached_property
+    def _readers(self) -> list[list[tuple[Layer, int]]]:
+        """For each input, the layers that read it, and at which place. An output has none."""
+        readers: list[list[tuple[Layer, int]]] = [[] for _ in self.input_names]
+        for layer, sources in self.nodes:
+            for place, source in enumerate(sources):
+                if source < len(readers) and source not in self.outputs:
+                    readers[source].append((layer, place))
+        return readers
+
+    def sized(self, inputs: Sequence[Shape]) -> "Network":
+        """The network with the sizes that its first data gives to layers which had none."""
+        shapes = self.shapes(inputs)
+        nodes = (Node(layer.sized(*(shapes[s] for s in read)), read) for layer, read in self.nodes)
+        return dataclasses.replace(self, nodes=tuple(nodes))
 
     @cached_property
     def _masks(self) -> tuple[int | None, ...]:
@@ -167,11 +209,9 @@ class Network:
 
     @cached_property
     def bounded(self) -> tuple[bool, ...]:
-        """For each output, whether its last activation could miss a standardised target."""
-        return tuple(
-            bool(end) and self.nodes[end[0]].layer.last_activation in BOUNDED
-            for end in self._endings
-        )
+        """For each output, whether its last layer could miss a standardised target."""
+        lasts = (self.nodes[end[0]].layer if end else Layer() for end in self._endings)
+        return tuple(last.gives_own_units or last.last_activation in BOUNDED for last in lasts)
 
     def with_logits(self, wanted: Sequence[bool]) -> "Network":
         """The network whose chosen outputs stop short of a last softmax or sigmoid."""

@@ -41,7 +41,7 @@ class Stepper:
 
     def __init__(self, model: Model, layout: Layout) -> None:
         self.layout = layout
-        self.soundness = packing.soundness_reader()
+        self.soundness = packing.soundness_reader(layout.size)
         self.fields = {name: getattr(model, name) for name in _INHERITED}
         self.fields.update(stepper=self, packed=None, steps=0, grads=None)
         self.learners: dict[Any, Callable[..., Any]] = {}
@@ -177,7 +177,7 @@ def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
     elif (
         stepper.named_predictor
         and (row := stepper.named_predictor[0].row(x)) is not None
-        and np.vdot(row, row) < LARGEST
+        and abs(row).max() < LARGEST
     ):
         predict = stepper.named_predictor[1]
     else:

@@ -5,22 +5,24 @@ the state goes in as one vector and the sample as another, and it stays packed b
 """
 
 import functools
+import itertools
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from dalang.nn import runtime
-from dalang.nn.kernels import Kernel, apart, small_program
+from dalang.nn.kernels import Kernel, apart, home, platform, small_program
 from dalang.nn.layers import Tree
 from dalang.nn.model import State
 from dalang.nn.prediction import in_own_units
 from dalang.nn.runtime import Tensor
 from dalang.nn.step import Batch, Forward, Step
-from dalang.nn.trees import Layout, join, leaves, map_leaves
+from dalang.nn.trees import Layout, Slot, join, leaves, map_leaves
 
 _CACHE_LINE = 16  # words; a vector that starts on one is quicker to read and write
+_WORTH_SKIPPING = 1 << 14  # weights; updating fewer is quicker than branching
 _ROW_WEIGHT = 1e-19  # so weighted, only a value near the 32-bit limit has an infinite square
 
 
@@ -34,15 +36,15 @@ def pack(state: State) -> tuple[Layout, Tensor]:
     packed = np.zeros(layout.size, np.int32)
     for slot, part in zip(layout.slots(), leaves(contents), strict=True):
         packed[slot.start : slot.stop] = part.ravel().view(np.int32)
-    return layout, jax.device_put(packed)
+    return layout, jax.device_put(packed, home(layout.size))
 
 
-def soundness_reader() -> Callable[[Tensor], Any]:
+def soundness_reader(size: int) -> Callable[[Tensor], Any]:
     """A function that gives a packed vector's first word, in a sequence."""
-    import jax
-
     # On the CPU it is read where it lies; wrapping it for NumPy takes a microsecond longer.
-    return struct.Struct("i").unpack_from if jax.default_backend() == "cpu" else np.asarray
+    if home(size) or platform() == "cpu":
+        return struct.Struct("i").unpack_from
+    return lambda packed: np.asarray(packed[:1])
 
 
 def unpack(layout: Layout, packed: Tensor) -> State:
@@ -106,12 +108,52 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
             result = jax.lax.dynamic_update_slice(result, part.ravel().view("int32"), (slot.start,))
         return result
 
+    def update_part(
+        used: list[Slot], packed: Tensor, checked: Any, gradient: Tensor, changes: dict[str, Any]
+    ) -> Tensor:
+        """As `update`, given the gradient of only the `used` weights. The rest is just copied."""
+
+        def cut(x: Tensor) -> Tensor:
+            return join(jnp, [x[slot.start : slot.stop] for slot in used]) if x.ndim else x
+
+        state = unpack(state_layout, packed)._replace(**changes)
+        state = state._replace(weights=cut(state.weights), moments=map_leaves(cut, state.moments))
+        parts = leaves(step.move(state, gradient, used))
+        # Writing into `packed` itself would make XLA copy it for each part.
+        sound = is_sound(*checked)
+        result = apart(lambda *x: jnp.where(jnp.arange(packed.size) == 0, *x), sound, packed)
+        for slot, part in zip(list(state_layout.slots())[1:], parts, strict=True):
+            bits, taken = part.ravel().view("int32"), 0
+            for span in used if part.shape != slot.shape else [Slot(0, part.size, (), None)]:
+                piece = bits[taken : (taken := taken + span.stop - span.start)]
+                result = jax.lax.dynamic_update_slice(result, piece, (slot.start + span.start,))
+        return result
+
     def learn(kernel: Kernel, packed: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
         params = layout.arrange(kernel(slice_weights, packed))
         loss, grads, changes = kernel(measure, params, packed, row)
         telltales = [layer.telltales(part) for layer, part in zip(layers, grads, strict=True)]
-        gradient = kernel(jnp.concatenate, [part.ravel() for part in leaves(grads)])
-        return kernel(update, packed, (loss, telltales, row), gradient, changes), loss
+        checked = (loss, telltales, row)
+
+        flags = step.resting(params, changes["stats"])
+        always = [flag is False for flag in flags]
+        used = list(itertools.compress(layout.slots(), always))
+
+        def updated(function: Callable[..., Tensor], parts: Iterable[Tensor]) -> Tensor:
+            gradient = kernel(functools.partial(join, jnp), [part.ravel() for part in parts])
+            return kernel(function, packed, checked, gradient, changes)
+
+        gated = layout.size - sum(slot.stop - slot.start for slot in used)
+        if gated < _WORTH_SKIPPING or step.optimizer_kind == "online_newton":  # it mixes weights
+            return updated(update, leaves(grads)), loss
+        # Behind closed gates, the optimizer would cost more than the layers that were skipped.
+        return jax.lax.cond(
+            jnp.stack([flag for flag in flags if flag is not False]).all(),
+            lambda: updated(
+                functools.partial(update_part, used), itertools.compress(leaves(grads), always)
+            ),
+            lambda: updated(update, leaves(grads)),
+        ), loss
 
     return learn
 

@@ -1,6 +1,7 @@
 """Replay: the latest samples of a stream, from which each update draws some more to train on."""
 
 import functools
+import math
 import threading
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -12,6 +13,7 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.base.wording import sizes
+from dalang.nn.absence import ABSENT
 
 Rows: TypeAlias = NDArray[np.float32]
 """A sample a row: its inputs and then its targets, flat and less their origins."""
@@ -81,12 +83,24 @@ class Replay:
         elif shapes == self.shapes:  # a first `fit` has moved the origin
             rows = (self.rows + (self.origin - origin)).astype(np.float32)
         else:
-            old, new = next(x for x in zip(self.shapes, shapes, strict=True) if x[0] != x[1])
+            changes = [x for x in zip(self.shapes, shapes, strict=True) if x[0] != x[1]]
+            if all(0 in old for old, _ in changes):
+                return self._widened(shapes).taking(shapes, origin)
+            old, new = next(x for x in changes if 0 not in x[0])
             raise DalangError(
                 f"replay needs samples of one size, but this one has {sizes(new) or 1} "
                 f"and those in the memory have {sizes(old) or 1}",
                 "pad the samples to one size, or turn replay off with compile(replay = 0)",
             )
+        return holding(self.draws, self.memory, self.seen, shapes, origin, rows)
+
+    def _widened(self, shapes: Shapes) -> "Replay":
+        """The memory with room for inputs that its samples lacked, now that they have a size."""
+        pairs = zip(self.shapes, shapes, strict=True)
+        held = np.concatenate([np.full(math.prod(new), old == new) for old, new in pairs])
+        check_fits((2 * self.memory + self.draws, held.size), "the replay memory", 4)
+        rows, origin = np.full((len(self.rows), held.size), ABSENT, np.float32), np.zeros(held.size)
+        rows[:, held], origin[held] = self.rows, self.origin
         return holding(self.draws, self.memory, self.seen, shapes, origin, rows)
 
     def batch(self, row: Rows) -> Rows:

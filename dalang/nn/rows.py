@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.nn.absence import ABSENT
 from dalang.nn.faults import are_indices
 from dalang.nn.labels import Label
 from dalang.nn.model import Model
@@ -20,6 +21,7 @@ class _Field(NamedTuple):
     index_count: float | None
     indices: dict[Label, int] | None
     """A classifier's output for each label."""
+    optional: bool = False
 
 
 class RowMaker:
@@ -32,6 +34,8 @@ class RowMaker:
         self._size = 0
         ports = zip(network.input_names, model.inputs, inputs, network.index_counts, strict=True)
         self._inputs = [self._field(name, x, port.origin, n, None) for name, port, x, n in ports]
+        pairs = zip(self._inputs, network.optional, strict=True)
+        self._inputs = [field._replace(optional=optional) for field, optional in pairs]
         self._targets = []
         for name, output, y in zip(network.output_names, model.outputs, targets, strict=False):
             known = enumerate(output.classes if output.classes and y.size == 1 else ())
@@ -57,7 +61,10 @@ def _fill(row: NDArray[np.float32], fields: Sequence[_Field], given: Any) -> boo
         return False
     if len(given) != len(fields):
         return False
-    for name, shape, place, origin, index_count, indices in fields:
+    for name, shape, place, origin, index_count, indices, optional in fields:
+        if optional and given.get(name, ...) is None:
+            row[place] = ABSENT
+            continue
         part = np.asarray(given.get(name))
         if indices is not None:
             if part.size != 1 or (index := indices.get(part.item())) is None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import sizes
+from dalang.nn.absence import UNSEEN
 from dalang.nn.layers.base import Shape, show_shape
 from dalang.nn.model import Input, Model
 from dalang.nn.network import ShapeError
@@ -18,8 +19,8 @@ def as_batches(
     model: Model, given: list[NDArray[np.float64]], titles: Sequence[str], *, one: bool
 ) -> list[NDArray[np.float64]]:
     """Each input with its samples along the first axis, in the first reading that fits."""
-    for x, title in zip(given, titles, strict=True):
-        if not x.size:
+    for x, title, optional in zip(given, titles, model.network.optional, strict=True):
+        if not x.size and (x.shape[1:] != UNSEEN or not optional):
             raise DalangError(f"{title} is empty: it has size {sizes(x.shape)}")
     if one and not model.steps:  # an embedding takes a bare token, or any array of them
         pairs = zip(given, model.inputs, strict=True)

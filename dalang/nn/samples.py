@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, did_you_mean, listing, sizes
-from dalang.nn import labels, runtime, scaling
+from dalang.nn import absence, labels, runtime, scaling
 from dalang.nn.faults import are_indices, bad_index, first_fault
 from dalang.nn.layers import Shape
-from dalang.nn.model import Input, Model, Output
+from dalang.nn.model import Model, Output
 from dalang.nn.sample_axes import as_batches
 from dalang.nn.step import Batch
 
@@ -67,8 +67,15 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
     """X with a sample axis. With `one`, it must be a single sample."""
     names = model.network.input_names
     titles = _titles("x" if one else "X", names)
-    given = list(map(_numbers, by_name(names, X, "X"), titles))
+    parts = by_name(names, X, "X")
+    given = [_input(model, index, part, titles[index]) for index, part in enumerate(parts)]
     inputs = as_batches(model, given, titles, one=one)
+    rows = max(
+        (len(x) for x, part in zip(inputs, parts, strict=True) if part is not None), default=1
+    )
+    for index, part in enumerate(parts):
+        if part is None:  # every sample lacks it
+            inputs[index] = np.broadcast_to(inputs[index], (rows, *inputs[index].shape[1:]))
     for x, port, title in zip(inputs, model.inputs, titles, strict=True):
         if one and len(x) != 1:
             raise DalangError(
@@ -85,10 +92,32 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
                 f"but {title} has {x.shape[-1]}"
             )
         _check_finite(x, title)
-    for x, count, title in zip(inputs, model.network.index_counts, titles, strict=True):
+    for index, (x, count) in enumerate(zip(inputs, model.network.index_counts, strict=True)):
+        if count is not None and model.network.optional[index]:
+            x = np.where(x == absence.ABSENT, 0, x)
         if not are_indices(x, count):
-            raise bad_index(x, int(count or 0), title)
+            raise bad_index(x, int(count or 0), titles[index])
     return tuple(inputs)
+
+
+def _input(model: Model, index: int, part: Any, title: str) -> NDArray[np.float64]:
+    """One input as numbers. It may be None, or a list of samples with None among them."""
+    items = [None] if part is None else part if isinstance(part, list) else ()
+    if not any(item is None for item in items):
+        return _numbers(absence.filled(items, (), title) if items else part, title)
+    if not model.network.optional[index]:
+        raise DalangError(
+            f"{title} has none, which only the payload of a gate_layer may be",
+            "such an input must lead straight to the gate, and nowhere else",
+        )
+    shape: Any = model.inputs[index].shape
+    return absence.filled(items, absence.UNSEEN if awaits(model, index) else shape, title)
+
+
+def awaits(model: Model, index: int) -> bool:
+    """Whether an input has yet to show its size, or to start its scaling."""
+    port = model.inputs[index]
+    return None in port.shape or (port.origin is None and bool(model.state.input_scales[index]))
 
 
 def read(
@@ -176,7 +205,7 @@ def _numbers(x: NDArray[Any], title: str) -> NDArray[np.float64]:
 
 
 def _check_finite(x: NDArray[np.float64], title: str) -> None:
-    if x.min() > -LARGEST and x.max() < LARGEST:
+    if not x.size or (x.min() > -LARGEST and x.max() < LARGEST):
         return
     value, at = first_fault(x, (x > -LARGEST) & (x < LARGEST))
     if np.isfinite(value):
@@ -192,13 +221,14 @@ def adopt(model: Model, samples: Samples, rows: NDArray[np.intp] | None) -> Mode
 
     The training `rows` of a `fit` fix the statistics. Without them, the statistics start running.
     """
-    pairs = zip(model.inputs, samples.inputs, strict=True)
+    pairs = list(zip(model.inputs, samples.inputs, strict=True))
     # An embedding takes a bare token or any array of them, so only the data can tell its axes.
-    if any(None in port.shape or (not port.shape and x.ndim > 1) for port, x in pairs):
-        shaped = zip(model.inputs, samples.inputs, strict=True)
-        model = replace(model, inputs=tuple(Input(x.shape[1:], port.origin) for port, x in shaped))
+    if any(x.size and (None in port.shape or (not port.shape and x.ndim > 1)) for port, x in pairs):
+        model = model.with_shapes([x.shape[1:] if x.size else port.shape for port, x in pairs])
     if model.scaling == "off":
         return model
+    if model.scaling == "centred":
+        return _centred(model, samples)
     fixing = rows is not None and model.scaling == "running"
     ports: list[Any] = [*model.inputs, *model.outputs]
     scales = [*model.state.input_scales, *model.state.target_scales]
@@ -206,23 +236,45 @@ def adopt(model: Model, samples: Samples, rows: NDArray[np.intp] | None) -> Mode
     for index, data in enumerate((*samples.inputs, *samples.targets)):
         if scales[index] is None or not (fixing or ports[index].origin is None):
             continue
+        measured = np.arange(len(data)) if rows is None else rows
+        if index < count and model.network.optional[index]:
+            measured = measured[absence.present(data)[measured]]
+            if not measured.size:
+                continue
         if rows is None and model.scaling == "running":
-            origin, scales[index] = scaling.start_running(data)
+            origin, scales[index] = scaling.start_running(data[measured])
         else:
-            measured = np.arange(len(data)) if rows is None else rows
             real = model.network.real_steps(samples.inputs)[index] if index < count else None
             if real is not None and real[measured].any():  # each real step counts as a row
                 steps = np.arange(real.size).reshape(real.shape)[measured]
                 data, measured = data.reshape(real.size, -1), steps[real[measured]]
-            origin, scales[index] = scaling.measure(data, measured, target=index >= count)
+            # Rebuilding a feature that hardly ever moves must not outweigh all the others.
+            target = index >= count and not model.network.rebuilds
+            origin, scales[index] = scaling.measure(data, measured, target=target)
         ports[index], changed = replace(ports[index], origin=origin), True
-    if not changed:
+    if not (changed or fixing):
         return model
     return replace(
         model.with_state(input_scales=tuple(scales[:count]), target_scales=tuple(scales[count:])),
         inputs=tuple(ports[:count]),
         outputs=tuple(ports[count:]),
         scaling="fixed" if fixing else model.scaling,
+    )
+
+
+def _centred(model: Model, samples: Samples) -> Model:
+    """The model whose input and output share an origin."""
+    (port,), (output,), (data,) = model.inputs, model.outputs, samples.inputs
+    if port.origin is not None:
+        return model
+    if data.ndim == 1:
+        raise DalangError(
+            f"an {model.kind} needs samples of several numbers",
+            "give `fit` a Matrix with a row for each sample, or `learn_one` one Vector",
+        )
+    origin = scaling.start_running(data)[0]
+    return replace(
+        model, inputs=(replace(port, origin=origin),), outputs=(replace(output, origin=origin),)
     )
 
 

@@ -47,11 +47,14 @@ class Scale(NamedTuple):
 
     def including(self, x: Tensor, real: Tensor | None = None) -> "Scale":
         """The statistics after one more sample (Welford's update), or after its `real` steps."""
+        if not x.size:
+            return self
         xp = x.__array_namespace__()
         values = x.reshape(-1, self.mean.size)
         counts: Tensor = 1
         if real is not None:
-            real = real.reshape(-1, 1)
+            # Statistics that have yet to start have one feature, whatever the sample has.
+            real = real.reshape(-1, 1).repeat(len(values) // real.size, axis=0)
             values, counts = xp.where(real, values, self.mean), real.any()
 
         def average(terms: Tensor) -> Tensor:

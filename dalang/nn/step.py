@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +13,14 @@ from dalang.nn import optimizers
 from dalang.nn.activations import name_of
 from dalang.nn.kernels import apart
 from dalang.nn.layers import Mode, Tree
+from dalang.nn.layers.base import Raw
 from dalang.nn.losses import LOSSES, Loss
 from dalang.nn.model import Model, State
 from dalang.nn.network import Network
 from dalang.nn.runtime import Tensor
 from dalang.nn.scaling import Scale
 from dalang.nn.schedules import Schedule
-from dalang.nn.trees import Layout, leaves
+from dalang.nn.trees import Layout, Slot, leaves
 
 
 class Batch(NamedTuple):
@@ -52,6 +54,10 @@ class Forward:
         scaled = [
             x if scale is None else scale.standardise_input(x, real) for x, real, scale in parts
         ]
+        if self.network.reads_raw:
+            ports = zip(inputs, state.input_scales, self.network.own_inputs, strict=True)
+            raw = (Raw(x + scale.origin if scale else x, bool(own)) for x, scale, own in ports)
+            mode = mode._replace(raw=tuple(raw))
         return self.network.apply(params, state.stats, mode, scaled)
 
     def predict(self, state: State, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
@@ -120,6 +126,8 @@ class Step:
         """The loss in training, its gradient as one vector, and the layers' new statistics."""
         import jax.numpy as jnp
 
+        if not self.forward.layout.size:
+            raise DalangError("this model has no parameters, so it has no gradient")
         params = self.forward.layout.split(state.weights)
         loss, grads, stats = self.layer_gradients(params, state, batch)
         # Merged with its neighbours, the join can take twenty times as long as the whole step.
@@ -140,16 +148,38 @@ class Step:
 
     def update(self, state: State, gradient: Tensor) -> State:
         """Add the penalties to a gradient, clip it, and let the optimizer take its step."""
+        import jax.numpy as jnp
+
+        layout = self.forward.layout
+        if not layout.size:
+            return state
+        slots, flags = list(layout.slots()), self.resting(layout.split(state.weights), state.stats)
+        if all(flag is False for flag in flags):
+            return self.move(state, gradient, slots)
+        resting = _by_weight(slots, flags)
+        moved = self.move(state, gradient, slots, resting)
+
+        def held(old: Tensor, new: Tensor) -> Tensor:
+            return jnp.where(resting, old, new) if new.ndim == 1 else new
+
+        # Neither momentum nor decay may move what was not used.
+        moments = tuple(map(held, state.moments or (), moved.moments or ()))
+        return moved._replace(weights=held(state.weights, moved.weights), moments=moments)
+
+    def move(
+        self, state: State, gradient: Tensor, slots: Sequence[Slot], resting: Tensor | None = None
+    ) -> State:
+        """The optimizer's step, for a state whose vectors hold just these parameters."""
         import jax
         import jax.numpy as jnp
         import optax
 
         assert state.moments is not None and state.scheduled is not None, "call `ready` first"
         weights = state.weights
-        if self.l1 or self.l2:
-            gradient += self._penalised(weights) * (
-                self.l1 * jnp.sign(weights) + 2 * self.l2 * weights
-            )
+        if self.l1 or self.l2:  # on matrices and kernels, but not on biases and gains
+            penalised = _by_weight(slots, [len(slot.shape) > 1 for slot in slots])
+            penalised = penalised if resting is None else penalised & ~resting
+            gradient += penalised * (self.l1 * jnp.sign(weights) + 2 * self.l2 * weights)
         if self.clip_norm:
             gradient, _ = optax.clip_by_global_norm(self.clip_norm).update(gradient, ())
         rate = self.schedule.rate(state.schedule, state.scheduled.astype("float32"))
@@ -166,14 +196,23 @@ class Step:
             key=state.key + np.array([0, 1], np.uint32),
         )
 
-    def _penalised(self, weights: Tensor) -> Tensor:
-        """True for each weight of a matrix or kernel, false for biases and gains."""
-        place = weights.__array_namespace__().arange(weights.size, dtype="int32")
-        mask = place < 0
-        for slot in self.forward.layout.slots():
-            if len(slot.shape) > 1:
-                mask |= (slot.start <= place) & (place < slot.stop)
-        return mask
+    def resting(self, params: Sequence[Tree], stats: Sequence[Tree]) -> list[Tensor]:
+        """For each parameter, whether the latest batch left it unused; False if none ever does."""
+        parts = zip(self.forward.network.layers, params, stats, strict=True)
+        return list(leaves([layer.resting(*trees) for layer, *trees in parts]))
+
+
+def _by_weight(slots: Sequence[Slot], flags: Sequence[Tensor]) -> Tensor:
+    """One flag for each of these parameters, spread over its weights."""
+    import jax.numpy as jnp
+
+    ends = np.cumsum([0, *(slot.stop - slot.start for slot in slots)]).tolist()
+    place = jnp.arange(ends[-1], dtype="int32")
+    mask = place < 0
+    for (start, stop), flag in zip(pairwise(ends), flags, strict=True):
+        if flag is not False:
+            mask |= flag & (start <= place) & (place < stop)
+    return mask
 
 
 def _including(scales: Sequence[Scale | None], *data: Sequence[Tensor]) -> tuple[Scale | None, ...]:

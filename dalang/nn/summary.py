@@ -9,6 +9,7 @@ from dalang.nn.layers.base import show_shape
 from dalang.nn.layers.composite import Composite
 from dalang.nn.layers.wiring import Node, infer_shapes
 from dalang.nn.model import Model
+from dalang.nn.model_layer import ModelLayer
 from dalang.nn.trees import leaves
 
 
@@ -63,6 +64,8 @@ def _rows(
 
 
 def _title(layer: Layer) -> str:
+    if isinstance(layer, ModelLayer):
+        return f"{layer.model.model.kind}, {'trainable' if layer.trainable else 'frozen'}"
     function = getattr(layer, "activation", getattr(layer, "f", "none"))
     return layer.kind if function == "none" else f"{layer.kind}, {name_of(function)}"
 
@@ -71,6 +74,6 @@ def _settings(model: Model) -> list[str]:
     settings = [f"loss {' + '.join(name_of(output.loss) for output in model.outputs)}"]
     if model.optimizer:
         settings.append(f"optimizer {model.optimizer.kind}")
-    if model.scaling != "off":
+    if model.scaling in ("running", "fixed"):
         settings.append(f"{model.scaling} scaling")
     return settings

@@ -12,7 +12,7 @@ import numpy as np
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
-from dalang.nn import learning, validation
+from dalang.nn import learning, solving, validation
 from dalang.nn.activations import name_of
 from dalang.nn.epochs import Epochs
 from dalang.nn.model import Model, State
@@ -48,6 +48,8 @@ class Plan:
 
 
 def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
+    if model.solved:
+        return _solve(model, X, plan)
     run = _Run(model, X, Y, plan)
     next_checkpoint = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
     try:
@@ -65,6 +67,19 @@ def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     if plan.checkpoint:
         plan.checkpoint(trained)
     return trained
+
+
+def _solve(model: Model, X: Data, plan: Plan) -> Model:
+    for name in ("validation", "patience", "class_weight"):
+        if getattr(plan, name):
+            raise DalangError(
+                f"`{name}` has no effect on an {model.kind}, which is worked out in one pass",
+                "reconstruction_error(model, X) scores other rows",
+            )
+    solved = solving.solve(model, X)
+    if plan.checkpoint:
+        plan.checkpoint(solved)
+    return solved
 
 
 class _Point(NamedTuple):

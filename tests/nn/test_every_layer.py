@@ -34,6 +34,8 @@ from dalang.nn.step import Step
 from dalang.nn.training import Plan, fit
 from dalang.nn.trees import join, leaves, map_leaves
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 ROWS = 4
 CASES = {
     f"{path.stem}-{name}": case
@@ -78,17 +80,6 @@ class Trial:
         assert out.shape == self.Y.shape
         ((out - torch.tensor(self.Y)) ** 2).mean().backward()
         return out.detach().numpy(), join(np, [w.grad.numpy() for w in leaves(params)])
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _quick_compilation():
-    """Each of these programs runs a few times, so polishing its machine code is wasted time."""
-    runtime.start()
-    import jax
-
-    jax.config.update("jax_disable_most_optimizations", True)
-    yield
-    jax.config.update("jax_disable_most_optimizations", False)
 
 
 @pytest.fixture(scope="module", params=CASES)

@@ -13,6 +13,7 @@ from dalang.interp.printing import describe, show
 from dalang.interp.values import List, Record, Value, equal, register_type, to_value
 from dalang.nn.model import Model, Output
 from dalang.nn.prediction import named
+from dalang.nn.solving import principal
 from dalang.nn.summary import headline
 
 
@@ -36,10 +37,19 @@ FIELDS: dict[str, Callable[[Model], Any]] = {
     "steps": lambda model: model.steps,
     "optimizer": lambda model: model.optimizer,
 }
+_SOLVED_FIELDS = FIELDS | {
+    "components": lambda model: principal(model)[0],
+    "explained_variance": lambda model: principal(model)[1],
+}
+
+
+def _fields(model: Model) -> dict[str, Callable[[Model], Any]]:
+    return _SOLVED_FIELDS if model.solved else FIELDS
+
 
 register_type(Model, "Model")
-generic.field_names.register(Model, lambda model: FIELDS.keys())
-generic.field.register(Model, lambda model, name: FIELDS[name](model))
+generic.field_names.register(Model, lambda model: _fields(model).keys())
+generic.field.register(Model, lambda model, name: _fields(model)[name](model))
 show.register(Model, lambda model: f"<Model: {headline(model)}>")
 
 
@@ -57,7 +67,7 @@ def _(a: Model, b: Value, tolerance: float) -> bool:
 
 @generic.with_field.register(Model)
 def _(model: Model, name: str, item: Value) -> Model:
-    if name not in FIELDS:
+    if name not in _fields(model):
         raise generic.no_such_field(model, name)
     if name != "params":
         hint = "use net = net.compile(optimizer = …)" if name == "optimizer" else None

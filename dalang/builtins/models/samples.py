@@ -30,6 +30,8 @@ Targets: TypeAlias = Annotated[Value, Accepts("an array, a List or a Record", la
 def inputs(model: Model, X: Value) -> Data:
     if context().tracing:
         raise DalangError("a model cannot be used inside a traced function")
+    if isinstance(X, Record) and any(model.network.optional):
+        return {name: _samples_or_none(part, f"X.{name}") for name, part in X.items()}
     if model.encoding is None:
         return _data(X, "X")
     if isinstance(X, Record):
@@ -44,14 +46,19 @@ def targets(model: Model, Y: Value) -> Data:
 def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[Any, Any]:
     """Inputs and targets. Given no Y, a model from `fit_table` finds its target in X.
 
-    Such a model has no output to spare, so only `scoring` can take a new label.
+    For an encoder, the target is X itself. A model from `fit_table` has no output to spare, so
+    only `scoring` can take a new label.
     """
     encoded: Any = inputs(model, X)
+    if model.network.rebuilds and (Y is None or Y is X):
+        return encoded, encoded
+    if model.solved:
+        raise DalangError(f"an {model.kind} takes no targets", "leave them out")
     if model.encoding is None:
         if Y is None:
             raise DalangError(
                 "this model needs targets as well as samples",
-                "give them after the samples; only a model from fit_table finds its own",
+                "give them after the samples; only an encoder or a model from fit_table needs none",
             )
         return encoded, targets(model, Y)
     name = model.encoding["target"]
@@ -122,6 +129,17 @@ def _table(X: Value) -> Table:
 def _data(value: Value, title: str) -> Data:
     if isinstance(value, Record):
         return {name: array(part, f"{title}.{name}") for name, part in value.items()}
+    return array(value, title)
+
+
+def _samples_or_none(value: Value, title: str) -> Any:
+    """For a model with a gate: an array, `none`, or a List with either for each sample."""
+    if value is None:
+        return None
+    if isinstance(value, List) and any(item is None or type(item) is Array for item in value):
+        if any(isinstance(item, str | List) for item in value):
+            raise DalangError(f"{title} must hold only arrays of numbers and none")
+        return [None if item is None else array(item, title) for item in value]
     return array(value, title)
 
 

@@ -58,7 +58,8 @@ def start_learner(
         protect: Whether to reject samples that are not finite or are wildly out of range, and to
             undo updates that make the loss explode.
         example: One sample `(x, y)`, which is not learned. A budget needs it if the model cannot
-            know its samples' sizes, such as the length of a sequence.
+            know its samples' sizes, such as the length of a sequence. For an encoder, `y` is
+            `none`.
 
     Returns:
         A Learner. Unlike a Model it is a handle: every copy of it is the same Learner.
@@ -109,7 +110,7 @@ def submit(learner: Learner, x: Value, y: Value = None) -> None:
     Args:
         learner: A Learner that has not been stopped.
         x: One sample, as for `learn_one`. It is copied.
-        y: Its target or label. A model from `fit_table` finds it in `x`.
+        y: Its target or label. A model from `fit_table` finds it in `x`, and an encoder needs none.
 
     Returns:
         Nothing.
@@ -132,7 +133,7 @@ def submit(learner: Learner, x: Value, y: Value = None) -> None:
     model = learner.model
     if model.encoding is not None and learner.settings.protect and _is_spoilt(model, x, y):
         learner.submit(math.nan, math.nan)
-    elif y is None or model.encoding is not None or context().tracing:
+    elif y is None or model.encoding is not None or model.network.rebuilds or context().tracing:
         learner.submit(*samples.pair(model, x, y))
     else:
         learner.submit(

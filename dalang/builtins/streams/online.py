@@ -21,7 +21,7 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     Args:
         model: Any Model, new or already fitted. It is not changed.
         x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
-        y: Its target or label. A model from `fit_table` finds it in `x`.
+        y: Its target or label. A model from `fit_table` finds it in `x`, and an encoder needs none.
 
     Returns:
         The Model after one step of its optimizer.
@@ -52,7 +52,7 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     See also:
         predict_one, compile, prequential, start_learner, fit
     """
-    if y is None or model.encoding is not None or context().tracing:
+    if y is None or model.encoding is not None or model.network.rebuilds or context().tracing:
         return online.learn_one(model, *samples.pair(model, x, y))
     return online.learn_one(
         model,

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
+import numpy as np
+
 from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpointer
 from dalang.builtins.models.samples import Inputs, Targets
@@ -10,9 +12,9 @@ from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
 from dalang.builtins.training.progress import progress_bar
 from dalang.data.table import Table
 from dalang.interp.context import context
-from dalang.interp.parameters import Check, Count, NonNegative, Share, Size
+from dalang.interp.parameters import Check, Count, Floats, NonNegative, Share, Size
 from dalang.interp.registry import builtin
-from dalang.interp.values import Value
+from dalang.interp.values import Value, to_value
 from dalang.nn import training
 from dalang.nn.learning import configure, with_replay
 from dalang.nn.model import Model, new_key
@@ -22,7 +24,12 @@ CHAPTER = "Training"
 Losses: TypeAlias = (
     LossSpec | Annotated[dict[str, LossSpec], Check("a Record of such, by output", bool)]
 )
-Validation: TypeAlias = Share | Annotated[tuple[Value, Value], Check("a pair (X, Y)", bool)] | Table
+Validation: TypeAlias = (
+    Share
+    | Annotated[tuple[Value, Value], Check("a pair (X, Y)", bool)]
+    | Table
+    | Annotated[Floats, Check("an encoder's rows", lambda X: X.ndim > 1)]
+)
 ClassWeights: TypeAlias = (
     Literal["balanced"]
     | Annotated[dict[str, NonNegative], Check("a Record of weights by label", bool)]
@@ -56,7 +63,8 @@ def fit(
         model: The Model to start from. It is not changed.
         X: The samples, along the first axis.
         Y: Each sample's target: numbers for a regressor, labels of any kind for a classifier. A
-            model from `fit_table` takes a Table as X, and finds the targets there.
+            model from `fit_table` takes a Table as X, and finds the targets there. An
+            `autoencoder` or `incremental_pca` needs none.
         epochs: How many times to go through the data.
         batch_size: How many samples make one update.
         optimizer: Such as `adam()` or `sgd(0.1)`. Like `lr`, `loss`, `l1`, `l2` and `clip_norm`,
@@ -65,8 +73,8 @@ def fit(
         loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
             `(y, out)` that gives a Number or one value a sample.
         shuffle: Whether each epoch takes the rows in a new order.
-        validation: A share of the rows to hold out, a pair `(X, Y)` or a Table, whose loss after
-            each epoch goes into `val_history`.
+        validation: A share of the rows to hold out, a pair `(X, Y)`, a Table or an encoder's X,
+            whose loss after each epoch goes into `val_history`.
         patience: Stop after this many epochs without a new lowest validation loss, and return
             the best epoch's model, or the given one if it is trained and no epoch beats it.
             Without `validation`, a tenth of the rows is held out.
@@ -123,8 +131,8 @@ def fit(
     held_out: Any = validation
     if isinstance(validation, tuple):
         held_out = samples.pair(model, *validation)
-    elif isinstance(validation, Table):
-        held_out = samples.pair(model, validation, None)
+    elif isinstance(validation, Table | np.ndarray):
+        held_out = samples.pair(model, to_value(validation), None)
     X, Y = samples.pair(model, X, Y)
     with progress_bar(epochs) as report:
         plan = training.Plan(

@@ -29,7 +29,7 @@ def load_model(
     description, arrays = container.read(path)
     with container.interpreting(path):
         stored = Stored(arrays)
-        model = outline(description, Functions(functions or {}, find_builtin), stored.left.pop)
+        model = outline(description, Functions(functions or {}, find_builtin), stored)
         try:
             return with_arrays(model, stored)
         except DalangError as misfit:

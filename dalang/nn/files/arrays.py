@@ -90,6 +90,11 @@ class Stored:
             raise Malformed(f"the array {name} does not fit the model that the file describes")
         return array
 
+    def within(self, prefix: str) -> "Stored":
+        """Take the arrays whose names start so, and give them by the rest of their names."""
+        names = [name for name in self.left if name.startswith(f"{prefix}.")]
+        return Stored({name[len(prefix) + 1 :]: self.left.pop(name) for name in names})
+
     def take_like(self, prefix: str, tree: Any) -> Any:
         return _map_named(lambda name, leaf: self.take(name, leaf.shape), prefix, tree)
 

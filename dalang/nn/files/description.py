@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
 from dalang.nn.activations import ACTIVATIONS, UserFunction
+from dalang.nn.files.arrays import Stored, arrays_of, with_arrays
 from dalang.nn.files.container import Arrays, Description, Malformed, Unknown
 from dalang.nn.layers import LAYERS, Layer
 from dalang.nn.layers.custom import FirstValues
 from dalang.nn.losses import LOSSES
 from dalang.nn.model import Input, Model, Output, State
+from dalang.nn.model_layer import Copy
 from dalang.nn.network import Network, Node
 from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
 from dalang.nn.replay import MOST_DRAWS, Replay
@@ -26,13 +28,18 @@ from dalang.nn.trees import Layout, map_leaves
 IsBuiltin: TypeAlias = Callable[[UserFunction], bool]
 
 _PLAIN_FIELDS = ("kind", "steps", "scaling", "l1", "l2", "clip_norm", "encoding")
-_PARTS = ("inputs", "nodes", "outputs", "optimizer", "replay")
+_PARTS = ("inputs", "nodes", "outputs", "optimizer", "replay", "code", "rebuilds")
 _REPLAY_FIELDS = ("draws", "memory", "seen", "shapes")
 
 
 def describe(model: Model, is_builtin: IsBuiltin) -> tuple[Description, Arrays]:
-    """The description, and the arrays that it names: the first values of custom layers."""
-    named: dict[str, UserFunction] = {}
+    """The description, and the arrays that it names: what custom and model layers started from."""
+    return _describe(model, is_builtin, {})
+
+
+def _describe(
+    model: Model, is_builtin: IsBuiltin, named: dict[str, UserFunction]
+) -> tuple[Description, Arrays]:
     arrays: Arrays = {}
 
     def set_aside(array: NDArray[Any]) -> str:
@@ -47,6 +54,11 @@ def describe(model: Model, is_builtin: IsBuiltin) -> tuple[Description, Arrays]:
             return list(map(plain, value))
         if isinstance(value, FirstValues):
             return {"arrays": map_leaves(set_aside, value.tree)}
+        if isinstance(value, Copy):
+            inner, own = _describe(value.model, is_builtin, named)
+            prefix = f"copies.{len(arrays)}"
+            arrays.update({f"{prefix}.{k}": x for k, x in (own | arrays_of(value.model)).items()})
+            return {"copy": inner, "prefix": prefix}
         if not callable(value):
             return value
         function: Any = value
@@ -77,6 +89,7 @@ def describe(model: Model, is_builtin: IsBuiltin) -> tuple[Description, Arrays]:
         "optimizer": optimizer
         and {"kind": optimizer.kind, "lr": plain(optimizer.schedule), **dict(optimizer.options)},
         **({"replay": replay} if replay else {}),
+        **({"code": network.code, "rebuilds": network.rebuilds} if network.code else {}),
     }, arrays
 
 
@@ -119,9 +132,7 @@ class Functions:
             )
 
 
-def outline(
-    description: Description, functions: Functions, take: Callable[[str], NDArray[Any]]
-) -> Model:
+def outline(description: Description, functions: Functions, stored: Stored) -> Model:
     """The model that is described, with no arrays yet but those that the description names."""
 
     def value(saved: Any) -> Any:
@@ -130,7 +141,10 @@ def outline(
         if not isinstance(saved, dict):
             return saved
         if "arrays" in saved:
-            return FirstValues(map_leaves(take, saved["arrays"]))
+            return FirstValues(map_leaves(stored.left.pop, saved["arrays"]))
+        if "copy" in saved:
+            own = stored.within(saved["prefix"])
+            return Copy(with_arrays(outline(saved["copy"], functions, own), own))
         if "kind" not in saved:
             return functions.find(saved)
         layer, arguments = _spec(saved, LAYERS, "layer")
@@ -149,6 +163,8 @@ def outline(
             input_names=tuple(port["name"] for port in inputs),
             outputs=tuple(port["source"] for port in outputs),
             output_names=tuple(port["name"] for port in outputs),
+            code=description.get("code") and operator.index(description["code"]),
+            rebuilds=bool(description.get("rebuilds")),
         ),
         inputs=tuple(Input(value(port["shape"])) for port in inputs),
         outputs=tuple(

@@ -9,8 +9,10 @@ from dalang.nn.layers.dense import Dense
 from dalang.nn.layers.dropout import Dropout
 from dalang.nn.layers.elementwise import Activate, PReLU
 from dalang.nn.layers.embedding import Embedding, Positional
+from dalang.nn.layers.gate import Gate
 from dalang.nn.layers.joining import Add, Concat
 from dalang.nn.layers.normalisation import BatchNorm, LayerNorm
+from dalang.nn.layers.pca import Pca
 from dalang.nn.layers.pooling import AvgPool, GlobalPool, MaxPool
 from dalang.nn.layers.recurrent import Gru, Lstm, Rnn
 from dalang.nn.layers.reshaping import Flatten, Repeat, Reshape
@@ -34,6 +36,7 @@ __all__ = [
     "Dropout",
     "Embedding",
     "Flatten",
+    "Gate",
     "GlobalPool",
     "Gru",
     "Layer",
@@ -44,6 +47,7 @@ __all__ = [
     "Mode",
     "PReLU",
     "Part",
+    "Pca",
     "Positional",
     "Repeat",
     "Reshape",

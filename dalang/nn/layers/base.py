@@ -9,6 +9,7 @@ from dalang.base.random import Generator
 from dalang.base.wording import counted, sizes
 from dalang.nn.activations import ACTIVATIONS, Activation, name_of
 from dalang.nn.runtime import Tensor
+from dalang.nn.trees import map_leaves
 
 Shape: TypeAlias = tuple[int | None, ...]
 """The sizes of one sample; None where only the data can tell."""
@@ -52,12 +53,33 @@ class WidthMisfit(Misfit):
         self.wanted, self.found = wanted, found
 
 
+class Raw(NamedTuple):
+    """A value as it would be if the model did not scale its inputs."""
+
+    values: Tensor
+    centred: bool = False
+    """Whether the origin of its reader's OwnInput has been subtracted already, in 64 bits."""
+
+
+class OwnInput(NamedTuple):
+    """What a layer knows of an input before any data."""
+
+    shape: Shape
+    scales: bool = False
+    """Whether it brings its own scaling, and with that any origin."""
+    origin: Tensor | None = None
+
+
 class Mode(NamedTuple):
     """How a batch is being run. Only training has a random key."""
 
     key: Tensor | None = None
     exact: bool = False
     """Whether gradients must be this batch's alone, as finite differences would find them."""
+    raw: tuple[Raw, ...] = ()
+    """The inputs of the layer that is being run, if any layer of its model `reads_raw`."""
+    counted: Tensor | None = None
+    """For each row, whether statistics are to include it; None if all count. One at least does."""
 
     @property
     def training(self) -> bool:
@@ -83,6 +105,10 @@ class Layer:
     """Whether it only moves its inputs' values about."""
     makes_steps: ClassVar[bool] = False
     """Whether it may give a sequence whose steps are not its input's."""
+    reads_raw: ClassVar[bool] = False
+    """Whether it needs `Mode.raw`."""
+    gives_own_units: ClassVar[bool] = False
+    """Whether its output is in a target's own units, and not in standardised ones."""
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -129,6 +155,18 @@ class Layer:
         """
         return None
 
+    def may_lack(self, place: int) -> bool:
+        """Whether a sample may have none of its input at this place."""
+        return False
+
+    def own_input(self, place: int) -> OwnInput | None:
+        """What it knows of its input at this place, if it was made for one shape."""
+        return None
+
+    def sized(self, *shapes: Shape) -> "Layer":
+        """The layer for a model's first data, if its statistics take their size from that."""
+        return self
+
     def inner_values(self, *shapes: Shape) -> int:
         """About how many values it holds for one sample while it works, besides its output."""
         return 0
@@ -144,6 +182,11 @@ class Layer:
     def noting(self, stats: Tree, grads: Tree) -> Tree:
         """Its statistics once they have also seen the gradient of its parameters."""
         return stats
+
+    def resting(self, params: Tree, stats: Tree) -> Tree:
+        """For each parameter, whether the latest batch left it unused, so that it must not move."""
+        flags: Tree = map_leaves(lambda leaf: False, params)
+        return flags
 
     def telltales(self, grads: Tree) -> Tree:
         """The part of a gradient that is enough to tell whether all of it is finite."""

@@ -105,6 +105,10 @@ class Composite(Layer):
         parts = zip(self._layers, self.spread(stats), self.spread(grads), strict=True)
         return self._nested([layer.noting(*trees) for layer, *trees in parts])
 
+    def resting(self, params: Tree, stats: Tree) -> Tree:
+        parts = zip(self._layers, self.spread(params), self.spread(stats), strict=True)
+        return self._nested([layer.resting(*trees) for layer, *trees in parts])
+
     def telltales(self, grads: Tree) -> Tree:
         pairs = zip(self._layers, self.spread(grads), strict=True)
         return self._nested([layer.telltales(part) for layer, part in pairs])

@@ -65,11 +65,17 @@ class BatchNorm(_Normalisation):
         (x,) = inputs
         if not mode.training:
             return _rescaled(params, _standard(x - stats["mean"], stats["var"])), stats
-        values = x.reshape(-1, self.dim)
-        mean = values.mean(axis=0)
-        var = ((values - mean) ** 2).mean(axis=0)
-        stats = _including(stats, mean, var, len(x))
-        if len(x) > 1:
+        counted = None if mode.counted is None else mode.counted.reshape(-1, *[1] * (x.ndim - 1))
+        rows = len(x) if counted is None else counted.sum().astype(x.dtype)
+
+        def average(terms: Tensor) -> Tensor:
+            weighted = terms if counted is None else terms * (counted * len(x) / rows)
+            return weighted.reshape(-1, self.dim).mean(axis=0)
+
+        mean = average(x)
+        var = average((x - mean) ** 2)
+        stats = _including(stats, mean, var, rows)
+        if len(x) > 1 and counted is None:
             return _rescaled(params, _standard(x - mean, var)), stats
         # Statistics that include the sample keep even a wild one within bounds.
         standard = _standard(x - stats["mean"], stats["var"])
@@ -77,7 +83,10 @@ class BatchNorm(_Normalisation):
             # A batch's gradient has no part that shifts or stretches all samples alike, since the
             # statistics would undo it. A lone sample's has, and weights would chase it for ever.
             common = stats["slopes"]["bias"] + standard * stats["slopes"]["gain"]
-            standard = _less_slope()(standard, params["gain"] * common / len(values))
+            slope = params["gain"] * common / (x[0].size // self.dim)
+            standard = _less_slope()(standard, slope if counted is None else slope * counted)
+        if counted is not None:
+            standard = x.__array_namespace__().where(rows > 1, _standard(x - mean, var), standard)
         return _rescaled(params, standard), stats
 
 
@@ -101,12 +110,12 @@ def _less_slope() -> Callable[[Tensor, Tensor], Tensor]:
     return less
 
 
-def _including(stats: Tree, mean: Tensor, var: Tensor, rows: int) -> Tree:
+def _including(stats: Tree, mean: Tensor, var: Tensor, rows: Tensor) -> Tree:
     """Running statistics pooled with a batch's, which counts for as many samples as it has."""
     import jax.numpy as jnp
 
     # A first batch replaces the starting values; a first sample, which has no spread, joins them.
-    count = jnp.maximum(stats["count"], 1) if rows == 1 else stats["count"]
+    count = jnp.maximum(stats["count"], rows == 1)
     share, step = rows / (count + rows), mean - stats["mean"]
     return {
         **stats,

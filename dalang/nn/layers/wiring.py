@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dalang.base.wording import counted
-from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree
+from dalang.nn.layers.base import Layer, Misfit, Mode, Raw, Shape, Tree
 from dalang.nn.layers.steps import MASK_VALUES
 from dalang.nn.runtime import Tensor
 
@@ -25,13 +25,20 @@ def run(
     inputs: Sequence[Tensor],
 ) -> tuple[list[Tensor], list[Tree]]:
     """The value of each input and then each node, and each layer's statistics afterwards."""
-    values, new_stats = list(inputs), []
+    values, raws, new_stats = list(inputs), list(mode.raw), []
     for index, (layer, sources) in enumerate(nodes):
         own_mode = mode.for_part(index) if layer.is_random else mode
+        if raws:
+            own_mode = own_mode._replace(raw=tuple(raws[source] for source in sources))
         given = (values[source] for source in sources)
         value, layer_stats = layer.apply(params[index], stats[index], own_mode, *given)
         values.append(value)
         new_stats.append(layer_stats)
+        if raws:
+            if layer.keeps_values:
+                given = (raw.values for raw in own_mode.raw)
+                value = layer.apply(params[index], stats[index], own_mode, *given)[0]
+            raws.append(Raw(value))
     return values, new_stats
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from dalang.nn.absence import ABSENT
 from dalang.nn.model import Model
 from dalang.nn.replay import Shapes
-from dalang.nn.streams.ranges import Shift, Values
+from dalang.nn.streams.ranges import Mask, Shift, Values
 from dalang.nn.streams.runs import Flat
 
 _COUNT_AFTER_A_SHIFT = 1000  # samples that running statistics then stand for, at most
@@ -17,15 +18,23 @@ _FAMILIAR_DEVIATIONS = 2
 
 
 class Features:
-    """Every quantity in a sample. Tokens, masks and labels have no range, and are left out."""
+    """The quantities that every sample has, or those of one `payload`, which some may lack.
 
-    def __init__(self, model: Model, shapes: Shapes) -> None:
-        watched = [count is None for count in model.network.index_counts]
+    Tokens, masks and labels have no range, and are left out.
+    """
+
+    def __init__(self, model: Model, shapes: Shapes, payload: int | None = None) -> None:
+        inputs = zip(model.network.index_counts, model.network.optional, strict=True)
+        watched = [count is None and not optional for count, optional in inputs]
         watched += [output.classes is None for output in model.outputs]
         ends = np.cumsum([math.prod(shape) for shape in shapes]).tolist()
-        self._parts = [index for index, wanted in enumerate(watched) if wanted]
+        always = [index for index, wanted in enumerate(watched) if wanted]
+        self._parts = always if payload is None else [payload]
         self._columns = [slice(ends[i] - math.prod(shapes[i]), ends[i]) for i in self._parts]
         self.widths = [shapes[i][-1] if shapes[i] else 1 for i in self._parts]
+
+    def present(self, rows: Flat) -> Mask:
+        return np.asarray(rows[:, self._columns[0].start] != ABSENT)
 
     def extremes(self, rows: Flat) -> Values:
         extremes, start = np.empty((len(rows), 2, sum(self.widths))), 0

@@ -30,12 +30,15 @@ def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, 
     pieces = [_answers(model, [in_own_units(out, scale, None) for out, scale in scaled])]
     parts = (*samples.inputs, *samples.targets)
     for start, stop in pairwise([*stages, count]):
-        first = Samples(*(tuple(x[start : start + 1] for x in side) for side in samples))
-        runner = Runner(with_classes(model, stages[start]), first, predicts=True)
+        model, runner = with_classes(model, stages[start]), None
         while start < stop:
-            end = min(stop, start + runner.room)
+            if runner is None or not runner.takes(flat(parts, slice(start, start + 1))):
+                first = Samples(*(tuple(x[start : start + 1] for x in side) for side in samples))
+                runner = Runner(model, first, predicts=True)
+            rows = flat(parts, slice(start, min(stop, start + runner.room)))
+            end = start + runner.takes(rows)
             ahead = flat(samples.inputs, slice(start + delay + 1, end + delay + 1))
-            run = runner.learn(flat(parts, slice(start, end)), ahead=ahead)
+            run = runner.learn(rows[: end - start], ahead=ahead)
             model = runner.model
             if len(run.losses) < end - start:
                 raise online.divergence(model)

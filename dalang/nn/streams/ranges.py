@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 Values = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
+ON_TRIAL = 32
+"""A new model's first samples have no range to be judged by, so they are judged by one another."""
 MARGIN = 4.0  # times a feature's range, on either side of it
 NEAR, NEAR_FROM = 0.5, 500  # after so many samples, only a value this near widens the range
 FIRST_MARGIN = 50.0  # times the distance from the median that holds three samples in four

@@ -37,6 +37,11 @@ def rehearse(
         )
     x = example[0]
     labelled, sample = read(model, *example, one=True)
+    if budget_ms is not None and not all(part.size for part in sample.inputs):
+        raise DalangError(
+            "a budget needs the size of a sample, but the example has none for one of its inputs",
+            "give an example that has every input",
+        )
     runner = Runner(labelled, sample, guarded=protect)
     row = flat((*sample.inputs, *sample.targets))
 

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.nn import online, packing, runtime
+from dalang.nn.absence import ABSENT
 from dalang.nn.kernels import apart, small_program
 from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import LARGEST, Samples, origin_row, to_batch
+from dalang.nn.samples import LARGEST, Samples, awaits, origin_row, to_batch
 from dalang.nn.step import Step
 from dalang.nn.trees import Layout
 
@@ -27,7 +28,8 @@ _MOST_ROWS_A_CALL, _MOST_VALUES_A_CALL = 512, 1 << 19
 
 
 def flat(parts: Sequence[NDArray[np.float64]], rows: slice = slice(None)) -> Flat:
-    return np.concatenate([x[rows].reshape(-1, math.prod(x.shape[1:])) for x in parts], axis=1)
+    chosen = [x[rows] for x in parts]
+    return np.concatenate([x.reshape(len(x), math.prod(x.shape[1:])) for x in chosen], axis=1)
 
 
 class Run(NamedTuple):
@@ -56,8 +58,22 @@ class Runner:
         self._program = _program(Step.of(model), layouts, shape, predicts, guarded)
         self._batches = runtime.empty_float32(shape)
         self._ahead = runtime.empty_float32((shape[0], layouts[2].size * predicts))
+        starts = np.cumsum([0, *map(math.prod, first.shapes)])
+        self._awaited = [
+            starts[i] for i, x in enumerate(first.inputs) if x.size and awaits(model, i)
+        ]
         self.room = 1
         """The most rows that the next call may be given."""
+
+    def takes(self, rows: Flat) -> int:
+        """How many of these rows come before one that starts an input's scaling.
+
+        That one needs a new Runner.
+        """
+        if not self._awaited:
+            return len(rows)
+        starting = (rows[:, self._awaited] != ABSENT).any(axis=1)
+        return int(starting.argmax()) if starting.any() else len(rows)
 
     def learn(self, rows: Flat, *, ahead: Flat | None = None, ceiling: float = math.inf) -> Run:
         """Learn each row in turn. If it `predicts`, each update is followed by a row of `ahead`.

@@ -10,12 +10,11 @@ from dalang.nn.model import Model
 from dalang.nn.streams.features import Features
 from dalang.nn.streams.health import Losses, Rejections
 from dalang.nn.streams.intake import Form
+from dalang.nn.streams.payloads import Payloads
 from dalang.nn.streams.prequential import with_classes
-from dalang.nn.streams.ranges import Mask, Ranges, Values, usual
+from dalang.nn.streams.ranges import ON_TRIAL, Mask, Ranges, Values, usual
 from dalang.nn.streams.runs import Flat, Runner
 
-ON_TRIAL = 32
-"""A new model's first samples have no range to be judged by, so they are judged by one another."""
 _SCALING_READ_EVERY = 1000  # samples
 
 
@@ -103,20 +102,25 @@ class Trainer:
         self._losses, self._rejections = Losses(classifies), Rejections()
         self._model, self._learned, self._rejections.count, self._rollbacks, _ = progress
         self._seen = progress.learned + progress.rejected
-        self._runner = None
+        self._runner, self._payloads = None, Payloads()
 
     def _learn_kept(self, form: Form, rows: Flat, keep: Mask) -> None:
+        if self._protect:
+            model, keep = self._payloads.sift(self._model, form.shapes, rows, keep)
+            if model is not self._model:
+                self._model, self._runner = model, None
+                self._losses.note_drift()
         places: NDArray[np.intp] = np.arange(self._seen + 1, self._seen + 1 + len(rows))
         self._seen += len(rows)
         rejected = []
         if not keep.all():
             rows, rejected, places = rows[keep], places[~keep].tolist(), places[keep]
         while len(rows):
-            if self._runner is None or form != self._form:
+            if self._runner is None or form != self._form or not self._runner.takes(rows[:1]):
                 labelled = with_classes(self._model, form.classes)
                 self._runner = Runner(labelled, form.sample(rows[0]), guarded=self._protect)
                 self._form = form
-            count = min(len(rows), self._runner.room)
+            count = self._runner.takes(rows[: self._runner.room])
             losses = self._runner.learn(rows[:count], ceiling=self._losses.ceiling).losses
             self._model = self._runner.model
             self._learned += len(losses)

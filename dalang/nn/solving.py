@@ -1,0 +1,55 @@
+"""`fit` for principal components, which are worked out exactly, in one pass and in 64 bits."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.nn.layers import Pca
+from dalang.nn.model import Model
+from dalang.nn.samples import LARGEST, Data, adopt, read
+from dalang.nn.trees import map_leaves
+
+Matrix = NDArray[np.float64]
+
+
+def solve(model: Model, X: Data) -> Model:
+    """The model once it has taken in these rows, in their order. Each counts as a step."""
+    model, samples = read(model, X, X)
+    model = adopt(model, samples, np.arange(samples.size))
+    (layer,), (data,) = model.layers, samples.inputs
+    assert isinstance(layer, Pca)
+    check_fits((3, data.size), "the working copies of X")
+    rows = (data - np.asarray(model.inputs[0].origin)).reshape(len(data), -1)
+    before = map_leaves(lambda x: x.astype(float), model.state.stats[0])
+    stats = layer.including(before, rows, _decompose)
+    if stats["deviations"][0] > LARGEST:
+        raise DalangError("the values of X are too far apart for a 32-bit model")
+    rows -= stats["mean"]
+    codes = rows @ stats["axes"][: layer.components].T
+    loss = max(0, np.vdot(rows, rows) - np.vdot(codes, codes)) / rows.size
+    return replace(
+        model.with_state(stats=(map_leaves(lambda x: np.asarray(x, np.float32), stats),)),
+        steps=model.steps + len(rows),
+        loss_history=np.append(model.loss_history, loss),
+    )
+
+
+def _decompose(rows: Matrix) -> tuple[Matrix, Matrix]:
+    if len(rows) < rows.shape[1]:
+        return np.linalg.svd(rows, full_matrices=False)[1:]
+    variances, axes = np.linalg.eigh(rows.T @ rows)  # many times faster for a tall matrix
+    return np.sqrt(np.maximum(variances[::-1], 0)), axes.T[::-1]
+
+
+def principal(model: Model) -> tuple[Matrix, Matrix]:
+    """The components as rows, and the variance along each: over n - 1, unless samples fade."""
+    (layer,), (stats,) = model.layers, model.state.stats
+    assert isinstance(layer, Pca)
+    if not stats:
+        return np.zeros((layer.components, 0)), np.zeros(layer.components)
+    axes, deviations = (stats[x][: layer.components].astype(float) for x in ("axes", "deviations"))
+    count = float(stats["count"])
+    return axes, deviations**2 * (count / (count - 1) if count > 1 and not layer.forget else 1)
