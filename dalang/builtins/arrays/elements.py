@@ -25,6 +25,10 @@ def abs_(x: Numeric) -> Any:
     Examples:
         print(abs(-3), abs([-1.5, 0, 2]))
 
+        # On how many days was a poll more than 3 points from the estimate?
+        polls = read_csv("trump_approval.csv")
+        print(sum(abs(polls.gallup - polls.five_thirty_eight) > 3), "of", rows(polls))
+
     See also:
         sign, norm
     """
@@ -45,6 +49,10 @@ def sign(x: Numeric) -> Any:
     Examples:
         print(sign([-2.5, 0, 7]))
 
+        # Count a signal's crossings of zero.
+        wave = sin(linspace(0.1, 20, 200))
+        print(sum(diff(sign(wave)) != 0))
+
     See also:
         abs
     """
@@ -64,6 +72,10 @@ def sqrt(x: Numeric) -> Any:
     Examples:
         print(sqrt(2), sqrt([0, 9, -1]))
 
+        # The standard error of a mean.
+        mass = read_csv("penguins.csv").drop_missing().body_mass_g
+        print("{mean(mass):.0f} ± {std(mass) / sqrt(length(mass)):.0f} g")
+
     See also:
         exp, norm
     """
@@ -82,6 +94,10 @@ def exp(x: Numeric) -> Any:
 
     Examples:
         print(exp(1), exp([0, -1, 1000]))
+
+        # Weights that halve with every 2 days of age.
+        age = 0 to 4
+        print(round(exp(-log(2) * age / 2), 2))
 
     See also:
         log
@@ -103,6 +119,10 @@ def log(x: Numeric) -> Any:
         print(log([1, exp(2), 0]))
         print("1024 needs {log(1024) / log(2)} bits")
 
+        # The entropy of a prediction, in bits: how unsure is it?
+        entropy(p) := -sum(p .* log(p)) / log(2)
+        print("{entropy([0.5, 0.5]):.2f}, {entropy([0.99, 0.01]):.2f}")
+
     See also:
         exp, log10
     """
@@ -121,6 +141,10 @@ def log10(x: Numeric) -> Any:
 
     Examples:
         print(log10([0.01, 1, 1000]))
+
+        # Sound levels in decibels below full scale.
+        levels = [1, 0.5, 0.01]
+        print("{20 * log10(levels):.1f}")
 
     See also:
         log
@@ -141,6 +165,10 @@ def sin(x: Numeric) -> Any:
     Examples:
         print(sin([0, pi / 6, pi / 2]))
 
+        # A test signal: one second of 3 Hz, with noise.
+        t = linspace(0, 1, 200)
+        show(plot(t, sin(2 * pi * 3 * t) + 0.1 * randn(200, seed = 1), xlabel = "seconds"))
+
     See also:
         cos, tan
     """
@@ -160,6 +188,10 @@ def cos(x: Numeric) -> Any:
     Examples:
         print(cos([0, pi / 3, pi]))
 
+        # As features, a sine and a cosine put 23:00 beside 01:00, and noon far from both.
+        angle = 2 * pi * [23; 1; 12] / 24
+        print(round([sin(angle), cos(angle)], 2))
+
     See also:
         sin, tan
     """
@@ -178,6 +210,9 @@ def tan(x: Numeric) -> Any:
 
     Examples:
         print(tan([0, pi / 4]))
+
+        # The height of a tree whose top is 35 degrees up, seen from 20 m away.
+        print("{20 * tan(35 * pi / 180):.1f} m")
 
     See also:
         sin, cos, atan2
@@ -199,6 +234,10 @@ def atan2(y: Numeric, x: Numeric) -> Any:
     Examples:
         print(atan2([1, 1, -1], [1, -1, 0]) * 180 / pi)
 
+        # The mean of wind directions, which a plain mean would put at 130 degrees.
+        wind = [350, 10, 30] * pi / 180
+        print(round(atan2(mean(sin(wind)), mean(cos(wind))) * 180 / pi))
+
     See also:
         tan
     """
@@ -219,6 +258,10 @@ def isnan(x: Numeric | list[str | None]) -> Any:
     Examples:
         readings = [20.5, nan, 21.5]
         print(isnan(readings), mean(readings[not isnan(readings)]))
+
+        # Count a table's gaps, in numbers and in text.
+        penguins = read_csv("penguins.csv")
+        print(sum(isnan(penguins.body_mass_g)), sum(isnan(penguins.sex)))
 
     How it works:
         NaN equals nothing, not even itself, so `x == nan` cannot find it.

@@ -40,6 +40,11 @@ def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -
         M = [4, 2; 1, 8]
         print(min(3, 5), min(M), min(M, axis = 0), min(M, 3))
 
+        # Bring each column into 0 … 1.
+        X = read_csv("iris.csv").drop("species").to_matrix()
+        low = min(X, axis = 0)
+        print(round((X[0] - low) / (max(X, axis = 0) - low), 2))
+
     See also:
         max, argmin, clip
     """
@@ -62,6 +67,10 @@ def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -
         M = [4, 2; 1, 8]
         print(max(3, 5), max(M), max(M, axis = 1), max(M, 3))
 
+        # Find the pixels that are blank in every picture.
+        X = read_csv("digits.csv").drop("digit").to_matrix()
+        print(find(max(X, axis = 0) == 0))
+
     See also:
         min, argmax, clip
     """
@@ -83,6 +92,11 @@ def argmin(x: Numeric, axis: int | None = None) -> Any:
     Examples:
         losses = [0.9, 0.4, 0.3, 0.35]
         print("the best epoch is {argmin(losses)}")
+
+        # The nearest neighbour of a new flower.
+        iris = read_csv("iris.csv")
+        distances = norm(iris.drop("species").to_matrix() - [6.7, 3.0, 5.5, 2.1], axis = 1)
+        print(iris.species[argmin(distances)])
 
     See also:
         argmax, min, argsort

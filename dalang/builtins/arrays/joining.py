@@ -121,6 +121,9 @@ def vector(items: Value) -> Value:
         losses = vector(map(runs, run => run.loss))
         print(losses, 100 * losses)
 
+        # Numbers that came as text.
+        print(mean(vector(map(split("20.5 21 21.5"), number))))
+
     See also:
         stack, collect, number
     """

@@ -81,6 +81,11 @@ def norm(x: Numeric, p: Order = 2, axis: int | None = None) -> Any:
         print(norm([3, -4]), norm([3, -4], 1), norm([3, -4], inf))
         print("row lengths {norm([3, 4; 5, 12], axis = 1)}")
 
+        # Give each row the length 1, so that a product of two rows is their cosine similarity.
+        X = read_csv("iris.csv").drop("species").to_matrix()
+        U = X / norm(X, axis = 1)'
+        print("{dot(U[0], U[1]):.3f}, {dot(U[0], U[100]):.3f}")
+
     How it works:
         The elements are scaled by the largest first, so their powers neither overflow nor
         vanish. The gradient at zero is zero, so `norm(w)` is safe as a penalty.
@@ -118,6 +123,13 @@ def inv(matrix: Square) -> Any:
 
     Examples:
         print(inv([4, 7; 2, 6]))
+
+        # The standard errors of a fitted line's intercept and slope.
+        iris = read_csv("iris.csv")
+        A = [ones(150, 1), iris.petal_length']
+        misses = iris.petal_width - A * (A \\ iris.petal_width)
+        C = sum(misses .^ 2) / 148 * inv(A' * A)
+        print("{sqrt([C[0, 0], C[1, 1]]):.3f}")
 
     How it works:
         It uses an LU decomposition. To solve equations, `A \\ b` is quicker and more exact than
@@ -159,6 +171,10 @@ def det(matrix: Square) -> Any:
 
     Examples:
         print(det([4, 7; 2, 6]))
+
+        # Near 0 for a correlation matrix, it warns that some columns repeat the others.
+        X = read_csv("iris.csv").drop("species").to_matrix()
+        print("{det(corr(X)):.3f}")
 
     See also:
         inv
@@ -212,6 +228,10 @@ def corr(x: Numeric, y: AnyVector | None = None) -> Any:
     Examples:
         print(corr([1, 2, 3, 4], [2, 4, 5, 9]))
         print("{corr([1, 9, 2; 2, 7, 1; 3, 5, 4]):.2f}")
+
+        # Which measurements go together?
+        iris = read_csv("iris.csv").drop("species")
+        show(heatmap(corr(iris.to_matrix()), labels = columns(iris)))
 
     See also:
         var, dot

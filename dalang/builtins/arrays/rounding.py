@@ -32,6 +32,11 @@ def floor(x: Numeric) -> Any:
         print(floor([2.7, -2.7]))
         print("100 samples fill {floor(100 / 32)} batches of 32")
 
+        # Sort weights into bands of a kilogram.
+        mass = read_csv("penguins.csv").drop_missing().body_mass_g
+        band = floor(mass / 1000)
+        print(unique(band), map(unique(band), kg => sum(band == kg)))
+
     See also:
         ceil, round
     """
@@ -51,6 +56,11 @@ def ceil(x: Numeric) -> Any:
     Examples:
         print(ceil([2.1, -2.1]))
         print("100 samples need {ceil(100 / 32)} batches of 32")
+
+        # Pad a recording to a whole number of frames.
+        sound = ones(1000)
+        padded = [sound, zeros(256 * ceil(length(sound) / 256) - length(sound))]
+        print(shape(reshape(padded, -1, 256)))
 
     See also:
         floor, round
@@ -77,6 +87,9 @@ def round_(x: Operand, digits: Digits = 0) -> Any:
     Examples:
         print(round([0.5, 1.5, 2.5, -2.5]))
         print(round(pi, 3), round(1234, -2))
+
+        # Round to any step, such as a half.
+        print(round([3.2, 3.3, 4.76] / 0.5) * 0.5)
 
     See also:
         floor, ceil
@@ -110,6 +123,11 @@ def clip(x: Operand, low: Operand = -math.inf, high: Operand = math.inf) -> Any:
 
     Examples:
         print(clip([-5, 0.5, 5], 0, 1), clip([-5, 0.5, 5], low = 0))
+
+        # Tame wild readings by holding them within the bulk of the data.
+        readings = [20 + randn(200, seed = 1), 9999]
+        (low, high) = quantile(readings, [0.01, 0.99])
+        print("mean {mean(readings):.0f}, tamed {mean(clip(readings, low, high)):.0f}")
 
     See also:
         min, max, where

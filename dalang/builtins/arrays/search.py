@@ -55,6 +55,10 @@ def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -
     Examples:
         print(sort([3, 1, 2]), sort([3, 1, 2], descending = true), sort(["pear", "fig"]))
 
+        # How far is each prediction's best class ahead of its second?
+        ranked = sort([0.1, 0.85, 0.05; 0.45, 0.15, 0.4], descending = true)
+        print(ranked[:, 0] - ranked[:, 1])
+
     See also:
         argsort, unique, reverse
     """
@@ -113,6 +117,12 @@ def unique(x: Elements | list[str | None]) -> Any:
         print(unique([3, 1, 3, 2, 1]))
         print(unique(split("abracadabra", "")))
 
+        # Are the classes balanced?
+        species = read_csv("penguins.csv").species
+        for kind in unique(species)
+            print(kind, sum(species == kind))
+        end
+
     See also:
         sort, index_of
     """
@@ -137,6 +147,11 @@ def where(condition: Bools, a: Elements, b: Elements) -> Any:
     Examples:
         x = [-2, nan, 3]
         print(where(x > 0, 1, -1), where(isnan(x), 0, x))
+
+        # Fill a column's gaps with its median.
+        mass = read_csv("penguins.csv").body_mass_g
+        filled = where(isnan(mass), median(mass[not isnan(mass)]), mass)
+        print(mass[2:4], filled[2:4])
 
     How it works:
         Both `a` and `b` are computed in full. That is why `where` works on the traced values
@@ -167,6 +182,10 @@ def find(mask: Bools) -> Any:
         print(find([5, 0, 7, 9] > 6))
         print("(row, column): {find(isnan([1, 2; nan, 4]))}")
 
+        # On which days did an estimate move by more than a point?
+        polls = read_csv("trump_approval.csv")
+        print(find(abs(diff(polls.five_thirty_eight)) > 1) + 1)
+
     See also:
         where, index_of, any
     """
@@ -192,6 +211,10 @@ def any_(mask: Bools, axis: int | None = None) -> Any:
         X = [1, 2; nan, 4]
         print(any(X > 3), any(isnan(X), axis = 1))
 
+        # Keep the rows that have no gap.
+        X = read_csv("penguins.csv").select("bill_length_mm", "body_mass_g").to_matrix()
+        print(rows(X), rows(X[not any(isnan(X), axis = 1)]))
+
     See also:
         all, find
     """
@@ -212,6 +235,10 @@ def all_(mask: Bools, axis: int | None = None) -> Any:
     Examples:
         X = [1, 2; 0, 4]
         print(all(X > 0), all(X > 0, axis = 0))
+
+        # Check that a file is in the order of time before you split it by rows.
+        polls = read_csv("trump_approval.csv")
+        print(all(diff(polls.ordinal_date) > 0))
 
     See also:
         any, equal

@@ -55,6 +55,11 @@ def diff(x: NumericArray, axis: int = 0) -> Any:
     Examples:
         print(diff([1, 4, 9, 16]))
 
+        # Speeds, from positions that were read at uneven times.
+        seconds = [0, 1, 3, 4]
+        metres = [0, 2, 10, 16]
+        print(diff(metres) / diff(seconds))
+
     See also:
         cumsum, lag
     """

@@ -80,6 +80,10 @@ def eye(n: Size) -> Any:
     Examples:
         print(eye(3))
 
+        # Ridge regression adds it to a system that twin columns make singular.
+        X = [1, 1; 2, 2; 3, 3]
+        print(round((X' * X + 0.01 * eye(2)) \\ (X' * [2, 4, 6]), 2))
+
     See also:
         zeros, inv
     """
@@ -101,6 +105,9 @@ def linspace(first: Numeric, last: Numeric, count: Size = 100) -> Any:
 
     Examples:
         print(linspace(0, 1, 5))
+
+        # Learning rates to try, evenly spaced in their logarithms.
+        print(10 .^ linspace(-3, -1, 5))
 
     How it works:
         A range such as `0 to 1 step 0.25` fixes the spacing; `linspace` fixes the count.
@@ -157,6 +164,11 @@ def rows(x: Value) -> float:
     Examples:
         print(rows([1, 2, 3; 4, 5, 6]), rows([7, 8, 9]))
 
+        # Train on the first four fifths of a series, and test on the rest.
+        polls = read_csv("trump_approval.csv")
+        cut = floor(0.8 * rows(polls))
+        print(rows(polls[:cut - 1, :]), rows(polls[cut:, :]))
+
     See also:
         cols, shape, length
     """
@@ -175,6 +187,10 @@ def cols(x: Value) -> float:
 
     Examples:
         print(cols([1, 2, 3; 4, 5, 6]), cols([7, 8, 9]))
+
+        # Let the data set a model's width.
+        X = read_csv("iris.csv").drop("species").to_matrix()
+        print(mlp_classifier(cols(X), [8], 3))
 
     See also:
         rows, shape
@@ -232,6 +248,10 @@ def flatten(x: Elements) -> Any:
 
     Examples:
         print(flatten([1, 2; 3, 4]))
+
+        # A model gives a column of predictions; flat, it lines up with a Vector of targets.
+        predicted = [1.5; 2; 2.5]
+        print([1, 2, 3] - flatten(predicted))
 
     See also:
         reshape

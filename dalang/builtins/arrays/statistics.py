@@ -53,6 +53,10 @@ def sum_(x: Numeric, axis: int | None = None) -> Any:
         print(sum(M), sum(M, axis = 0), sum(M, axis = 1))
         print("{sum(M > 2)} elements are above 2")
 
+        # Turn each row of a confusion matrix into shares.
+        counts = [45, 5; 2, 8]
+        print(counts / sum(counts, axis = 1)')
+
     See also:
         mean, prod, cumsum
     """
@@ -75,6 +79,9 @@ def prod(x: Numeric, axis: int | None = None) -> Any:
     Examples:
         print(prod(1 to 5), prod([1, 2; 3, 4], axis = 0))
 
+        # What three years of growth come to, and how many values a picture holds.
+        print("{prod(1 + [0.05, -0.02, 0.1]) - 1:.1%}", prod([28, 28, 3]))
+
     See also:
         sum
     """
@@ -95,6 +102,11 @@ def mean(x: Numeric, axis: int | None = None) -> Any:
     Examples:
         print(mean([1, 2, 6]), mean([1, 10; 3, 30], axis = 0))
         print("accuracy {mean([0, 1, 1, 2] == [0, 1, 2, 2])}")
+
+        # The average handwritten zero.
+        digits = read_csv("digits.csv")
+        X = digits.drop("digit").to_matrix()
+        show(image(reshape(mean(X[digits.digit == 0], axis = 0), 8, 8)))
 
     See also:
         median, std, sum, isnan
@@ -117,6 +129,10 @@ def median(x: Numeric, axis: int | None = None) -> Any:
 
     Examples:
         print(median([1, 2, 1000]), median([1, 2, 3, 4]))
+
+        # A running median removes a spike that a running mean would only smear.
+        signal = [20, 21, 21, 900, 22, 23, 23]
+        print(map(1 to 5, i => median(signal[i - 1:i + 1])))
 
     See also:
         mean, quantile
@@ -167,6 +183,10 @@ def var(x: Numeric, axis: int | None = None) -> Any:
     Examples:
         print(var([2, 4, 6]))
 
+        # Leave out the pixels that hardly vary.
+        X = read_csv("digits.csv").drop("digit").to_matrix()
+        print(shape(X[:, var(X, axis = 0) > 1]))
+
     How it works:
         The squared distances from the mean are added up and divided by n - 1.
 
@@ -190,6 +210,10 @@ def quantile(x: Numeric, q: Quantiles, axis: int | None = None) -> Any:
 
     Examples:
         print(quantile(0 to 100, 0.99), quantile([1, 2, 3, 4], [0.25, 0.5, 0.75]))
+
+        # The range that holds nine penguins in ten.
+        mass = read_csv("penguins.csv").drop_missing().body_mass_g
+        print(quantile(mass, [0.05, 0.95]))
 
     How it works:
         The result lies at place `q * (n - 1)` among the sorted elements, on the straight line

@@ -29,6 +29,10 @@ def relu(x: Numeric) -> Any:
         print(relu([-2, 0, 3]))
         print("slopes {grad(x => sum(relu(x)), [-2, 0, 3])}")
 
+        # A sum of shifted copies bends where it likes, which is how a network draws a curve.
+        x = linspace(-2, 3)
+        show(plot(x, relu(x + 1) - 2 * relu(x) + 1.5 * relu(x - 1)))
+
     How it works:
         The slope at exactly 0 is taken to be 0. A NaN stays NaN, so it cannot hide.
 
@@ -52,6 +56,9 @@ def prelu(x: Numeric, a: Numeric) -> Any:
     Examples:
         print(prelu([-2, 3], 0.25))
         print("gradient by the slope: {grad(a => sum(prelu([-2, -1, 3], a)), 0.25)}")
+
+        # Each column may have a slope of its own, as in `prelu_layer`.
+        print(prelu([-2, -2; 3, -4], [0.1, 0.5]))
 
     Reference:
         He, Zhang, Ren and Sun (2015), "Delving deep into rectifiers", arXiv:1502.01852.
@@ -79,6 +86,9 @@ def leaky_relu(x: Numeric, a: Numeric = activations.LEAKY_SLOPE) -> Any:
     Examples:
         print(leaky_relu([-2, 3]), leaky_relu([-2, 3], a = 0.2))
 
+        # A unit that is always negative still has a gradient, so it can recover.
+        print(grad(relu, -3), grad(leaky_relu, -3))
+
     See also:
         relu, prelu, elu
     """
@@ -97,6 +107,10 @@ def elu(x: Numeric) -> Any:
 
     Examples:
         print(elu([-10, -1, 0, 2]))
+
+        # It levels off at -1, where `relu` stops at 0.
+        x = linspace(-4, 4)
+        show(plot(x, [elu(x)', relu(x)'], labels = ["elu", "relu"]))
 
     Reference:
         Clevert, Unterthiner and Hochreiter (2015), "Fast and accurate deep network learning by
@@ -120,6 +134,10 @@ def gelu(x: Numeric) -> Any:
 
     Examples:
         print("{gelu([-3, -1, 0, 1, 3]):.3f}")
+
+        # A smooth `relu`, which dips a little below 0.
+        x = linspace(-3, 3)
+        show(plot(x, [gelu(x)', relu(x)'], labels = ["gelu", "relu"]))
 
     How it works:
         This is the tanh form, `x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x ^ 3)))`, which
@@ -147,6 +165,10 @@ def silu(x: Numeric) -> Any:
     Examples:
         print(silu([-3, 0, 3]))
 
+        # It dips further than `gelu`, and for longer.
+        x = linspace(-5, 2)
+        show(plot(x, [silu(x)', gelu(x)'], labels = ["silu", "gelu"]))
+
     See also:
         gelu, sigmoid
     """
@@ -165,6 +187,10 @@ def sigmoid(x: Numeric) -> Any:
 
     Examples:
         print(sigmoid([-1000, 0, 2, 1000]))
+
+        # Logistic regression by hand: the chance of passing, by hours of study.
+        hours = linspace(0, 10)
+        show(plot(hours, sigmoid(1.2 * hours - 5), xlabel = "hours", ylabel = "chance"))
 
     See also:
         softmax, tanh, binary_cross_entropy
@@ -185,6 +211,10 @@ def tanh(x: Numeric) -> Any:
     Examples:
         print(tanh([-100, 0, 0.5]))
 
+        # It has the shape of `sigmoid`, but is centred on 0.
+        x = linspace(-4, 4)
+        show(plot(x, [tanh(x)', sigmoid(x)'], labels = ["tanh", "sigmoid"]))
+
     See also:
         sigmoid, xavier_init
     """
@@ -203,6 +233,10 @@ def softplus(x: Numeric) -> Any:
 
     Examples:
         print(softplus([-5, 0, 1000]))
+
+        # Always above 0, it suits an output such as a deviation or a rate.
+        x = linspace(-4, 4)
+        show(plot(x, [softplus(x)', relu(x)'], labels = ["softplus", "relu"]))
 
     See also:
         relu, sigmoid

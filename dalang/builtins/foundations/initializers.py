@@ -62,6 +62,10 @@ def xavier_init(fan_in: Count, fan_out: Count, seed: int | None = None) -> Any:
     Examples:
         print("deviation {std(xavier_init(100, 300, seed = 1)):.2f}")
 
+        # It keeps the size of a signal that passes through a layer with no activation.
+        X = randn(200, 100)
+        print("{std(X):.1f} becomes {std(X * xavier_init(100, 300)):.1f}")
+
     How it works:
         This is `he_init` with a = 1: normal, with mean 0 and deviation `sqrt(1 / fan_in)`.
 
@@ -90,6 +94,10 @@ def glorot_uniform_init(fan_in: Count, fan_out: Count, seed: int | None = None) 
     Examples:
         W = glorot_uniform_init(200, 400, seed = 1)
         print("from {min(W):.3f} to {max(W):.3f}")
+
+        # A layer draws its weights this way when asked by name.
+        net = sequential(dense_layer(200, 400, init = "glorot_uniform"), seed = 1)
+        print(equal(net.params[0].w, W, tolerance = 1e-6))
 
     How it works:
         The weights are uniform within `±sqrt(6 / (fan_in + fan_out))`.

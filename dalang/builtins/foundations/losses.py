@@ -56,6 +56,11 @@ def mse(y: Numeric, out: Numeric) -> Any:
         print(mse([1, 2, 3], [1, 2, 5]))
         print("gradient {grad(out => mse([1, 2], out), [0, 0])}")
 
+        # The score to beat: always guessing the mean.
+        polls = read_csv("trump_approval.csv")
+        y = polls.five_thirty_eight
+        print("mean {mse(y, mean(y) * ones(rows(y))):.2f}, yesterday {mse(y[1:], y[:end - 1]):.2f}")
+
     See also:
         mae, huber
     """
@@ -75,6 +80,12 @@ def mae(y: Numeric, out: Numeric) -> Any:
 
     Examples:
         print(mae([1, 2, 3], [1, 2, 6]))
+
+        # Which pollster lies closest to the estimate, in points?
+        polls = read_csv("trump_approval.csv")
+        for name in ["gallup", "ipsos", "rasmussen"]
+            print("{name} {mae(polls.five_thirty_eight, polls[name]):.2f}")
+        end
 
     See also:
         mse, huber
@@ -96,6 +107,15 @@ def huber(y: Numeric, out: Numeric, delta: Positive = 1) -> Any:
 
     Examples:
         print(huber(0, 0.5), huber(0, 10), huber(0, 10, delta = 2))
+
+        # One wild target drags a line under "mse", and hardly under "huber". The true slope is 2.
+        x = linspace(-1, 1, 21)
+        y = 2 * x
+        y[end] = 50
+        line = sequential(dense_layer(1, 1, init = "zeros"))
+        for loss in ["mse", "huber"]
+            print("{loss} {line.fit(x, y, loss = loss, lr = 0.3).params[0].w[0, 0]:.1f}")
+        end
 
     How it works:
         An error e costs `e ^ 2 / 2` up to `delta`, and `delta * (abs(e) - delta / 2)` beyond.
@@ -173,6 +193,11 @@ def binary_cross_entropy(y: Numeric, logits: Numeric) -> Any:
     Examples:
         print(binary_cross_entropy([0, 1], [-2, 3]))
         print(binary_cross_entropy(1, 1000), binary_cross_entropy(0, 1000))
+
+        # Several yes-or-no questions about each sample: is it outdoors, is it night?
+        tags = [1, 0; 1, 1]
+        print("{binary_cross_entropy(tags, [3, -3; 3, 3]):.2f} when right")
+        print("{binary_cross_entropy(tags, [3, -3; 3, -3]):.2f} with one miss")
 
     How it works:
         It is `max(z, 0) - z * y + log(1 + exp(-abs(z)))`, in which nothing overflows.

@@ -71,6 +71,15 @@ def dropout_layer(rate: Share) -> Layer:
         # Only training drops anything: a prediction passes straight through.
         print(sequential(dropout_layer(0.5)).predict([1, 2; 3, 4]))
 
+        # Noise is easy to learn by heart, and dropout makes that harder.
+        X = randn(64, 10, seed = 1)
+        noise = randn(64)
+        for rate in [0, 0.8]
+            layers = (dense_layer(10, 32, "relu"), dropout_layer(rate), dense_layer(32, 1))
+            net = sequential(layers, seed = 1).fit(X, noise, optimizer = adam(0.01))
+            print("rate {rate} learns it by heart: {net.evaluate(X, noise).r2 > 0.95}")
+        end
+
     How it works:
         Each update draws a new mask from the model's own random key. The inputs that stay are
         multiplied by `1 / (1 - rate)`, which keeps their expected sum as it is in prediction.

@@ -67,6 +67,10 @@ def layer_norm_layer(dim: Count) -> Layer:
         net = sequential(layer_norm_layer(3))
         print(round(net.predict([1, 2, 3; 100, 200, 300]), 3))
 
+        # Before each residual block's layers, it keeps a deep stack trainable at any batch size.
+        block = residual_layer((layer_norm_layer(16), dense_layer(16, 16, activation = "gelu")))
+        summary(sequential((dense_layer(4, 16), block, block, dense_layer(16, 1))))
+
     How it works:
         It gives `gain .* (x - mean) / sqrt(var + 1e-5) + bias`, with the mean and variance of the
         last axis. No other sample is involved, so training and prediction compute the same.

@@ -20,6 +20,12 @@ def flatten_layer() -> Layer:
         images = reshape(1 to 8, 2, 2, 2)
         print(sequential(flatten_layer()).predict(images))
 
+        # It goes between a convolution and a dense layer, whose input size it shows.
+        summary(sequential((
+            reshape_layer(8, 8, 1), conv2d_layer(1, 4, 3), maxpool_layer(2),
+            flatten_layer(), dense_layer(64, 10)
+        )))
+
     See also:
         reshape_layer, dense_layer
     """
@@ -41,6 +47,11 @@ def reshape_layer(*dims: int | list[int]) -> Layer:
         # Rows of 64 pixels become images with one channel.
         print(shape(sequential(reshape_layer(8, 8, 1)).predict(zeros(5, 64))))
         print(shape(sequential(reshape_layer(-1, 4)).predict(zeros(5, 64))))
+
+        # A decoder turns a code into a small image, and then enlarges it.
+        summary(sequential((
+            dense_layer(2, 128), reshape_layer(4, 4, 8), conv_transpose2d_layer(8, 1, 4)
+        )))
 
     See also:
         flatten_layer, repeat_layer, reshape
@@ -67,6 +78,12 @@ def repeat_layer(steps: Count) -> Layer:
     Examples:
         print(sequential(repeat_layer(3)).predict_one([1, 2]))
 
+        # Read a sequence into one code, and unroll that into 6 steps.
+        summary(sequential((
+            gru_layer(3, 16), repeat_layer(6), gru_layer(16, 16, sequences = true),
+            dense_layer(16, 1)
+        )))
+
     How it works:
         It hands one vector, such as an encoder's code, to every step of a layer for sequences.
 
@@ -87,6 +104,12 @@ def add_layer() -> Layer:
         both = (input_node("a"), input_node("b")) |> connect(add_layer())
         print(graph(both).predict({a = [1, 2], b = [10, 20]}))
 
+        # A straight line, plus a network that learns only what the line misses.
+        x = input_node("x")
+        line = x |> connect(dense_layer(4, 1))
+        rest = x |> connect((dense_layer(4, 16, activation = "relu"), dense_layer(16, 1)))
+        summary(graph((line, rest) |> connect(add_layer())))
+
     See also:
         concat_layer, residual_layer, connect
     """
@@ -103,6 +126,11 @@ def concat_layer() -> Layer:
     Examples:
         both = (input_node("a"), input_node("b")) |> connect(concat_layer())
         print(graph(both).predict({a = [1, 2; 3, 4], b = [10; 20]}))
+
+        # Join what was made of a sequence with three plain facts about it.
+        motion = input_node("motion") |> connect(gru_layer(6, 16))
+        out = (motion, input_node("wearer")) |> connect((concat_layer(), dense_layer(19, 4)))
+        summary(graph(out))
 
     See also:
         add_layer, connect, graph
