@@ -14,21 +14,19 @@ _LARGEST_PRODUCT = 1 << 16  # multiplications
 
 # XLA cannot compile every operation in one piece, so a program with any other is left alone.
 _PLAIN = frozenset(
-    """abs add add_any and argmax broadcast_in_dim bitcast_convert_type clamp concatenate
+    """abs add add_any and argmax broadcast_in_dim bitcast_convert_type clamp concatenate cond
     convert_element_type copy cos custom_jvp_call custom_vjp_call div dot_general dynamic_slice
-    dynamic_update_slice eq exp expm1
-    floor ge gt integer_pow iota is_finite jit le log log1p logistic lt max min mul ne neg not or
-    pad pow random_bits random_fold_in random_wrap reduce_and reduce_max reduce_min reduce_or
-    reduce_sum rem reshape rev rsqrt select_n shift_right_logical sign sin slice split sqrt square
-    squeeze stop_gradient sub tanh transpose unstack while xla_metadata_value""".split()  # noqa: SIM905
+    dynamic_update_slice empty2 eq exp expm1 floor ge gt integer_pow iota is_finite jit le log
+    log1p logistic lt max min mul ne neg not or pad pow random_bits random_fold_in random_wrap
+    reduce_and reduce_max reduce_min reduce_or reduce_sum rem reshape rev rsqrt select_n
+    shift_right_logical sign sin slice split sqrt square squeeze stop_gradient sub tanh
+    transpose unstack while xla_metadata_value""".split()  # noqa: SIM905
 )
 
 WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
+_UNSPLIT_LOOPS = {**WIDE_VECTORS, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 # Neither XLA's library calls nor its splitting among threads work inside a single piece.
-_ONE_THREAD = {
-    "xla_cpu_experimental_ynn_fusion_type": "",
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
-}
+_ONE_THREAD = {**_UNSPLIT_LOOPS, "xla_cpu_experimental_ynn_fusion_type": ""}
 
 PORTABLE = ContextVar("portable", default=False)
 """Set while a program is traced for another runtime, which wants plain operations."""
@@ -121,9 +119,12 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
         return run
 
     if device or platform() == "cpu":
-        small = jax.jit(at_home(in_one_piece), compiler_options={**WIDE_VECTORS, **_ONE_THREAD})
-        if all(map(_is_plain, _inner_operations(small.trace(*examples).jaxpr.jaxpr))):
-            return small
+        small = jax.jit(at_home(in_one_piece), compiler_options=_ONE_THREAD)
+        operations = list(_inner_operations(small.trace(*examples).jaxpr.jaxpr))
+        if all(x.aval.size <= _LARGEST_ARRAY for each in operations for x in each.outvars):
+            if all(map(_is_plain, operations)):
+                return small
+            return jax.jit(at_home(apart), compiler_options=_UNSPLIT_LOOPS)
     return jax.jit(at_home(apart))
 
 
@@ -137,8 +138,6 @@ def _inner_operations(jaxpr: Any) -> Iterator[Any]:
 
 def _is_plain(operation: Any) -> bool:
     name = operation.primitive.name
-    if any(result.aval.size > _LARGEST_ARRAY for result in operation.outvars):
-        return False
     if name == "dot_general":  # a library does all but small products of matrices far better
         a, b = (x.aval for x in operation.invars)
         if any(x.size == max(x.shape, default=1) for x in (a, b)):
