@@ -14,14 +14,16 @@ import numpy as np
 from dalang.base.cluster import CLUSTER
 from dalang.nn import runtime
 from dalang.nn.kernels import platform
+from dalang.nn.layers import BatchNorm
 from dalang.nn.model import Model
 from dalang.nn.processes import together
 from dalang.nn.runtime import Tensor
 from dalang.nn.trees import leaves, map_leaves
 
 # Devices meet after each batch to add up their gradients, and then each one makes the whole update.
-# To repay that, a device needs this many multiplications a batch, and this many more a parameter.
-_LEAST_SHARE = {"cpu": (1e6, 48), "gpu": (2e9, 512)}
+# To repay that, a device needs this many multiplications a meeting, and this many more a parameter.
+_LEAST_SHARE = {"cpu": (6e6, 128), "gpu": (2e9, 512)}
+_MEETINGS_TO_MIX_ROWS = 4  # for a mean and a variance, and for the gradient of each
 
 # By default XLA ends the process when a core is 40 s late, as it may seem after Ctrl-Z.
 _PATIENCE = {
@@ -95,8 +97,9 @@ def team_for(model: Model, batch_size: int) -> Team:
     runtime.start()
     import jax
 
-    fixed, per_parameter = _LEAST_SHARE["cpu" if platform() == "cpu" else "gpu"]
-    repaid = batch_size * _multiplications(model) / (fixed + per_parameter * model.layout.size)
+    per_meeting, per_parameter = _LEAST_SHARE["cpu" if platform() == "cpu" else "gpu"]
+    least = per_meeting * _meetings(model) + per_parameter * model.layout.size
+    repaid = batch_size * _multiplications(model) / least
     by_process = [jax.local_devices(index, platform()) for index in _processes()]
     most = min(int(repaid) // CLUSTER.size, *map(len, by_process))
     each = max((n for n in range(1, most + 1) if batch_size % (n * CLUSTER.size) == 0), default=1)
@@ -107,6 +110,11 @@ def team_for(model: Model, batch_size: int) -> Team:
 def _processes() -> list[int | None]:
     """A host program that has joined other processes by itself keeps its models to itself."""
     return list(range(CLUSTER.size)) if CLUSTER.size > 1 else [None]
+
+
+def _meetings(model: Model) -> int:
+    every = (inner for layer in model.layers for inner in layer.walk())
+    return 1 + _MEETINGS_TO_MIX_ROWS * sum(isinstance(layer, BatchNorm) for layer in every)
 
 
 def _multiplications(model: Model) -> int:

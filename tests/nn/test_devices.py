@@ -45,8 +45,7 @@ def first_devices(count):
 
 
 def fitted(code):
-    model = dalang.Engine().run(code)
-    model = getattr(model, "core", model)
+    model = dalang.Engine().run(code).core
     return join(np, (model.state.weights, model.state.stats, model.loss_history))
 
 
@@ -76,6 +75,7 @@ def test_two_threads_can_use_the_same_devices(monkeypatch):
     ("code", "batch_size", "count"),
     [
         ("mlp_classifier(64, [64], 10)", 32, 0),
+        ("resnet_classifier([8, 8, 1], [8, 16], 10)", 64, 0),
         ("cnn_classifier([28, 28, 1], [16, 32], 10)", 64, 4),
         ("cnn_classifier([28, 28, 1], [16, 32], 10)", 63, 3),
         ("cnn_classifier([28, 28, 1], [16, 32], 10)", 1, 0),
@@ -84,7 +84,7 @@ def test_two_threads_can_use_the_same_devices(monkeypatch):
 )
 def test_devices_are_used_where_the_work_repays_them(code, batch_size, count):
     model = dalang.Engine().run(code)
-    assert len(devices.team_for(getattr(model, "core", model), batch_size).devices) == count
+    assert len(devices.team_for(model.core, batch_size).devices) == count
 
 
 def test_cores_share_one_copy_of_the_data():
