@@ -1,1 +1,52 @@
 """Exporting a model for other runtimes."""
+
+from pathlib import Path
+
+from dalang.interp.registry import builtin
+from dalang.nn import export
+from dalang.nn.model import Model
+
+CHAPTER = "Training"
+
+
+@builtin
+def export_onnx(model: Model, path: Path) -> None:
+    """Write a model's prediction to an ONNX file, which runs without Dalang.
+
+    Args:
+        model: Any Model that knows the size of its samples, as a trained one does.
+        path: Where to write, by custom a name that ends in ".onnx". A file that is there is
+            replaced.
+
+    Returns:
+        Nothing.
+
+    Examples:
+        net = mlp_regressor(2, [8], seed = 1).learn_one([1, 2], 70)
+        net.export_onnx("net.onnx")
+        print(file_exists("net.onnx"))
+
+        # A model from fit_table gets an input for each column, text ones included.
+        penguins = read_csv("penguins.csv")
+        fit_table(penguins, "species", seed = 1).export_onnx("penguins.onnx")
+        print(file_exists("penguins.onnx"))
+
+    How it works:
+        The file gives what `predict` gives, scaling included, for any number of samples. It takes
+        64-bit numbers under the name "input" and gives them under "output"; a graph keeps its own
+        names. A classifier's labels are in the metadata, as a JSON list under "classes".
+
+        The layers' own code is traced and converted, so your functions go along. Before the file
+        is written, it is run in ONNX Runtime beside the model, and a difference is an error. It
+        cannot be trained further: `save_model` is for that. It needs Dalang's `onnx` extra.
+
+    See also:
+        save_model, predict
+    """
+    features = model.encoding["features"] if model.encoding else []
+    graph = export.to_onnx(model, taken=[feature["name"] for feature in features])
+    if features:
+        from dalang.builtins.models.export_columns import taking_columns
+
+        graph = taking_columns(graph, features)
+    export.write(graph, path)

@@ -1,0 +1,107 @@
+"""A model's prediction as an ONNX graph, for other runtimes. See docs/onnx.md."""
+
+import contextlib
+import json
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dalang.base.errors import DalangError
+from dalang.base.extras import import_extra
+from dalang.base.files import replacing
+from dalang.base.wording import listing
+from dalang.nn import runtime
+from dalang.nn.absence import ABSENT
+from dalang.nn.activations import name_of
+from dalang.nn.export import converter, ports, trial
+from dalang.nn.kernels import PORTABLE
+from dalang.nn.layers import Mode
+from dalang.nn.model import Model
+from dalang.nn.prediction import in_own_units
+from dalang.nn.runtime import Tensor
+from dalang.nn.step import Forward
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+_LARGEST_FILE = 2e9  # bytes; ONNX's own limit is 2 GiB, and the operations need some of that
+_UNCONVERTED = "`mod`, `\\`, `inv`, `det` and `svd`"
+
+
+def to_onnx(model: Model, taken: Collection[str] = ()) -> "ModelProto":
+    """A graph that has been seen to give what `predict` gives. It uses no name that is `taken`."""
+    if model.state.weights.nbytes > _LARGEST_FILE:
+        raise DalangError(
+            f"an ONNX file holds {_LARGEST_FILE / 1e9:g} GB of weights, "
+            f"but this model has {model.state.weights.nbytes / 1e9:.3g} GB"
+        )
+    runtime.start()
+    import_extra("jax2onnx", "onnx", "export_onnx")
+    fixed = ports.sample_shapes(model)
+    if (varying := ports.with_any_length(model, fixed)) != fixed:
+        with contextlib.suppress(_Unexportable):  # some layers can only be traced at one length
+            return _tried(model, varying, taken)
+    return _tried(model, fixed, taken)
+
+
+def write(graph: "ModelProto", path: Path) -> None:
+    """Replace `path` with the graph and its weights."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(graph.SerializeToString())
+
+
+class _Unexportable(DalangError):
+    def __init__(self, model: Model, cause: str) -> None:
+        layers = [inner for layer in model.layers for inner in layer.walk()]
+        used: list[Any] = [getattr(layer, "f", layer.last_activation) for layer in layers]
+        own = dict.fromkeys(name_of(function) for function in used if callable(function))
+        hint = f"write {listing(own)} with simpler builtins: {_UNCONVERTED} do not convert"
+        super().__init__(f"this model cannot be exported: {cause}", hint if own else None)
+
+
+def _tried(model: Model, shapes: Sequence[ports.Sizes], taken: Collection[str]) -> "ModelProto":
+    inputs, outputs = ports.names(model, taken)
+    batches = {name: ("batch", *shape) for name, shape in zip(inputs, shapes, strict=True)}
+    expected = trial.predictions(model, shapes)
+    try:
+        graph = converter.convert(lambda *given: _predict(model, given), batches, outputs)
+        agrees = trial.agrees(model, graph, expected)
+    except Exception as error:  # neither library has a base class for its errors
+        reason = str(error).partition("\n")[0][:200]
+        raise _Unexportable(model, f"it has no working form in ONNX ({reason})") from error
+    if not agrees:
+        raise _Unexportable(model, "in ONNX Runtime it does not give what `predict` gives")
+    graph.producer_name, graph.producer_version = "dalang", ""
+    for name, output in zip(outputs, model.outputs, strict=True):
+        if output.classes is not None and not output.independent:
+            # Labels that are numbers are whole ones.
+            labels = [int(x) if isinstance(x, float) else x for x in output.classes]
+            key = f"classes.{name}" if len(outputs) > 1 else "classes"
+            graph.metadata_props.add(key=key, value=json.dumps(labels))
+    return graph
+
+
+def _predict(model: Model, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """`predict` on traced 64-bit batches, whose size is not known."""
+    import jax
+
+    forward = Forward.of(model, logits=False)
+
+    # Layers work with a known number of rows. In prediction, no row depends on another.
+    def one_row(*row: Tensor) -> list[Tensor]:
+        params, state = jax.tree.map(jax.numpy.asarray, (model.params, model.state))
+        outputs, _ = forward.run(params, state, Mode(), [x[None] for x in row])
+        return [out[0] for out in outputs]
+
+    narrowed = []
+    for x, port, optional in zip(inputs, model.inputs, model.network.optional, strict=True):
+        x = (x if port.origin is None else x - port.origin).astype("float32")
+        narrowed.append(jax.numpy.where(jax.numpy.isnan(x), ABSENT, x) if optional else x)
+    before = PORTABLE.set(True)
+    try:
+        with jax.enable_x64(False):
+            outputs = jax.vmap(one_row)(*narrowed)
+    finally:
+        PORTABLE.reset(before)
+    parts = zip(outputs, model.state.target_scales, model.outputs, strict=True)
+    return [in_own_units(out.astype("float64"), scale, port.origin) for out, scale, port in parts]

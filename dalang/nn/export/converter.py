@@ -1,0 +1,73 @@
+"""Turning a JAX function into an ONNX graph with jax2onnx, and leaving JAX as it was.
+
+While it traces, jax2onnx swaps `jax.numpy`'s functions for its own in the whole process. Whatever
+another thread traces then fails to compile, and stays in JAX's caches. So the swap is turned off,
+and only the converters of JAX's own primitives are loaded: they need no swap, and they load in a
+tenth of the time. This is one reason why the release of jax2onnx is pinned.
+"""
+
+import contextlib
+import functools
+import importlib
+import logging
+import pkgutil
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+from unittest import mock
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+OPSET = 21
+
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def convert(
+    function: Callable[..., Any], inputs: Mapping[str, Sequence[int | str]], outputs: Sequence[str]
+) -> "ModelProto":
+    """A graph of 64-bit inputs with these names and shapes. A size that is a name may vary."""
+    import jax
+    import jax2onnx
+    import onnx_ir
+    from jax2onnx.converter import conversion_api
+    from onnx_ir.passes import common as passes
+
+    blank: Any = jax.ShapeDtypeStruct
+    with (
+        _ONE_AT_A_TIME,
+        mock.patch.object(conversion_api, "_activate_plugin_worlds", contextlib.nullcontext),
+        jax.enable_x64(),
+    ):
+        _load_converters()
+        converted = jax2onnx.to_onnx(
+            function,
+            [blank(shape, "float64") for shape in inputs.values()],
+            model_name="dalang",
+            opset=OPSET,
+            input_names=list(inputs),
+            output_names=outputs,
+        )
+    # It leaves constants that nothing uses, and ONNX Runtime would warn of each.
+    graph = onnx_ir.serde.deserialize_model(converted)
+    passes.LiftSubgraphInitializersToMainGraphPass()(graph)
+    passes.RemoveUnusedNodesPass()(graph)
+    # Its notes of inner shapes can confuse two loops' lengths. A runtime infers the right ones.
+    for node in graph.graph:
+        for value in node.outputs:
+            if not value.is_graph_output():
+                value.shape = value.type = None
+    return onnx_ir.serde.serialize_model(graph)
+
+
+@functools.cache
+def _load_converters() -> None:
+    # A host that collects logs still gets its warnings, but they are not printed for want of one.
+    logging.getLogger("jax2onnx").addHandler(logging.NullHandler())
+    for family in ("core", "lax"):
+        package = importlib.import_module(f"jax2onnx.plugins.jax.{family}")
+        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
+    for primitive in ("stack", "tile", "unstack"):  # it keeps these with `jax.numpy`'s functions
+        importlib.import_module(f"jax2onnx.plugins.jax.numpy.{primitive}")

@@ -1,0 +1,89 @@
+"""Trying an exported graph in ONNX Runtime, beside the model that it came from."""
+
+import math
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.nn.export.ports import Sizes, lengthened
+from dalang.nn.model import Model
+from dalang.nn.prediction import predict
+from dalang.nn.samples import Arrays, by_name
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+_ROWS = 7
+_TOLERANCE = 1e-3  # of an output's size: far above rounding, and far below a wrong operation
+
+
+class Case(NamedTuple):
+    """Made-up samples, and what `predict` gives for them."""
+
+    inputs: Arrays
+    outputs: Arrays
+
+
+def predictions(model: Model, shapes: Sequence[Sizes]) -> list[Case]:
+    """A case for the sizes of training, and another if lengths may vary."""
+    network, random, cases = model.network, np.random.default_rng(0), []
+    for sizes in dict.fromkeys(tuple(lengthened(model, shapes, by)) for by in (0, 1)):
+        inputs = tuple(_made_up(model, index, size, random) for index, size in enumerate(sizes))
+        outputs = predict(model, dict(zip(network.input_names, inputs, strict=True)))
+        cases.append(Case(inputs, by_name(network.output_names, outputs, "the prediction")))
+    return cases
+
+
+def _made_up(
+    model: Model, index: int, shape: tuple[int, ...], random: np.random.Generator
+) -> NDArray[np.float64]:
+    """Samples like those that an input was trained on."""
+    if count := model.network.index_counts[index]:
+        return random.integers(int(count) if count < math.inf else 2, size=(_ROWS, *shape)).astype(
+            float
+        )
+    x = random.normal(size=(_ROWS, *shape))
+    x.T[...] *= np.geomspace(0.25, 4, _ROWS)  # from quiet to loud, to close and open gates
+    x[::2] = abs(x[::2])  # a function may take a root or a logarithm
+    scale, origin = model.state.input_scales[index], model.inputs[index].origin
+    return x if scale is None or origin is None else scale.restore(x) + origin
+
+
+def agrees(model: Model, graph: "ModelProto", cases: Sequence[Case]) -> bool:
+    """Whether the graph gives each case's outputs, for all its rows and for one alone."""
+    # Unless told otherwise before it loads, ONNX Runtime reports on its use over the network.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # its errors are raised too
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(
+        graph.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )
+    names = [port.name for port in graph.graph.input]
+    for inputs, outputs in cases:
+        for rows in (_ROWS, 1):
+            found = session.run(None, {n: x[:rows] for n, x in zip(names, inputs, strict=True)})
+            for index, (out, wanted) in enumerate(zip(found, outputs, strict=True)):
+                if not _is_close(
+                    _standard(model, index, out), _standard(model, index, wanted[:rows])
+                ):
+                    return False
+    return True
+
+
+def _standard(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[np.float64]:
+    """An output in the network's units, where no tiny scale or far origin hides a fault."""
+    scale, origin = model.state.target_scales[index], model.outputs[index].origin
+    return out if scale is None or origin is None else scale.standardise(out - origin)
+
+
+def _is_close(found: NDArray[np.float64], wanted: NDArray[np.float64]) -> bool:
+    size = abs(wanted[np.isfinite(wanted)]).max(initial=0.01)
+    return found.shape == wanted.shape and np.allclose(
+        found, wanted, rtol=0, atol=_TOLERANCE * size, equal_nan=True
+    )
