@@ -1,10 +1,14 @@
 """Reading a CSV file one row at a time, in constant memory, as the rows arrive."""
 
+import contextlib
+import functools
 import itertools
 import math
 import operator
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from dalang.base.errors import DalangError
 from dalang.data import sources
@@ -19,7 +23,7 @@ Row = dict[str, Cell]
 Report = Callable[[DalangError], None]
 _Convert = Callable[[str], Cell]
 _ROWS_A_SUM = 64  # adding a column at a time is quicker than a row at a time
-_POINT = ["."]
+_PLAIN_NUMBER = re.compile(r"-?\d+\.?\d*", re.ASCII)  # quicker to tell than by `is_number`
 
 
 def read_rows(path: Path, options: CsvOptions, report: Report | None = None) -> Iterator[Row]:
@@ -98,9 +102,11 @@ class _RowReader:
         self.layout = layout
         self.columns = ColumnReader(layout, options)
         self.converters = [self._undecided(index) for index in range(len(layout.names))]
+        # Python's own `float` reads most cells of a column that is known to have a decimal point.
+        self._pointed, self._quick = [False] * len(layout.names), self.converters.copy()
         self.sums = dict.fromkeys(layout.top.number_columns & {*range(len(layout.names))}, 0.0)
         self.count = 0
-        self._unsummed: list[list[Cell]] = []
+        self._unsummed: list[list[Any]] = []
         rows = [row.cells for row in sample if not says_total(row.cells)]
         for index, cells in enumerate(zip(*rows, strict=True)):
             self._decide(index, list(cells))
@@ -108,27 +114,42 @@ class _RowReader:
     def read(self, record: Record) -> Row:
         if record.fault:
             raise _BadRow(self.layout.bad_row(record))
-        values: list[Cell] = []
-        try:
-            values += map(operator.call, self.converters, record.cells)
-        except ValueError as expected:
-            name, cell = self.layout.names[len(values)], record.cells[len(values)]
-            message = (
-                f'line {record.line} of {self.layout.source} has "{cell[:40]}" '
-                f"in the column `{name}`, which holds {expected}"
-            )
-            hint = f'write bad_rows = "skip" to go on, or text = "{name}" to read it as text'
-            raise _BadRow(DalangError(message, hint)) from None
+        values = self._quick_values(record.cells) or self._values(record)
         self.count += 1
         self._unsummed.append(values)
         if len(self._unsummed) == _ROWS_A_SUM:
             self._add_up()
-        return dict(zip(self.layout.names, values, strict=False))
+        return dict(zip(self.layout.names, values))  # noqa: B905 (a keyword makes it slower)
+
+    def _quick_values(self, cells: list[str]) -> list[Any] | None:
+        if "_" in "".join(cells) and "_" in "".join(itertools.compress(cells, self._pointed)):
+            return None
+        try:
+            values = [*map(operator.call, self._quick, cells)]
+        except ValueError:
+            return None
+        numbers: Any = itertools.compress(values, self._pointed)
+        return values if math.hypot(*numbers) < LARGEST_EXACT else None
+
+    def _values(self, record: Record) -> list[Cell]:
+        values = []
+        for convert, cell in zip(self.converters, record.cells, strict=True):
+            try:
+                values.append(convert(cell))
+            except ValueError as expected:
+                name = self.layout.names[len(values)]
+                message = (
+                    f'line {record.line} of {self.layout.source} has "{cell[:40]}" '
+                    f"in the column `{name}`, which holds {expected}"
+                )
+                hint = f'write bad_rows = "skip" to go on, or text = "{name}" to read it as text'
+                raise _BadRow(DalangError(message, hint)) from None
+        return values
 
     def _add_up(self) -> None:
         for index, cells in enumerate(zip(*self._unsummed, strict=True)):
             if index in self.sums:
-                self.sums[index] += sum([x for x in cells if type(x) is float and x == x])
+                self.sums[index] += _sum_of_numbers(cells)
         self._unsummed.clear()
 
     def is_total(self, cells: list[str]) -> bool:
@@ -147,34 +168,35 @@ class _RowReader:
         """Choose a column's type, unless these cells are all gaps."""
         name = self.layout.names[index]
         if name in self.columns.options.text:
-            self.converters[index] = lambda cell: cell or None
+            self.converters[index] = self._quick[index] = lambda cell: cell or None
             return True
-        words, numbers = sum(map(is_word, cells)), sum(map(is_number, cells))
+        others = list(itertools.filterfalse(_PLAIN_NUMBER.fullmatch, cells))
+        words = sum(map(is_word, others))
+        numbers = len(cells) - len(others) + sum(map(is_number, others))
         if not words and not numbers and all(cell in GAPS or len(cells) == 1 for cell in cells):
             return False
         if words <= max(1, numbers // 10) < numbers:  # a few words among numbers are bad rows
             cells = [cell for cell in cells if not is_word(cell)]
         column = self.columns.read(name, cells)
         if not isinstance(column, tuple) and is_text(column):
-            self.converters[index] = to_text
+            self.converters[index] = functools.lru_cache(256)(to_text)
         elif any(cell.lower() in TRUTHS for cell in cells):
             self.converters[index] = _truth
         else:
-            self.converters[index] = self._number(name, cells)
+            marks = self.columns.options.decimal or ".,"
+            fitting = [m for m in marks if all(to_number(cell, m) is not None for cell in cells)]
+            self.converters[index] = self._number(name, fitting)
+            self._pointed[index] = fitting == ["."]
+        self._quick[index] = float if self._pointed[index] else self.converters[index]
         return True
 
-    def _number(self, name: str, cells: list[str]) -> _Convert:
-        marks = self.columns.options.decimal or ".,"
-        fitting = [m for m in marks if all(to_number(cell, m) is not None for cell in cells)]
+    def _number(self, name: str, fitting: list[str]) -> _Convert:
+        """`fitting` holds the decimal marks that the column may still have."""
 
         def convert(cell: str) -> float:
             nonlocal fitting
-            if (fitting == _POINT and "_" not in cell) or cell.isdecimal():
-                try:  # the commonest cells, without the cost of a call
-                    if abs(plain := float(cell)) < LARGEST_EXACT:
-                        return plain
-                except ValueError:
-                    pass
+            if cell.isdecimal() and len(cell) < 16:
+                return float(cell)
             number = to_number(cell, fitting[0])
             if (
                 len(fitting) > 1
@@ -192,6 +214,13 @@ class _RowReader:
             return number
 
         return convert
+
+
+def _sum_of_numbers(cells: tuple[Any, ...]) -> float:
+    with contextlib.suppress(TypeError):  # there is text among them
+        if type(cells[0]) is float and not math.isnan(total := sum(cells)):
+            return float(total)
+    return sum(x for x in cells if type(x) is float and x == x)
 
 
 def _truth(cell: str) -> float | bool:

@@ -50,7 +50,11 @@ def records(
     while line := unread.popleft() if unread else next(source, ""):
         comment_like = ("#" in line or "`" in line) and starts_like_comment(line)
         if '"' not in line:
-            yield _record((number, [*map(str.strip, line.split(at))], comment_like, None, False))
+            bare = line.removesuffix("\n")
+            cells = bare.split(at)
+            if " " in bare or not bare.isprintable():
+                cells = [*map(str.strip, cells)]
+            yield _record((number, cells, comment_like, None, False))
             number += 1
             continue
         borrowed.clear()
