@@ -14,7 +14,7 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import counted
 from dalang.interp import generic, indexing
 from dalang.interp.arrays import SOLE_REFERENCES, Array, GrowingArray, namespace, unwrap
-from dalang.interp.elements import NOT_PLAIN, position
+from dalang.interp.elements import NOT_PLAIN, computed_element, position
 from dalang.interp.printing import describe
 from dalang.interp.values import List, Record, Value, to_value
 
@@ -80,27 +80,28 @@ def _changed(
         return container
     if not path:
         return change(container, unshared)
-    step = path[0]
-    part = (
-        generic.get_field(container, step)
-        if isinstance(step, str)
-        else indexing.get_index(container, *step)
-    )
-    held_directly = type(container) is Record or (
-        type(container) is List and type(step[0]) is float
-    )
+    step, kind = path[0], type(container)
+    if isinstance(step, str):
+        part = generic.get_field(container, step)
+    elif len(step) == 1 and kind is not Array:
+        part = computed_element(container, step[0])
+    else:
+        part = indexing.get_index(container, *step)
+    held_directly = kind is Record or (kind is List and type(step[0]) is float)
     sole = unshared and held_directly and getrefcount(part) == SOLE_REFERENCES + 1  # and `part`
-    return _with_part(container, step, _changed(part, path[1:], sole, change, offer), unshared)
+    changed = _changed(part, path[1:], sole, change, offer)
+    return container if sole and changed is part else _with_part(container, step, changed, unshared)
 
 
 def _with_part(container: Value, step: Step, item: Value, unshared: bool) -> Value:
-    if (
-        type(container) is Record
-        and unshared
-        and (isinstance(step, str) or list(map(type, step)) == [str])
-    ):
-        container[step if isinstance(step, str) else step[0]] = item
-        return container
+    if unshared:
+        key = step if isinstance(step, str) else step[0] if len(step) == 1 else None
+        if type(container) is Record and type(key) is str:
+            container[key] = item
+            return container
+        if type(container) is List and (at := position(key)) is not None and at < len(container):
+            container[at] = item
+            return container
     if isinstance(step, str):
         return to_value(generic.with_field(container, step, item))
     if isinstance(container, Array):

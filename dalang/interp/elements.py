@@ -11,7 +11,7 @@ import numpy as np
 
 from dalang.interp.arrays import Array, GrowingArray
 from dalang.interp.indexing import Span, get_index
-from dalang.interp.values import List, Value
+from dalang.interp.values import List, Record, Value
 
 NOT_PLAIN = (AttributeError, BufferError, IndexError, NotImplementedError, TypeError)
 _WHOLE_AXIS = Span(None, None)
@@ -37,6 +37,8 @@ def element(value: Value, at: Any, index: Value) -> Value:
 def computed_element(value: Value, index: Value) -> Value:
     if type(index) is float and index >= 0.0 and index.is_integer():
         return element(value, trunc(index), index)
+    if type(value) is Record and type(index) is str and index in value:
+        return value[index]
     return get_index(value, index)
 
 

@@ -10,7 +10,7 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted, sizes
 from dalang.interp import generic
-from dalang.interp.arrays import Array, is_traced, namespace, unwrap, wrap
+from dalang.interp.arrays import FLOAT, Array, is_traced, namespace, unwrap, wrap
 from dalang.interp.printing import describe, show
 from dalang.interp.values import List, Record, Value, to_value, type_name
 
@@ -94,6 +94,10 @@ def _check_mask(mask: Any, shape: tuple[int, ...]) -> None:
         raise DalangError(f"the mask has size {sizes(mask.shape)}, but it must have {sizes(shape)}")
 
 
+def _only_numbers_and_slices(data: Any, indices: tuple[Value, ...]) -> bool:
+    return len(indices) <= data.ndim and _NOT_SELECTIONS.issuperset(map(type, indices))
+
+
 def _resolved(indices: tuple[Value, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
     if len(indices) == 1:
         return (resolve(indices[0], shape[0], "row" if len(shape) == 2 else "index"),)
@@ -173,7 +177,7 @@ def get_index(value: Value, *indices: Value) -> Value:
 @index.register(Array)
 def _index_array(value: Array, indices: tuple[Value, ...]) -> Value:
     data = value.data
-    if len(indices) <= data.ndim and _NOT_SELECTIONS.issuperset(map(type, indices)):
+    if _only_numbers_and_slices(data, indices):
         key = _resolved(indices, data.shape)
     else:
         key, _ = _array_key(value, indices)
@@ -207,8 +211,13 @@ def _untraced(key: Any) -> Any:
 def write_array(value: Array, indices: tuple[Value, ...], item: Value, unshared: bool) -> Array:
     """`with_index` for an array, in place if `unshared` says that only the caller holds it."""
     in_place = unshared and value.owns_its_data()
-    key, part = _array_key(value, indices)
     new = unwrap(item)
+    if in_place and value.data.dtype is FLOAT and _only_numbers_and_slices(value.data, indices):
+        place = value.data[(*_resolved(indices, value.data.shape), ...)]
+        if type(new) is float or (type(new) is np.ndarray and new.shape == place.shape):
+            place[...] = new
+            return value
+    key, part = _array_key(value, indices)
     if new is None:
         hint = "a List can hold any value" if not isinstance(item, List) else "use vector(list)"
         raise DalangError(f"an array holds Numbers or Bools, but this is {describe(item)}", hint)
@@ -218,8 +227,8 @@ def write_array(value: Array, indices: tuple[Value, ...], item: Value, unshared:
     elif len(given) > len(part) or any(
         m not in (1, n) for m, n in zip(given[::-1], part[::-1], strict=False)
     ):
-        place = f"a place of size {sizes(part)}" if part else "one element"
-        raise DalangError(f"cannot put {describe(item)} into {place}")
+        room = f"a place of size {sizes(part)}" if part else "one element"
+        raise DalangError(f"cannot put {describe(item)} into {room}")
     data = value.data
     stays_bool = data.dtype == bool and (
         isinstance(new, bool) or getattr(new, "dtype", None) == np.bool_

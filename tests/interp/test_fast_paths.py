@@ -152,6 +152,7 @@ def test_shortcuts_for_arrays_change_neither_the_result_nor_a_variable(code, siz
         't.x[i] = t.x[i + 1] + 1; t[i, "x"] += 1',
         't.name[i] = t.name[i + 1] + "y"',
         'items[i] = "a"',
+        't[i, :] = {name = "a", x = i}',
         'r.t.x[i] = r.t.x[i + 1] + 1; r.t[i, "x"] += 1',
         'r.tables[0].name[i] = "y"',
     ],
@@ -246,3 +247,14 @@ def test_a_cell_of_a_nested_table_is_seen_through_its_own_holder_alone():
         [whole.t.x[0], inner.x[0], column[0], r.twin.x[0], r.t.x[0]]
     """)
     assert found.tolist() == [3, 4, 5, 6, 8]
+
+
+def test_a_row_written_in_place_is_written_whole_or_not_at_all():
+    found = dalang.Engine().run("""
+        t = table({x = [1, 2], name = ["a", "b"]})
+        t[0, :] = {x = 3, name = "c"}; t[0] = {x = 4, name = "d"}
+        names = t.name; x = t.x; t[1, :] = {x = 5, name = "e"}; t[1, :] = {x = 6, name = "f"}
+        try; t[0, :] = {x = 7, name = 8}; catch e; end
+        string((x, names, t.x, t.name))
+    """)
+    assert found == '([4, 2], ("d", "b"), [4, 6], ("d", "f"))'

@@ -98,26 +98,36 @@ def _(table: Table, indices: tuple[Value, ...], item: Value) -> Table:
 
 @assignment.store_in_place.register(Table)
 def _(table: Table, path: tuple[assignment.Step, ...], item: Value) -> bool:
-    """`t.x[i] = v` or `t[i, "x"] = v`, when nothing else holds the column."""
+    """`t.x[i] = v`, `t[i, "x"] = v` or `t[i, :] = record`, when nothing else holds the columns."""
     match path:
         case [str(name) | [str(name)], [float(row)]] | [[float(row), str(name)]]:
-            column = table.columns.get(name)
+            cells = {name: item}
+        case [[float(row)] | [float(row), indexing.Span(None, None)]] if (
+            isinstance(item, Record) and item.keys() == table.columns.keys()
+        ):
+            cells = item
         case _:
             return False
-    if column is None or _CELL_KINDS.get(type(item)) != column.dtype.kind:
+    if not all(_is_free_for(table.columns.get(name), cell) for name, cell in cells.items()):
+        return False
+    at, lists = indexing.resolve(row, table.height, "row"), _LISTS.get(table, {})
+    for name, cell in cells.items():
+        table.columns[name][at] = cell
+        listed = lists.pop(name, None)
+        if listed is not None and getrefcount(listed) == SOLE_REFERENCES:
+            listed[at] = cell
+            lists[name] = listed
+    return True
+
+
+def _is_free_for(column: Column | None, cell: Value) -> bool:
+    """Whether a Table's column can take this cell as it is, with nothing else seeing it."""
+    if column is None or _CELL_KINDS.get(type(cell)) != column.dtype.kind:
         return False
     # The Table holds it, and so does `column`.
-    if getrefcount(column) > SOLE_REFERENCES + 1 or not (
+    return getrefcount(column) <= SOLE_REFERENCES + 1 and (
         column.flags.owndata and column.flags.writeable
-    ):
-        return False
-    at = indexing.resolve(row, table.height, "row")
-    column[at] = item
-    listed = _LISTS.get(table, {}).pop(name, None)
-    if listed is not None and getrefcount(listed) == SOLE_REFERENCES:
-        listed[at] = item
-        _LISTS[table][name] = listed
-    return True
+    )
 
 
 def _parts(names: list[str], item: Value, one_row: bool) -> dict[str, Value]:
