@@ -1,5 +1,7 @@
 """Using a model that has a code: encoding, decoding, and measuring what is lost on the way."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -51,12 +53,27 @@ def reconstruction_error(model: Model, X: Data) -> Values:
     return _as_given(np.einsum("ij,ij->i", errors, errors) / errors.shape[1], X, batch)
 
 
+def _kept(make: Callable[[Model], Model]) -> Callable[[Model], Model]:
+    """Keep the result with the model, since making it takes longer than encoding a sample."""
+
+    @functools.wraps(make)
+    def kept(model: Model) -> Model:
+        if make.__name__ not in (held := vars(model)):
+            held[make.__name__] = make(model)
+        half: Model = held[make.__name__]
+        return half
+
+    return kept
+
+
+@_kept
 def encoder(model: Model) -> Model:
     """The model up to its code."""
     half = _half(model, slice(_require_code(model).network.code), "encode")
     return replace(half.with_state(target_scales=(None,)), outputs=(Output(),))
 
 
+@_kept
 def decoder(model: Model) -> Model:
     """The model from its code on."""
     code = encoder(model).network.out_shapes([model.inputs[0].shape])[0]
@@ -76,7 +93,7 @@ def _half(model: Model, places: slice, does: Any) -> Model:
 def _require_code(model: Model) -> Model:
     if model.network.code is None:
         raise DalangError(
-            f"this model is a {model.kind}, which has no code",
+            f"this {model.kind} has no code",
             "incremental_pca, autoencoder and forecaster make models that have one",
         )
     if model.solved and not model.steps:

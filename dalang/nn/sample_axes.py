@@ -25,6 +25,9 @@ def as_batches(
     if one and not model.steps:  # an embedding takes a bare token, or any array of them
         pairs = zip(given, model.inputs, strict=True)
         given = [x[None] if x.size > 1 and not port.shape else x for x, port in pairs]
+    if not one and any(model.network.optional):  # a lacking payload tells no count of samples
+        pairs = zip(given, model.inputs, strict=True)
+        given = [x[:, None] if x.ndim == 1 and port.shape == (1,) else x for x, port in pairs]
     given = [_with_channel(x, port.shape) for x, port in zip(given, model.inputs, strict=True)]
     errors = []
     for inputs in _readings(given, model.inputs, one):

@@ -1,5 +1,6 @@
 """Encoders, and models as layers, as a script uses them."""
 
+import io
 import re
 from pathlib import Path
 
@@ -145,6 +146,16 @@ def test_a_model_layer_hands_on_tokens_and_logits():
         evaluate(f"{setup}net.predict([0, 3])")
 
 
+def test_the_film_example_learns_from_what_it_sees(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    for display in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(display, raising=False)
+    output = io.StringIO()
+    dalang.Engine(stdout=output).run_file(ROOT / "examples/film.da")
+    naive, network = map(float, re.findall(r"  (\d+\.\d\d)\n", output.getvalue()))
+    assert network < 0.8 * naive
+
+
 @pytest.mark.parametrize(
     ("code", "message"),
     [
@@ -158,11 +169,11 @@ def test_a_model_layer_hands_on_tokens_and_logits():
         ("pca.fit(X, lr = 0.1)", "`lr` has no effect on an incremental_pca"),
         ("pca.fit(X, patience = 3)", "`patience` has no effect"),
         ("pca.compile(replay = 3)", "`replay` has no effect"),
-        ("pca.backward(X, X)", "has no parameters"),
+        ("sequential(model_layer(pca)).backward(X, X[:, 0:1])", "has no parameters"),
         ("pca.predict_class(X)", "predicts numbers, not classes"),
         ("pca.decode([1, 2, 3])", "code has 2 values, but Z has size 3"),
         ("pca.components = X", "cannot be set"),
-        ("mlp_regressor(3, []).encode(X)", "mlp_regressor, which has no code"),
+        ("mlp_regressor(3, []).encode(X)", "this mlp_regressor has no code"),
         ("mlp_regressor(3, []).components", "no field `components`"),
         ("forecaster(3, 2, 2).reconstruction_error(X)", "does not rebuild its input"),
         ("forecaster(3, 2, 2).fit(X)", "needs targets"),

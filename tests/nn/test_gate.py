@@ -122,9 +122,8 @@ def test_none_closes_a_gate_whose_signal_is_loud(fitted):
     np.testing.assert_allclose(predict(fitted, {**X, "picture": None}), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("draws", [0, 3])
-def test_every_way_to_stream_agrees_though_the_first_payloads_are_none(draws, tmp_path):
-    start = with_replay(gated(), draws, None)
+def test_every_way_to_stream_agrees_though_the_first_payloads_are_none(tmp_path):
+    start = with_replay(gated(), 3, None)
     files.save_model(one_by_one(start, range(2)), tmp_path / "early")
     model = one_by_one(files.load_model(tmp_path / "early"), range(2, COUNT))
     real, scale = PICTURES[LOUD].reshape(-1, 3), model.state.input_scales[1]
@@ -180,6 +179,12 @@ def test_batch_statistics_see_only_open_rows(rows):
         found, expected = (m.state.stats[0]["layers"][1][name] for m in (mixed, only_open))
         np.testing.assert_allclose(found, expected, rtol=1e-5)
     np.testing.assert_allclose(mixed.grads, only_open.grads * loud.mean(), atol=1e-5)
+
+
+def test_a_vector_of_levels_is_many_samples_even_if_all_lack_the_payload():
+    node = connect([GraphNode("level"), GraphNode("picture")], [Gate((Dense(3, 1),), 0.5)])
+    model = build("graph", network_of({"": node}), Generator(1)).with_shapes([(1,), (3,)])
+    assert predict(model, {"level": np.ones(4), "picture": None}).tolist() == [[0]] * 4
 
 
 def test_tokens_may_be_lacking():

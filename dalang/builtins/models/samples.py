@@ -30,7 +30,7 @@ Targets: TypeAlias = Annotated[Value, Accepts("an array, a List or a Record", la
 def inputs(model: Model, X: Value) -> Data:
     if context().tracing:
         raise DalangError("a model cannot be used inside a traced function")
-    if isinstance(X, Record) and any(model.network.optional):
+    if isinstance(X, Record) and model.network.reads_raw:
         return {name: _samples_or_none(part, f"X.{name}") for name, part in X.items()}
     if model.encoding is None:
         return _data(X, "X")
@@ -40,6 +40,8 @@ def inputs(model: Model, X: Value) -> Data:
 
 
 def targets(model: Model, Y: Value) -> Data:
+    if model.solved:
+        raise DalangError(f"an {model.kind} takes no targets", "leave them out")
     return _data(Y, "Y")
 
 
@@ -50,10 +52,8 @@ def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[An
     only `scoring` can take a new label.
     """
     encoded: Any = inputs(model, X)
-    if model.network.rebuilds and (Y is None or Y is X):
+    if model.network.rebuilds and Y is None:
         return encoded, encoded
-    if model.solved:
-        raise DalangError(f"an {model.kind} takes no targets", "leave them out")
     if model.encoding is None:
         if Y is None:
             raise DalangError(
@@ -133,7 +133,7 @@ def _data(value: Value, title: str) -> Data:
 
 
 def _samples_or_none(value: Value, title: str) -> Any:
-    """For a model with a gate: an array, `none`, or a List with either for each sample."""
+    """For a model that may hold a gate: an array, `none`, or a List with either for each sample."""
     if value is None:
         return None
     if isinstance(value, List) and any(item is None or type(item) is Array for item in value):

@@ -133,7 +133,7 @@ def submit(learner: Learner, x: Value, y: Value = None) -> None:
     model = learner.model
     if model.encoding is not None and learner.settings.protect and _is_spoilt(model, x, y):
         learner.submit(math.nan, math.nan)
-    elif y is None or model.encoding is not None or model.network.rebuilds or context().tracing:
+    elif y is None or model.encoding is not None or context().tracing:
         learner.submit(*samples.pair(model, x, y))
     else:
         learner.submit(

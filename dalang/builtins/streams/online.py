@@ -52,7 +52,7 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     See also:
         predict_one, compile, prequential, start_learner, fit
     """
-    if y is None or model.encoding is not None or model.network.rebuilds or context().tracing:
+    if y is None or model.encoding is not None or context().tracing:
         return online.learn_one(model, *samples.pair(model, x, y))
     return online.learn_one(
         model,

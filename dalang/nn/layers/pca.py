@@ -25,7 +25,7 @@ from dalang.nn.runtime import Tensor
 Decomposer: TypeAlias = Callable[[Tensor], tuple[Tensor, Tensor]]
 """Gives a matrix's singular values, largest first, and its right singular vectors as rows."""
 
-MEMORY = 1_000_000  # samples; a smaller share than one of these is lost in 32 bits
+MEMORY = 100_000  # samples; with a smaller share than one of these, 32-bit rounding tells
 SPARE = 2  # components beyond those asked for, in which a new direction can gather its evidence
 _FAINT = 1e-6  # beside the first component, a smaller deviation is rounding
 _UNRELATED = 1e-3  # an axis with less than this in common with the one before it is new
@@ -103,6 +103,7 @@ class Pca(Layer):
                 out = out.reshape(len(x), *self.input_shape)
             if mode.training and self.does != "decode":
                 rows = jax.lax.stop_gradient(rows)
+                stats = {**stats, "count": jnp.minimum(stats["count"], MEMORY)}
                 if len(rows) == 1:
                     stats = self._including_one(stats, rows[0])
                 else:
@@ -116,7 +117,7 @@ class Pca(Layer):
         xp = rows.__array_namespace__()
         ones = xp.ones(len(rows), rows.dtype) if real is None else real.astype(rows.dtype)
         weights = ones * (1 - self.forget) ** (ones.sum() - xp.cumsum(ones))
-        before = xp.minimum(stats["count"] * (1 - self.forget) ** ones.sum(), MEMORY)
+        before = stats["count"] * (1 - self.forget) ** ones.sum()
         count = before + weights.sum()
         centre = weights @ rows / weights.sum()
         step, share = centre - stats["mean"], weights.sum() / count
@@ -137,7 +138,7 @@ class Pca(Layer):
         import jax.numpy as jnp
 
         axes, kept = stats["axes"], len(stats["axes"])
-        count = jnp.minimum(stats["count"] * (1 - self.forget), MEMORY) + 1
+        count = stats["count"] * (1 - self.forget) + 1
         step, share = row - stats["mean"], 1 / count
         along = axes @ step
         rough = step - along @ axes
