@@ -1,6 +1,7 @@
 """Finding the values in a model's data that its compiled program could not refuse."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,27 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import listing
 from dalang.nn.layers.embedding import is_index
 from dalang.nn.layers.steps import MASK_VALUES
+
+LARGEST = float(np.finfo(np.float32).max) / 2  # a difference of two values must fit too
+
+
+def as_numbers(x: NDArray[Any], title: str) -> NDArray[np.float64]:
+    x = np.asarray(x)
+    if x.dtype.kind not in "fiub":
+        raise DalangError(f"{title} must hold numbers")
+    return x.astype(np.float64, copy=False)
+
+
+def check_finite(x: NDArray[np.float64], title: str) -> None:
+    if not x.size or (x.min() > -LARGEST and x.max() < LARGEST):
+        return
+    value, at = first_fault(x, (x > -LARGEST) & (x < LARGEST))
+    if np.isfinite(value):
+        raise DalangError(f"{title} has {value:g}{at}, which is too large for a 32-bit network")
+    raise DalangError(
+        f"{title} has {'NaN' if np.isnan(value) else 'Inf' if value > 0 else '-Inf'}{at}",
+        "leave such rows out, or fill the gaps, as in where(isnan(X), 0, X)",
+    )
 
 
 def first_fault(x: NDArray[np.float64], sound: NDArray[np.bool_]) -> tuple[float, str]:

@@ -9,23 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import counted, did_you_mean, listing, sizes
+from dalang.base.wording import counted, did_you_mean, listing
 from dalang.nn import absence, labels, runtime, scaling
-from dalang.nn.faults import are_indices, bad_index, first_fault
-from dalang.nn.layers import Shape
-from dalang.nn.model import Model, Output
+from dalang.nn.faults import LARGEST as LARGEST
+from dalang.nn.faults import are_indices, as_numbers, bad_index, check_finite
+from dalang.nn.model import Model
 from dalang.nn.sample_axes import as_batches
 from dalang.nn.step import Batch
+from dalang.nn.targets import read_target
 
 Data: TypeAlias = NDArray[Any] | Mapping[str, NDArray[Any]]
 """An array with samples along its first axis, or one for each named input or output."""
 Arrays: TypeAlias = tuple[NDArray[np.float64], ...]
 Item = TypeVar("Item")
-
-LARGEST = float(np.finfo(np.float32).max) / 2  # a difference of two values must fit too
-_LONE_SAMPLE = (
-    "X counts as one sample; many need an axis of their own, as in samples x steps x channels"
-)
 
 
 class Samples(NamedTuple):
@@ -91,7 +87,7 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
                 f"the model was scaled for {len(port.origin)} features, "
                 f"but {title} has {x.shape[-1]}"
             )
-        _check_finite(x, title)
+        check_finite(x, title)
     for index, (x, count) in enumerate(zip(inputs, model.network.index_counts, strict=True)):
         if count is not None and model.network.optional[index]:
             x = np.where(x == absence.ABSENT, 0, x)
@@ -104,7 +100,7 @@ def _input(model: Model, index: int, part: Any, title: str) -> NDArray[np.float6
     """One input as numbers. It may be None, or a list of samples with None among them."""
     items = [None] if part is None else part if isinstance(part, list) else ()
     if not any(item is None for item in items):
-        return _numbers(absence.filled(items, (), title) if items else part, title)
+        return as_numbers(absence.filled(items, (), title) if items else part, title)
     if not model.network.optional[index]:
         raise DalangError(
             f"{title} has none, which only the payload of a gate_layer may be",
@@ -130,7 +126,7 @@ def read(
     outputs, targets = list(model.outputs), []
     for index, title in enumerate(_titles("y" if one else "Y", names)):
         y, output = np.asarray(by_name(names, Y, "Y")[index]), outputs[index]
-        y = _target(output, y, len(inputs[0]), shapes[index], title, one)
+        y = read_target(output, y, len(inputs[0]), shapes[index], title, one)
         if output.classes is not None and not output.independent:
             classes, y = labels.encode(output.classes, y, scoring=scoring)
             if classes is not output.classes:
@@ -140,80 +136,8 @@ def read(
     return model, Samples(inputs, tuple(targets))
 
 
-def _target(
-    output: Output, y: NDArray[Any], count: int, shape: Shape, title: str, one: bool
-) -> NDArray[Any]:
-    """Y in exactly the shape that the loss needs, so that it can never broadcast."""
-    labelled = output.classes is not None and not output.independent
-    wanted = shape[:-1] if labelled and shape[-1] != 1 else shape
-    if y.dtype.kind == "U" and not labelled:
-        raise DalangError(
-            f"{title} holds text, but this model predicts numbers",
-            'to learn class labels, use mlp_classifier or loss = "cross_entropy"',
-        )
-    if y.dtype.kind != "U" and not (labelled and y.dtype == bool):
-        y = _numbers(y, title)
-    if count == 1 and _without_ones(y.shape) == _without_ones(wanted):
-        y = y[None]
-    elif y.shape[:1] != (count,):
-        if not one:
-            found = len(y) if y.ndim else 1
-            raise DalangError(
-                f"X has {counted(count, 'row')}, but {title} has {found}",
-                _LONE_SAMPLE if count == 1 else None,
-            )
-        y = y[None]
-    if _without_ones(y.shape[1:]) != _without_ones(wanted):
-        raise _misshapen(y.shape[1:], shape, labelled, title)
-    y = y.reshape(count, *(size or 1 for size in wanted))
-    if y.dtype.kind == "f":
-        _check_finite(y, title)
-    if output.independent and not 0 <= y.min() <= y.max() <= 1:
-        raise DalangError(f'with "binary_cross_entropy" on several outputs, {title} must be 0 to 1')
-    return y
-
-
-def _misshapen(found: Shape, shape: Shape, labelled: bool, title: str) -> DalangError:
-    def values(shape: Shape) -> str:
-        known = [size or 1 for size in shape]
-        return "one value" if math.prod(known) == 1 else f"{sizes(known)} values"
-
-    if labelled:
-        wanted = values(shape[:-1]).replace("value", "label")
-        hint = "turn one-hot rows into labels with argmax(Y, axis = 1)" if found == shape else None
-        return DalangError(f"each sample needs {wanted}, but {title} has {values(found)}", hint)
-    looks_like_labels = _without_ones(found) == _without_ones(shape[:-1])
-    return DalangError(
-        f"the model gives {values(shape)} for each sample, but {title} has {values(found)}",
-        f'if {title} holds class labels, use loss = "cross_entropy"' if looks_like_labels else None,
-    )
-
-
-def _without_ones(shape: Shape) -> Shape:
-    return tuple(size for size in shape if size != 1)
-
-
 def _titles(base: str, names: Sequence[str]) -> list[str]:
     return [f"{base}.{name}" if name else base for name in names]
-
-
-def _numbers(x: NDArray[Any], title: str) -> NDArray[np.float64]:
-    x = np.asarray(x)
-    if x.dtype.kind not in "fiub":
-        raise DalangError(f"{title} must hold numbers")
-    return x.astype(np.float64, copy=False)
-
-
-def _check_finite(x: NDArray[np.float64], title: str) -> None:
-    if not x.size or (x.min() > -LARGEST and x.max() < LARGEST):
-        return
-    value, at = first_fault(x, (x > -LARGEST) & (x < LARGEST))
-    if np.isfinite(value):
-        raise DalangError(f"{title} has {value:g}{at}, which is too large for a 32-bit network")
-    raise DalangError(
-        f"{title} has {'NaN' if np.isnan(value) else 'Inf' if value > 0 else '-Inf'}{at}",
-        "leave such rows out, or fill the gaps, as in where(isnan(X), 0, X)",
-    )
 
 
 def adopt(model: Model, samples: Samples, rows: NDArray[np.intp] | None) -> Model:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dalang.nn.absence import present
+from dalang.nn.kernels import PORTABLE
 from dalang.nn.layers.base import Layer, Misfit, Mode, OwnInput, Shape, Tree
 from dalang.nn.layers.composite import Composite, Part
 from dalang.nn.runtime import Tensor
@@ -113,5 +114,7 @@ class Gate(Composite):
             out, new_stats = run(mode._replace(raw=raws, counted=passing), given)
             return where_passing(out, 0), new_stats
 
+        if PORTABLE.get():  # an export maps one row over a batch, and `cond` would copy the weights
+            return where_passing(opened()[0], 0), stats
         result: tuple[Tensor, Tree] = jax.lax.cond(passing.any(), opened, closed)
         return result
