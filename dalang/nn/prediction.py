@@ -15,7 +15,7 @@ from dalang.nn.activations import sigmoid, softmax
 from dalang.nn.layers.wiring import values_held
 from dalang.nn.model import Model, State
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import Arrays, Data, Samples, by_name, narrow, read, read_inputs
+from dalang.nn.samples import LARGEST, Arrays, Data, Samples, by_name, narrow, read, read_inputs
 from dalang.nn.scaling import Scale
 from dalang.nn.step import Batch, Forward, total_loss
 from dalang.nn.trees import map_leaves
@@ -27,19 +27,31 @@ _FEWEST_ROWS = 64  # but for a single row; each size is one more program to comp
 
 def predict(model: Model, X: Data) -> Any:
     """What the last layer gives, in the target's own units."""
-    outputs = Predictor(model, logits=False).outputs(model.state, read_inputs(model, X))
+    outputs = _outputs(model, X, logits=False)
     scales = model.state.target_scales
     return named(model, list(map(in_own_units, outputs, scales, [o.origin for o in model.outputs])))
 
 
 def predict_proba(model: Model, X: Data) -> Any:
-    outputs = Predictor(model, logits=True).outputs(model.state, read_inputs(model, X))
+    outputs = _outputs(model, X, logits=True)
     return _by_classifier(model, probabilities, outputs)
 
 
 def predict_class(model: Model, X: Data) -> Any:
-    outputs = Predictor(model, logits=True).outputs(model.state, read_inputs(model, X))
+    outputs = _outputs(model, X, logits=True)
     return _by_classifier(model, likeliest, outputs)
+
+
+def _outputs(model: Model, X: Data, *, logits: bool) -> list[NDArray[np.float64]]:
+    """A lone row shaped like an earlier one skips the checks that that one has passed."""
+    short_ways = model.__dict__.setdefault("short_ways", {})
+    key = (logits, X.shape) if type(X) is np.ndarray and X.dtype == float else None
+    if key in short_ways and np.vdot(X, X) < LARGEST:  # type: ignore[arg-type]
+        return short_ways[key](X)  # type: ignore[no-any-return]
+    inputs, predictor = read_inputs(model, X), Predictor(model, logits=logits)
+    if key and len(inputs[0]) == 1 and model.network.index_counts[0] is None:
+        short_ways[key] = predictor.for_one_row(model.state, inputs[0].shape)
+    return predictor.outputs(model.state, inputs)
 
 
 def predict_traced(model: Model, X: Data, *, proba: bool) -> Any:
@@ -161,8 +173,16 @@ def likeliest(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[Any
 
 
 def likeliest_outputs(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[np.intp]:
+    output = model.outputs[index]
+    if (
+        output.classes
+        and None not in output.classes
+        and out.shape[-1] > 1
+        and not output.independent
+    ):
+        return np.asarray(out.argmax(-1))  # the softmax keeps their order
     chances = probabilities(model, index, out)
-    if model.outputs[index].independent:
+    if output.independent:
         return np.asarray(chances > 0.5, np.intp)
     return np.asarray(chances[..., 0] > 0.5 if out.shape[-1] == 1 else chances.argmax(-1), np.intp)
 
@@ -192,6 +212,20 @@ class Predictor:
             for result, out in zip(results, self._program(state, chunk), strict=True):
                 result[start:stop] = np.asarray(out)[: stop - start]
         return results
+
+    def for_one_row(self, state: State, shape: tuple[int, ...]) -> Callable[[Tensor], Any]:
+        """`outputs` for a model of one input, and a checked row that has this shape as a batch."""
+        import jax
+
+        program, origin = self._program, self._model.inputs[0].origin
+        state = State(state.weights, state.stats, state.input_scales, (), None)
+        on_device = functools.cache(lambda: jax.device_put(state))
+
+        def outputs(row: Tensor) -> list[NDArray[np.float64]]:
+            x = row.reshape(shape) if origin is None else row.reshape(shape) - origin
+            return [np.asarray(out, float) for out in program(on_device(), [x.astype(np.float32)])]
+
+        return outputs
 
     def loss(
         self,
