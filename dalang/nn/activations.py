@@ -24,6 +24,8 @@ Activation: TypeAlias = str | UserFunction
 
 
 def relu(x: Tensor) -> Tensor:
+    if type(x) is np.ndarray:  # whose `where` is slow; the sum turns -0 into 0
+        return np.maximum(x, 0.0) + 0.0
     # `maximum` would give a slope of one half at 0, and `x > 0` would hide a NaN.
     return x.__array_namespace__().where(x <= 0, 0, x)
 
@@ -53,8 +55,8 @@ def silu(x: Tensor) -> Tensor:
 
 
 def sigmoid(x: Tensor) -> Tensor:
-    small = _exp_of_minus_size(x)
-    return x.__array_namespace__().where(x > 0, 1, small) / (1 + small)
+    small, xp = _exp_of_minus_size(x), x.__array_namespace__()
+    return (np.maximum(small, x > 0) if xp is np else xp.where(x > 0, 1, small)) / (1 + small)
 
 
 def tanh(x: Tensor) -> Tensor:
@@ -81,7 +83,7 @@ def log_softmax(x: Tensor) -> Tensor:
 def _exp_of_minus_size(x: Tensor) -> Tensor:
     # This takes the same side of 0 as `relu` does, so that their kinks cancel exactly.
     xp = x.__array_namespace__()
-    return xp.exp(xp.where(x > 0, -x, x))
+    return xp.exp(-np.abs(x) if xp is np else xp.where(x > 0, -x, x))
 
 
 def _below_largest(x: Tensor) -> Tensor:

@@ -126,7 +126,8 @@ def _program(work: _Work, input_count: int) -> Callable[..., Tensor]:
         both = jax.value_and_grad(lambda inputs: run(*inputs, *others)[0])(arrays[:input_count])
         return join(jax.numpy, both)
 
-    if not all(map(_is_joined, avals)) or any(v.aval.size >= LARGE for v in work.jaxpr.constvars):
+    held = [*work.jaxpr.constvars, *(made for step in work.jaxpr.eqns for made in step.outvars)]
+    if not all(map(_is_joined, avals)) or any(variable.aval.size >= LARGE for variable in held):
         return runtime.jit(value_and_gradient)
     constants = (np.empty(v.aval.shape, v.aval.dtype) for v in work.jaxpr.constvars)
     return quick_program(value_and_gradient, np.empty(layout.size, np.float32), *constants)

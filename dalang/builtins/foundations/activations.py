@@ -15,7 +15,7 @@ from dalang.nn import activations
 CHAPTER = "Foundations"
 
 
-@builtin(scalar=lambda x: 0.0 if x <= 0 else x, array=lambda x: np.maximum(x, 0.0) + 0.0)
+@builtin(scalar=lambda x: 0.0 if x <= 0 else x, array=activations.relu)
 def relu(x: Numeric) -> Any:
     """Keep the positive elements and turn the others into 0.
 
