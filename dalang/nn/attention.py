@@ -46,8 +46,8 @@ def attend_by_heads(
     if platform() == "cpu" or PORTABLE.get() or queries.dtype != np.float32:  # JAX's would narrow
         return attend(queries, keys, values, mask, causal)[0]
     allowed = _allowed(queries, keys, mask, causal)
-    parts = (part.swapaxes(1, 2) for part in (queries, keys, values))
-    found = jax.nn.dot_product_attention(*parts, mask=allowed).swapaxes(1, 2)
+    queries, keys, values = (part.swapaxes(1, 2) for part in (queries, keys, values))
+    found = jax.nn.dot_product_attention(queries, keys, values, mask=allowed).swapaxes(1, 2)
     return found if allowed is None else found * allowed.any(axis=-1, keepdims=True)
 
 

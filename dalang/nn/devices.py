@@ -6,6 +6,7 @@ The choice follows from sizes, never from timings, so that a seeded run repeats 
 import functools
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,7 +68,7 @@ class Team:
 
         return map_leaves(copies, tree)
 
-    def compiled(self, function: Any, options: dict[str, Any]) -> Any:
+    def compiled(self, function: Any, options: dict[str, Any]) -> Callable[..., Any]:
         """`function` as a program. Its first argument is `shared`; the rest are ordinary arrays."""
         import jax
 

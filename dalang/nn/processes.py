@@ -22,7 +22,7 @@ def join() -> None:
     import jax
 
     # JAX would keep SIGTERM to itself, and the script would not stop.
-    jax.config.update("jax_enable_preemption_service", False)  # type: ignore[no-untyped-call]
+    jax.config.update("jax_enable_preemption_service", False)
     address = os.environ.get("JAX_COORDINATOR_ADDRESS")
     try:
         size, index = (

@@ -189,7 +189,7 @@ def _traced_moments(kind: str, options: Options, size: int) -> dict[str, Any]:
     import jax
 
     start = TRANSFORMATIONS[kind](1.0, **dict(options)).init
-    state = jax.eval_shape(start, jax.ShapeDtypeStruct((size,), np.float32))  # type: ignore[no-untyped-call]
+    state = jax.eval_shape(start, jax.ShapeDtypeStruct((size,), np.float32))
     fields = jax.tree.leaves_with_path(state)
     return {f"optimizer.{_MOMENTS[path[-1].name]}": blank for path, blank in fields}
 
