@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.cores import on_all_cores
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
 from dalang.nn.layers.embedding import is_index
 from dalang.nn.layers.steps import MASK_VALUES
 
 LARGEST = float(np.finfo(np.float32).max) / 2  # a difference of two values must fit too
+_BLOCK = 1 << 20  # values that one core checks at a time
 
 
 def as_numbers(x: NDArray[Any], title: str) -> NDArray[np.float64]:
@@ -22,7 +24,7 @@ def as_numbers(x: NDArray[Any], title: str) -> NDArray[np.float64]:
 
 
 def check_finite(x: NDArray[np.float64], title: str) -> None:
-    if not x.size or (x.min() > -LARGEST and x.max() < LARGEST):
+    if not x.size or _is_in_range(x):
         return
     value, at = first_fault(x, (x > -LARGEST) & (x < LARGEST))
     if np.isfinite(value):
@@ -31,6 +33,13 @@ def check_finite(x: NDArray[np.float64], title: str) -> None:
         f"{title} has {'NaN' if np.isnan(value) else 'Inf' if value > 0 else '-Inf'}{at}",
         "leave such rows out, or fill the gaps, as in where(isnan(X), 0, X)",
     )
+
+
+def _is_in_range(x: NDArray[np.float64]) -> bool:
+    if x.size <= _BLOCK or len(x) == 1:
+        return bool(x.min() > -LARGEST and x.max() < LARGEST)
+    rows = max(1, _BLOCK // x[0].size)
+    return all(on_all_cores(_is_in_range, [x[at : at + rows] for at in range(0, len(x), rows)]))
 
 
 def first_fault(x: NDArray[np.float64], sound: NDArray[np.bool_]) -> tuple[float, str]:

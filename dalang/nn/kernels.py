@@ -24,9 +24,9 @@ _PLAIN = frozenset(
 )
 
 WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
-_UNSPLIT_LOOPS = {**WIDE_VECTORS, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+UNSPLIT_LOOPS = {**WIDE_VECTORS, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 # Neither XLA's library calls nor its splitting among threads work inside a single piece.
-_ONE_THREAD = {**_UNSPLIT_LOOPS, "xla_cpu_experimental_ynn_fusion_type": ""}
+_ONE_THREAD = {**UNSPLIT_LOOPS, "xla_cpu_experimental_ynn_fusion_type": ""}
 
 PORTABLE = ContextVar("portable", default=False)
 """Set while a program is traced for another runtime, which wants plain operations."""
@@ -124,7 +124,7 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
         if all(x.aval.size <= _LARGEST_ARRAY for each in operations for x in each.outvars):
             if all(map(_is_plain, operations)):
                 return small
-            return jax.jit(at_home(apart), compiler_options=_UNSPLIT_LOOPS)
+            return jax.jit(at_home(apart), compiler_options=UNSPLIT_LOOPS)
     return jax.jit(at_home(apart))
 
 

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.cores import on_all_cores
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted, listing
 from dalang.nn import labels, metrics, runtime
 from dalang.nn.activations import sigmoid, softmax
+from dalang.nn.kernels import UNSPLIT_LOOPS
 from dalang.nn.layers.wiring import values_held
 from dalang.nn.model import Model, State
 from dalang.nn.runtime import Tensor
@@ -205,12 +207,17 @@ class Predictor:
         results = [np.empty((count, *shapes[index])) for index in network.outputs]
         state = State(state.weights, state.stats, state.input_scales, (), None)
         held = values_held(network.nodes, [x.shape[1:] for x in inputs])
-        for start, stop, size in _chunks(count, held):
+
+        def run(start: int, stop: int, size: int) -> None:
             chosen = slice(start, stop) if rows is None else rows[start:stop]
             parts = zip(inputs, self._model.inputs, strict=True)
             chunk = [narrow(x[chosen], port.origin, size) for x, port in parts]
             for result, out in zip(results, self._program(state, chunk), strict=True):
                 result[start:stop] = np.asarray(out)[: stop - start]
+
+        first, *others = _chunks(count, held)
+        run(*first)  # a script's own functions are traced on the script's thread
+        on_all_cores(lambda chunk: run(*chunk), others)
         return results
 
     def for_one_row(self, state: State, shape: tuple[int, ...]) -> Callable[[Tensor], Any]:
@@ -241,6 +248,7 @@ class Predictor:
             for y, port in zip(samples.targets, ports, strict=True)
         )
         batch = Batch((), targets, class_weights=class_weights)
+        outputs = [np.asfortranarray(out) for out in outputs]  # NumPy is slow along a short row
         return float(total_loss([p.loss for p in ports], outputs, state.target_scales, batch))
 
 
@@ -253,4 +261,4 @@ def _chunks(count: int, values_per_row: int) -> Iterator[tuple[int, int, int]]:
 
 @functools.lru_cache(maxsize=64)
 def _program(forward: Forward) -> Callable[..., Any]:
-    return runtime.jit(forward.predict)
+    return runtime.jit(forward.predict, compiler_options=UNSPLIT_LOOPS)  # each core has a chunk

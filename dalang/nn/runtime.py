@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.cache import cache_folder
+from dalang.base.cores import usable_cores
 from dalang.base.memory import check_fits
 
 Tensor: TypeAlias = Any
@@ -40,7 +41,7 @@ def _tune(config: Any) -> None:
     if config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.getenv(
         "XLA_FLAGS", ""
     ):
-        config.update("jax_num_cpu_devices", min(_usable_cores(), _MOST_CPU_DEVICES))
+        config.update("jax_num_cpu_devices", min(usable_cores(), _MOST_CPU_DEVICES))
     # A GPU would otherwise multiply with 10 bits of precision, and disagree with the CPU.
     if config.values["jax_default_matmul_precision"] is None:
         config.update("jax_default_matmul_precision", "highest")
@@ -50,16 +51,12 @@ def _tune(config: Any) -> None:
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def jit(function: Callable[..., Any]) -> Callable[..., Any]:
+def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """`function` as a program that is compiled at its first call with each set of shapes."""
     start()
     import jax
 
-    return jax.jit(function)
+    return jax.jit(function, **options)
 
 
 def empty_float32(shape: tuple[int, ...]) -> NDArray[np.float32]:
