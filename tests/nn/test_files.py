@@ -190,7 +190,7 @@ def test_foreign_files_are_named_as_such_and_nothing_runs(path):
         ((2**62).to_bytes(8, "little") + b'{"w": 1}', "cut short or damaged"),
         (len(header).to_bytes(8, "little") + header.encode(), "cut short or damaged"),
         (safetensors.numpy.save({}, {"dalang_model": "[" * 100_000}), "is damaged"),
-        (safetensors.numpy.save({}, {"dalang_model": '{"version": 2}'}), "format version 2"),
+        (safetensors.numpy.save({}, {"dalang_model": '{"version": 3}'}), "format version 3"),
     ]:
         path.write_bytes(content)
         with pytest.raises(DalangError, match=message):

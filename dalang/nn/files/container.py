@@ -1,7 +1,6 @@
 """The safetensors file around a model: its version and its checksum."""
 
 import contextlib
-import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.files import explain_os_error, replacing
 
-VERSION = 1
+VERSION = 2
 
 Description: TypeAlias = dict[str, Any]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
@@ -61,13 +60,17 @@ def read(path: Path) -> tuple[Description, Arrays]:
         if start[8:10] != b'{"':  # a length, and then the header
             raise DalangError(f"{path} is not a Dalang model file") from None
         raise DalangError(f"{path} is cut short or damaged") from None
-    if bytes(arrays.pop(_CHECKSUM, b"")) != checksum(text, arrays):
+    if bytes(arrays.pop(_CHECKSUM, b"")) != checksum(text, arrays, version):
         raise DalangError(f"{path} is damaged: its content does not match its checksum")
     return description, arrays
 
 
-def checksum(text: str, arrays: Mapping[str, NDArray[Any]]) -> bytes:
-    digest = hashlib.sha256(text.encode())
+def checksum(text: str, arrays: Mapping[str, NDArray[Any]], version: int = VERSION) -> bytes:
+    import hashlib
+
+    import xxhash
+
+    digest = (hashlib.sha256 if version == 1 else xxhash.xxh3_128)(text.encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"\n{name} {array.dtype.name} {list(array.shape)}\n".encode())
         digest.update(array.reshape(-1).view(np.uint8).data)

@@ -1,0 +1,49 @@
+"""Files of each format version, which every release must go on reading. Never write them again.
+
+Each folder's `expected.json` has the code that made each file, and what the model then predicted,
+both as it was saved and after more training.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import dalang
+from dalang.nn.files.container import VERSION
+from dalang.nn.layers import LAYERS
+
+EXPECTED = {
+    path.parent.name: json.loads(path.read_text(encoding="utf-8"))
+    for path in sorted(Path(__file__).parent.glob("version_*/expected.json"))
+}
+FILES = [(version, name) for version, expected in EXPECTED.items() for name in expected["files"]]
+
+
+def opened(version, name):
+    engine = dalang.Engine()
+    engine["path"] = Path(__file__).with_name(version) / f"{name}.safetensors"
+    engine.run("\n".join(EXPECTED[version]["setup"]))
+    engine.run("net = load_model(path, {snake = snake, pinball = pinball, scaled = scaled})")
+    return engine
+
+
+def test_the_current_version_has_files():
+    assert f"version_{VERSION}" in EXPECTED
+
+
+def test_every_kind_of_layer_is_in_a_file():
+    """A new kind needs a new file, and its entry in `expected.json`."""
+    layers = [layer for file in FILES for layer in opened(*file)["net"].core.network.layers]
+    assert {inner.kind for layer in layers for inner in layer.walk()} == set(LAYERS)
+
+
+@pytest.mark.parametrize(("version", "name"), FILES)
+def test_it_predicts_and_resumes_as_it_did(version, name):
+    case, engine = EXPECTED[version]["files"][name], opened(version, name)
+    assert engine.run("net.steps") == case["steps"]
+    assert engine["net"].core.outputs[0].classes == (case["classes"] and tuple(case["classes"]))
+    np.testing.assert_allclose(engine.run(case["predict"]), case["predicted"], atol=1e-4)
+    engine.run(f"net = {case['resume']}")
+    np.testing.assert_allclose(engine.run(case["predict"]), case["resumed"], atol=1e-4)
