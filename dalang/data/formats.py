@@ -14,8 +14,7 @@ from dalang.base.errors import DalangError
 from dalang.base.files import replacing
 from dalang.base.memory import check_fits
 from dalang.data import sources
-from dalang.data.cells import guarded
-from dalang.data.columns import LARGEST_EXACT
+from dalang.data.cells import LARGEST_EXACT, guarded
 from dalang.data.frames import from_polars, to_polars
 from dalang.data.table import Column, Table, is_text, missing
 

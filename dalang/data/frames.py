@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.data.columns import LARGEST_EXACT
+from dalang.data.cells import LARGEST_EXACT
 from dalang.data.table import Column, Table, is_text
 
 if TYPE_CHECKING:

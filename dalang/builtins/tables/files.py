@@ -8,8 +8,10 @@ from typing import Annotated, Any, Literal
 
 from dalang.base.errors import DalangError
 from dalang.builtins.tables import table_type  # noqa: F401 (registers Table)
-from dalang.data import csv_rows, csv_table, formats, sources
-from dalang.data.layout import CsvOptions
+from dalang.data import formats, sources
+from dalang.data.csv import rows as csv_rows
+from dalang.data.csv import whole
+from dalang.data.csv.layout import CsvOptions
 from dalang.data.table import Table
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Elements, Size
@@ -76,7 +78,7 @@ def read_csv(
     """
     context().stdout.flush()  # the path may be a pipe
     options = CsvOptions(separator, decimal, header, skip, encoding, _names(text))
-    return csv_table.read_csv(path, options)
+    return whole.read_csv(path, options)
 
 
 @builtin

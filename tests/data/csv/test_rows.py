@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from dalang.base.errors import DalangError
-from dalang.data.csv_rows import read_rows
-from dalang.data.layout import CsvOptions
+from dalang.data.csv.layout import CsvOptions
+from dalang.data.csv.rows import read_rows
 
 
 class Feed(io.RawIOBase):

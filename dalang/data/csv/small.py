@@ -1,4 +1,4 @@
-"""Reading a small CSV file with NumPy. On any doubt it leaves the file to `csv_table`."""
+"""Reading a small CSV file with NumPy. On any doubt it leaves the file to `whole`."""
 
 import contextlib
 import re
@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.data.cells import is_word
-from dalang.data.columns import LARGEST_EXACT, ColumnReader, says_total
-from dalang.data.layout import CsvOptions, Layout
-from dalang.data.records import SPACES
+from dalang.data.cells import LARGEST_EXACT, is_word
+from dalang.data.csv.columns import ColumnReader, says_total
+from dalang.data.csv.layout import CsvOptions, Layout
+from dalang.data.csv.records import SPACES
 from dalang.data.table import Table
 
 _CARE = '"#`\0\ufeff'  # quotes, comments, and files that were joined end to end
 _NUMBER = re.compile(r"\s*[-+.]*\d[-+.\deE]*\s*", re.ASCII)
 
 
-def read_plain(lines: list[str], layout: Layout, options: CsvOptions) -> Table | None:
+def read_small(lines: list[str], layout: Layout, options: CsvOptions) -> Table | None:
     """The Table of the lines from `top.data_line` on, or None if they need more care."""
     text, last = "".join(lines), next(filter(str.strip, reversed(lines)), None)
     if layout.separator == SPACES or not last or any(mark in text for mark in _CARE):

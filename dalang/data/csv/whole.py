@@ -12,9 +12,9 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.data import sources
-from dalang.data.columns import ColumnReader, is_total_of, says_total
-from dalang.data.csv_plain import read_plain
-from dalang.data.layout import CsvOptions, Layout, find_layout, take_head
+from dalang.data.csv.columns import ColumnReader, is_total_of, says_total
+from dalang.data.csv.layout import CsvOptions, Layout, find_layout, take_head
+from dalang.data.csv.small import read_small
 from dalang.data.table import Column, Table
 
 WORTH_POLARS = 1 << 20
@@ -30,7 +30,7 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
     with sources.reading(path) as stream:
         file = sources.whole(stream, name)
         is_large = _is_worth_polars(file.seek(0, io.SEEK_END))
-        if is_large and (table := _read_large(file, name, options)):
+        if is_large and (table := _read_with_polars(file, name, options)):
             return table
         file.seek(0)
         encoding = sources.encoding_of(file.read(), name, options.encoding)
@@ -39,7 +39,7 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
             if is_large:
                 return _read_carefully(lines, layout, options)
             few = list(lines)
-        return read_plain(few, layout, options) or _read_carefully(few, layout, options)
+        return read_small(few, layout, options) or _read_carefully(few, layout, options)
 
 
 def _is_worth_polars(size: int) -> bool:
@@ -63,8 +63,8 @@ def _opened(
         yield layout, head, lines
 
 
-def _read_large(file: IO[bytes], name: str, options: CsvOptions) -> Table | None:
-    from dalang.data.csv_fast import read_fast
+def _read_with_polars(file: IO[bytes], name: str, options: CsvOptions) -> Table | None:
+    from dalang.data.csv.large import read_large
 
     file.seek(0)
     start = file.read(sources.SAMPLE_BYTES)
@@ -76,7 +76,7 @@ def _read_large(file: IO[bytes], name: str, options: CsvOptions) -> Table | None
         ):
             text = "".join(itertools.chain(head, rest))
             file = io.BytesIO(text.encode(errors="surrogateescape"))
-    return read_fast(file, head, layout, options)
+    return read_large(file, head, layout, options)
 
 
 def _read_carefully(lines: Iterable[str], layout: Layout, options: CsvOptions) -> Table:

@@ -8,11 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.data.cells import GAPS, TRUTHS, any_number, currencies, to_number, to_text
-from dalang.data.layout import CsvOptions, Layout
+from dalang.data.cells import (
+    GAPS,
+    LARGEST_EXACT,
+    TRUTHS,
+    any_number,
+    currencies,
+    to_number,
+    to_text,
+)
+from dalang.data.csv.layout import CsvOptions, Layout
 from dalang.data.table import Column, Table, is_text
-
-LARGEST_EXACT = 2.0**53
 
 # An IP address such as 192.168.100.200 also reads as a number with points between its thousands.
 _ADDRESS = re.compile(r"\s*((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.|\s*$)){4}")

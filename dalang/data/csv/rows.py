@@ -12,11 +12,11 @@ from typing import Any
 
 from dalang.base.errors import DalangError
 from dalang.data import sources
-from dalang.data.cells import GAPS, TRUTHS, is_number, is_word, to_number, to_text
-from dalang.data.columns import LARGEST_EXACT, ColumnReader, adds_up, loses_digits, says_total
-from dalang.data.header import UNIT
-from dalang.data.layout import CsvOptions, Layout, find_layout, take_head
-from dalang.data.records import Record, starts_like_comment
+from dalang.data.cells import GAPS, LARGEST_EXACT, TRUTHS, is_number, is_word, to_number, to_text
+from dalang.data.csv.columns import ColumnReader, adds_up, loses_digits, says_total
+from dalang.data.csv.header import UNIT
+from dalang.data.csv.layout import CsvOptions, Layout, find_layout, take_head
+from dalang.data.csv.records import Record, starts_like_comment
 from dalang.data.table import Cell, is_text
 
 Row = dict[str, Cell]

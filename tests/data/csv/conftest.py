@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from dalang.data import csv_table
-from dalang.data.csv_rows import read_rows
-from dalang.data.layout import CsvOptions
+from dalang.data.csv import whole
+from dalang.data.csv.layout import CsvOptions
+from dalang.data.csv.rows import read_rows
 
 
 def plain(cells):
@@ -16,9 +16,9 @@ def plain(cells):
 def read(request, tmp_path, monkeypatch):
     """Reads text or bytes into lists by column, in each of the four ways that a file is read."""
     if request.param == "careful":
-        monkeypatch.setattr(csv_table, "read_plain", lambda *_: None)
+        monkeypatch.setattr(whole, "read_small", lambda *_: None)
     if request.param == "large":
-        monkeypatch.setattr(csv_table, "WORTH_POLARS", 0)
+        monkeypatch.setattr(whole, "WORTH_POLARS", 0)
 
     def read(content, **options):
         path = tmp_path / "t.csv"
@@ -26,7 +26,7 @@ def read(request, tmp_path, monkeypatch):
         if request.param == "stream":
             rows = list(read_rows(path, CsvOptions(**options)))
             return {name: plain(row[name] for row in rows) for name in rows[0]}
-        table = csv_table.read_csv(path, CsvOptions(**options))
+        table = whole.read_csv(path, CsvOptions(**options))
         return {name: plain(column.tolist()) for name, column in table.columns.items()}
 
     return read

@@ -5,9 +5,9 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
-from dalang.data.columns import says_total
-from dalang.data.layout import Layout
-from dalang.data.records import Record
+from dalang.data.csv.columns import says_total
+from dalang.data.csv.layout import Layout
+from dalang.data.csv.records import Record
 
 _TAIL_BYTES = 1 << 12
 

@@ -9,14 +9,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dalang.base.errors import DalangError
-from dalang.data import csv_table
-from dalang.data.csv_plain import read_plain
+from dalang.data.csv import whole
+from dalang.data.csv.layout import CsvOptions
+from dalang.data.csv.small import read_small
 from dalang.data.formats import write_csv
 from dalang.data.frames import from_frame
-from dalang.data.layout import CsvOptions
 from dalang.data.table import Table
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 SHARED = ROOT.parent / "shared" / "data"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="these files are not shipped")
 quick = settings(
@@ -28,7 +28,7 @@ quick = settings(
 
 
 def read(path, **options):
-    return csv_table.read_csv(path, CsvOptions(**options))
+    return whole.read_csv(path, CsvOptions(**options))
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/data/*.csv")), ids=lambda p: p.name)
@@ -67,8 +67,8 @@ def test_files_as_their_publishers_saved_them(name, shape, column, gaps, mean):
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_regular_large_file_is_read_by_polars_alone(tmp_path, monkeypatch, content, encoding):
-    monkeypatch.setattr(csv_table, "WORTH_POLARS", 0)
-    monkeypatch.delattr(csv_table, "_read_carefully")
+    monkeypatch.setattr(whole, "WORTH_POLARS", 0)
+    monkeypatch.delattr(whole, "_read_carefully")
     (tmp_path / "t.csv").write_bytes(content.encode(encoding))
     assert read(tmp_path / "t.csv").height == 300
 
@@ -98,7 +98,7 @@ def test_size_never_changes_what_a_file_means(tmp_path, monkeypatch, usual, late
     path.write_bytes((end.join(["a,b", *[usual] * 210, *late]) + end * ended).encode())
     results = []
     for threshold in (0, 1 << 30):
-        monkeypatch.setattr(csv_table, "WORTH_POLARS", threshold)
+        monkeypatch.setattr(whole, "WORTH_POLARS", threshold)
         try:
             results.append(read(path))
         except DalangError as error:
@@ -131,8 +131,8 @@ def test_numpy_reads_a_small_file_as_the_careful_way_does(
     path, text = tmp_path / "t.csv", "\n".join([header, *[usual] * 30, *late])
     path.write_text(text.replace(",", separator).replace("·", ","), encoding="utf-8")
     results = []
-    for reader in (read_plain, lambda *_: None):
-        monkeypatch.setattr(csv_table, "read_plain", reader)
+    for reader in (read_small, lambda *_: None):
+        monkeypatch.setattr(whole, "read_small", reader)
         try:
             results.append(repr(read(path, **options).columns))
         except DalangError as error:
@@ -142,7 +142,7 @@ def test_numpy_reads_a_small_file_as_the_careful_way_does(
 
 @pytest.mark.parametrize("rows", ["1.5,x\n2,y\n", "1.5,x\nNA,\n\n", "?,x\n2, y"])
 def test_a_plain_small_file_is_read_by_numpy_alone(tmp_path, monkeypatch, rows):
-    monkeypatch.delattr(csv_table, "_read_carefully")
+    monkeypatch.delattr(whole, "_read_carefully")
     (tmp_path / "t.csv").write_text(f"a,b\n{rows}")
     assert read(tmp_path / "t.csv").shape == (2, 2)
 

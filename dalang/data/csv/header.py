@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dalang.base.errors import DalangError
 from dalang.data.cells import GAPS, TRUTHS, any_number, is_number, is_word
-from dalang.data.records import Record
+from dalang.data.csv.records import Record
 
 UNIT = re.compile(r"[(\[].*[)\]]")
 # What stands among numbers where a value could not be had, as in `<0.1`, `ERR` or `not tested`.

@@ -1,4 +1,4 @@
-"""Reading a large CSV file with Polars. On any doubt it leaves the file to `csv_table`."""
+"""Reading a large CSV file with Polars. On any doubt it leaves the file to `whole`."""
 
 import io
 import itertools
@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from dalang.base.errors import DalangError
-from dalang.data.cells import GAPS
-from dalang.data.columns import LARGEST_EXACT, ColumnReader, is_total_of, says_total
-from dalang.data.csv_tidy import tidy
-from dalang.data.layout import CREDIT, CsvOptions, Layout
-from dalang.data.records import SPACES, Record
+from dalang.data.cells import GAPS, LARGEST_EXACT
+from dalang.data.csv.columns import ColumnReader, is_total_of, says_total
+from dalang.data.csv.layout import CREDIT, CsvOptions, Layout
+from dalang.data.csv.records import SPACES, Record
+from dalang.data.csv.tidy import tidy
 from dalang.data.table import Column, Table, is_text
 
 _GAP_WORDS = GAPS - {""}
@@ -23,7 +23,7 @@ _PLAIN = re.compile(r"[-+.\deE]*", re.ASCII)
 _IRREGULAR = r'\r|^\s+"'
 
 
-def read_fast(
+def read_large(
     file: IO[bytes], head: list[str], layout: Layout, options: CsvOptions
 ) -> Table | None:
     """The Table of a UTF-8 file whose first lines are `head`, or None if it needs more care."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, suggest
 from dalang.data.cells import is_number, is_word, to_text
-from dalang.data.header import Top, find_top
-from dalang.data.records import SPACES, Record, records, starts_like_comment
+from dalang.data.csv.header import Top, find_top
+from dalang.data.csv.records import SPACES, Record, records, starts_like_comment
 
 CREDIT = r"(?i)((sources?|notes?):|©)"
 """How a footnote starts that no row of data would."""

@@ -1,0 +1,1 @@
+"""Reading CSV files, however they were saved."""
