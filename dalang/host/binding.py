@@ -1,6 +1,5 @@
 """Makes Python methods of the builtins that take a Model, a Learner or a Table first."""
 
-import contextvars
 import inspect
 import re
 import textwrap
@@ -8,18 +7,23 @@ import typing
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
+from numpy import float64, int64, ndarray
 
 import dalang.builtins  # noqa: F401  (fills the registry)
+from dalang.base.errors import DalangError
+from dalang.host import foreign
 from dalang.host.border import PLAIN, Handle
 from dalang.interp.arrays import FLOAT, Array
 from dalang.interp.generic import get_field
 from dalang.interp.interpreter import running
 from dalang.interp.registry import REGISTRY, Builtin
-from dalang.interp.values import TYPE_NAMES
+from dalang.interp.values import TYPE_NAMES, Value
+from dalang.nn.model import Model
+from dalang.nn.streams.learner import Learner
 from dalang.reference.docstrings import doc_of
 
-_ONCE_A_SAMPLE = ("learn_one", "predict_one", "submit")
+_ONCE_A_SAMPLE = ("learn_one", "submit", "predict", "predict_one", "predict_class", "predict_proba")
+_NUMBERS = frozenset([float, int, float64, int64])
 _DOC_WIDTH = 88
 _new = object.__new__
 
@@ -52,7 +56,7 @@ def with_methods(name: str, core_type: type, fields: Iterable[str] = ()) -> type
 
 
 def read_field(handle: Handle, name: str) -> Any:
-    with running(handle._border.for_methods):
+    with running(handle._border.for_method()):
         return handle._border.to_host(get_field(handle.core, name))
 
 
@@ -81,9 +85,9 @@ def _method(builtin: Builtin) -> Callable[..., Any]:
 
     def method(self: Handle, /, *given: Any, **named: Any) -> Any:
         border = self._border
-        with running(border.for_methods):
-            values, fields = border.to_script((given, named), borrow=True)
-            return border.to_host(function(self.core, *values, **fields))
+        with running(border.for_method()):
+            values = [_argument(self, x, place) for place, x in enumerate(given)]
+            return border.to_host(function(self.core, *values, **_named(self, named)))
 
     made = _quick(function) if builtin.name in _ONCE_A_SAMPLE else method
     made.__name__ = made.__qualname__ = builtin.name
@@ -96,6 +100,26 @@ def _method(builtin: Builtin) -> Callable[..., Any]:
     return made
 
 
+def _named(handle: Handle, named: dict[str, Any]) -> dict[str, Value]:
+    return {name: _argument(handle, x, name) for name, x in named.items()}
+
+
+def _argument(handle: Handle, plain: Any, place: int | str) -> Value:
+    """Only a model from `fit_table` knows its columns, so only it takes a frame or its row."""
+    model = handle.core.model if isinstance(handle.core, Learner) else handle.core
+    if isinstance(model, Model):
+        if model.encoding is None and foreign.is_frame(plain):
+            raise DalangError(
+                "this model takes arrays, not frames: it could not tell if their columns moved",
+                "give it frame.to_numpy(), or use dalang.Table(frame).fit_table(target), "
+                "whose model finds its columns by name",
+            )
+        is_sample = model.encoding is not None and place in (0, "x", "X")
+        if is_sample and isinstance(plain, foreign.loaded_class("pandas", "Series")):
+            plain = plain.to_dict()
+    return handle._border.to_script(plain, borrow=True)
+
+
 def _quick(function: Callable[..., Any]) -> Callable[..., Any]:
     """The same method for a call that takes microseconds, which `running` would add several to."""
 
@@ -104,22 +128,27 @@ def _quick(function: Callable[..., Any]) -> Callable[..., Any]:
         try:
             values = [core]
             for x in given:
-                if type(x) is np.ndarray and x.dtype is FLOAT and x.ndim:
+                kind = type(x)
+                if kind is ndarray and x.dtype is FLOAT and x.ndim:
                     values.append(Array(x))
-                elif type(x) is np.float64 or type(x) is np.int64:
+                elif kind in _NUMBERS:
                     values.append(float(x))
                 else:
-                    values.append(x if type(x) in PLAIN else border.to_script(x, borrow=True))
-            fields = border.to_script(named, borrow=True) if named else named
-            surroundings: contextvars.Context = border.surroundings.copy()
-            result = surroundings.run(function, *values, **fields)
+                    values.append(x if kind in PLAIN else _argument(self, x, len(values) - 1))
+            if named:
+                result = border.surroundings.copy().run(function, *values, **_named(self, named))
+            else:
+                result = border.surroundings.copy().run(function, *values)
         except Exception:
-            with running(border.for_methods):
+            with running(border.for_method()):
                 raise
-        if type(result) is not type(core):
-            return result if type(result) in PLAIN else border.to_host(result)
-        handle = _new(type(self))
-        handle.core, handle._border = result, border
-        return handle
+        kind = type(result)
+        if kind is type(core):
+            handle = _new(type(self))
+            handle.core, handle._border = result, border
+            return handle
+        if kind is Array and result.owns_its_data():  # a prediction, which nothing else holds
+            return result.data
+        return result if kind in PLAIN else border.to_host(result)
 
     return method

@@ -4,10 +4,10 @@ Neither side can change what the other holds. An array is copied only where that
 """
 
 import contextvars
-import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from inspect import Parameter
 from sys import getrefcount
 from types import FunctionType
 from typing import Any, ClassVar
@@ -21,7 +21,7 @@ from dalang.interp.context import Context, call_host
 from dalang.interp.interpreter import HostFailure, running
 from dalang.interp.parameters import HOST_ANNOTATIONS, Accepts, accepts
 from dalang.interp.printing import show
-from dalang.interp.registry import Builtin
+from dalang.interp.registry import REGISTRY, Builtin
 from dalang.interp.values import TYPE_NAMES, Function, List, Module, Record, Stream, Value, to_value
 
 PLAIN = frozenset([float, str, bool, type(None)])
@@ -47,17 +47,17 @@ class Border:
     def __init__(self, context: Context) -> None:
         self.context = context
 
-    @functools.cached_property
-    def for_methods(self) -> Context:
-        """The host's own calls may use files, whatever its scripts may do."""
-        return dataclasses.replace(self.context, files=True)
+    def for_method(self) -> Context:
+        """The host's own call may use files, and shares its random numbers with no other."""
+        engines = self.context
+        return Context(engines.builtins, engines.output, help_text=engines.help_text)
 
     @functools.cached_property
     def surroundings(self) -> contextvars.Context:
         """The context variables that `running` sets for a method, to be entered more cheaply."""
 
         def capture() -> contextvars.Context:
-            with running(self.for_methods):
+            with running(self.for_method()):
                 return contextvars.copy_context()
 
         return contextvars.Context().run(capture)
@@ -71,7 +71,10 @@ class Border:
         if isinstance(plain, Handle):
             return plain.core
         if isinstance(plain, Mapping):
-            return Record({_field(key): self.to_script(x, borrow) for key, x in plain.items()})
+            record = Record({_field(key): self.to_script(x, borrow) for key, x in plain.items()})
+            if len(record) < len(plain):
+                raise DalangError('two keys of this dict are the same as text, like 1 and "1"')
+            return record
         if isinstance(plain, tuple) and hasattr(plain, "_asdict"):
             return self.to_script(plain._asdict(), borrow)
         if isinstance(plain, range):
@@ -83,7 +86,7 @@ class Border:
         if isinstance(plain, Iterator):
             return Stream(map(self.to_script, _blamed_items(plain)), "items from Python")
         if callable(plain) and not isinstance(plain, type):
-            return getattr(plain, "script_function", None) or self.builtin(plain).function
+            return self._function(plain)
         if (simple := foreign.simplified(plain)) is not plain:
             return self.to_script(simple, borrow=True)
         if hasattr(plain, "__array__") and not hasattr(plain, "columns") and not is_traced(plain):
@@ -98,6 +101,20 @@ class Border:
         value = to_value(array)
         shared = type(value) is Array and not borrow and np.may_share_memory(value.data, array)
         return Array(value.data.copy()) if shared else value
+
+    def _function(self, plain: Callable[..., Any]) -> Function:
+        # A decorator copies the mark, but what it adds must not be skipped.
+        function: Function | None = getattr(plain, "script_function", None)
+        if function is None or hasattr(plain, "__wrapped__"):
+            return self.builtin(plain).function
+        had_files = plain.__dict__["had_files"]
+        # A script's own function carries its engine's ban on files with it. A builtin cannot.
+        if self.context.files and not had_files and is_standard(plain.__name__, function):
+            raise DalangError(
+                f"the builtin `{plain.__name__}` cannot leave an engine without files",
+                f"wrap it in a function there, such as x => {plain.__name__}(x)",
+            )
+        return function
 
     def to_host(self, value: Value, lend: bool = False) -> Any:
         """With `lend`, arrays are read-only views rather than copies."""
@@ -139,8 +156,12 @@ class Border:
             given, named = self.to_host((given, named), lend=True)
             return self.to_script(_blamed(f"`{name}`", body, given, named))
 
-        parameters = inspect.signature(body, eval_str=True).parameters.values()
-        if any(p.kind is p.VAR_KEYWORD for p in parameters):
+        parameters = list(inspect.signature(body, eval_str=True).parameters.values())
+        kinds = [p.kind for p in parameters]
+        if kinds == [Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD]:  # as a decorator's are
+            parameters.pop()
+            across.__dict__["__signature__"] = inspect.Signature(parameters)
+        elif Parameter.VAR_KEYWORD in kinds:
             raise TypeError(f"the builtin {name} must name each argument that it takes")
         # A `partial` or a callable object has neither of these to inherit.
         across.__name__ = name
@@ -159,7 +180,7 @@ class Border:
         signature = function.__dict__["signature"]()
         call.__name__ = call.__qualname__ = signature.name or "<lambda>"
         call.__doc__ = f"The script's function {signature}"
-        call.__dict__["script_function"] = function
+        call.__dict__.update(script_function=function, had_files=self.context.files)
         return call
 
     def _items(self, stream: Stream) -> Iterator[Any]:
@@ -169,6 +190,11 @@ class Border:
             if item is stream:
                 return
             yield self.to_host(item)
+
+
+def is_standard(name: str, function: Function) -> bool:
+    """Whether this is the builtin of that name which every engine has."""
+    return name in REGISTRY and REGISTRY[name].function is function
 
 
 def _field(key: object) -> str:
@@ -201,7 +227,7 @@ def _host_annotation(cls: Any) -> Accepts | None:
         return accepts(cls.core_type)
     if cls is Iterator:
         return accepts(Stream)
-    for library in ("pandas", "polars"):
+    for library in foreign.FRAME_LIBRARIES:
         if cls is foreign.loaded_class(library, "DataFrame"):
             from dalang.host.handles import Table
 

@@ -13,10 +13,16 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 
+FRAME_LIBRARIES = ("pandas", "polars")
+
 
 def loaded_class(library: str, name: str) -> Any:
     """A class for `isinstance`. It matches nothing unless its library has been imported."""
     return getattr(sys.modules.get(library), name, ())
+
+
+def is_frame(plain: object) -> bool:
+    return any(isinstance(plain, loaded_class(name, "DataFrame")) for name in FRAME_LIBRARIES)
 
 
 def as_array(items: list[Any]) -> NDArray[Any] | None:

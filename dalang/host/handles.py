@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 from dalang.data import frames
 from dalang.data.table import is_text
 from dalang.host.binding import read_field
-from dalang.host.border import Border, Handle
+from dalang.host.border import Border, Handle, is_standard
 from dalang.host.methods import LearnerMethods, ModelMethods, TableMethods
 from dalang.host.table_html import table_html
 from dalang.interp import generic
@@ -81,7 +81,7 @@ class Model(ModelMethods, _Value):
     def with_params(self, params: Sequence[Mapping[str, Any]]) -> "Model":
         """Give the Model with other weights, which have the form and the shapes of `params`."""
         border = self._border
-        with running(border.for_methods):
+        with running(border.for_method()):
             changed = generic.with_field(self.core, "params", border.to_script(params))
         model: Model = border.to_host(changed)
         return model
@@ -89,7 +89,7 @@ class Model(ModelMethods, _Value):
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the model file, so it outlasts a release as that does."""
         with tempfile.TemporaryDirectory() as folder:
-            files.save_model(self.core, path := Path(folder, "model"), _is_standard)
+            files.save_model(self.core, path := Path(folder, "model"), _require_standard)
             return _unpickle_model, (path.read_bytes(),)
 
 
@@ -133,6 +133,8 @@ class Table(TableMethods, _Value):
         return int(self.core.height)
 
     def __getitem__(self, column: str) -> Any:
+        if not isinstance(column, str):
+            raise TypeError("a Table takes a column's name; for rows, use head() or to_pandas()")
         return read_field(self, column)
 
     def __contains__(self, column: object) -> bool:
@@ -181,9 +183,9 @@ def _own_border() -> Border:
     return Border(Context(builtins=REGISTRY))
 
 
-def _is_standard(function: Any) -> bool:
+def _require_standard(function: Any) -> bool:
     """Refuse now what could not be unpickled later."""
-    if function.name in REGISTRY and REGISTRY[function.name].function is function.function:
+    if is_standard(function.name, function.function):
         return True
     raise pickle.PicklingError(
         f"this Model holds your function `{function.name}`, and a pickle holds no code: "

@@ -274,3 +274,18 @@ def test_streams_cross_both_ways_one_item_at_a_time():
     engine["broken"] = (1 / n for n in (1, 0))
     with pytest.raises(dalang.DaError, match="an iterator from Python raised ZeroDivisionError"):
         engine.run("collect(broken)")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"), [("true", 1, "a keyword"), ("r", {1: 2, "1": 3}, "two keys")]
+)
+def test_what_a_script_could_not_reach_is_refused(name, value, words):
+    with pytest.raises(dalang.DaError, match=words):
+        dalang.Engine()[name] = value
+
+
+def test_a_scripts_function_comes_back_with_what_a_decorator_has_added():
+    engine = dalang.Engine()
+    inner = engine.run("x => x + 1")
+    engine["doubled"] = functools.wraps(inner)(lambda *given, **named: 2 * inner(*given, **named))
+    assert engine.run("doubled(3)") == 8

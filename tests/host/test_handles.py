@@ -12,6 +12,7 @@ from pathlib import Path
 import jedi
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import dalang
@@ -49,6 +50,8 @@ def test_methods_give_what_the_script_gets(engine):
         "fit(X, y, epoch = 1)",
         "fit(X, y, epochs = 0.5)",
         "predict()",
+        "predict([1e300, 2])",
+        "predict_class(X)",
         "learn_one([1, 2, 3], 1)",
         "learn_one([1, 2], 1e300)",
         "predict_one([1, 2], proba = 3)",
@@ -89,6 +92,36 @@ def test_a_model_keeps_nothing_that_the_host_can_change(engine):
         with pytest.raises(AttributeError):
             model.steps = 0
     assert list(map(pickle.dumps, models)) == before
+
+
+def test_a_method_leaves_its_engines_random_numbers_alone(engine):
+    expected = engine.run("seed(3); rand()")
+    engine.run("seed(3)")
+    engine["net"].fit(X, Y, epochs=2, seed=5)
+    assert engine.run("rand()") == expected
+
+
+def test_a_prediction_is_the_hosts_own(engine):
+    net = engine["net"]
+    expected = net.predict(X).copy()
+    net.predict(X)[:] = 0
+    np.testing.assert_array_equal(net.predict(X), expected)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame(X), pl.DataFrame(X)])
+def test_a_model_that_knows_no_columns_says_how_to_use_a_frame(engine, frame):
+    net = engine["net"]
+    for attempt in (lambda: net.fit(frame, Y), lambda: net.predict(X=frame)):
+        with pytest.raises(dalang.DaError, match=r"frame.to_numpy\(\)"):
+            attempt()
+
+
+def test_a_table_model_takes_a_frames_row_by_name():
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "y": Y})
+    net = dalang.Table(frame).fit_table("y", hidden=4, epochs=2, validation=0, patience=None)
+    row = frame.iloc[3]
+    assert net.predict_one(row[::-1]) == net.predict_one(x=row) == net.predict_one(row.to_dict())
+    assert net.evaluate(frame[["b", "a"]], frame["y"]) == net.evaluate(frame)
 
 
 def test_a_field_of_one_kind_of_model_is_there_for_that_kind_alone(engine):
@@ -178,6 +211,8 @@ def test_a_table_reads_as_python_data():
     assert pickle.loads(pickle.dumps(table)) == table != table.head(1)
     with pytest.raises(dalang.DaError, match="`m`"):
         table["m"]
+    with pytest.raises(TypeError, match="a column's name"):
+        table[0]
     with pytest.raises(TypeError, match="cannot make a Table of a Vector"):
         dalang.Table([1, 2])
 

@@ -87,6 +87,19 @@ def test_the_host_may_save_a_model_but_a_function_inside_it_may_not_write(tmp_pa
             attempt()
 
 
+def test_a_builtin_cannot_be_handed_on_to_an_engine_with_files():
+    engine, other = dalang.Engine(files=False), dalang.Engine()
+    hooks = engine.run("{done = write_text}")
+    for attempt in (
+        lambda: other.__setitem__("hooks", hooks),
+        lambda: other.run('f => f("escaped", "out.txt")')(hooks["done"]),
+    ):
+        with pytest.raises(dalang.DaError, match="`write_text` cannot leave an engine without"):
+            attempt()
+    engine["hooks"] = hooks
+    assert engine.run("hooks.done == write_text")
+
+
 def test_a_stream_stays_without_files_in_another_engine():
     engine, other = dalang.Engine(files=False), dalang.Engine()
     engine["names"] = iter(["out.txt"])
