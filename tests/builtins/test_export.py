@@ -12,6 +12,7 @@ import pytest
 
 import dalang
 from dalang.nn import runtime
+from dalang.nn.export import converter
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnx
@@ -172,10 +173,41 @@ def test_a_table_model_takes_columns():
     np.testing.assert_allclose(found, net.predict(engine["t"]), rtol=0, atol=1e-4)
 
 
+def test_a_table_models_categories_are_matched_as_predict_matches_them():
+    trained = ["Red", "a.b", "Émile", "Straße", "x", "X", " ", "(\\E", None]
+    net, session = exported(
+        'fit_table(table({c = c, y = 1 to length(c)}), "y", task = "regress", validation = 0, '
+        "epochs = 1, seed = 1)",
+        c=trained * 3,
+    )
+    spaces = "".join(filter(str.isspace, map(chr, range(sys.maxunicode))))
+    cells = [*trained, "red", f"{spaces}RED ", "R ed", "aXb", "A.B", "éMILE", "STRASSE", "x ", "?"]
+    (found,) = session.run(None, {"c": np.array([cell or "" for cell in cells], object)})
+    wanted = [net.predict({"c": cell})[0] for cell in cells]
+    np.testing.assert_allclose(found, wanted, rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize("library", ["jax2onnx", "onnxruntime"])
+def test_a_missing_library_gives_the_command_that_installs_it(library, monkeypatch):
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(dalang.DaError, match=rf"(?s)`onnx` extra.*pip install.*{library}"):
+        exported("mlp_regressor(2, [])")
+
+
+def test_another_release_of_the_converter_is_refused(monkeypatch):
+    monkeypatch.setattr(converter, "RELEASE", "0.1")
+    with pytest.raises(dalang.DaError, match=r"(?s)needs jax2onnx 0.1, but.*jax2onnx==0.1"):
+        exported("mlp_regressor(2, [])")
+
+
 @pytest.mark.parametrize(
     ("model", "words"),
     [
         ("rnn_classifier(2, 3, 2)", "knows only . x 2"),
+        (
+            'fit_table(table({c = ("", "", none), y = [0, 1, 1]}), "y", validation = 0)',
+            "both gaps and empty text",
+        ),
         ("incremental_pca(2)", "needs the size of a sample"),
         ("sequential(dense_layer(2, 2, activation = x => x mod 2))", "no working form in ONNX"),
     ],

@@ -1,12 +1,16 @@
 """Letting an exported `fit_table` model take a Table's columns, as `data/encoding.py` does."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
+from dalang.base.errors import DalangError
 from dalang.data.encoding import Feature
+
+_SPACES = r"[\pZ\t-\r\x1c-\x1f\x85]*"  # what Python's `strip` takes off, in RE2's syntax
 
 
 def taking_columns(model: ModelProto, features: Sequence[Feature]) -> ModelProto:
@@ -28,8 +32,9 @@ def taking_columns(model: ModelProto, features: Sequence[Feature]) -> ModelProto
         columns.append(helper.make_tensor_value_info(feature["name"], kind, ["batch"]))
         cells = node("Unsqueeze", feature["name"], constant([1], np.int64))
         if text:
-            known = constant([cell or "" for cell in feature["categories"]], object)
-            parts.append(node("Cast", node("Equal", cells, known), to=TensorProto.DOUBLE))
+            for pattern in _patterns(feature):
+                chosen = node("RegexFullMatch", cells, pattern=pattern)
+                parts.append(node("Cast", chosen, to=TensorProto.DOUBLE))
         else:
             gaps = node("IsNaN", cells)
             parts.append(node("Where", gaps, constant(feature["fill"], np.float64), cells))
@@ -41,3 +46,25 @@ def taking_columns(model: ModelProto, features: Sequence[Feature]) -> ModelProto
     for earlier in reversed(nodes):
         graph.node.insert(0, earlier)
     return model
+
+
+def _patterns(feature: Feature) -> Iterator[str]:
+    """For each category, the cells that choose it: as in `predict`, case and outer spaces aside."""
+    categories = feature["categories"]
+    if None in categories and "" in categories:
+        raise DalangError(
+            f"the column `{feature['name']}` has both gaps and empty text, "
+            "which an ONNX file cannot tell apart",
+            "train on a Table that has only one of the two",
+        )
+    folds = [(text or "").strip().casefold() for text in categories]
+    sharing = Counter(folds)
+    for text, fold in zip(categories, folds, strict=True):
+        if fold and sharing[fold] == 1:
+            yield f"(?i){_SPACES}({_literal(text.strip())}|{_literal(fold)}){_SPACES}"
+        else:
+            yield f"(?:{_literal(text or '')})"
+
+
+def _literal(text: str) -> str:
+    return "".join(f"\\x{{{ord(character):x}}}" for character in text)

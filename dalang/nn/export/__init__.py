@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dalang.base.errors import DalangError
-from dalang.base.extras import import_extra
 from dalang.base.files import replacing
 from dalang.base.wording import listing
 from dalang.nn import runtime
@@ -36,7 +35,7 @@ def to_onnx(model: Model, taken: Collection[str] = ()) -> "ModelProto":
             f"but this model has {model.state.weights.nbytes / 1e9:.3g} GB"
         )
     runtime.start()
-    import_extra("jax2onnx", "onnx", "export_onnx")
+    converter.require_libraries()
     fixed = ports.sample_shapes(model)
     if (varying := ports.with_any_length(model, fixed)) != fixed:
         with contextlib.suppress(_Unexportable):  # some layers can only be traced at one length

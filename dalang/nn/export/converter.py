@@ -3,25 +3,49 @@
 While it traces, jax2onnx swaps `jax.numpy`'s functions for its own in the whole process. Whatever
 another thread traces then fails to compile, and stays in JAX's caches. So the swap is turned off,
 and only the converters of JAX's own primitives are loaded: they need no swap, and they load in a
-tenth of the time. This is one reason why the release of jax2onnx is pinned.
+tenth of the time. No public option does that, so any release but the one it was tried with is
+refused.
 """
 
 import contextlib
 import functools
 import importlib
+import importlib.metadata
 import logging
+import os
 import pkgutil
+import shlex
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from unittest import mock
 
+from dalang.base.errors import DalangError
+from dalang.base.extras import import_extra
+
 if TYPE_CHECKING:
     from onnx import ModelProto
 
 OPSET = 21
+RELEASE = "0.20.0"
+"""Of jax2onnx. It must be the one that pyproject.toml pins."""
 
 _ONE_AT_A_TIME = threading.Lock()
+
+
+def require_libraries() -> None:
+    """Raise unless all that an export needs is installed."""
+    # Unless told otherwise before it loads, ONNX Runtime reports on its use over the network.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    for module in ("onnx", "onnx_ir", "onnxruntime", "jax2onnx"):
+        import_extra(module, "onnx", "export_onnx")
+    if (found := importlib.metadata.version("jax2onnx")) != RELEASE:
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"jax2onnx=={RELEASE}"])
+        raise DalangError(
+            f"export_onnx needs jax2onnx {RELEASE}, but {found} is installed",
+            f"install it: {command}",
+        )
 
 
 def convert(

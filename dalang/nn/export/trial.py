@@ -1,7 +1,6 @@
 """Trying an exported graph in ONNX Runtime, beside the model that it came from."""
 
 import math
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -54,8 +53,6 @@ def _made_up(
 
 def agrees(model: Model, graph: "ModelProto", cases: Sequence[Case]) -> bool:
     """Whether the graph gives each case's outputs, for all its rows and for one alone."""
-    # Unless told otherwise before it loads, ONNX Runtime reports on its use over the network.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
