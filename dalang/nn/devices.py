@@ -24,7 +24,7 @@ from dalang.nn.trees import leaves, map_leaves
 # Devices meet after each batch to add up their gradients, and then each one makes the whole update.
 # To repay that, a device needs this many multiplications a meeting, and this many more a parameter.
 _LEAST_SHARE = {"cpu": (6e6, 128), "gpu": (2e9, 512)}
-_MEETINGS_TO_MIX_ROWS = 4  # for a mean and a variance, and for the gradient of each
+_MEETINGS_TO_MIX_ROWS = 3  # for a mean, a variance and their gradient
 
 # By default XLA ends the process when a core is 40 s late, as it may seem after Ctrl-Z.
 _PATIENCE = {

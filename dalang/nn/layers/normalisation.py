@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -76,7 +77,7 @@ class BatchNorm(_Normalisation):
         var = average((x - mean) ** 2)
         stats = _including(stats, mean, var, rows)
         if len(x) > 1 and counted is None:
-            return _rescaled(params, _standard(x - mean, var)), stats
+            return _over_batch()(params, x, mean, var), stats
         # Statistics that include the sample keep even a wild one within bounds.
         standard = _standard(x - stats["mean"], stats["var"])
         if not mode.exact:
@@ -98,6 +99,26 @@ def _standard(centred: Tensor, var: Tensor) -> Tensor:
 
 def _rescaled(params: Tree, standard: Tensor) -> Tensor:
     return standard * params["gain"] + params["bias"]
+
+
+@functools.cache
+def _over_batch() -> Callable[..., Tensor]:
+    """Normalises x, given its own mean and variance. Its gradient takes only two sums."""
+    import jax
+
+    def normalised(params: Tree, x: Tensor, mean: Tensor, var: Tensor) -> Tensor:
+        return _rescaled(params, _standard(x - mean, var))
+
+    def backward(saved: tuple[Any, ...], upstream: Tensor) -> tuple[Any, ...]:
+        params, x, mean, var = saved
+        standard, rows = _standard(x - mean, var), tuple(range(x.ndim - 1))
+        grads = {"gain": (upstream * standard).sum(rows), "bias": upstream.sum(rows)}
+        common = (grads["bias"] + standard * grads["gain"]) * (len(mean) / x.size)
+        return grads, (upstream - common) * _standard(params["gain"], var), None, None
+
+    whole = jax.custom_vjp(normalised)
+    whole.defvjp(lambda *given: (normalised(*given), given), backward)
+    return whole
 
 
 @functools.cache
