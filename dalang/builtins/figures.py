@@ -276,9 +276,16 @@ def save_plot(figure: Figure, path: Path) -> None:
         Nothing.
 
     Examples:
-        figure = plot([1, 4, 9, 16], title = "Squares")
-        save_plot(figure, "squares.svg")
-        print(figure, file_exists("squares.svg"))
+        save_plot(plot([1, 4, 9, 16]), "squares.png")
+        print(file_exists("squares.png"))
+
+        # One figure for a report: as PDF for print, and as SVG for the web.
+        polls = read_csv("trump_approval.csv")
+        figure = plot(polls.gallup, title = "Gallup", xlabel = "day", ylabel = "approval (%)")
+        for ending in ("pdf", "svg")
+            figure.save_plot("approval.{ending}")
+        end
+        show(figure)
 
     See also:
         show, plot
@@ -297,7 +304,14 @@ def show(figure: Figure) -> None:
         Nothing.
 
     Examples:
-        plot([3, 1, 4, 1, 5], title = "Costs in $") |> show
+        plot([3, 1, 4, 1, 5]) |> show
+
+        # A script draws nothing until it is told to. Here a loop shows one figure after another.
+        birds = read_csv("penguins.csv").drop_missing()
+        for species in ("Adelie", "Gentoo")
+            mass = birds.body_mass_g[birds.species == species]
+            show(histogram(mass, title = species, xlabel = "body mass (g)"))
+        end
 
     How it works:
         In a notebook, the figure is drawn in place. Elsewhere it opens in a window, and the script

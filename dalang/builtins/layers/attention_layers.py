@@ -69,11 +69,22 @@ def cross_attention_layer(dim: Count, context_dim: Count, heads: Count = 1) -> L
         that is false where there is padding. Its `params` are as those of `attention_layer`.
 
     Examples:
-        # Each of 5 video frames listens to 40 steps of sound.
+        # Each of 5 video frames listens to 40 steps of sound, so the result has 5 steps.
         video = input_node("video")
         audio = input_node("audio")
         net = graph((video, audio) |> connect(cross_attention_layer(8, 3, heads = 2)), seed = 1)
         print(shape(net.predict({video = randn(2, 5, 8), audio = randn(2, 40, 3)})))
+
+        # Learn to look things up: the query names one of 4 sensors, and the answer is its reading.
+        wanted = randi(0, 3, 400, seed = 1)
+        readings = randn(400, 4)
+        report = stack(map(0 to 399, i => [eye(4), readings[i]']))  # a row for each: name, reading
+        X = {query = reshape(one_hot(wanted, 4), 400, 1, 4), report = report}
+        y = sum(readings .* one_hot(wanted, 4), axis = 1)
+        found = (input_node("query"), input_node("report")) |> connect(cross_attention_layer(4, 5))
+        net = graph(found |> connect(flatten_layer()) |> connect(dense_layer(4, 1)), seed = 1)
+        net = net.fit(X, y, epochs = 40, optimizer = adam(0.03))
+        print("R² {net.evaluate(X, y).r2:.1f}")
 
     How it works:
         It is `attention_layer` with the keys and values projected from the context, so the result

@@ -88,12 +88,18 @@ def rnn_regressor(
         An untrained Model with the loss "mse" and the optimizer `adam()`.
 
     Examples:
-        # Forecast a tide from its last twelve readings.
-        tide = 300 + 100 * sin((0 to 200) / 2)
-        past = windows(tide[:end - 1], 12)
-        net = rnn_regressor(1, 8, seed = 1).fit(past.X, past.y, epochs = 60, lr = 0.02)
-        forecast = net.predict_one(tide[end - 12:end - 1])
-        print("{tide[end]:.0f} is forecast within 5: {abs(forecast - tide[end]) < 5}")
+        # Three sequences of 12 steps with one channel give three numbers.
+        net = rnn_regressor(1, 8, seed = 1)
+        print(shape(net.predict(zeros(3, 12, 1))))
+
+        # Forecast a tide from its last twelve readings. Train on the past, and test on what
+        # follows.
+        tide = 300 + 100 * sin((0 to 239) / 2) + 30 * sin((0 to 239) / 7)
+        past = windows(tide[:199], 12)
+        net = net.fit(past.X, past.y, epochs = 60, lr = 0.02)
+        later = windows(tide[188:], 12)
+        print("R² {net.evaluate(later.X, later.y).r2:.1f}")
+        show(plot(200 to 239, [later.y, net.predict(later.X)], labels = ("tide", "forecast")))
 
     How it works:
         It is a `sequential` of recurrent layers, and a dense layer on the last step's state. The

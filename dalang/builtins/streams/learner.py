@@ -116,11 +116,19 @@ def submit(learner: Learner, x: Value, y: Value = None) -> None:
         Nothing.
 
     Examples:
-        learner = start_learner(mlp_classifier(2, [8], 3, seed = 1))
-        learner.submit([0.5, 1], "walk")
-        learner.submit([nan, 4], "fly")
-        learner.submit([3, 9], "run")
-        print(learner.stop().classes)
+        learner = start_learner(mlp_regressor(1, [8], seed = 1))
+        learner.submit([1], 70)
+        print(learner.stop().steps)
+
+        # In a loop, predict first and submit once the truth is known. A broken reading is left out.
+        learner = start_learner(mlp_regressor(1, [8], seed = 1).compile(optimizer = adam(0.01)))
+        for tick = 1 to 1000
+            load = rand(1)
+            expected = learner.predict_one(load)
+            learner.submit(load, where(tick == 500, nan, 20 + 50 * load[0]))
+        end
+        net = learner.stop()
+        print("{learner.status().rejected} rejected; half load gives {net.predict_one([0.5]):.0f}")
 
     How it works:
         A sample of the wrong size is an error at once. One with NaN or Inf in it, or with a label
@@ -159,6 +167,18 @@ def snapshot(learner: Learner) -> Model:
         learner.stop()
         print(before.steps, learner.snapshot().steps)
 
+        # Keep the model as it stands, to judge later whether more learning has helped.
+        X = rand(1000, 1, seed = 1)
+        y = 20 + 50 * X[:, 0]
+        learner = start_learner(mlp_regressor(1, [8], seed = 1))
+        kept = learner.snapshot()
+        for i = 0 to 899
+            learner.submit(X[i], y[i])
+        end
+        newest = learner.stop()
+        score(net) := rmse(y[900:], net.predict(X[900:]))
+        print("the newest is better: {score(newest) < score(kept)}")
+
     See also:
         start_learner, stop, save_model
     """
@@ -182,13 +202,20 @@ def status(learner: Learner) -> dict[str, Any]:
 
     Examples:
         learner = start_learner(mlp_regressor(1, [8], seed = 1))
-        for t = 0 to 1599
-            x = rand(1)
-            learner.submit(x, where(t < 1500, x[0], 1 - x[0]))  # the relation turns around
-        end
+        learner.submit([1], 70)
+        learner.submit([nan], 71)
         learner.stop()
         now = learner.status()
-        print(now.submitted, now.learned, now.queued, now.health)
+        print("{now.submitted} submitted, {now.learned} learned, {now.rejected} rejected")
+
+        # `health` tells when the world has changed: here the relation turns around near the end.
+        learner = start_learner(mlp_regressor(1, [8], seed = 1))
+        for t = 0 to 1599
+            x = rand(1)
+            learner.submit(x, where(t < 1500, x[0], 1 - x[0]))
+        end
+        learner.stop()
+        print(learner.status().health)
 
     How it works:
         It is drifting for 500 updates after the level changes, or after the mean of 50 losses is
@@ -218,6 +245,18 @@ def stop(learner: Learner) -> Model:
             learner.submit([t], 2 * t)
         end
         print(learner.stop().steps, learner)
+
+        # Each shift resumes from the checkpoint that the last one's `stop` wrote.
+        net = mlp_regressor(1, [8], seed = 1)
+        for shift = 1 to 2
+            learner = start_learner(net, checkpoint = "plant.safetensors")
+            for load in rand(200)
+                learner.submit([load], 20 + 50 * load)
+            end
+            learner.stop()
+            net = load_model("plant.safetensors")
+            print("after shift {shift}: {net.steps} samples learned")
+        end
 
     How it works:
         A Learner that is still running when the script ends, be that by an error, Ctrl-C or

@@ -221,7 +221,16 @@ def r2(y: Value, predicted: Value) -> float:
 
     Examples:
         y = [1, 2, 3, 4]
-        print(r2(y, [1, 2, 3, 5]), r2(y, [2.5, 2.5, 2.5, 2.5]), r2(y, reverse(y)))
+        print("close:", r2(y, [1, 2, 3, 5]))
+        print("always the mean:", r2(y, [2.5, 2.5, 2.5, 2.5]))
+        print("worse than that:", r2(y, reverse(y)))
+
+        # How much of a penguin's mass does its flipper explain? Fit a line, and score other birds.
+        birds = read_csv("penguins.csv").drop_missing()
+        X = [birds.flipper_length_mm', ones(rows(birds), 1)]
+        parts = train_test_split(X, birds.body_mass_g, seed = 1)
+        line = parts.X_train \\ parts.y_train
+        print("{r2(parts.y_test, parts.X_test * line):.2f}")
 
     How it works:
         It is `1 - sum((y - predicted) .^ 2) / sum((y - mean(y)) .^ 2)`. A target that never

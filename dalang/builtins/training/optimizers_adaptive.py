@@ -75,9 +75,13 @@ def nadam(
     Examples:
         print(nadam())
 
-        iris = read_csv("iris.csv")
-        net = fit_table(iris, "species", optimizer = nadam(0.01), seed = 1)
-        print("accuracy above 90%: {net.evaluate(iris).accuracy > 0.9}")
+        # It takes the place of `adam`. In a narrow valley it starts more gently, and overshoots
+        # less.
+        X = randn(64, 2, seed = 1) .* [1, 10]
+        line = sequential(dense_layer(2, 1), seed = 1)
+        trained(o) := line.fit(X, X * [1, 1], epochs = 60, batch_size = 64, optimizer = o)
+        curves = log10([trained(adam(0.1)).loss_history', trained(nadam(0.1)).loss_history'])
+        show(plot(curves, labels = ("adam", "nadam"), xlabel = "epoch", ylabel = "log10(loss)"))
 
     How it works:
         Where Adam steps along its mean gradient, this steps along a blend of that mean and the
@@ -183,9 +187,14 @@ def rmsprop(
     Examples:
         print(rmsprop())
 
-        iris = read_csv("iris.csv")
-        net = fit_table(iris, "species", optimizer = rmsprop(0.001, momentum = 0.9), seed = 1)
-        print("accuracy above 90%: {net.evaluate(iris).accuracy > 0.9}")
+        # Tiny inputs give tiny gradients, on which `sgd` hardly moves. RMSprop finds the slope of
+        # 2.
+        x = linspace(-0.01, 0.01, 32)
+        line = sequential(dense_layer(1, 1), seed = 1)
+        for optimizer in (sgd(0.01), rmsprop(0.01))
+            net = line.fit(x, 2 * x, epochs = 500, optimizer = optimizer)
+            print("{optimizer.kind}: {line.params[0].w[0, 0]:.1f} -> {net.params[0].w[0, 0]:.1f}")
+        end
 
     How it works:
         With `v = rho * v + (1 - rho) * g .^ 2`, the weights move by `-lr * g / (sqrt(v) + eps)`.
@@ -215,9 +224,14 @@ def adadelta(lr: Rate = 1.0, rho: Share = 0.9, eps: Positive = 1e-6) -> Optimize
     Examples:
         print(adadelta())
 
-        iris = read_csv("iris.csv")
-        net = fit_table(iris, "species", optimizer = adadelta(), seed = 1)
-        print("accuracy above 90%: {net.evaluate(iris).accuracy > 0.9}")
+        # It needs no rate, whatever the targets' units: its steps start small, and grow while they
+        # help.
+        X = randn(64, 2, seed = 1)
+        line = sequential(dense_layer(2, 1), seed = 1)
+        for size in (0.5, 5)
+            net = line.fit(X, size * X[:, 0], epochs = 1500, optimizer = adadelta())
+            print("wanted {size}, learned {net.params[0].w[0, 0]:.1f}")
+        end
 
     How it works:
         It keeps running means `v` of the squared gradients and `u` of the squared steps. A step

@@ -74,6 +74,15 @@ def predict_proba(model: Model, X: Inputs) -> Any:
         print(net.classes)
         print(round(net.predict_proba(X[[0, 100], :]), 1))
 
+        # Act only where the model is sure, and pass the rest to a person.
+        sites = read_csv("phishing.csv")
+        parts = train_test_split(sites.drop("is_phishing").to_matrix(), sites.is_phishing, seed = 1)
+        net = mlp_classifier(9, [16], 2, seed = 1).fit(parts.X_train, parts.y_train, epochs = 30)
+        sure = max(net.predict_proba(parts.X_test), axis = 1) > 0.9
+        right = net.predict_class(parts.X_test) == parts.y_test
+        print("sure of {mean(sure):.1f} of the sites")
+        print("accuracy {mean(right[sure]):.2f} on those, {mean(right[not sure]):.1f} on the rest")
+
     How it works:
         It is the softmax of the logits, or their sigmoid under "binary_cross_entropy", applied
         once even if the last layer has one too. An output that has no label yet gets 0.

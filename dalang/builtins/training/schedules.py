@@ -27,11 +27,21 @@ def step_decay(lr: Positive, every: Count, factor: Factor, smooth: bool = False)
         A Record to give to an optimizer as `lr`.
 
     Examples:
-        # 64 rows in batches of 32 make two updates an epoch.
+        # 64 rows in batches of 32 make two updates an epoch, so this halves every second epoch.
         X = randn(64, 3, seed = 1)
         optimizer = sgd(step_decay(0.1, every = 4, factor = 0.5))
         net = mlp_regressor(3, [8]).fit(X, X[:, 0], epochs = 6, optimizer = optimizer)
         print(net.lr_history)
+
+        # On noisy targets a fixed rate keeps bouncing around the best weights. A shrinking one
+        # settles.
+        y = X[:, 0] + 0.3 * randn(64)
+        line = mlp_regressor(3, [], seed = 1)
+        fixed = line.fit(X, y, epochs = 60, batch_size = 4, optimizer = sgd(0.15))
+        optimizer = sgd(step_decay(0.15, every = 240, factor = 0.2))
+        cut = line.fit(X, y, epochs = 60, batch_size = 4, optimizer = optimizer)
+        losses = [fixed.loss_history', cut.loss_history'][1:]
+        show(plot(2 to 60, losses, labels = ("fixed", "cut"), xlabel = "epoch", ylabel = "loss"))
 
     How it works:
         After `t` updates the rate is `lr * factor ^ floor(t / every)`, or without the `floor` if
@@ -61,13 +71,13 @@ def cosine_decay(
 
     Examples:
         X = randn(64, 3, seed = 1)
-        optimizer = adam(cosine_decay(0.01))
-        net = mlp_regressor(3, [8]).fit(X, X[:, 0], epochs = 4, optimizer = optimizer)
+        net = mlp_regressor(3, [8]).fit(X, X[:, 0], epochs = 4, lr = cosine_decay(0.01))
         print(round(net.lr_history, 4))
 
-        optimizer = adam(cosine_decay(0.01, steps = 12, warmup = 4, floor = 0.1))
-        net = mlp_regressor(3, [8]).fit(X, X[:, 0], epochs = 8, optimizer = optimizer)
-        print(round(net.lr_history, 4))
+        # With two updates an epoch, it warms up for 5 epochs, and reaches its floor after 40.
+        schedule = cosine_decay(0.01, steps = 80, warmup = 10, floor = 0.1)
+        net = mlp_regressor(3, [8]).fit(X, X[:, 0], epochs = 50, lr = schedule)
+        show(plot(1 to 50, net.lr_history, xlabel = "epoch", ylabel = "learning rate"))
 
     How it works:
         The rate rises in equal steps during the warm-up, falls along the cosine, and then stays
@@ -99,11 +109,18 @@ def reduce_on_plateau(lr: Positive, factor: Factor = 0.5, patience: Count = 5) -
         A Record to give to an optimizer as `lr`.
 
     Examples:
-        X = randn(200, 3, seed = 1)
-        y = X[:, 0] + 0.5 * randn(200)
-        optimizer = adam(reduce_on_plateau(0.05, factor = 0.5, patience = 3))
-        net = mlp_regressor(3, [16]).fit(X, y, epochs = 40, optimizer = optimizer, validation = 0.2)
-        print("starts at {net.lr_history[0]}, and was cut: {net.lr_history[end] < 0.05}")
+        # Weights that can hardly move bring no new lowest loss, so every second epoch halves the
+        # rate.
+        X = randn(64, 3, seed = 1)
+        schedule = reduce_on_plateau(1e-9, patience = 2)
+        net = mlp_regressor(3, [8]).fit(X, X[:, 0], epochs = 7, lr = schedule)
+        print(net.lr_history * 1e9)
+
+        # Start boldly, and let the held-out rows say when to slow down.
+        y = X[:, 0] + 0.5 * randn(64)
+        schedule = reduce_on_plateau(0.05, patience = 3)
+        net = mlp_regressor(3, [8]).fit(X, y, epochs = 40, lr = schedule, validation = 0.25)
+        print("from {net.lr_history[0]} to under a tenth of that: {net.lr_history[end] < 0.005}")
 
     How it works:
         It watches the validation loss if there is one, else the training loss. A loss is a new
