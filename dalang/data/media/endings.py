@@ -5,10 +5,16 @@ import re
 from collections.abc import Callable
 from typing import BinaryIO, Literal
 
+Order = Literal["little", "big"]
+
 _LONGEST_PACKET = 66_000  # in Ogg and in MPEG
+_LONGEST_RAW_FRAME = 1 << 25
 _OGG_LAST_PAGE = 4
+_MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+_MXF_PARTITION = bytes.fromhex("060e2b34020501010d0102010102")
 # What programs put for the length when they write to a pipe, and so cannot go back.
 _UNKNOWN_LENGTHS = range(0x7F000000, 0x80001000), range(0xFFFFFF00, 1 << 32)
+_UNKNOWN_LONG_LENGTH = 1 << 62
 
 
 def is_cut_off(file: BinaryIO, format_name: str) -> bool:
@@ -26,6 +32,10 @@ def is_cut_off(file: BinaryIO, format_name: str) -> bool:
 def _at(file: BinaryIO, start: int, count: int) -> bytes:
     file.seek(max(start, 0))
     return file.read(count)
+
+
+def _number(file: BinaryIO, start: int, count: int, order: Order = "big") -> int:
+    return int.from_bytes(_at(file, start, count), order)
 
 
 def _boxes(file: BinaryIO, size: int) -> bool:
@@ -46,9 +56,11 @@ def _boxes(file: BinaryIO, size: int) -> bool:
 
 def _chunks(file: BinaryIO, size: int) -> bool:
     """WAV, AVI and AIFF files are one chunk, or a row of them, each with its length."""
+    if _at(file, 0, 4) in (b"RF64", b"BW64"):  # a WAV with its length further on, in 64 bits
+        return _number(file, 20, 8, "little") > size
     start = 0
     while (header := _at(file, start, 8))[:4] in (b"RIFF", b"FORM"):
-        order: Literal["little", "big"] = "little" if header[:4] == b"RIFF" else "big"
+        order: Order = "little" if header[:4] == b"RIFF" else "big"
         length = int.from_bytes(header[4:], order)
         if any(length in lengths for lengths in _UNKNOWN_LENGTHS):
             return False
@@ -58,18 +70,59 @@ def _chunks(file: BinaryIO, size: int) -> bool:
     return False
 
 
-def _segment(file: BinaryIO, size: int) -> bool:
-    """Matroska and WebM files are a header and a segment, whose length a live recording omits."""
+def _elements(file: BinaryIO, size: int) -> bool:
+    """Matroska and WebM files are nested elements. A live one omits the outer ones' lengths."""
     end = 0
-    for _ in ("header", "segment"):
-        field = _at(file, end + 4, 8)
-        width = 9 - int.from_bytes(field[:1]).bit_length()
+    while end < size and (header := _at(file, end, 12))[0]:
+        name = 9 - header[0].bit_length()
+        width = 9 - int.from_bytes(header[name : name + 1]).bit_length()
         unknown = (1 << 7 * width) - 1
-        length = int.from_bytes(field[:width]) & unknown
-        if length == unknown:
-            return False
-        end += 4 + width + length
+        length = int.from_bytes(header[name : name + width]) & unknown
+        end += name + width + (0 if length == unknown else length)
+        if length != unknown and header.startswith(_MATROSKA_SEGMENT):
+            break
     return end > size
+
+
+def _core_audio(file: BinaryIO, size: int) -> bool:
+    """A CAF file is a row of chunks, each with its length; the last may give -1."""
+    end = 8
+    while end < size:
+        if (length := _number(file, end + 4, 8)) >> 63:
+            return False
+        end += 12 + length
+    return end > size
+
+
+def _sun_audio(file: BinaryIO, size: int) -> bool:
+    """An AU file gives the start and the length of its sound."""
+    length = _number(file, 8, 4)
+    return length != 0xFFFFFFFF and _number(file, 4, 4) + length > size
+
+
+def _ivf_frames(file: BinaryIO, size: int) -> bool:
+    """An IVF file is a header and a row of frames, each with its length."""
+    end = _number(file, 6, 2, "little")
+    while end < size:
+        end += 12 + _number(file, end, 4, "little")
+    return end > size
+
+
+def _y4m_frames(file: BinaryIO, size: int) -> bool:
+    """A Y4M file is a line of text and a row of marked frames, all of one length."""
+    file.seek(0)
+    marks = (mark.start() for mark in re.finditer(rb"FRAME\n", file.read(_LONGEST_RAW_FRAME)))
+    first, second = next(marks, 0), next(marks, size)
+    return (size - first) % (second - first) != 0
+
+
+def _partitions(file: BinaryIO, size: int) -> bool:
+    """An MXF file's first partition gives the place of its last."""
+    key, _, rest = _at(file, 0, 64).partition(_MXF_PARTITION)
+    if key or len(rest) < 3:
+        return False
+    start = 3 + (rest[2] & 0x7F if rest[2] >> 7 else 0)  # after the partition's own length
+    return int.from_bytes(rest[start + 24 : start + 32]) >= size
 
 
 def _pages(file: BinaryIO, size: int) -> bool:
@@ -83,14 +136,14 @@ def _pages(file: BinaryIO, size: int) -> bool:
 
 def _tags(file: BinaryIO, size: int) -> bool:
     """An FLV file ends with the length of its last tag, which that tag's header repeats."""
-    length = int.from_bytes(_at(file, size - 4, 4))
-    return length > size or int.from_bytes(_at(file, size - 3 - length, 3)) + 11 != length
+    length = _number(file, size - 4, 4)
+    return length > size or _number(file, size - 3 - length, 3) + 11 != length
 
 
 def _objects(file: BinaryIO, size: int) -> bool:
     """WMV and WMA files are a header and the data, each with its length."""
-    header = min(int.from_bytes(_at(file, 16, 8), "little"), size)
-    return header + int.from_bytes(_at(file, header + 16, 8), "little") > size
+    header = min(_number(file, 16, 8, "little"), size)
+    return header + _number(file, header + 16, 8, "little") > size
 
 
 def _packets(file: BinaryIO, size: int) -> bool:
@@ -119,12 +172,20 @@ _CHECKS: dict[str, Callable[[BinaryIO, int], bool]] = {
     "wav": _chunks,
     "avi": _chunks,
     "aiff": _chunks,
-    "matroska": _segment,
+    "w64": lambda file, size: size < _number(file, 16, 8, "little") < _UNKNOWN_LONG_LENGTH,
+    "caf": _core_audio,
+    "au": _sun_audio,
+    "matroska": _elements,
+    "ivf": _ivf_frames,
+    "yuv4mpegpipe": _y4m_frames,
+    "mxf": _partitions,
+    "dv": lambda _, size: all(size % frame for frame in (120_000, 144_000)),
     "ogg": _pages,
     "mp3": _xing_header,
     "flv": _tags,
     "asf": _objects,
     "mpeg": _packets,
     "mpegts": lambda _, size: all(size % packet for packet in (188, 192, 204)),
+    "apng": lambda file, size: b"IEND" not in _at(file, size - _LONGEST_PACKET, _LONGEST_PACKET),
     "gif": lambda file, size: b"\0;" not in _at(file, size - 16, 16),
 }

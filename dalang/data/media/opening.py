@@ -54,9 +54,8 @@ def open_track(path: Path, kind: Kind) -> Iterator[Track | None]:
                 other.discard = Discard.all
         if kind == "video":
             stream.codec_context.thread_type = "AUTO"
-        if (
-            kind == "image" and stream.codec_context.name == "mjpeg"
-        ):  # or what is missing is made up
+        bare = kind == "image" or container.format.name == "mjpeg"
+        if bare and stream.codec_context.name == "mjpeg":  # or what is missing is made up
             stream.codec_context.options = {"err_detect": "explode"}
         yield Track(path, container, stream)
 

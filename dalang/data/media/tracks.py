@@ -84,9 +84,9 @@ class Track:
         return float(frame.duration * self.stream.time_base) or 1 / self.frame_rate
 
     def _promised_end(self) -> float:
-        """A FLAC file gives its exact length in samples, and none in bytes."""
-        stream = self.stream
-        if self.container.format.name == "flac" and stream.type == "audio" and stream.duration:
+        """These formats give their exact length in samples, and none in bytes."""
+        stream, name = self.stream, self.container.format.name
+        if name in ("flac", "wv", "nistsphere") and stream.type == "audio" and stream.duration:
             return float((stream.duration - 0.5) * stream.time_base)
         return float("-inf")
 

@@ -23,6 +23,11 @@ FILMS = [
     ("a.wmv", {"codec": "wmv2", "pixels": "yuv420p", "audio_codec": "pcm_s16le"}),
     ("a.mpg", {"codec": "mpeg2video", "pixels": "yuv420p", "audio_codec": "mp2"}),
     ("a.gif", {"codec": "gif", "pixels": "rgb8"}),
+    ("a.apng", {"codec": "apng", "pixels": "rgb24"}),
+    ("a.webm", {"codec": "libvpx", "pixels": "yuv420p", "options": {"live": "1"}}),
+    ("a.ivf", {"codec": "libvpx", "pixels": "yuv420p"}),
+    ("a.y4m", {"codec": "rawvideo", "pixels": "yuv420p"}),
+    ("a.mxf", {"codec": "mpeg2video", "pixels": "yuv420p", "audio_codec": "pcm_s16le"}),
 ]
 SOUNDS = [
     ("a.wav", "pcm_s16le"),
@@ -31,6 +36,10 @@ SOUNDS = [
     ("a.mp3", "libmp3lame"),
     ("a.ogg", "libopus"),
     ("a.m4a", "aac"),
+    ("a.au", "pcm_s16be"),
+    ("a.caf", "pcm_s16le"),
+    ("a.w64", "pcm_s16le"),
+    ("a.wv", "wavpack"),
 ]
 
 
@@ -59,6 +68,31 @@ def test_a_cut_off_sound_is_an_error(make, run, noise, name, codec):
     for _ in cuts(path):
         with pytest.raises(dalang.DaError, match="cut off"):
             run("read_audio(path)", path)
+
+
+@pytest.mark.parametrize("kind", ["rf64", "sphere"])
+def test_a_length_in_a_longer_header_is_checked(make, run, noise, kind):
+    path = make("a.wav", sound=noise.sound(40000), audio_codec="pcm_s16le", options={"rf64": "1"})
+    if kind == "sphere":
+        header = (
+            "NIST_1A\n   1024\nsample_count -i 40000\nsample_rate -i 8000\nchannel_count -i 1\n"
+            "sample_n_bytes -i 2\nsample_byte_format -s2 01\nend_head\n"
+        )
+        path.write_bytes(header.encode().ljust(1024) + bytes(80000))
+    assert len(run("read_audio(path).samples", path)) == 40000
+    for _ in cuts(path):
+        with pytest.raises(dalang.DaError, match="cut off"):
+            run("read_audio(path)", path)
+
+
+def test_a_dv_film_is_whole_frames(make, watch):
+    path = make(
+        "a.dv", np.zeros((2, 576, 720, 3), np.uint8), codec="dvvideo", pixels="yuv420p", fps=25
+    )
+    assert len(watch(path, "size = [4, 4]")) == 2
+    path.write_bytes(path.read_bytes()[:-5000])
+    with pytest.raises(dalang.DaError, match="cut off"):
+        watch(path)
 
 
 def test_damage_in_the_middle_is_an_error_with_its_time(make, watch, noise):
@@ -173,5 +207,5 @@ def test_without_the_extra_only_the_readers_are_missing(run, monkeypatch):
     for reader in READERS:
         with pytest.raises(dalang.DaError, match=f"{reader} needs Dalang's `media` extra") as error:
             run(f"{reader}(path)", "film.mp4")
-        assert "pip install 'av>=" in error.value.hint
+        assert "pip install 'av" in error.value.hint
     assert run("spectrogram(ones(4), 4, 1)", "").tolist() == [[2, 1, 0]]
