@@ -10,13 +10,14 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn import learning, runtime
+from dalang.nn.adoption import adopt
 from dalang.nn.gradient_check import Verdict, check_gradient
 from dalang.nn.gradients import quick_program
 from dalang.nn.layers import Mode
 from dalang.nn.model import Model, State
 from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer, Options
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import Data, adopt, read, to_batch
+from dalang.nn.samples import Data, read, to_batch
 from dalang.nn.schedules import ReduceOnPlateau
 from dalang.nn.step import Batch, Step
 from dalang.nn.trees import Layout, join, map_leaves

@@ -11,7 +11,7 @@ from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.wording import listing
 from dalang.nn import encoders
-from dalang.nn.layers import Layer, Misfit, Mode, Shape, Tree
+from dalang.nn.layers import Layer, Misfit, Mode, Pca, Shape, Tree
 from dalang.nn.layers.base import OwnInput
 from dalang.nn.layers.wiring import infer_shapes, values_held
 from dalang.nn.model import Model, State
@@ -20,13 +20,17 @@ from dalang.nn.scaling import Scale
 from dalang.nn.step import Forward
 from dalang.nn.trees import Layout
 
+_FARTHEST = 1e6  # deviations from zero; there, 32-bit numbers lie a tenth of a deviation apart
+
 
 class Copy:
     """What a ModelLayer starts from. No program depends on its values, so they are not compared."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._key = (model.network, model.layout, Layout(self.units()))
+        self.far = [_is_far(model, place) for place in range(len(model.inputs))]
+        """For each input, whether it must be centred before it is narrowed, as timestamps must."""
+        self._key = (model.network, model.layout, Layout(self.units()), tuple(self.far))
 
     def units(self) -> Tree:
         """Each input's and the output's scaling, with a 32-bit origin."""
@@ -44,6 +48,20 @@ class Copy:
 
     def __hash__(self) -> int:
         return hash(self._key)
+
+
+def _is_far(model: Model, place: int) -> bool:
+    origin, scale = model.inputs[place].origin, model.state.input_scales[place]
+    if origin is None:
+        return False
+    if scale:
+        spread: Tensor = np.where(scale.varies, scale.std, np.inf)
+    elif isinstance(model.layers[0], Pca):
+        spread = model.state.stats[0]["deviations"][0] or np.inf
+    else:  # the origin is that of a copy inside it
+        every = (inner for layer in model.layers for inner in layer.walk())
+        return any(isinstance(layer, ModelLayer) and any(layer.model.far) for layer in every)
+    return bool((abs(origin) / _FARTHEST > spread).any())
 
 
 def copy_of(model: Model) -> Copy:
@@ -173,6 +191,12 @@ class ModelLayer(Layer):
         return shape
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        if any(far and not raw.centred for far, raw in zip(self.model.far, mode.raw, strict=True)):
+            raise DalangError(
+                f"the {self.model.model.kind} in this model_layer was trained on values that are "
+                "large and close together, which the 32 bits between layers cannot tell apart",
+                "give it an input_node that no other layer reads, or subtract the values' level",
+            )
         given = [
             raw.values if raw.centred else raw.values - units.get("origin", 0)
             for raw, units in zip(mode.raw, stats["inputs"], strict=True)

@@ -10,12 +10,11 @@ from dalang.base.errors import DalangError
 from dalang.nn.absence import ABSENT
 from dalang.nn.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
-from dalang.nn.layers.base import AxesMisfit, OwnInput, WidthMisfit
+from dalang.nn.layers.base import MOST_AXES, AxesMisfit, OwnInput, WidthMisfit
 from dalang.nn.layers.wiring import Node as Node
 from dalang.nn.layers.wiring import index_counts, infer_shapes, masks, run
 from dalang.nn.runtime import Tensor
 
-_MOST_AXES = 3  # that a layer may require of a sample: height, width and channels
 _TRIES_AN_INPUT = 32
 
 
@@ -100,7 +99,7 @@ class Network:
             node = count + failed.path[0] - 1
             blamed = self._upstream[node if failed.source is None else failed.source]
             for index in self._upstream[node]:
-                if axes[index] < _MOST_AXES:
+                if axes[index] < MOST_AXES:
                     more = (*axes[:index], axes[index] + 1, *axes[index + 1 :])
                     rank = [-node, index not in blamed, -sum(map(bool, more))]
                     heapq.heappush(waiting, (rank, sum(more), more))

@@ -12,17 +12,16 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn import learning, packing
-from dalang.nn.faults import are_indices
+from dalang.nn.adoption import adopt
+from dalang.nn.faults import LARGEST, are_indices
 from dalang.nn.model import Model, State
 from dalang.nn.prediction import classifying, likeliest, named, probabilities
 from dalang.nn.replay import Replay
 from dalang.nn.rows import RowMaker
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import (
-    LARGEST,
     Data,
     Samples,
-    adopt,
     narrow,
     origin_row,
     read,

@@ -13,11 +13,12 @@ from dalang.base.memory import check_fits
 from dalang.base.wording import counted, listing
 from dalang.nn import labels, metrics, runtime
 from dalang.nn.activations import sigmoid, softmax
+from dalang.nn.faults import LARGEST
 from dalang.nn.kernels import UNSPLIT_LOOPS
 from dalang.nn.layers.wiring import values_held
 from dalang.nn.model import Model, State
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import LARGEST, Arrays, Data, Samples, by_name, narrow, read, read_inputs
+from dalang.nn.samples import Arrays, Data, Samples, by_name, narrow, read, read_inputs
 from dalang.nn.scaling import Scale
 from dalang.nn.step import Batch, Forward, total_loss
 from dalang.nn.trees import map_leaves

@@ -32,6 +32,11 @@ class Scale(NamedTuple):
     origin: Tensor
     """Rounded, for a loss function that wants the target's own units."""
 
+    @property
+    def varies(self) -> Tensor:
+        """For each feature of an input, whether it has been seen to change."""
+        return (self.std > 0) & (self.limit != _CONSTANT_LIMIT)
+
     def standardise(self, x: Tensor) -> Tensor:
         xp = x.__array_namespace__()
         return (x - self.mean) / xp.where(self.std > 0, self.std, xp.inf)
@@ -93,9 +98,12 @@ def start_running(sample: NDArray[np.float64]) -> tuple[NDArray[np.float64], Sca
 
 
 def measure(
-    data: NDArray[np.float64], rows: NDArray[np.intp], *, target: bool
+    data: NDArray[np.float64], rows: NDArray[np.intp], *, target: bool, rebuilt: bool = False
 ) -> tuple[NDArray[np.float64], Scale]:
-    """The origin and the lasting statistics of some rows, read a block at a time."""
+    """The origin and the lasting statistics of some rows, read a block at a time.
+
+    A target that is `rebuilt` is the model's own input.
+    """
     width = _width(data)
 
     def blocks(chosen: NDArray[np.intp]) -> Iterator[NDArray[np.float64]]:
@@ -116,11 +124,12 @@ def measure(
     origin = usual + total / count
     std = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
     constant = std.astype(np.float32) < np.finfo(np.float32).tiny
-    if target:
-        return origin, _scale(np.where(constant, 1, std), _FAR, count, origin)
     # A feature that hardly ever moves has a tiny deviation, which would blow up its rare values.
-    sparse = unusual < _RARE * count
+    sparse = (unusual < _RARE * count) & (rebuilt or not target)
     std = np.where(sparse, np.maximum(std, peak / _SPARSE_PEAK), std)
+    if target:  # the error in a constant one must not dwarf the others, whatever their unit
+        least = std[~constant].min(initial=1.0)
+        return origin, _scale(np.where(constant, least, std), _FAR, count, origin)
     limit = np.select([constant, sparse], [_CONSTANT_LIMIT, _SPARSE_LIMIT], _FAR)
     return origin, _scale(np.where(constant, 1, std), limit, count, origin)
 

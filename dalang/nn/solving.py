@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
+from dalang.nn.adoption import adopt
+from dalang.nn.faults import LARGEST
 from dalang.nn.layers import Pca
 from dalang.nn.model import Model
-from dalang.nn.samples import LARGEST, Data, adopt, read
+from dalang.nn.samples import Data, read
 from dalang.nn.trees import map_leaves
 
 Matrix = NDArray[np.float64]

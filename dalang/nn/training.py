@@ -14,10 +14,11 @@ from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.nn import learning, solving, validation
 from dalang.nn.activations import name_of
+from dalang.nn.adoption import adopt
 from dalang.nn.epochs import Epochs
 from dalang.nn.model import Model, State
 from dalang.nn.prediction import Predictor
-from dalang.nn.samples import Data, Samples, adopt, read, to_batch
+from dalang.nn.samples import Data, Samples, read, to_batch
 from dalang.nn.schedules import ReduceOnPlateau
 from dalang.nn.trees import leaves, map_leaves
 from dalang.nn.validation import ClassWeight

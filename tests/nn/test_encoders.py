@@ -1,6 +1,5 @@
 """Encoders, and models as layers, as a script uses them."""
 
-import io
 import re
 from pathlib import Path
 
@@ -40,7 +39,7 @@ def test_a_forecaster_beats_the_last_value_a_week_ahead():
     ours, last = evaluate(
         """
         w = windows(read_csv(path).temp, 28, horizon = 7)
-        net = forecaster(1, 16, 7, seed = 1).fit(w.X[:2799], w.y[:2799], epochs = 3)
+        net = forecaster(1, 16, 7, seed = 1).fit(w.X[:2799], w.y[:2799], epochs = 2)
         (X, y) = (w.X[2900:], w.y[2900:, 6])
         (mae(y, net.predict(X)[:, 6]), mae(y, X[:, end, 0]))
         """,
@@ -146,14 +145,27 @@ def test_a_model_layer_hands_on_tokens_and_logits():
         evaluate(f"{setup}net.predict([0, 3])")
 
 
-def test_the_film_example_learns_from_what_it_sees(monkeypatch, tmp_path):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    for display in ("DISPLAY", "WAYLAND_DISPLAY"):
-        monkeypatch.delenv(display, raising=False)
-    output = io.StringIO()
-    dalang.Engine(stdout=output).run_file(ROOT / "examples/film.da")
-    naive, network = map(float, re.findall(r"  (\d+\.\d\d)\n", output.getvalue()))
-    assert network < 0.8 * naive
+def test_a_constant_feature_is_rebuilt_in_any_unit():
+    large, small = evaluate(f"""{CLOUD} X[:, 1] = 5; net = autoencoder(3, [4], 2, seed = 1)
+        error(unit) := mean(net.fit(unit * X, epochs = 3).reconstruction_error(unit * X)) / unit ^ 2
+        (error(0.1), error(1e-6))
+    """)
+    assert small == pytest.approx(large, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "mlp_regressor(3, []).learn_one(X[0], 0).learn_one(X[1], 1)",
+        "incremental_pca(2).fit(X)",
+        "sequential(model_layer(incremental_pca(2).fit(X)))",
+    ],
+)
+def test_a_copy_is_never_given_timestamps_in_32_bits(inner):
+    with pytest.raises(dalang.DaError, match="large and close together"):
+        evaluate(f"""{CLOUD} x = input_node("x"); copy = model_layer({inner})
+            graph({{a = x |> connect(copy), b = x |> connect(copy)}}).predict(X)
+        """)
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ import pytest
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.nn import by_hand, files, online, optimizers
+from dalang.nn import by_hand, files, online, optimizers, runtime
 from dalang.nn.cross_validation import cross_validate
+from dalang.nn.devices import Team
 from dalang.nn.graphs import GraphNode, connect, network_of
 from dalang.nn.layers import Activate, BatchNorm, Concat, Dense, Embedding, Flatten, Gate
 from dalang.nn.learning import configure, with_replay
@@ -139,7 +140,7 @@ def test_a_wild_payload_is_rejected():
     samples = [(row(index), Y[index]) for index in range(COUNT)]
     for factor in (1e4, np.nan):
         samples.append(({"sound": SOUND[LOUD][0], "picture": factor * PICTURES[0]}, 1.0))
-    status = by_learner(gated(), samples, protect=True)[1]
+    status = by_learner(with_replay(gated(), 3, None), samples, protect=True)[1]
     assert (status["learned"], status["rejected"]) == (COUNT, 2)
 
 
@@ -185,6 +186,27 @@ def test_a_vector_of_levels_is_many_samples_even_if_all_lack_the_payload():
     node = connect([GraphNode("level"), GraphNode("picture")], [Gate((Dense(3, 1),), 0.5)])
     model = build("graph", network_of({"": node}), Generator(1)).with_shapes([(1,), (3,)])
     assert predict(model, {"level": np.ones(4), "picture": None}).tolist() == [[0]] * 4
+
+
+@pytest.mark.parametrize("threshold", [0.0, 0.1, 2.0])
+def test_a_signal_at_the_threshold_is_not_above_it(threshold):
+    node = connect([GraphNode("level"), GraphNode("x")], [Gate((Activate("relu"),), threshold)])
+    model = build("graph", network_of({"": node}), Generator(1))
+    levels = np.outer([threshold, 1.0001 * threshold + 1e-9], np.ones(7))
+    assert predict(model, {"level": levels, "x": np.ones((2, 1))}).tolist() == [[0], [1]]
+
+
+def test_a_fit_over_two_devices_is_the_fit_on_one(monkeypatch):
+    runtime.start()
+    import jax
+
+    model = configure(gated(Dense(6, 2), BatchNorm(2)), optimizer=optimizers.optimizer("sgd", 0.1))
+    results = []
+    for team in (Team(), Team(tuple(jax.devices("cpu")[:2]))):
+        monkeypatch.setattr("dalang.nn.epochs.team_for", lambda *_, team=team: team)
+        state = fit(model, X, Y, Plan(epochs=1, batch_size=4, shuffle=False)).state
+        results.append(join(np, (state.weights, state.stats)))
+    np.testing.assert_allclose(*results, rtol=1e-3, atol=1e-4)
 
 
 def test_tokens_may_be_lacking():

@@ -38,9 +38,11 @@ def streamed(X, components=3, forget=0.0, model=None):
     return model
 
 
-def assert_is_exact(model, X, tolerance=2e-4):
+def assert_is_exact(model, X, tolerance=2e-4, same_signs=False):
     axes, variances = principal(model)
     exact = PCA(len(axes), svd_solver="full").fit(X)
+    if not same_signs:
+        axes *= np.sign((axes * exact.components_).sum(axis=1, keepdims=True))
     np.testing.assert_allclose(axes, exact.components_, atol=tolerance)
     np.testing.assert_allclose(variances, exact.explained_variance_, rtol=tolerance)
     return exact
@@ -50,7 +52,7 @@ def assert_is_exact(model, X, tolerance=2e-4):
 def test_fit_is_scikit_learns(count):
     X = DIGITS[:count]
     model = solve(incremental_pca(16, 0), X)
-    exact = assert_is_exact(model, X, 1e-6)
+    exact = assert_is_exact(model, X, 1e-6, same_signs=True)
     codes = encoders.encode(model, X)
     np.testing.assert_allclose(codes, exact.transform(X), atol=1e-4)
     rebuilt = exact.inverse_transform(codes)
@@ -60,10 +62,24 @@ def test_fit_is_scikit_learns(count):
     assert model.loss_history == pytest.approx([errors.mean()])
 
 
-@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1000, 0), (1e-9, 0), (1, 1.7e9)])
+@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1000, 0), (1e-24, 0), (1, 1.7e9)])
 def test_a_stream_gives_the_same_components_in_any_units(unit, offset):
     X = unit * cloud(200) + offset
-    assert_is_exact(streamed(X), X)
+    model = streamed(X)
+    assert_is_exact(model, X)
+    np.testing.assert_allclose(principal(model)[0], principal(streamed(cloud(200)))[0], atol=2e-4)
+
+
+@pytest.mark.parametrize("learn", [lambda model, rows: streamed(rows, model=model), solve])
+def test_a_component_keeps_its_sign_as_it_turns(learn):
+    """Through half a turn, the largest entry changes its place and its sign."""
+    angles = np.linspace(0, np.pi, 200)
+    directions = np.stack([np.cos(angles), np.sin(angles), *np.zeros((3, 200))], axis=1)
+    model, codes = solve(incremental_pca(3, 0.1), np.outer([-9, 9], directions[0])), []
+    for direction in directions:
+        model = learn(model, np.outer([-9, 9], direction))
+        codes.append(encoders.encode(model, 9 * direction)[0])
+    assert min(codes) > 8
 
 
 @settings(max_examples=10, deadline=None, derandomize=True)

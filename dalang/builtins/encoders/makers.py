@@ -56,8 +56,9 @@ def incremental_pca(components: Count, forget: Share = 0) -> Model:
         a new one can build up before it must beat the others. `fit` takes one exact SVD of its rows
         together with what the model has seen before, so `epochs` and `batch_size` play no part.
 
-        Features are centred but not standardised. Each component's largest entry is positive, so a
-        sign can flip as a stream goes on; `pca_layer` keeps its signs for the layers after it.
+        Features are centred but not standardised. After a first `fit`, each component's largest
+        entry is positive. From then on a component keeps its sign as it turns, so that a network
+        can learn from the codes meanwhile.
 
     Reference:
         Ross, Lim, Lin and Yang (2008), Incremental Learning for Robust Visual Tracking,
@@ -148,6 +149,15 @@ def forecaster(
         net = forecaster(1, 16, 3, seed = 1).fit(past.X, past.y, epochs = 60, lr = 0.01)
         forecast = net.predict_one(tide[end - 14:end - 3])
         print("{tide[end - 2:]:.0f} within 5: {all(abs(forecast - tide[end - 2:]) < 5)}")
+
+        # Five pollsters' ratings, three days ahead. The last 100 windows are held out.
+        polls = read_csv("trump_approval.csv").drop("ordinal_date", "five_thirty_eight").to_matrix()
+        past = windows(polls, 14, horizon = 3)
+        net = forecaster(5, 16, 3, seed = 1)
+        net = net.fit(past.X[:end - 103], past.y[:end - 103], epochs = 20, lr = 0.01)
+        (truth, forecasts) = (past.y[end - 99:, 2, :], net.predict(past.X[end - 99:])[:, 2, :])
+        print("off by about {mae(truth, forecasts):.0f} point")
+        show(plot([truth[:, 1]', forecasts[:, 1]'], labels = ("Ipsos", "forecast"), xlabel = "day"))
 
     How it works:
         The encoder's last state is the code. A second recurrent layer is given that code at each

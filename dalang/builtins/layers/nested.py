@@ -73,12 +73,24 @@ def pca_layer(
         A Record with its `kind` and these arguments. In a model it has `stats`, and no `params`.
 
     Examples:
+        net = sequential((pca_layer(2, 1), dense_layer(1, 1)), seed = 1)
+        net = net.fit([0, 0; 3, 4; 6, 8], [0, 1, 2], lr = 0.02, epochs = 300)
+        print(round(net.stats[0].axes[0], 3), round(net.predict_one([9, 12]), 1))
+
         # The components and the classifier learn together, one digit at a time.
         digits = read_csv("digits.csv")
         net = sequential((pca_layer(64, 16), dense_layer(16, 10)), seed = 1)
         net = net.compile(optimizer = adam(0.01), loss = "cross_entropy")
         result = net.prequential(digits.drop("digit").to_matrix(), digits.digit)
         print("accuracy above 0.75: {result.accuracy > 0.75}")
+
+        # 18 features in unlike units, many of them redundant: the model standardises them first.
+        patches = read_csv("image_segments.csv")
+        X = patches.drop("category").to_matrix()
+        layers = (pca_layer(18, 8), dense_layer(8, 32, activation = "relu"), dense_layer(32, 7))
+        net = sequential(layers, seed = 1, scale = true).compile(optimizer = adam(0.01))
+        net = net.fit(X[:1799], patches.category[:1799], epochs = 20, loss = "cross_entropy")
+        print("accuracy {net.evaluate(X[1800:], patches.category[1800:]).accuracy:.1f}")
 
     How it works:
         It is the update of `incremental_pca`, made after each training sample or batch has passed.

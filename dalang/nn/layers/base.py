@@ -20,6 +20,8 @@ Tree: TypeAlias = dict[str, Any]
 LAYERS: dict[str, type["Layer"]] = {}
 """Every layer class by its kind. `LAYERS[kind](**fields)` rebuilds a spec."""
 
+MOST_AXES = 3  # that a layer may require of a sample: height, width and channels
+
 
 class Misfit(Exception):
     """A layer cannot take a shape. The network words the error: "… takes 16 inputs, but … 8".

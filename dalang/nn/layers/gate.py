@@ -8,12 +8,12 @@ import numpy as np
 
 from dalang.nn.absence import present
 from dalang.nn.kernels import PORTABLE
-from dalang.nn.layers.base import Layer, Misfit, Mode, OwnInput, Shape, Tree
+from dalang.nn.layers.base import MOST_AXES, Layer, Misfit, Mode, OwnInput, Shape, Tree
 from dalang.nn.layers.composite import Composite, Part
 from dalang.nn.runtime import Tensor
 from dalang.nn.trees import map_leaves
 
-_MOST_AXES = 3
+_ROUNDING = 1e-6  # a signal that is at the threshold must not be rounded to above it
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Gate(Composite):
             raise Misfit("an array", "a bare number", source=shapes.index(()))
         if 0 not in payload:
             return super().out_shape(*shapes)
-        for axes in range(1, _MOST_AXES + 1):
+        for axes in range(1, MOST_AXES + 1):
             try:
                 shape = super().out_shape(signal, (None,) * axes)
             except Misfit:
@@ -92,7 +92,8 @@ class Gate(Composite):
         if 0 in payload.shape[1:]:
             return closed()
         power = (jax.lax.stop_gradient(raw_signal.values) ** 2).reshape(count, -1).mean(axis=1)
-        passing = (jnp.sqrt(power) > self.threshold) & present(raw_payload.values)
+        passing = jnp.sqrt(power) > self.threshold * (1 + _ROUNDING)
+        passing &= present(raw_payload.values)
         if mode.counted is not None:
             passing &= mode.counted
 

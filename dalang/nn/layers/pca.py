@@ -11,6 +11,7 @@ import numpy as np
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
 from dalang.nn.layers.base import (
+    MOST_AXES,
     Layer,
     Misfit,
     Mode,
@@ -29,16 +30,16 @@ MEMORY = 100_000  # samples; with a smaller share than one of these, 32-bit roun
 SPARE = 2  # components beyond those asked for, in which a new direction can gather its evidence
 _FAINT = 1e-6  # beside the first component, a smaller deviation is rounding
 _UNRELATED = 1e-3  # an axis with less than this in common with the one before it is new
-_MOST_GUESSED_AXES = 3
+_TINY = float(np.finfo(np.float32).tiny)
 
 
 @dataclass(frozen=True)
 class Pca(Layer):
     """It has no parameters: each training batch moves its statistics, after it has passed.
 
-    They are the `mean`, the orthonormal rows `axes`, the `deviations` along them, and the `count`
-    of samples that they stand for, and the `next` axis to be straightened. An axis along which
-    nothing has varied yet is all zeros.
+    They are the `mean`, the orthonormal rows `axes`, the `deviations` along them, the `count` of
+    samples that they stand for, and the `next` axis to be straightened. An axis along which nothing
+    has varied yet is all zeros.
     """
 
     kind = "pca"
@@ -80,7 +81,7 @@ class Pca(Layer):
                 raise Misfit(takes, show_shape(shape))
             return shape
         takes_shape = (self.components,) if self.does == "decode" else own
-        guessed = shape == (None,) * _MOST_GUESSED_AXES and len(takes_shape) > len(shape)
+        guessed = shape == (None,) * MOST_AXES and len(takes_shape) > len(shape)
         if not guessed and common_shape(shape, takes_shape) is None:
             raise Misfit(f"{show_shape(takes_shape)} values", show_shape(shape))
         return (self.components,) if self.does == "encode" else own
@@ -130,8 +131,9 @@ class Pca(Layer):
             ]
         )
         deviations, axes = (part[: len(stats["axes"])] for part in decompose(summary))
-        found = self._settled(deviations, axes, (axes * stats["axes"]).sum(axis=1))
-        return {**stats, **found, "mean": stats["mean"] + share * step, "count": count}
+        deviations, axes = _settled(deviations, axes, (axes * stats["axes"]).sum(axis=1))
+        mean = stats["mean"] + share * step
+        return {**stats, "axes": axes, "deviations": deviations, "mean": mean, "count": count}
 
     def _including_one(self, stats: Tree, row: Tensor) -> Tree:
         """As `including`, with the SVD taken within the old axes and the one that the row adds."""
@@ -140,44 +142,41 @@ class Pca(Layer):
         axes, kept = stats["axes"], len(stats["axes"])
         count = stats["count"] * (1 - self.forget) + 1
         step, share = row - stats["mean"], 1 / count
-        along = axes @ step
-        rough = step - along @ axes
+        unit = jnp.maximum(abs(step).max(), _TINY)  # so that squares stay within 32 bits
+        along = axes @ (step / unit)
+        rough = step / unit - along @ axes
         rest = rough - (axes @ rough) @ axes  # rounding has left some of the old axes in it
         length = jnp.sqrt(rest @ rest)
         length = jnp.where(2 * length > jnp.sqrt(rough @ rough), length, 0)  # else it is all that
         wider = jnp.concatenate([axes, (rest / jnp.where(length > 0, length, jnp.inf))[None]])
-        newest = jnp.sqrt(share) * jnp.append(along, length)
+        newest = jnp.sqrt(share) * unit * jnp.append(along, length)
         core = jnp.vstack([stats["deviations"][:, None] * jnp.eye(kept, kept + 1), newest])
         deviations, turn = (part[:kept] for part in _decompose(jnp.sqrt(1 - share) * core))
+        deviations, turn = _settled(deviations, turn, jnp.diagonal(turn))
         # Each sample makes one axis orthonormal to the rest again, so rounding cannot build up.
         chosen = (jnp.arange(kept + 1) == stats["next"]).astype(row.dtype)
         excess = wider @ (chosen @ wider) - chosen
         turn -= jnp.outer(turn @ chosen, excess * (1 - chosen / 2))
         return {
-            **self._settled(deviations, turn @ wider, jnp.diagonal(turn)),
+            "axes": turn @ wider,
+            "deviations": deviations,
             "mean": stats["mean"] + share * step,
             "count": count,
             "next": (stats["next"] + 1) % kept,
         }
 
-    def _settled(self, deviations: Tensor, axes: Tensor, agreement: Tensor) -> Tree:
-        """Each axis with its sign chosen. `agreement` is its product with the one it replaces."""
-        xp = axes.__array_namespace__()
-        # The largest entry is positive, unless later layers rely on the code keeping its sign.
-        sign = _leading_signs(axes)
-        if self.does == "encode":
-            sign = xp.where(abs(agreement) > _UNRELATED, agreement, sign)
-        real = deviations > _FAINT * deviations[0]
-        factor = xp.where(real, xp.where(sign < 0, -1, 1), 0).astype(axes.dtype)
-        return {"axes": factor[:, None] * axes, "deviations": xp.where(real, deviations, 0)}
 
+def _settled(deviations: Tensor, axes: Tensor, agreement: Tensor) -> tuple[Tensor, Tensor]:
+    """The deviations and the axes, with signs chosen and with those of mere rounding zeroed.
 
-def _leading_signs(rows: Tensor) -> Tensor:
-    """The sign of each row's entry of largest size."""
-    # With its sign bit moved to the end, a float's bits sort by size: one pass, and a quick one.
-    bits = rows.view(f"uint{8 * rows.dtype.itemsize}")
-    largest = (bits << 1 | bits >> 8 * rows.dtype.itemsize - 1).max(axis=1)
-    return 0.5 - (largest & 1).astype(rows.dtype)
+    `agreement` is each axis's product with the one it replaces. It keeps that one's sign, on which
+    whatever learns from the codes relies. A new axis has its largest entry positive.
+    """
+    xp = axes.__array_namespace__()
+    sign = xp.where(abs(agreement) > _UNRELATED, agreement, axes.max(axis=1) + axes.min(axis=1))
+    real = deviations > _FAINT * deviations[0]
+    factor = xp.where(real, xp.where(sign < 0, -1, 1), 0).astype(axes.dtype)
+    return xp.where(real, deviations, 0), factor[:, None] * axes
 
 
 def _decompose(matrix: Tensor) -> tuple[Tensor, Tensor]:

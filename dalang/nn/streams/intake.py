@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.nn import labels
-from dalang.nn.faults import are_indices
+from dalang.nn.adoption import adopt
+from dalang.nn.faults import LARGEST, are_indices
 from dalang.nn.labels import Classes
 from dalang.nn.model import Model
 from dalang.nn.replay import Shapes
-from dalang.nn.samples import LARGEST, Data, Samples, adopt, by_name, read
+from dalang.nn.samples import Data, Samples, by_name, read
 from dalang.nn.streams.prequential import classes_of
 from dalang.nn.streams.runs import Flat, flat
 

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from dalang.nn import online, packing, runtime
 from dalang.nn.absence import ABSENT
+from dalang.nn.faults import LARGEST
 from dalang.nn.kernels import apart, small_program
 from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import LARGEST, Samples, awaits, origin_row, to_batch
+from dalang.nn.samples import Samples, awaits, origin_row, to_batch
 from dalang.nn.step import Step
 from dalang.nn.trees import Layout
 

@@ -1,0 +1,74 @@
+"""What a model takes from its first data: the sizes of its samples, and their scaling."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.nn import absence, scaling
+from dalang.nn.model import Model
+from dalang.nn.samples import Samples
+
+
+def adopt(model: Model, samples: Samples, rows: NDArray[np.intp] | None) -> Model:
+    """The model with the shapes and the scaling that its first data sets.
+
+    The training `rows` of a `fit` fix the statistics. Without them, the statistics start running.
+    """
+    pairs = list(zip(model.inputs, samples.inputs, strict=True))
+    # An embedding takes a bare token or any array of them, so only the data can tell its axes.
+    if any(x.size and (None in port.shape or (not port.shape and x.ndim > 1)) for port, x in pairs):
+        model = model.with_shapes([x.shape[1:] if x.size else port.shape for port, x in pairs])
+    if model.scaling == "off":
+        return model
+    if model.scaling == "centred":
+        return _centred(model, samples)
+    fixing = rows is not None and model.scaling == "running"
+    ports: list[Any] = [*model.inputs, *model.outputs]
+    scales = [*model.state.input_scales, *model.state.target_scales]
+    count, changed = len(model.inputs), False
+    for index, data in enumerate((*samples.inputs, *samples.targets)):
+        if scales[index] is None or not (fixing or ports[index].origin is None):
+            continue
+        measured = np.arange(len(data)) if rows is None else rows
+        if index < count and model.network.optional[index]:
+            measured = measured[absence.present(data)[measured]]
+            if not measured.size:
+                continue
+        if rows is None and model.scaling == "running":
+            origin, scales[index] = scaling.start_running(data[measured])
+        else:
+            real = model.network.real_steps(samples.inputs)[index] if index < count else None
+            if real is not None and real[measured].any():  # each real step counts as a row
+                steps = np.arange(real.size).reshape(real.shape)[measured]
+                data, measured = data.reshape(real.size, -1), steps[real[measured]]
+            origin, scales[index] = scaling.measure(
+                data, measured, target=index >= count, rebuilt=model.network.rebuilds
+            )
+        ports[index], changed = replace(ports[index], origin=origin), True
+    if not (changed or fixing):
+        return model
+    return replace(
+        model.with_state(input_scales=tuple(scales[:count]), target_scales=tuple(scales[count:])),
+        inputs=tuple(ports[:count]),
+        outputs=tuple(ports[count:]),
+        scaling="fixed" if fixing else model.scaling,
+    )
+
+
+def _centred(model: Model, samples: Samples) -> Model:
+    """The model whose input and output share an origin."""
+    (port,), (output,), (data,) = model.inputs, model.outputs, samples.inputs
+    if port.origin is not None:
+        return model
+    if data.ndim == 1:
+        raise DalangError(
+            f"an {model.kind} needs samples of several numbers",
+            "give `fit` a Matrix with a row for each sample, or `learn_one` one Vector",
+        )
+    origin = scaling.start_running(data)[0]
+    return replace(
+        model, inputs=(replace(port, origin=origin),), outputs=(replace(output, origin=origin),)
+    )
