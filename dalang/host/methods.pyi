@@ -4,7 +4,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from numpy import float64
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from dalang.data.figure import Figure
 from dalang.host.border import Handle
 from dalang.host.handles import Learner, Model, Table
+
+class _Frame(Protocol):  # pandas' or Polars'; a host need have neither
+    @property
+    def columns(self) -> Any: ...
 
 class ModelMethods(Handle):
     @property
@@ -156,7 +160,7 @@ class ModelMethods(Handle):
         lr: Any = None,
         loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         shuffle: bool = True,
-        validation: float | tuple[Any, Any] | Table | ArrayLike | None = None,
+        validation: float | tuple[Any, Any] | Table | _Frame | ArrayLike | None = None,
         patience: int | None = None,
         l1: float | None = None,
         l2: float | None = None,
@@ -698,7 +702,7 @@ class TableMethods(Handle):
         lr: Any = None,
         loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | None = None,
         shuffle: bool = True,
-        validation: float | Table = 0.15,
+        validation: float | Table | _Frame = 0.15,
         patience: int | None = 20,
         l1: float | None = None,
         l2: float | None = None,

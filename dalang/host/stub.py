@@ -27,7 +27,7 @@ _HEADER = """\
 
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from numpy import float64
 from numpy.typing import ArrayLike, NDArray
@@ -35,6 +35,10 @@ from numpy.typing import ArrayLike, NDArray
 from dalang.data.figure import Figure
 from dalang.host.border import Handle
 from dalang.host.handles import Learner, Model, Table
+
+class _Frame(Protocol):  # pandas' or Polars'; a host need have neither
+    @property
+    def columns(self) -> Any: ...
 """
 _NAMES: dict[Any, str] = {
     **{cls: cls.__name__ for cls in (float, int, bool, str, Figure)},
@@ -91,6 +95,8 @@ def _type(annotation: Any, *, given: bool) -> str:
     origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
     if origin is typing.Literal:
         return f"Literal[{', '.join(map(repr, arguments))}]"
+    if origin is handles.Table.core_type and given:
+        return "Table | _Frame"
     if origin in _NAMES:
         return _NAMES[origin]
     if np.ndarray in (origin, typing.get_origin(getattr(origin, "__value__", None))):

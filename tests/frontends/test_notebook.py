@@ -47,11 +47,14 @@ def test_a_notebook_runs_through_the_kernel(folder):
         'table({name = ("<script>", "$a$"), n = [1, kept]})',
         "exit()",
         "sum(ans.n)",
+        "linspace?",
     ]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
     NotebookClient(notebook, kernel_name="dalang", allow_errors=True).execute(cwd=folder)
     nbformat.validate(notebook)
-    (before, figure, after), (error,), (table,), (), (total,) = (c.outputs for c in notebook.cells)
+    outputs = [cell.outputs for cell in notebook.cells]
+    (before, figure, after), (error,), (table,), (), (total,), (page, *_) = outputs
+    assert page.text.startswith("linspace(")
     assert (before.text, after.text) == ("before\n", "after\n")
     assert base64.b64decode(figure.data["image/png"]).startswith(b"\x89PNG")
     assert (error.ename, "out of range" in error.evalue) == ("DaError", True)
@@ -106,6 +109,15 @@ def test_an_interrupt_loses_no_variable(client):
     assert reply["content"]["ename"] == "KeyboardInterrupt"
     reply = client.execute("assert(n >= 5 and point.width == 3)", reply=True, timeout=PATIENCE)
     assert reply["content"]["status"] == "ok"
+
+
+def test_a_slow_fit_shows_its_progress_and_wipes_it(client):
+    code = """function slow(y, out); sleep(0.6); return (y - out) .^ 2; end
+    net = sequential(dense_layer(1, 1)).fit([1, 2], [1, 2], epochs = 3, loss = slow)"""
+    messages = []
+    client.execute_interactive(code, output_hook=messages.append, timeout=PATIENCE)
+    drawn = "".join(m["content"]["text"] for m in messages if m["msg_type"] == "stream")
+    assert "/3 |" in drawn and drawn.endswith(" \r")
 
 
 def test_the_kernel_can_be_installed_for_one_environment(tmp_path, monkeypatch):

@@ -12,8 +12,8 @@ _FORMAT = "epoch {n:.0f}/{total} |{bar:12}| {remaining} left{postfix}"  # fits 8
 
 @contextlib.contextmanager
 def progress_bar(epochs: int) -> Iterator[Callable[[Progress], None] | None]:
-    """Give a function that draws on standard error, if that is a terminal. It leaves no trace."""
-    if sys.stderr is None or not sys.stderr.isatty():
+    """Give a function that draws on standard error, if someone sees that. It leaves no trace."""
+    if not _is_watched():
         yield None
         return
     from tqdm import tqdm
@@ -34,3 +34,9 @@ def progress_bar(epochs: int) -> Iterator[Callable[[Progress], None] | None]:
             bar.update(0)
 
         yield report
+
+
+def _is_watched() -> bool:
+    """Whether standard error is a terminal or a notebook's cell, which both redraw a line."""
+    cell = getattr(sys.modules.get("ipykernel.iostream"), "OutStream", ())
+    return isinstance(sys.stderr, cell) or (sys.stderr is not None and sys.stderr.isatty())

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import re
 import threading
 from collections.abc import Callable
 from typing import TypeAlias
@@ -18,6 +19,8 @@ from dalang.interp.values import Value
 
 Bundle: TypeAlias = dict[str, str]
 """One output in each of its forms, by MIME type."""
+
+_QUESTION = re.compile(r"\?(\w+)|(\w+)\?")  # how Jupyter's users ask for help
 
 
 class Cells:
@@ -38,6 +41,8 @@ class Cells:
 
     def run(self, code: str, number: int) -> None:
         """Run one cell. `exit` ends just that cell, and a mistake raises DaError."""
+        if question := _QUESTION.fullmatch(code.strip()):
+            code = f":help {question[1] or question[2]}"
         gets_signals = threading.current_thread() is threading.main_thread()
         try:
             with dependable_interrupts() if gets_signals else contextlib.nullcontext():
