@@ -10,3 +10,16 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 def _own_cache(tmp_path_factory):
     """Tests neither read nor fill the user's cache."""
     os.environ["DALANG_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="module")
+def quick_compilation():
+    """For programs that run only a few times, polishing the machine code is wasted time."""
+    from dalang.nn import runtime
+
+    runtime.start()
+    import jax
+
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)

@@ -9,6 +9,8 @@ import pytest
 
 import dalang
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 EXAMPLE = Path(__file__).parents[3] / "examples/film.da"
 
 
