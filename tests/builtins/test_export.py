@@ -65,6 +65,7 @@ READY_MADE = {
     "transformer_classifier([5, 2], 8, 3, heads = 2, depth = 1)": (5, 2),
     'rnn_classifier(2, 4, 3, cell = "lstm")': (5, 2),
     'rnn_regressor(2, 4, cell = "rnn")': (5, 2),
+    "autoencoder(4, [8], 2)": (4,),
     'forecaster(2, 4, 3, cell = "gru")': (5, 2),
 }
 
@@ -75,6 +76,7 @@ def test_a_trained_architecture_agrees(call, capfd):
     targets = {
         "classifier": np.arange(ROWS) % 3,
         "regressor": samples(),
+        "autoencoder": None,
         "forecaster": samples(3, 2),
     }
     (y,) = (y for kind, y in targets.items() if kind in call)
