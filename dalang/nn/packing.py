@@ -7,14 +7,15 @@ the state goes in as one vector and the sample as another, and it stays packed b
 import functools
 import itertools
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from dalang.nn import runtime
 from dalang.nn.kernels import Kernel, apart, home, platform, small_program
-from dalang.nn.layers import Tree
+from dalang.nn.layers import Gate, Mode, Tree
 from dalang.nn.model import State
 from dalang.nn.prediction import in_own_units
 from dalang.nn.runtime import Tensor
@@ -158,10 +159,34 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
     return learn
 
 
+@dataclass(frozen=True)
+class _Late(Mapping[str, Any]):
+    """One layer's arrays, cut from the packed vector at the point where they are read."""
+
+    trees: Callable[[], Sequence[Tree]]
+    place: int
+
+    def __getitem__(self, name: str) -> Any:
+        return self.trees()[self.place][name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.trees()[self.place])
+
+    def __len__(self) -> int:
+        return len(self.trees()[self.place])
+
+
 def predicting(forward: Forward, state_layout: Layout, input_layout: Layout) -> Callable[..., Any]:
+    def by_layer(trees: Callable[[], Sequence[Tree]]) -> tuple[Any, ...]:
+        """What is cut out ahead of a gate's branch is copied, even if the gate is closed."""
+        pairs = enumerate(zip(forward.network.layers, trees(), strict=True))
+        return tuple(_Late(trees, i) if type(layer) is Gate else own for i, (layer, own) in pairs)
+
     def predict(packed: Tensor, row: Tensor) -> list[Tensor]:
-        state = unpack(state_layout, packed)
-        outputs = forward.predict(state, input_layout.split(row))
+        unpacked = functools.partial(unpack, state_layout, packed)
+        params = by_layer(lambda: forward.layout.split(unpacked().weights))
+        state = unpacked()._replace(stats=by_layer(lambda: unpacked().stats))
+        outputs, _ = forward.run(params, state, Mode(), input_layout.split(row))
         return list(map(in_own_units, outputs, state.target_scales, [None] * len(outputs)))
 
     return predict
