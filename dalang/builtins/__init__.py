@@ -12,6 +12,8 @@ from dalang.interp.values import FOREIGN_CONVERTERS, TYPE_NAMES, Value
 # In the order of the reference's index. These need only the language's own types.
 _PLAIN = [
     "core",
+    "stopping",
+    "surroundings",
     "collections",
     "lookups",
     "text",

@@ -1,23 +1,14 @@
-"""Printing, inspecting values, errors, and the script's surroundings."""
-
-import re
-import time
-from pathlib import Path
-from typing import Annotated
+"""Printing, inspecting and comparing values."""
 
 from dalang.base.errors import DalangError
 from dalang.interp import generic, values
 from dalang.interp.context import context
-from dalang.interp.parameters import Check, NonNegative
+from dalang.interp.parameters import NonNegative
 from dalang.interp.printing import describe, text_of
 from dalang.interp.registry import CONSTANTS, builtin
 from dalang.interp.values import List, Value
 
 CHAPTER = "Core"
-
-_NUMBER = re.compile(r"[-+]?((\d+(_\d+)*\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
-Wait = Annotated[float, Check("a Number from 0 to 1e9", lambda seconds: 0 <= seconds <= 1e9)]
-ExitStatus = Annotated[int, Check("a whole number from 0 to 255", lambda n: 0 <= n <= 255)]
 
 
 @builtin
@@ -174,9 +165,10 @@ def number(text: str | float | bool) -> float:
     See also:
         string
     """
-    if isinstance(text, str) and not _NUMBER.fullmatch(text.strip()):
-        raise DalangError(f"{describe(text)} is not a number")
-    return float(text)
+    try:
+        return float(text)
+    except ValueError:
+        raise DalangError(f"{describe(text)} is not a number") from None
 
 
 @builtin
@@ -208,202 +200,3 @@ def equal(a: Value, b: Value, tolerance: NonNegative = 0) -> bool:
         assert
     """
     return values.equal(a, b, tolerance)
-
-
-@builtin
-def assert_(condition: bool, message: str = "assertion failed") -> None:
-    """Stop with an error unless a condition holds.
-
-    Args:
-        condition: What must be true.
-        message: The error's text.
-
-    Returns:
-        Nothing.
-
-    Examples:
-        width = 3
-        try
-            assert(width == 4, "expected 4 columns, found {width}")
-        catch e
-            print(e.message)
-        end
-
-        # Check what a script takes for granted before it spends time on training.
-        penguins = read_csv("penguins.csv")
-        gaps = sum(isnan(penguins.body_mass_g))
-        assert(gaps < 0.05 * rows(penguins), "{gaps} penguins were never weighed")
-        print("{gaps} gaps are few enough")
-
-    See also:
-        error, equal
-    """
-    if not condition:
-        raise DalangError(message)
-
-
-@builtin
-def error(message: str) -> None:
-    """Stop with an error, which `try` can catch.
-
-    Args:
-        message: The error's text.
-
-    Returns:
-        It does not return.
-
-    Examples:
-        try
-            error("the sensor is silent")
-        catch e
-            print("line {e.line}: {e.message}")
-        end
-
-        # Refuse a bad argument, and let the caller decide what follows.
-        function celsius(kelvin)
-            if kelvin < 0
-                error("{kelvin} K is below absolute zero")
-            end
-            return kelvin - 273.15
-        end
-        for kelvin in [293.15, -9999]
-            try
-                print(celsius(kelvin))
-            catch e
-                print("skipped: {e.message}")
-            end
-        end
-
-    See also:
-        assert, exit
-    """
-    raise DalangError(message)
-
-
-@builtin
-def exit_(status: ExitStatus = 0) -> None:
-    """End the script. `catch` does not stop this, but `finally` blocks run.
-
-    Args:
-        status: The exit status of the process; 0 means success.
-
-    Returns:
-        It does not return.
-
-    Examples:
-        try
-            exit()
-        finally
-            print("tidied up")
-        end
-        print("never printed")
-
-        # End early when there is nothing to do.
-        if not file_exists("new_readings.csv")
-            print("no new readings")
-            exit()
-        end
-        print(read_csv("new_readings.csv"))
-
-    See also:
-        error
-    """
-    raise SystemExit(status)
-
-
-@builtin
-def script_args() -> tuple[str, ...]:
-    """Give the words that follow the script's name on the command line.
-
-    Returns:
-        A List of Strings.
-
-    Examples:
-        args = script_args()
-        epochs = 30
-        if length(args) > 0
-            epochs = number(args[0])
-        end
-        print("training for {epochs} epochs")
-
-    See also:
-        script_dir, number
-    """
-    return context().script_args
-
-
-@builtin
-def script_dir() -> Path:
-    """Give the folder of the running script, to find the files that lie beside it.
-
-    Returns:
-        An absolute path, as a String. For code that has no file, it is the current folder.
-
-    Examples:
-        path = script_dir() + "/iris.csv"
-        print(type(path))
-
-        # Data that lies beside the script is found from whatever folder it is run in.
-        print(shape(read_csv(script_dir() + "/iris.csv")))
-
-    See also:
-        script_args
-    """
-    context().require_files()
-    return context().script_dir or Path.cwd()
-
-
-@builtin
-def clock() -> float:
-    """Read a clock that never goes back, for timing.
-
-    Returns:
-        Seconds since an arbitrary moment; only differences mean anything.
-
-    Examples:
-        start = clock()
-        sleep(0.01)
-        print("at least 10 ms passed: {clock() - start >= 0.01}")
-
-        # Spend a fixed time on a search, however fast the machine is.
-        deadline = clock() + 0.02
-        best = inf
-        while best == inf or clock() < deadline
-            best = min(best, min((rand(10000) - 0.3) .^ 2))
-        end
-        print("came close: {best < 1e-4}")
-
-    See also:
-        sleep
-    """
-    return time.perf_counter()
-
-
-@builtin
-def sleep(seconds: Wait) -> None:
-    """Wait, after sending on everything printed so far.
-
-    Args:
-        seconds: How long to wait.
-
-    Returns:
-        Nothing.
-
-    Examples:
-        for tick = 1 to 3
-            print("tick {tick}")
-            sleep(0.001)
-        end
-
-        # Tick at 200 Hz. Waiting for a moment, not for a span, keeps delays from adding up.
-        start = clock()
-        for tick = 1 to 4
-            sleep(max(0, start + tick / 200 - clock()))
-        end
-        print("four ticks took 20 ms or more: {clock() - start > 0.0199}")
-
-    See also:
-        clock
-    """
-    context().stdout.flush()
-    time.sleep(seconds)

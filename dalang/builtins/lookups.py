@@ -174,7 +174,7 @@ def keys(record: Value) -> list[str]:
     See also:
         values, contains
     """
-    names = list(generic.field_names(record))
+    names = List(generic.field_names(record))
     if not names and not isinstance(record, Record):
         raise DalangError(f"{describe(record)} has no fields")
     return names
@@ -203,5 +203,5 @@ def values(record: Value) -> list[Value]:
         keys
     """
     if isinstance(record, Record):
-        return list(record.values())
+        return List(record.values())
     return [generic.get_field(record, name) for name in keys(record)]

@@ -4,7 +4,7 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.interp.printing import text_of
 from dalang.interp.registry import builtin
-from dalang.interp.values import Value
+from dalang.interp.values import List, Value
 
 CHAPTER = "Text and collections"
 
@@ -29,7 +29,7 @@ def split(text: str, separator: str | None = None) -> list[str]:
     See also:
         join, trim
     """
-    return list(text) if separator == "" else text.split(separator)
+    return List(text if separator == "" else text.split(separator))
 
 
 @builtin
