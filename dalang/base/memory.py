@@ -1,21 +1,32 @@
 """Allocations: refusing those that cannot succeed, and keeping repeated ones cheap."""
 
+import contextlib
 import functools
 import math
 import os
+import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
 from dalang.base.errors import DalangError
 
+_CONTAINER_CAP = Path("/sys/fs/cgroup/memory.max")
+
 
 @functools.cache
 def _installed_bytes() -> float:
-    # Windows has no sysconf, but it does not overcommit either: NumPy refuses there by itself.
-    if not hasattr(os, "sysconf"):
+    """The machine's memory, or less under a container's or `ulimit`'s cap."""
+    if sys.platform == "win32":  # it does not overcommit, so NumPy refuses there by itself
         return math.inf
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    import resource
+
+    caps = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    with contextlib.suppress(OSError, ValueError):  # the file says "max" if there is no cap
+        caps.append(int(_CONTAINER_CAP.read_bytes()))
+    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min([installed, *(cap for cap in caps if cap != resource.RLIM_INFINITY)])
 
 
 @functools.cache
@@ -29,10 +40,10 @@ def keep_freed_buffers() -> None:
 
 
 def check_fits(shape: Iterable[float], what: str = "this array", item_bytes: int = 8) -> None:
-    """Raise unless an array of this shape fits in the machine's memory."""
+    """Raise unless an array of this shape fits in the memory that this process may use."""
     needed = math.prod(map(float, shape)) * item_bytes
     if needed > _installed_bytes():
         raise DalangError(
             f"{what} needs {needed / 1e9:.6g} GB of memory, "
-            f"but this machine has {_installed_bytes() / 1e9:.3g} GB"
+            f"but this process may use {_installed_bytes() / 1e9:.3g} GB"
         )

@@ -12,7 +12,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted
-from dalang.interp import generic, indexing
+from dalang.interp import generic, indexing, writing
 from dalang.interp.arrays import SOLE_REFERENCES, Array, GrowingArray, namespace, unwrap
 from dalang.interp.elements import NOT_PLAIN, computed_element, position
 from dalang.interp.printing import describe
@@ -49,6 +49,23 @@ def extended(unshared: bool, container: Value, path: tuple[Step, ...], item: Val
     return _changed(container, path, unshared, lambda part, sole: appended(part, item, sole))
 
 
+def lengthened(unshared: bool, container: Value, path: tuple[Step, ...], more: str) -> Value:
+    """The container after `container.a += more`."""
+
+    def lengthen(holder: Value, sole: bool) -> Value:
+        text: Value = _part(holder, path[-1])
+        if type(text) is str and sole and (key := _key(holder, path[-1])) is not None:
+            holder[key] = ""  # CPython grows a string in place if one local alone holds it
+            try:
+                text += more
+            finally:
+                holder[key] = text
+            return holder
+        return _with_part(holder, path[-1], text + more, sole)
+
+    return _changed(container, path[:-1], unshared, lengthen)
+
+
 def narrowed(
     unshared: bool, container: Value, path: tuple[Step, ...], span: indexing.Span
 ) -> Value:
@@ -81,37 +98,45 @@ def _changed(
     if not path:
         return change(container, unshared)
     step, kind = path[0], type(container)
-    if isinstance(step, str):
-        part = generic.get_field(container, step)
-    elif len(step) == 1 and kind is not Array:
-        part = computed_element(container, step[0])
-    else:
-        part = indexing.get_index(container, *step)
+    part = _part(container, step)
     held_directly = kind is Record or (kind is List and type(step[0]) is float)
     sole = unshared and held_directly and getrefcount(part) == SOLE_REFERENCES + 1  # and `part`
     changed = _changed(part, path[1:], sole, change, offer)
     return container if sole and changed is part else _with_part(container, step, changed, unshared)
 
 
+def _part(container: Value, step: Step) -> Value:
+    if isinstance(step, str):
+        return generic.get_field(container, step)
+    if len(step) == 1 and type(container) is not Array:
+        return computed_element(container, step[0])
+    return indexing.get_index(container, *step)
+
+
+def _key(container: Value, step: Step) -> str | int | None:
+    """Python's own key for a step, if that is a Record's field or a List's item."""
+    key = step if isinstance(step, str) else step[0] if len(step) == 1 else None
+    if type(container) is Record and type(key) is str:
+        return key
+    if type(container) is List and (at := position(key)) is not None and at < len(container):
+        return at
+    return None
+
+
 def _with_part(container: Value, step: Step, item: Value, unshared: bool) -> Value:
-    if unshared:
-        key = step if isinstance(step, str) else step[0] if len(step) == 1 else None
-        if type(container) is Record and type(key) is str:
-            container[key] = item
-            return container
-        if type(container) is List and (at := position(key)) is not None and at < len(container):
-            container[at] = item
-            return container
+    if unshared and (key := _key(container, step)) is not None:
+        container[key] = item
+        return container
     if isinstance(step, str):
         return to_value(generic.with_field(container, step, item))
     if isinstance(container, Array):
         if unshared and _wrote_element(container, step, item):
             return container
-        written = indexing.write_array(container, step, item, unshared)
+        written = writing.write_array(container, step, item, unshared)
         written.open_cells()
         return written
     if isinstance(container, List):
-        return indexing.write_list(container, step, item, unshared)
+        return writing.write_list(container, step, item, unshared)
     return to_value(indexing.with_index(container, step, item))
 
 
@@ -136,8 +161,8 @@ def appended(container: Value, item: Value, unshared: bool = False) -> Value:
     if not isinstance(container, Array) or not container.data.ndim:
         hint = "join strings with `+`" if isinstance(container, str) else None
         raise DalangError(f"cannot append to {describe(container)}", hint)
-    in_place = unshared and isinstance(container, GrowingArray) and container.owns_its_data()
     new, (count, *row_shape) = unwrap(item), container.data.shape
+    in_place = unshared and isinstance(container, GrowingArray) and container.owns_its_data()
     if not row_shape and (new is None or (count == 0 and np.ndim(new))):
         return List([*generic.iterate(container), item])
     if new is None or list(np.shape(new)) != row_shape:
@@ -145,7 +170,8 @@ def appended(container: Value, item: Value, unshared: bool = False) -> Value:
         raise DalangError(f"cannot append {describe(item)} to {describe(container)}", hint)
     xp = namespace(container.data, new)
     row = xp.asarray(new)[None]
-    if in_place and xp is np and np.can_cast(row.dtype, dtype := container.data.dtype):
+    # The first item decides between Numbers and Bools, whatever an emptied array once held.
+    if in_place and count and xp is np and np.can_cast(row.dtype, dtype := container.data.dtype):
         container.buffer.frombytes(row.astype(dtype).tobytes())  # type: ignore[attr-defined]
         return container
     joined = xp.concatenate([container.data, row]) if count else row

@@ -1,5 +1,6 @@
 """What a builtin may know of the engine that is running it."""
 
+import inspect
 import sys
 import traceback
 from collections.abc import Callable, Mapping
@@ -78,7 +79,7 @@ def call_host(body: Callable[..., Any], given: Any, named: Mapping[str, Any]) ->
 
 def _called_by_sealed_script() -> bool:
     """A function can leave its engine inside a Model, and run in another or on another thread."""
-    for frame, _ in traceback.walk_stack(sys._getframe()):
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
         if frame.f_code is call_host.__code__:
             break
         if SEALED in frame.f_builtins:

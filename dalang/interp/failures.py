@@ -74,6 +74,8 @@ def _plain(error: Exception) -> DalangError:
         return error
     if isinstance(error, OSError):
         return explain_os_error(error)
+    if isinstance(error, UnicodeEncodeError) and error.encoding == "utf-8":
+        return DalangError("this text holds bytes that are not UTF-8")
     if isinstance(error, MemoryError):
         return DalangError("there is not enough memory for this")
     if isinstance(error, RecursionError):

@@ -1,4 +1,4 @@
-"""Reading and replacing parts of a value: `x[i]`, `x[a:b, :]`, `x[mask]`."""
+"""Checking indices, and reading the parts that they choose: `x[i]`, `x[a:b, :]`, `x[mask]`."""
 
 from dataclasses import dataclass
 from functools import singledispatch
@@ -10,7 +10,7 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted, sizes
 from dalang.interp import generic
-from dalang.interp.arrays import FLOAT, Array, is_traced, namespace, unwrap, wrap
+from dalang.interp.arrays import Array, is_traced, namespace, wrap
 from dalang.interp.printing import describe, show
 from dalang.interp.values import List, Record, Value, to_value, type_name
 
@@ -94,18 +94,18 @@ def _check_mask(mask: Any, shape: tuple[int, ...]) -> None:
         raise DalangError(f"the mask has size {sizes(mask.shape)}, but it must have {sizes(shape)}")
 
 
-def _only_numbers_and_slices(data: Any, indices: tuple[Value, ...]) -> bool:
+def only_numbers_and_slices(data: Any, indices: tuple[Value, ...]) -> bool:
     return len(indices) <= data.ndim and _NOT_SELECTIONS.issuperset(map(type, indices))
 
 
-def _resolved(indices: tuple[Value, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
+def resolved(indices: tuple[Value, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
     if len(indices) == 1:
         return (resolve(indices[0], shape[0], "row" if len(shape) == 2 else "index"),)
     nouns = ("row", "column") if len(shape) == 2 else ("index",) * len(shape)
     return tuple(map(resolve, indices, shape, nouns))
 
 
-def _array_key(value: Array, indices: tuple[Value, ...]) -> tuple[Any, tuple[int, ...]]:
+def array_key(value: Array, indices: tuple[Value, ...]) -> tuple[Any, tuple[int, ...]]:
     """The NumPy index for these indices, and the shape of the part that it stands for."""
     shape = value.data.shape
     if len(indices) > len(shape):
@@ -120,7 +120,7 @@ def _array_key(value: Array, indices: tuple[Value, ...]) -> tuple[Any, tuple[int
     ):
         _check_mask(first.data, shape)
         return (first.data,), (int(first.data.sum()),)
-    keys = list(_resolved(indices, shape))
+    keys = list(resolved(indices, shape))
     part = [
         key.stop - key.start if isinstance(key, slice) else len(key)
         for key in keys
@@ -143,7 +143,7 @@ def _crossed(keys: list[Any]) -> list[Any]:
     return keys
 
 
-def _only(value: Value, indices: tuple[Value, ...]) -> Value:
+def only_index(value: Value, indices: tuple[Value, ...]) -> Value:
     if len(indices) != 1:
         raise DalangError(f"a {type_name(value)} takes 1 index, but was given {len(indices)}")
     return indices[0]
@@ -177,10 +177,10 @@ def get_index(value: Value, *indices: Value) -> Value:
 @index.register(Array)
 def _index_array(value: Array, indices: tuple[Value, ...]) -> Value:
     data = value.data
-    if _only_numbers_and_slices(data, indices):
-        key = _resolved(indices, data.shape)
+    if only_numbers_and_slices(data, indices):
+        key = resolved(indices, data.shape)
     else:
-        key, _ = _array_key(value, indices)
+        key, _ = array_key(value, indices)
         if traced := [part for part in key if type(part) not in _KNOWN_KEYS]:
             # A traced index cannot be checked, so a bad one reads NaN rather than a neighbour.
             data = namespace(*traced).asarray(data)
@@ -193,7 +193,7 @@ def _index_array(value: Array, indices: tuple[Value, ...]) -> Value:
 @index.register(List)
 @index.register(str)
 def _(value: List | str, indices: tuple[Value, ...]) -> Value:
-    key = _untraced(resolve(_only(value, indices), len(value)))
+    key = untraced(resolve(only_index(value, indices), len(value)))
     if isinstance(key, int):
         return value[key]
     if isinstance(key, slice):
@@ -202,73 +202,7 @@ def _(value: List | str, indices: tuple[Value, ...]) -> Value:
     return "".join(chosen) if isinstance(value, str) else List(chosen)
 
 
-def _untraced(key: Any) -> Any:
+def untraced(key: Any) -> Any:
     if is_traced(key):
         raise DalangError("a traced index can select only from an array")
     return key
-
-
-def write_array(value: Array, indices: tuple[Value, ...], item: Value, unshared: bool) -> Array:
-    """`with_index` for an array, in place if `unshared` says that only the caller holds it."""
-    in_place = unshared and value.owns_its_data()
-    new = unwrap(item)
-    if in_place and value.data.dtype is FLOAT and _only_numbers_and_slices(value.data, indices):
-        place = value.data[(*_resolved(indices, value.data.shape), ...)]
-        if type(new) is float or (type(new) is np.ndarray and new.shape == place.shape):
-            place[...] = new
-            return value
-    key, part = _array_key(value, indices)
-    if new is None:
-        hint = "a List can hold any value" if not isinstance(item, List) else "use vector(list)"
-        raise DalangError(f"an array holds Numbers or Bools, but this is {describe(item)}", hint)
-    given = np.shape(new)
-    if given and [n for n in given if n != 1] == [n for n in part if n != 1]:
-        new = new.reshape(part)  # a column may fill a Vector's place, and the reverse
-    elif len(given) > len(part) or any(
-        m not in (1, n) for m, n in zip(given[::-1], part[::-1], strict=False)
-    ):
-        room = f"a place of size {sizes(part)}" if part else "one element"
-        raise DalangError(f"cannot put {describe(item)} into {room}")
-    data = value.data
-    stays_bool = data.dtype == bool and (
-        isinstance(new, bool) or getattr(new, "dtype", None) == np.bool_
-    )
-    dtype = bool if stays_bool else float
-    xp = namespace(data, new, *filter(is_traced, key))
-    if xp is not np:
-        return Array(xp.asarray(data, dtype).at[key].set(new))
-    if not in_place or data.dtype != dtype:
-        value = Array(np.array(data, dtype, order="C"))
-    value.data[key] = new
-    return value
-
-
-def write_list(value: List, indices: tuple[Value, ...], item: Value, unshared: bool) -> List:
-    """`with_index` for a List, in place if `unshared`."""
-    key = _untraced(resolve(_only(value, indices), len(value)))
-    if isinstance(key, int):
-        places, parts = [key], [item]
-    else:
-        places = list(range(len(value))[key]) if isinstance(key, slice) else key.tolist()
-        several = isinstance(item, List | Array)
-        parts = list(generic.iterate(item)) if several else [item] * len(places)
-    if len(parts) != len(places):
-        raise DalangError(f"cannot put {describe(item)} into {counted(len(places), 'place')}")
-    changed = value if unshared else List(value)
-    for place, part in zip(places, parts, strict=True):
-        changed[place] = part
-    return changed
-
-
-@with_index.register(str)
-def _(value: str, indices: tuple[Value, ...], item: Value) -> str:
-    key = resolve(_only(value, indices), len(value))
-    if not isinstance(item, str):
-        raise DalangError(f"a String holds text, but this is {describe(item)}")
-    if isinstance(key, int):
-        return value[:key] + item + value[key + 1 :]
-    if isinstance(key, slice):
-        if not key.stop and item:
-            raise DalangError("cannot put text into an empty slice", "join strings with `+`")
-        return value[: key.start] + item + value[key.stop :]
-    return "".join(write_list(List(value), indices, item if len(item) == 1 else List(item), True))

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
 from dalang.base.wording import counted, sizes
 from dalang.interp.arrays import (
     SOLE_REFERENCES,
@@ -109,8 +110,8 @@ def _is_well_conditioned(a: Any) -> bool:
 
 
 def settled(result: Value) -> Value:
-    """A native operator's result, where Bools may have made Python give an int."""
-    return float(result) if type(result) is int else result
+    """A Number for a Bool, or for the int that Python's operators make of two."""
+    return float(result) if isinstance(result, int) else result
 
 
 def settled_product(result: Value) -> Value:
@@ -163,6 +164,7 @@ def as_matrix(value: Value, rows: Value, columns: Value) -> Value:
                 f"a matrix's sizes must be whole numbers, but one is {describe(size)}"
             )
     shape = int(rows), int(columns)
+    check_fits(filter(None, shape))
     if value.data.size != rows * columns:
         raise DalangError(f"{describe(value)} cannot fill a {sizes(shape)} Matrix")
     filled = value.data.reshape(shape, order="F")

@@ -53,11 +53,11 @@ def publish(kept: dict[str, Value], variables: dict[str, Value]) -> None:
 
 
 _HOMES: dict[ModuleType, str] = {
-    builtins: "Exception bool float format globals int locals type",
+    builtins: "Exception bool float format globals int locals str type",
     sys: "exception getrefcount",
     sys.modules[__name__]: "caught last publish",
     arrays: "Array",
-    assignment: "extended narrowed stored unpacked",
+    assignment: "appended extended lengthened narrowed stored unpacked",
     elements: "cell computed_cell computed_element element position row",
     formulas: "fused",
     functions: "defined method",

@@ -34,7 +34,8 @@ class Source:
         return self._line_starts[line - 1] + column
 
     def line_text(self, line: int) -> str:
-        return self.text[self._line_starts[line - 1] :].partition("\n")[0]
+        start, *following = self._line_starts[line - 1 : line + 1]
+        return self.text[start : following[0] - 1 if following else None]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -97,6 +98,28 @@ def test_a_closed_pipe_ends_the_script_quietly():
         run.stdout.readline()
         run.stdout.close()
         assert (run.wait(timeout=30), run.stderr.read()) == (0, "")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_output_lost_to_a_full_disk_is_an_error_even_if_caught():
+    with Path("/dev/full").open("w") as full:
+        command = [*DA, "-e", "try; print(1); sleep(0); catch; end"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, env=BUFFERED)
+    assert done.returncode == 1
+    assert done.stderr == b"error: cannot write the output: No space left on device\n"
+
+
+@pytest.mark.parametrize(("call", "status"), [("<&-", 0), ("- <&-", 0), ("-e oops 2>&-", 1)])
+def test_a_closed_stream_is_an_empty_one(call, status):
+    done = subprocess.run(["sh", "-c", f'exec "$@" {call}', "sh", *DA], capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (status, b"", b"")
+
+
+def test_processes_can_fill_one_cache_together(tmp_path, monkeypatch):
+    monkeypatch.setitem(BUFFERED, "DALANG_CACHE", str(tmp_path))
+    runs = [started("print(1)") for _ in range(2)]
+    assert [run.communicate(timeout=60) for run in runs] == [("1\n", "")] * 2
+    assert started("print(2)").communicate(timeout=60) == ("2\n", "")
 
 
 def test_a_damaged_or_unusable_cache_costs_only_time(tmp_path):

@@ -47,6 +47,20 @@ def test_control_characters_cannot_drive_the_terminal():
     assert "[red]" in text
 
 
+def test_text_that_came_from_other_bytes_than_utf_8_is_worded(tmp_path):
+    engine = dalang.Engine()
+    engine["word"], engine["path"] = "\udcff", str(tmp_path / "out.csv")
+    with pytest.raises(dalang.DaError, match="holds bytes that are not UTF-8"):
+        engine.run("write_csv(table({a = [word]}), path)")
+
+
+def test_braces_read_from_a_file_stay_text(tmp_path):
+    (tmp_path / "in.txt").write_text("{x}")
+    engine = dalang.Engine()
+    engine["path"] = str(tmp_path / "in.txt")
+    assert engine.run('x = 1; "{read_text(path)} {x}"') == "{x} 1"
+
+
 def test_an_error_in_an_earlier_run_shows_that_runs_source():
     engine = dalang.Engine()
     engine.run("f(v) := v[5]")

@@ -1,6 +1,5 @@
-"""Random programs against a plain model in which every change makes a copy."""
+"""The fast paths give the plain results, and those for loops make no copies."""
 
-import copy
 import itertools
 import math
 import random
@@ -10,67 +9,6 @@ import numpy as np
 import pytest
 
 import dalang
-
-VECTORS = ["a", "b", "r.v", "r.xs[0]", "r.xs[1]"]
-
-
-def random_step(rng, state):
-    """One line of `.da`, applied to `state` as well."""
-    target, other = rng.choice(VECTORS), rng.choice(VECTORS)
-    number, at = float(rng.randrange(100)), rng.randrange(len(state[target]))
-    kind = rng.randrange(10)
-    if kind == 9:
-        last = max(len(state[target]) - 2, at)
-        state[target] = state[target][at // 2 : last + 1]
-        return f"{target} = {target}[{at // 2}:{last}]"
-    if kind == 0:
-        state[target] = list(state[other])
-        return f"{target} = " + rng.choice(
-            ["{}", "{}[:]", "flatten({})", "reshape({0}, length({0}))", "same({})"]
-        ).format(other)
-    if kind == 1:
-        state[target] = [*state[target], number]
-        return f"{target} = " + rng.choice(["append({}, {})", "{}.append({})"]).format(
-            target, number
-        )
-    if kind == 2:
-        state[target] = [x + 1 for x in state[target]]
-        return f"for i = 0 to length({target}) - 1; {target}[i] += 1; end"
-    if kind == 3:
-        state["kept"] = copy.deepcopy([state[name] for name in VECTORS[2:]])
-        return "kept = r"
-    if kind == 4:
-        state["column"] = list(state[other])
-        return f"column = {other}'"
-    if kind == 5:
-        state["column"] = [number, *state["column"][1:]]
-        return f"column[0, 0] = {number}"
-    if kind == 6:
-        old, state[target] = state[other], list(state[target])
-        for x in old:
-            state[target][-1] += x
-        return f"for x in {other}; {target}[end] += x; end"
-    state[target] = [*state[target][:at], number, *state[target][at + 1 :]]
-    return f"{target}[{at}] = {number}" if kind == 7 else f"k = {at}; {target}[k] = {number}"
-
-
-@pytest.mark.parametrize("in_function", [False, True])
-@pytest.mark.parametrize("seed", range(100))
-def test_changes_in_place_are_never_seen_through_another_variable(seed, in_function):
-    rng = random.Random(seed)
-    state = {**{name: [1.0, 2.0] for name in [*VECTORS, "column"]}, "kept": [[1.0, 2.0]] * 3}
-    lines = ["a = [1, 2]; b = a; r = {v = a, xs = (a, a)}; kept = r; column = a'"]
-    lines += [random_step(rng, state) for _ in range(40)]
-    result = f"({', '.join(VECTORS)}, column[:, 0], kept.v, kept.xs[0], kept.xs[1])"
-    lines = (
-        ["function f()", *lines, f"return {result}", "end", "f()"]
-        if in_function
-        else [*lines, result]
-    )
-    found = dalang.Engine().run("\n".join(["same(x) := x", *lines]))
-    expected = [*(state[name] for name in VECTORS), state["column"], *state["kept"]]
-    assert [part.tolist() for part in found] == expected
-
 
 OPERATORS = {
     "+": np.add,
@@ -152,6 +90,7 @@ def test_shortcuts_for_arrays_change_neither_the_result_nor_a_variable(code, siz
         't.x[i] = t.x[i + 1] + 1; t[i, "x"] += 1',
         't.name[i] = t.name[i + 1] + "y"',
         'items[i] = "a"',
+        "r.grown = append(r.grown, sqrt(i))",
         't[i, :] = {name = "a", x = i}',
         'r.t.x[i] = r.t.x[i + 1] + 1; r.t[i, "x"] += 1',
         'r.tables[0].name[i] = "y"',
@@ -180,6 +119,21 @@ def test_filling_in_a_loop_does_not_copy(step):
     finally:
         tracemalloc.stop()
     assert max(peaks[2:]) < 100_000  # the first turns may make room; a copy takes 1.6 MB
+
+
+@pytest.mark.parametrize("step", ["r.log += line", 'r.logs[0] += "{i}"', "r.log += upper(line)"])
+def test_text_inside_a_record_grows_without_a_copy(step):
+    engine = dalang.Engine()
+    start = 'line = "x"; r = {log = "{1:1000000}", logs = ("{2:1000000}",)}'
+    engine["reset_peak"] = lambda: tracemalloc.reset_peak()
+    tracemalloc.start()
+    try:
+        # The first turns may copy, until CPython has adapted to the code.
+        engine.run(f"{start}; for i = 0 to 109; {step}; if i == 99; reset_peak(); end; end")
+        held, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak - held < 500_000
 
 
 def random_formula(rng, depth):

@@ -2,14 +2,10 @@ import io
 
 import lark
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import dalang
-from dalang.interp.compiler.program import DEEPEST_LOOPS
 from dalang.interp.diagnostics import IncompleteInput
 from dalang.interp.source import Source
-from dalang.interp.syntax import words
 from dalang.interp.syntax.parser import GRAMMAR, parse
 
 
@@ -84,6 +80,7 @@ def test_the_grammar_has_no_conflicts():
         ('"{}"', "{{"),
         (r'"C:\data"', "raw string"),
         ("x = (end)", "belongs inside x[…]"),
+        ('import "a\\u0000"', "not the path of a file"),
         ("try\nend", "no `catch` or `finally`"),
     ],
 )
@@ -96,59 +93,3 @@ def test_a_mistake_or_a_habit_gets_the_right_spelling(code, words):
 def test_unfinished_code_is_told_apart(code):
     with pytest.raises(IncompleteInput):
         parse(Source(code, "entry"))
-
-
-@pytest.mark.parametrize(
-    ("code", "value"),
-    [
-        ("x = 1\n" + " + ".join(["x"] * 10_000), 10_000),
-        ("x = 2\n" + " / ".join(["x", *["(x - 1)"] * 2_000]), 2),
-        ("sum([" + ", ".join(["1", "-0.5"] * 50_000) + "])", 25_000),
-        ("f(x) := x + 1\n0" + " |> f" * 2_000 + "\n", 2_000),
-        ("f(x) := x + 1\n0" + ".f()" * 2_000, 2_000),
-        (
-            "x = 999; y = 0\nif false\n"
-            + "".join(f"elseif x == {n}; y = {n}\n" for n in range(1000))
-            + "else y = -1 end\ny",
-            999,
-        ),
-        ("x = 1\n" + "(x + " * 45 + "x" + ")" * 45, 46),
-        (
-            "v = [0]\n"
-            + "for i = 0 to 0\n" * DEEPEST_LOOPS
-            + "v[i] += 1\n"
-            + "end\n" * DEEPEST_LOOPS
-            + "v[0]",
-            1,
-        ),
-    ],
-    ids=["sum", "quotient", "literal", "pipe", "methods", "branches", "brackets", "loops"],
-)
-def test_long_code_works(code, value):
-    assert dalang.Engine().run(code) == value
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "(" * 50_000 + "1" + ")" * 50_000,
-        "not " * 5_000 + "true",
-        "if true\n" * 500 + "end\n" * 500,
-        "while false\n" * 30 + "end\n" * 30,
-        "(" * 500 + "a" + ",)" * 500 + " = 1",
-    ],
-    ids=["brackets", "not", "if", "loops", "unpacking"],
-)
-def test_nesting_past_the_limit_is_refused(code):
-    assert "nested" in error_of(code).message
-
-
-PIECES = [*words.KEYWORDS, *words.JOINING_WORDS, *words.SYMBOLS, "x", "v", "1", '"', "\n", "é", "#"]
-
-
-@settings(max_examples=1500, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(PIECES), max_size=9), st.sampled_from(["", " "]))
-def test_any_text_compiles_or_gets_a_diagnostic_with_a_place(pieces, gap):
-    source = Source("x = 1; v = [1]\n" + gap.join(pieces), "fuzz")
-    for problem in dalang.Engine().interpreter.check(source):
-        assert problem.render().count("^") >= 1

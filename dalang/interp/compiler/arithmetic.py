@@ -96,9 +96,10 @@ def unary(unit: Unit, node: Node, operator: str, operand: Code) -> Code:
         is_bool = operand.kind is Kind.BOOL
         negated = unit.expression(node, "not X" if is_bool else "negation(X)", X=operand.python)
         return Code(negated, Kind.BOOL if is_bool else Kind.BOOL | Kind.ARRAY)
-    signed = unit.expression(node, f"{operator}X", X=operand.python)
+    number = operand.python
     if Kind.BOOL in operand.kind:
-        signed = unit.expression(node, _SETTLE, T=unit.temporary(), X=signed, F="$settled")
+        number = unit.expression(node, _SETTLE, T=unit.temporary(), X=number, F="$settled")
+    signed = unit.expression(node, f"{operator}X", X=number)
     return Code(signed, Kind.NUMBER if operand.kind in Kind.NUMBER | Kind.BOOL else Kind.NUMERIC)
 
 

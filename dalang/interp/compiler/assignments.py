@@ -5,25 +5,10 @@ import ast
 from dalang.interp.compiler import arithmetic
 from dalang.interp.compiler.changes import Changes
 from dalang.interp.compiler.expressions import Expressions
-from dalang.interp.compiler.unit import Code, Unit
+from dalang.interp.compiler.scopes import roots
+from dalang.interp.compiler.unit import Code, Kind, Unit
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
-
-# Builtins that indices are commonly made with, and that give the same answer each time.
-_PURE = {
-    "abs",
-    "argmax",
-    "argmin",
-    "ceil",
-    "floor",
-    "index_of",
-    "length",
-    "lower",
-    "max",
-    "min",
-    "round",
-    "string",
-}
 
 
 class Assignments:
@@ -35,24 +20,50 @@ class Assignments:
     def assign(self, node: nodes.Assign) -> list[ast.stmt]:
         target, value = node.target, node.value
         if isinstance(node, nodes.Update):
-            before, target = self.changes.pinned(target)
-            old, change = self.compile(target), self.compile(value)
-            return before + self.store(
-                target, arithmetic.binary(self.unit, node, node.operator, old, change)
-            )
+            return self._update(node)
         if isinstance(target, nodes.ListLiteral):
             if isinstance(value, nodes.ListLiteral) and len(value.items) == len(target.items):
                 return self._store_each(target, self.compile.tuple_of(value, value.items))
             return self.store(target, self.compile(value))
         match self.unit.called_builtin(value) or value:
             case builtin, [container, item], nodes.Call(named=[]) if builtin.name == "append":
-                if self._same_place(container, target):
+                if nodes.same(container, target) and self.unit.is_inert(target):
                     return self.changes.append(value, target, item)
-            case nodes.Index(indices=[nodes.Slice()]) as part if self._same_place(
-                part.left, target
-            ):
-                return self.changes.narrow(target, part)
+            case nodes.Index(indices=[nodes.Slice()]) as part:
+                if nodes.same(part.left, target) and self.unit.is_inert(part):
+                    return self.changes.narrow(target, part)
         return self.store(target, self.compile(value))
+
+    def _update(self, node: nodes.Update) -> list[ast.stmt]:
+        unit = self.unit
+        before, target = self.changes.pinned(node.target)
+        old, change = self.compile(target), self.compile(node.value)
+
+        def updated(change: Code) -> list[ast.stmt]:
+            return self.store(target, arithmetic.binary(unit, node, node.operator, old, change))
+
+        if not (Kind.OTHER in change.kind and self._may_lengthen_text(node)):
+            return before + updated(change)
+        name = unit.temporary()
+        held = unit.expression(node, "T", T=name)
+        if not unit.is_inert(node.value):  # a missing target fails before the call does anything
+            before += unit.statements(node, "X", X=old.python)
+        return before + unit.statements(
+            node,
+            "T = X\nif type(T) is str: TEXT\nelse: OTHER; T = None",
+            T=name,
+            X=change.python,
+            TEXT=self.changes.lengthen(node, target, held),
+            OTHER=updated(Code(held, change.kind)),
+        )
+
+    def _may_lengthen_text(self, node: nodes.Update) -> bool:
+        """Whether this looks like `r.log += line`, and the line cannot change `r`."""
+        [root] = roots(node.target)
+        if node.operator != "+" or node.target is root:
+            return False
+        likely = isinstance(node.target, nodes.Field) or any(map(_is_text, nodes.walk(node)))
+        return likely and (self.unit.is_steady(root.name) or self.unit.is_inert(node.value))
 
     def store(self, target: Node, value: Code) -> list[ast.stmt]:
         unit = self.unit
@@ -82,11 +93,7 @@ class Assignments:
         unit.depth -= 1
         return unit.statements(target, "[NAMES] = X", NAMES=names, X=values) + after
 
-    def _same_place(self, read: Node, target: Node) -> bool:
-        """Whether an expression surely gives what the target holds."""
-        for part in nodes.walk(target):
-            if isinstance(part, nodes.Call):
-                found = self.unit.called_builtin(part)
-                if not found or found[0].name not in _PURE:
-                    return False
-        return nodes.same(read, target)
+
+def _is_text(node: Node) -> bool:
+    is_literal = isinstance(node, nodes.Constant) and isinstance(node.value, str)
+    return is_literal or isinstance(node, nodes.Text)

@@ -57,19 +57,33 @@ class Changes:
         """`target = append(target, item)`."""
         unit, value = self.unit, self.compile(item)
         before, held = self._held(target, value.python)
-        if not isinstance(target, Name):
-            indices, target = self.pinned(target)
-            return before + indices + self._change(node, target, "extended", held, [])
-        if target.name in unit.setting.global_names:
-            # Working out the item may change the variable, but `append` gets its earlier value.
-            template = "OLD = X; ITEM; X = OLD; OLD = None"
-            before = unit.statements(
-                node, template, OLD=unit.temporary(), X=target.name, ITEM=before
-            )
+        indices, place = self.pinned(target)
         fits = "" if value.kind is Kind.NUMBER else " and (type(V) is float or type(X) is List)"
-        return before + self._change(
-            node, target, "extended", held, [f"{_UNSHARED}{fits}: X.append(V)"]
+        shortcuts = [f"{_UNSHARED}{fits}: X.append(V)"] if isinstance(target, Name) else []
+        in_place = indices + self._change(node, place, "extended", held, shortcuts)
+        if unit.is_inert(item) or (isinstance(target, Name) and unit.is_steady(target.name)):
+            return before + in_place
+        # Working out the item may change the target, but `append` gets its earlier value.
+        old = unit.temporary()
+        longer = unit.expression(node, "appended((OLD, OLD := None)[0], V)", OLD=old, V=held)
+        if isinstance(target, Name):
+            anew = unit.statements(node, "N = X", N=target.name, X=longer)
+        else:
+            anew = self.store(target, Code(longer))
+        return unit.statements(
+            node,
+            "OLD = FIRST; ITEM\nif OLD is NOW: OLD = None; IN_PLACE\nelse: ANEW",
+            OLD=old,
+            FIRST=self.compile.python(target),
+            ITEM=before,
+            NOW=self.compile.python(target),
+            IN_PLACE=in_place,
+            ANEW=anew,
         )
+
+    def lengthen(self, node: Node, target: Node, text: ast.expr) -> list[ast.stmt]:
+        """`target += text`, for a pinned target."""
+        return self._change(node, target, "lengthened", text, [])
 
     def narrow(self, target: Node, part: nodes.Index) -> list[ast.stmt]:
         """`target = target[a:b]`, which is how a stack is popped."""
@@ -93,7 +107,7 @@ class Changes:
         values = subscripts.indices(unit, target, lambda: self.compile.python(left), self.compile)
         indices = []
         for index, value in zip(target.indices, values, strict=True):
-            if not subscripts.is_simple(index):
+            if not subscripts.is_simple(unit, index):
                 stand_in = _HeldSlice if isinstance(index, nodes.Slice) else Held
                 index = stand_in(index.start, index.end, unit.temporary())
                 before += unit.statements(index, "T = X", T=index.temporary, X=value)
@@ -102,10 +116,11 @@ class Changes:
 
     def _held(self, target: Node, item: ast.expr) -> tuple[list[ast.stmt], ast.expr]:
         """The item in a temporary, which also makes `r.a = r` count as sharing."""
-        [root] = roots(target)
-        if isinstance(item, ast.Constant) or (isinstance(item, ast.Name) and item.id != root.name):
+        unit, [root] = self.unit, roots(target)
+        is_other = isinstance(item, ast.Name) and item.id != root.name and unit.is_steady(item.id)
+        if is_other or isinstance(item, ast.Constant):
             return [], item
-        unit, name = self.unit, self.unit.temporary()
+        name = unit.temporary()
         return unit.statements(target, "T = X", T=name, X=item), unit.expression(
             target, "T", T=name
         )

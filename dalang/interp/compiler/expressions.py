@@ -26,6 +26,12 @@ class Expressions:
         self._callee: Node | None = None
 
     def __call__(self, node: Node) -> Code:
+        while isinstance(node, nodes.Group):
+            node = node.inner
+        if isinstance(node, nodes.Function):  # its body counts as the next level
+            return Code(self._function(node), Kind.OTHER)
+        if isinstance(node, nodes.Constant | Name):
+            return self._atom(node)
         self.unit.descend(node)
         formula = fusion.Formula(self.unit)
         is_operator = isinstance(node, nodes.Binary | nodes.Unary)
@@ -72,8 +78,6 @@ class Expressions:
                     return Code(unit.constant(node, None))
                 container, axis = unit.indexed[-1]
                 return Code(unit.expression(node, f"last(X, {axis})", X=container()), Kind.NUMBER)
-            case nodes.Group():
-                return self(node.inner)
             case nodes.Unary():
                 return arithmetic.unary(unit, node, node.operator, self(node.operand))
             case nodes.Range():
@@ -100,10 +104,8 @@ class Expressions:
                     names, [self.python(value) for _, value in node.entries], **unit.position(node)
                 )
                 return Code(unit.expression(node, "Record(X)", X=fields), Kind.OTHER)
-            case nodes.Brackets():
-                return Code(self._brackets(node), Kind.ARRAY | Kind.OTHER)
-        assert isinstance(node, nodes.Function)
-        return Code(self._function(node), Kind.OTHER)
+        assert isinstance(node, nodes.Brackets)
+        return Code(self._brackets(node), Kind.ARRAY | Kind.OTHER)
 
     def _piece(self, node: Node, part: str | tuple[Node, str]) -> ast.expr:
         unit = self.unit

@@ -1,6 +1,7 @@
 """Compiles a whole script into one Python function, whose globals are the script's variables."""
 
 import ast
+import contextlib
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from types import CodeType
 
 from dalang.interp.compiler.scopes import Scope, assigned_names, global_names, roots
 from dalang.interp.compiler.statements import Statements
-from dalang.interp.compiler.unit import Setting, Unit
+from dalang.interp.compiler.unit import Setting, TooManyProblems, Unit
 from dalang.interp.diagnostics import DaError
 from dalang.interp.failures import TOP_LEVEL
 from dalang.interp.source import Place, Source
@@ -71,19 +72,16 @@ def _compile(program: Program, script: Block, setting: Setting, importer: Import
     unit.scope.own = program.names | unit.scope.assigned
 
     compiler = Statements(unit)
-    body = _top_level(compiler, script)
-    # A name that is compiled twice, as in `x += 1`, is reported once.
-    distinct = {
-        (problem.place.start, problem.message): problem
-        for problem in unit.problems
-        if problem.place
-    }
-    program.problems += [distinct[key] for key in sorted(distinct)]
+    with contextlib.suppress(TooManyProblems):
+        body = _top_level(compiler, script)
+    program.problems += [unit.problems[key] for key in sorted(unit.problems)]
     if not program.problems:
         private = _private_names(unit, script) & unit.scope.own
         body = _with_locals(unit, private, body or unit.statements(_START, "pass"))
         shared = program.names - private
-        main = compiler.definition(_START, TOP_LEVEL, ["$load", "$echo"], [], shared, body)
+        main = compiler.functions.definition(
+            _START, TOP_LEVEL, ["$load", "$echo"], [], shared, body
+        )
         program.code = _code_of(main, program.source)
 
 

@@ -54,7 +54,10 @@ class Scope:
     """While the default of `f(lr = lr)` is compiled, how to reach the outer `lr`."""
     loops: int = 0
     can_jump: bool = False
-    in_cleanup: bool = False
+    cleanups: int = 0
+    """How many `finally` blocks are open."""
+    tidies_up: bool = True
+    """Whether Ctrl-C leaves it work to do: a `finally`, or handing back its variables."""
     counters: dict[str, bool] = field(default_factory=dict)
     """The variables of the open range loops, and whether an index has used each one's int."""
 
@@ -63,6 +66,10 @@ class Scope:
         while scope and name not in scope.own:
             scope = scope.parent
         return scope
+
+    def is_local(self, name: str) -> bool:
+        """Whether the name is this function's own, and not the script's or another function's."""
+        return self.parent is not None and name in self.own
 
     def visible(self) -> set[str]:
         return self.own | (self.parent.visible() if self.parent else set())

@@ -16,9 +16,11 @@ def counter_name(variable: str) -> str:
     return f"{variable}#"
 
 
-def is_simple(node: Node) -> bool:
-    """Whether it costs nothing and changes nothing to evaluate this twice."""
-    return isinstance(node, nodes.Name | nodes.Constant | Held)
+def is_simple(unit: Unit, node: Node) -> bool:
+    """Whether this is free to evaluate again later in its statement, and gives the same."""
+    if isinstance(node, nodes.Name):
+        return unit.is_steady(node.name)
+    return isinstance(node, nodes.Constant | Held)
 
 
 def known_position(unit: Unit, node: Node) -> ast.expr | None:
@@ -67,7 +69,7 @@ def indices(
 
 def subscript(unit: Unit, node: nodes.Index, value: ast.expr, compile: Compile) -> ast.expr:
     uses_end = any(isinstance(part, nodes.Last) for part in nodes.walk(node.indices))
-    if not uses_end or isinstance(value, ast.Name):
+    if not uses_end or (isinstance(value, ast.Name) and unit.is_steady(value.id)):
         return _read(unit, node, value, indices(unit, node, lambda: value, compile))
     held = unit.temporary()
     given = indices(unit, node, lambda: unit.expression(node, "T", T=held), compile)
@@ -77,7 +79,7 @@ def subscript(unit: Unit, node: nodes.Index, value: ast.expr, compile: Compile) 
 
 def _read(unit: Unit, node: nodes.Index, value: ast.expr, given: list[ast.expr]) -> ast.expr:
     match node.indices:
-        case [index, nodes.Slice(first=None, last=None)] if is_simple(index):
+        case [index, nodes.Slice(first=None, last=None)] if is_simple(unit, index):
             return unit.expression(
                 node, "row(X, AT, I)", X=value, AT=position(unit, index, given[0]), I=given[0]
             )

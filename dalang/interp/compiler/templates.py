@@ -67,4 +67,4 @@ def _filled(part: Any, blanks: dict[str, Any], position: dict[str, Any]) -> Any:
     if not isinstance(part, ast.AST) or not part._fields:
         return part
     fields = {name: _filled(getattr(part, name, None), blanks, position) for name in part._fields}
-    return type(part)(**fields, **(position if part._attributes else {}))
+    return type(part)(**fields, **({} if type(part) is ast.arguments else position))

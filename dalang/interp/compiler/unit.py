@@ -13,9 +13,19 @@ from dalang.interp.registry import Builtin
 from dalang.interp.source import Place, Source
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
+from dalang.interp.syntax.scanner import DEEPEST_NESTING, too_deep
 from dalang.interp.values import Value
 
-DEEPEST_NESTING = 100
+CompileBlock = Callable[[Node, nodes.Block], list[ast.stmt]]
+"""Compiles the statements that belong to a node."""
+
+MOST_PROBLEMS = 50
+
+# Builtins that indices are commonly made with. They change nothing, and call no script's function.
+_INERT = {
+    *("abs", "ceil", "floor", "round", "max", "min", "argmax", "argmin"),
+    *("index_of", "length", "lower", "string"),
+}
 
 
 class Kind(enum.Flag):
@@ -34,6 +44,10 @@ class Code(NamedTuple):
     kind: Kind = Kind.ANY
     bare_sum: ast.expr | None = None
     """For `a + b`, the same without its guard against an int."""
+
+
+class TooManyProblems(Exception):
+    """Ends the search for more."""
 
 
 class Held(Node):
@@ -70,7 +84,7 @@ class Unit(Templates):
         self.setting = setting
         self.scope = scope
         self.standard_names = {*setting.builtins, *setting.constants}
-        self.problems: list[DaError] = []
+        self.problems: dict[tuple[int, str], DaError] = {}
         self.imported_names: dict[Node, Collection[str]] = {}
         self.own_fields: set[str] = set()
         """The fields that this script, or one it imports, gives to Records."""
@@ -92,13 +106,15 @@ class Unit(Templates):
         return self.source.text[node.start : node.end]
 
     def report(self, node: Node, message: str, hint: str | None = None) -> None:
-        self.problems.append(DaError(message, hint, self.place(node)))
+        # A name that is compiled twice, as in `x += 1`, is reported once.
+        self.problems.setdefault((node.start, message), DaError(message, hint, self.place(node)))
+        if len(self.problems) >= MOST_PROBLEMS:  # each hint takes a search through all names
+            raise TooManyProblems
 
     def descend(self, node: Node) -> None:
         self.depth += 1
         if self.depth > DEEPEST_NESTING:
-            message = f"this is nested more than {DEEPEST_NESTING} deep"
-            raise DaError(message, "give the inner parts names of their own", self.place(node))
+            raise too_deep(self.place(node))
 
     def read(self, node: Name, called: bool = False) -> None:
         # In `rows = rows(X)`, the call means the builtin whatever an outer `rows` holds.
@@ -109,6 +125,15 @@ class Unit(Templates):
         """Have each local that hides a builtin be that builtin until it is assigned."""
         hiding = sorted(names & self.standard_names)
         return [x for name in hiding for x in self.statements(node, "N = B", N=name, B=f"$.{name}")]
+
+    def is_inert(self, node: Node) -> bool:
+        """Whether working this out surely changes nothing, and gives the same each time."""
+        calls = (part for part in nodes.walk(node) if isinstance(part, nodes.Call))
+        return all((found := self.called_builtin(x)) and found[0].name in _INERT for x in calls)
+
+    def is_steady(self, variable: str) -> bool:
+        """Whether no call can change this variable in the middle of a statement."""
+        return variable not in self.setting.global_names or self.scope.is_local(variable)
 
     def called_builtin(self, node: Node) -> tuple[Builtin, list[Node], nodes.Call] | None:
         """The builtin that this surely calls, its arguments by position, and the call itself."""

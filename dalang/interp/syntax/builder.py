@@ -167,6 +167,8 @@ class Builder(Transformer[Token, Any]):
     def import_(self, keyword: Token, path: Node, alias: Name | None) -> Node:
         if not isinstance(path, nodes.Constant):
             raise Malformed(path, "an import's path must be plain text, known before the run")
+        if not path.value or "\0" in str(path.value):
+            raise Malformed(path, "this is not the path of a file")
         return nodes.Import(*_span(keyword, alias or path), str(path.value), alias)
 
     def pipe(self, left: Node, right: Node) -> Node:

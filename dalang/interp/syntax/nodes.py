@@ -40,13 +40,18 @@ def walk(root: Node | Block, into_functions: bool = True) -> Iterator[Node]:
 
 def same(a: Any, b: Any) -> bool:
     """Whether two trees say the same, wherever they stand."""
-    if type(a) is not type(b):
-        return False
-    if isinstance(a, Node):
-        return all(same(vars(a)[name], vars(b)[name]) for name in a.fields[len(Node.fields) :])
-    if isinstance(a, list | tuple):
-        return len(a) == len(b) and all(map(same, a, b))
-    return bool(a == b)
+    pending = [(a, b)]
+    while pending:
+        a, b = pending.pop()
+        if type(a) is not type(b):
+            return False
+        if isinstance(a, Node):
+            pending += [(vars(a)[name], vars(b)[name]) for name in a.fields[len(Node.fields) :]]
+        elif isinstance(a, list | tuple) and len(a) == len(b):
+            pending += zip(a, b, strict=True)
+        elif a != b:
+            return False
+    return True
 
 
 class Constant(Node):

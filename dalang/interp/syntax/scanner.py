@@ -37,6 +37,12 @@ _FORMAT = re.compile(r'[^{}"\n]*')
 _ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\.|\{\{|\}\}")
 _ESCAPED = {r"\n": "\n", r"\t": "\t", r"\r": "\r", r"\"": '"', "\\\\": "\\", "{{": "{", "}}": "}"}
 BRACES_HINT = "write {{ and }} for braces that are only text"
+DEEPEST_NESTING = 100
+
+
+def too_deep(place: Place) -> DaError:
+    message = f"this is nested more than {DEEPEST_NESTING} deep"
+    return DaError(message, "give the inner parts names of their own", place)
 
 
 class Scanner:
@@ -53,6 +59,9 @@ class Scanner:
 
     def __iter__(self) -> Iterator[Token]:
         while token := self._in_string() if self._inside("OPEN_QUOTE") else self._in_code():
+            # The compiler counts exactly. This only stops early; a string's `"{` opens two.
+            if len(self.open) + len(self.blocks) > 2 * DEEPEST_NESTING:
+                raise too_deep(self.place(token))
             yield token
             if token.type == "_SEPARATOR":
                 self.statement = []
@@ -116,11 +125,11 @@ class Scanner:
 
     def _word(self, start: int) -> Token:
         if not self._text[start : self._at + 1].isascii():  # `\w` is not quite Unicode's rule
-            self._at = start
-            while self._at < len(self._text) and self._text[start : self._at + 1].isidentifier():
-                self._at += 1
-            if self._at == start:
+            if not self._text[start].isidentifier():
                 raise self._error(f"unexpected `{self._text[start]}`", None, start, start + 1)
+            self._at = start + 1
+            while self._at < len(self._text) and f"_{self._text[self._at]}".isidentifier():
+                self._at += 1
         word = unicodedata.normalize("NFC", self._text[start : self._at])
         kind = self._keyword(word)
         if kind == "END":
