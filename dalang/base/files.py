@@ -1,9 +1,11 @@
 """Reading text and replacing files whole."""
 
+import codecs
 import contextlib
 import math
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,15 +13,20 @@ from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.wording import nearest
 
+STANDARD_STREAM = Path("-")
+
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def detect_encoding(data: bytes, name: str) -> str:
     """Which of UTF-8, UTF-16 and Windows-1252 these bytes were saved in."""
     import charset_normalizer
 
+    # Almost any bytes pass for Windows-1252, even a damaged file whose mark says otherwise.
+    allowed = _ENCODINGS[:-1] if data.startswith(_MARKS) else _ENCODINGS
     # No text is too odd to be read: a table of symbols is as valid as prose.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    matches = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=math.inf)
     if not matches:
         raise DalangError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
     # Not `best()`, which takes a short UTF-8 text such as "€5" for Windows-1252.
@@ -38,21 +45,41 @@ def replacing(path: Path) -> Iterator[Path]:
     Of several processes, only the leader's file is kept.
     """
     try:
-        if not CLUSTER.leads:
-            import tempfile
-
-            with tempfile.TemporaryDirectory() as discarded:
-                yield Path(discarded, path.name)
-        elif path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-            yield path
-        else:
+        outlet = _outlet(path)
+        if outlet is None and CLUSTER.leads:
             yield from _through_scratch(path.resolve())  # write through a link, not over it
+        else:
+            yield from _through_copy(path.name, outlet if CLUSTER.leads else None)
     except BrokenPipeError:
         raise
     except OSError as error:
         missing = isinstance(error, FileNotFoundError)
         cause = f"there is no folder {path.parent}" if missing else _cause(error)
         raise DalangError(f"cannot write {path}: {cause}") from error
+
+
+def _outlet(path: Path) -> Path | int | None:
+    """What to write into, if it cannot be replaced: a pipe, a device or this process's output."""
+    if path == STANDARD_STREAM:
+        return 1
+    for descriptor in (1, 2):  # the shell may have sent it to a file, which must keep its text
+        with contextlib.suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return path if path.exists() and not path.is_file() else None
+
+
+def _through_copy(name: str, outlet: Path | int | None) -> Iterator[Path]:
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder, f"scratch{Path(name).suffix}")
+        yield scratch
+        if outlet is not None:
+            sys.stdout.flush()
+            closing = isinstance(outlet, Path)
+            with scratch.open("rb") as whole, open(outlet, "wb", closefd=closing) as out:
+                shutil.copyfileobj(whole, out)
 
 
 def _through_scratch(target: Path) -> Iterator[Path]:

@@ -30,10 +30,13 @@ _PLAIN = [
 ]
 # These hand one another Tables, Models and Figures, so they are imported together.
 _CHAPTERS = [
+    "tables.csv_files",
     "tables.files",
     "tables.operations",
     "tables.splits",
-    "figures",
+    "figures.charts",
+    "figures.grids",
+    "figures.output",
     "foundations.initializers",
     "foundations.activations",
     "foundations.losses",

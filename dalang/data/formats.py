@@ -2,9 +2,12 @@
 
 import contextlib
 import gzip
+import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from tokenize import TokenError
+from types import SimpleNamespace
 from typing import IO, Any, cast
 
 import numpy as np
@@ -82,13 +85,10 @@ def _is_whole(column: Column) -> bool:
 
 
 def write_parquet(table: Table, path: Path) -> None:
-    import polars as pl
-
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        try:
-            to_polars(table).write_parquet(file)
-        except pl.exceptions.PolarsError as error:  # such as a full disk
-            raise OSError(str(error)) from error
+    packed = io.BytesIO()  # Polars would blame a full disk on the file's format
+    to_polars(table).write_parquet(packed)
+    with _writing(path) as file:
+        file.write(packed.getbuffer())
 
 
 def read_parquet(path: Path) -> Table:
@@ -108,7 +108,8 @@ def read_parquet(path: Path) -> Table:
 
 def write_npy(array: NDArray[Any], path: Path) -> None:
     with _writing(path) as file:
-        np.save(file, array, allow_pickle=False)
+        # Given the file itself, NumPy writes around Python, and does not say why a write failed.
+        np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
 
 def read_npy(path: Path) -> NDArray[Any]:
@@ -125,9 +126,9 @@ def read_npy(path: Path) -> NDArray[Any]:
             check_fits(shape, f"the array in {path}", max(8, dtype.itemsize))
             file.seek(0)
             return np.lib.format.read_array(file, allow_pickle=False)
-        except ValueError as error:
+        except (ValueError, TypeError, SyntaxError, TokenError) as error:  # its header is Python
             hint = "unzip a .npz file first" if path.suffix == ".npz" else None
-            raise DalangError(f"{path} is not a .npy file, or it is cut short", hint) from error
+            raise DalangError(f"{path} is not a .npy file, or it is damaged", hint) from error
 
 
 def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:

@@ -1,5 +1,6 @@
 """Opening a local file or standard input, compressed or not, as bytes and as lines of text."""
 
+import codecs
 import contextlib
 import gzip
 import io
@@ -11,10 +12,9 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from dalang.base.errors import DalangError
-from dalang.base.files import detect_encoding, explain_os_error
+from dalang.base.files import STANDARD_STREAM, detect_encoding, explain_os_error
 from dalang.base.memory import check_fits
 
-STANDARD_INPUT = Path("-")
 SAMPLE_BYTES = 1 << 16
 
 _GZIP = b"\x1f\x8b"
@@ -28,7 +28,7 @@ _ENCODING_HINT = 'name its encoding, such as encoding = "cp1252" or "shift_jis"'
 
 
 def source_name(path: Path) -> str:
-    return "standard input" if path == STANDARD_INPUT else str(path)
+    return "standard input" if path == STANDARD_STREAM else str(path)
 
 
 @contextlib.contextmanager
@@ -38,7 +38,7 @@ def reading(path: Path) -> Iterator[io.BufferedReader]:
         raise DalangError("only local files can be read, not addresses", "download the file first")
     try:
         with contextlib.ExitStack() as stack:
-            if path == STANDARD_INPUT:
+            if path == STANDARD_STREAM:
                 file: Any = getattr(sys.stdin, "buffer", None)
                 if not isinstance(file, io.BufferedReader):
                     raise DalangError("there is no standard input to read here")
@@ -81,8 +81,10 @@ def encoding_of(data: bytes, name: str, given: str | None, *, cut: bool = False)
         except (LookupError, ValueError):
             raise DalangError(f'there is no encoding "{given}"', _ENCODING_HINT) from None
         return given
+    if cut and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"  # where the byte of a line end may be half of any character
     if cut and (end := max(data.rfind(b"\n"), data.rfind(b"\r")) + 1):
-        data = data[: end + (end % 2 and data[end : end + 1] == b"\0")]  # on a whole character
+        data = data[:end]  # on a whole character
     try:
         return detect_encoding(data, name)
     except DalangError as error:

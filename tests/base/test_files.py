@@ -1,5 +1,6 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -24,9 +25,10 @@ def test_short_texts_are_decoded(text, encoding):
     assert decode(text.encode(encoding), "f") == text
 
 
-def test_other_bytes_are_refused():
+@pytest.mark.parametrize("data", [b"\x81\x8d\x8f", b"\xff\xfea\0b", b"\xef\xbb\xbfcaf\xe9"])
+def test_other_bytes_are_refused(data):
     with pytest.raises(DalangError, match="f is not text"):
-        decode(b"\x81\x8d\x8f", "f")
+        decode(data, "f")
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -47,6 +49,32 @@ def test_replacing_keeps_links_and_permissions(tmp_path):
         scratch.write_text("new")
     assert link.is_symlink()
     assert (target.read_text(), target.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_standard_output_keeps_what_it_holds(capfd, name):
+    os.write(1, b"before ")  # which pytest sends to a file
+    with replacing(Path(name)) as scratch:
+        scratch.write_text("new")
+    assert capfd.readouterr().out == "before new"
+
+
+def test_a_pipe_is_written_into(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    with replacing(pipe) as scratch:
+        scratch.write_text("new")
+    assert os.read(reader, 9) == b"new"
+    os.close(reader)
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(path) as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure as Canvas
 
 import dalang
-from dalang.builtins import figures
+from dalang.builtins.figures import output
 from dalang.interp.context import ACTIVE, Context
 
 
@@ -144,7 +144,7 @@ def test_with_no_display_show_writes_a_file_if_it_may(tmp_path):
 def test_a_front_end_is_handed_the_figure(evaluate):
     figure, shown = evaluate("plot([1])"), []
     token = ACTIVE.set(Context(display=shown.append, files=False))
-    figures.show(figure)
+    output.show(figure)
     ACTIVE.reset(token)
     assert shown == [figure]
 

@@ -1,6 +1,8 @@
 import datetime
 import decimal
 import gzip
+import random
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -105,6 +107,50 @@ def test_files_cut_short_are_errors(tmp_path, keep):
         path.write_bytes(path.read_bytes()[:keep])
         with pytest.raises(DalangError, match="is not a"):
             read(path)
+
+
+@pytest.mark.parametrize(
+    ("write", "value", "read"),
+    [
+        (formats.write_npy, np.ones((2, 3)), formats.read_npy),
+        (formats.write_parquet, MIXED, formats.read_parquet),
+        (formats.write_text, "Zoë\n" * 9, lambda path: sources.read_text(path, None)),
+    ],
+    ids=["npy", "parquet", "text"],
+)
+@pytest.mark.parametrize("name", ["a", "a.gz"])
+def test_a_damaged_file_is_read_or_refused(tmp_path, write, value, read, name):
+    draw, path, refused = random.Random(0), tmp_path / name, 0
+    write(value, path)
+    whole = path.read_bytes()
+    for _ in range(150):
+        at = draw.randrange(len(whole))
+        path.write_bytes(whole[:at] + bytes([draw.choice(b"\0\x81\xff(-,'9")]) + whole[at + 1 :])
+        try:
+            read(path)
+        except DalangError:
+            refused += 1
+    assert refused
+
+
+@pytest.mark.parametrize(
+    ("write", "value"),
+    [
+        (formats.write_csv, MIXED),
+        (formats.write_parquet, MIXED),
+        (formats.write_npy, np.ones(9999)),
+        (formats.write_text, "x" * 99),
+    ],
+    ids=["csv", "parquet", "npy", "text"],
+)
+def test_a_full_disk_is_named_and_leaves_the_old_file(tmp_path, monkeypatch, write, value):
+    path, opened = tmp_path / "a", Path.open
+    path.write_text("old")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", lambda _, mode: opened(Path("/dev/full"), mode))
+        with pytest.raises(DalangError, match=r"cannot write .*a: no space left on device$"):
+            write(value, path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

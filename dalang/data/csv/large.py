@@ -63,6 +63,8 @@ def _read_regular(
     try:
         file.seek(0)
         quoted = any(b'"' in block for block in iter(lambda: file.read(1 << 18), b""))
+        if quoted and not _is_well_quoted(file, layout):
+            return None
         frame = _parse(file, layout, numeric, options, has_gaps, quoted)
         if large := {index for index in numeric if _has_large(frame.to_series(index))}:
             numeric -= large
@@ -70,14 +72,13 @@ def _read_regular(
         checked = _without_empty_rows(frame, file, layout)
         if checked is None or checked.height < len(sample):
             return None
-        table = _to_table(checked, numeric, reader)
-        return table if table and (not quoted or _is_well_quoted(file, layout)) else None
+        return _to_table(checked, numeric, reader)
     except (pl.exceptions.PolarsError, OSError, DalangError):
         return None
 
 
 def _is_well_quoted(file: IO[bytes], layout: Layout) -> bool:
-    """Polars drops a stray quote without a word, as in `"say \\"hi\\""` or `"1"2`."""
+    """Polars drops a stray quote without a word, as in `"1"2`, and panics at a last, lone one."""
     file.seek(0)
     for _ in range(layout.top.data_line - 1):
         file.readline()

@@ -7,14 +7,20 @@ from dataclasses import dataclass
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, suggest
-from dalang.data.cells import is_number, is_word, to_text
+from dalang.data.cells import is_word, to_text
 from dalang.data.csv.header import Top, find_top
-from dalang.data.csv.records import SPACES, Record, records, starts_like_comment
+from dalang.data.csv.records import Record, records, starts_like_comment
+from dalang.data.csv.separators import (
+    check_not_one_column,
+    check_not_several_columns,
+    choose_separator,
+    table_rows,
+    usual_length,
+)
 
 CREDIT = r"(?i)((sources?|notes?):|©)"
 """How a footnote starts that no row of data would."""
 
-_OTHER_SEPARATORS = (";", "\t", "|", SPACES)
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')
 _FOOTNOTE = re.compile(r"(sources?|notes?)\b|[*©]|(\S+ ){4}", re.IGNORECASE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -27,7 +33,7 @@ class CsvOptions:
 
     separator: str | None = None
     decimal: str | None = None
-    header: bool | None = None
+    header: bool | int | None = None
     skip: int | None = None
     encoding: str | None = None
     text: Sequence[str] = ()
@@ -89,6 +95,8 @@ class Layout:
             hint = 'name the encoding, such as encoding = "cp1252"'
         elif not record.cells:
             hint = 'inside a quoted cell, a quote is written twice: "say ""hi"""'
+        elif len(self.names) == 1 and self.separator == "," and self.top.header:
+            hint = 'for one column, write separator = "\\t"; if the table starts lower, give `skip`'
         elif record.line <= self.top.data_line + 1:
             hint = "give `skip` if the table starts lower down, or else `separator`"
         elif len(record.cells) > len(self.names):
@@ -124,21 +132,18 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
     lines = head[skip:]
     if lines and 3 * lines[0].count("\0") >= len(lines[0]):
         raise DalangError(f"{source} is not text", 'if it is UTF-16, write encoding = "utf-16-le"')
-    text = "".join(lines)
-    marks = (
-        [separator] if separator else [",", *(mark for mark in _OTHER_SEPARATORS if mark in text)]
-    )
-    samples = {mark: list(records(lines, mark, skip + 1)) for mark in marks}
-    separator = marks[0] if len(marks) == 1 else max(marks, key=lambda m: _fit(samples[m], m))
-    sample = samples[separator]
-    length = _usual_length(_table_rows(sample))
+    if separator:
+        sample = list(records(lines, separator, skip + 1))
+    else:
+        separator, sample = choose_separator(lines, skip + 1, source)
+    length = usual_length(table_rows(sample))
     if not length:
         if faulty := next((record for record in sample if record.fault), None):
             raise DalangError(f"line {faulty.line} of {source} {faulty.fault}")
         return None
     top = find_top(sample, length, len(head) + 1, source, options.header, options.skip is not None)
-    if options.separator is None and options.skip is None and separator == "," and not top.header:
-        _check_not_one_column(sample, top, source)
+    if options.separator is None and options.skip is None and separator == ",":
+        check_not_one_column(sample, top, head, source)
     body = [
         r.cells for r in sample if r.line >= top.data_line and any(r.cells) and not r.comment_like
     ]
@@ -159,72 +164,11 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
         width, lengths = len(first), {len(first)}
     names = _names([*(top.header or ()), *[""] * width][:width])
     if options.separator is None and options.decimal is None and width == 1:
-        _check_not_several_columns(names[0], body, source)
+        check_not_several_columns(names[0], body, source)
     for name in options.text:
         if name not in names:
             raise DalangError(f"{source} has no column `{name}`", suggest(name, names, "columns"))
     return Layout(source, separator, names, top, frozenset(lengths))
-
-
-def _table_rows(sample: list[Record]) -> list[list[str]]:
-    return [record.cells for record in sample if any(record.cells) and not record.comment_like]
-
-
-def _usual_length(rows: list[list[str]]) -> int:
-    # Notes stand above the table, and may be longer than it is, so the last rows count most.
-    counts = Counter(map(len, rows + rows[-3:] * (len(rows) > 3) * 2))
-    if len(counts) > 1 and len(rows[0]) > 1:
-        counts[1] = 0  # below a row of several cells, a lone cell is a note or a fault
-    return max(counts, key=lambda length: (counts[length], length), default=0)
-
-
-def _fit(sample: list[Record], separator: str) -> float:
-    """How well a separator has cut rows of one length, with no other one left inside."""
-    table = _table_rows(sample)
-    length = _usual_length(table)
-    rows = [cells for cells in table if len(cells) == length]
-    if length < 2:
-        return 0.1 * (separator == ",")
-    share = len(rows) / (len(table) + sum(bool(record.fault) for record in sample))
-    cells = [cell for row in rows[-10:] for cell in row[:50]]
-    others = re.compile(r'[,;\t|]|^"|"$')
-    clean = sum(not others.search(cell) or is_number(cell) for cell in cells) / len(cells)
-    if separator == SPACES:  # spaces are everywhere in text, so only numbers are cut at them
-        numbers = sum(map(is_number, rows[-1][:50])) / len(rows[-1][:50])
-        named = len(table[0]) != length
-        one_number = named and all(is_number(" ".join(row)) for row in rows[-10:])  # as in 1 234
-        return 0.95 * share * clean if numbers > 0.5 and not one_number else 0
-    if separator != "," and len(table[0]) == 1 and share < 0.5:
-        return 0
-    return share * (0.5 + clean / 2) + 0.001 * (separator != ",")
-
-
-def _check_not_one_column(sample: list[Record], top: Top, source: str) -> None:
-    """A name above lines such as `1,5` may head one column, or be the title of two."""
-    above = [r for r in sample if r.line < top.data_line and any(r.cells) and not r.comment_like]
-    below = [r for r in sample if r.line >= top.data_line and any(r.cells)]
-    if (
-        above
-        and below
-        and all(is_number(",".join(r.cells)) for r in below)
-        and len(below[0].cells) > 1
-    ):
-        raise DalangError(
-            f"{','.join(below[0].cells)} on line {below[0].line} of {source} "
-            "may be one number or several",
-            f'for one column, write separator = ";"; for several, skip = {top.data_line - 1}',
-        )
-
-
-def _check_not_several_columns(name: str, body: list[list[str]], source: str) -> None:
-    """A spreadsheet that opens `a,b` and `1,2` as one column saves them as one, like 1.2."""
-    commas = name.count(",")
-    if commas and body and all(c.count(",") == commas and is_number(c) for c, *_ in body):
-        raise DalangError(
-            f"{body[0][0]} under `{name}` in {source} may be one number or several",
-            'for one column, write decimal = "," or "."; for several, split them in the '
-            "spreadsheet that saved each row as one cell",
-        )
 
 
 def _extent(cells: list[str]) -> int:

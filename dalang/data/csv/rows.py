@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from dalang.base.errors import DalangError
+from dalang.base.files import STANDARD_STREAM
 from dalang.data import sources
 from dalang.data.cells import GAPS, LARGEST_EXACT, TRUTHS, is_number, is_word, to_number, to_text
 from dalang.data.csv.columns import ColumnReader, adds_up, loses_digits, says_total
-from dalang.data.csv.header import UNIT
 from dalang.data.csv.layout import CsvOptions, Layout, find_layout, take_head
 from dalang.data.csv.records import Record, starts_like_comment
+from dalang.data.csv.units import UNIT
 from dalang.data.table import Cell, is_text
 
 Row = dict[str, Cell]
@@ -29,7 +30,7 @@ _PLAIN_NUMBER = re.compile(r"-?\d+\.?\d*", re.ASCII)  # quicker to tell than by 
 def read_rows(path: Path, options: CsvOptions, report: Report | None = None) -> Iterator[Row]:
     """The rows of a file. A bad one is an error, or else goes to `report` and is left out."""
     rows = _rows(path, options, report)
-    if path != sources.STANDARD_INPUT and (path.is_file() or path.is_dir() or not path.exists()):
+    if path != STANDARD_STREAM and (path.is_file() or path.is_dir() or not path.exists()):
         # Open it now, so that a wrong path or option is reported where it was given.
         return itertools.chain(list(itertools.islice(rows, 1)), rows)
     return rows
@@ -37,7 +38,7 @@ def read_rows(path: Path, options: CsvOptions, report: Report | None = None) -> 
 
 def _rows(path: Path, options: CsvOptions, report: Report | None) -> Iterator[Row]:
     name = sources.source_name(path)
-    live = path == sources.STANDARD_INPUT or not path.is_file()
+    live = path == STANDARD_STREAM or not path.is_file()
     with sources.reading(path) as file:
         encoding = sources.encoding_of(file.peek(), name, options.encoding, cut=True)
         lines = sources.text_lines(file, name, encoding)

@@ -1,3 +1,4 @@
+import functools
 import math
 
 import pytest
@@ -6,27 +7,35 @@ from dalang.data.csv import whole
 from dalang.data.csv.layout import CsvOptions
 from dalang.data.csv.rows import read_rows
 
+ROUTES = ["small", "careful", "large", "stream"]
+
 
 def plain(cells):
     """Cells in a form that compares with `==`: every gap is None."""
     return [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in cells]
 
 
-@pytest.fixture(params=["small", "careful", "large", "stream"])
-def read(request, tmp_path, monkeypatch):
-    """Reads text or bytes into lists by column, in each of the four ways that a file is read."""
-    if request.param == "careful":
-        monkeypatch.setattr(whole, "read_small", lambda *_: None)
-    if request.param == "large":
-        monkeypatch.setattr(whole, "WORTH_POLARS", 0)
+@pytest.fixture
+def routes(tmp_path):
+    """For each way that a file is read, a function from text or bytes to lists by column."""
 
-    def read(content, **options):
+    def read(route, content, **options):
         path = tmp_path / "t.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        if request.param == "stream":
+        if route == "stream":
             rows = list(read_rows(path, CsvOptions(**options)))
-            return {name: plain(row[name] for row in rows) for name in rows[0]}
-        table = whole.read_csv(path, CsvOptions(**options))
+            return {name: plain(row[name] for row in rows) for row in rows[:1] for name in row}
+        with pytest.MonkeyPatch.context() as patch:
+            if route == "careful":
+                patch.setattr(whole, "read_small", lambda *_: None)
+            if route == "large":
+                patch.setattr(whole, "WORTH_POLARS", 0)
+            table = whole.read_csv(path, CsvOptions(**options))
         return {name: plain(column.tolist()) for name, column in table.columns.items()}
 
-    return read
+    return {route: functools.partial(read, route) for route in ROUTES}
+
+
+@pytest.fixture(params=ROUTES)
+def read(request, routes):
+    return routes[request.param]

@@ -42,6 +42,8 @@ RESAVED = {
     "group names": ",weather,\n" + CLEAN,
     "units": f"{HEADER}\n,mm,(days)\n{BODY}",
     "no units": f"{HEADER}\n,-,-\n{BODY}",
+    "three rows of names": f"{HEADER}\n,mm,days\n,sum,count\n{BODY}",
+    "four rows of names": f",weather,\n{HEADER}\n,mm,days\n---,---,---\n{BODY}",
     "totals": CLEAN + "Total,2287.75,158\n",
     "footnote": CLEAN + "\nSource: the weather office\n",
     "padded footnote": CLEAN + ",,\nSource: the weather office,,\n",
@@ -115,6 +117,24 @@ def test_every_form_gives_the_same_table(read, form):
         ("full name\nAnn Lee\nBo Ek\n", {"full name": ["Ann Lee", "Bo Ek"]}),
         ("price\n1 234\n12 500\n", {"price": [1234, 12500]}),
         ("tags\na;b\nc\nd\n", {"tags": ["a;b", "c", "d"]}),
+        ("Rain, May\n\n1,2,3\n4,5,6\n", {"c0": [1, 4], "c1": [2, 5], "c2": [3, 6]}),
+        ("1,a|b\n2,c|d\n", {"c0": [1, 2], "c1": ["a|b", "c|d"]}),
+        ("a|b|c,1\nd|e|f,2\n", {"c0": ["a|b|c", "d|e|f"], "c1": [1, 2]}),
+        ("tags,n\n" + "a;b;c,1\n" * 99, {"tags": ["a;b;c"] * 99, "n": [1] * 99}),
+        ("id,tags\n1,2|3|4\n5,6|7|8\n", {"id": [1, 5], "tags": ["2|3|4", "6|7|8"]}),
+        ("who;n\nLee, A, B;1\nEk, C, D;2\n", {"who": ["Lee, A, B", "Ek, C, D"], "n": [1, 2]}),
+        ("# id,city\nA1,Oslo\nA2,Lima\n", {"id": ["A1", "A2"], "city": ["Oslo", "Lima"]}),
+        ("# one, two\nid,city\nA1,Oslo\nA2,Lima\n", {"id": ["A1", "A2"], "city": ["Oslo", "Lima"]}),
+        ("id,,\nA1,x,p\nA2,y,q\n", {"id": ["A1", "A2"], "c1": ["x", "y"], "c2": ["p", "q"]}),
+        (
+            "Title,,\nid,a,b\nA1,x,p\nA2,y,q\n",
+            {"id": ["A1", "A2"], "a": ["x", "y"], "b": ["p", "q"]},
+        ),
+        (
+            ",group,\nid,a,b\nA1,x,p\nA2,y,q\n",
+            {"id": ["A1", "A2"], "a": ["x", "y"], "b": ["p", "q"]},
+        ),
+        ("Title\nid,city\nA1,Oslo\nA2,Lima\n", {"id": ["A1", "A2"], "city": ["Oslo", "Lima"]}),
         ("tags,n\na;b;c,1\nd;e;f,2\n", {"tags": ["a;b;c", "d;e;f"], "n": [1, 2]}),
         ('a,b\n"x\r\ny ""z""",1\n5" nail,2\n', {"a": ['x\ny "z"', '5" nail'], "b": [1, 2]}),
         ('a\tb\n"Hi" I said\t1\n', {"a": ['"Hi" I said'], "b": [1]}),
@@ -154,6 +174,39 @@ def test_reads(read, content, expected):
         ('"a,b"\n"1,2"\n', "one number or several", {"decimal": ","}, {"a,b": [1.2]}),
         ("7,2x,5\n1,2,3\n4,5,6\n", "names or data", {"header": True}, {"7": [1, 4]}),
         ("a,b\nx,y,z\np,q,r\n", "line 2 .* has 3 cells", {"skip": 1}, {"x": ["p"]}),
+        ("# who,city\nAnn,Oslo\nBo,Lima\n", "in the comment", {"skip": 0}, {"who": ["Ann", "Bo"]}),
+        ("# so, then\nwho,city\nBo,Lima\n", "in the comment", {"header": True}, {"who": ["Bo"]}),
+        ("who,,\nAnn,x,p\nBo,y,q\n", "title, or the", {"skip": 0}, {"who": ["Ann", "Bo"]}),
+        ("Rain, May\n\nwho,a\nBo,y\n", "title, or the", {"skip": 1}, {"who": ["Bo"]}),
+        (
+            "say\nok\nno, sir\nso\n",
+            "line 3 .* 2 cells",
+            {"separator": "\t"},
+            {"say": ["ok", "no, sir", "so"]},
+        ),
+        ("Title,,\nwho,a,b\nBo,y,q\n", "title, or the", {"skip": 1}, {"who": ["Bo"]}),
+        ("who\nLee, A\nEk, B\n", "one text", {"separator": "\t"}, {"who": ["Lee, A", "Ek, B"]}),
+        ("at\n1, Elm St\n", "one text", {"separator": "\t"}, {"at": ["1, Elm St"]}),
+        ("Title\nwho,city\nBo,Lima\n", "one text or several", {"skip": 1}, {"who": ["Bo"]}),
+        ("1,a|2\n3,b|4\n", 'either "," or "\\|"', {"separator": ","}, {"c1": ["a|2", "b|4"]}),
+        (
+            "Logger\nTIME,T,RH\nTS,degC,%\n,Avg,Smp\nMon,1,2\nTue,3,4\n",
+            "line 4 .* last of 3 rows of names",
+            {"skip": 1, "header": 3},
+            {"TIME TS": ["Mon", "Tue"], "T degC Avg": [1, 3]},
+        ),
+        (
+            "land,gdp,gdp\n,2019,2020\n,USD,USD\nPeru,1,2\nMali,3,4\n",
+            "last of 3 rows of names",
+            {"header": 3},
+            {"land": ["Peru", "Mali"], "gdp 2020 USD": [2, 4]},
+        ),
+        (
+            ",a,a\n,x,y\nwho,,\nAnn,1,2\nBo,3,4\n",
+            "line 3 .* rows of names",
+            {"header": 3},
+            {"who": ["Ann", "Bo"], "a y": [2, 4]},
+        ),
         ("a\n名\n".encode("utf-16-le"), "is not text", {"encoding": "utf-16-le"}, {"a": ["名"]}),
     ],
 )
@@ -173,6 +226,10 @@ def test_cells_of_many_lines_do_not_hide_the_layout(read):
 def test_a_first_row_without_readings_is_not_taken_for_units(read, first):
     table = read(f"a,b\n{first}\nOL,1\n" + "1,2\n" * 6, text=["a", "b"])
     assert table["a"] == [first.split(",")[0], "OL", *"111111"]
+
+
+def test_a_character_that_holds_the_byte_of_a_line_end(read):
+    assert read("a,b\n1,上不".encode("utf-16")) == {"a": [1], "b": ["上不"]}
 
 
 def test_text_columns_keep_their_cells(read):
@@ -196,6 +253,7 @@ def test_text_columns_keep_their_cells(read):
         ("a,b\n" + "1,2\n" * 500 + "3,4,", "line 502 .* has 3 cells"),
         ("a,b\n" + "1,2\n" * 500 + "3,4,5\n", "line 502 .* has 3 cells"),
         ("a,b\n" + "x,2\n" * 500 + '"say \\"hi\\"",3\n', "line 502 .* has a quote"),
+        ("a,b\n" + "1,2\n" * 500 + '3,"', "line 502 .* has a quote"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged or cut-off gzip"),
         (b"PK\x03\x04rest", "is a workbook"),
         (b"a,b\n\x81\x8d,2\n", "is not text in"),

@@ -203,7 +203,8 @@ def test_paths_are_single_local_files(tmp_path, name, message):
 
 def test_a_small_file_loads_neither_polars_nor_matplotlib():
     code = (
-        "import sys, dalang.builtins.figures, dalang.builtins.tables.files as files, pathlib;"
+        "import sys, pathlib, dalang.builtins.figures.charts;"
+        "from dalang.builtins.tables import csv_files as files;"
         "files.read_csv(pathlib.Path('examples/data/digits.csv'));"
         "print({'polars', 'matplotlib', 'jax'} & set(sys.modules))"
     )
