@@ -26,13 +26,13 @@ class Generator:
     def bits(self, count: int) -> NDArray[np.uint64]:
         """The next `count` draws, as 64 random bits each."""
         mixed = np.arange(1, count + 1, dtype=np.uint64)
-        mixed *= np.uint64(_GOLDEN_GAMMA)
-        mixed += np.uint64(self._state)
+        mixed *= _GOLDEN_GAMMA
+        mixed += self._state
         self._state = (self._state + count * _GOLDEN_GAMMA) & _MASK
         for shift, multiplier in _MIXERS:
-            mixed ^= mixed >> np.uint64(shift)
-            mixed *= np.uint64(multiplier)
-        mixed ^= mixed >> np.uint64(31)
+            mixed ^= mixed >> shift
+            mixed *= multiplier
+        mixed ^= mixed >> 31
         return mixed
 
     def one_uniform(self) -> float:
@@ -49,7 +49,8 @@ class Generator:
         """Numbers from 0 up to but not including 1, filled row by row."""
         drawn = np.empty(shape)
         for block in _blocks(drawn):
-            np.multiply(self.bits(block.size) >> np.uint64(11), 2.0**-53, out=block)
+            top = (self.bits(block.size) >> 11).view(np.int64)  # signed ones convert faster
+            np.multiply(top, 2.0**-53, out=block)
         return drawn
 
     def normal(self, *shape: int) -> NDArray[np.float64]:

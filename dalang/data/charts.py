@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 
 _MOST_IN_LEGEND = 20
 _MOST_BINS = 60
+_LARGEST = 1e307  # so that the width of the bins is finite
 _MOST_MARKED = 30  # points of a line that each get a dot
 _MOST_VECTOR_POINTS = 10_000  # more would make an SVG or PDF too slow to open
 
@@ -133,6 +134,8 @@ def histogram(values: Floats, bins: int | None) -> Figure:
     finite = values[np.isfinite(values)]
     if not finite.size:
         raise DalangError("there are no finite numbers to count")
+    if np.abs(finite).max() > _LARGEST:
+        raise DalangError(f"a histogram cannot count numbers beyond {_LARGEST:g} in size")
     counts, edges = np.histogram(finite, bin_edges(finite, bins))
 
     def paint(axes: "Axes") -> None:

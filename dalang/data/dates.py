@@ -1,5 +1,6 @@
 """Reading dates and times as seconds since 1970."""
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,11 +23,16 @@ _DATES = [
 # Polars reads whole seconds several times faster when no fraction may follow them.
 _CLOCKS = ["%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
 _TIMES = ["", *(f" {clock}" for clock in _CLOCKS), " %H:%M:%S%.f%#z", " %H:%M%#z"]
+_ISO = re.compile(rb"0000-00-00([ T]00:00(:00(\.0{1,6})?)?)?\n")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_EPOCH, _EARLIEST = np.datetime64("1970", "us"), np.datetime64("1000", "us")
 _FORMAT_HINT = 'give the format, such as format = "%d/%m/%Y %H:%M"'
 
 
 def parse_dates(cells: list[str | None], pattern: str | None) -> NDArray[np.float64]:
     """Seconds since 1970, with NaN for gaps. A time that names no zone is taken as UTC."""
+    if pattern is None and (seconds := _read_iso(cells)) is not None:
+        return seconds
     import polars as pl
 
     texts = pl.Series(cells, dtype=pl.String).str.strip_chars().replace("", None)
@@ -66,12 +72,26 @@ def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> NDArray[
     return parse_dates(cells, pattern)
 
 
+def _read_iso(cells: list[str | None]) -> NDArray[np.float64] | None:
+    """NumPy is quickest, if every date is in one plain form. It would also read "today" or "7"."""
+    present = [*filter(None, cells)]
+    forms = "\n".join([*present, ""]).encode().translate(_DIGITS_AS_ZERO)
+    first = forms[: forms.find(b"\n") + 1]
+    if not _ISO.fullmatch(first) or forms != first * len(present):
+        return None
+    try:
+        times = np.array(cells, "datetime64[us]")
+    except ValueError:
+        return None
+    return None if (times < _EARLIEST).any() else (times - _EPOCH) / np.timedelta64(1, "s")
+
+
 def _patterns_of(text: str) -> dict[str, list[str]]:
     """Each way to write a date that fits this text, with every time; those that fit come first."""
     import polars as pl
 
     marks = {*text, *"%dmyYB "} - (set() if any(map(str.isalpha, text)) else {"B"})
-    times = _TIMES[1:] if ":" in text else _TIMES[:1]
+    times = [t for t in _TIMES if ":" in text and 0 < t.count(":") <= text.count(":")] or [""]
     patterns = [date + time for date in _DATES if marks.issuperset(date) for time in times]
     tried = pl.DataFrame({"text": [text]}).select(_microseconds(p).alias(p) for p in patterns)
     fits = {pattern for pattern, found in tried.row(0, named=True).items() if found is not None}

@@ -97,6 +97,40 @@ def test_agrees_with_numpy(evaluate, code, x):
     assert_allclose(evaluate(code, x=x), expected, atol=1e-9, strict=True)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        *(
+            code
+            for code in SAME_AS_NUMPY | SIZE_FROM_VALUES
+            if not code.startswith(("quant", "norm"))
+        ),
+        *(name for name in REDUCTIONS if name != "norm"),
+    ],
+)
+def test_agrees_with_numpy_at_the_ends_of_the_numbers(evaluate, code):
+    """The exceptions are `quantile` and `norm`, which stay finite where NumPy's do not."""
+    ends = [0, -0.0, 1, 5e-324, 1e-200, -1e200, 1.7e308, -1.7e308, np.inf, -np.inf, np.nan]
+    draw = np.random.default_rng(0)
+    for shape in [(2,), (3,), (2, 1), (3, 2), (2, 2, 2)] * 2:
+        x = draw.choice(ends, shape)
+        if code in REDUCTIONS:
+            found, expected = evaluate(f"{code}(x, axis = 0)", x=x), quietly(REDUCTIONS[code], x, 0)
+        else:
+            oracle = (SAME_AS_NUMPY | SIZE_FROM_VALUES)[code]
+            found, expected = evaluate(code, x=x), quietly(oracle, x)
+        assert_allclose(found, np.asarray(expected, float), strict=True)
+
+
+@pytest.mark.parametrize("shape", [(3,), (1,), (2, 3), (2, 1, 3), (0, 3)])
+@pytest.mark.parametrize("name", ["stack", "vstack"])
+def test_many_parts_join_as_in_numpy(evaluate, name, shape):
+    parts = list(np.random.default_rng(0).normal(size=(20, *shape)))
+    assert_array_equal(
+        evaluate(f"{name}(parts)", parts=parts), getattr(np, name)(parts), strict=True
+    )
+
+
 TRACED = [
     *SAME_AS_NUMPY,
     *(f"{name}(x, axis = 1)" for name in REDUCTIONS),
@@ -221,6 +255,8 @@ def test_edge_cases(evaluate, code, expected):
         ("inv([1, 2, 3; 4, 5, 6; 7, 8, 9] / 10)", "has no inverse"),
         ("inv(zeros(2, 2))", "has no inverse"),
         ("svd([1, nan; 2, 3])", "row 0, column 1 is NaN"),
+        ('grad(x => write_npy(x, "x.npy"), [1])', "not traced"),
+        ("histogram([-1.7e308, 1.7e308])", "cannot count numbers beyond"),
         ("quantile([1], 50)", "from 0 to 1"),
         *(
             (code, "GB of memory")

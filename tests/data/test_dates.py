@@ -32,6 +32,16 @@ def test_common_forms(text, seconds):
     np.testing.assert_array_equal(parse_dates([text, None], None), [DAY + seconds, np.nan])
 
 
+@pytest.mark.parametrize("pattern", ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S.%f"])
+def test_iso_dates_agree_with_python(pattern):
+    seconds = np.random.default_rng(0).uniform(-4e9, 4e9, 200)
+    cells = [datetime.fromtimestamp(second, UTC).strftime(pattern) for second in seconds]
+    expected = [datetime.strptime(cell, pattern).replace(tzinfo=UTC).timestamp() for cell in cells]
+    for given in (None, pattern):
+        found = parse_dates(["", *cells, None], given)
+        np.testing.assert_allclose(found, [np.nan, *expected, np.nan], rtol=0, atol=1e-6)
+
+
 def test_one_date_settles_the_order_for_its_column():
     assert parse_dates(["01/02/2024", "31/01/2024 00:01"], None).tolist() == [DAY + 86400, DAY + 60]
 
@@ -53,6 +63,8 @@ def test_an_ambiguous_date_offers_formats_that_work(text):
         (["2024-01-31", "03-04-20"], None, "in row 1"),
         (["31/01/2024", "03/04/20"], None, "in row 1"),
         (["31/01/24"], "%d/%m/%Y", "in row 0"),
+        (["2024-01-31", "today"], None, '"today" in row 1'),
+        (["2024-01-31", "0024-01-31"], None, "in row 1"),
         (["soon"], None, "known format"),
         (["2024"], "%Q", "format"),
     ],

@@ -15,14 +15,27 @@ from dalang.interp.values import List, Value
 
 CHAPTER = "Arrays and mathematics"
 
+_MANY = 8
+
 
 def _parts(name: str, given: tuple[Value, ...]) -> list[Value]:
     """The arrays to join, whether they came one by one or in a List."""
     parts = given[0] if len(given) == 1 and isinstance(given[0], List) else list(given)
     for part in parts:
-        if unwrap(part) is None:
+        if type(part) is not Array and unwrap(part) is None:
             raise DalangError(f"`{name}` joins Numbers and arrays, but was given {describe(part)}")
     return parts
+
+
+def _stacked_alike(parts: list[Value]) -> Any:
+    """Many NumPy arrays of one shape along a new axis, in one call. None for any others."""
+    if len(parts) < _MANY or set(map(type, parts)) != {Array}:
+        return None
+    arrays = [part.data for part in parts]
+    if set(map(type, arrays)) != {np.ndarray} or len({array.shape for array in arrays}) > 1:
+        return None
+    shape = new_shape((len(arrays), *arrays[0].shape))
+    return np.concatenate(arrays).reshape(shape)
 
 
 @builtin(must_use=True)
@@ -68,7 +81,11 @@ def vstack(*parts: Value) -> Value:
     See also:
         hstack, stack, append
     """
-    return brackets([[part] for part in _parts("vstack", parts)], has_rows=True)
+    values = _parts("vstack", parts)
+    stacked = _stacked_alike(values)
+    if stacked is not None and stacked.size:
+        return stacked if stacked.ndim == 2 else stacked.reshape(-1, *stacked.shape[2:])
+    return brackets([[part] for part in values], has_rows=True)
 
 
 @builtin(must_use=True)
@@ -93,6 +110,8 @@ def stack(*parts: Value) -> Any:
     values = _parts("stack", parts)
     if not values:
         return np.zeros(0)
+    if (stacked := _stacked_alike(values)) is not None:
+        return stacked
     first = generic.shape(values[0])
     for index, value in enumerate(values):
         if generic.shape(value) != first:
