@@ -1,19 +1,20 @@
 """Running a script as one of several processes that train its models together."""
 
-import contextlib
 import os
+import signal
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dalang.base.cluster import CLUSTER, Abandoned
+from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 
 if TYPE_CHECKING:
     from dalang.interp.context import Context
 
-_COUNTS = ("JAX_NUM_PROCESSES", "SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE")
+# Under Slurm, mpirun's processes inherit a count that is not theirs.
+_COUNTS = ("JAX_NUM_PROCESSES", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+_WAITING = "note: waiting for the other processes; to run alone, set JAX_NUM_PROCESSES=1"
 
 
 def join_any_cluster(context: "Context", script: str) -> None:
@@ -23,7 +24,7 @@ def join_any_cluster(context: "Context", script: str) -> None:
         return
     from dalang.nn import processes
 
-    processes.join()
+    processes.join(on_delay=lambda: print(_WAITING, file=sys.stderr))
     words = [f"{word}\0".encode(errors="replace") for word in (script, *context.script_args)]
     if (other := CLUSTER.dissenter(words)) is not None:
         raise DalangError(
@@ -34,15 +35,19 @@ def join_any_cluster(context: "Context", script: str) -> None:
     context.generator(int(CLUSTER.leaders(int.from_bytes(os.urandom(6)))))
     if not CLUSTER.leads:
         context.output = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
+        context.display = lambda figure: None
 
 
 def leave_any_cluster(status: int, *, in_step: bool) -> None:
     """A process that was interrupted is not `in_step`: it cannot tell where the others wait."""
-    if CLUSTER.size == 1:
+    if CLUSTER.size == 1 and not CLUSTER.broken:
         return
-    if in_step:
-        with contextlib.suppress(Abandoned):
+    try:
+        if in_step:
             CLUSTER.leave()
-    if CLUSTER.broken or not in_step:
-        sys.stderr.flush()
-        os._exit(status)  # JAX's own farewell would wait five minutes for the others
+    except KeyboardInterrupt:
+        status, in_step = status or 128 + signal.SIGINT, False
+    finally:
+        if CLUSTER.broken or not in_step:
+            sys.stderr.flush()
+            os._exit(status)  # JAX's own farewell would wait five minutes for the others

@@ -6,7 +6,6 @@ The choice follows from sizes, never from timings, so that a seeded run repeats 
 import functools
 import math
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +16,7 @@ from dalang.nn import runtime
 from dalang.nn.kernels import platform
 from dalang.nn.layers import BatchNorm
 from dalang.nn.model import Model
-from dalang.nn.processes import together
+from dalang.nn.processes import PATIENCE
 from dalang.nn.runtime import Tensor
 from dalang.nn.trees import leaves, map_leaves
 
@@ -25,12 +24,6 @@ from dalang.nn.trees import leaves, map_leaves
 # To repay that, a device needs this many multiplications a meeting, and this many more a parameter.
 _LEAST_SHARE = {"cpu": (6e6, 128), "gpu": (2e9, 512)}
 _MEETINGS_TO_MIX_ROWS = 3  # for a mean, a variance and their gradient
-
-# By default XLA ends the process when a core is 40 s late, as it may seem after Ctrl-Z.
-_PATIENCE = {
-    "xla_cpu_collective_call_warn_stuck_seconds": 1 << 30,
-    "xla_cpu_collective_call_terminate_timeout_seconds": 1 << 30,
-}
 
 # Two programs that each hold one device while they wait for another would wait for ever.
 _ONE_AT_A_TIME = threading.Lock()
@@ -68,23 +61,24 @@ class Team:
 
         return map_leaves(copies, tree)
 
-    def compiled(self, function: Any, options: dict[str, Any]) -> Callable[..., Any]:
-        """`function` as a program. Its first argument is `shared`; the rest are ordinary arrays."""
+    def compiled(self, function: Any, options: dict[str, Any]) -> Any:
+        """`function` as a program for `run`."""
         import jax
 
         if not self.devices:
             return jax.jit(function, compiler_options=options)
-        whole, options = self._sharding(), options | _PATIENCE
-        program = jax.jit(
-            function, in_shardings=whole, out_shardings=whole, compiler_options=options
-        )
+        whole, options = self._sharding(), options | PATIENCE
+        return jax.jit(function, in_shardings=whole, out_shardings=whole, compiler_options=options)
 
-        def run(shared: Any, *others: Any) -> Any:
-            with _ONE_AT_A_TIME, together():
-                results = jax.block_until_ready(program(shared, *self.shared(others)))
-            return map_leaves(lambda x: x.addressable_data(0), results)
+    def run(self, program: Any, shared: Any, *others: Any) -> Any:
+        """Call a program. Its first argument is `shared`; the rest are ordinary arrays."""
+        import jax
 
-        return run
+        if not self.devices:
+            return program(shared, *others)
+        with _ONE_AT_A_TIME:
+            results = jax.block_until_ready(program(shared, *self.shared(others)))
+        return map_leaves(lambda x: x.addressable_data(0), results)
 
     @functools.cache  # noqa: B019 - there are only as many teams as devices
     def _sharding(self, *axes: str) -> Any:

@@ -3,7 +3,6 @@
 import functools
 import math
 import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from dalang.base.random import Generator
 from dalang.nn.devices import Team, team_for
 from dalang.nn.kernels import WIDE_VECTORS
 from dalang.nn.model import Model, State
+from dalang.nn.processes import together
 from dalang.nn.runtime import Tensor
 from dalang.nn.step import Batch, Step
 from dalang.nn.trees import leaves, map_leaves
@@ -46,7 +46,6 @@ class Epochs:
         self._batch_size = min(batch_size, len(rows))
         self.batches = math.ceil(len(rows) / self._batch_size)
         self._shuffle = shuffle and self.batches > 1
-        _require_same_everywhere(model.state, data, self._rows, self._batch_size, shuffle, pausing)
         self._team = team_for(model, self._batch_size)
         self._program = _program(Step.of(model), len(rows) % self._batch_size, self._team)
         self._data = self._team.shared(data)
@@ -56,9 +55,15 @@ class Epochs:
         self._order = np.zeros((capacity, self._batch_size), np.int32)
         self._waiting = self._order[:0]  # batches that are drawn but not yet run
         self._pace = 1
+        if CLUSTER.size > 1:
+            self._prepare_together(model.state, data)
 
     def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
         """Make up to `most` updates. Gives the new state and the loss before each update."""
+        with together():
+            return self._run(state, most)
+
+    def _run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
         count = int(CLUSTER.leaders(min(most, self._pace, len(self._order))))
         if self._pausing and len(self._waiting):
             count = min(count, len(self._waiting))
@@ -68,7 +73,9 @@ class Epochs:
             self._waiting = np.concatenate([self._waiting, *(self._epoch(key, k) for k in starts)])
         self._order[:count], self._waiting = self._waiting[:count], self._waiting[count:]
         started = time.perf_counter()
-        state, losses = self._program(self._data, state, self._order, np.int32(count))
+        state, losses = self._team.run(
+            self._program, self._data, state, self._order, np.int32(count)
+        )
         losses = np.asarray(losses)[:count]
         self._pace = math.ceil(count * _SECONDS_A_CALL / (time.perf_counter() - started))
         return state, losses
@@ -78,6 +85,23 @@ class Epochs:
         counts = np.full(self.batches, float(self._batch_size))
         counts[-1] = len(self._rows) - self._batch_size * (self.batches - 1)
         return np.asarray(losses.reshape(-1, self.batches) @ counts / len(self._rows))
+
+    def _prepare_together(self, state: State, data: Batch) -> None:
+        """Check that all processes are about to do the same, and compile before they next meet.
+
+        Once in a program, Gloo waits only 30 s for a process that is still compiling it.
+        """
+        others = self._team.shared((state, self._order, np.int32(0)))
+        program = self._program.lower(self._data, *others)
+        arrays = leaves((state, data, self._rows, self._shuffle, self._pausing))
+        parts = [program.as_text().encode(), *(np.ascontiguousarray(x).data for x in arrays)]
+        if (other := CLUSTER.dissenter(parts)) is not None:
+            raise DalangError(
+                f"process {other} has another model, other data or other settings than process 0",
+                "give every machine the same files and the same release of JAX, "
+                "and let nothing before `fit` depend on the clock",
+            )
+        program.compile()
 
     def _epoch(self, key: list[int], updates_ahead: int) -> NDArray[np.int32]:
         """An epoch's batches. The order follows from the key that the model will have by then."""
@@ -90,19 +114,8 @@ class Epochs:
         return order.reshape(self.batches, self._batch_size)
 
 
-def _require_same_everywhere(*parts: Any) -> None:
-    if CLUSTER.size == 1:
-        return
-    other = CLUSTER.dissenter([np.ascontiguousarray(leaf).data for leaf in leaves(parts)])
-    if other is not None:
-        raise DalangError(
-            f"process {other} has another model, other data or other settings than process 0",
-            "give every machine the same files, and let nothing before `fit` depend on the clock",
-        )
-
-
 @functools.lru_cache(maxsize=64)
-def _program(step: Step, last_batch_size: int, team: Team) -> Callable[..., Any]:
+def _program(step: Step, last_batch_size: int, team: Team) -> Any:
     """`last_batch_size` is 0 if every batch is full."""
     import jax
     import jax.numpy as jnp

@@ -1,6 +1,7 @@
 """`da` started as two processes on loopback."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -69,7 +70,17 @@ def test_two_processes_train_as_one_does_and_the_first_writes(tmp_path, monkeypa
             assert np.allclose(found, expected, rtol=1e-5, atol=1e-6)
 
 
-FIT = 'net = sequential(dense_layer(1, 1)).fit([1, 2], [number(read_text("y")), 2], epochs = 1)'
+# Differences in the data and in the compiled step are both errors, which a script can catch.
+FIT = """
+y = number(read_text("y"))
+net = sequential(dense_layer(1, 1))
+try
+    net = net.fit([1, 2], [y, 2], epochs = 1)
+catch
+    net = net.fit([1, 2], [1, 2], epochs = 1, l2 = y)
+end
+print(net.steps)
+"""
 
 
 @pytest.mark.parametrize(
@@ -88,6 +99,19 @@ def test_a_process_that_differs_or_fails_stops_both(tmp_path, seconds_file, mess
     for (_, errors, status), message in zip(run_pair(FIT, folders), messages, strict=True):
         assert status == 1
         assert errors.startswith(f"error: {message}")
+
+
+def test_a_file_error_that_one_process_catches_loses_nothing(tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    first.mkdir()
+    (first / "y").write_text("1")
+    code = """
+    try; y = read_text("y"); catch; y = file_exists("z"); end
+    net = sequential(dense_layer(1, 1)).fit([1, 2], [1, 2], epochs = 1)
+    try; net.save_model("nowhere/net"); catch; net.save_model("net"); end
+    """
+    assert run_pair(code, (first, second)) == [("", "", 0)] * 2
+    assert dalang.load_model(first / "net").steps == 1
 
 
 def test_processes_with_other_arguments_are_not_joined(tmp_path):
@@ -118,6 +142,37 @@ def test_a_killed_process_stops_the_other_and_leaves_the_checkpoint_whole(tmp_pa
         for process in (first, second):
             process.kill()
             process.communicate()
+
+
+def test_ctrl_c_ends_the_wait_for_a_process_that_never_arrives():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+    with subprocess.Popen([*DA, "-e", "x = 1"], env=as_first_of_two(address)) as process:
+        try:
+            while True:
+                with socket.socket() as probe:
+                    if not probe.connect_ex(address):
+                        break
+                with pytest.raises(subprocess.TimeoutExpired):
+                    process.wait(0.1)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(100) == 130
+        finally:
+            process.kill()
+
+
+def test_a_port_in_use_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        settings = as_first_of_two(taken.getsockname())
+        done = subprocess.run([*DA, "-e", "x = 1"], env=settings, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.startswith("error: another program is listening on 127.0.0.1:")
+
+
+def as_first_of_two(address):
+    """As Open MPI 5 would start it, inside a Slurm step of one task."""
+    counts = {"OMPI_COMM_WORLD_SIZE": "2", "OMPI_COMM_WORLD_RANK": "0", "SLURM_STEP_NUM_TASKS": "1"}
+    return {**os.environ, **counts, "JAX_COORDINATOR_ADDRESS": "{}:{}".format(*address)}
 
 
 def test_incomplete_settings_are_named():
