@@ -41,7 +41,10 @@ def keep_freed_buffers() -> None:
 
 def check_fits(shape: Iterable[float], what: str = "this array", item_bytes: int = 8) -> None:
     """Raise unless an array of this shape fits in the memory that this process may use."""
-    needed = math.prod(map(float, shape)) * item_bytes
+    try:
+        needed = math.prod(map(float, shape)) * item_bytes
+    except OverflowError:  # an int beyond any float
+        needed = math.inf
     if needed > _installed_bytes():
         raise DalangError(
             f"{what} needs {needed / 1e9:.6g} GB of memory, "

@@ -53,7 +53,13 @@ def join(items: list[Value], separator: str = "") -> str:
     See also:
         split, string
     """
-    parts = items if set(map(type, items)) == {str} else [*map(text_of, items)]
+    try:
+        return _joined(items, separator)
+    except TypeError:  # not all are Strings, which would take as long to find out beforehand
+        return _joined([*map(text_of, items)], separator)
+
+
+def _joined(parts: list[str], separator: str) -> str:
     check_fits([sum(map(len, parts)) + len(parts) * len(separator)], "this text", item_bytes=1)
     return separator.join(parts)
 

@@ -128,7 +128,9 @@ def test_a_damaged_or_unusable_cache_costs_only_time(tmp_path):
         return done.stdout + done.stderr
 
     assert output(tmp_path) == "1\n"
-    [tables] = (tmp_path / "parser").iterdir()
+    [tables] = (tmp_path / "parser").glob("*.tables")
+    tables.write_bytes(tables.read_bytes().replace(b"LPAR", b"LPAS"))
+    assert output(tmp_path) == "1\n"
     tables.write_bytes(tables.read_bytes()[:500])
     assert output(tmp_path) == "1\n"
     assert output(tables / "under a file") == "1\n"

@@ -8,6 +8,7 @@ import pytest
 
 import dalang
 from dalang.base import memory
+from dalang.base.errors import DalangError
 from dalang.interp.compiler.program import DEEPEST_LOOPS
 from dalang.interp.compiler.unit import MOST_PROBLEMS
 from dalang.interp.source import Source
@@ -85,6 +86,11 @@ def test_the_search_for_mistakes_ends_after_many():
 def test_more_than_the_memory_is_refused(code):
     with pytest.raises(dalang.DaError, match="GB of memory, but this process may use"):
         dalang.Engine().run(code)
+
+
+def test_a_size_beyond_any_float_is_refused():
+    with pytest.raises(DalangError, match="GB of memory"):
+        memory.check_fits([10**400])
 
 
 def test_the_cap_of_ulimit_counts():

@@ -50,7 +50,10 @@ class Changes:
                 shortcuts.append(f"{is_number}{_OWN_ARRAY}: X.cells[{at}] = V")
             if len(positions) == 1:
                 shortcuts.append(f"type(X) is List and {_UNSHARED}: X[AT] = V")
-        key = positions[0] if len(positions) == 1 else positions
+        key: object = positions[0] if len(positions) == 1 else positions
+        if isinstance(target, nodes.Field) and isinstance(target.left, Name):
+            key = self.unit.constant(target, target.name)
+            shortcuts.append(f"type(X) is Record and {_UNSHARED}: X[AT] = V")
         return before + indices + self._change(target, target, "stored", item, shortcuts, AT=key)
 
     def append(self, node: Node, target: Node, item: Node) -> list[ast.stmt]:

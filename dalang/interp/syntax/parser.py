@@ -1,7 +1,9 @@
 """Runs the scanner's tokens through the grammar, and words what does not fit."""
 
+import contextlib
 import functools
 import sys
+import zlib
 from pathlib import Path
 
 import lark
@@ -22,10 +24,32 @@ _OPERAND_STARTS = {"NAME", "CONSTANT", "OPEN_QUOTE", "LBRACE"}
 
 @functools.cache
 def _parser() -> lark.Lark:
-    lark.logger.disabled = True  # it reports a damaged cache, which costs only time
     folder = cache_folder("parser")
-    cache = str(folder / f"{sys.implementation.cache_tag}.tables") if folder else False
-    grammar = GRAMMAR.read_text(encoding="utf-8")
+    if folder is None:
+        return _built(None)
+    tables = folder / f"{sys.implementation.cache_tag}.tables"
+    # Lark notices tables that are cut short, but not always ones with a changed byte.
+    seal = tables.with_suffix(".crc")
+    try:
+        sealed = seal.read_bytes() if seal.exists() else None
+        if tables.exists() and _checksum(tables) != sealed:
+            tables.unlink()
+    except OSError:
+        return _built(None)
+    parser = _built(tables)
+    with contextlib.suppress(OSError):
+        if (checksum := _checksum(tables)) != sealed:
+            seal.write_bytes(checksum)
+    return parser
+
+
+def _checksum(path: Path) -> bytes:
+    return zlib.crc32(path.read_bytes()).to_bytes(4)
+
+
+def _built(tables: Path | None) -> lark.Lark:
+    grammar, cache = GRAMMAR.read_text(encoding="utf-8"), str(tables) if tables else False
+    lark.logger.disabled = True  # it reports a cache that it cannot write, which costs only time
     try:
         return lark.Lark(grammar, parser="lalr", lexer="basic", transformer=Builder(), cache=cache)
     finally:
