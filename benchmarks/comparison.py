@@ -100,7 +100,8 @@ def _timed(feature: Feature, size: int) -> _Timing:
     _require_agreement(feature, value_of(feature.checked, result=from_python()), expected)
     memory = _added_memory(from_script)
     _require_agreement(feature, engine.run(feature.checked), expected)
-    times = [seconds(work) for _, work in ways]
+    # Twice each, since a way that is timed cold could lose to a slower one.
+    times = [min(seconds(work), seconds(work)) for _, work in ways]
     name, fastest = ways[times.index(min(times))]
     a_turn = min(times) + 2 * seconds(from_script)
     turns = min(max(int(_SECONDS_A_SIZE / a_turn), _FEWEST_TURNS), _MOST_TURNS)

@@ -129,10 +129,15 @@ class Trainer:
         torch.manual_seed(0)
         for _ in range(epochs):
             batches = torch.split(torch.randperm(count), batch_size)
-            losses = [self.step(self.X[rows], self.y[rows]).detach() for rows in batches]
+            losses = [self.step(*self._batch(rows)).detach() for rows in batches]
             if held_out:
                 self.loss_on(slice(count, None))
         return float(np.average(torch.stack(losses), weights=list(map(len, batches))))
+
+    def _batch(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """`index_select` is several times faster than indexing, but puts channels first."""
+        X = self.X[rows] if self.X.ndim == 4 else self.X.index_select(0, rows)
+        return X, self.y.index_select(0, rows)
 
     @torch.inference_mode()
     def loss_on(self, rows: slice = slice(None)) -> float:

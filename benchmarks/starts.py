@@ -27,7 +27,15 @@ from benchmarks.harness import (
     side_by_side,
 )
 
-_MODELS = (problems.SMALL, problems.CNN, problems.RESNET, problems.LSTM, problems.TRANSFORMER)
+_MODELS = (
+    problems.SMALL,
+    problems.BATCH_NORM,
+    problems.CNN,
+    problems.RESNET,
+    problems.LSTM,
+    problems.GRU,
+    problems.TRANSFORMER,
+)
 
 
 @contextlib.contextmanager

@@ -33,7 +33,10 @@ def _fit(
     must_reach: float = AS_FAST_AS_HALF,
     aim: float = 2,
     validated: bool = False,
+    tolerance: float = 0.2,
 ) -> Feature:
+    """The sides shuffle differently, so their losses differ, but by less than training gains."""
+
     def given(size: int) -> dict[str, Any]:
         net, X, y = problem.given(size + validated * size // 9).values()
         validation = (X[size:], y[size:]) if validated else None
@@ -60,7 +63,7 @@ def _fit(
         peers,
         lambda net, X, y, validation: net.fit(X, y, epochs, batch_size, validation=validation),
         checked="result.loss_history[end]",
-        tolerance=0.2,  # the sides shuffle differently
+        tolerance=tolerance,
         must_reach=must_reach,
         aim=aim,
     )
@@ -71,10 +74,10 @@ FEATURES = [
     _fit(problems.SMALL, 1792, 32, 30, must_reach=5, aim=10, validated=True),
     _fit(problems.WIDE, 5120, 128, 8, must_reach=1.5),
     _fit(problems.CNN, 2560, 64, 2, must_reach=1 if _AVX_512 else 1.5),
-    _fit(problems.LSTM, 2048, 64, 2, must_reach=0.8 if _AVX_512 else 1.3),
-    _fit(problems.TRANSFORMER, 1024, 32, 1, must_reach=1.3),
-    _fit(problems.GRU, 2048, 64, 2),
-    _fit(problems.RESNET, 1280, 64, 2),
+    _fit(problems.LSTM, 2048, 64, 2, must_reach=0.8 if _AVX_512 else 1.3, tolerance=0.02),
+    _fit(problems.TRANSFORMER, 1024, 32, 1, must_reach=1.3, tolerance=0.1),
+    _fit(problems.GRU, 2048, 64, 2, tolerance=0.02),
+    _fit(problems.RESNET, 1280, 64, 2, tolerance=0.05),
     _fit(problems.BATCH_NORM, 5120, 64, 8),
     _fit(problems.CUSTOM, 5120, 64, 8),
 ]
