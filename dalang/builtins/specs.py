@@ -69,6 +69,10 @@ OptimizerSpec: TypeAlias = Annotated[
 ]
 Rate: TypeAlias = Positive | Annotated[Schedule, Accepts("a schedule", _from_record(SCHEDULES))]
 """An optimizer's `lr`."""
+Epsilon: TypeAlias = Annotated[
+    float, Check("a Number from 1e-37 to 1e37", lambda x: 1e-37 <= x <= 1e37)
+]
+"""An optimizer's `eps`, which must not vanish or overflow in 32 bits."""
 
 if TYPE_CHECKING:
     ActivationName = str

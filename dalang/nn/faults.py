@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from dalang.base.cores import on_all_cores
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
+from dalang.nn.layers.base import MASK_VALUES
 from dalang.nn.layers.embedding import is_index
-from dalang.nn.layers.steps import MASK_VALUES
 
 LARGEST = float(np.finfo(np.float32).max) / 2  # a difference of two values must fit too
 _BLOCK = 1 << 20  # values that one core checks at a time

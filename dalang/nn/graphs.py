@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from dalang.base.errors import DalangError
 from dalang.nn.layers import Layer, Misfit
+from dalang.nn.layers.masking import with_masks
 from dalang.nn.layers.wiring import Node, check_count
 from dalang.nn.network import Network
 
@@ -63,4 +64,4 @@ def network_of(outputs: Mapping[str, GraphNode]) -> Network:
     if not nodes:
         raise DalangError("this graph has no layers", "`connect` its input to a layer first")
     places = tuple(index[node] for node in outputs.values())
-    return Network(nodes, tuple(names), places, tuple(outputs))
+    return Network(tuple(with_masks(nodes, len(names))), tuple(names), places, tuple(outputs))

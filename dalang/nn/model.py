@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.nn import scaling
 from dalang.nn.labels import Classes
@@ -18,7 +19,7 @@ from dalang.nn.optimizers import Optimizer
 from dalang.nn.replay import Replay
 from dalang.nn.runtime import Tensor
 from dalang.nn.scaling import Scale
-from dalang.nn.trees import Layout, join, map_leaves
+from dalang.nn.trees import Layout, join, leaves, map_leaves
 
 History = NDArray[np.float64]
 
@@ -147,7 +148,11 @@ def build(kind: str, network: Network, generator: Generator, *, scale: bool = Fa
     """An untrained model. Raises unless the layers fit each other."""
     ports = zip(network.simplest_inputs(), network.own_inputs, strict=True)
     inputs = tuple(Input(own.shape, own.origin) if own else Input(shape) for shape, own in ports)
-    params = _narrow([layer.init_params(generator) for layer in network.layers])
+    params, size = [], 0
+    for layer in network.layers:
+        params.append(_narrow(layer.init_params(generator)))
+        size += sum(leaf.size for leaf in leaves(params[-1]))
+        check_fits((2, size), f"a model of at least {size} parameters", item_bytes=4)
     state = State(
         weights=join(np, params),
         stats=_narrow(tuple(layer.init_stats() for layer in network.layers)),

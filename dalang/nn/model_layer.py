@@ -105,7 +105,6 @@ class ModelLayer(Layer):
     """
 
     kind = "model"
-    makes_steps = True
     reads_raw = True
     gives_own_units = True
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import heapq
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,8 +12,9 @@ from dalang.nn.absence import ABSENT
 from dalang.nn.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
 from dalang.nn.layers.base import MOST_AXES, AxesMisfit, OwnInput, WidthMisfit
+from dalang.nn.layers.masking import input_masks, shared_masks
 from dalang.nn.layers.wiring import Node as Node
-from dalang.nn.layers.wiring import index_counts, infer_shapes, masks, run
+from dalang.nn.layers.wiring import index_counts, infer_shapes, run
 from dalang.nn.runtime import Tensor
 
 _TRIES_AN_INPUT = 32
@@ -133,6 +135,19 @@ class Network:
         """For each input that leads to tokens or a mask, how many indices there are; else None."""
         return index_counts(self.nodes, len(self.input_names))
 
+    @cached_property
+    def computes_indices(self) -> bool:
+        """Whether an embedding looks up what a layer worked out, which no check of X can see."""
+        return math.inf in self.index_counts
+
+    @cached_property
+    def may_give_nan(self) -> bool:
+        """Whether it may do so for an input of ordinary size."""
+        every = (inner for layer in self.layers for inner in layer.walk())
+        return self.computes_indices or any(
+            isinstance(layer, Custom) or callable(layer.last_activation) for layer in every
+        )
+
     def real_steps(self, inputs: Sequence[Tensor]) -> list[Tensor | None]:
         """For each batch with padding or lacking samples, all but its last axis: false at those."""
         reals: list[Tensor | None] = []
@@ -143,6 +158,11 @@ class Network:
                 real = unmasked if real is None else real & unmasked
             reals.append(real)
         return reals
+
+    def real_outputs(self, inputs: Sequence[Tensor]) -> list[Tensor | None]:
+        """For each output whose steps an input masks, samples x steps: false at the padding."""
+        masks = (None if place is None else inputs[place] for place in self._output_masks)
+        return [None if mask is None else mask.reshape(len(mask), -1) != 0 for mask in masks]
 
     @cached_property
     def optional(self) -> tuple[bool, ...]:
@@ -182,7 +202,13 @@ class Network:
 
     @cached_property
     def _masks(self) -> tuple[int | None, ...]:
-        return masks(self.nodes, len(self.input_names))
+        return input_masks(self.nodes, len(self.input_names))
+
+    @cached_property
+    def _output_masks(self) -> tuple[int | None, ...]:
+        count = len(self.input_names)
+        masks = [shared_masks(self.nodes, count)[index] for index in self.outputs]
+        return tuple(mask if mask in range(count) else None for mask in masks)
 
     @cached_property
     def _endings(self) -> tuple[tuple[int, ...], ...]:

@@ -1,31 +1,23 @@
 """Outputs, probabilities, labels and scores for any number of rows."""
 
-import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.base.cores import on_all_cores
 from dalang.base.errors import DalangError
-from dalang.base.memory import check_fits
 from dalang.base.wording import counted, listing
 from dalang.nn import labels, metrics, runtime
 from dalang.nn.activations import sigmoid, softmax
 from dalang.nn.faults import LARGEST
-from dalang.nn.kernels import UNSPLIT_LOOPS
-from dalang.nn.layers.wiring import values_held
-from dalang.nn.model import Model, State
+from dalang.nn.model import Model
+from dalang.nn.predictor import Predictor
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import Arrays, Data, Samples, by_name, narrow, read, read_inputs
+from dalang.nn.samples import Data, Samples, by_name, read, read_inputs
 from dalang.nn.scaling import Scale
-from dalang.nn.step import Batch, Forward, total_loss
+from dalang.nn.step import Forward
 from dalang.nn.trees import map_leaves
-
-_CHUNK_VALUES = 1 << 21  # in all the layers together, for one compiled call
-_MOST_ROWS = 4096
-_FEWEST_ROWS = 64  # but for a single row; each size is one more program to compile
 
 
 def predict(model: Model, X: Data) -> Any:
@@ -52,9 +44,10 @@ def _outputs(model: Model, X: Data, *, logits: bool) -> list[NDArray[np.float64]
     if key in short_ways and np.vdot(X, X) < LARGEST:  # type: ignore[arg-type]
         return short_ways[key](X)  # type: ignore[no-any-return]
     inputs, predictor = read_inputs(model, X), Predictor(model, logits=logits)
-    if key and len(inputs[0]) == 1 and model.network.index_counts[0] is None:
+    network = model.network
+    if key and len(inputs[0]) == 1 and network.index_counts[0] is None and not network.may_give_nan:
         short_ways[key] = predictor.for_one_row(model.state, inputs[0].shape)
-    return predictor.outputs(model.state, inputs)
+    return predictor.sound_outputs(model.state, inputs)
 
 
 def predict_traced(model: Model, X: Data, *, proba: bool) -> Any:
@@ -83,11 +76,14 @@ def evaluate(
     knowing, samples = read(model, X, Y, scoring=True)  # it numbers labels that the model never saw
     rows = _rows_with_known_labels(model, knowing, samples, note)
     predictor = Predictor(model, logits=True)
-    outputs = predictor.outputs(model.state, samples.inputs)
+    outputs = predictor.sound_outputs(model.state, samples.inputs)
     scores = []
-    for index, (output, y, out) in enumerate(
-        zip(model.outputs, samples.targets, outputs, strict=True)
+    reals = model.network.real_outputs(samples.inputs)
+    for index, (output, y, out, real) in enumerate(
+        zip(model.outputs, samples.targets, outputs, reals, strict=True)
     ):
+        if real is not None:
+            y, out = y[real], out[real]
         if output.classes is None:
             predicted = in_own_units(out, model.state.target_scales[index], output.origin)
             scores.append(metrics.regression_scores(y, predicted))
@@ -101,8 +97,8 @@ def evaluate(
                 for indices in (y, chosen)
             )
             scores.append(metrics.classification_scores(true, predicted, classes))
-    known = Samples((), tuple(y[rows] for y in samples.targets))
-    loss = predictor.loss(model.state, known, [out[rows] for out in outputs])
+    chosen_rows = map_leaves(lambda x: x[rows], (samples.targets, outputs, reals))
+    loss = predictor.loss(model.state, *chosen_rows)
     return {"loss": loss, **named(model, scores)}
 
 
@@ -188,78 +184,3 @@ def likeliest_outputs(model: Model, index: int, out: NDArray[np.float64]) -> NDA
     if output.independent:
         return np.asarray(chances > 0.5, np.intp)
     return np.asarray(chances[..., 0] > 0.5 if out.shape[-1] == 1 else chances.argmax(-1), np.intp)
-
-
-class Predictor:
-    """Runs a model's network on any of its states, a chunk of rows at a time."""
-
-    def __init__(self, model: Model, *, logits: bool) -> None:
-        self._model = model
-        self._program = _program(Forward.of(model, logits=logits))
-
-    def outputs(
-        self, state: State, inputs: Arrays, rows: NDArray[np.intp] | None = None
-    ) -> list[NDArray[np.float64]]:
-        """The outputs for all the rows, or for the chosen ones, still standardised."""
-        network, count = self._model.network, len(inputs[0] if rows is None else rows)
-        shapes = [[size or 1 for size in s] for s in network.shapes([x.shape[1:] for x in inputs])]
-        for index in network.outputs:
-            check_fits((count, *shapes[index]), "the prediction")
-        results = [np.empty((count, *shapes[index])) for index in network.outputs]
-        state = State(state.weights, state.stats, state.input_scales, (), None)
-        held = values_held(network.nodes, [x.shape[1:] for x in inputs])
-
-        def run(start: int, stop: int, size: int) -> None:
-            chosen = slice(start, stop) if rows is None else rows[start:stop]
-            parts = zip(inputs, self._model.inputs, strict=True)
-            chunk = [narrow(x[chosen], port.origin, size) for x, port in parts]
-            for result, out in zip(results, self._program(state, chunk), strict=True):
-                result[start:stop] = np.asarray(out)[: stop - start]
-
-        first, *others = _chunks(count, held)
-        run(*first)  # a script's own functions are traced on the script's thread
-        on_all_cores(lambda chunk: run(*chunk), others)
-        return results
-
-    def for_one_row(self, state: State, shape: tuple[int, ...]) -> Callable[[Tensor], Any]:
-        """`outputs` for a model of one input, and a checked row that has this shape as a batch."""
-        import jax
-
-        program, origin = self._program, self._model.inputs[0].origin
-        state = State(state.weights, state.stats, state.input_scales, (), None)
-        on_device = functools.cache(lambda: jax.device_put(state))
-
-        def outputs(row: Tensor) -> list[NDArray[np.float64]]:
-            x = row.reshape(shape) if origin is None else row.reshape(shape) - origin
-            return [np.asarray(out, float) for out in program(on_device(), [x.astype(np.float32)])]
-
-        return outputs
-
-    def loss(
-        self,
-        state: State,
-        samples: Samples,
-        outputs: Sequence[Tensor],
-        class_weights: Tensor | None = None,
-    ) -> float:
-        """The loss of outputs for these samples, in 64 bits."""
-        ports = self._model.outputs
-        targets = tuple(
-            y if port.origin is None else y - port.origin
-            for y, port in zip(samples.targets, ports, strict=True)
-        )
-        batch = Batch((), targets, class_weights=class_weights)
-        outputs = [np.asfortranarray(out) for out in outputs]  # NumPy is slow along a short row
-        return float(total_loss([p.loss for p in ports], outputs, state.target_scales, batch))
-
-
-def _chunks(count: int, values_per_row: int) -> Iterator[tuple[int, int, int]]:
-    """Ranges of rows, each with the power of two that it is padded to."""
-    most = min(_MOST_ROWS, 1 << max(0, (_CHUNK_VALUES // values_per_row).bit_length() - 1))
-    size = 1 if count == 1 else min(most, max(_FEWEST_ROWS, 1 << (count - 1).bit_length()))
-    return ((start, min(start + size, count), size) for start in range(0, count, size))
-
-
-@functools.lru_cache(maxsize=64)
-def _program(forward: Forward) -> Callable[..., Any]:
-    return runtime.jit(forward.predict, compiler_options=UNSPLIT_LOOPS)  # each core has a chunk

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, did_you_mean, listing
 from dalang.nn import absence, labels, runtime
+from dalang.nn.batches import Batch
 from dalang.nn.faults import are_indices, as_numbers, bad_index, check_finite
 from dalang.nn.model import Model
 from dalang.nn.sample_axes import as_batches
-from dalang.nn.step import Batch
 from dalang.nn.targets import read_target
 
 Data: TypeAlias = NDArray[Any] | Mapping[str, NDArray[Any]]
@@ -123,9 +123,10 @@ def read(
     names = model.network.output_names
     shapes = model.network.out_shapes([x.shape[1:] for x in inputs])
     outputs, targets = list(model.outputs), []
+    reals = model.network.real_outputs(inputs)
     for index, title in enumerate(_titles("y" if one else "Y", names)):
         y, output = np.asarray(by_name(names, Y, "Y")[index]), outputs[index]
-        y = read_target(output, y, len(inputs[0]), shapes[index], title, one)
+        y = read_target(output, y, len(inputs[0]), shapes[index], title, one, reals[index])
         if output.classes is not None and not output.independent:
             classes, y = labels.encode(output.classes, y, scoring=scoring)
             if classes is not output.classes:

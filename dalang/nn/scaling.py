@@ -5,20 +5,21 @@ large, close values such as timestamps stay distinct. The compiled program does 
 lets it keep the statistics running.
 """
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.nn.blocks import blocks, probe, quick_order, width
 from dalang.nn.runtime import Tensor
+from dalang.nn.wild import Fence
 
 _FAR = 1e6  # standard deviations: no limit on real data, yet safe to square in 32 bits
 _RUNNING_LIMIT = 6.0  # a few samples say little of how far a feature may go
 _RUNNING_WINDOW = 100_000  # samples; a smaller share than one of these is lost in 32 bits
 _RARE = 0.1  # a feature that leaves its usual value in fewer rows than this is sparse
 _SPARSE_PEAK, _SPARSE_LIMIT, _CONSTANT_LIMIT = 2.0, 3.0, 1.0
-_BLOCK = 1 << 18  # elements measured at a time
+_WILD_LIMIT = 6.0
 
 
 class Scale(NamedTuple):
@@ -93,34 +94,35 @@ def blank(*, target: bool) -> Scale:
 
 def start_running(sample: NDArray[np.float64]) -> tuple[NDArray[np.float64], Scale]:
     """The origin that a stream's first sample sets, and statistics that are yet to include it."""
-    origin = sample.reshape(-1, _width(sample)).mean(axis=0)
+    origin = sample.reshape(-1, width(sample)).mean(axis=0)
     return origin, _scale(0, _RUNNING_LIMIT, 0, origin)
 
 
 def measure(
-    data: NDArray[np.float64], rows: NDArray[np.intp], *, target: bool, rebuilt: bool = False
+    data: NDArray[np.float64],
+    rows: NDArray[np.intp],
+    *,
+    target: bool,
+    rebuilt: bool = False,
+    fence: Fence | None = None,
 ) -> tuple[NDArray[np.float64], Scale]:
-    """The origin and the lasting statistics of some rows, read a block at a time.
+    """The origin and the lasting statistics of some rows, without the values beyond a `fence`.
 
     A target that is `rebuilt` is the model's own input.
     """
-    width = _width(data)
-
-    def blocks(chosen: NDArray[np.intp]) -> Iterator[NDArray[np.float64]]:
-        size = max(1, _BLOCK // data[0].size)
-        return (data[chosen[i : i + size]].reshape(-1, width) for i in range(0, len(chosen), size))
-
-    spread_out = rows[:: max(1, len(rows) // 128)]
-    probe = next(blocks(spread_out))
-    usual = np.sort(probe, axis=0)[len(probe) // 2]
-    count, total, squares, unusual, peak = 0, *np.zeros((4, width))
-    for block in blocks(rows):
-        block -= usual
-        count += len(block)
+    ordered = probe(data, rows)
+    usual, seen = ordered[len(ordered) // 2], len(rows) * data[0].size // width(data)
+    left_out, total, squares, unusual, peak = np.zeros((5, width(data)))
+    for given in blocks(data, rows):
+        block = np.subtract(given, usual, order=quick_order(given))
+        if fence:
+            block[wild := fence.beyond(given)] = 0
+            left_out += wild.sum(axis=0)
         total += block.sum(axis=0)
         squares += np.einsum("ij,ij->j", block, block)
-        unusual += (block != 0).sum(axis=0)
+        unusual += (block != 0).sum(axis=0, dtype=np.int32)
         peak = np.maximum(peak, np.abs(block, out=block).max(axis=0))
+    count = seen - left_out
     origin = usual + total / count
     std = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
     constant = std.astype(np.float32) < np.finfo(np.float32).tiny
@@ -129,10 +131,13 @@ def measure(
     std = np.where(sparse, np.maximum(std, peak / _SPARSE_PEAK), std)
     if target:  # the error in a constant one must not dwarf the others, whatever their unit
         least = std[~constant].min(initial=1.0)
-        return origin, _scale(np.where(constant, least, std), _FAR, count, origin)
+        return origin, _scale(np.where(constant, least, std), _FAR, seen, origin)
     limit = np.select([constant, sparse], [_CONSTANT_LIMIT, _SPARSE_LIMIT], _FAR)
-    return origin, _scale(np.where(constant, 1, std), limit, count, origin)
+    return origin, _scale(np.where(constant, 1, std), limit, seen, origin)
 
 
-def _width(batch: NDArray[np.float64]) -> int:
-    return batch.shape[-1] if batch.ndim > 1 else 1
+def limited(scale: Scale, origin: NDArray[np.float64], fence: Fence) -> Scale:
+    """An input's scale under which wild values lie just beyond the others."""
+    reach = (abs(fence.centre - origin - scale.mean) + fence.reach) / np.maximum(scale.std, 1e-30)
+    limit = np.minimum(scale.limit, np.maximum(reach, _WILD_LIMIT))
+    return scale._replace(limit=limit.astype(np.float32))

@@ -3,34 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import sizes
 from dalang.nn import optimizers
-from dalang.nn.activations import name_of
+from dalang.nn.batches import Batch as Batch
+from dalang.nn.batches import total_loss
 from dalang.nn.kernels import apart
 from dalang.nn.layers import Mode, Tree
 from dalang.nn.layers.base import Raw
-from dalang.nn.losses import LOSSES, Loss
+from dalang.nn.losses import Loss
 from dalang.nn.model import Model, State
 from dalang.nn.network import Network
 from dalang.nn.runtime import Tensor
 from dalang.nn.scaling import Scale
 from dalang.nn.schedules import Schedule
 from dalang.nn.trees import Layout, Slot, leaves
-
-
-class Batch(NamedTuple):
-    """32-bit samples less their origins, with labels as output indices."""
-
-    inputs: tuple[Tensor, ...]
-    targets: tuple[Tensor, ...]
-    shares: Tensor | None = None
-    """Each row's share of the loss, 0 for padding; None if all count alike."""
-    class_weights: Tensor | None = None
 
 
 @dataclass(frozen=True)
@@ -109,10 +98,14 @@ class Step:
         """The state whose running scaling, if it has any, includes the batch."""
         if not self.running_scales:
             return state
-        reals = self.forward.network.real_steps(batch.inputs)
+        network = self.forward.network
         return state._replace(
-            input_scales=_including(state.input_scales, batch.inputs, reals),
-            target_scales=_including(state.target_scales, batch.targets),
+            input_scales=_including(
+                state.input_scales, batch.inputs, network.real_steps(batch.inputs)
+            ),
+            target_scales=_including(
+                state.target_scales, batch.targets, network.real_outputs(batch.inputs)
+            ),
         )
 
     def loss(
@@ -120,7 +113,8 @@ class Step:
     ) -> tuple[Tensor, tuple[Tree, ...]]:
         """The batch's loss, without penalties, and the layers' statistics afterwards."""
         outputs, stats = self.forward.run(params, state, mode, batch.inputs)
-        return total_loss(self.losses, outputs, state.target_scales, batch), stats
+        reals = self.forward.network.real_outputs(batch.inputs)
+        return total_loss(self.losses, outputs, reals, state.target_scales, batch), stats
 
     def gradient(self, state: State, batch: Batch) -> tuple[Tensor, Tensor, tuple[Tree, ...]]:
         """The loss in training, its gradient as one vector, and the layers' new statistics."""
@@ -139,9 +133,8 @@ class Step:
         """As `gradient`, with the gradient shaped like the parameters."""
         import jax
 
-        mode = Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"))
         (loss, stats), grads = jax.value_and_grad(self.loss, has_aux=True)(
-            params, state, mode, batch
+            params, state, training_mode(state), batch
         )
         parts = zip(self.forward.network.layers, stats, grads, strict=True)
         return loss, grads, tuple(layer.noting(*trees) for layer, *trees in parts)
@@ -202,6 +195,12 @@ class Step:
         return list(leaves([layer.resting(*trees) for layer, *trees in parts]))
 
 
+def training_mode(state: State) -> Mode:
+    import jax
+
+    return Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"))
+
+
 def _by_weight(slots: Sequence[Slot], flags: Sequence[Tensor]) -> Tensor:
     """One flag for each of these parameters, spread over its weights."""
     import jax.numpy as jnp
@@ -217,42 +216,3 @@ def _by_weight(slots: Sequence[Slot], flags: Sequence[Tensor]) -> Tensor:
 
 def _including(scales: Sequence[Scale | None], *data: Sequence[Tensor]) -> tuple[Scale | None, ...]:
     return tuple(scale and scale.including(*x) for scale, *x in zip(scales, *data, strict=True))
-
-
-def total_loss(
-    losses: Sequence[Loss], outputs: Sequence[Tensor], scales: Sequence[Scale | None], batch: Batch
-) -> Tensor:
-    """The sum over the outputs of each one's mean loss, in NumPy or in JAX."""
-    parts = zip(losses, batch.targets, outputs, scales, strict=True)
-    return sum(_mean_loss(loss, y, out, scale, batch) for loss, y, out, scale in parts)
-
-
-def _mean_loss(loss: Loss, y: Tensor, out: Tensor, scale: Scale | None, batch: Batch) -> Tensor:
-    if isinstance(loss, str):
-        values = LOSSES[loss](y if scale is None else scale.standardise(y), out)
-    elif scale is None:
-        values = _checked(loss, loss(y, out), out)
-    else:
-        values = _checked(loss, loss(y + scale.origin, scale.restore(out) + scale.origin), out)
-    if batch.class_weights is not None:
-        if values.size != y.size:
-            raise DalangError("with `class_weight`, a loss function must give one value a label")
-        values = values.reshape(y.shape) * batch.class_weights[y.round().astype("int32")]
-    if batch.shares is None:
-        return values.mean()
-    return values.reshape(len(out), -1).mean(axis=1) @ batch.shares
-
-
-def _checked(loss: Loss, result: Any, out: Tensor) -> Tensor:
-    if isinstance(result, float) and isinstance(out, np.ndarray):
-        return np.asarray(result)
-    if getattr(result, "dtype", bool) == np.dtype(bool):
-        found = "does not depend smoothly on its arguments"
-    elif result.shape[:1] not in ((), out.shape[:1]):
-        found = f"has size {sizes(result.shape)} for a batch of {len(out)}"
-    else:
-        return result.astype(out.dtype)
-    raise DalangError(
-        "a loss must give a Number or one value a sample, "
-        f"but the result of {name_of(loss)} {found}"
-    )

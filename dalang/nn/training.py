@@ -14,11 +14,13 @@ from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.nn import learning, solving, validation
 from dalang.nn.activations import name_of
-from dalang.nn.adoption import adopt
+from dalang.nn.adoption import Note, adopt, tame_rows
 from dalang.nn.epochs import Epochs
+from dalang.nn.footprint import check_training_fits
 from dalang.nn.model import Model, State
-from dalang.nn.prediction import Predictor
-from dalang.nn.samples import Data, Samples, read, to_batch
+from dalang.nn.predictor import Predictor
+from dalang.nn.runtime import Tensor
+from dalang.nn.samples import Arrays, Data, Samples, read, to_batch
 from dalang.nn.schedules import ReduceOnPlateau
 from dalang.nn.trees import leaves, map_leaves
 from dalang.nn.validation import ClassWeight
@@ -46,6 +48,7 @@ class Plan:
     checkpoint: Callable[[Model], None] | None = None
     """Is given the model every few seconds, on an interruption, and at the end."""
     report: Callable[[Progress], None] | None = None
+    note: Note = lambda text: None
 
 
 def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
@@ -83,6 +86,40 @@ def _solve(model: Model, X: Data, plan: Plan) -> Model:
     return solved
 
 
+class _HeldOut(NamedTuple):
+    inputs: Arrays
+    """Whole, since they may be too large to copy."""
+    rows: Rows
+    targets: Arrays
+    reals: list[Tensor | None]
+
+
+def _split(model: Model, samples: Samples, plan: Plan) -> tuple[Model, Rows, _HeldOut | None]:
+    """The model with the validation's labels too, the rows to train on, and what is held out."""
+    rows, other, held_rows = np.arange(samples.size), samples, None
+    if isinstance(plan.validation, tuple):
+        try:
+            model, other = read(model, *plan.validation)
+        except DalangError as error:
+            raise DalangError(f"in `validation`, {error.message}", error.hint) from None
+        held_rows = np.arange(other.size)
+    elif plan.validation == 0 and plan.patience:
+        raise DalangError(
+            "`patience` needs rows to validate on, but `validation` is 0",
+            "leave out `validation` to hold out a tenth of the rows, or leave out `patience`",
+        )
+    elif share := plan.validation or (plan.patience and _SHARE_FOR_PATIENCE):
+        strata = validation.strata(model, samples)
+        rows, held_rows = validation.hold_out(samples.inputs, strata, share, plan.shuffle)
+    rows = tame_rows(model, samples, rows, plan.note, training=True)
+    if held_rows is None:
+        return model, rows, None
+    held_rows = tame_rows(model, other, held_rows, plan.note, training=False)
+    wanted = other.targets, model.network.real_outputs(other.inputs)
+    chosen = map_leaves(lambda part: part[held_rows], wanted)
+    return model, rows, _HeldOut(other.inputs, held_rows, *chosen)
+
+
 class _Point(NamedTuple):
     """A state that training has reached. It is replaced whole, so Ctrl-C cannot tear it."""
 
@@ -93,28 +130,12 @@ class _Point(NamedTuple):
 class _Run:
     def __init__(self, model: Model, X: Data, Y: Data, plan: Plan) -> None:
         model, samples = read(model, X, Y)
-        rows = np.arange(samples.size)
-        self._held_out: Samples | None = None
-        self._held_rows: Rows | None = None  # of the inputs, which are too large to copy
-        if isinstance(plan.validation, tuple):
-            try:
-                model, self._held_out = read(model, *plan.validation)
-            except DalangError as error:
-                raise DalangError(f"in `validation`, {error.message}", error.hint) from None
-        elif plan.validation == 0 and plan.patience:
-            raise DalangError(
-                "`patience` needs rows to validate on, but `validation` is 0",
-                "leave out `validation` to hold out a tenth of the rows, or leave out `patience`",
-            )
-        elif share := plan.validation or (plan.patience and _SHARE_FOR_PATIENCE):
-            strata = validation.strata(model, samples)
-            rows, self._held_rows = validation.hold_out(samples.inputs, strata, share, plan.shuffle)
-            targets = tuple(y[self._held_rows] for y in samples.targets)
-            self._held_out = samples._replace(targets=targets)
+        model, rows, self._held_out = _split(model, samples, plan)
         self._class_weights = None
         if plan.class_weight is not None:
             self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
-        model = learning.ready(adopt(model, samples, rows))
+        check_training_fits(model, samples, min(plan.batch_size, len(rows)))
+        model = learning.ready(adopt(model, samples, rows, plan.note))
         data = to_batch(model, samples)._replace(class_weights=self._class_weights)
         assert model.optimizer is not None
         self._schedule = model.optimizer.schedule
@@ -126,10 +147,10 @@ class _Run:
         if self._schedule.spans_each_fit:
             model = learning.restart_schedule(model, self._total)
         if isinstance(self._schedule, ReduceOnPlateau):
-            checksum = self._loss_checksum(model, self._held_out or samples)
+            checksum = self._loss_checksum(model, (self._held_out or samples).targets)
             numbers = self._schedule.watching(np.asarray(model.state.schedule), checksum)
             model = model.with_state(schedule=numbers)
-        self._model, self._plan = model, plan
+        self._model, self._plan, self._inputs = model, plan, samples.inputs
         self._predictor = Predictor(model, logits=True)
         self._latest = _Point(model.state, 0)
         self._best: _Point | None = None
@@ -210,9 +231,10 @@ class _Run:
     def _validate(self, point: _Point) -> float:
         """The validation loss there. With `patience`, the best point so far is kept."""
         assert self._held_out is not None
-        outputs = self._predictor.outputs(point.state, self._held_out.inputs, self._held_rows)
+        inputs, rows, targets, reals = self._held_out
+        outputs = self._predictor.outputs(point.state, inputs, rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
-        loss = self._predictor.loss(state, self._held_out, outputs, self._class_weights)
+        loss = self._predictor.loss(state, targets, outputs, reals, self._class_weights)
         loss = CLUSTER.leaders(loss)  # unlike processors round differently
         if not math.isfinite(loss):
             raise self._divergence("the validation loss", max(0, point.updates - 1))
@@ -220,15 +242,18 @@ class _Run:
             self._best, self._best_loss = point, loss
         return loss
 
-    def _loss_checksum(self, model: Model, watched: Samples) -> int:
+    def _loss_checksum(self, model: Model, watched: Arrays) -> int:
         """The same for two fits whose losses can be compared."""
         recipe = [name_of(output.loss) for output in model.outputs], self._class_weights
         checksum = zlib.crc32(str(recipe).encode())
-        for y in watched.targets:
+        for y in watched:
             checksum = zlib.crc32(np.ascontiguousarray(y).data, checksum)
         return checksum
 
     def _divergence(self, what: str, update: int) -> DalangError:
+        if self._model.network.computes_indices:
+            for inputs in (self._inputs, *(self._held_out or ())[:1]):
+                self._predictor.check_indices(self._latest.state, inputs)
         scale = ", or build the model with scale = true" if self._model.scaling == "off" else ""
         return DalangError(
             f"{what} stopped being finite in epoch {update // self._epochs.batches + 1}",

@@ -60,7 +60,8 @@ def class_weights(
     if classes is None or len(model.outputs) > 1:
         raise DalangError("`class_weight` needs a classifier with one set of classes")
     if isinstance(given, str):
-        indices = samples.targets[0][rows].round().astype(np.intp).ravel()
+        y, (real,) = samples.targets[0][rows], model.network.real_outputs(samples.inputs)
+        indices = (y if real is None else y[real[rows]]).round().astype(np.intp).ravel()
         counts = np.bincount(indices, minlength=len(classes))
         balanced = len(indices) / (np.count_nonzero(counts) * np.maximum(counts, 1))
         return np.where(counts > 0, balanced, 1).astype(np.float32)

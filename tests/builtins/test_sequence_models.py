@@ -50,10 +50,23 @@ def test_indices_are_checked_through_other_layers(evaluate):
     assert "embedding_layer(8, …)" in error.hint
 
 
-def test_a_bad_index_that_a_layer_makes_is_never_looked_up(evaluate):
-    layers = "(custom_layer((x, p) => x - 1), embedding_layer(3, 1))"
-    found = evaluate(f"sequential({layers}, scale = true).predict([0, 1, 3, 4, 1.5])")
-    assert np.isnan(found).ravel().tolist() == [True, False, False, True, True]
+@pytest.mark.parametrize(
+    "use", ["predict(X)", "predict_class(X)", "evaluate(X, y)", "fit(X, y, epochs = 1)"]
+)
+def test_a_bad_index_that_a_layer_makes_is_an_error(evaluate, use):
+    code = f"""lookup = (custom_layer((x, p) => x - 1), embedding_layer(3, 2), flatten_layer())
+    net = sequential(append(lookup, dense_layer(2, 2)))
+    (X, y) = ([1; 3; 4], [0, 1, 0])
+    net.compile(loss = "cross_entropy").{use}"""
+    assert error_of(evaluate, code).message == (
+        "an embedding takes whole numbers from 0 to 2, "
+        "but the layers before it worked out 3 for row 2"
+    )
+
+
+def test_a_prediction_of_nan_is_an_error_even_after_a_good_row(evaluate):
+    code = "net = sequential(activation_layer(x => sqrt(x)))\nnet.predict([4])\nnet.predict([-4])"
+    assert error_of(evaluate, code).message == "the model's output is NaN for this sample"
 
 
 @pytest.mark.parametrize("training", ["fit(X, y, epochs = 2)", "learn_one(X[0], 1)"])

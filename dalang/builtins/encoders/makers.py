@@ -162,7 +162,8 @@ def forecaster(
     How it works:
         The encoder's last state is the code. A second recurrent layer is given that code at each
         step of the horizon, and a dense layer turns its states into values. No forecast is fed back
-        in, so an early error does not grow.
+        in, so an early error does not grow. It cannot follow a trend beyond the levels that it was
+        trained on: forecast the `diff` of such a series, and add the `cumsum` to the last value.
 
     Reference:
         Cho and others (2014), Learning Phrase Representations using RNN Encoder-Decoder for

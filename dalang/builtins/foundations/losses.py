@@ -10,18 +10,15 @@ from dalang.interp.arrays import is_traced, namespace
 from dalang.interp.parameters import Numeric, Positive
 from dalang.interp.registry import builtin
 from dalang.nn import losses
+from dalang.nn.targets import without_ones
 
 CHAPTER = "Foundations"
 
 
-def _without_ones(shape: tuple[int, ...]) -> list[int]:
-    return [size for size in shape if size != 1]
-
-
 def _paired(name: str, y: Any, out: Any) -> tuple[Any, Any]:
     """Both in one shape and one namespace. A Vector matches a column; nothing broadcasts."""
-    if _without_ones(y.shape) != _without_ones(out.shape):
-        labels = _without_ones(y.shape) == _without_ones(out.shape[:-1])
+    if without_ones(y.shape) != without_ones(out.shape):
+        labels = without_ones(y.shape) == without_ones(out.shape[:-1])
         raise DalangError(
             f"`{name}` needs one target for each output, "
             f"but was given {described(y)} and {described(out)}",
@@ -159,7 +156,7 @@ def cross_entropy(labels: Numeric, logits: NumericArray) -> Any:
             "`cross_entropy` needs a logit for each class, but each sample has only one",
             "for a single logit, use binary_cross_entropy",
         )
-    if _without_ones(labels.shape) != _without_ones(tuple(samples)):
+    if without_ones(labels.shape) != without_ones(tuple(samples)):
         hint = "for one logit a sample, use binary_cross_entropy" if not samples else None
         if samples and labels.shape == logits.shape:
             hint = "turn one-hot rows into labels with argmax(Y, axis = -1)"

@@ -18,7 +18,7 @@ from dalang.interp.parameters import Accepts, accepts
 from dalang.interp.printing import describe, show
 from dalang.interp.registry import builtin
 from dalang.interp.values import List, Record, Value, register_type
-from dalang.nn import by_hand
+from dalang.nn import array_steps, by_hand
 from dalang.nn.learning import configure
 from dalang.nn.model import Model
 from dalang.nn.optimizers import DEFAULT, Optimizer
@@ -27,8 +27,8 @@ CHAPTER = "Foundations"
 
 _SPEC, _PLAIN = accepts(OptimizerSpec), frozenset({str, float, bool})
 
-register_type(by_hand.Memory, "OptimizerState")
-show.register(by_hand.Memory, lambda memory: f"<state of {memory.optimizer.kind}>")
+register_type(array_steps.Memory, "OptimizerState")
+show.register(array_steps.Memory, lambda memory: f"<state of {memory.optimizer.kind}>")
 
 
 def _map_params(change: Callable[[Record], Value], params: Value) -> Value:
@@ -192,8 +192,8 @@ def optimizer_step(params: Value, optimizer: SteadyOptimizer | None = None) -> V
         raise DalangError("a param holds no gradient", hint)
     pairs = [paired(p["value"], p["grad"], ("its `value`", "a param's `grad`"))[0] for p in held]
     values = [np.asarray(value) for value, _ in pairs]
-    memories = [s if isinstance(s := p.get("state"), by_hand.Memory) else None for p in held]
-    changes, kept = by_hand.step_arrays(
+    memories = [s if isinstance(s := p.get("state"), array_steps.Memory) else None for p in held]
+    changes, kept = array_steps.step_arrays(
         optimizer or (memories[0].optimizer if memories[0] else DEFAULT),
         values,
         [gradient for _, gradient in pairs],

@@ -38,7 +38,8 @@ def conv1d_layer(
 
     Returns:
         A Record with its `kind` and these arguments. In a model, its `params` are `{w, b}`, where
-        `w` is kernel x in_channels x out_channels.
+        `w` is kernel x in_channels x out_channels. In a graph it also takes the nodes
+        `(sequence, mask)`, and reads the padding as zeros.
 
     Examples:
         # Each step less the one before it.

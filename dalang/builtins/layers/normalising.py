@@ -17,7 +17,8 @@ def batch_norm_layer(dim: Count) -> Layer:
 
     Returns:
         A Record with its `kind` and `dim`. In a model, its `params` are `{gain, bias}` and its
-        `stats` are `{mean, var, count, slopes}`.
+        `stats` are `{mean, var, count, slopes}`. In a graph it also takes the nodes
+        `(sequence, mask)`, and leaves the padding out of its statistics.
 
     Examples:
         X = [1, 100; 3, 300]

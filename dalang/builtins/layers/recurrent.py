@@ -30,6 +30,7 @@ def rnn_layer(
     Returns:
         A Record with its `kind` and these arguments. In a model, its `params` are `{w, u, b}`, or
         `{forward, backward}` with those in each.
+        In a graph it also takes the nodes `(sequence, mask)`, and steps over the padding.
 
     Examples:
         X = randn(5, 20, 3, seed = 1)
@@ -70,6 +71,7 @@ def lstm_layer(
     Returns:
         A Record with its `kind` and these arguments. In a model, its `params` are `{w, u, b}`, or
         `{forward, backward}` with those in each.
+        In a graph it also takes the nodes `(sequence, mask)`, and steps over the padding.
 
     Examples:
         # Every recurrent layer but the last hands on the whole sequence.
@@ -113,6 +115,7 @@ def gru_layer(
     Returns:
         A Record with its `kind` and these arguments. In a model, its `params` are
         `{w, u, b, b_reset}`, or `{forward, backward}` with those in each.
+        In a graph it also takes the nodes `(sequence, mask)`, and steps over the padding.
 
     Examples:
         summary(sequential((gru_layer(3, 8), dense_layer(8, 1))))
@@ -170,8 +173,8 @@ def embedding_layer(vocabulary: Vocabulary, dim: Count) -> Layer:
 
     How it works:
         The table starts standard normal. An input that leads to an embedding is never scaled, even
-        with `scale = true`, and an index in it that is fractional or out of range is an error. If
-        a custom layer computes such an index, the result is NaN.
+        with `scale = true`, and an index in it that is fractional or out of range is an error, as
+        is such an index that a custom layer works out.
 
     See also:
         positional_layer, transformer_layer, index_of, one_hot

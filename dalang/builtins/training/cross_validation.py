@@ -1,5 +1,6 @@
 """Cross-validation."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,17 @@ def cross_validate(
     epochs = epochs or (Plan.epochs if model.encoding is None else table_training.EPOCHS)
     generator = context().generator(seed)
     with progress_bar(epochs) as report:
-        plan = Plan(epochs, batch_size, shuffle, validation, patience, class_weight, report=report)
+        plan = Plan(
+            epochs,
+            batch_size,
+            shuffle,
+            validation,
+            patience,
+            class_weight,
+            None,
+            report,
+            functools.cache(samples.note),
+        )
         if model.encoding is None:
             X, Y = samples.pair(model, X, Y)
             scores = cross_validation.cross_validate(model, X, Y, folds, plan, generator)

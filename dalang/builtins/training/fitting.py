@@ -136,7 +136,15 @@ def fit(
     X, Y = samples.pair(model, X, Y)
     with progress_bar(epochs) as report:
         plan = training.Plan(
-            epochs, batch_size, shuffle, held_out, patience, class_weight, save, report
+            epochs,
+            batch_size,
+            shuffle,
+            held_out,
+            patience,
+            class_weight,
+            save,
+            report,
+            samples.note,
         )
         return training.fit(model, X, Y, plan)
 

@@ -1,8 +1,8 @@
 """The two everyday optimizers."""
 
 from dalang.base.errors import DalangError
-from dalang.builtins.specs import Rate
-from dalang.interp.parameters import Positive, Share
+from dalang.builtins.specs import Epsilon, Rate
+from dalang.interp.parameters import Share
 from dalang.interp.registry import builtin
 from dalang.nn.optimizers import Optimizer, optimizer
 
@@ -47,7 +47,7 @@ def sgd(lr: Rate = 0.01, momentum: Share = 0, nesterov: bool = False) -> Optimiz
 
 @builtin
 def adam(
-    lr: Rate = 0.001, beta1: Share = 0.9, beta2: Share = 0.999, eps: Positive = 1e-8
+    lr: Rate = 0.001, beta1: Share = 0.9, beta2: Share = 0.999, eps: Epsilon = 1e-8
 ) -> Optimizer:
     """Describe Adam, which sizes each weight's step by its own recent gradients.
 

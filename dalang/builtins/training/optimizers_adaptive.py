@@ -1,7 +1,7 @@
 """Adam's forerunners and relatives. Each has the formula and the defaults of PyTorch's."""
 
-from dalang.builtins.specs import Rate
-from dalang.interp.parameters import NonNegative, Positive, Share
+from dalang.builtins.specs import Epsilon, Rate
+from dalang.interp.parameters import NonNegative, Share
 from dalang.interp.registry import builtin
 from dalang.nn.optimizers import Optimizer, optimizer
 
@@ -13,7 +13,7 @@ def adamw(
     lr: Rate = 0.001,
     beta1: Share = 0.9,
     beta2: Share = 0.999,
-    eps: Positive = 1e-8,
+    eps: Epsilon = 1e-8,
     weight_decay: NonNegative = 0.01,
 ) -> Optimizer:
     """Describe AdamW: Adam, with every parameter also shrinking a little at each step.
@@ -57,7 +57,7 @@ def nadam(
     lr: Rate = 0.002,
     beta1: Share = 0.9,
     beta2: Share = 0.999,
-    eps: Positive = 1e-8,
+    eps: Epsilon = 1e-8,
     momentum_decay: NonNegative = 0.004,
 ) -> Optimizer:
     """Describe Nadam: Adam with Nesterov's look-ahead momentum.
@@ -99,7 +99,7 @@ def nadam(
 
 @builtin
 def adamax(
-    lr: Rate = 0.002, beta1: Share = 0.9, beta2: Share = 0.999, eps: Positive = 1e-8
+    lr: Rate = 0.002, beta1: Share = 0.9, beta2: Share = 0.999, eps: Epsilon = 1e-8
 ) -> Optimizer:
     """Describe Adamax, which sizes each weight's step by its largest recent gradient.
 
@@ -133,7 +133,7 @@ def adamax(
 
 
 @builtin
-def adagrad(lr: Rate = 0.01, eps: Positive = 1e-10) -> Optimizer:
+def adagrad(lr: Rate = 0.01, eps: Epsilon = 1e-10) -> Optimizer:
     """Describe Adagrad, which slows each weight down as its gradients add up.
 
     Args:
@@ -171,7 +171,7 @@ def adagrad(lr: Rate = 0.01, eps: Positive = 1e-10) -> Optimizer:
 
 @builtin
 def rmsprop(
-    lr: Rate = 0.01, rho: Share = 0.99, eps: Positive = 1e-8, momentum: Share = 0
+    lr: Rate = 0.01, rho: Share = 0.99, eps: Epsilon = 1e-8, momentum: Share = 0
 ) -> Optimizer:
     """Describe RMSprop, which divides each gradient by the size of its recent ones.
 
@@ -210,7 +210,7 @@ def rmsprop(
 
 
 @builtin
-def adadelta(lr: Rate = 1.0, rho: Share = 0.9, eps: Positive = 1e-6) -> Optimizer:
+def adadelta(lr: Rate = 1.0, rho: Share = 0.9, eps: Epsilon = 1e-6) -> Optimizer:
     """Describe Adadelta, which takes each weight's rate from the size of its recent steps.
 
     Args:

@@ -1,6 +1,6 @@
 """Optimizers that were made for learning one sample at a time."""
 
-from dalang.builtins.specs import Rate
+from dalang.builtins.specs import Epsilon, Rate
 from dalang.interp.parameters import NonNegative, Positive
 from dalang.interp.registry import builtin
 from dalang.nn.optimizers import Optimizer, optimizer
@@ -51,7 +51,7 @@ def ftrl(lr: Rate = 0.1, beta: Positive = 1, l1: NonNegative = 0, l2: NonNegativ
 
 
 @builtin
-def online_newton(lr: Rate = 1.0, eps: Positive = 1) -> Optimizer:
+def online_newton(lr: Rate = 1.0, eps: Epsilon = 1) -> Optimizer:
     """Describe Online Newton Step, a second-order method for models of up to 10,000 parameters.
 
     Args:

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from dalang.base.errors import DalangError
 from dalang.nn.layers.base import show_shape
-from dalang.nn.layers.wiring import masks
+from dalang.nn.layers.masking import input_masks
 from dalang.nn.model import Model
 from dalang.nn.network import ShapeError
 
@@ -45,7 +45,7 @@ def sample_shapes(model: Model) -> list[Sizes]:
 def with_any_length(model: Model, shapes: Sequence[Sizes]) -> list[Sizes]:
     """The shapes with a name for each sequence's length, if the layers take other lengths."""
     network = model.network
-    masked_by = masks(network.nodes, len(shapes))
+    masked_by = input_masks(network.nodes, len(shapes))
     varying: list[Sizes] = []
     for index, (shape, count) in enumerate(zip(shapes, network.index_counts, strict=True)):
         if len(shape) == 2 or (len(shape) == 1 and count is not None):

@@ -16,7 +16,7 @@ from dalang.nn.layers.dropout import Dropout
 from dalang.nn.layers.joining import Add
 from dalang.nn.layers.normalisation import LayerNorm
 from dalang.nn.layers.residual import Residual
-from dalang.nn.layers.steps import MASK_VALUES, require_mask, steps_of
+from dalang.nn.layers.steps import require_mask, steps_of
 from dalang.nn.runtime import Tensor
 
 
@@ -25,14 +25,13 @@ class Attention(Layer):
     """Each step of a sequence attends to its steps. A second input masks the padding."""
 
     kind = "attention"
+    keeps_steps = True
     takes_nodes = (1, 2)
+    mask_place = 1
 
     dim: int
     heads: int = 1
     causal: bool = False
-
-    def index_count(self, place: int) -> float | None:
-        return MASK_VALUES if place == 1 else None
 
     def init_params(self, generator: Generator) -> Tree:
         return _projections(generator, self.dim, self.dim)
@@ -52,14 +51,13 @@ class CrossAttention(Layer):
     """Each query attends to the steps of a context. A third input masks the context's padding."""
 
     kind = "cross_attention"
+    keeps_steps = True
     takes_nodes = (2, 3)
+    mask_place = 2
 
     dim: int
     context_dim: int
     heads: int = 1
-
-    def index_count(self, place: int) -> float | None:
-        return MASK_VALUES if place == 2 else None
 
     def init_params(self, generator: Generator) -> Tree:
         return _projections(generator, self.dim, self.context_dim)
@@ -85,7 +83,9 @@ class Transformer(Composite):
     """Attention, then two dense layers. Each half normalises its input, and adds to it."""
 
     kind = "transformer"
+    keeps_steps = True
     takes_nodes = (1, 2)
+    mask_place = 1
 
     dim: int
     heads: int

@@ -21,6 +21,7 @@ LAYERS: dict[str, type["Layer"]] = {}
 """Every layer class by its kind. `LAYERS[kind](**fields)` rebuilds a spec."""
 
 MOST_AXES = 3  # that a layer may require of a sample: height, width and channels
+MASK_VALUES = 2  # a mask holds 0 or 1, and is checked as indices are
 
 
 class Misfit(Exception):
@@ -105,8 +106,8 @@ class Layer:
     """The fewest and the most inputs that it takes; None for no limit."""
     keeps_values: ClassVar[bool] = False
     """Whether it only moves its inputs' values about."""
-    makes_steps: ClassVar[bool] = False
-    """Whether it may give a sequence whose steps are not its input's."""
+    mask_place: ClassVar[int | None] = None
+    """Where it may take a padding mask, as its last input, for the sequence just before."""
     reads_raw: ClassVar[bool] = False
     """Whether it needs `Mode.raw`."""
     gives_own_units: ClassVar[bool] = False
@@ -119,6 +120,11 @@ class Layer:
     def walk(self) -> Iterator["Layer"]:
         """This layer, and every layer inside it."""
         yield self
+
+    @property
+    def keeps_steps(self) -> bool:
+        """Whether it gives a step for each step of a sequence, so that one mask fits both."""
+        return False
 
     @property
     def is_random(self) -> bool:
@@ -155,7 +161,7 @@ class Layer:
 
         Infinity means that indices are worked out from that input, which may hold any numbers.
         """
-        return None
+        return MASK_VALUES if place == self.mask_place else None
 
     def may_lack(self, place: int) -> bool:
         """Whether a sample may have none of its input at this place."""

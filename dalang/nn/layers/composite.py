@@ -90,7 +90,7 @@ class Composite(Layer):
 
     def index_count(self, place: int) -> float | None:
         count = max(place + 1, self.takes_nodes[0])
-        return index_counts(self.nodes(count), count)[place]
+        return super().index_count(place) or index_counts(self.nodes(count), count)[place]
 
     def inner_values(self, *shapes: Shape) -> int:
         return values_held(self.nodes(len(shapes)), shapes)

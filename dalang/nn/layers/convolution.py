@@ -13,6 +13,7 @@ from dalang.nn.activations import Activation
 from dalang.nn.initializers import first_weights
 from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, activate, shown
 from dalang.nn.layers.convolving import Geometry, Padding, convolve
+from dalang.nn.layers.steps import real_steps, require_masked_steps
 from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, written
 from dalang.nn.runtime import Tensor
 
@@ -116,8 +117,27 @@ class _Convolution(_Kernel):
 
 @dataclass(frozen=True)
 class Conv1d(_Convolution):
+    """A second input masks the padding, which then reads as the zeros beyond a sequence's ends."""
+
     kind = "conv1d"
     axes = 1
+    takes_nodes = (1, 2)
+    mask_place = 1
+
+    @property
+    def keeps_steps(self) -> bool:
+        return self.window.stride == (1,) and (self.padding != "valid" or self.size == (1,))
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        shape = super().out_shape(shapes[0])
+        require_masked_steps(shapes)
+        return shape
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        x, *mask = inputs
+        if mask:
+            x = x.__array_namespace__().where(real_steps(*mask), x, 0)
+        return super().apply(params, stats, mode, x)
 
 
 @dataclass(frozen=True)

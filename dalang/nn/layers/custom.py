@@ -39,7 +39,6 @@ class Custom(Layer):
     """`f(x, params)`, where `x` is a batch, or a list of them if there are several inputs."""
 
     kind = "custom"
-    makes_steps = True
     takes_nodes = (1, None)
 
     f: UserFunction

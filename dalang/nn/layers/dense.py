@@ -19,6 +19,7 @@ class Dense(Layer):
     """`activation(x w + b)` over the last axis."""
 
     kind = "dense"
+    keeps_steps = True
 
     in_dim: int
     out_dim: int

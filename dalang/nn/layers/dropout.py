@@ -11,6 +11,7 @@ class Dropout(Layer):
     """Zeroes a share of its inputs in training, and enlarges the rest to keep their mean."""
 
     kind = "dropout"
+    keeps_steps = True
 
     rate: float
 

@@ -17,6 +17,7 @@ _FIRST_SLOPE = 0.25
 @dataclass(frozen=True)
 class Activate(Layer):
     kind = "activation"
+    keeps_steps = True
 
     f: activations.Activation
 
@@ -36,6 +37,7 @@ class PReLU(Layer):
     """A rectifier that learns the slope of each feature's negative side (He et al. 2015)."""
 
     kind = "prelu"
+    keeps_steps = True
 
     dim: int
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.base.wording import counted
@@ -37,12 +38,20 @@ class Embedding(Layer):
         return (*shape, self.dim)
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        import jax
         import jax.numpy as jnp
 
         (x,) = inputs
+        sound = is_index(x, self.vocabulary)
+        if not isinstance(x, jax.core.Tracer) and not sound.all():
+            raise DalangError(
+                f"an embedding takes whole numbers from 0 to {self.vocabulary - 1}, "
+                f"but the layers before it worked out {float(x[~sound][0]):.7g}",
+                f"keep the index in range, as in clip(floor(x), 0, {self.vocabulary - 1})",
+            )
         rows = jnp.take(params["w"], x.astype("int32"), axis=0, mode="clip")
-        # A model's inputs are checked beforehand. A bad index that a layer made must show too.
-        return jnp.where(is_index(x, self.vocabulary)[..., None], rows, jnp.nan), stats
+        # A program cannot raise. Whoever finds its NaN runs that row again, uncompiled.
+        return jnp.where(sound[..., None], rows, jnp.nan), stats
 
 
 def is_index(x: Tensor, count: float) -> Tensor:
@@ -54,6 +63,7 @@ class Positional(Layer):
     """Adds to each step a vector that tells its place."""
 
     kind = "positional"
+    keeps_steps = True
 
     steps: int
     dim: int

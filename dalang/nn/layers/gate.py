@@ -25,7 +25,6 @@ class Gate(Composite):
 
     kind = "gate"
     takes_nodes = (2, 2)
-    makes_steps = True
     reads_raw = True
 
     layers: tuple[Layer, ...]

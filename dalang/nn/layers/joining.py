@@ -15,6 +15,7 @@ class Add(Layer):
     """The sum of inputs of one shape. Nothing is broadcast."""
 
     kind = "add"
+    keeps_steps = True
     takes_nodes = (2, None)
 
     def out_shape(self, *shapes: Shape) -> Shape:
@@ -37,6 +38,7 @@ class Concat(Layer):
     """Its inputs side by side, along the last axis."""
 
     kind = "concat"
+    keeps_steps = True
     keeps_values = True
     takes_nodes = (2, None)
 

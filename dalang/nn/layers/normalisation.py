@@ -10,6 +10,7 @@ import numpy as np
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.nn.layers.base import Layer, Mode, Shape, Tree, require_width
+from dalang.nn.layers.steps import real_steps, require_masked_steps
 from dalang.nn.runtime import Tensor
 
 EPSILON = 1e-5
@@ -27,7 +28,8 @@ class _Normalisation(Layer):
         return {"gain": np.broadcast_to(1.0, self.dim), "bias": np.zeros(self.dim)}
 
     def out_shape(self, *shapes: Shape) -> Shape:
-        return require_width(f"{self.kind}_layer({{}})", self.dim, *shapes)
+        require_masked_steps(shapes)
+        return require_width(f"{self.kind}_layer({{}})", self.dim, shapes[0])
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class LayerNorm(_Normalisation):
     """Standardises the last axis of each sample, or of each of its steps."""
 
     kind = "layer_norm"
+    keeps_steps = True
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         (x,) = inputs
@@ -45,9 +48,15 @@ class LayerNorm(_Normalisation):
 
 @dataclass(frozen=True)
 class BatchNorm(_Normalisation):
-    """Standardises each feature over a training batch, and otherwise by running statistics."""
+    """Standardises each feature over a training batch, and otherwise by running statistics.
+
+    A second input masks a sequence's padding, which the statistics then leave out.
+    """
 
     kind = "batch_norm"
+    takes_nodes = (1, 2)
+    mask_place = 1
+    keeps_steps = True
 
     @property
     def mixes_rows(self) -> bool:
@@ -63,15 +72,20 @@ class BatchNorm(_Normalisation):
         return {**stats, "slopes": slopes}
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        (x,) = inputs
+        x, *mask = inputs
         if not mode.training:
             return _rescaled(params, _standard(x - stats["mean"], stats["var"])), stats
         counted = None if mode.counted is None else mode.counted.reshape(-1, *[1] * (x.ndim - 1))
-        rows = len(x) if counted is None else counted.sum().astype(x.dtype)
+        if mask:
+            counted = real_steps(*mask) if counted is None else counted & real_steps(*mask)
+        xp, rows, places = x.__array_namespace__(), len(x), x.size // self.dim
+        if counted is not None:
+            rows = counted.reshape(len(x), -1).any(axis=1).sum().astype(x.dtype)
+            places = xp.maximum(counted.sum().astype(x.dtype) * (places // counted.size), 1)
 
         def average(terms: Tensor) -> Tensor:
-            weighted = terms if counted is None else terms * (counted * len(x) / rows)
-            return weighted.reshape(-1, self.dim).mean(axis=0)
+            kept = terms if counted is None else xp.where(counted, terms, 0)
+            return kept.reshape(-1, self.dim).sum(axis=0) / places
 
         mean = average(x)
         var = average((x - mean) ** 2)
@@ -84,10 +98,11 @@ class BatchNorm(_Normalisation):
             # A batch's gradient has no part that shifts or stretches all samples alike, since the
             # statistics would undo it. A lone sample's has, and weights would chase it for ever.
             common = stats["slopes"]["bias"] + standard * stats["slopes"]["gain"]
-            slope = params["gain"] * common / (x[0].size // self.dim)
-            standard = _less_slope()(standard, slope if counted is None else slope * counted)
+            slope = params["gain"] * common / places
+            slope = slope if counted is None else xp.where(counted, slope, 0)
+            standard = _less_slope()(standard, slope)
         if counted is not None:
-            standard = x.__array_namespace__().where(rows > 1, _standard(x - mean, var), standard)
+            standard = xp.where(rows > 1, _standard(x - mean, var), standard)
         return _rescaled(params, standard), stats
 
 
@@ -137,7 +152,7 @@ def _including(stats: Tree, mean: Tensor, var: Tensor, rows: Tensor) -> Tree:
 
     # A first batch replaces the starting values; a first sample, which has no spread, joins them.
     count = jnp.maximum(stats["count"], rows == 1)
-    share, step = rows / (count + rows), mean - stats["mean"]
+    share, step = rows / jnp.maximum(count + rows, 1), mean - stats["mean"]
     return {
         **stats,
         "mean": stats["mean"] + share * step,

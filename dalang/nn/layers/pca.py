@@ -43,7 +43,6 @@ class Pca(Layer):
     """
 
     kind = "pca"
-    makes_steps = True
 
     input_shape: tuple[int, ...] | None
     """None until the first sample has told it."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from dalang.nn.kernels import PORTABLE, tuned_for_cpu
 from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, shown
-from dalang.nn.layers.steps import MASK_VALUES, NO_STEPS, require_mask
+from dalang.nn.layers.steps import NO_STEPS, real_steps, require_masked_steps
 from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, written
 from dalang.nn.runtime import Tensor
 
@@ -85,24 +85,20 @@ class GlobalPool(Layer):
 
     kind = "global_pool"
     takes_nodes = (1, 2)
+    mask_place = 1
 
     reduce: str = "mean"
-
-    def index_count(self, place: int) -> float | None:
-        return MASK_VALUES if place == 1 else None
 
     def out_shape(self, *shapes: Shape) -> Shape:
         shape = shapes[0]
         _require_sequence_or_image(shape)
-        if len(shapes) > 1 and len(shape) != 2:
-            raise Misfit(f"{AXES[1]} beside a mask", shown(shape))
-        require_mask(shapes, 1, shape[0])
+        require_masked_steps(shapes)
         return shape[-1:]
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         x, *mask = inputs
         if mask:
-            return self._masked(x, mask[0].reshape(len(x), -1, 1) != 0), stats
+            return self._masked(x, real_steps(mask[0])), stats
         places = x.reshape(len(x), -1, x.shape[-1])
         return places.max(axis=1) if self.reduce == "max" else places.mean(axis=1), stats
 

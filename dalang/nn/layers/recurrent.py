@@ -11,7 +11,7 @@ from dalang.base.random import Generator
 from dalang.nn.initializers import orthogonal, xavier
 from dalang.nn.layers.base import Layer, Mode, Shape, Tree
 from dalang.nn.layers.dense import project, weight_gradient
-from dalang.nn.layers.steps import steps_of
+from dalang.nn.layers.steps import real_steps, require_mask, steps_of
 from dalang.nn.runtime import Tensor
 
 Memory: TypeAlias = tuple[Tensor, ...]
@@ -20,8 +20,13 @@ Memory: TypeAlias = tuple[Tensor, ...]
 
 @dataclass(frozen=True)
 class Recurrent(Layer):
-    """What the cells share: `x w + b` for all steps at once, then `h u` and the gates in a loop."""
+    """What the cells share: `x w + b` for all steps at once, then `h u` and the gates in a loop.
 
+    A second input masks the padding, over which the memory is handed on as it is.
+    """
+
+    takes_nodes = (1, 2)
+    mask_place = 1
     gates: ClassVar[int]
     memories: ClassVar[int] = 1
 
@@ -29,6 +34,10 @@ class Recurrent(Layer):
     hidden: int
     sequences: bool = False
     bidirectional: bool = False
+
+    @property
+    def keeps_steps(self) -> bool:
+        return self.sequences
 
     def advance(self, sums: Tensor, memory: Memory) -> Memory:
         """One step, from its input's projection with `h u` added to the last columns."""
@@ -52,8 +61,8 @@ class Recurrent(Layer):
         return {"forward": one_way(), "backward": one_way()} if self.bidirectional else one_way()
 
     def out_shape(self, *shapes: Shape) -> Shape:
-        (shape,) = shapes
-        steps = steps_of(shape, self.in_dim, f"{self.kind}_layer({{}}, {self.hidden})")
+        steps = steps_of(shapes[0], self.in_dim, f"{self.kind}_layer({{}}, {self.hidden})")
+        require_mask(shapes, 1, steps)
         width = self.hidden * (1 + self.bidirectional)
         return (steps, width) if self.sequences else (width,)
 
@@ -63,36 +72,39 @@ class Recurrent(Layer):
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
         import jax.numpy as jnp
 
-        x = inputs[0].swapaxes(0, 1)
+        steps = [x.swapaxes(0, 1) for x in (inputs[0], *map(real_steps, inputs[1:]))]
         if self.bidirectional:
             # The input is flipped, since a loop that runs in reverse cannot be exported to ONNX.
-            back = self._read(params["backward"], x[::-1])
-            both = [self._read(params["forward"], x), back[::-1] if self.sequences else back]
+            back = self._read(params["backward"], *(x[::-1] for x in steps))
+            both = [self._read(params["forward"], *steps), back[::-1] if self.sequences else back]
             out = jnp.concatenate(both, axis=-1)
         else:
-            out = self._read(params, x)
+            out = self._read(params, *steps)
         return out.swapaxes(0, 1) if self.sequences else out, stats
 
-    def _read(self, params: Tree, x: Tensor) -> Tensor:
+    def _read(self, params: Tree, x: Tensor, real: Tensor | None = None) -> Tensor:
         """Every step's output, or the last, for an input with its steps on the first axis."""
-        return _loop_with_gradient(self)(params["u"], self.projection(params, x))
+        return _loop_with_gradient(self)(params["u"], self.projection(params, x), real)
 
-    def loop(self, u: Tensor, projected: Tensor) -> tuple[Tensor, Tensor]:
+    def loop(self, u: Tensor, projected: Tensor, real: Tensor | None) -> tuple[Tensor, Tensor]:
         """What `_read` gives, and the output from before each step."""
         import jax
         import jax.numpy as jnp
 
         unreached = projected.shape[-1] - u.shape[-1]
 
-        def step(before: Memory, xw: Tensor) -> tuple[Memory, tuple[Tensor, Tensor]]:
+        def step(before: Memory, given: Any) -> tuple[Memory, tuple[Tensor, Tensor]]:
+            xw, is_real = given
             hu = project(before[0], u)
             if unreached:  # neither an empty array nor `pad` can be exported to ONNX
                 hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), hu], axis=-1)
             after = self.advance(xw + hu, before)
+            if is_real is not None:
+                after = tuple(jnp.where(is_real, *pair) for pair in zip(after, before, strict=True))
             return after, (after[0] if self.sequences else None, before[0])
 
         blank = jnp.zeros((projected.shape[1], self.hidden), projected.dtype)
-        last, (outputs, earlier) = jax.lax.scan(step, (blank,) * self.memories, projected)
+        last, (outputs, earlier) = jax.lax.scan(step, (blank,) * self.memories, (projected, real))
         return outputs if self.sequences else last[0], earlier
 
 
@@ -104,16 +116,16 @@ def _loop_with_gradient(cell: Recurrent) -> Any:
     """
     import jax
 
-    def forward(u: Tensor, projected: Tensor) -> tuple[Tensor, Any]:
-        out, pull_back, earlier = jax.vjp(functools.partial(cell.loop, u), projected, has_aux=True)
+    def forward(u: Tensor, projected: Tensor, real: Tensor | None) -> tuple[Tensor, Any]:
+        out, pull_back, earlier = jax.vjp(lambda x: cell.loop(u, x, real), projected, has_aux=True)
         return out, (pull_back, earlier)
 
-    def backward(saved: Any, upstream: Tensor) -> tuple[Tensor, Tensor]:
+    def backward(saved: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None]:
         pull_back, earlier = saved
         (slopes,) = pull_back(upstream)
-        return weight_gradient(earlier, slopes[..., -cell.gates * cell.hidden :]), slopes
+        return weight_gradient(earlier, slopes[..., -cell.gates * cell.hidden :]), slopes, None
 
-    loop = jax.custom_vjp(lambda u, projected: cell.loop(u, projected)[0])
+    loop = jax.custom_vjp(lambda *given: cell.loop(*given)[0])
     loop.defvjp(forward, backward)
     return loop
 

@@ -32,7 +32,6 @@ class Reshape(Layer):
     """Each sample in the shape `dims`, row by row."""
 
     kind = "reshape"
-    makes_steps = True
     keeps_values = True
 
     dims: tuple[int, ...]
@@ -63,7 +62,6 @@ class Repeat(Layer):
     """Each sample as a sequence of `steps` copies."""
 
     kind = "repeat"
-    makes_steps = True
     keeps_values = True
 
     steps: int

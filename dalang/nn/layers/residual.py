@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from dalang.nn.layers.base import Layer, Misfit, Shape, common_shape, show_shape
 from dalang.nn.layers.composite import Composite, Part
 from dalang.nn.layers.joining import Add
-from dalang.nn.layers.wiring import infer_shapes
+from dalang.nn.layers.masking import with_masks
+from dalang.nn.layers.steps import require_masked_steps
+from dalang.nn.layers.wiring import Node, infer_shapes
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,8 @@ class Residual(Composite):
     """`layers(x) + shortcut(x)`, where no shortcut means `x` itself."""
 
     kind = "residual"
+    takes_nodes = (1, 2)
+    mask_place = 1
 
     layers: tuple[Layer, ...]
     shortcut: tuple[Layer, ...] | None = None
@@ -21,6 +25,14 @@ class Residual(Composite):
     @property
     def in_width(self) -> int | None:
         return self.layers[0].in_width
+
+    @property
+    def keeps_steps(self) -> bool:
+        return all(layer.keeps_steps for layer in self.shortcut or ())
+
+    def nodes(self, input_count: int) -> list[Node]:
+        nodes = super().nodes(input_count)
+        return with_masks(nodes, 2, known={0: 1}) if input_count == 2 else nodes
 
     def parts(self, input_count: int) -> Sequence[Part]:
         return (
@@ -31,7 +43,8 @@ class Residual(Composite):
 
     def out_shape(self, *shapes: Shape) -> Shape:
         *branches, join = self.nodes(1)
-        found = infer_shapes(branches, shapes)
+        found = infer_shapes(branches, shapes[:1])
+        require_masked_steps(shapes)
         main, short = (found[source] for source in join.sources)
         shape = common_shape(main, short)
         if self.shortcut:

@@ -1,12 +1,10 @@
-"""The shape checks that layers over sequences share."""
+"""What layers over sequences share: shape checks, and reading a mask."""
 
 from collections.abc import Sequence
 
 from dalang.base.wording import counted
 from dalang.nn.layers.base import AxesMisfit, Misfit, Shape, shown
-
-MASK_VALUES = 2
-"""A mask holds 0 or 1, and is checked as indices are."""
+from dalang.nn.runtime import Tensor
 
 NO_STEPS = (
     "samples need an axis of steps: give an earlier recurrent layer sequences = true, "
@@ -40,3 +38,16 @@ def require_mask(shapes: Sequence[Shape], place: int, steps: int | None) -> None
             f"give it the size samples x {steps or 'steps'}, with false where there is padding",
             source=place,
         )
+
+
+def require_masked_steps(shapes: Sequence[Shape]) -> None:
+    """A second input is a mask, so the first must be a sequence of as many steps."""
+    if len(shapes) > 1:
+        if len(shapes[0]) != 2:
+            raise Misfit("steps x channels beside a mask", shown(shapes[0]))
+        require_mask(shapes, 1, shapes[0][0])
+
+
+def real_steps(mask: Tensor) -> Tensor:
+    """A batch's mask as samples x steps x 1, true where there is no padding."""
+    return mask.reshape(mask.shape[0], -1, 1) != 0

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from dalang.base.wording import counted
 from dalang.nn.layers.base import Layer, Misfit, Mode, Raw, Shape, Tree
-from dalang.nn.layers.steps import MASK_VALUES
 from dalang.nn.runtime import Tensor
 
 
@@ -73,20 +72,6 @@ def index_counts(nodes: Sequence[Node], input_count: int) -> tuple[float | None,
             if count is not None:
                 counts[source] = min(count, counts.get(source, math.inf))
     return tuple(map(counts.get, range(input_count)))
-
-
-def masks(nodes: Sequence[Node], input_count: int) -> tuple[int | None, ...]:
-    """For each input, the input that masks what becomes of its steps, if one does."""
-    found: dict[int, int] = {}
-    for index, (layer, sources) in reversed(list(enumerate(nodes, start=input_count))):
-        if index in found and not any(inner.makes_steps for inner in layer.walk()):
-            # A layer's steps are those of its first source, or of all that it joins.
-            joined = sources if layer.takes_nodes[1] is None else sources[:1]
-            found |= dict.fromkeys(joined, found[index])
-        last = len(sources) - 1
-        if last and layer.index_count(last) == MASK_VALUES and sources[last] < input_count:
-            found[sources[last - 1]] = sources[last]
-    return tuple(map(found.get, range(input_count)))
 
 
 def values_held(nodes: Sequence[Node], inputs: Sequence[Shape]) -> int:

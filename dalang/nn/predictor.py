@@ -1,0 +1,141 @@
+"""Running a network on any number of rows, in chunks."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.cores import on_all_cores
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.nn import runtime
+from dalang.nn.batches import Batch, total_loss
+from dalang.nn.kernels import UNSPLIT_LOOPS
+from dalang.nn.layers.wiring import values_held
+from dalang.nn.model import Model, State
+from dalang.nn.runtime import Tensor
+from dalang.nn.samples import Arrays, narrow
+from dalang.nn.step import Forward
+from dalang.nn.trees import map_leaves
+
+_CHUNK_VALUES = 1 << 21  # in all the layers together, for one compiled call
+_MOST_ROWS = 4096
+_FEWEST_ROWS = 64  # but for a single row; each size is one more program to compile
+
+
+class Predictor:
+    """Runs a model's network on any of its states, a chunk of rows at a time."""
+
+    def __init__(self, model: Model, *, logits: bool) -> None:
+        self._model = model
+        self._forward = Forward.of(model, logits=logits)
+        self._program = _program(self._forward)
+
+    def sound_outputs(self, state: State, inputs: Arrays) -> list[NDArray[np.float64]]:
+        """As `outputs`, but NaN is an error: it would pass for a number, or for the first label."""
+        outputs = self.outputs(state, inputs)
+        if (row := _first_with_nan(outputs)) is None:
+            return outputs
+        where = f"row {row} of X" if len(inputs[0]) > 1 else "this sample"
+        if self._model.network.computes_indices:
+            self._run_uncompiled(state, inputs, row)
+        raise DalangError(
+            f"the model's output is NaN for {where}",
+            "look in its own functions for a log, sqrt or division that has no value there"
+            if self._model.network.may_give_nan
+            else "its values overflow 32 bits inside the layers; build the model with scale = true",
+        )
+
+    def check_indices(self, state: State, inputs: Arrays) -> None:
+        """Raise if a layer works out an index that is out of range, for any of these rows."""
+        if (row := _first_with_nan(self.outputs(state, inputs))) is not None:
+            self._run_uncompiled(state, inputs, row)
+
+    def _run_uncompiled(self, state: State, inputs: Arrays, row: int) -> None:
+        """Let the layers see one row's values, so that they can object to them."""
+        import jax
+
+        parts = zip(inputs, self._model.inputs, strict=True)
+        given = [narrow(x[row : row + 1], port.origin) for x, port in parts]
+        try:
+            with jax.disable_jit():
+                self._forward.predict(*map_leaves(jax.numpy.asarray, (state, given)))
+        except DalangError as error:
+            where = f" for row {row}" if len(inputs[0]) > 1 else ""
+            raise DalangError(error.message + where, error.hint) from None
+
+    def outputs(
+        self, state: State, inputs: Arrays, rows: NDArray[np.intp] | None = None
+    ) -> list[NDArray[np.float64]]:
+        """The outputs for all the rows, or for the chosen ones, still standardised."""
+        network, count = self._model.network, len(inputs[0] if rows is None else rows)
+        shapes = [[size or 1 for size in s] for s in network.shapes([x.shape[1:] for x in inputs])]
+        for index in network.outputs:
+            check_fits((count, *shapes[index]), "the prediction")
+        results = [np.empty((count, *shapes[index])) for index in network.outputs]
+        state = State(state.weights, state.stats, state.input_scales, (), None)
+        held = values_held(network.nodes, [x.shape[1:] for x in inputs])
+
+        def run(start: int, stop: int, size: int) -> None:
+            chosen = slice(start, stop) if rows is None else rows[start:stop]
+            parts = zip(inputs, self._model.inputs, strict=True)
+            chunk = [narrow(x[chosen], port.origin, size) for x, port in parts]
+            for result, out in zip(results, self._program(state, chunk), strict=True):
+                result[start:stop] = np.asarray(out)[: stop - start]
+
+        first, *others = _chunks(count, held)
+        run(*first)  # a script's own functions are traced on the script's thread
+        on_all_cores(lambda chunk: run(*chunk), others)
+        return results
+
+    def for_one_row(self, state: State, shape: tuple[int, ...]) -> Callable[[Tensor], Any]:
+        """`outputs` for a model of one input, and a checked row that has this shape as a batch."""
+        import jax
+
+        program, origin = self._program, self._model.inputs[0].origin
+        state = State(state.weights, state.stats, state.input_scales, (), None)
+        on_device = functools.cache(lambda: jax.device_put(state))
+
+        def outputs(row: Tensor) -> list[NDArray[np.float64]]:
+            x = row.reshape(shape) if origin is None else row.reshape(shape) - origin
+            return [np.asarray(out, float) for out in program(on_device(), [x.astype(np.float32)])]
+
+        return outputs
+
+    def loss(
+        self,
+        state: State,
+        targets: Arrays,
+        outputs: Sequence[Tensor],
+        reals: Sequence[Tensor | None],
+        class_weights: Tensor | None = None,
+    ) -> float:
+        """The loss of outputs for these targets, in 64 bits."""
+        ports = self._model.outputs
+        targets = tuple(
+            y if port.origin is None else y - port.origin
+            for y, port in zip(targets, ports, strict=True)
+        )
+        batch = Batch((), targets, class_weights=class_weights)
+        outputs = [np.asfortranarray(out) for out in outputs]  # NumPy is slow along a short row
+        losses = [port.loss for port in ports]
+        return float(total_loss(losses, outputs, reals, state.target_scales, batch))
+
+
+def _first_with_nan(outputs: Sequence[NDArray[np.float64]]) -> int | None:
+    spoiled = [out.reshape(len(out), -1) for out in outputs if np.isnan(out.max())]
+    return min((int(np.isnan(out.max(axis=1)).argmax()) for out in spoiled), default=None)
+
+
+def _chunks(count: int, values_per_row: int) -> Iterator[tuple[int, int, int]]:
+    """Ranges of rows, each with the power of two that it is padded to."""
+    most = min(_MOST_ROWS, 1 << max(0, (_CHUNK_VALUES // values_per_row).bit_length() - 1))
+    size = 1 if count == 1 else min(most, max(_FEWEST_ROWS, 1 << (count - 1).bit_length()))
+    return ((start, min(start + size, count), size) for start in range(0, count, size))
+
+
+@functools.lru_cache(maxsize=64)
+def _program(forward: Forward) -> Callable[..., Any]:
+    return runtime.jit(forward.predict, compiler_options=UNSPLIT_LOOPS)  # each core has a chunk
