@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
+from dalang.nn.batches import Batch
 from dalang.nn.devices import Team, team_for
 from dalang.nn.kernels import WIDE_VECTORS
 from dalang.nn.model import Model, State
 from dalang.nn.processes import together
 from dalang.nn.runtime import Tensor
-from dalang.nn.step import Batch, Step
+from dalang.nn.step import Step
 from dalang.nn.trees import leaves, map_leaves
 
 _SECONDS_A_CALL = 0.1  # then Python has its turn, for progress and Ctrl-C
