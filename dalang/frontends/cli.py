@@ -44,7 +44,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = SCRIPT_ERROR
     except SystemExit as stop:
         status = int(stop.code or 0)
-    leave_any_cluster(status, in_step=status not in (INTERRUPTED, 128 + signal.SIGTERM))
+    was_stopped = status in (INTERRUPTED, 128 + signal.SIGTERM)
+    leave_any_cluster(status, in_step=not was_stopped)
+    if was_stopped and arguments is None and "jax" in sys.modules:
+        sys.stderr.flush()
+        os._exit(status)  # XLA may still be compiling, and would crash as Python shuts down
     return status
 
 

@@ -76,7 +76,7 @@ def _plain(error: Exception) -> DalangError:
         return explain_os_error(error)
     if isinstance(error, UnicodeEncodeError) and error.encoding == "utf-8":
         return DalangError("this text holds bytes that are not UTF-8")
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or str(error).startswith("RESOURCE_EXHAUSTED"):  # from XLA
         return DalangError("there is not enough memory for this")
     if isinstance(error, RecursionError):
         return DalangError(

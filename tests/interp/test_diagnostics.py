@@ -1,6 +1,7 @@
 import pytest
 
 import dalang
+from dalang.interp.failures import diagnose
 
 
 def rendered(code):
@@ -52,6 +53,11 @@ def test_text_that_came_from_other_bytes_than_utf_8_is_worded(tmp_path):
     engine["word"], engine["path"] = "\udcff", str(tmp_path / "out.csv")
     with pytest.raises(dalang.DaError, match="holds bytes that are not UTF-8"):
         engine.run("write_csv(table({a = [word]}), path)")
+
+
+def test_xla_running_out_of_memory_is_worded():
+    plain = diagnose(RuntimeError("RESOURCE_EXHAUSTED: Out of memory allocating 48 bytes."))
+    assert plain.message == "there is not enough memory for this"
 
 
 def test_braces_read_from_a_file_stay_text(tmp_path):
