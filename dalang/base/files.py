@@ -25,8 +25,10 @@ def detect_encoding(data: bytes, name: str) -> str:
 
     # Almost any bytes pass for Windows-1252, even a damaged file whose mark says otherwise.
     allowed = _ENCODINGS[:-1] if data.startswith(_MARKS) else _ENCODINGS
-    # No text is too odd to be read: a table of symbols is as valid as prose.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=math.inf)
+    # No text is too odd to be read, so little of it need be rated: symbols are as valid as prose.
+    matches = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=16, cp_isolation=allowed, threshold=math.inf
+    )
     if not matches:
         raise DalangError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
     # Not `best()`, which takes a short UTF-8 text such as "€5" for Windows-1252.

@@ -4,7 +4,6 @@ import codecs
 import contextlib
 import gzip
 import io
-import itertools
 import sys
 import zlib
 from collections.abc import Generator, Iterator
@@ -16,6 +15,7 @@ from dalang.base.files import STANDARD_STREAM, detect_encoding, explain_os_error
 from dalang.base.memory import check_fits
 
 SAMPLE_BYTES = 1 << 16
+LONGEST_LINE = 100_000_000
 
 _GZIP = b"\x1f\x8b"
 _NOT_TEXT = {
@@ -81,7 +81,8 @@ def encoding_of(data: bytes, name: str, given: str | None, *, cut: bool = False)
         except (LookupError, ValueError):
             raise DalangError(f'there is no encoding "{given}"', _ENCODING_HINT) from None
         return given
-    if cut and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if cut and marked and not data.startswith(codecs.BOM_UTF32_LE):
         return "utf_16"  # where the byte of a line end may be half of any character
     if cut and (end := max(data.rfind(b"\n"), data.rfind(b"\r")) + 1):
         data = data[:end]  # on a whole character
@@ -95,9 +96,12 @@ def text_lines(file: IO[bytes], name: str, encoding: str) -> Generator[str]:
     """Lines as they arrive. A byte that does not fit the encoding becomes a lone surrogate."""
     text = io.TextIOWrapper(cast(io.BytesIO, file), encoding, errors="surrogateescape")
     try:
-        if first := text.readline().removeprefix("\ufeff"):
-            yield first
-            yield from itertools.chain(text)  # from `text` itself, closing this would close it
+        line = text.readline(LONGEST_LINE + 1).removeprefix("\ufeff")
+        while line:
+            if len(line) >= LONGEST_LINE:  # a feed with no line ends would fill the memory
+                raise DalangError(f"{name} has a line of {LONGEST_LINE:,} characters or more")
+            yield line
+            line = text.readline(LONGEST_LINE)
     except UnicodeError:
         raise wrong_encoding(name, encoding) from None
     finally:

@@ -73,7 +73,7 @@ def _read_regular(
         if checked is None or checked.height < len(sample):
             return None
         return _to_table(checked, numeric, reader)
-    except (pl.exceptions.PolarsError, OSError, DalangError):
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, DalangError):
         return None
 
 

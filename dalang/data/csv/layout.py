@@ -107,13 +107,13 @@ class Layout:
 UNDECODED = "holds bytes that do not fit the encoding of the lines above it"
 
 
-def take_head(lines: Iterator[str], skip: int | None) -> list[str]:
+def take_head(lines: Iterator[str], skip: int) -> list[str]:
     """Enough of the first lines to tell the layout by."""
     head: list[str] = []
     count = size = quotes = 0.0
     for line in lines:
         head.append(line)
-        if len(head) > (skip or 0) and line.strip():
+        if len(head) > skip and not line.isspace():
             count += 0.05 if starts_like_comment(line) else 1
             size += len(line)
             quotes += line.count('"')

@@ -42,7 +42,7 @@ def _rows(path: Path, options: CsvOptions, report: Report | None) -> Iterator[Ro
     with sources.reading(path) as file:
         encoding = sources.encoding_of(file.peek(), name, options.encoding, cut=True)
         lines = sources.text_lines(file, name, encoding)
-        head = _live_head(lines, name, options) if live else take_head(lines, options.skip)
+        head = _live_head(lines, name, options) if live else take_head(lines, options.skip or 0)
         layout = find_layout(head, name, options)
         if layout is None:
             return

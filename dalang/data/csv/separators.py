@@ -103,6 +103,8 @@ def _among_rivals(
 
 def check_not_one_column(sample: list[Record], top: Top, head: list[str], source: str) -> None:
     """A name above lines such as `1,5` or `Lee, Ann` may head one column, or be a title."""
+    if sample[0].line == top.first_line:
+        return
     rows = [row for row in sample if any(row.cells) and not row.comment_like]
     above = [row for row in rows if row.line < top.first_line]
     table = [row.cells for row in rows[len(above) :]]

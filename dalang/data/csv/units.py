@@ -21,10 +21,9 @@ def count_header_rows(
     rows: list[Record], length: int, numbers: frozenset[int], source: str, said: bool
 ) -> int:
     """How many rows are not data, from the names on. If `said`, a doubtful one is data."""
-    full = [(row.line, row.cells) for row in rows[1:] if len(row.cells) == length]
     certain, doubtful, words = 1, 0, 0
-    for row in rows[1:MOST_HEADER_ROWS]:
-        below = [cells for line, cells in full if line > row.line]
+    for index, row in enumerate(rows[1:MOST_HEADER_ROWS], 1):
+        below = [other.cells for other in rows[index + 1 :] if len(other.cells) == length]
         if not below or not 1 < len(row.cells) == length:
             break
         labels = _labels(row.cells, below, numbers)

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import io
 import itertools
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
@@ -45,9 +46,10 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
 def _is_worth_polars(size: int) -> bool:
     """One large file repays loading it, and so does a loop over many middling ones."""
     global _bytes_seen
-    if size >= _QUICKER_WITH_POLARS:
-        _bytes_seen += size
-    return size >= WORTH_POLARS or (size >= _QUICKER_WITH_POLARS and _bytes_seen > 8 * WORTH_POLARS)
+    if size < min(_QUICKER_WITH_POLARS, WORTH_POLARS):
+        return False
+    _bytes_seen += size
+    return size >= WORTH_POLARS or "polars" in sys.modules or _bytes_seen > 8 * WORTH_POLARS
 
 
 @contextlib.contextmanager
@@ -56,7 +58,7 @@ def _opened(
 ) -> Iterator[tuple[Layout, list[str], Iterator[str]]]:
     file.seek(0)
     with contextlib.closing(sources.text_lines(file, name, encoding)) as lines:
-        head = take_head(lines, options.skip)
+        head = take_head(lines, options.skip or 0)
         layout = find_layout(head, name, options)
         if layout is None:
             raise DalangError(f"{name} holds no table: it is empty, or has only comments")

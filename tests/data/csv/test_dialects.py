@@ -7,6 +7,7 @@ import unicodedata
 import pytest
 
 from dalang.base.errors import DalangError
+from dalang.data import sources
 
 CLEAN = "city,rain,days\nOslo,763.5,113\nLima,,2\nMálaga,1524.25,43\n"
 TABLE = {"city": ["Oslo", "Lima", "Málaga"], "rain": [763.5, None, 1524.25], "days": [113, 2, 43]}
@@ -230,6 +231,12 @@ def test_a_first_row_without_readings_is_not_taken_for_units(read, first):
 
 def test_a_character_that_holds_the_byte_of_a_line_end(read):
     assert read("a,b\n1,上不".encode("utf-16")) == {"a": [1], "b": ["上不"]}
+
+
+def test_an_endless_line_is_refused(read, monkeypatch):
+    monkeypatch.setattr(sources, "LONGEST_LINE", 1000)
+    with pytest.raises(DalangError, match="a line of 1,000 characters or more"):
+        read("a,b\n" + "1," * 999)
 
 
 def test_text_columns_keep_their_cells(read):

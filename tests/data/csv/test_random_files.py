@@ -58,6 +58,8 @@ def saved(table, named, draw):
 
     file = io.StringIO()
     quoting = draw.choice([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    if len(table) == 1 and any(re.search("[;|\t]", text(cell)) for (cell,) in rows):
+        quoting = csv.QUOTE_ALL  # or it would be a fair file of two columns
     writer = csv.writer(file, delimiter=separator, quoting=quoting, lineterminator="\n")
     if len(table) > 1:
         padded = f"Results{separator * (len(table) - 1)}\n" * (named and len(table) > 2)
