@@ -1,29 +1,21 @@
 """What a model takes from its first data: the sizes of its samples, and their scaling."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
-from dalang.base.wording import counted
-from dalang.nn import absence, scaling, wild
-from dalang.nn.blocks import Values
+from dalang.nn import scaling
 from dalang.nn.model import Model
-from dalang.nn.samples import Samples
+from dalang.nn.samples import Samples, present_part
+from dalang.nn.taming import Fences
 
-Note = Callable[[str], None]
 
-
-def adopt(
-    model: Model, samples: Samples, rows: Rows | None, note: Note = lambda text: None
-) -> Model:
+def adopt(model: Model, samples: Samples, rows: Rows | None, fences: Fences | None = None) -> Model:
     """The model with the shapes and the scaling that its first data sets.
 
     The training `rows` of a `fit` fix the statistics. Without them, the statistics start running.
-    Every `fit` limits the features in which it finds wild values.
+    Features are limited to their `fences`, also once the statistics are fixed.
     """
     pairs = list(zip(model.inputs, samples.inputs, strict=True))
     # An embedding takes a bare token or any array of them, so only the data can tell its axes.
@@ -38,16 +30,13 @@ def adopt(
     scales = [*model.state.input_scales, *model.state.target_scales]
     count, changed = len(model.inputs), False
     for index, (port, scale) in enumerate(zip(ports, scales, strict=True)):
-        starting = fixing or port.origin is None
-        if scale is None or not (starting or (rows is not None and index < count)):
+        starting, fence = fixing or port.origin is None, (fences or {}).get(index)
+        if scale is None or not (starting or fence):
             continue
-        data, measured = _present(model, samples, index, rows)
+        data, measured = present_part(model, samples, index, rows)
         if not measured.size:
             continue
         origin = port.origin
-        fence = (
-            wild.fence(data, measured, target=False) if rows is not None and index < count else None
-        )
         if rows is None and model.scaling == "running":
             origin, scale = scaling.start_running(data[measured])
         elif starting:
@@ -56,7 +45,6 @@ def adopt(
             )
         if fence:
             scale = scaling.limited(scale, origin, fence)
-            note(f"X has {_wild(fence)}; the model takes such values as just beyond the others")
         ports[index], scales[index], changed = replace(port, origin=origin), scale, True
     if not (changed or fixing):
         return model
@@ -66,44 +54,6 @@ def adopt(
         outputs=tuple(ports[count:]),
         scaling="fixed" if fixing else model.scaling,
     )
-
-
-def tame_rows(model: Model, samples: Samples, rows: Rows, note: Note, *, training: bool) -> Rows:
-    """The rows with no wild value in a scaled target; nor, unless for `training`, in an input.
-
-    One such row would outweigh all the others in the loss.
-    """
-    count, kept = len(model.inputs), rows
-    for index, scale in enumerate((*model.state.input_scales, *model.state.target_scales)):
-        if scale is None or (training and index < count):
-            continue
-        data, measured = _present(model, samples, index, rows)
-        if measured.size and (fence := wild.fence(data, measured, target=True)):
-            wild_rows = measured[~fence.tame_rows(data, measured)] // (len(data) // samples.size)
-            left = np.setdiff1d(kept, wild_rows)
-            if len(rows) <= 2 * len(left) < 2 * len(kept):
-                out = counted(len(kept) - len(left), "row" if training else "validation row")
-                note(f"left out {out}, since {'X' if index < count else 'Y'} has {_wild(fence)}")
-                kept = left
-    return kept
-
-
-def _wild(fence: wild.Fence) -> str:
-    which = ", such as " if fence.found > 1 else ", "
-    return f"{counted(fence.found, 'wild value')}{which}{fence.example:g}"
-
-
-def _present(model: Model, samples: Samples, index: int, rows: Rows | None) -> tuple[Values, Rows]:
-    """An input or a target, and its rows that are not lacking. Under a mask, a row is a step."""
-    network, data = model.network, (*samples.inputs, *samples.targets)[index]
-    rows = np.arange(len(data)) if rows is None else rows
-    if index < len(model.inputs) and network.optional[index]:
-        rows = rows[absence.present(data)[rows]]
-    real = (network.real_steps(samples.inputs) + network.real_outputs(samples.inputs))[index]
-    if real is None or not real[rows].any():
-        return data, rows
-    steps = np.arange(real.size).reshape(real.shape)[rows]
-    return data.reshape(real.size, -1), steps[real[rows]]
 
 
 def _centred(model: Model, samples: Samples) -> Model:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
+from dalang.base.splits import Rows
 from dalang.base.wording import counted, did_you_mean, listing
 from dalang.nn import absence, labels, runtime
 from dalang.nn.batches import Batch
@@ -138,6 +139,21 @@ def read(
 
 def _titles(base: str, names: Sequence[str]) -> list[str]:
     return [f"{base}.{name}" if name else base for name in names]
+
+
+def present_part(
+    model: Model, samples: Samples, index: int, rows: Rows | None
+) -> tuple[NDArray[np.float64], Rows]:
+    """An input or a target, and its rows that are not lacking. Under a mask, a row is a step."""
+    network, data = model.network, (*samples.inputs, *samples.targets)[index]
+    rows = np.arange(len(data)) if rows is None else rows
+    if index < len(model.inputs) and network.optional[index]:
+        rows = rows[absence.present(data)[rows]]
+    real = (network.real_steps(samples.inputs) + network.real_outputs(samples.inputs))[index]
+    if real is None or not real[rows].any():
+        return data, rows
+    steps = np.arange(real.size).reshape(real.shape)[rows]
+    return data.reshape(real.size, -1), steps[real[rows]]
 
 
 def narrow(

@@ -8,8 +8,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn import optimizers
-from dalang.nn.batches import Batch as Batch
-from dalang.nn.batches import total_loss
+from dalang.nn.batches import Batch, total_loss
 from dalang.nn.kernels import apart
 from dalang.nn.layers import Mode, Tree
 from dalang.nn.layers.base import Raw

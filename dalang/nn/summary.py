@@ -22,6 +22,7 @@ def headline(model: Model) -> str:
 
 def summary(model: Model) -> str:
     network, inputs = model.network, [port.shape for port in model.inputs]
+    network.shapes(inputs)  # words any misfit, as of a function that a loaded model was given
     rows = [("", "layer", "output", "parameters", "from")]
     names = network.input_names
     rows += [

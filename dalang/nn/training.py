@@ -12,9 +12,9 @@ import numpy as np
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
-from dalang.nn import learning, solving, validation
+from dalang.nn import learning, solving, taming, validation
 from dalang.nn.activations import name_of
-from dalang.nn.adoption import Note, adopt, tame_rows
+from dalang.nn.adoption import adopt
 from dalang.nn.epochs import Epochs
 from dalang.nn.footprint import check_training_fits
 from dalang.nn.model import Model, State
@@ -48,7 +48,7 @@ class Plan:
     checkpoint: Callable[[Model], None] | None = None
     """Is given the model every few seconds, on an interruption, and at the end."""
     report: Callable[[Progress], None] | None = None
-    note: Note = lambda text: None
+    note: taming.Note = lambda text: None
 
 
 def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
@@ -111,10 +111,9 @@ def _split(model: Model, samples: Samples, plan: Plan) -> tuple[Model, Rows, _He
     elif share := plan.validation or (plan.patience and _SHARE_FOR_PATIENCE):
         strata = validation.strata(model, samples)
         rows, held_rows = validation.hold_out(samples.inputs, strata, share, plan.shuffle)
-    rows = tame_rows(model, samples, rows, plan.note, training=True)
     if held_rows is None:
         return model, rows, None
-    held_rows = tame_rows(model, other, held_rows, plan.note, training=False)
+    held_rows = taming.for_validation(model, other, held_rows, plan.note)
     wanted = other.targets, model.network.real_outputs(other.inputs)
     chosen = map_leaves(lambda part: part[held_rows], wanted)
     return model, rows, _HeldOut(other.inputs, held_rows, *chosen)
@@ -131,11 +130,12 @@ class _Run:
     def __init__(self, model: Model, X: Data, Y: Data, plan: Plan) -> None:
         model, samples = read(model, X, Y)
         model, rows, self._held_out = _split(model, samples, plan)
+        rows, fences = taming.for_training(model, samples, rows, plan.note)
         self._class_weights = None
         if plan.class_weight is not None:
             self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
         check_training_fits(model, samples, min(plan.batch_size, len(rows)))
-        model = learning.ready(adopt(model, samples, rows, plan.note))
+        model = learning.ready(adopt(model, samples, rows, fences))
         data = to_batch(model, samples)._replace(class_weights=self._class_weights)
         assert model.optimizer is not None
         self._schedule = model.optimizer.schedule

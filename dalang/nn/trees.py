@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from dalang.nn.runtime import Tensor
 
 
@@ -68,7 +66,7 @@ class Layout:
         return map_leaves(lambda slot: next(remaining).reshape(slot.shape), self._slots)
 
     def split_bits(self, vector: Tensor) -> Any:
-        """The tree from `join_bits`, each array with its own type again."""
+        """The tree, from a vector of the bits of arrays of several 32-bit types."""
         return map_leaves(
             lambda s: vector[s.start : s.stop].view(s.dtype).reshape(s.shape), self._slots
         )
@@ -83,8 +81,3 @@ class Layout:
 def join(xp: Any, tree: Any) -> Tensor:
     """A tree's arrays, end to end. `xp` is `numpy` or `jax.numpy`."""
     return xp.concatenate([leaf.reshape(-1) for leaf in leaves(tree)] or [xp.zeros(0, "float32")])
-
-
-def join_bits(tree: Any) -> Tensor:
-    """As `join`, for NumPy arrays of several 32-bit types."""
-    return join(np, [leaf.reshape(-1).view("int32") for leaf in leaves(tree)])

@@ -31,14 +31,17 @@ class Fence(NamedTuple):
     def beyond(self, values: Values) -> NDArray[np.bool_]:
         return np.asarray(abs(values - self.centre) >= self.reach)
 
-    def tame_rows(self, data: Values, rows: Rows) -> NDArray[np.bool_]:
-        """For each of these rows, whether it has no wild value."""
+    def wild_rows(self, data: Values, rows: Rows) -> NDArray[np.bool_]:
+        """For each of these rows, whether it has a wild value."""
         wild = [self.beyond(block).any(axis=1) for block in blocks(data, rows)]
-        return np.asarray(~np.concatenate(wild).reshape(len(rows), -1).any(axis=1))
+        return np.asarray(np.concatenate(wild).reshape(len(rows), -1).any(axis=1))
 
 
-def fence(data: Values, rows: Rows, *, target: bool) -> Fence | None:
-    """What parts the wild values of these rows from the others; None if there are none."""
+def fence(data: Values, rows: Rows, *, only_rare: bool) -> Fence | None:
+    """What parts the wild values of these rows from the others; None if there are none.
+
+    Unless `only_rare`, a value that stands for gaps is wild even if it is common.
+    """
     centre, suspects = _suspects(data, rows)
     if not suspects.size:
         return None
@@ -54,7 +57,7 @@ def fence(data: Values, rows: Rows, *, target: bool) -> Fence | None:
         example[further], peak[further] = values[furthest][further], distances[furthest][further]
         at_peak = np.where(further, 0, at_peak) + (distances == peak).sum(axis=0)
     counts[:, 0] = 0  # values at the centre, as most are in a sparse feature, have no size
-    last, wild = np.array(list(map(_last_tame, counts, at_peak, [target] * len(counts)))).T
+    last, wild = np.array(list(map(_last_tame, counts, at_peak, [only_rare] * len(counts)))).T
     if not wild.any():
         return None
     reach = np.full(len(centre), np.inf)
@@ -78,13 +81,13 @@ def _suspects(data: Values, rows: Rows) -> tuple[Values, Rows]:
     return centre, np.flatnonzero(far)
 
 
-def _last_tame(counts: NDArray[np.int_], at_peak: float, target: bool) -> tuple[int, int]:
+def _last_tame(counts: NDArray[np.int_], at_peak: float, only_rare: bool) -> tuple[int, int]:
     """The exponent below the first gap that has only wild values beyond it, and their number."""
     filled = np.flatnonzero(counts)
     within = counts[filled].cumsum()[:-1]
     beyond, gaps = counts.sum() - within, np.diff(filled) - 1
     plain = (beyond <= _FEW) | (beyond == at_peak)
     few = beyond <= np.maximum(_FEW, _FEW_SHARE * within)
-    marker = (beyond == at_peak) & (beyond <= _MARKER_SHARE * within) & (not target)
+    marker = (beyond == at_peak) & (beyond <= _MARKER_SHARE * within) & (not only_rare)
     wild = (gaps >= np.where(plain, _GAP, _WIDE_GAP)) & (few | marker) & (within >= _FEWEST_OTHERS)
     return (filled[wild.argmax()], beyond[wild.argmax()]) if wild.any() else (0, 0)

@@ -6,9 +6,10 @@ import jax
 import numpy as np
 import pytest
 
+from dalang.base import memory
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.nn import prediction, training
+from dalang.nn import by_hand, prediction, training
 from dalang.nn.architectures import mlp_regressor
 from dalang.nn.learning import configure
 from dalang.nn.optimizers import optimizer
@@ -84,3 +85,21 @@ def test_fit_and_predict_need_little_memory_beyond_one_narrow_copy():
     assert in_fit < 0.7 * big.nbytes
     assert in_predict < 0.1 * big.nbytes
     np.testing.assert_allclose(predicted[-3:], prediction.predict(model, big[-3:]), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("work", "message"),
+    [
+        (lambda net: fit(net, X, Y, Plan(1, 50)), "a batch of 50 rows needs 0.002"),
+        (lambda net: by_hand.check_model(net, X, Y, 1e-6), "a batch of 50 rows needs 0.002"),
+        (
+            lambda net: fit(mlp_regressor(3, [20_000], 1, Generator(1)), X, Y, Plan(1, 1)),
+            "training 100001 parameters with adam needs 0.0028",
+        ),
+        (lambda net: mlp_regressor(3, [300] * 1000, 1, Generator(1)), "a model of at least 272100"),
+    ],
+)
+def test_what_cannot_fit_in_memory_is_refused_beforehand(monkeypatch, work, message):
+    monkeypatch.setattr(memory, "_installed_bytes", lambda: 1_500_000)
+    with pytest.raises(DalangError, match=message):
+        work(mlp_regressor(3, [10_000], 1, Generator(1)))

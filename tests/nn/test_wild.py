@@ -13,8 +13,8 @@ X = RANDOM.normal(size=(400, 2))
 Y = X @ [3.0, -2.0]
 
 
-def fence(data, target=False):
-    return wild.fence(data, np.arange(len(data)), target=target)
+def fence(data, only_rare=False):
+    return wild.fence(data, np.arange(len(data)), only_rare=only_rare)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -51,17 +51,20 @@ def test_unusual_but_real_values_are_not_wild(values):
     assert fence(np.array(values, float)[:, None]) is None
 
 
-def test_a_common_marker_is_wild_in_an_input_but_not_in_a_target():
+def test_a_common_marker_is_wild_but_not_rare():
     values = np.where(np.arange(400) % 5, X[:, 0], -9999)[:, None]
     assert fence(values).found == 80
-    assert fence(values, target=True) is None
+    assert fence(values, only_rare=True) is None
 
 
 @pytest.mark.parametrize(
     ("spoil", "note"),
     [
-        ("X[7, 0] = 1e9", "X has 1 wild value, 1e+09; the model takes"),
-        ("net = net.fit(X, Y, 1)\nX[7, 0] = 1e9", "X has 1 wild value, 1e+09; the model takes"),
+        ("X[7, 0] = 1e9", "left out 1 row, since X has 1 wild value, 1e+09"),
+        (
+            "net = net.fit(X, Y, 1)\nX[7, 0] = 1e9",
+            "left out 1 row, since X has 1 wild value, 1e+09",
+        ),
         ("Y[7] = -9999", "left out 1 row, since Y has 1 wild value, -9999"),
         ("X[399, 0] = 1e9", "left out 1 validation row, since X has 1 wild value, 1e+09"),
         ("Y[399] = 1e9", "left out 1 validation row, since Y has 1 wild value, 1e+09"),
@@ -75,6 +78,18 @@ def test_one_glitch_leaves_a_fit_sound(spoil, note, capsys):
     {spoil}
     net = net.fit(X, Y, epochs = 30, validation = 0.2, shuffle = false)
     (net.evaluate(clean, true_values), net.val_history)""")
-    assert scores["r2"] > 0.97
-    assert losses[-1] < 0.03
+    assert scores["r2"] > 0.999
+    assert losses[-1] < 0.001
     assert note in capsys.readouterr().err
+
+
+def test_a_common_marker_is_learned_from_and_a_later_glitch_is_limited(capsys):
+    engine = dalang.Engine()
+    engine["X"], engine["Y"] = np.where(np.arange(400)[:, None] % 5, X, [-9999, 0]), Y
+    net = engine.run("mlp_regressor(2, [], seed = 1).fit(X, Y, epochs = 1)")
+    assert net.steps == 13
+    assert net.core.state.input_scales[0].std[0] == pytest.approx(
+        X[np.arange(400) % 5 > 0, 0].std(), 1e-5
+    )
+    assert net.predict(np.array([1e9, 0])) == net.predict(np.array([20.0, 0]))
+    assert "X has 80 wild values, such as -9999; the model takes" in capsys.readouterr().err

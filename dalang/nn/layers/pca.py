@@ -10,6 +10,7 @@ import numpy as np
 
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
+from dalang.nn.kernels import times, times_transposed
 from dalang.nn.layers.base import (
     MOST_AXES,
     Layer,
@@ -142,9 +143,10 @@ class Pca(Layer):
         count = stats["count"] * (1 - self.forget) + 1
         step, share = row - stats["mean"], 1 / count
         unit = jnp.maximum(abs(step).max(), _TINY)  # so that squares stay within 32 bits
-        along = axes @ (step / unit)
-        rough = step / unit - along @ axes
-        rest = rough - (axes @ rough) @ axes  # rounding has left some of the old axes in it
+        along = times_transposed(step / unit, axes)
+        rough = step / unit - times(along, axes)
+        # Rounding has left some of the old axes in it.
+        rest = rough - times(times_transposed(rough, axes), axes)
         length = jnp.sqrt(rest @ rest)
         length = jnp.where(2 * length > jnp.sqrt(rough @ rough), length, 0)  # else it is all that
         wider = jnp.concatenate([axes, (rest / jnp.where(length > 0, length, jnp.inf))[None]])
@@ -154,7 +156,7 @@ class Pca(Layer):
         deviations, turn = _settled(deviations, turn, jnp.diagonal(turn))
         # Each sample makes one axis orthonormal to the rest again, so rounding cannot build up.
         chosen = (jnp.arange(kept + 1) == stats["next"]).astype(row.dtype)
-        excess = wider @ (chosen @ wider) - chosen
+        excess = times_transposed(times(chosen, wider), wider) - chosen
         turn -= jnp.outer(turn @ chosen, excess * (1 - chosen / 2))
         return {
             "axes": turn @ wider,

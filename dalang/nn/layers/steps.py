@@ -35,7 +35,8 @@ def require_mask(shapes: Sequence[Shape], place: int, steps: int | None) -> None
         raise Misfit(
             f"a mask with one value for each of {counted(steps, 'step') if steps else 'the steps'}",
             shown(shape),
-            f"give it the size samples x {steps or 'steps'}, with false where there is padding",
+            f"give it the size samples x {steps or 'steps'}, with false where there is padding"
+            + "; or, if it is no mask, join the nodes with concat_layer()" * (len(shape) > 1),
             source=place,
         )
 
