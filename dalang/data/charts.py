@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 
 _MOST_IN_LEGEND = 20
 _MOST_BINS = 60
+_MOST_BARS = 1000
 _LARGEST = 1e307  # so that the width of the bins is finite
 _MOST_MARKED = 30  # points of a line that each get a dot
 _MOST_VECTOR_POINTS = 10_000  # more would make an SVG or PDF too slow to open
@@ -156,14 +157,32 @@ def label_counts(cells: list[str]) -> Figure:
     if len(labels) > _MOST_BINS:
         raise DalangError(f"there are {len(labels)} different labels; {_MOST_BINS} is the most")
     order = np.argsort(-counts, kind="stable")
+    summary = f"{counted(len(cells), 'value')} of {counted(len(labels), 'label')}"
+    return Figure(summary, bars(counts[order].astype(float), labels[order].tolist()).paint)
+
+
+def bars(heights: Floats, labels: list[str] | None) -> Figure:
+    """A bar for each number, over its label or else its index."""
+    if labels is not None and len(labels) != len(heights):
+        raise DalangError(
+            f"`labels` has {counted(len(labels), 'name')} for {counted(len(heights), 'bar')}"
+        )
+    if len(heights) > _MOST_BARS:
+        raise DalangError(
+            f"there are {len(heights)} bars; {_MOST_BARS} is the most", "plot draws them as a line"
+        )
 
     def paint(axes: "Axes") -> None:
-        axes.bar(range(len(labels)), counts[order])
-        name_columns(axes, labels[order].tolist())
+        places = np.arange(len(heights))
+        axes.bar(places, np.where(np.isfinite(heights), heights, np.nan))
+        if labels is None:
+            _whole_ticks(axes.xaxis, places)
+        else:
+            name_columns(axes, labels)
         axes.xaxis.grid(False)
-        _whole_ticks(axes.yaxis, counts)
+        _whole_ticks(axes.yaxis, heights)
 
-    return Figure(f"{counted(len(cells), 'value')} of {counted(len(labels), 'label')}", paint)
+    return Figure(counted(len(heights), "bar"), paint)
 
 
 def name_columns(axes: "Axes", labels: list[str]) -> None:

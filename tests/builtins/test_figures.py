@@ -73,6 +73,12 @@ def test_whole_numbers_and_labels_get_a_bar_each(drawn, x, counts):
     assert [bar.get_height() for bar in drawn(f"histogram({x})").patches] == counts
 
 
+def test_bars_keep_their_order_and_labels(drawn):
+    axes = drawn('bar([3, -1, 2], ("b", "a", "b"))')
+    assert [patch.get_height() for patch in axes.patches] == [3, -1, 2]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["b", "a", "b"]
+
+
 def test_heatmap_names_its_axes_and_centres_on_zero(drawn):
     axes = drawn('heatmap(reshape([-1, 0.25, 300], 1, 3), labels = (("r",), ("a", "b", "c")))')
     assert [label.get_text() for label in axes.get_xticklabels()] == ["a", "b", "c"]

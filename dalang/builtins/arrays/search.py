@@ -104,7 +104,7 @@ def argsort(x: AnyArray | list[str | None], descending: bool = False, axis: int 
 
 @builtin(must_use=True)
 def unique(x: Elements | list[str | None]) -> Any:
-    """Give each distinct element once, in order.
+    """Give each distinct element once, in order, to count or group rows by.
 
     Args:
         x: An array, or a List of Numbers or of Strings.
@@ -117,10 +117,11 @@ def unique(x: Elements | list[str | None]) -> Any:
         print(unique([3, 1, 3, 2, 1]))
         print(unique(split("abracadabra", "")))
 
-        # Are the classes balanced?
-        species = read_csv("penguins.csv").species
-        for kind in unique(species)
-            print(kind, sum(species == kind))
+        # The count and the mean of each group.
+        data = read_csv("penguins.csv").drop_missing("body_mass_g")
+        for kind in unique(data.species)
+            mass = data.body_mass_g[data.species == kind]
+            print(kind, length(mass), round(mean(mass)))
         end
 
     See also:

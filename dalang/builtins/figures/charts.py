@@ -135,6 +135,43 @@ def histogram(
 
 
 @builtin(must_use=True)
+def bar(
+    heights: Series,
+    labels: Labels | None = None,
+    *,
+    title: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+) -> Figure:
+    """Draw a bar for each number.
+
+    Args:
+        heights: Up to 1000 numbers. One that is not finite leaves a gap.
+        labels: A name for each bar. Without them, the bars are numbered from 0.
+        title: The text above the Figure.
+        xlabel: The text under the x axis.
+        ylabel: The text beside the y axis.
+
+    Returns:
+        A Figure.
+
+    Examples:
+        show(bar([3, 5, 2], ("red", "green", "blue")))
+
+        # Compare the mean of each group.
+        data = read_csv("penguins.csv").drop_missing()
+        kinds = unique(data.species)
+        mass = map(kinds, kind => mean(data.body_mass_g[data.species == kind]))
+        show(bar(mass, kinds, ylabel = "mean mass (g)"))
+
+    See also:
+        histogram, plot
+    """
+    figure = charts.bars(heights.ravel(), None if labels is None else texts_of(labels))
+    return captioned(figure, title, xlabel, ylabel)
+
+
+@builtin(must_use=True)
 def plot_history(
     model: Model,
     *,
