@@ -19,6 +19,7 @@ from dalang.interp.interpreter import running
 from dalang.interp.registry import REGISTRY, Builtin
 from dalang.interp.values import TYPE_NAMES, Value
 from dalang.nn.model import Model
+from dalang.nn.online import learn_familiar
 from dalang.nn.streams.learner import Learner
 from dalang.reference.docstrings import doc_of
 
@@ -90,6 +91,8 @@ def _method(builtin: Builtin) -> Callable[..., Any]:
             return border.to_host(function(self.core, *values, **_named(self, named)))
 
     made = _quick(function) if builtin.name in _ONCE_A_SAMPLE else method
+    if builtin.name == "learn_one":
+        made = _straight_to_the_model(made)
     made.__name__ = made.__qualname__ = builtin.name
     made.__doc__ = method_doc(builtin)
     first, *others = inspect.signature(builtin.body).parameters.values()
@@ -150,5 +153,21 @@ def _quick(function: Callable[..., Any]) -> Callable[..., Any]:
         if kind is Array and result.owns_its_data():  # a prediction, which nothing else holds
             return result.data
         return result if kind in PLAIN else border.to_host(result)
+
+    return method
+
+
+def _straight_to_the_model(learn_one: Callable[..., Any]) -> Callable[..., Any]:
+    """A familiar sample need not become script values and back, which would add a quarter."""
+
+    def method(self: Handle, /, *given: Any, **named: Any) -> Any:
+        border, core = self._border, self.core
+        if len(given) == 2 and not named and core.encoding is None and not core.network.rebuilds:
+            x, y = given
+            if learned := border.surroundings.copy().run(learn_familiar, core, x, y):
+                handle = _new(type(self))
+                handle.core, handle._border = learned, border
+                return handle
+        return learn_one(self, *given, **named)
 
     return method

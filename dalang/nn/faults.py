@@ -38,8 +38,12 @@ def check_finite(x: NDArray[np.float64], title: str) -> None:
 def _is_in_range(x: NDArray[np.float64]) -> bool:
     if x.size <= _BLOCK or len(x) == 1:
         return bool(x.min() > -LARGEST and x.max() < LARGEST)
+    return all(on_all_cores(_is_in_range, _blocks(x)))
+
+
+def _blocks(x: NDArray[np.float64]) -> list[NDArray[np.float64]]:
     rows = max(1, _BLOCK // x[0].size)
-    return all(on_all_cores(_is_in_range, [x[at : at + rows] for at in range(0, len(x), rows)]))
+    return [x[at : at + rows] for at in range(0, len(x), rows)]
 
 
 def first_fault(x: NDArray[np.float64], sound: NDArray[np.bool_]) -> tuple[float, str]:
@@ -56,7 +60,11 @@ def first_fault(x: NDArray[np.float64], sound: NDArray[np.bool_]) -> tuple[float
 
 def are_indices(x: NDArray[np.float64], count: float | None) -> bool:
     """Whether an input holds what its `Network.index_counts` asks for."""
-    return count is None or count == math.inf or bool(is_index(x, count).all())
+    if count is None or count == math.inf:
+        return True
+    if x.size <= _BLOCK or len(x) == 1:
+        return bool(is_index(x, count).all())
+    return all(are_indices(block, count) for block in _blocks(x))
 
 
 def bad_index(x: NDArray[np.float64], count: int, title: str) -> DalangError:

@@ -10,6 +10,7 @@ from dalang.nn.runtime import Tensor
 
 _LANES = 16  # numbers in the widest vector register
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
+_LARGEST_THIN = 1 << 17  # elements
 _LARGEST_PRODUCT = 1 << 16  # multiplications
 
 # XLA cannot compile every operation in one piece, so a program with any other is left alone.
@@ -94,7 +95,10 @@ def home(words: int) -> Any:
 
     if platform() == "cpu" or words > _LARGEST_ARRAY:
         return None
-    return jax.local_devices(backend="cpu")[0]
+    try:
+        return jax.local_devices(backend="cpu")[0]
+    except RuntimeError:  # a host has started JAX without its CPU
+        return None
 
 
 def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
@@ -121,10 +125,13 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
     if device or platform() == "cpu":
         small = jax.jit(at_home(in_one_piece), compiler_options=_ONE_THREAD)
         operations = list(_inner_operations(small.trace(*examples).jaxpr.jaxpr))
-        if all(x.aval.size <= _LARGEST_ARRAY for each in operations for x in each.outvars):
+        largest = max((x.aval.size for each in operations for x in each.outvars), default=0)
+        if largest <= _LARGEST_ARRAY:
             if all(map(_is_plain, operations)):
                 return small
-            return jax.jit(at_home(apart), compiler_options=UNSPLIT_LOOPS)
+            # Beside an SVD are only thin products, for which a library's threads wake in vain.
+            thin = largest <= _LARGEST_THIN and any(x.primitive.name == "svd" for x in operations)
+            return jax.jit(at_home(apart), compiler_options=_ONE_THREAD if thin else UNSPLIT_LOOPS)
     return jax.jit(at_home(apart))
 
 

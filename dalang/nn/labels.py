@@ -30,8 +30,11 @@ def encode(
     found = distinct.tolist()
     known = set(classes)
     if new := [label for label in found if label not in known]:
-        _check_kind(classes, new)
-        classes = (*classes, *new) if scoring and known != {None} else _with_labels(classes, new)
+        if scoring and known != {None}:
+            _check_kind(classes, new)
+            classes = (*classes, *new)
+        else:
+            classes = with_labels(classes, new)
     index = {label: output for output, label in enumerate(classes)}
     return classes, np.array([index[label] for label in found], float)[positions]
 
@@ -51,7 +54,9 @@ def _check_kind(classes: Classes, new: list[Label]) -> None:
         )
 
 
-def _with_labels(classes: Classes, new: list[Label]) -> Classes:
+def with_labels(classes: Classes, new: list[Label]) -> Classes:
+    """The classes once each of these new labels has a free output."""
+    _check_kind(classes, new)
     known = [label for label in classes if label is not None]
     if len(known) + len(new) > len(classes):
         raise DalangError(

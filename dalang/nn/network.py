@@ -207,8 +207,8 @@ class Network:
     @cached_property
     def _output_masks(self) -> tuple[int | None, ...]:
         count = len(self.input_names)
-        masks = [shared_masks(self.nodes, count)[index] for index in self.outputs]
-        return tuple(mask if mask in range(count) else None for mask in masks)
+        masks = shared_masks(self.nodes, count)
+        return tuple(masks[i] if masks[i] in range(count) else None for i in self.outputs)
 
     @cached_property
     def _endings(self) -> tuple[tuple[int, ...], ...]:

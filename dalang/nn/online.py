@@ -4,135 +4,116 @@ A model's first sample goes through the checks that a batch does. What they find
 Stepper, which later models inherit, so that a sample like the first takes a much shorter way.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 
 from dalang.base.errors import DalangError
-from dalang.nn import learning, packing
+from dalang.nn import learning, packing, runtime
 from dalang.nn.adoption import adopt
-from dalang.nn.faults import LARGEST, are_indices
+from dalang.nn.faults import LARGEST
 from dalang.nn.model import Model, State
 from dalang.nn.prediction import classifying, likeliest, named, probabilities
-from dalang.nn.replay import Replay
-from dalang.nn.rows import RowMaker
+from dalang.nn.predictor import Predictor
+from dalang.nn.replay import Replay, Shapes
+from dalang.nn.rows import Outputs, Row, row_in
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import (
-    Data,
-    Samples,
-    narrow,
-    origin_row,
-    read,
-    read_inputs,
-    to_batch,
-)
+from dalang.nn.samples import Arrays, Data, Samples, narrow, origin_row, read, read_inputs, to_batch
 from dalang.nn.step import Forward, Step
-from dalang.nn.trees import Layout, join, leaves
+from dalang.nn.trees import Layout, join
 
-_FLOAT32 = np.dtype(np.float32)
+Program: TypeAlias = Callable[[Tensor, Tensor], Any]
+"""It takes a packed state and a sample's vector."""
+ShortWays: TypeAlias = dict[tuple[int, ...] | None, tuple[Program, Shapes, list[Row]]]
+"""By the shape of x, or None if it is no array: a program, its sample's shapes, and idle rows."""
+
 _INHERITED = [f.name for f in fields(Model) if f.name not in ("state", "steps", "grads", "replay")]
+_new, _set = object.__new__, object.__setattr__
 
 
 class Stepper:
-    """What a run of models from `learn_one` share. It lasts until a label or a setting is new."""
+    """What a run of models from `learn_one` share. It lasts until a setting changes."""
 
     def __init__(self, model: Model, layout: Layout) -> None:
         self.layout = layout
         self.soundness = packing.soundness_reader(layout.size)
         self.fields = {name: getattr(model, name) for name in _INHERITED}
-        self.fields.update(stepper=self, packed=None, steps=0, grads=None)
-        self.learners: dict[Any, Callable[..., Any]] = {}
-        self.predictors: dict[Any, Callable[..., Any]] = {}
-        self.named_learner: tuple[RowMaker, Callable[..., Any]] | None = None
-        self.named_predictor: tuple[RowMaker, Callable[..., Any]] | None = None
-        self.index_count = model.network.index_counts[0]
-        self.x_shape: tuple[int, ...] | None = None  # until the short way is open
+        self.fields.update(stepper=self, packed=None, steps=0, grads=None, replay=None)
+        self.learners: dict[Shapes, Program] = {}
+        self.predictors: dict[Shapes, Program] = {}
+        self.learning: ShortWays = {}
+        self.predicting: ShortWays = {}
 
     def unpack(self, packed: Tensor) -> State:
         return packing.unpack(self.layout, np.asarray(packed))
 
-    def model(self, packed: Tensor, steps: int, replay: Replay | None) -> Model:
+    def model(self, packed: Tensor, steps: int, replay: Replay | None, outputs: Outputs) -> Model:
         held = self.fields.copy()
-        held["packed"], held["steps"], held["replay"] = packed, steps, replay
-        model = object.__new__(Model)
-        object.__setattr__(model, "__dict__", held)
+        held["packed"], held["steps"] = packed, steps
+        held["replay"], held["outputs"] = replay, outputs
+        model = _new(Model)
+        _set(model, "__dict__", held)
         return model
 
-    def open_short_way(self, model: Model, learn: Callable[..., Any], x: Tensor, y: Tensor) -> None:
-        """Let later samples shaped like this batch's skip the checks that it has passed."""
-        (port,), (output,) = model.inputs, model.outputs
-        self.learn = learn
-        self.x_part, self.row_size = slice(x.size), x.size + y.size
-        self.x_origin = None if port.origin is None else np.resize(port.origin, x.size)
-        self.y_origin: Any = 0.0 if output.origin is None else output.origin
-        self.takes_number = output.classes is None and y.size == 1
-        if self.takes_number:
-            self.y_origin = np.asarray(self.y_origin).item()
-        self.y_shape = y.shape[1:] if output.classes is None else None
-        labels = output.classes if output.classes and y.size == 1 else ()
-        self.indices = {label: index for index, label in enumerate(labels) if label is not None}
-        self.x_shape = x.shape[1:]
+    def after(
+        self, held: dict[str, Any], learn: Program, vector: Tensor, outputs: Outputs
+    ) -> Model | None:
+        """The model that follows the one with these fields, or None if its step is not finite."""
+        replay = held["replay"]
+        packed = learn(held["packed"], vector if replay is None else replay.batch(vector))
+        if not self.soundness(packed)[0]:
+            return None
+        return self.model(packed, held["steps"] + 1, replay and replay.after(vector[None]), outputs)
 
 
 def learn_one(model: Model, x: Any, y: Any) -> Model:
     """The model after one update on one sample."""
+    return learn_familiar(model, x, y) or _learn_checked(model, x, y)
+
+
+def learn_familiar(model: Model, x: Any, y: Any) -> Model | None:
+    """As `learn_one`, but None unless the sample is like an earlier one and all goes well."""
     held = model.__dict__
-    stepper: Stepper | None = held.get("stepper")
-    if stepper is None or type(x) is not np.ndarray or x.shape != stepper.x_shape:
-        return _learn_checked(model, x, y)
-    if stepper.index_count and not are_indices(x, stepper.index_count):
-        return _learn_checked(model, x, y)
-    row = np.empty(stepper.row_size, _FLOAT32)
-    if type(y) is float and stepper.takes_number:
-        row[-1] = y - stepper.y_origin
-    elif isinstance(y, (float, str, int)) and y in stepper.indices:
-        row[-1] = stepper.indices[y]
-    elif type(y) is np.ndarray and y.shape == stepper.y_shape and y.dtype == float:
-        row[x.size :] = (y - stepper.y_origin).ravel()
-    elif type(y) is np.ndarray and y.size == 1:
-        return learn_one(model, x, y.item())
-    else:
-        return _learn_checked(model, x, y)
-    flat = x if x.ndim == 1 else x.ravel()
-    row[stepper.x_part] = flat if stepper.x_origin is None else flat - stepper.x_origin
-    replay = held["replay"]
-    packed = stepper.learn(held["packed"], row if replay is None else replay.batch(row))
-    if not stepper.soundness(packed)[0]:
-        return _learn_checked(model, x, y)  # to find out what was not finite
-    return stepper.model(packed, held["steps"] + 1, replay and replay.after(row[None]))
+    try:
+        stepper: Stepper = held["stepper"]
+        learn, _, idle = stepper.learning[x.shape if type(x) is ndarray else None]
+        vector, put_x, put_y = row = idle.pop()
+    except LookupError:
+        return None
+    outputs = put_x(x) and put_y(y, held["outputs"])
+    learned = stepper.after(held, learn, vector, outputs) if outputs else None
+    idle.append(row)
+    return learned
 
 
 def _learn_checked(model: Model, x: Data, y: Data) -> Model:
-    known: Stepper | None = model.__dict__.get("stepper")
-    if known and known.named_learner:
-        maker, learn = known.named_learner
-        if (row := maker.row(x, y)) is not None:
-            replay = model.replay
-            packed = learn(model.__dict__["packed"], replay.batch(row) if replay else row)
-            if known.soundness(packed)[0]:
-                return known.model(packed, model.steps + 1, replay and replay.after(row[None]))
-    model, samples = read(model, x, y, one=True)
-    model = ready_for(model, samples)
-    batch = to_batch(model, samples)
-    stepper, packed = packed_form(model)
-    shapes = tuple(leaf.shape for leaf in leaves(batch))
-    row, replay = join(np, batch), model.replay
+    model, sample = read(model, x, y, one=True)
+    model = ready_for(model, sample)
+    batch, shapes, stepper = to_batch(model, sample), sample.shapes, packed_form(model)[0]
     if shapes not in stepper.learners:
-        draws = replay.draws if replay else 0
+        draws = model.replay.draws if model.replay else 0
         stepper.learners[shapes] = packing.learner(
             Step.of(model), stepper.layout, Layout(batch), draws
         )
-    if stepper.x_shape is None and len(shapes) == 2:
-        stepper.open_short_way(model, stepper.learners[shapes], *leaves(batch))
-    if stepper.named_learner is None and dict in (type(x), type(y)):
-        maker = RowMaker(model, batch.inputs, batch.targets)
-        stepper.named_learner = maker, stepper.learners[shapes]
-    packed = stepper.learners[shapes](packed, replay.batch(row) if replay else row)
-    if not stepper.soundness(packed)[0]:
-        raise divergence(model)
-    return stepper.model(packed, model.steps + 1, replay and replay.after(row[None]))
+    _open(stepper.learning, model, x, stepper.learners[shapes], shapes)
+    learned = stepper.after(
+        model.__dict__, stepper.learners[shapes], join(np, batch), model.outputs
+    )
+    if learned is None:
+        raise divergence(model, sample.inputs)
+    return learned
+
+
+def _open(ways: ShortWays, model: Model, x: Any, program: Program, shapes: Shapes) -> None:
+    """Let later samples like this one skip the checks. Threads that meet get a row each."""
+    key = x.shape if type(x) is ndarray else None
+    _, shapes, idle = ways.setdefault(key, (program, shapes, []))
+    if not idle:
+        idle.append(row_in(runtime.empty_float32((sum(map(math.prod, shapes)),)), model, shapes))
 
 
 def ready_for(model: Model, sample: Samples) -> Model:
@@ -144,7 +125,10 @@ def ready_for(model: Model, sample: Samples) -> Model:
     return model if replay is model.replay else replace(model, replay=replay)
 
 
-def divergence(model: Model) -> DalangError:
+def divergence(model: Model, inputs: Arrays | None = None) -> DalangError:
+    """Why a step was not finite. Given its sample's inputs, it raises if an index is to blame."""
+    if inputs and model.network.computes_indices:
+        Predictor(model, logits=True).check_indices(model.state, inputs)
     return DalangError(
         f"the loss or its gradient is not finite at step {model.steps + 1}",
         "lower the learning rate, set clip_norm with `compile`, "
@@ -164,33 +148,35 @@ def packed_form(model: Model) -> tuple[Stepper, Tensor]:
 def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
     """A label, or None before any is known; else the output, as a number if it is just one."""
     stepper, packed = packed_form(model)
-    row: Tensor
-    if (
-        type(x) is np.ndarray
-        and x.shape in stepper.predictors
-        and np.vdot(x, x) < LARGEST
-        and (not stepper.index_count or are_indices(x, stepper.index_count))
-    ):
-        predict, origin = stepper.predictors[x.shape], model.inputs[0].origin
-        row = (x if origin is None else x - origin).astype(_FLOAT32).ravel()
-    elif (
-        stepper.named_predictor
-        and (row := stepper.named_predictor[0].row(x)) is not None
-        and abs(row).max() < LARGEST
-    ):
-        predict = stepper.named_predictor[1]
-    else:
-        checked = read_inputs(model, x, one=True)
-        inputs = list(map(narrow, checked, [port.origin for port in model.inputs]))
-        shapes = tuple(part.shape for part in inputs) if len(inputs) > 1 else inputs[0].shape[1:]
-        if shapes not in stepper.predictors:
-            forward = Forward.of(model, logits=True)
-            stepper.predictors[shapes] = packing.predictor(forward, stepper.layout, Layout(inputs))
-        predict, row = stepper.predictors[shapes], join(np, inputs)
-        if stepper.named_predictor is None and type(x) is dict:
-            stepper.named_predictor = RowMaker(model, inputs), predict
-    outputs = enumerate(map(np.asarray, predict(packed, row)))
-    return named(model, [_answer(model, index, out, proba) for index, out in outputs])
+    outputs = _predict_familiar(stepper, packed, x) or _predict_checked(model, x)
+    if model.network.may_give_nan and any(np.isnan(out).any() for out in outputs):
+        Predictor(model, logits=True).sound_outputs(model.state, read_inputs(model, x, one=True))
+    return named(model, [_answer(model, index, out, proba) for index, out in enumerate(outputs)])
+
+
+def _predict_familiar(stepper: Stepper, packed: Tensor, x: Any) -> list[Tensor] | None:
+    try:
+        predict, _, idle = stepper.predicting[x.shape if type(x) is ndarray else None]
+        vector, put_x, _ = row = idle.pop()
+    except LookupError:
+        return None
+    # The first test is the quicker, but an absent input fails it.
+    usable = put_x(x) and (np.vdot(vector, vector) < LARGEST or abs(vector).max() < LARGEST)
+    outputs = list(map(np.asarray, predict(packed, vector))) if usable else None
+    idle.append(row)
+    return outputs
+
+
+def _predict_checked(model: Model, x: Data) -> list[Tensor]:
+    stepper, packed = packed_form(model)
+    checked = read_inputs(model, x, one=True)
+    inputs = list(map(narrow, checked, [port.origin for port in model.inputs]))
+    shapes = Samples(checked).shapes
+    if shapes not in stepper.predictors:
+        forward = Forward.of(model, logits=True)
+        stepper.predictors[shapes] = packing.predictor(forward, stepper.layout, Layout(inputs))
+    _open(stepper.predicting, model, x, stepper.predictors[shapes], shapes)
+    return list(map(np.asarray, stepper.predictors[shapes](packed, join(np, inputs))))
 
 
 def _answer(model: Model, index: int, out: Tensor, proba: bool) -> Any:

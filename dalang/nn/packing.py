@@ -14,12 +14,13 @@ from typing import Any
 import numpy as np
 
 from dalang.nn import runtime
-from dalang.nn.kernels import Kernel, apart, home, platform, small_program
+from dalang.nn.batches import Batch
+from dalang.nn.kernels import apart, home, platform, small_program
 from dalang.nn.layers import Gate, Mode, Tree
 from dalang.nn.model import State
 from dalang.nn.prediction import in_own_units
 from dalang.nn.runtime import Tensor
-from dalang.nn.step import Batch, Forward, Step
+from dalang.nn.step import Forward, Step
 from dalang.nn.trees import Layout, Slot, join, leaves, map_leaves
 
 _CACHE_LINE = 16  # words; a vector that starts on one is quicker to read and write
@@ -71,7 +72,7 @@ def learner(
     learn = staged(step, state_layout, batch_layout)
     row_shape = (1 + draws, batch_layout.size) if draws else (batch_layout.size,)
     return small_program(
-        lambda kernel, *vectors: learn(kernel, *vectors)[0],
+        lambda kernel, *vectors: kernel(lambda *given: learn(*given)[0], *vectors),
         np.empty(state_layout.size, np.int32),
         np.empty(row_shape, np.float32),
     )
@@ -130,9 +131,9 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
                 result = jax.lax.dynamic_update_slice(result, piece, (slot.start + span.start,))
         return result
 
-    def learn(kernel: Kernel, packed: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
-        params = layout.arrange(kernel(slice_weights, packed))
-        loss, grads, changes = kernel(measure, params, packed, row)
+    def learn(packed: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
+        params = layout.arrange(apart(slice_weights, packed))
+        loss, grads, changes = apart(measure, params, packed, row)
         telltales = [layer.telltales(part) for layer, part in zip(layers, grads, strict=True)]
         checked = (loss, telltales, row)
 
@@ -141,8 +142,8 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
         used = list(itertools.compress(layout.slots(), always))
 
         def updated(function: Callable[..., Tensor], parts: Iterable[Tensor]) -> Tensor:
-            gradient = kernel(functools.partial(join, jnp), [part.ravel() for part in parts])
-            return kernel(function, packed, checked, gradient, changes)
+            gradient = apart(functools.partial(join, jnp), [part.ravel() for part in parts])
+            return apart(function, packed, checked, gradient, changes)
 
         gated = layout.size - sum(slot.stop - slot.start for slot in used)
         if gated < _WORTH_SKIPPING or step.optimizer_kind == "online_newton":  # it mixes weights

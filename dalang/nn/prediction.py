@@ -41,11 +41,10 @@ def _outputs(model: Model, X: Data, *, logits: bool) -> list[NDArray[np.float64]
     """A lone row shaped like an earlier one skips the checks that that one has passed."""
     short_ways = model.__dict__.setdefault("short_ways", {})
     key = (logits, X.shape) if type(X) is np.ndarray and X.dtype == float else None
-    if key in short_ways and np.vdot(X, X) < LARGEST:  # type: ignore[arg-type]
-        return short_ways[key](X)  # type: ignore[no-any-return]
+    if key in short_ways and np.vdot(X, X) < LARGEST and (outputs := short_ways[key](X)):  # type: ignore[arg-type]
+        return outputs  # type: ignore[no-any-return]
     inputs, predictor = read_inputs(model, X), Predictor(model, logits=logits)
-    network = model.network
-    if key and len(inputs[0]) == 1 and network.index_counts[0] is None and not network.may_give_nan:
+    if key and len(inputs[0]) == 1 and model.network.index_counts[0] is None:
         short_ways[key] = predictor.for_one_row(model.state, inputs[0].shape)
     return predictor.sound_outputs(model.state, inputs)
 

@@ -1,6 +1,7 @@
 """Running a network on any number of rows, in chunks."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -91,16 +92,21 @@ class Predictor:
         return results
 
     def for_one_row(self, state: State, shape: tuple[int, ...]) -> Callable[[Tensor], Any]:
-        """`outputs` for a model of one input, and a checked row that has this shape as a batch."""
+        """`outputs` for a model of one input, and a checked row that has this shape as a batch.
+
+        It gives no outputs at all if a script's function has made one NaN.
+        """
         import jax
 
         program, origin = self._program, self._model.inputs[0].origin
+        doubtful = self._model.network.may_give_nan
         state = State(state.weights, state.stats, state.input_scales, (), None)
         on_device = functools.cache(lambda: jax.device_put(state))
 
         def outputs(row: Tensor) -> list[NDArray[np.float64]]:
             x = row.reshape(shape) if origin is None else row.reshape(shape) - origin
-            return [np.asarray(out, float) for out in program(on_device(), [x.astype(np.float32)])]
+            found = [np.asarray(out, float) for out in program(on_device(), [x.astype(np.float32)])]
+            return [] if doubtful and any(math.isnan(np.vdot(y, y)) for y in found) else found
 
         return outputs
 

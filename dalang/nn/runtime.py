@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.base.cache import cache_folder
+from dalang.base.cache import cache_folder, trim
 from dalang.base.cores import usable_cores
 from dalang.base.memory import check_fits
 
@@ -42,10 +42,13 @@ def _tune(config: Any) -> None:
         "XLA_FLAGS", ""
     ):
         config.update("jax_num_cpu_devices", min(usable_cores(), _MOST_CPU_DEVICES))
+    if (chosen := config.values["jax_platforms"]) and "cpu" not in chosen.split(","):
+        config.update("jax_platforms", f"{chosen},cpu")  # small steps need it; the first one leads
     # A GPU would otherwise multiply with 10 bits of precision, and disagree with the CPU.
     if config.values["jax_default_matmul_precision"] is None:
         config.update("jax_default_matmul_precision", "highest")
     if config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder("xla")):
+        trim(folder)
         config.update("jax_compilation_cache_dir", str(folder))
         config.update("jax_persistent_cache_min_compile_time_secs", 0)
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

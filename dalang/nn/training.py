@@ -11,7 +11,6 @@ import numpy as np
 
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
-from dalang.base.splits import Rows
 from dalang.nn import learning, solving, taming, validation
 from dalang.nn.activations import name_of
 from dalang.nn.adoption import adopt
@@ -19,13 +18,11 @@ from dalang.nn.epochs import Epochs
 from dalang.nn.footprint import check_training_fits
 from dalang.nn.model import Model, State
 from dalang.nn.predictor import Predictor
-from dalang.nn.runtime import Tensor
-from dalang.nn.samples import Arrays, Data, Samples, read, to_batch
+from dalang.nn.samples import Arrays, Data, read, to_batch
 from dalang.nn.schedules import ReduceOnPlateau
 from dalang.nn.trees import leaves, map_leaves
-from dalang.nn.validation import ClassWeight
+from dalang.nn.validation import ClassWeight, Validation
 
-_SHARE_FOR_PATIENCE = 0.1
 _SECONDS_BETWEEN_CHECKPOINTS = 5.0
 
 
@@ -42,7 +39,7 @@ class Plan:
     epochs: int = 100
     batch_size: int = 32
     shuffle: bool = True
-    validation: float | tuple[Data, Data] | None = None
+    validation: Validation = None
     patience: int | None = None
     class_weight: ClassWeight | None = None
     checkpoint: Callable[[Model], None] | None = None
@@ -86,39 +83,6 @@ def _solve(model: Model, X: Data, plan: Plan) -> Model:
     return solved
 
 
-class _HeldOut(NamedTuple):
-    inputs: Arrays
-    """Whole, since they may be too large to copy."""
-    rows: Rows
-    targets: Arrays
-    reals: list[Tensor | None]
-
-
-def _split(model: Model, samples: Samples, plan: Plan) -> tuple[Model, Rows, _HeldOut | None]:
-    """The model with the validation's labels too, the rows to train on, and what is held out."""
-    rows, other, held_rows = np.arange(samples.size), samples, None
-    if isinstance(plan.validation, tuple):
-        try:
-            model, other = read(model, *plan.validation)
-        except DalangError as error:
-            raise DalangError(f"in `validation`, {error.message}", error.hint) from None
-        held_rows = np.arange(other.size)
-    elif plan.validation == 0 and plan.patience:
-        raise DalangError(
-            "`patience` needs rows to validate on, but `validation` is 0",
-            "leave out `validation` to hold out a tenth of the rows, or leave out `patience`",
-        )
-    elif share := plan.validation or (plan.patience and _SHARE_FOR_PATIENCE):
-        strata = validation.strata(model, samples)
-        rows, held_rows = validation.hold_out(samples.inputs, strata, share, plan.shuffle)
-    if held_rows is None:
-        return model, rows, None
-    held_rows = taming.for_validation(model, other, held_rows, plan.note)
-    wanted = other.targets, model.network.real_outputs(other.inputs)
-    chosen = map_leaves(lambda part: part[held_rows], wanted)
-    return model, rows, _HeldOut(other.inputs, held_rows, *chosen)
-
-
 class _Point(NamedTuple):
     """A state that training has reached. It is replaced whole, so Ctrl-C cannot tear it."""
 
@@ -129,7 +93,9 @@ class _Point(NamedTuple):
 class _Run:
     def __init__(self, model: Model, X: Data, Y: Data, plan: Plan) -> None:
         model, samples = read(model, X, Y)
-        model, rows, self._held_out = _split(model, samples, plan)
+        model, rows, self._held_out = validation.split(
+            model, samples, plan.validation, bool(plan.patience), plan.shuffle, plan.note
+        )
         rows, fences = taming.for_training(model, samples, rows, plan.note)
         self._class_weights = None
         if plan.class_weight is not None:

@@ -1,7 +1,7 @@
 """Holding rows out of training, and weighing classes."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,58 @@ from dalang.base import splits
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.wording import listing
+from dalang.nn import taming
 from dalang.nn.labels import show_label
 from dalang.nn.model import Model
-from dalang.nn.samples import Arrays, Samples
+from dalang.nn.runtime import Tensor
+from dalang.nn.samples import Arrays, Data, Samples, read
+from dalang.nn.trees import map_leaves
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[str, float] | Sequence[float]
 Strata: TypeAlias = NDArray[Any] | None
+Validation: TypeAlias = float | tuple[Data, Data] | None
+"""A share of the rows, or other samples."""
+
+_SHARE_FOR_PATIENCE = 0.1
+
+
+class HeldOut(NamedTuple):
+    inputs: Arrays
+    """Whole, since they may be too large to copy."""
+    rows: splits.Rows
+    targets: Arrays
+    reals: list[Tensor | None]
+
+
+def split(
+    model: Model,
+    samples: Samples,
+    given: Validation,
+    patience: bool,
+    shuffle: bool,
+    note: taming.Note,
+) -> tuple[Model, splits.Rows, HeldOut | None]:
+    """The model with the validation's labels too, the rows to train on, and what is held out."""
+    rows, other, held_rows = np.arange(samples.size), samples, None
+    if isinstance(given, tuple):
+        try:
+            model, other = read(model, *given)
+        except DalangError as error:
+            raise DalangError(f"in `validation`, {error.message}", error.hint) from None
+        held_rows = np.arange(other.size)
+    elif given == 0 and patience:
+        raise DalangError(
+            "`patience` needs rows to validate on, but `validation` is 0",
+            "leave out `validation` to hold out a tenth of the rows, or leave out `patience`",
+        )
+    elif share := given or (patience and _SHARE_FOR_PATIENCE):
+        rows, held_rows = hold_out(samples.inputs, strata(model, samples), share, shuffle)
+    if held_rows is None:
+        return model, rows, None
+    held_rows = taming.for_validation(model, other, held_rows, note)
+    wanted = other.targets, model.network.real_outputs(other.inputs)
+    chosen = map_leaves(lambda part: part[held_rows], wanted)
+    return model, rows, HeldOut(other.inputs, held_rows, *chosen)
 
 
 def hold_out(inputs: Arrays, classes: Strata, share: float, shuffle: bool) -> splits.Split:

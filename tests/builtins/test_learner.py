@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import dalang
-from dalang.nn.files import load_model
+from dalang.nn.files import container, load_model
 from dalang.nn.streams.trainer import Trainer
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -288,3 +288,16 @@ def test_the_filter_example_answers_each_row_as_it_comes():
             process.stdin.write(f"{row}\n")
             assert process.stdout.readline() == f"{answer}\n"
     assert process.returncode == 0
+
+
+def test_an_interrupted_start_leaves_no_learner_behind(engine, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    start, before = 'learner = start_learner(net, checkpoint = "net")', set(threading.enumerate())
+    with monkeypatch.context() as saving:
+        saving.setattr(container, "write", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            engine.run(start)
+    assert set(threading.enumerate()) <= before
+    engine.run(start)

@@ -6,6 +6,9 @@ import pytest
 
 import dalang
 from dalang import DaError
+from dalang.base import exits
+from dalang.base.errors import DalangError
+from dalang.nn.files import container
 from dalang.nn.replay import Replay
 
 START = """
@@ -101,5 +104,45 @@ def test_a_file_that_claims_a_huge_replay_is_refused(evaluate, tmp_path):
     path = tmp_path / "net.safetensors"
     model = evaluate("mlp_regressor(2, [2]).compile(replay = 2)")
     evaluate("save_model(net, path)", net=replace(model, replay=Replay(10**9, 1000)), path=path)
-    with pytest.raises(dalang.DaError, match="replay settings are out of range"):
+    with pytest.raises(dalang.DaError, match="is damaged: its `replay` cannot be"):
         evaluate("load_model(path)", path=path)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "cnn_classifier([8, 2], [4], 3)",
+        'resnet_classifier([8, 8, 1], [2, 4], ("a", "b"))',
+        "rnn_classifier(2, 4, 3)",
+        "rnn_regressor(2, 4)",
+        "transformer_classifier([6, 2], 4, 3)",
+        "autoencoder([7, 9, 3], [2, 2], 3)",
+        "forecaster(2, 4, 3)",
+        "incremental_pca(2)",
+        "sequential(model_layer(sequential(pca_layer(4, 2))))",
+    ],
+)
+def test_what_a_builtin_makes_passes_the_checks_of_loading(evaluate, code):
+    assert evaluate(f'net = {code}; net.save_model("net"); equal(load_model("net"), net)')
+
+
+def test_a_layer_in_a_file_is_checked_as_a_scripts_is(evaluate, tmp_path):
+    evaluate('sequential(dropout_layer(0.5)).save_model("net")')
+    description, arrays = container.read(tmp_path / "net")
+    description["nodes"][0]["layer"]["rate"] = 1
+    container.write(tmp_path / "net", description, arrays)
+    with pytest.raises(DaError, match="is damaged: `rate` of `dropout_layer` must be"):
+        evaluate('load_model("net")')
+
+
+def test_a_failed_checkpoint_does_not_cost_the_fit(evaluate, monkeypatch, capsys):
+    def full(*_):
+        raise DalangError("no space left on device")
+
+    with monkeypatch.context() as disk:
+        disk.setattr(container, "write", full)
+        code = 'mlp_regressor(1, [2]).fit([1, 2], [3, 4], epochs = 3, checkpoint = "net").steps'
+        assert evaluate(code) == 3
+    assert "warning: the checkpoint was not written: no space" in capsys.readouterr().err
+    assert exits.finish() == []
+    assert evaluate('load_model("net").steps') == 3

@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 import dalang
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.nn.files import check_checkpoint, container, load_model, save_model
+from dalang.nn.files import container, load_model, save_model
+from dalang.nn.files.checkpoint import Checkpoint
 from dalang.nn.layers import LAYERS, Dense, Layer
 from dalang.nn.model import Input, Model, Output, State, build
 from dalang.nn.network import Network, Node
@@ -222,7 +223,7 @@ def layer(description):
         (lambda d, a: a.update(extra=np.ones(2)), "newer Dalang.*array `extra`"),
         (lambda d, a: a.pop("optimizer.second_moment.0.b"), "0.b is missing"),
         (lambda d, a: a.update(random_key=np.ones(2)), "random_key does not fit"),
-        (lambda d, a: d.update(nodes=3), "does not describe a model"),
+        (lambda d, a: d.update(nodes=3), "its `nodes` cannot be"),
     ],
 )
 def test_a_sound_checksum_does_not_excuse_the_content(saved, change, message):
@@ -263,17 +264,17 @@ except dalang.DaError as error:
 
 
 def test_a_checkpoint_is_replaced_only_by_as_much_training(trained, saved):
-    check_checkpoint(trained, saved)
+    Checkpoint(trained, saved)
     with pytest.raises(DalangError, match=r"trained for 2 steps.*trained for 1") as raised:
-        check_checkpoint(dataclasses.replace(trained, steps=1), saved)
+        Checkpoint(dataclasses.replace(trained, steps=1), saved)
     assert f'load_model("{saved.as_posix()}")' in raised.value.hint
 
 
 def test_a_checkpoint_path_is_checked_and_left_as_it_was(trained, path):
-    check_checkpoint(trained, path)
+    Checkpoint(trained, path)
     assert not list(path.parent.iterdir())
     path.touch()
-    check_checkpoint(trained, path)
+    Checkpoint(trained, path)
     path.write_text("a year of measurements")
     for wrong, message in [
         (path, "not a Dalang model file, so a checkpoint will not replace it"),
@@ -281,5 +282,17 @@ def test_a_checkpoint_path_is_checked_and_left_as_it_was(trained, path):
         (path.parent / "absent" / "net", "there is no folder"),
     ]:
         with pytest.raises(DalangError, match=message):
-            check_checkpoint(trained, wrong)
+            Checkpoint(trained, wrong)
     assert path.read_text() == "a year of measurements"
+
+
+def test_a_checkpoint_yields_to_more_training_but_not_to_its_own(trained, path):
+    slow, quick = Checkpoint(trained, path), Checkpoint(trained, path)
+    after = {steps: dataclasses.replace(trained, steps=steps) for steps in (3, 5, 8, 9)}
+    slow.save(after[3])
+    quick.save(after[8])
+    with pytest.raises(DalangError, match="trained for 8 steps"):
+        slow.save(after[5])
+    slow.save(after[9])
+    slow.save(after[5])  # early stopping goes back to its best epoch
+    assert load_model(path).steps == 5

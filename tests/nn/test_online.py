@@ -1,8 +1,12 @@
 """One sample at a time, against the batch path and NumPy."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+import dalang
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.nn import online, prediction
@@ -55,8 +59,11 @@ def test_one_sample_calls_equal_the_batch_path(layers, x_shape, y_shape):
 def test_a_plain_network_is_compiled_in_one_piece():
     x = np.ones(3)
     model = online.learn_one(mlp_classifier(3, [4], 2, Generator(1), dropout=0.1), x, "a")
-    program = model.stepper.learn.lower(model.packed, np.zeros(4, np.float32)).compile().as_text()
-    assert program.count('xla_cpu_small_call="true"') >= 3
+    [learn] = model.stepper.learners.values()
+    program = learn.lower(model.packed, np.zeros(4, np.float32)).compile().as_text()
+    entry = [line for line in program.partition("ENTRY")[2].splitlines() if " = " in line]
+    [work] = [line for line in entry if "parameter(" not in line]
+    assert 'xla_cpu_small_call="true"' in work
 
 
 def test_running_statistics_are_those_of_the_samples_so_far():
@@ -102,3 +109,57 @@ def test_a_sample_that_is_not_finite_is_refused_on_the_short_way_too(scale, bad)
         online.learn_one(model, X[0], bad)
     with pytest.raises(DalangError, match="at column 2"):
         online.predict_one(model, np.array([0, 0, bad]))
+
+
+def outcome(call, *arguments):
+    try:
+        result = call(*arguments)
+    except DalangError as error:
+        return error.message
+    if isinstance(result, dalang.Model):
+        return result.classes, result.core.state.weights.tolist()
+    return np.asarray(result).tolist()
+
+
+@pytest.mark.parametrize("code", ["mlp_classifier(2, [2], 3)", "mlp_regressor(2, [2])"])
+def test_the_short_way_does_what_the_checks_do(code):
+    x = np.array([1.0, 2.0])
+    warm = dalang.Engine().run(code).learn_one(x, 2.0).learn_one(-x, 2.0)
+    warm.predict_one(x)
+    inputs = [x, x > 1, x.astype(int), x[::-1], x[None], x[:1], np.array(["a", "b"]), {"": x}, 1.0]
+    targets = [2.0, 0.0, 7, True, 0.5, "a", np.nan, 1e300, 10**400, np.float64(1), x[:1], x, None]
+    for given, y in [*((each, 2.0) for each in inputs), *((x, each) for each in targets)]:
+        for name, arguments in (("learn_one", (given, y)), ("predict_one", (given,))):
+            cold = dalang.Model(replace(warm.core))
+            found, expected = (outcome(getattr(net, name), *arguments) for net in (warm, cold))
+            assert found == expected, (name, arguments)
+
+
+def test_a_new_label_does_not_reach_another_branch():
+    x = np.ones(2)
+    start = online.learn_one(mlp_classifier(2, [2], 3, Generator(1)), x, "a")
+    branches = [online.learn_one(start, x, label) for label in "bca"]
+    found = [model.outputs[0].classes for model in branches]
+    assert found == [("a", "b", None), ("a", "c", None), ("a", None, None)]
+
+
+def test_threads_that_share_a_model_do_not_share_their_samples():
+    X, y = RANDOM.normal(size=(4, 200, 3)), RANDOM.normal(size=200)
+    start = learn_each(mlp_regressor(3, [4], 1, Generator(1)), X[0], y)
+
+    def work(rows):
+        answers = [online.predict_one(start, x) for x in rows]
+        return answers, learn_each(start, rows, y).state.weights.tolist()
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(work, X)) == list(map(work, X))
+
+
+@pytest.mark.parametrize("call", ["predict_one([-1])", "prequential([1, 1, -1], [0, 1, 0])"])
+def test_nan_does_not_pass_for_the_first_label(call):
+    code = """net = sequential((activation_layer(x => sqrt(x)), dense_layer(1, 2)))
+    net = net.compile(loss = "cross_entropy").learn_one([1], 0)
+    net.predict_one([1])
+    net."""
+    with pytest.raises(dalang.DaError, match="output is NaN"):
+        dalang.Engine().run(code + call)

@@ -9,7 +9,7 @@ import pytest
 from dalang.base import memory
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.nn import by_hand, prediction, training
+from dalang.nn import by_hand, faults, prediction, training
 from dalang.nn.architectures import mlp_regressor
 from dalang.nn.learning import configure
 from dalang.nn.optimizers import optimizer
@@ -103,3 +103,16 @@ def test_what_cannot_fit_in_memory_is_refused_beforehand(monkeypatch, work, mess
     monkeypatch.setattr(memory, "_installed_bytes", lambda: 1_500_000)
     with pytest.raises(DalangError, match=message):
         work(mlp_regressor(3, [10_000], 1, Generator(1)))
+
+
+def test_checking_tokens_makes_no_copy_of_them():
+    tokens = np.ones((80_000, 100))
+    tokens[-1, -1] = 5
+    tracemalloc.start()
+    try:
+        verdicts = [faults.are_indices(tokens, count) for count in (5, 6)]
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert verdicts == [False, True]
+    assert peak < tokens.nbytes / 4

@@ -1,14 +1,24 @@
 """Saving and loading models."""
 
+import contextlib
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+from dalang.base.errors import DalangError
+from dalang.builtins.specs import LayerSpec, OptimizerSpec
 from dalang.interp.context import context
+from dalang.interp.parameters import Mismatch, accepts
 from dalang.interp.registry import builtin
 from dalang.interp.tracing import Traced
+from dalang.interp.values import to_value
 from dalang.nn import files
 from dalang.nn.activations import UserFunction
+from dalang.nn.files.checkpoint import Checkpoint
+from dalang.nn.layers import Layer
 from dalang.nn.model import Model
+from dalang.nn.optimizers import Optimizer
 
 CHAPTER = "Training"
 
@@ -80,13 +90,34 @@ def load_model(path: Path, functions: dict[str, Traced] | None = None) -> Model:
     See also:
         save_model, fit
     """
-    return files.load_model(path, functions, _find_builtin)
+    return files.load_model(path, functions, _find_builtin, _remake)
+
+
+def checkpoint_at(path: Path, model: Model) -> Checkpoint:
+    return Checkpoint(model, path, _is_builtin)
 
 
 def checkpointer(model: Model, path: Path) -> Callable[[Model], None]:
-    """What saves `model` as it trains. Raises now if that would fail, or lose what is there."""
-    files.check_checkpoint(model, path, _is_builtin)
-    return lambda trained: save_model(trained, path)
+    """What saves `model` during a `fit`. Raises now if that would fail, or lose what is there.
+
+    A later failure must not cost the training. It is reported, and made good if it can be.
+    """
+    checkpoint = checkpoint_at(path, model)
+
+    def save(trained: Model) -> None:
+        try:
+            checkpoint.save(trained)
+        except DalangError as error:
+            if not checkpoint.unsaved:
+                warn(f"the checkpoint was not written: {error.message}")
+            checkpoint.save_at_exit(trained)
+
+    return save
+
+
+def warn(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"warning: {text}", file=sys.stderr, flush=True)
 
 
 def _is_builtin(function: UserFunction) -> bool:
@@ -96,3 +127,12 @@ def _is_builtin(function: UserFunction) -> bool:
 def _find_builtin(name: str) -> Traced | None:
     found = context().builtins.get(name)
     return None if found is None else Traced(found.function)
+
+
+def _remake(spec: Layer | Optimizer) -> Any:
+    """A file's layer or optimizer goes through the same checks as a script's Record of it."""
+    expected = accepts(LayerSpec if isinstance(spec, Layer) else OptimizerSpec)
+    try:
+        return expected.convert(to_value(spec))
+    except Mismatch:
+        raise DalangError(f"its {spec.kind} is not {expected.description}") from None

@@ -1,13 +1,11 @@
 """Learning in the background."""
 
-import contextlib
 import math
-import sys
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from dalang.builtins.models import samples
-from dalang.builtins.models.model_files import checkpointer
+from dalang.builtins.models.model_files import checkpoint_at, warn
 from dalang.interp.arrays import Array
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Count, Positive
@@ -96,11 +94,9 @@ def start_learner(
     """
     checkpoints = None
     if checkpoint is not None:
-        checkpoints = Checkpoints(
-            checkpoint, checkpointer(model, checkpoint), checkpoint_every, _warn
-        )
+        checkpoints = Checkpoints(checkpoint_at(checkpoint, model), checkpoint_every, warn)
     sample = None if example is None else samples.pair(model, *example)
-    return Learner(model, Settings(budget_ms, queue, protect, sample, checkpoints), _warn)
+    return Learner(model, Settings(budget_ms, queue, protect, sample, checkpoints), warn)
 
 
 @builtin
@@ -283,8 +279,3 @@ def _is_spoilt(model: Model, row: Value, y: Value) -> bool:
         or (isinstance(target, float | str) and bool(classes) and target not in (classes or ()))
         or any(isinstance(cell, float) and math.isinf(cell) for cell in cells)
     )
-
-
-def _warn(text: str) -> None:
-    with contextlib.suppress(OSError):
-        print(f"warning: {text}", file=sys.stderr, flush=True)

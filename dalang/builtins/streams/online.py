@@ -52,13 +52,12 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     See also:
         predict_one, compile, prequential, start_learner, fit
     """
-    if y is None or model.encoding is not None or context().tracing:
-        return online.learn_one(model, *samples.pair(model, x, y))
-    return online.learn_one(
-        model,
-        x.data if type(x) is Array else samples.inputs(model, x),
-        y if type(y) is float or type(y) is str else samples.targets(model, y),
-    )
+    plain = type(x) is Array and model.encoding is None and not model.network.rebuilds
+    if plain and not context().tracing:
+        target = y.data if type(y) is Array else y
+        if learned := online.learn_familiar(model, x.data, target):
+            return learned
+    return online.learn_one(model, *samples.pair(model, x, y))
 
 
 @builtin

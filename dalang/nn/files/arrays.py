@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from dalang.base.random import Generator
 from dalang.nn import runtime
+from dalang.nn.files.checks import check_outputs
 from dalang.nn.files.container import Arrays, Malformed, Unknown
 from dalang.nn.layers import Custom
 from dalang.nn.model import Input, Model, Output, State
@@ -102,8 +103,9 @@ class Stored:
 def with_arrays(model: Model, stored: Stored) -> Model:
     """The model that `description.outline` gave, made whole."""
     # Only its function can tell a custom layer's shape, and loading runs no code.
+    shapes = None
     if not any(isinstance(part, Custom) for layer in model.layers for part in layer.walk()):
-        model.network.shapes([port.shape for port in model.inputs])
+        shapes = model.network.out_shapes([port.shape for port in model.inputs])
     blank = _NoDraws(sum(array.size for array in stored.left.values()))
     params = stored.take_like("params", [layer.init_params(blank) for layer in model.layers])
     inputs, input_scales = _ports("inputs", model.inputs, stored)
@@ -136,6 +138,7 @@ def with_arrays(model: Model, stored: Stored) -> Model:
         )
     if stored.left:
         raise Unknown(f"the array `{min(stored.left)}`")
+    check_outputs(model, shapes)
     return model
 
 

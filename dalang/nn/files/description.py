@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import operator
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
@@ -12,8 +11,9 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
 from dalang.nn.activations import ACTIVATIONS, UserFunction
+from dalang.nn.files import checks
 from dalang.nn.files.arrays import Stored, arrays_of, with_arrays
-from dalang.nn.files.container import Arrays, Description, Malformed, Unknown
+from dalang.nn.files.container import Arrays, Description, Unknown
 from dalang.nn.layers import LAYERS, Layer
 from dalang.nn.layers.custom import FirstValues
 from dalang.nn.losses import LOSSES
@@ -21,14 +21,13 @@ from dalang.nn.model import Input, Model, Output, State
 from dalang.nn.model_layer import Copy
 from dalang.nn.network import Network, Node
 from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
-from dalang.nn.replay import MOST_DRAWS, Replay
+from dalang.nn.replay import Replay
 from dalang.nn.schedules import SCHEDULES, Schedule
 from dalang.nn.trees import Layout, map_leaves
 
 IsBuiltin: TypeAlias = Callable[[UserFunction], bool]
 
 _PLAIN_FIELDS = ("kind", "steps", "scaling", "l1", "l2", "clip_norm", "encoding")
-_PARTS = ("inputs", "nodes", "outputs", "optimizer", "replay", "code", "rebuilds")
 _REPLAY_FIELDS = ("draws", "memory", "seen", "shapes")
 
 
@@ -132,7 +131,9 @@ class Functions:
             )
 
 
-def outline(description: Description, functions: Functions, stored: Stored) -> Model:
+def outline(
+    description: Description, functions: Functions, remake: checks.Remake, stored: Stored
+) -> Model:
     """The model that is described, with no arrays yet but those that the description names."""
 
     def value(saved: Any) -> Any:
@@ -144,7 +145,7 @@ def outline(description: Description, functions: Functions, stored: Stored) -> M
             return FirstValues(map_leaves(stored.left.pop, saved["arrays"]))
         if "copy" in saved:
             own = stored.within(saved["prefix"])
-            return Copy(with_arrays(outline(saved["copy"], functions, own), own))
+            return Copy(with_arrays(outline(saved["copy"], functions, remake, own), own))
         if "kind" not in saved:
             return functions.find(saved)
         layer, arguments = _spec(saved, LAYERS, "layer")
@@ -152,7 +153,8 @@ def outline(description: Description, functions: Functions, stored: Stored) -> M
             _require_known_name(arguments.get(name), ACTIVATIONS, "activation")
         return layer(**{name: value(item) for name, item in arguments.items()})
 
-    _require_known(description, (*_PLAIN_FIELDS, *_PARTS), "setting")
+    _require_known(description, checks.PARTS, "setting")
+    checks.check_types(description)
     inputs, nodes, outputs = (description[part] for part in ("inputs", "nodes", "outputs"))
     for output in outputs:
         _require_known_name(output["loss"], LOSSES, "loss")
@@ -163,7 +165,7 @@ def outline(description: Description, functions: Functions, stored: Stored) -> M
             input_names=tuple(port["name"] for port in inputs),
             outputs=tuple(port["source"] for port in outputs),
             output_names=tuple(port["name"] for port in outputs),
-            code=description.get("code") and operator.index(description["code"]),
+            code=description.get("code"),
             rebuilds=bool(description.get("rebuilds")),
         ),
         inputs=tuple(Input(value(port["shape"])) for port in inputs),
@@ -177,15 +179,13 @@ def outline(description: Description, functions: Functions, stored: Stored) -> M
         state=State(np.zeros(0), (), (), (), None),
     )
     functions.require_all_found()
-    return model
+    return checks.checked(model, remake)
 
 
 def _replay(saved: Description) -> Replay:
     _require_known(saved, _REPLAY_FIELDS, "replay setting")
-    draws, memory, seen = (operator.index(saved[name]) for name in ("draws", "memory", "seen"))
-    if min(draws, memory, seen + 1) < 1 or draws > MOST_DRAWS:
-        raise Malformed("its replay settings are out of range")
-    return Replay(draws, memory, seen, tuple(map(tuple, saved["shapes"])))
+    shapes = tuple(map(tuple, saved["shapes"]))
+    return Replay(saved["draws"], saved["memory"], saved["seen"], shapes)
 
 
 def _optimizer(saved: Description) -> Optimizer:

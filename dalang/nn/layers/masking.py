@@ -10,13 +10,12 @@ def shared_masks(
     nodes: Sequence[Node], input_count: int, known: Mapping[int, int] | None = None
 ) -> list[int | None]:
     """For each input and then each node, the one mask that is given for its steps anywhere."""
+    given = [node.sources[-2:] for node in nodes if node.layer.mask_place == len(node.sources) - 1]
+    given += (known or {}).items()
     groups = list(range(input_count + len(nodes)))  # values with the same steps share a number
-    given = list((known or {}).items())
-    for index, node in enumerate(nodes, start=input_count):
+    for index, node in enumerate(nodes if given else (), start=input_count):
         if joined := {groups[source] for source in _step_sources(node)}:
             groups = [index if group in joined else group for group in groups]
-        if node.layer.mask_place == len(node.sources) - 1:
-            given.append((node.sources[-2], node.sources[-1]))
     found: dict[int, set[int]] = {}
     for sequence, mask in given:
         found.setdefault(groups[sequence], set()).add(mask)

@@ -1,32 +1,48 @@
 """What a stream's targets alone can score. A model is worth having only if it does better.
 
 Targets have a row for each sample. Row `i` is guessed from the rows up to `i - delay - 1`, and the
-first rows, which have none to go by, are left out.
+first rows, which have none to go by, are left out. `real` is false at a sequence's padding.
 """
 
 import math
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+Real: TypeAlias = NDArray[np.bool_] | None
 
-def mean_absolute_error(y: NDArray[np.float64], delay: int) -> float:
+
+def mean(values: NDArray[Any], real: Real) -> float:
+    """Of the last rows, which these values stand for."""
+    if real is not None:
+        values = values[real[len(real) - len(values) :]]
+    return float(values.mean()) if values.size else math.nan
+
+
+def mean_absolute_error(y: NDArray[np.float64], delay: int, real: Real = None) -> float:
     """Of the last target, or of the mean so far, whichever is less."""
+    y = _without_padding(y, real)
     y = y - y[0]  # so that the running sum keeps its precision
     known, later = y[: -delay - 1], y[delay + 1 :]
-    if not len(later):
-        return math.nan
     means = known.cumsum(axis=0) / np.arange(1, len(known) + 1)[:, None]
-    return float(min(abs(known - later).mean(), abs(means - later).mean()))
+    return min(mean(abs(known - later), real), mean(abs(means - later), real))
 
 
-def accuracy(y: NDArray[np.intp], delay: int) -> float:
+def accuracy(y: NDArray[np.intp], delay: int, real: Real = None) -> float:
     """Of the last label, or of the commonest so far, whichever is more."""
+    y = _without_padding(y, real)
     known, later = y[: -delay - 1], y[delay + 1 :]
-    if not len(later):
-        return math.nan
     commonest = np.stack([_commonest_so_far(column) for column in known.T], axis=1)
-    return float(max((known == later).mean(), (commonest == later).mean()))
+    return max(mean(known == later, real), mean(commonest == later, real))
+
+
+def _without_padding(y: NDArray[Any], real: Real) -> NDArray[Any]:
+    """Padding takes the latest real target of its column, or else the first real one of all."""
+    if real is None or not real.any():
+        return y
+    latest = np.maximum.accumulate(np.where(real, np.arange(len(y))[:, None], -1))
+    return np.where(latest < 0, y[real][0], np.take_along_axis(y, latest, axis=0))
 
 
 def _commonest_so_far(labels: NDArray[np.intp]) -> NDArray[np.intp]:

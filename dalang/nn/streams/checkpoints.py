@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dalang.base.errors import DalangError
+from dalang.nn.files.checkpoint import Checkpoint
 from dalang.nn.model import Model
 
 _WRITERS: dict[Path, "Checkpoints"] = {}
@@ -14,24 +15,22 @@ _LONGEST_WAIT = threading.TIMEOUT_MAX / 2  # seconds
 class Checkpoints:
     """`failing` is true from a save that fails until one that succeeds."""
 
-    def __init__(
-        self, path: Path, save: Callable[[Model], None], every: float, warn: Callable[[str], None]
-    ) -> None:
-        self._path = path.resolve()
+    def __init__(self, file: Checkpoint, every: float, warn: Callable[[str], None]) -> None:
+        self._path = file.path.resolve()
         if self._path in _WRITERS:
             raise DalangError(
-                f"another Learner is writing the checkpoint {path}",
+                f"another Learner is writing the checkpoint {file.path}",
                 "stop that one first, or choose another path",
             )
-        self._save, self._every, self._warn = save, min(every, _LONGEST_WAIT), warn
+        self._file, self._every, self._warn = file, min(every, _LONGEST_WAIT), warn
         self._saved: Model | None = None
         self._writing, self._ended = threading.Lock(), threading.Event()
         self.failing = False
 
     def start(self, newest: Callable[[], Model]) -> None:
-        _WRITERS[self._path] = self
         self._newest = newest
         self.write()  # what a first save loads and traces must not delay a later prediction
+        _WRITERS[self._path] = self
         threading.Thread(target=self._keep_writing, name="checkpoints", daemon=True).start()
 
     def write(self) -> None:
@@ -40,7 +39,7 @@ class Checkpoints:
             if (model := self._newest()) is self._saved:
                 return
             try:
-                self._save(model)
+                self._file.save(model)
             except (DalangError, MemoryError) as error:
                 if not self.failing:
                     cause = error.message if isinstance(error, DalangError) else "out of memory"
@@ -54,6 +53,8 @@ class Checkpoints:
         if _WRITERS.get(self._path) is self:
             self.failing = False  # so that a last failure is reported, whatever came before
             self.write()
+            if self.failing:
+                self._file.save_at_exit(self._newest())
             del _WRITERS[self._path]
 
     def _keep_writing(self) -> None:

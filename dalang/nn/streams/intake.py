@@ -1,7 +1,6 @@
 """Checking and copying the samples that are handed to a Learner, on the caller's thread."""
 
 import math
-import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from dalang.nn.faults import LARGEST, are_indices
 from dalang.nn.labels import Classes
 from dalang.nn.model import Model
 from dalang.nn.replay import Shapes
+from dalang.nn.rows import Row, row_in
 from dalang.nn.samples import Data, Samples, by_name, read
 from dalang.nn.streams.prequential import classes_of
 from dalang.nn.streams.runs import Flat, flat
@@ -23,9 +23,6 @@ FAR_LABEL = 1000.0
 """A new numeric label that is this many times the largest known one may be a spike."""
 SIGHTINGS, SIGHTINGS_WITHIN = 5, 25
 """It is believed once it has come this often within this many samples."""
-
-_FLOAT = np.dtype(float)
-_as_bytes = struct.Struct("d").pack
 
 
 class Form(NamedTuple):
@@ -51,35 +48,24 @@ class Intake:
         self._far_labels: dict[int, set[float]] = {}  # by the samples that brought them
         self._count = 0
         self._form = Form((), ())
-        self._x_shape: tuple[int, ...] | None = None  # until the short way is open
+        self._row: Row | None = None
 
     def read(self, x: Any, y: Any) -> tuple[Form, bytes] | None:
         """The sample as a row of 64-bit numbers, or None if it is rejected."""
         self._count += 1
-        if _is_plain(x, self._x_shape):
-            if type(y) is float and self._takes_number and abs(y) < LARGEST:
-                return self._form, x.tobytes() + _as_bytes(y)
-            if type(y) in (float, str, bool) and y in self._indices:
-                return self._form, x.tobytes() + self._indices[y]
-            if _is_plain(y, self._y_shape):
-                return self._form, x.tobytes() + y.tobytes()
+        if self._row:
+            (vector, put_x, put_y), outputs = self._row, self._model.outputs
+            if put_x(x) and put_y(y, outputs) is outputs and np.vdot(vector, vector) < LARGEST:
+                return self._form, vector.tobytes()
         if self._protect and not self._is_usable(x, y):
             return None
         model, sample = read(self._model, x, y, one=True)
+        vector = flat((*sample.inputs, *sample.targets))[0]
         if (form := Form(sample.shapes, classes_of(model))) != self._form:
-            self._model, self._form = adopt(model, sample, rows=None), form
-            self._open_short_way()
-        return self._form, flat((*sample.inputs, *sample.targets)).tobytes()
-
-    def _open_short_way(self) -> None:
-        """Let later samples like the last skip the checks that it has passed."""
-        shapes, (classes, *_) = self._form
-        if len(shapes) == 2 and self._model.network.index_counts[0] is None:
-            self._x_shape, single = shapes[0], math.prod(shapes[1]) == 1
-            self._y_shape = shapes[1] if classes is None else None
-            self._takes_number = classes is None and single
-            known = enumerate(classes if classes and single else ())
-            self._indices = {label: _as_bytes(i) for i, label in known if label is not None}
+            model = adopt(model, sample, rows=None)
+            row = row_in(vector, model, form.shapes, less_origins=False)
+            self._model, self._form, self._row = model, form, row
+        return self._form, vector.tobytes()
 
     def _is_usable(self, x: Data, y: Data) -> bool:
         network = self._model.network
@@ -117,9 +103,3 @@ class Intake:
             self._warned = True
             return False
         return True
-
-
-def _is_plain(x: Any, shape: tuple[int, ...] | None) -> bool:
-    return bool(
-        type(x) is np.ndarray and x.shape == shape and x.dtype is _FLOAT and np.vdot(x, x) < LARGEST
-    )

@@ -66,12 +66,12 @@ class Learner:
         self._turned_away = Rejections()
         self._training_since: float | None = None  # when its oldest sample was submitted
         self._seconds: deque[float] = deque(maxlen=_TIMED_CALLS)
+        if settings.checkpoints:  # first, so that Ctrl-C in its slow first save leaves no thread
+            settings.checkpoints.start(lambda: self._progress.model)
         self._running = threading.Lock()  # held until the thread has ended
         self._running.acquire()
         threading.Thread(target=self._work, name="learner", daemon=True).start()
         exits.at_exit(self._stop_at_exit)
-        if settings.checkpoints:
-            settings.checkpoints.start(lambda: self._progress.model)
 
     @property
     def model(self) -> Model:

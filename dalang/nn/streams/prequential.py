@@ -11,7 +11,8 @@ from dalang.base import splits
 from dalang.nn import labels, online
 from dalang.nn.labels import Classes
 from dalang.nn.model import Model
-from dalang.nn.prediction import Predictor, in_own_units, likeliest_outputs, named
+from dalang.nn.prediction import in_own_units, likeliest_outputs, named
+from dalang.nn.predictor import Predictor
 from dalang.nn.samples import Data, Samples, read
 from dalang.nn.streams import baselines
 from dalang.nn.streams.runs import Runner, flat
@@ -25,7 +26,7 @@ def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, 
     count = samples.size
     delay = min(_horizon(samples) - 1 if delay is None else delay, count - 1)
     predictor = Predictor(model, logits=True)
-    outputs = predictor.outputs(model.state, tuple(x[: delay + 1] for x in samples.inputs))
+    outputs = predictor.sound_outputs(model.state, tuple(x[: delay + 1] for x in samples.inputs))
     scaled = zip(outputs, model.state.target_scales, strict=True)
     pieces = [_answers(model, [in_own_units(out, scale, None) for out, scale in scaled])]
     parts = (*samples.inputs, *samples.targets)
@@ -41,8 +42,11 @@ def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, 
             run = runner.learn(rows[: end - start], ahead=ahead)
             model = runner.model
             if len(run.losses) < end - start:
-                raise online.divergence(model)
-            pieces.append(_answers(model, [out[: len(ahead)] for out in run.outputs]))
+                raise online.divergence(model, samples.inputs)
+            predicted = [out[: len(ahead)] for out in run.outputs]
+            if any(np.isnan(out).any() for out in predicted):
+                predictor.sound_outputs(model.state, samples.inputs)  # it raises, naming the row
+            pieces.append(_answers(model, predicted))
             start = end
     answers = map(np.concatenate, zip(*pieces, strict=True))
     return {"model": model, **_scores(model, samples, list(answers), delay)}
@@ -105,17 +109,19 @@ def _scores(
     """With named outputs, each entry is a dict by name."""
     predictions, naive = [], []
     scores: dict[str, Any] = {}
-    names = model.network.output_names
-    for name, port, y, answer in zip(names, model.outputs, samples.targets, answers, strict=True):
+    names, reals = model.network.output_names, model.network.real_outputs(samples.inputs)
+    parts = zip(names, model.outputs, samples.targets, answers, reals, strict=True)
+    for name, port, y, answer, steps in parts:
         y, shape = y.reshape(len(y), -1), answer.shape
         answer = answer.reshape(y.shape)
+        real = None if steps is None else steps.repeat(y.size // steps.size, axis=1)
         if port.classes is None:
-            metric, score = "mae", abs(answer - y).mean()
-            naive.append(baselines.mean_absolute_error(y, delay))
+            metric, score = "mae", baselines.mean(abs(answer - y), real)
+            naive.append(baselines.mean_absolute_error(y, delay, real))
         else:
             truth = y.round().astype(np.intp)
-            metric, score = "accuracy", (answer == truth).mean()
-            naive.append(baselines.accuracy(truth, delay))
+            metric, score = "accuracy", baselines.mean(answer == truth, real)
+            naive.append(baselines.accuracy(truth, delay, real))
             answer = _labels(port.classes, answer)
         scores[metric] = {**scores.get(metric, {}), name: score} if name else score
         predictions.append(answer[:, 0] if y.shape[1] == 1 else answer.reshape(shape))

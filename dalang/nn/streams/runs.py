@@ -101,7 +101,8 @@ class Runner:
                 packed = call(np.int32(made))[0]
             self._packed = packed.block_until_ready()  # or a prediction would wait for it
             replay = replay and replay.after(narrowed[:made])
-            self.model = self._stepper.model(packed, self.model.steps + made, replay)
+            steps = self.model.steps + made
+            self.model = self._stepper.model(packed, steps, replay, self.model.outputs)
         return Run(np.asarray(losses)[:made], [np.asarray(out)[:made] for out in outputs])
 
 
@@ -140,7 +141,7 @@ def _program(
         def advance(carried: Any) -> Any:
             before, index, _, losses, outputs = carried
             row = at(rows, index)
-            after, loss = learn(apart, before, row)
+            after, loss = learn(before, row)
             sound = after[0] > 0
             if guarded:
                 most = jnp.maximum(GROWTH * abs(loss), ceiling)

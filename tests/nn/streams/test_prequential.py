@@ -147,3 +147,16 @@ def test_a_small_network_runs_its_whole_loop_in_one_piece(replay):
     runner = Runner(net, Samples((np.ones((1, 3)),), (np.ones((1, 1)),)), guarded=True)
     given = (runner._packed, runner._batches, runner._ahead, np.float32(1), np.int32(1))
     assert 'xla_cpu_small_call="true"' in runner._program.lower(*given).compile().as_text()
+
+
+@pytest.mark.parametrize("filler", [0, 1000])
+def test_padding_counts_in_neither_score_nor_baseline(filler):
+    engine, real = dalang.Engine(), np.arange(3) < np.array([[3], [1], [3], [2]])
+    Y = np.where(real, np.array([[1.0], [1], [4], [4]]), filler)
+    engine["X"], engine["R"], engine["Y"] = np.ones((4, 3, 1)), real, Y
+    result = engine.run("""
+        out = (input_node("x"), input_node("real")) |> connect(gru_layer(1, 1, sequences = true))
+        graph(out, seed = 1).prequential({x = X, real = R}, Y, delay = 0)
+    """)
+    assert result["mae"] == pytest.approx(abs(result["predictions"][..., 0] - Y)[real].mean())
+    assert result["baseline"] == pytest.approx(9 / 6)  # only the third row differs from the last

@@ -1,0 +1,100 @@
+"""A model file that training writes again and again, and that never loses what it holds."""
+
+import contextlib
+import tempfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from dalang.base import exits
+from dalang.base.cache import cache_folder
+from dalang.base.cluster import CLUSTER
+from dalang.base.errors import DalangError
+from dalang.base.wording import counted
+from dalang.nn.files import container, save_model
+from dalang.nn.files.description import IsBuiltin, describe
+from dalang.nn.model import Model
+
+_LOCK_FILES = 64  # paths share them, so that they do not pile up
+_LONGEST_TURN = 10  # seconds; a program that is suspended must not hold up the others
+
+
+class Checkpoint:
+    """Raises at once unless what `model` becomes can be saved at `path`, with nothing lost."""
+
+    def __init__(
+        self, model: Model, path: Path, is_builtin: IsBuiltin = lambda function: False
+    ) -> None:
+        self.path, self._is_builtin = path, is_builtin
+        self._own: tuple[int, ...] | None = None  # the stamp of the file that it last wrote
+        self.unsaved: Model | None = None
+        describe(model, is_builtin)
+        try:
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        except OSError as error:
+            missing = isinstance(error, FileNotFoundError | NotADirectoryError)
+            cause = (
+                f"there is no folder {path.parent}" if missing else "its folder takes no new file"
+            )
+            raise DalangError(f"cannot write the checkpoint {path}: {cause}") from error
+        self._require_no_better(model)
+
+    def save(self, model: Model) -> None:
+        """It may replace its own file with an earlier model, as early stopping does."""
+        if not CLUSTER.leads:
+            return
+        with _turn_at(self.path):
+            if self._stamp() != self._own:  # another program has written here
+                self._require_no_better(model)
+            save_model(model, self.path, self._is_builtin)
+            self._own, self.unsaved = self._stamp(), None
+
+    def save_at_exit(self, model: Model) -> None:
+        """A last try for a model that could not be saved. If that fails, so does the command."""
+        self.unsaved = model
+        exits.at_exit(self._save_unsaved)
+
+    def _save_unsaved(self) -> None:
+        if self.unsaved:
+            self.save(self.unsaved)
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        with contextlib.suppress(OSError):
+            status = self.path.stat()
+            return status.st_ino, status.st_mtime_ns, status.st_size
+        return None
+
+    def _require_no_better(self, model: Model) -> None:
+        path = self.path
+        if not path.exists() or (path.is_file() and not path.stat().st_size):
+            return
+        try:
+            description = container.read(path)[0]
+            with container.interpreting(path):
+                steps = int(description["steps"])
+        except DalangError as error:
+            raise DalangError(
+                f"{error.message}, so a checkpoint will not replace it",
+                "choose another path, or move the file away",
+            ) from None
+        if steps > model.steps:
+            written = f'"{path.as_posix()}"'
+            raise DalangError(
+                f"the checkpoint {path} holds a model trained for {counted(steps, 'step')}, "
+                f"and would be replaced by one trained for {model.steps}",
+                f"to resume, write `if file_exists({written}); net = load_model({written}); end` "
+                "and go on training net; to start again, delete the file or choose another path",
+            )
+
+
+@contextlib.contextmanager
+def _turn_at(path: Path) -> Iterator[None]:
+    """Keep this user's other programs from writing the checkpoint meanwhile, if the cache can."""
+    import filelock
+
+    with contextlib.ExitStack() as held:
+        if folder := cache_folder("locks"):
+            name = str(zlib.crc32(bytes(path.resolve())) % _LOCK_FILES)
+            with contextlib.suppress(OSError):
+                held.enter_context(filelock.FileLock(folder / name, _LONGEST_TURN))
+        yield

@@ -1,0 +1,157 @@
+"""What a description must say to be a model's, which a sound checksum does not show."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from dalang.base.errors import DalangError
+from dalang.nn.faults import LARGEST
+from dalang.nn.files.container import Description, Malformed
+from dalang.nn.layers import Pca, Shape
+from dalang.nn.losses import CLASSIFYING
+from dalang.nn.model import Model
+from dalang.nn.replay import MOST_DRAWS
+
+Remake: TypeAlias = Callable[[Any], Any]
+"""Gives a layer or an optimizer as its builtin would make it, or raises."""
+Test: TypeAlias = Callable[[Any], Any]
+
+_MOST_COUNTED = 2**53
+_MOST_AXES = 32
+
+
+def _among(*values: Any) -> Test:
+    return lambda x: any(type(x) is type(value) and x == value for value in values)
+
+
+def _whole(least: int, most: int = _MOST_COUNTED) -> Test:
+    return lambda x: type(x) is int and least <= x <= most
+
+
+def _optional(test: Test) -> Test:
+    return lambda x: x is None or test(x)
+
+
+def _list(test: Test, least: int = 0, most: float = math.inf) -> Test:
+    return lambda x: type(x) is list and least <= len(x) <= most and all(map(test, x))
+
+
+def _record(**tests: Test) -> Test:
+    return lambda x: type(x) is dict and all(test(x.get(name)) for name, test in tests.items())
+
+
+def _text(x: Any) -> bool:
+    return type(x) is str
+
+
+def _number(x: Any) -> bool:
+    return type(x) in (int, float) and math.isfinite(x)
+
+
+def _amount(x: Any) -> bool:
+    return _number(x) and x >= 0
+
+
+def _label(x: Any) -> bool:
+    return type(x) in (str, bool) or (_number(x) and abs(x) < LARGEST)
+
+
+_FLAG = _among(True, False)
+_CATEGORICAL = _record(name=_text, categories=_list(_optional(_text), 1))
+_NUMERIC = _record(name=_text, fill=_number, marks_gaps=_FLAG, categories=_among(None))
+_PARTS = {
+    "kind": _text,
+    "steps": _whole(0),
+    "scaling": _among("off", "running", "fixed", "centred"),
+    "l1": _amount,
+    "l2": _amount,
+    "clip_norm": _optional(_amount),
+    "encoding": _optional(
+        _record(target=_text, features=_list(lambda x: _CATEGORICAL(x) or _NUMERIC(x), 1))
+    ),
+    "inputs": _list(_record(name=_text, shape=_list(_optional(_whole(1)), 0, _MOST_AXES)), 1),
+    "nodes": _list(_record(layer=_record(kind=_text), sources=_list(_whole(0), 1)), 1),
+    "outputs": _list(
+        _record(
+            name=_text,
+            source=_whole(0),
+            loss=lambda x: type(x) in (str, dict),
+            classes=_optional(_list(_optional(_label), 2)),
+            independent=_FLAG,
+        ),
+        1,
+    ),
+    "optimizer": _optional(_record(kind=_text, lr=_record(kind=_text))),
+    "replay": _optional(
+        _record(
+            draws=_whole(1, MOST_DRAWS),
+            memory=_whole(1),
+            seen=_whole(0),
+            shapes=_list(_list(_whole(0), 0, _MOST_AXES)),
+        )
+    ),
+    "code": _optional(_whole(1)),
+    "rebuilds": _optional(_FLAG),
+}
+PARTS = tuple(_PARTS)
+
+
+def check_types(description: Description) -> None:
+    for name, test in _PARTS.items():
+        _require(test(description.get(name)), f"its `{name}` cannot be a model's")
+
+
+def checked(model: Model, remake: Remake) -> Model:
+    """The outline of a model, if its layers and its optimizer could have come from a script."""
+    network, first = model.network, len(model.inputs)
+    nodes = []
+    for place, node in enumerate(network.nodes, first):
+        least, most = node.layer.takes_nodes
+        wired = max(node.sources) < place and least <= len(node.sources) <= (most or math.inf)
+        _require(wired, f"layer {place - first + 1} has inputs that it cannot take")
+        nodes.append(node._replace(layer=_remade(node.layer, remake)))
+    _require(max(network.outputs) < first + len(nodes), "an output has no layer")
+    for names in (network.input_names, network.output_names):
+        distinct = len(set(names)) == len(names) and (all(names) or len(names) == 1)
+        _require(distinct, "its inputs or outputs lack names of their own")
+    if network.code or network.rebuilds or model.encoding or model.scaling == "centred":
+        single = first == len(model.outputs) == 1 and (network.code or 0) <= len(nodes)
+        _require(single, f"it is not built as {model.kind} models are")
+    return dataclasses.replace(
+        model,
+        network=dataclasses.replace(network, nodes=tuple(nodes)),
+        optimizer=model.optimizer and _remade(model.optimizer, remake),
+    )
+
+
+def _remade(spec: Any, remake: Remake) -> Any:
+    if isinstance(spec, Pca) and spec.input_shape is None:  # it waits for its first sample
+        sized = dataclasses.replace(spec, input_shape=(spec.components,))
+        return dataclasses.replace(_remade(sized, remake), input_shape=None)
+    try:
+        return remake(spec)
+    except DalangError as error:
+        raise Malformed(error.message) from None
+
+
+def check_outputs(model: Model, shapes: tuple[Shape, ...] | None) -> None:
+    """Raise unless each output's labels and scaling fit its loss, and its shape if known."""
+    for index, output in enumerate(model.outputs):
+        width = shapes[index][-1] if shapes and shapes[index] else None
+        if output.classes is None:
+            fits = output.loss not in CLASSIFYING and not output.independent
+            fits &= output.origin is None or not width or len(output.origin) in (1, width)
+        else:
+            known = [label for label in output.classes if label is not None]
+            count = 2 if output.independent else max(width or len(output.classes), 2)
+            fits = len(output.classes) == count and len(set(known)) == len(known)
+            fits &= len({isinstance(label, str) for label in known}) < 2
+            fits &= callable(output.loss) or output.loss in CLASSIFYING
+            fits &= output.origin is None and model.state.target_scales[index] is None
+        _require(fits, "the labels or the scaling of an output do not fit it")
+
+
+def _require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise Malformed(fault)
