@@ -8,6 +8,7 @@ Each file in layer_cases/ defines `CASES`, a dict of cases by name. A case is a 
     reference    `(params, *inputs) -> output` in PyTorch, on 64-bit tensors; `params` is nested
                  as the layer's own
     in_training  the same for a training batch, if that differs and is not random
+    counted      samples x steps, true at the steps that count in the loss, if some do not
 
 Random inputs first go through a dense layer, whose gradient shows that by the layer's input.
 """
@@ -47,8 +48,9 @@ CASES = {
 class Trial:
     """A model around a case's layer, with data, and weights that are all unlike their first."""
 
-    def __init__(self, layer, inputs, reference, in_training=None):
+    def __init__(self, layer, inputs, reference, in_training=None, counted=None):
         self.layer, self.reference, self.in_training = layer, reference, in_training or reference
+        self.counted = slice(None) if counted is None else torch.tensor(counted)
         random = np.random.default_rng(0)
         self.X, nodes, self.sources = {}, [], []
         for index, given in enumerate(inputs):
@@ -78,7 +80,7 @@ class Trial:
             values.append(values[source] @ dense["w"] + dense["b"])
         out = reference(params[-1], *(values[source] for source in self.sources))
         assert out.shape == self.Y.shape
-        ((out - torch.tensor(self.Y)) ** 2).mean().backward()
+        ((out - torch.tensor(self.Y)) ** 2)[self.counted].mean().backward()
         return out.detach().numpy(), join(np, [w.grad.numpy() for w in leaves(params)])
 
 

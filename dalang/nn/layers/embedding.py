@@ -22,6 +22,7 @@ class Embedding(Layer):
     """Replaces each index with its row of a table."""
 
     kind = "embedding"
+    keeps_steps = True
 
     vocabulary: int
     dim: int

@@ -4,12 +4,19 @@ import math
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch.func import functional_call
 
 from dalang.nn import layers
 
 TOKENS = np.array([[0, 4, 4], [1, 2, 3], [3, 3, 0], [2, 0, 1]])
 MASK = np.array([[1, 1, 1, 1, 1], [1, 1, 1, 0, 0], [0, 0, 1, 0, 1], [0, 0, 0, 0, 0]])
+
+
+def each_step(layer, width, reference, *mask):
+    """A layer that gives a value for each step. Only the real ones count in the loss."""
+    case = {"layer": layer, "inputs": [(5, width), *mask], "reference": reference}
+    return {**case, "counted": mask[0] == 1} if mask else case
 
 
 def recurrent(layer):
@@ -33,6 +40,36 @@ def recurrent(layer):
         return steps if layer.sequences else torch.cat(list(last), dim=-1)
 
     return {"layer": layer, "inputs": [(5, layer.in_dim)], "reference": reference}
+
+
+def masked_recurrent(layer):
+    """PyTorch reads each row's real steps alone. A padded step repeats the state before it."""
+    unmasked = recurrent(layer)["reference"]
+
+    def one_row(params, row, real):
+        states = [row.new_zeros(1, layer.hidden)]
+        states += [unmasked(params, row[None, real])[0]] if real.any() else []
+        return torch.cat(states)[real.cumsum(0)]
+
+    def reference(params, x, mask):
+        return torch.stack([one_row(params, *pair) for pair in zip(x, mask == 1, strict=True)])
+
+    return each_step(layer, layer.in_dim, reference, MASK)
+
+
+def masked_convolution(params, x, mask):
+    zeroed = (x * mask[..., None]).mT
+    return F.conv1d(zeroed, params["w"].permute(2, 1, 0), params["b"], padding=1).mT
+
+
+def masked_batch_norm(params, x, mask, training=False):
+    mean, var = torch.zeros_like(params["bias"]), torch.ones_like(params["gain"])
+    given = (mean, var, params["gain"], params["bias"])
+    out = F.batch_norm(x.flatten(0, 1), *given).reshape(x.shape)
+    if not training:
+        return out
+    real = F.batch_norm(x[mask == 1], None, None, *given[2:], training=True)
+    return out.index_put((mask == 1,), real)
 
 
 def attention_weights(params):
@@ -67,7 +104,7 @@ def self_attention(layer, *mask):
     def reference(params, x, *mask):
         return attend(params, layer.heads, layer.causal, x, x, *mask)
 
-    return {"layer": layer, "inputs": [(5, layer.dim), *mask], "reference": reference}
+    return each_step(layer, layer.dim, reference, *mask)
 
 
 def transformer(layer, *mask):
@@ -85,7 +122,7 @@ def transformer(layer, *mask):
         given = (x, later(x, layer.causal), None if mask is None else mask == 0)
         return functional_call(module, weights, given, strict=True)
 
-    return {"layer": layer, "inputs": [(5, layer.dim), *mask], "reference": reference}
+    return each_step(layer, layer.dim, reference, *mask)
 
 
 def waves(steps, dim):
@@ -111,10 +148,16 @@ CASES = {
     "lstm": recurrent(layers.Lstm(2, 3)),
     "lstm-both-ways": recurrent(layers.Lstm(2, 3, sequences=True, bidirectional=True)),
     "gru-both-ways": recurrent(layers.Gru(2, 3, bidirectional=True)),
+    "masked-gru": masked_recurrent(layers.Gru(2, 3, sequences=True)),
+    "masked-conv1d": each_step(layers.Conv1d(2, 3, 3), 2, masked_convolution, MASK),
+    "masked-batch-norm": {
+        **each_step(layers.BatchNorm(2), 2, masked_batch_norm, MASK),
+        "in_training": lambda *given: masked_batch_norm(*given, training=True),
+    },
     "embedding": {
         "layer": layers.Embedding(6, 2),
         "inputs": [TOKENS],
-        "reference": lambda params, x: torch.nn.functional.embedding(x.long(), params["w"]),
+        "reference": lambda params, x: F.embedding(x.long(), params["w"]),
     },
     "learned-positions": {
         "layer": layers.Positional(7, 3),
