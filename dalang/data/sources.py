@@ -92,8 +92,11 @@ def encoding_of(data: bytes, name: str, given: str | None, *, cut: bool = False)
         raise DalangError(error.message, _ENCODING_HINT) from None
 
 
-def text_lines(file: IO[bytes], name: str, encoding: str) -> Generator[str]:
-    """Lines as they arrive. A byte that does not fit the encoding becomes a lone surrogate."""
+def text_lines(file: IO[bytes], name: str, encoding: str, *, ahead: int = 0) -> Generator[str]:
+    """Lines as they arrive. A byte that does not fit the encoding becomes a lone surrogate.
+
+    A file that fits in memory is read faster in blocks of `ahead` characters.
+    """
     text = io.TextIOWrapper(cast(io.BytesIO, file), encoding, errors="surrogateescape")
     try:
         line = text.readline(LONGEST_LINE + 1).removeprefix("\ufeff")
@@ -101,7 +104,11 @@ def text_lines(file: IO[bytes], name: str, encoding: str) -> Generator[str]:
             if len(line) >= LONGEST_LINE:  # a feed with no line ends would fill the memory
                 raise DalangError(f"{name} has a line of {LONGEST_LINE:,} characters or more")
             yield line
-            line = text.readline(LONGEST_LINE)
+            if ahead:
+                *lines, line = text.readlines(ahead) or [""]
+                yield from lines
+            else:
+                line = text.readline(LONGEST_LINE)
     except UnicodeError:
         raise wrong_encoding(name, encoding) from None
     finally:

@@ -136,20 +136,23 @@ def read_rows(
         read_csv, take, collect
     """
     options = CsvOptions(separator, decimal, header, skip, encoding, _names(text))
-    rows = csv_rows.read_rows(path, options, _report_skipped if bad_rows == "skip" else None)
-    return Stream(_after_flushing(rows), f"rows of {sources.source_name(path)}")
+    report = _report_skipped if bad_rows == "skip" else None
+    rows = csv_rows.read_rows(path, options, report, Record)
+    if csv_rows.is_live(path):
+        rows = _after_flushing(rows)
+    return Stream(rows, f"rows of {sources.source_name(path)}")
 
 
 def _report_skipped(error: DalangError) -> None:
     print(f"skipped: {error.message}", file=sys.stderr, flush=True)
 
 
-def _after_flushing(rows: Iterator[csv_rows.Row]) -> Iterator[Record]:
+def _after_flushing(rows: Iterator[csv_rows.Row]) -> Iterator[csv_rows.Row]:
     """Send on what the script printed before each wait, so that it works in a live pipe."""
     running = context()
     running.stdout.flush()
     for row in rows:
-        yield Record(row)
+        yield row
         running.stdout.flush()
 
 

@@ -57,12 +57,8 @@ class ColumnReader:
             return _truths_or_text(cells)
         joined = "".join(cells)
         marks = self.options.decimal or (".," if "." in joined or "," in joined else ".")
-        readings = {
-            mark: numbers
-            for mark in marks
-            if currencies(joined) < 2 and (numbers := _numbers(cells, joined, mark)) is not None
-        }
-        if not readings:
+        readings = {m: read for m in marks if (read := _numbers(cells, joined, m)) is not None}
+        if not readings or currencies(joined) > 1:
             return _truths_or_text(cells)
         first, *others = readings.values()
         if others:
@@ -111,6 +107,8 @@ def _numbers(cells: Sequence[str], joined: str, decimal: str) -> Column | None:
                     return None
                 known[cell] = number
         numbers = np.fromiter(map(known.__getitem__, cells), float, len(cells))
+    if np.abs(numbers).max(initial=0) < LARGEST_EXACT:  # no gaps either
+        return numbers
     if np.isnan(numbers).all() and any(cell.strip() not in GAPS for cell in cells):
         return None
     large = np.flatnonzero(np.abs(numbers) >= LARGEST_EXACT).tolist()

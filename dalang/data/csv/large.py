@@ -19,8 +19,7 @@ from dalang.data.table import Column, Table, is_text
 
 _GAP_WORDS = GAPS - {""}
 _PLAIN = re.compile(r"[-+.\deE]*", re.ASCII)
-# Polars and Python's reader differ on carriage returns, and on quotes after a space.
-_IRREGULAR = r'\r|^\s+"'
+_SPACED_QUOTE = re.compile(r'\s+"')
 
 
 def read_large(
@@ -51,15 +50,11 @@ def _read_regular(
     file: IO[bytes], lines: list[str], sample: list[Record], layout: Layout, options: CsvOptions
 ) -> Table | None:
     reader = ColumnReader(layout, options)
-    numeric = _plain_columns(sample, reader)
-    if any(f" {layout.separator}" in line or line.endswith(" \n") for line in lines):
+    columns = list(zip(*(row.cells for row in sample), strict=True))
+    numeric = _plain_columns(columns, reader)
+    if f" {layout.separator}" in (start := "".join(lines)) or " \n" in start:
         numeric = set()  # Polars does not read a number with a space after it
-    has_gaps = any(
-        row.cells[i] in _GAP_WORDS
-        for row in sample
-        if not _GAP_WORDS.isdisjoint(row.cells)
-        for i in numeric
-    )
+    has_gaps = any(not _GAP_WORDS.isdisjoint(columns[index]) for index in numeric)
     try:
         file.seek(0)
         quoted = any(b'"' in block for block in iter(lambda: file.read(1 << 18), b""))
@@ -90,10 +85,9 @@ def _is_well_quoted(file: IO[bytes], layout: Layout) -> bool:
     return not len(quotes) % 2 and bool(np.isin(outside, borders).all())
 
 
-def _plain_columns(sample: list[Record], reader: ColumnReader) -> set[int]:
+def _plain_columns(columns: list[tuple[str, ...]], reader: ColumnReader) -> set[int]:
     """The columns that Polars may read as numbers, to judge by the first rows."""
     plain = set()
-    columns = zip(*(row.cells for row in sample), strict=True)
     for index, (name, cells) in enumerate(zip(reader.layout.names, columns, strict=True)):
         filled = "".join(itertools.filterfalse(GAPS.__contains__, cells))
         if filled.isdecimal() and max(map(len, cells)) < 16 and name not in reader.options.text:
@@ -148,9 +142,10 @@ def _without_empty_rows(
     if any(frame.to_series(index).count() for index in range(width, frame.width)):
         return None
     last = frame.to_series(width - 1)
-    doubtful = last.is_null()
-    if last.dtype == pl.String:
-        doubtful = (last.str.strip_chars() == "").fill_null(True)
+    may_be_blank = isinstance(least := last.min(), str) and least < "!"
+    if not last.has_nulls() and not may_be_blank:
+        return frame
+    doubtful = (last.str.strip_chars() == "").fill_null(True) if may_be_blank else last.is_null()
     if not doubtful.any():
         return frame
     lines = _read(file, layout, separator="\x1f", quote_char=None, schema={"line": pl.String})[
@@ -184,19 +179,27 @@ def _with_decimal_commas(texts: dict[str, pl.Series], reader: ColumnReader) -> d
     return columns
 
 
+def _is_irregular(cells: list[str]) -> bool:
+    """Polars and Python's reader differ on carriage returns, and on quotes after a space."""
+    joined = "".join(cells)
+    return "\r" in joined or ('"' in joined and any(map(_SPACED_QUOTE.match, cells)))
+
+
 def _to_table(frame: pl.DataFrame, numeric: set[int], reader: ColumnReader) -> Table | None:
     names = reader.layout.names
     series = dict(zip(names, frame.get_columns(), strict=False))
-    texts = {name: series[name].fill_null("") for i, name in enumerate(names) if i not in numeric}
+    others = ((name, series[name]) for index, name in enumerate(names) if index not in numeric)
+    texts = {name: cells.fill_null("") if cells.has_nulls() else cells for name, cells in others}
     commas = _with_decimal_commas(texts, reader)
     texts = {name: column for name, column in texts.items() if name not in commas}
     distinct = {name: column.unique() for name, column in texts.items()}
-    if any(cells.str.contains(_IRREGULAR).any() for cells in distinct.values()):
+    listed = {name: cells.to_list() for name, cells in distinct.items()}
+    if any(map(_is_irregular, listed.values())):
         return None
     if says_total(str(cell).strip() for cell in frame.row(-1) if cell is not None):
         return None
     # Python reads each different cell once, and Polars says where it stands.
-    meanings = reader.read_all((name, cells.to_list()) for name, cells in distinct.items())
+    meanings = reader.read_all(listed.items())
     columns = {
         name: meanings[name][column.cast(pl.Enum(distinct[name])).to_physical().to_numpy()]
         for name, column in texts.items()

@@ -1,6 +1,8 @@
 """Working out from a file's first lines how its table is laid out, and which rows are data."""
 
+import itertools
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -55,13 +57,13 @@ class Layout:
         # Files that were joined end to end repeat the header, with its byte-order mark.
         marked = header and ["\ufeff" + header[0], *header[1:]]
         for record in records(lines, self.separator, self.top.data_line, multiline=multiline):
-            cells = record.cells
-            if record.fault:
+            _, cells, comment_like, fault, quoted = record
+            if fault:
                 yield record
-            elif not any(cells) and not (width == 1 and record.quoted):
+            elif not any(cells) and not (width == 1 and quoted):
                 below_gap = True
             elif cells in (header, marked) or (
-                (record.comment_like or below_gap) and self._is_note(record)
+                (comment_like or below_gap) and self._is_note(record)
             ):
                 continue
             elif not (joined := "".join(cells)).isascii() and _UNDECODED.search(joined):
@@ -109,15 +111,16 @@ UNDECODED = "holds bytes that do not fit the encoding of the lines above it"
 
 def take_head(lines: Iterator[str], skip: int) -> list[str]:
     """Enough of the first lines to tell the layout by."""
-    head: list[str] = []
-    count = size = quotes = 0.0
+    head = list(itertools.islice(lines, min(skip, sys.maxsize)))
+    count, size, in_quotes = 0.0, 0, False
     for line in lines:
         head.append(line)
-        if len(head) > skip and not line.isspace():
-            count += 0.05 if starts_like_comment(line) else 1
+        if not line.isspace():
+            count += 0.05 if "#" in line and starts_like_comment(line) else 1.0
             size += len(line)
-            quotes += line.count('"')
-        if quotes % 2 and size < 8 * _HEAD_CHARACTERS:
+            if '"' in line and line.count('"') % 2:
+                in_quotes = not in_quotes
+        if in_quotes and size < 8 * _HEAD_CHARACTERS:
             continue  # stopping inside a quoted cell would make its lines look like rows
         if count >= _HEAD_LINES or (count >= _FEWEST_HEAD_LINES and size > _HEAD_CHARACTERS):
             break
@@ -136,7 +139,8 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
         sample = list(records(lines, separator, skip + 1))
     else:
         separator, sample = choose_separator(lines, skip + 1, source)
-    length = usual_length(table_rows(sample))
+    table = table_rows(sample)
+    length = usual_length(table)
     if not length:
         if faulty := next((record for record in sample if record.fault), None):
             raise DalangError(f"line {faulty.line} of {source} {faulty.fault}")
@@ -144,9 +148,8 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
     top = find_top(sample, length, len(head) + 1, source, options.header, options.skip is not None)
     if options.separator is None and options.skip is None and separator == ",":
         check_not_one_column(sample, top, head, source)
-    body = [
-        r.cells for r in sample if r.line >= top.data_line and any(r.cells) and not r.comment_like
-    ]
+    above = itertools.takewhile(lambda record: record.line < top.data_line, sample)
+    body = table[len(table_rows(list(above))) :]
     first = top.header or (body[0] if body else [])
     # Separators at the ends of rows make columns that have neither a name nor a value.
     padded = _extent(first) <= length and (len(first) <= length or not first[-1])

@@ -52,7 +52,7 @@ def records(
         if '"' not in line:
             bare = line.removesuffix("\n")
             cells = bare.split(at)
-            if " " in bare or not bare.isprintable():
+            if bare.split(None, 1) != [bare]:  # it holds a space of some kind
                 cells = [*map(str.strip, cells)]
             yield _record((number, cells, comment_like, None, False))
             number += 1

@@ -1,6 +1,5 @@
 """Reading a CSV file one row at a time, in constant memory, as the rows arrive."""
 
-import contextlib
 import functools
 import itertools
 import math
@@ -23,22 +22,26 @@ from dalang.data.table import Cell, is_text
 Row = dict[str, Cell]
 Report = Callable[[DalangError], None]
 _Convert = Callable[[str], Cell]
-_ROWS_A_SUM = 64  # adding a column at a time is quicker than a row at a time
+_ROWS_A_SUM = 128  # adding a column at a time is quicker than a row at a time
 _PLAIN_NUMBER = re.compile(r"-?\d+\.?\d*", re.ASCII)  # quicker to tell than by `is_number`
 
 
-def read_rows(path: Path, options: CsvOptions, report: Report | None = None) -> Iterator[Row]:
+def is_live(path: Path) -> bool:
+    """Whether the next line may be long in coming, as from a pipe or a device."""
+    return path == STANDARD_STREAM or (path.exists() and not path.is_file() and not path.is_dir())
+
+
+def read_rows(
+    path: Path, options: CsvOptions, report: Report | None = None, kind: type[Row] = dict
+) -> Iterator[Row]:
     """The rows of a file. A bad one is an error, or else goes to `report` and is left out."""
-    rows = _rows(path, options, report)
-    if path != STANDARD_STREAM and (path.is_file() or path.is_dir() or not path.exists()):
-        # Open it now, so that a wrong path or option is reported where it was given.
-        return itertools.chain(list(itertools.islice(rows, 1)), rows)
-    return rows
+    rows = _rows(path, options, report, kind)
+    # A file is opened now, so that a wrong path or option is reported where it was given.
+    return rows if is_live(path) else itertools.chain(list(itertools.islice(rows, 1)), rows)
 
 
-def _rows(path: Path, options: CsvOptions, report: Report | None) -> Iterator[Row]:
-    name = sources.source_name(path)
-    live = path == STANDARD_STREAM or not path.is_file()
+def _rows(path: Path, options: CsvOptions, report: Report | None, kind: type[Row]) -> Iterator[Row]:
+    name, live = sources.source_name(path), is_live(path)
     with sources.reading(path) as file:
         encoding = sources.encoding_of(file.peek(), name, options.encoding, cut=True)
         lines = sources.text_lines(file, name, encoding)
@@ -50,15 +53,7 @@ def _rows(path: Path, options: CsvOptions, report: Report | None) -> Iterator[Ro
         reader = _RowReader(layout, options, [row for row in layout.rows(head) if not row.fault])
         # One stray quote in a noisy stream must not hold back the rows behind it.
         records = layout.rows(itertools.chain(head, lines), multiline=not (live and report))
-        for record in _without_total(records, reader):
-            try:
-                row = reader.read(record)
-            except _BadRow as bad:
-                if report is None:
-                    raise bad.error from None
-                report(bad.error)
-            else:
-                yield row
+        yield from reader.read(records, report, kind)
 
 
 def _live_head(lines: Iterator[str], name: str, options: CsvOptions) -> list[str]:
@@ -79,16 +74,6 @@ def _may_be_heading(cells: list[str], layout: Layout) -> bool:
     """Whether a row with no number could be the units, or the names below a padded title."""
     gaps = "" in (layout.top.header or ()) or not all(map(is_word, cells))
     return not any(map(is_number, cells)) and (gaps or any(map(UNIT.fullmatch, cells)))
-
-
-def _without_total(records: Iterator[Record], reader: "_RowReader") -> Iterator[Record]:
-    for record in records:
-        if not record.fault and says_total(record.cells) and reader.is_total(record.cells):
-            following = next(records, None)
-            if following is not None:
-                yield from (record, following)
-        else:
-            yield record
 
 
 class _BadRow(Exception):
@@ -112,15 +97,26 @@ class _RowReader:
         for index, cells in enumerate(zip(*rows, strict=True)):
             self._decide(index, list(cells))
 
-    def read(self, record: Record) -> Row:
-        if record.fault:
-            raise _BadRow(self.layout.bad_row(record))
-        values = self._quick_values(record.cells) or self._values(record)
-        self.count += 1
-        self._unsummed.append(values)
-        if len(self._unsummed) == _ROWS_A_SUM:
-            self._add_up()
-        return dict(zip(self.layout.names, values))  # noqa: B905 (a keyword makes it slower)
+    def read(
+        self, records: Iterator[Record], report: Report | None, kind: type[Row]
+    ) -> Iterator[Row]:
+        names, unsummed, following = self.layout.names, self._unsummed, None
+        while record := following or next(records, None):
+            following, cells, sound = None, record.cells, not record.fault
+            is_total = sound and says_total(cells) and self._adds_up(cells)
+            if is_total and not (following := next(records, None)):
+                return
+            try:
+                values = (sound and self._quick_values(cells)) or self._values(record)
+            except _BadRow as bad:
+                if report is None:
+                    raise bad.error from None
+                report(bad.error)
+                continue
+            unsummed.append(values)
+            if len(unsummed) == _ROWS_A_SUM:
+                self._add_up()
+            yield kind(zip(names, values))  # noqa: B905 (a keyword makes it slower)
 
     def _quick_values(self, cells: list[str]) -> list[Any] | None:
         if "_" in "".join(cells) and "_" in "".join(itertools.compress(cells, self._pointed)):
@@ -133,6 +129,8 @@ class _RowReader:
         return values if math.hypot(*numbers) < LARGEST_EXACT else None
 
     def _values(self, record: Record) -> list[Cell]:
+        if record.fault:
+            raise _BadRow(self.layout.bad_row(record))
         values = []
         for convert, cell in zip(self.converters, record.cells, strict=True):
             try:
@@ -149,11 +147,12 @@ class _RowReader:
 
     def _add_up(self) -> None:
         for index, cells in enumerate(zip(*self._unsummed, strict=True)):
-            if index in self.sums:
+            if index in self.sums and self.converters[index] is not _truth:
                 self.sums[index] += _sum_of_numbers(cells)
+        self.count += len(self._unsummed)
         self._unsummed.clear()
 
-    def is_total(self, cells: list[str]) -> bool:
+    def _adds_up(self, cells: list[str]) -> bool:
         self._add_up()
         return self.count > 1 and adds_up(cells, self.sums)
 
@@ -176,16 +175,20 @@ class _RowReader:
         numbers = len(cells) - len(others) + sum(map(is_number, others))
         if not words and not numbers and all(cell in GAPS or len(cells) == 1 for cell in cells):
             return False
-        if words <= max(1, numbers // 10) < numbers:  # a few words among numbers are bad rows
+        if 0 < words <= max(1, numbers // 10) < numbers:  # a few words among numbers are bad rows
             cells = [cell for cell in cells if not is_word(cell)]
+            others = [cell for cell in others if not is_word(cell)]
         column = self.columns.read(name, cells)
         if not isinstance(column, tuple) and is_text(column):
             self.converters[index] = functools.lru_cache(256)(to_text)
-        elif any(cell.lower() in TRUTHS for cell in cells):
+        elif any(cell.lower() in TRUTHS for cell in others):
             self.converters[index] = _truth
         else:
-            marks = self.columns.options.decimal or ".,"
-            fitting = [m for m in marks if all(to_number(cell, m) is not None for cell in cells)]
+            fitting = [
+                mark
+                for mark in self.columns.options.decimal or ".,"
+                if all(to_number(c, mark) is not None for c in (others if mark == "." else cells))
+            ]
             self.converters[index] = self._number(name, fitting)
             self._pointed[index] = fitting == ["."]
         self._quick[index] = float if self._pointed[index] else self.converters[index]
@@ -218,10 +221,11 @@ class _RowReader:
 
 
 def _sum_of_numbers(cells: tuple[Any, ...]) -> float:
-    with contextlib.suppress(TypeError):  # there is text among them
-        if type(cells[0]) is float and not math.isnan(total := sum(cells)):
-            return float(total)
-    return sum(x for x in cells if type(x) is float and x == x)
+    try:
+        total: float = sum(cells, 0.0)
+    except TypeError:  # there is text among them
+        total = math.nan
+    return total if total == total else sum(x for x in cells if type(x) is float and x == x)
 
 
 def _truth(cell: str) -> float | bool:

@@ -51,11 +51,12 @@ def _read(lines: list[str], numeric: set[str], layout: Layout, options: CsvOptio
     rows: Any = np.loadtxt(lines, fields, comments=None, delimiter=layout.separator, ndmin=1)
     columns = {name: rows[name].copy() for name in numeric}
     others = (name for name in layout.names if name not in numeric)
-    texts = {name: [*map(str.strip, rows[name].tolist())] for name in others}
+    texts = {name: rows[name].tolist() for name in others}
     not_data = {("",) * len(fields), tuple(layout.top.header or ())}
-    if not numeric and not not_data.isdisjoint(zip(*texts.values(), strict=True)):
+    stripped = zip(*(map(str.strip, cells) for cells in texts.values()), strict=True)
+    if not numeric and not not_data.isdisjoint(stripped):
         raise ValueError("a row is empty, or repeats the header")
-    if any(np.count_nonzero(abs(column) >= LARGEST_EXACT) for column in columns.values()):
+    if (np.abs([*columns.values()]) >= LARGEST_EXACT).any():
         raise ValueError("a long number may be an identifier")
     reader = ColumnReader(layout, options)
     columns |= reader.read_all(texts.items())

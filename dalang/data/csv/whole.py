@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import io
 import itertools
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -23,6 +24,7 @@ WORTH_POLARS = 1 << 20
 
 _CELLS_AT_A_TIME = 1 << 18
 _QUICKER_WITH_POLARS = 1 << 18  # bytes, once it is loaded
+_LONE_RETURN = re.compile(rb"\r[^\n]")
 _bytes_seen = 0
 
 
@@ -57,7 +59,7 @@ def _opened(
     file: IO[bytes], name: str, encoding: str, options: CsvOptions
 ) -> Iterator[tuple[Layout, list[str], Iterator[str]]]:
     file.seek(0)
-    with contextlib.closing(sources.text_lines(file, name, encoding)) as lines:
+    with contextlib.closing(sources.text_lines(file, name, encoding, ahead=1 << 14)) as lines:
         head = take_head(lines, options.skip or 0)
         layout = find_layout(head, name, options)
         if layout is None:
@@ -72,10 +74,7 @@ def _read_with_polars(file: IO[bytes], name: str, options: CsvOptions) -> Table 
     start = file.read(sources.SAMPLE_BYTES)
     encoding = sources.encoding_of(start, name, options.encoding, cut=True)
     with _opened(file, name, encoding, options) as (layout, head, rest):
-        if (
-            not codecs.lookup(encoding).name.startswith("utf-8")
-            or b"\r" in start.replace(b"\r\n", b"")[:-1]
-        ):
+        if not codecs.lookup(encoding).name.startswith("utf-8") or _LONE_RETURN.search(start):
             text = "".join(itertools.chain(head, rest))
             file = io.BytesIO(text.encode(errors="surrogateescape"))
     return read_large(file, head, layout, options)
