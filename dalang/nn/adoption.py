@@ -44,7 +44,7 @@ def adopt(model: Model, samples: Samples, rows: Rows | None, fences: Fences | No
                 data, measured, target=index >= count, rebuilt=model.network.rebuilds, fence=fence
             )
         if fence:
-            scale = scaling.limited(scale, origin, fence)
+            scale = scaling.limited(scale, origin, fence, first=starting)
         ports[index], scales[index], changed = replace(port, origin=origin), scale, True
     if not (changed or fixing):
         return model

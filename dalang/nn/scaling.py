@@ -20,6 +20,8 @@ _RUNNING_WINDOW = 100_000  # samples; a smaller share than one of these is lost 
 _RARE = 0.1  # a feature that leaves its usual value in fewer rows than this is sparse
 _SPARSE_PEAK, _SPARSE_LIMIT, _CONSTANT_LIMIT = 2.0, 3.0, 1.0
 _WILD_LIMIT = 6.0
+FAMILIAR = 30.0
+"""Standard deviations within which no value is wild, once the statistics are fixed."""
 
 
 class Scale(NamedTuple):
@@ -136,8 +138,11 @@ def measure(
     return origin, _scale(np.where(constant, 1, std), limit, seen, origin)
 
 
-def limited(scale: Scale, origin: NDArray[np.float64], fence: Fence) -> Scale:
-    """An input's scale under which wild values lie just beyond the others."""
+def limited(scale: Scale, origin: NDArray[np.float64], fence: Fence, *, first: bool) -> Scale:
+    """An input's scale under which wild values lie just beyond the others.
+
+    Unless this is the `first` data, the others may not show how far the feature rightly goes.
+    """
     reach = (abs(fence.centre - origin - scale.mean) + fence.reach) / np.maximum(scale.std, 1e-30)
-    limit = np.minimum(scale.limit, np.maximum(reach, _WILD_LIMIT))
+    limit = np.minimum(scale.limit, np.maximum(reach, _WILD_LIMIT if first else FAMILIAR))
     return scale._replace(limit=limit.astype(np.float32))

@@ -1,15 +1,20 @@
 """What `fit` does about the wild values of a model that scales.
 
-One such row would outweigh all the others in the loss, so it is left out where that costs little.
+A glitch would outweigh all the other rows in the loss, so its row is left out. A rare event looks
+the same, but its rows stand apart in both X and Y: a fraud has a huge amount and a rare label.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from dalang.base.splits import Rows
 from dalang.base.wording import counted
+from dalang.nn import scaling
+from dalang.nn.blocks import Values
 from dalang.nn.model import Model
 from dalang.nn.samples import Samples, present_part
 from dalang.nn.wild import Fence, fence
@@ -20,55 +25,109 @@ Fences = dict[int, Fence]
 
 _MOST_LOST = 0.5  # of the rows
 _MOST_LOST_TO_INPUTS, _GLITCHES = 0.05, 3  # a wild input that recurs is something to learn from
+_BEYOND_CHANCE = 3  # standard errors, on top of the most that chance gives among so many features
 
 
 def for_training(model: Model, samples: Samples, rows: Rows, note: Note) -> tuple[Rows, Fences]:
     """The rows to train on, and the fences of the inputs, by which scaling is to limit them."""
-    count = len(model.inputs)
-    targets = dict(_fences(model, samples, rows, range(count, len(samples.shapes)), only_rare=True))
-    rows = _without(model, samples, rows, targets, _MOST_LOST * len(rows), note, "row")
-    inputs = dict(_fences(model, samples, rows, range(count), only_rare=False))
-    steps = max(math.prod(x.shape[1:-1]) for x in samples.inputs)  # so many windows share a glitch
-    most = min(_MOST_LOST_TO_INPUTS * len(rows), _GLITCHES * steps)
-    kept = _without(model, samples, rows, inputs, most, note, "row")
-    if inputs and len(kept) == len(rows):
-        note(f"{_described(model, inputs)}; the model takes such values as just beyond the others")
-    return kept, inputs
+    search = _Search(model, samples, validating=False)
+    if targets := search.wild("Y", rows):
+        if targets.is_event:  # limiting the inputs could hide its cause
+            note(f"{targets.described}; training keeps such rows, since their X stands apart too")
+            return rows, {}
+        rows = targets.left_out(rows, _MOST_LOST * len(rows), note, "row")
+    if not (inputs := search.wild("X", rows)):
+        return rows, {}
+    kept = rows
+    # Once limited, an input sways a classifier's loss too little to be worth its row.
+    if not inputs.is_event and all(output.classes is None for output in model.outputs):
+        steps = max(math.prod(x.shape[1:-1]) for x in samples.inputs)  # windows share a glitch
+        most = min(_MOST_LOST_TO_INPUTS * len(rows), _GLITCHES * steps)
+        kept = inputs.left_out(rows, most, note, "row")
+    if len(kept) == len(rows):
+        note(f"{inputs.described}; the model takes such values as just beyond the others")
+    return kept, inputs.fences
 
 
 def for_validation(model: Model, samples: Samples, rows: Rows, note: Note) -> Rows:
-    fences = dict(_fences(model, samples, rows, range(len(samples.shapes)), only_rare=True))
-    return _without(model, samples, rows, fences, _MOST_LOST * len(rows), note, "validation row")
+    """The rows to validate on, for a model whose scaling has been measured."""
+    for side in "YX":
+        found = _Search(model, samples, validating=True).wild(side, rows)
+        if found and not found.is_event:
+            rows = found.left_out(rows, _MOST_LOST * len(rows), note, "validation row")
+    return rows
 
 
-def _fences(
-    model: Model, samples: Samples, rows: Rows, places: Iterable[int], *, only_rare: bool
-) -> Iterator[tuple[int, Fence]]:
-    scales = (*model.state.input_scales, *model.state.target_scales)
-    for place in places:
-        if scales[place] is not None:
-            data, present = present_part(model, samples, place, rows)
-            if present.size and (found := fence(data, present, only_rare=only_rare)):
-                yield place, found
+class _Found(NamedTuple):
+    """The wild values of X, or those of Y."""
+
+    fences: Fences
+    rows: Rows
+    is_event: bool
+    described: str
+
+    def left_out(self, rows: Rows, most: float, note: Note, noun: str) -> Rows:
+        """The rows that have no wild value; or all of them, if more than `most` have one."""
+        if len(self.rows) > max(1, most) or len(self.rows) == len(rows):
+            return rows
+        note(f"left out {counted(len(self.rows), noun)}, since {self.described}")
+        return np.setdiff1d(rows, self.rows)
 
 
-def _without(
-    model: Model, samples: Samples, rows: Rows, fences: Fences, most: float, note: Note, noun: str
-) -> Rows:
-    """The rows that have no wild value; or all of them, if more than `most` have one."""
-    kept = rows
-    for place, found in fences.items():
-        data, present = present_part(model, samples, place, rows)
-        steps = len(data) // samples.size
-        kept = np.setdiff1d(kept, present[found.wild_rows(data, present)] // steps)
-    lost = len(rows) - len(kept)
-    if not 0 < lost <= max(1, most) or not kept.size:
-        return rows
-    note(f"left out {counted(lost, noun)}, since {_described(model, fences)}")
-    return kept
+@dataclass(frozen=True)
+class _Search:
+    model: Model
+    samples: Samples
+    validating: bool
 
+    def wild(self, side: str, rows: Rows) -> _Found | None:
+        count = len(self.model.inputs)
+        inputs, targets = range(count), range(count, len(self.samples.shapes))
+        own, other = (inputs, targets) if side == "X" else (targets, inputs)
+        scales = (*self.model.state.input_scales, *self.model.state.target_scales)
+        fences, odd_rows, odd_values = {}, [], []
+        for place in own:
+            if (scale := scales[place]) is None:
+                continue
+            data, present = present_part(self.model, self.samples, place, rows)
+            only_rare = self.validating or side == "Y"
+            found = present.size and fence(data, present, only_rare, self._familiar(place, scale))
+            if found:
+                fences[place], odd = found, present[found.wild_rows(data, present)]
+                odd_rows.append(odd // (len(data) // self.samples.size))
+                odd_values.append(found.wild_values(data, odd))
+        if not fences:
+            return None
+        odd, values = np.unique(np.concatenate(odd_rows)), np.concatenate(odd_values)
+        is_event = any(self._stands_apart(place, rows, odd, values) for place in other)
+        total, example = len(values), values[abs(values).argmax()]
+        described = f"{side} has {counted(total, 'wild value')}, {'such as ' * (total > 1)}"
+        return _Found(fences, odd, is_event, f"{described}{example:g}")
 
-def _described(model: Model, fences: Fences) -> str:
-    place, first = next(iter(fences.items()))
-    title, such = "X" if place < len(model.inputs) else "Y", "such as " * (first.found > 1)
-    return f"{title} has {counted(first.found, 'wild value')}, {such}{first.example:g}"
+    def _familiar(self, place: int, scale: scaling.Scale) -> Values | float:
+        """For each feature, how far out the model's earlier data says that a value may lie."""
+        port = (*self.model.inputs, *self.model.outputs)[place]
+        if self.model.scaling != "fixed" or getattr(port, "origin", None) is None:
+            return 0.0
+        harmless = self.validating & (np.asarray(scale.limit) <= scaling.FAMILIAR)
+        return np.where(harmless, np.inf, scaling.FAMILIAR * np.asarray(scale.std, float))
+
+    def _stands_apart(self, place: int, rows: Rows, odd: Rows, wild: Values) -> bool:
+        """Whether the `odd` rows of an input or a target differ from all the rows, on average."""
+        data, present = present_part(self.model, self.samples, place, rows)
+        odd = present[np.isin(present // (len(data) // self.samples.size), odd)]
+        if not odd.size:
+            return False
+        output = place - len(self.model.inputs)
+        if output >= 0 and self.model.outputs[output].classes and data.size == len(data):
+            labels = data.ravel().astype(np.intp)
+            share = np.bincount(labels[present]) / len(present)
+            shifts = np.bincount(labels[odd], minlength=len(share)) / len(odd) - share
+            shifts /= np.sqrt(np.maximum(share * (1 - share), 1 / len(present)))
+        else:
+            origin, scale = scaling.measure(data, present, target=True)
+            # A marker on both sides is one glitch, as in the windows over a sensor's outage.
+            values = np.where(np.isin(data[odd], wild), origin, data[odd])
+            shifts = (values.mean(axis=0) - origin) / scale.std
+        chance = math.sqrt(2 * math.log(shifts.size))
+        return bool(abs(shifts).max() * math.sqrt(len(odd)) > chance + _BEYOND_CHANCE)

@@ -93,8 +93,8 @@ class _Point(NamedTuple):
 class _Run:
     def __init__(self, model: Model, X: Data, Y: Data, plan: Plan) -> None:
         model, samples = read(model, X, Y)
-        model, rows, self._held_out = validation.split(
-            model, samples, plan.validation, bool(plan.patience), plan.shuffle, plan.note
+        model, rows, held_out = validation.split(
+            model, samples, plan.validation, bool(plan.patience), plan.shuffle
         )
         rows, fences = taming.for_training(model, samples, rows, plan.note)
         self._class_weights = None
@@ -102,6 +102,7 @@ class _Run:
             self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
         check_training_fits(model, samples, min(plan.batch_size, len(rows)))
         model = learning.ready(adopt(model, samples, rows, fences))
+        self._held_out = held_out and validation.prepared(model, *held_out, plan.note)
         data = to_batch(model, samples)._replace(class_weights=self._class_weights)
         assert model.optimizer is not None
         self._schedule = model.optimizer.schedule

@@ -34,13 +34,8 @@ class HeldOut(NamedTuple):
 
 
 def split(
-    model: Model,
-    samples: Samples,
-    given: Validation,
-    patience: bool,
-    shuffle: bool,
-    note: taming.Note,
-) -> tuple[Model, splits.Rows, HeldOut | None]:
+    model: Model, samples: Samples, given: Validation, patience: bool, shuffle: bool
+) -> tuple[Model, splits.Rows, tuple[Samples, splits.Rows] | None]:
     """The model with the validation's labels too, the rows to train on, and what is held out."""
     rows, other, held_rows = np.arange(samples.size), samples, None
     if isinstance(given, tuple):
@@ -56,12 +51,14 @@ def split(
         )
     elif share := given or (patience and _SHARE_FOR_PATIENCE):
         rows, held_rows = hold_out(samples.inputs, strata(model, samples), share, shuffle)
-    if held_rows is None:
-        return model, rows, None
-    held_rows = taming.for_validation(model, other, held_rows, note)
-    wanted = other.targets, model.network.real_outputs(other.inputs)
-    chosen = map_leaves(lambda part: part[held_rows], wanted)
-    return model, rows, HeldOut(other.inputs, held_rows, *chosen)
+    return model, rows, None if held_rows is None else (other, held_rows)
+
+
+def prepared(model: Model, samples: Samples, rows: splits.Rows, note: taming.Note) -> HeldOut:
+    """The rows that `split` held out, once the model has its scaling."""
+    rows = taming.for_validation(model, samples, rows, note)
+    wanted = samples.targets, model.network.real_outputs(samples.inputs)
+    return HeldOut(samples.inputs, rows, *map_leaves(lambda part: part[rows], wanted))
 
 
 def hold_out(inputs: Arrays, classes: Strata, share: float, shuffle: bool) -> splits.Split:
