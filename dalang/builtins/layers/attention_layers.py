@@ -1,6 +1,7 @@
 """Attention as layers."""
 
 from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
 from dalang.interp.parameters import Count, Share
 from dalang.interp.registry import builtin
 from dalang.nn.layers import Attention, CrossAttention, Layer, Positional, Transformer
@@ -175,7 +176,9 @@ def transformer_layer(
         attention_layer, positional_layer, transformer_classifier
     """
     check_heads(dim, heads)
-    return Transformer(dim, heads, hidden or 4 * dim, dropout, causal)
+    hidden = hidden or 4 * dim
+    check_fits((dim, hidden), "this transformer layer")  # or `hidden` might be beyond any Number
+    return Transformer(dim, heads, hidden, dropout, causal)
 
 
 def check_heads(dim: int, heads: int) -> None:
