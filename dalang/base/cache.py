@@ -23,7 +23,7 @@ def cache_folder(name: str) -> Path | None:
 
 
 def trim(folder: Path) -> None:
-    """Once a day, delete the oldest files of a large cache, and any that are a month old.
+    """Once a day, delete JAX's oldest entries from a large cache, and any that are a month old.
 
     JAX never writes an entry again, so this also renews one that a full disk has cut short.
     """
@@ -32,7 +32,7 @@ def trim(folder: Path) -> None:
         if mark.exists() and abs(now - mark.stat().st_mtime) < _DAY:
             return
         mark.touch()
-        files = [(file.stat(), file) for file in folder.iterdir()]
+        files = [(file.stat(), file) for file in folder.glob("*-cache")]
         kept = 0
         for status, file in sorted(files, key=lambda pair: -pair[0].st_mtime):
             kept += status.st_size

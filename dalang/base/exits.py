@@ -6,22 +6,23 @@ done as Python exits.
 
 import atexit
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from dalang.base.errors import DalangError
 
-_PENDING: dict[Callable[[], object], None] = {}
+_PENDING: dict[Hashable, Callable[[], object]] = {}
 
 
-def at_exit(work: Callable[[], object]) -> None:
+def at_exit(key: Hashable, work: Callable[[], object]) -> None:
+    """It takes the place of any earlier work with this key."""
     # Registered afresh, so that it runs before the exit handlers of what has been loaded since.
-    atexit.unregister(_finish_in_host)
-    atexit.register(_finish_in_host)
-    _PENDING[work] = None
+    atexit.unregister(_finish_and_report)
+    atexit.register(_finish_and_report)
+    _PENDING[key] = work
 
 
-def cancel(work: Callable[[], object]) -> None:
-    _PENDING.pop(work, None)
+def cancel(key: Hashable) -> None:
+    _PENDING.pop(key, None)
 
 
 def finish() -> list[DalangError]:
@@ -29,12 +30,15 @@ def finish() -> list[DalangError]:
     errors = []
     while _PENDING:
         try:
-            _PENDING.popitem()[0]()
+            _PENDING.popitem()[1]()
         except DalangError as error:
             errors.append(error)
+        except BaseException:  # Ctrl-C abandons only the work that it falls in
+            _finish_and_report()
+            raise
     return errors
 
 
-def _finish_in_host() -> None:
+def _finish_and_report() -> None:
     for error in finish():
         print(f"error: {error.message}", file=sys.stderr)

@@ -71,6 +71,7 @@ class Replay:
                 f"`replay` must be at most {MOST_DRAWS}, but it is {draws}",
                 "it counts the samples drawn for each update; to remember more, raise `memory`",
             )
+        _check_room(draws, memory, max(1, self.origin.size))
         return holding(draws, memory, self.seen, self.shapes, self.origin, self.rows)
 
     def taking(self, shapes: Shapes, origin: NDArray[np.float64]) -> "Replay":
@@ -78,7 +79,7 @@ class Replay:
         if shapes == self.shapes and np.array_equal(origin, self.origin):
             return self
         if not self._stop:
-            check_fits((2 * self.memory + self.draws, origin.size), "the replay memory", 4)
+            _check_room(self.draws, self.memory, origin.size)
             rows = np.zeros((0, origin.size), np.float32)
         elif shapes == self.shapes:  # a first `fit` has moved the origin
             rows = (self.rows + (self.origin - origin)).astype(np.float32)
@@ -98,7 +99,7 @@ class Replay:
         """The memory with room for inputs that its samples lacked, now that they have a size."""
         pairs = zip(self.shapes, shapes, strict=True)
         held = np.concatenate([np.full(math.prod(new), old == new) for old, new in pairs])
-        check_fits((2 * self.memory + self.draws, held.size), "the replay memory", 4)
+        _check_room(self.draws, self.memory, held.size)
         rows, origin = np.full((len(self.rows), held.size), ABSENT, np.float32), np.zeros(held.size)
         rows[:, held], origin[held] = self.rows, self.origin
         return holding(self.draws, self.memory, self.seen, shapes, origin, rows)
@@ -138,6 +139,10 @@ def holding(
     """The Replay that remembers the last of these rows."""
     log = _Log(rows[-memory:])
     return Replay(draws, memory, seen, shapes, origin, log, log.filled)
+
+
+def _check_room(draws: int, memory: int, width: int) -> None:
+    check_fits((2 * memory + draws, width), "the replay memory", 4)
 
 
 def _chances(first: int, count: int, draws: int) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
@@ -115,6 +116,7 @@ def test_a_file_that_claims_a_huge_replay_is_refused(evaluate, tmp_path):
         'resnet_classifier([8, 8, 1], [2, 4], ("a", "b"))',
         "rnn_classifier(2, 4, 3)",
         "rnn_regressor(2, 4)",
+        "mlp_classifier(2, [], [1e300, 2])",
         "transformer_classifier([6, 2], 4, 3)",
         "autoencoder([7, 9, 3], [2, 2], 3)",
         "forecaster(2, 4, 3)",
@@ -135,14 +137,59 @@ def test_a_layer_in_a_file_is_checked_as_a_scripts_is(evaluate, tmp_path):
         evaluate('load_model("net")')
 
 
-def test_a_failed_checkpoint_does_not_cost_the_fit(evaluate, monkeypatch, capsys):
-    def full(*_):
-        raise DalangError("no space left on device")
+@pytest.mark.parametrize(
+    ("code", "change", "message"),
+    [
+        ("mlp_regressor(1, [])", lambda d, _: d.update(l1=2**31), "its `l1` cannot be"),
+        (
+            "mlp_regressor(1, [])",
+            lambda d, _: d["outputs"][0].update(loss={"arrays": {}}),
+            "its `outputs` cannot be",
+        ),
+        (
+            "sequential(pca_layer(2, 1))",
+            lambda _, arrays: arrays["stats.0.axes"].fill(float("nan")),
+            "its principal components are not finite",
+        ),
+    ],
+)
+def test_what_would_fail_in_use_is_refused_on_loading(evaluate, tmp_path, code, change, message):
+    evaluate(f'{code}.save_model("net")')
+    change(*(parts := container.read(tmp_path / "net")))
+    container.write(tmp_path / "net", *parts)
+    with pytest.raises(DaError, match=f"is damaged: {message}"):
+        evaluate('load_model("net")')
 
-    with monkeypatch.context() as disk:
-        disk.setattr(container, "write", full)
-        code = 'mlp_regressor(1, [2]).fit([1, 2], [3, 4], epochs = 3, checkpoint = "net").steps'
-        assert evaluate(code) == 3
-    assert "warning: the checkpoint was not written: no space" in capsys.readouterr().err
+
+@pytest.fixture
+def fit_while_saving_raises(evaluate, monkeypatch):
+    def fit(failure):
+        with monkeypatch.context() as disk:
+            disk.setattr(container, "write", Mock(side_effect=failure))
+            return evaluate('mlp_regressor(1, [2]).fit([1, 2], [3, 4], 3, checkpoint = "net")')
+
+    return fit
+
+
+@pytest.mark.parametrize("failure", [DalangError("no space left on device"), MemoryError])
+def test_a_failed_checkpoint_does_not_cost_the_fit(
+    evaluate, fit_while_saving_raises, failure, capsys
+):
+    assert fit_while_saving_raises(failure).steps == 3
+    assert "warning: the checkpoint was not written" in capsys.readouterr().err
     assert exits.finish() == []
     assert evaluate('load_model("net").steps') == 3
+
+
+def test_ctrl_c_in_the_last_checkpoint_does_not_cost_the_fit(evaluate, fit_while_saving_raises):
+    with pytest.raises(KeyboardInterrupt):
+        fit_while_saving_raises(KeyboardInterrupt)
+    assert exits.finish() == []
+    assert evaluate('load_model("net").steps') == 3
+
+
+def test_a_failed_checkpoint_does_not_replace_a_later_save(evaluate, fit_while_saving_raises):
+    fit_while_saving_raises(DalangError("no space left on device"))
+    evaluate('rnn_regressor(2, 4).save_model("./net")')
+    assert exits.finish() == []
+    assert evaluate('load_model("net").kind') == "rnn_regressor"

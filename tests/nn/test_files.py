@@ -286,6 +286,17 @@ def test_a_checkpoint_path_is_checked_and_left_as_it_was(trained, path):
     assert path.read_text() == "a year of measurements"
 
 
+def test_a_checkpoint_stays_where_it_was_when_the_working_folder_changes(
+    trained, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    checkpoint = Checkpoint(trained, Path("net"))
+    (tmp_path / "other").mkdir()
+    monkeypatch.chdir("other")
+    checkpoint.save(trained)
+    assert load_model(tmp_path / "net").steps == trained.steps
+
+
 def test_a_checkpoint_yields_to_more_training_but_not_to_its_own(trained, path):
     slow, quick = Checkpoint(trained, path), Checkpoint(trained, path)
     after = {steps: dataclasses.replace(trained, steps=steps) for steps in (3, 5, 8, 9)}

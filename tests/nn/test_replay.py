@@ -100,8 +100,12 @@ def test_the_memory_survives_a_fit_but_not_a_change_of_task():
     ("code", "message"),
     [
         ("net.compile(memory = 5)", "no effect without replay"),
-        ("net.compile(replay = 1, memory = 1e13).learn_one([1], 1)", "the replay memory needs"),
-        ("net.compile(replay = 1, memory = 1e13).learn_one([1], 1)", "the replay memory needs"),
+        ("net.compile(replay = 1, memory = 1e18)", "the replay memory needs"),
+        (
+            "sequential(dense_layer(1e6, 1)).compile(replay = 1, memory = 1e7)"
+            ".learn_one(zeros(1e6), 1)",
+            "the replay memory needs",
+        ),
         ("net.compile(replay = 1e9)", "`replay` must be at most 10000"),
         (
             "net.compile(replay = 1).learn_one([1], 1).learn_one(ones(1, 2, 1), [1, 2])",

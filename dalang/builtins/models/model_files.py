@@ -98,19 +98,12 @@ def checkpoint_at(path: Path, model: Model) -> Checkpoint:
 
 
 def checkpointer(model: Model, path: Path) -> Callable[[Model], None]:
-    """What saves `model` during a `fit`. Raises now if that would fail, or lose what is there.
-
-    A later failure must not cost the training. It is reported, and made good if it can be.
-    """
+    """What saves `model` during a `fit`. Raises now if that would fail, or lose what is there."""
     checkpoint = checkpoint_at(path, model)
 
     def save(trained: Model) -> None:
-        try:
-            checkpoint.save(trained)
-        except DalangError as error:
-            if not checkpoint.unsaved:
-                warn(f"the checkpoint was not written: {error.message}")
-            checkpoint.save_at_exit(trained)
+        checkpoint.save_at_exit(trained)  # first, since Ctrl-C may cut the save short
+        checkpoint.try_to_save(trained, warn)
 
     return save
 

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from dalang.base.random import Generator
 from dalang.nn import runtime
-from dalang.nn.files.checks import check_outputs
+from dalang.nn.files.checks import check_components, check_outputs
 from dalang.nn.files.container import Arrays, Malformed, Unknown
 from dalang.nn.layers import Custom
 from dalang.nn.model import Input, Model, Output, State
@@ -139,6 +139,7 @@ def with_arrays(model: Model, stored: Stored) -> Model:
     if stored.left:
         raise Unknown(f"the array `{min(stored.left)}`")
     check_outputs(model, shapes)
+    check_components(model)
     return model
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dalang.base import exits
@@ -26,46 +26,56 @@ class Checkpoint:
         self, model: Model, path: Path, is_builtin: IsBuiltin = lambda function: False
     ) -> None:
         self.path, self._is_builtin = path, is_builtin
+        self.place = path.resolve()  # a host may change its working folder meanwhile
         self._own: tuple[int, ...] | None = None  # the stamp of the file that it last wrote
-        self.unsaved: Model | None = None
+        self.failing = False
+        """True from a save that fails until one that succeeds."""
         describe(model, is_builtin)
         try:
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+            tempfile.TemporaryFile(dir=self.place.parent).close()
         except OSError as error:
             missing = isinstance(error, FileNotFoundError | NotADirectoryError)
             cause = (
                 f"there is no folder {path.parent}" if missing else "its folder takes no new file"
             )
             raise DalangError(f"cannot write the checkpoint {path}: {cause}") from error
-        self._require_no_better(model)
+        self._require_no_better(model, path)
 
     def save(self, model: Model) -> None:
         """It may replace its own file with an earlier model, as early stopping does."""
         if not CLUSTER.leads:
             return
-        with _turn_at(self.path):
+        with _turn_at(self.place):
             if self._stamp() != self._own:  # another program has written here
-                self._require_no_better(model)
-            save_model(model, self.path, self._is_builtin)
-            self._own, self.unsaved = self._stamp(), None
+                self._require_no_better(model, self.place)
+            try:
+                save_model(model, self.place, self._is_builtin)
+            except MemoryError:
+                raise DalangError(f"cannot write {self.path}: out of memory") from None
+            self._own = self._stamp()
+
+    def try_to_save(self, model: Model, warn: Callable[[str], None]) -> None:
+        """A failure must not cost the training. The first of a run of them is reported."""
+        try:
+            self.save(model)
+        except DalangError as error:
+            if not self.failing:
+                warn(f"the checkpoint was not written: {error.message}")
+            self.failing = True
+        else:
+            self.failing = False
 
     def save_at_exit(self, model: Model) -> None:
-        """A last try for a model that could not be saved. If that fails, so does the command."""
-        self.unsaved = model
-        exits.at_exit(self._save_unsaved)
-
-    def _save_unsaved(self) -> None:
-        if self.unsaved:
-            self.save(self.unsaved)
+        """A last try, unless a model is saved there first. If it fails, so does the command."""
+        exits.at_exit(self.place, lambda: self.save(model))
 
     def _stamp(self) -> tuple[int, ...] | None:
         with contextlib.suppress(OSError):
-            status = self.path.stat()
+            status = self.place.stat()
             return status.st_ino, status.st_mtime_ns, status.st_size
         return None
 
-    def _require_no_better(self, model: Model) -> None:
-        path = self.path
+    def _require_no_better(self, model: Model, path: Path) -> None:
         if not path.exists() or (path.is_file() and not path.stat().st_size):
             return
         try:
@@ -78,9 +88,9 @@ class Checkpoint:
                 "choose another path, or move the file away",
             ) from None
         if steps > model.steps:
-            written = f'"{path.as_posix()}"'
+            written = f'"{self.path.as_posix()}"'
             raise DalangError(
-                f"the checkpoint {path} holds a model trained for {counted(steps, 'step')}, "
+                f"the checkpoint {self.path} holds a model trained for {counted(steps, 'step')}, "
                 f"and would be replaced by one trained for {model.steps}",
                 f"to resume, write `if file_exists({written}); net = load_model({written}); end` "
                 "and go on training net; to start again, delete the file or choose another path",
@@ -94,7 +104,7 @@ def _turn_at(path: Path) -> Iterator[None]:
 
     with contextlib.ExitStack() as held:
         if folder := cache_folder("locks"):
-            name = str(zlib.crc32(bytes(path.resolve())) % _LOCK_FILES)
+            name = str(zlib.crc32(bytes(path)) % _LOCK_FILES)
             with contextlib.suppress(OSError):
                 held.enter_context(filelock.FileLock(folder / name, _LONGEST_TURN))
         yield

@@ -5,8 +5,9 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from dalang.base.errors import DalangError
-from dalang.nn.faults import LARGEST
 from dalang.nn.files.container import Description, Malformed
 from dalang.nn.layers import Pca, Shape
 from dalang.nn.losses import CLASSIFYING
@@ -18,6 +19,7 @@ Remake: TypeAlias = Callable[[Any], Any]
 Test: TypeAlias = Callable[[Any], Any]
 
 _MOST_COUNTED = 2**53
+_MOST_INT32 = 2**31 - 1  # JAX takes no larger integer; a larger number is saved as a float
 _MOST_AXES = 32
 
 
@@ -46,7 +48,7 @@ def _text(x: Any) -> bool:
 
 
 def _number(x: Any) -> bool:
-    return type(x) in (int, float) and math.isfinite(x)
+    return math.isfinite(x) if type(x) is float else _whole(-_MOST_INT32, _MOST_INT32)(x)
 
 
 def _amount(x: Any) -> bool:
@@ -54,7 +56,11 @@ def _amount(x: Any) -> bool:
 
 
 def _label(x: Any) -> bool:
-    return type(x) in (str, bool) or (_number(x) and abs(x) < LARGEST)
+    return type(x) in (str, bool) or _number(x)
+
+
+def _loss(x: Any) -> bool:
+    return _text(x) or (type(x) is dict and list(x) in (["function"], ["builtin"]))
 
 
 _FLAG = _among(True, False)
@@ -76,7 +82,7 @@ _PARTS = {
         _record(
             name=_text,
             source=_whole(0),
-            loss=lambda x: type(x) in (str, dict),
+            loss=_loss,
             classes=_optional(_list(_optional(_label), 2)),
             independent=_FLAG,
         ),
@@ -150,6 +156,12 @@ def check_outputs(model: Model, shapes: tuple[Shape, ...] | None) -> None:
             fits &= callable(output.loss) or output.loss in CLASSIFYING
             fits &= output.origin is None and model.state.target_scales[index] is None
         _require(fits, "the labels or the scaling of an output do not fit it")
+
+
+def check_components(model: Model) -> None:
+    for layer, stats in zip(model.layers, model.state.stats, strict=True):
+        if isinstance(layer, Pca) and "axes" in stats:
+            _require(np.isfinite(stats["axes"]).all(), "its principal components are not finite")
 
 
 def _require(condition: Any, fault: str) -> None:

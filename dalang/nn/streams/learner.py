@@ -71,7 +71,7 @@ class Learner:
         self._running = threading.Lock()  # held until the thread has ended
         self._running.acquire()
         threading.Thread(target=self._work, name="learner", daemon=True).start()
-        exits.at_exit(self._stop_at_exit)
+        exits.at_exit(self, self._stop_at_exit)
 
     @property
     def model(self) -> Model:
@@ -127,7 +127,7 @@ class Learner:
                 "rejected": self._turned_away.count + progress.rejected,
                 "rollbacks": progress.rollbacks,
             }
-        degraded |= bool(self._failure or (checkpoints and checkpoints.failing))
+        degraded |= bool(self._failure or (checkpoints and checkpoints.file.failing))
         times = 1000 * np.sort(np.array(list(self._seconds) or [0.0]))
         return {
             **counts,
@@ -147,7 +147,7 @@ class Learner:
         with self._running:
             if checkpoints:
                 checkpoints.finish()
-        exits.cancel(self._stop_at_exit)
+        exits.cancel(self)
         self.raise_failure()
         return self._progress.model
 
