@@ -28,8 +28,14 @@ def class_scores(y: Labels, predicted: Labels, positive: Any = None) -> ClassSco
     if positive is not None:
         y, predicted = y == positive, predicted == positive
         return _scores(np.sum(y & predicted), y.sum(), predicted.sum())
-    count, true, chosen = _indices(y, predicted)
-    return _scores(*(np.bincount(x, minlength=count) for x in (true[true == chosen], true, chosen)))
+    return _mean_scores(*_indices(y, predicted))
+
+
+def _mean_scores(count: int, true: NDArray[np.intp], chosen: NDArray[np.intp]) -> ClassScores:
+    """Over those of `count` indices that occur."""
+    hits = np.bincount(true, true == chosen, count)
+    totals = [np.bincount(x, minlength=count) for x in (true, chosen)]
+    return _scores(*(x[totals[0] + totals[1] > 0] for x in (hits, *totals)))
 
 
 def _scores(hits: Any, true: Any, chosen: Any) -> ClassScores:
@@ -81,11 +87,14 @@ def r2(y: Floats, predicted: Floats) -> float:
 
 
 def classification_scores(
-    y: Labels, predicted: Labels, classes: Sequence[Any] = ()
+    y: NDArray[np.intp], predicted: NDArray[np.intp], classes: Sequence[Any]
 ) -> dict[str, float]:
-    """`classes` may list labels that are possible, though these samples lack them."""
-    labels = {*np.union1d(y, predicted).tolist(), *classes} - {None}
-    scores = class_scores(y, predicted, positive_label(list(labels)))
+    """From indices into `classes`, which may list labels that these samples lack."""
+    positive = positive_label([label for label in classes if label is not None])
+    if positive is None:
+        scores = _mean_scores(len(classes), y, predicted)
+    else:
+        scores = class_scores(y, predicted, [*classes, positive].index(positive))
     return {"accuracy": accuracy(y, predicted), "f1": scores.f1}
 
 

@@ -89,13 +89,8 @@ def evaluate(
         else:
             judge = knowing if output.unlabelled else model
             chosen = likeliest_outputs(judge, index, out)
-            # As labels, so that which of two classes is the positive one is the same everywhere.
-            classes = knowing.outputs[index].classes or ()
-            true, predicted = (
-                labels.decode(classes, indices.round().astype(np.intp).ravel())
-                for indices in (y, chosen)
-            )
-            scores.append(metrics.classification_scores(true, predicted, classes))
+            true, classes = y.round().astype(np.intp), knowing.outputs[index].classes or ()
+            scores.append(metrics.classification_scores(true.ravel(), chosen.ravel(), classes))
     chosen_rows = map_leaves(lambda x: x[rows], (samples.targets, outputs, reals))
     loss = predictor.loss(model.state, *chosen_rows)
     return {"loss": loss, **named(model, scores)}

@@ -22,6 +22,7 @@ from dalang.nn.step import Forward
 from dalang.nn.trees import map_leaves
 
 _CHUNK_VALUES = 1 << 21  # in all the layers together, for one compiled call
+_LOSS_VALUES = 1 << 15  # outputs whose loss is worked out at once, inside the processor's cache
 _MOST_ROWS = 4096
 _FEWEST_ROWS = 64  # but for a single row; each size is one more program to compile
 
@@ -124,10 +125,19 @@ class Predictor:
             y if port.origin is None else y - port.origin
             for y, port in zip(targets, ports, strict=True)
         )
-        batch = Batch((), targets, class_weights=class_weights)
-        outputs = [np.asfortranarray(out) for out in outputs]  # NumPy is slow along a short row
-        losses = [port.loss for port in ports]
-        return float(total_loss(losses, outputs, reals, state.target_scales, batch))
+        losses, count = [port.loss for port in ports], len(outputs[0])
+
+        def weighted(rows: slice) -> float:
+            batch = Batch((), tuple(y[rows] for y in targets), class_weights=class_weights)
+            # NumPy is slow along a short row.
+            part = [np.asfortranarray(out[rows]) for out in outputs]
+            mean = total_loss(losses, part, reals, state.target_scales, batch)
+            return float(mean) * (len(part[0]) / count)
+
+        if any(map(callable, losses)) or any(real is not None for real in reals):
+            return weighted(slice(None))  # it is no plain mean over the rows
+        size = max(1, _LOSS_VALUES // sum(out[0].size for out in outputs))
+        return sum(on_all_cores(weighted, [slice(at, at + size) for at in range(0, count, size)]))
 
 
 def _first_with_nan(outputs: Sequence[NDArray[np.float64]]) -> int | None:

@@ -80,6 +80,26 @@ def test_edge_cases(evaluate, code, expected):
     assert evaluate(code) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("labels", [["yes", "no"], [5, 3, 9, 1]])
+def test_evaluate_agrees_with_scikit_learn_on_many_rows_and_unsorted_classes(evaluate, labels):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(40_001, len(labels))), random.choice(labels, 40_001)
+    code = """
+        net = mlp_classifier(cols(X), [], labels, scale = false)
+        net.params[0].w = eye(cols(X))
+        (net.classes, net.evaluate(X, y))"""
+    classes, scores = evaluate(code, X=X, y=y, labels=labels)
+    predicted, by_label = np.array(classes)[X.argmax(1)], np.exp(X[:, np.argsort(classes)])
+    averaging = {"pos_label": "yes"} if len(labels) == 2 else {"average": "macro"}
+    assert scores == pytest.approx(
+        {
+            "loss": sk.log_loss(y, by_label / by_label.sum(1, keepdims=True)),
+            "accuracy": sk.accuracy_score(y, predicted),
+            "f1": sk.f1_score(y, predicted, **averaging),
+        }
+    )
+
+
 def test_evaluate_averages_f1_over_classes_even_if_the_rows_hold_only_two(evaluate):
     scores = evaluate("""
         net = mlp_classifier(3, [], [0, 1, 2], scale = false)
