@@ -25,7 +25,7 @@ from dalang.nn.trees import Layout, Slot, join, leaves, map_leaves
 
 _CACHE_LINE = 16  # words; a vector that starts on one is quicker to read and write
 _WORTH_SKIPPING = 1 << 14  # weights; updating fewer is quicker than branching
-_ROW_WEIGHT = 1e-19  # so weighted, only a value near the 32-bit limit has an infinite square
+_ROW_WEIGHT = 2.0**-63  # so weighted, only a value that the checks refuse has an infinite square
 
 
 def pack(state: State) -> tuple[Layout, Tensor]:

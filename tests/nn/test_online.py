@@ -128,6 +128,7 @@ def test_the_short_way_does_what_the_checks_do(code):
     warm.predict_one(x)
     inputs = [x, x > 1, x.astype(int), x[::-1], x[None], x[:1], np.array(["a", "b"]), {"": x}, 1.0]
     targets = [2.0, 0.0, 7, True, 0.5, "a", np.nan, 1e300, 10**400, np.float64(1), x[:1], x, None]
+    targets.append(1.75e38)  # finite in 32 bits, but beyond what the checks allow
     for given, y in [*((each, 2.0) for each in inputs), *((x, each) for each in targets)]:
         for name, arguments in (("learn_one", (given, y)), ("predict_one", (given,))):
             cold = dalang.Model(replace(warm.core))
