@@ -37,6 +37,21 @@ def _sequences(count: int, steps: int, channels: int) -> tuple[Floats, Floats]:
     return 0.5 * levels[y] + random.normal(size=(count, steps, channels)), y.astype(float)
 
 
+def _own_targets(count: int, width: int) -> tuple[Floats, Floats]:
+    """Standard rows that a few factors explain."""
+    random = np.random.default_rng(0)
+    mixing = random.normal(size=(width // 4, width))
+    X = random.normal(size=(count, len(mixing))) @ (mixing / np.linalg.norm(mixing, axis=0))
+    return X, X
+
+
+def _waves(count: int, steps: int, channels: int, horizon: int) -> tuple[Floats, Floats]:
+    """Standard sine waves of any phase, and how they go on."""
+    phases = np.random.default_rng(0).uniform(0, 2 * np.pi, (count, 1, channels))
+    waves = math.sqrt(2) * np.sin(phases + np.arange(steps + horizon)[:, None] / 4)
+    return waves[:, :steps].copy(), waves[:, steps:].copy()
+
+
 class Problem(NamedTuple):
     name: str
     model: str
@@ -86,10 +101,18 @@ BATCH_NORM = Problem(
     rows,
     (64,),
 )
+AUTOENCODER = Problem(
+    "autoencoder 64-64-8", "autoencoder([64], [64], 8, seed = 1)", _own_targets, (64,)
+)
+FORECASTER = Problem(
+    "forecaster 64, 7 steps ahead", "forecaster(8, 64, 7, seed = 1)", _waves, (30, 8, 7)
+)
 CUSTOM = Problem(
     "a custom gated layer of 64",
-    "gated(x, p) := tanh(x * p.w) .* sigmoid(x * p.v)\n"
-    + _chain("custom_layer(gated, {w = randn(64, 64, seed = 1) / 8, v = randn(64, 64) / 8})"),
+    _chain(
+        "custom_layer((x, p) => tanh(x * p.w) .* sigmoid(x * p.v), "
+        "{w = randn(64, 64, seed = 1) / 8, v = randn(64, 64) / 8})"
+    ),
     rows,
     (64,),
 )

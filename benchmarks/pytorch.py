@@ -60,7 +60,12 @@ def _modules(layer: Record, params: Record, on_images: bool) -> Iterator[nn.Modu
             cell = nn.LSTM if kind == "lstm" else nn.GRU
             weights = {"weight_ih_l0": params["w"], "weight_hh_l0": params["u"]}
             read = _loaded(cell(len(params["w"]), len(params["u"]), batch_first=True), weights)
-            yield _Applying(lambda out: out[1][0][0] if kind == "lstm" else out[1][0], read)
+            if layer["sequences"]:
+                yield _Applying(lambda out: out[0], read)
+            else:
+                yield _Applying(lambda out: out[1][0][0] if kind == "lstm" else out[1][0], read)
+        case "repeat":
+            yield _Applying(lambda x: x[:, None].expand(-1, int(layer["steps"]), -1))
         case "transformer":
             yield _transformer(layer, params)
         case "custom":  # the gated layer of `problems`
@@ -71,6 +76,8 @@ def _modules(layer: Record, params: Record, on_images: bool) -> Iterator[nn.Modu
             yield _Applying(lambda signal, gate: signal.tanh() * gate.sigmoid(), *sides)
     if "relu" in (layer.get("activation"), layer.get("f")):
         yield nn.ReLU(inplace=True)
+    if layer.get("activation") == "gelu":
+        yield nn.GELU("tanh")
 
 
 def _transformer(layer: Record, params: Record) -> nn.Module:
@@ -104,9 +111,10 @@ class Trainer:
     """
 
     def __init__(self, design: Record, X: Any, y: Any) -> None:
-        self.design, regressing = design, design["layers"][-1]["out_dim"] == 1
+        y = y[:, None] if design["layers"][-1]["out_dim"] == 1 else y
+        self.design, regressing = design, y.ndim > 1
         self.X = tensor(X).movedim(-1, 1) if X.ndim == 4 else tensor(X)
-        self.y = tensor(y[:, None]) if regressing else torch.tensor(y).long()
+        self.y = tensor(y) if regressing else torch.tensor(y).long()
         self.loss: Any = nn.functional.mse_loss if regressing else nn.functional.cross_entropy
         self.restart()
 

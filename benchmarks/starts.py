@@ -30,6 +30,7 @@ from benchmarks.harness import (
 _MODELS = (
     problems.SMALL,
     problems.BATCH_NORM,
+    problems.CUSTOM,
     problems.CNN,
     problems.RESNET,
     problems.LSTM,

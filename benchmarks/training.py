@@ -46,8 +46,9 @@ def _fit(
         design, held_out = design_of(net), validated * len(X) // 9
         trainer = Trainer(design, *problem.draw(len(X) + held_out, *problem.sample))
         ways = with_each_thread_count(lambda: trainer.fit(epochs, batch_size, held_out))
-        # scikit-learn has only dense layers, and cannot be handed a validation set.
-        if not validated and all(layer["kind"] == "dense" for layer in design["layers"]):
+        # scikit-learn's classifier has only dense layers, and cannot be handed a validation set.
+        dense = all(layer["kind"] == "dense" for layer in design["layers"])
+        if dense and y.ndim == 1 and not validated:
             hidden = [int(layer["out_dim"]) for layer in design["layers"][:-1]]
             work = functools.partial(_scikit_learn, hidden, X.astype("f4"), y, epochs, batch_size)
             ways.append(("scikit-learn", work))
@@ -80,4 +81,6 @@ FEATURES = [
     _fit(problems.RESNET, 1280, 64, 2, tolerance=0.05),
     _fit(problems.BATCH_NORM, 5120, 64, 8),
     _fit(problems.CUSTOM, 5120, 64, 8),
+    _fit(problems.AUTOENCODER, 5120, 64, 8),
+    _fit(problems.FORECASTER, 2048, 64, 2),
 ]
