@@ -17,6 +17,7 @@ from dalang.base.memory import check_fits
 SAMPLE_BYTES = 1 << 16
 LONGEST_LINE = 100_000_000
 
+_ADDRESSES = ("http:", "https:", "ftp:", "s3:", "rtsp:", "rtmp:", "tcp:", "udp:")
 _GZIP = b"\x1f\x8b"
 _NOT_TEXT = {
     b"PK\x03\x04": ("a workbook or a zip archive", "save the sheet as CSV, or unpack the archive"),
@@ -31,11 +32,15 @@ def source_name(path: Path) -> str:
     return "standard input" if path == STANDARD_STREAM else str(path)
 
 
+def refuse_address(path: Path) -> None:
+    if path.parts and path.parts[0].lower() in _ADDRESSES and not path.exists():
+        raise DalangError("only local files can be read, not addresses", "download the file first")
+
+
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[io.BufferedReader]:
     """A file's bytes, unpacked if need be, with each failure to read them put into words."""
-    if path.parts[:1] in (("http:",), ("https:",), ("ftp:",), ("s3:",)) and not path.exists():
-        raise DalangError("only local files can be read, not addresses", "download the file first")
+    refuse_address(path)
     try:
         with contextlib.ExitStack() as stack:
             if path == STANDARD_STREAM:

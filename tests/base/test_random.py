@@ -16,6 +16,12 @@ def test_draws_are_the_same_one_at_a_time_and_across_blocks():
     np.testing.assert_allclose([single.one_normal() for _ in range(20_000)], whole.normal(20_000))
 
 
+def test_normals_follow_the_documented_formula():
+    u, v = Generator(3).uniform(20_000, 2).T
+    expected = np.sqrt(-2 * np.log(u)) * np.cos(2 * np.pi * v)
+    np.testing.assert_allclose(Generator(3).normal(20_000), expected, rtol=0, atol=1e-14)
+
+
 def test_a_permutation_is_unrelated_to_the_draws_of_the_same_seed():
     drawn = Generator(1).uniform(2000)[Generator(1).permutation(2000)]
     assert abs(np.corrcoef(drawn, np.arange(2000))[0, 1]) < 0.1

@@ -96,17 +96,20 @@ def round_(x: Operand, digits: Digits = 0) -> Any:
     """
     # One of these is 1. Both are whole, where 0.01 would bring an error of its own.
     finer, coarser = (10.0**digits, 1.0) if digits >= 0 else (1.0, 10.0**-digits)
-    scaled = x * finer / coarser if digits else x
+    scaled = x * finer if digits > 0 else x / coarser if digits else x
     if type(x) is float:
         return _nearest_whole(scaled) * coarser / finer if abs(scaled) < _ALL_WHOLE else x
     xp = namespace(x)
     under_half = np.nextafter(scaled.dtype.type(0.5), scaled.dtype.type(0))
     # ONNX has no operation that copies a sign.
-    nudge = np.copysign(under_half, scaled) if xp is np else under_half * xp.sign(scaled)
-    nearest = xp.trunc(scaled + nudge) + 0.0
+    nudged = np.copysign(under_half, scaled) if xp is np else under_half * xp.sign(scaled)
+    nudged += scaled
+    nearest = xp.trunc(nudged)
+    nearest += 0.0  # turns -0 into 0
     if not digits:
         return nearest
-    return xp.where(xp.abs(scaled) < _ALL_WHOLE, nearest * coarser / finer, x)
+    rounded = nearest / finer if digits > 0 else nearest * coarser
+    return xp.where(xp.abs(scaled) < _ALL_WHOLE, rounded, x)
 
 
 @builtin(must_use=True)

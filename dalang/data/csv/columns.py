@@ -1,5 +1,6 @@
 """Giving a column of cells its type, and settling what commas and points mean in its numbers."""
 
+import contextlib
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,6 +23,7 @@ from dalang.data.table import Column, Table, is_text
 
 # An IP address such as 192.168.100.200 also reads as a number with points between its thousands.
 _ADDRESS = re.compile(r"\s*((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.|\s*$)){4}")
+_GAP_AS_NAN = dict.fromkeys(GAPS, "nan")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -94,12 +96,10 @@ class ColumnReader:
 
 def _numbers(cells: Sequence[str], joined: str, decimal: str) -> Column | None:
     """The cells as numbers, or None if they are text."""
-    try:
-        if "_" in joined or (decimal == "," and "." in joined):
-            raise ValueError
-        plain = cells if decimal == "." else (cell.replace(",", ".") for cell in cells)
-        numbers = np.fromiter(map(float, plain), float, len(cells))
-    except ValueError:
+    numbers = None
+    if "_" not in joined and (decimal == "." or "." not in joined):
+        numbers = _plain_numbers(cells if decimal == "." else [c.replace(",", ".") for c in cells])
+    if numbers is None:
         known: dict[str, float] = {}
         for cell in cells:
             if cell not in known:
@@ -113,6 +113,14 @@ def _numbers(cells: Sequence[str], joined: str, decimal: str) -> Column | None:
         return None
     large = np.flatnonzero(np.abs(numbers) >= LARGEST_EXACT).tolist()
     return None if any(loses_digits(cells[row]) for row in large) else numbers
+
+
+def _plain_numbers(cells: Sequence[str]) -> Column | None:
+    """Most columns hold only gaps and what Python's own `float` reads."""
+    for plain in (cells, map(_GAP_AS_NAN.get, cells, cells)):
+        with contextlib.suppress(ValueError):
+            return np.fromiter(map(float, plain), float, len(cells))
+    return None
 
 
 def loses_digits(cell: str) -> bool:

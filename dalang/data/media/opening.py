@@ -14,6 +14,7 @@ from dalang.base.errors import DalangError
 from dalang.base.files import explain_os_error
 from dalang.data.media.endings import is_cut_off
 from dalang.data.media.tracks import DAMAGE_HINT, Track
+from dalang.data.sources import refuse_address
 
 Kind = Literal["video", "audio", "image"]
 
@@ -29,7 +30,6 @@ _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 _LENIENT: dict[str, Any] = (
     {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 )
-_ADDRESSES = ("http:", "https:", "ftp:", "s3:", "rtsp:", "rtmp:", "tcp:", "udp:")
 _NOUNS = {"video": "a film", "audio": "a sound file", "image": "a picture"}
 
 
@@ -61,8 +61,7 @@ def open_track(path: Path, kind: Kind) -> Iterator[Track | None]:
 
 
 def _open_file(path: Path) -> BinaryIO:
-    if path.parts[:1] and path.parts[0].lower() in _ADDRESSES and not path.exists():
-        raise DalangError("only local files can be read, not addresses", "download the file first")
+    refuse_address(path)
     try:
         if path.exists() and not path.is_file():
             what = "a folder" if path.is_dir() else "a pipe or a device"
