@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -87,6 +88,20 @@ def test_with_a_budget_a_full_queue_drops_its_oldest(gate, engine):
     gate.set()
     engine.run("kept = [0, 290 to 299]; expected = net.prequential(X[kept, :], y[kept]).model")
     assert engine.run("equal(learner.stop(), expected, 1e-6)")
+
+
+def test_status_times_the_calls_and_the_oldest_sample(gate, engine, monkeypatch):
+    engine.run("learner = start_learner(net, budget_ms = 5000)")
+    ticks = [tick for seconds in [1] * 97 + [7, 8, 9] for tick in (0, seconds)]
+    with monkeypatch.context() as patch:
+        clock = SimpleNamespace(perf_counter=iter([*ticks, 20]).__next__)
+        patch.setattr("dalang.nn.streams.learner.time", clock)
+        status = engine.run("""
+            for i = 0 to 49; learner.submit(X[i], y[i]); guess = learner.predict_one(X[i]); end
+            learner.status()""")
+    gate.set()
+    names = ("p50_ms", "p99_ms", "over_budget", "lag_ms", "health")
+    assert [status[name] for name in names] == [1000, 9000, 3, 20000, "warming_up"]
 
 
 def test_counts_add_up_at_every_moment(engine):

@@ -286,6 +286,12 @@ def test_a_checkpoint_path_is_checked_and_left_as_it_was(trained, path):
     assert path.read_text() == "a year of measurements"
 
 
+def test_a_description_beyond_the_formats_limit_is_refused(path):
+    with pytest.raises(DalangError, match="take over 100 MB"):
+        container.write(path, {"kind": "a" * 100_000_000}, {})
+    assert not path.exists()
+
+
 def test_a_checkpoint_stays_where_it_was_when_the_working_folder_changes(
     trained, tmp_path, monkeypatch
 ):

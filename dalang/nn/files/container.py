@@ -37,7 +37,12 @@ def write(path: Path, description: Description, arrays: Arrays) -> None:
     # safetensors copies an array's memory as it lies, whatever its strides.
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     arrays[_CHECKSUM] = np.frombuffer(checksum(text, arrays), np.uint8)
-    content = safetensors.numpy.save(arrays, {_METADATA: text})
+    try:
+        content = safetensors.numpy.save(arrays, {_METADATA: text})
+    except safetensors.SafetensorError as error:
+        raise DalangError(
+            f"cannot write {path}: the model's labels, names and layers take over 100 MB"
+        ) from error
     with replacing(path) as scratch:
         scratch.write_bytes(content)
 
