@@ -44,7 +44,7 @@ class Recurrent(Layer):
         raise NotImplementedError
 
     def projection(self, params: Tree, x: Tensor) -> Tensor:
-        return project(x, params["w"]) + params["b"]
+        return _affine(x, params["w"], params["b"])
 
     def init_biases(self) -> Tree:
         return {"b": np.zeros(self.gates * self.hidden)}
@@ -92,13 +92,15 @@ class Recurrent(Layer):
         import jax.numpy as jnp
 
         unreached = projected.shape[-1] - u.shape[-1]
+        # The gradient keeps only each tanh: the rest is quicker to work out again than to store.
+        advance = jax.checkpoint(self.advance, prevent_cse=False, policy=_is_tanh)
 
         def step(before: Memory, given: Any) -> tuple[Memory, tuple[Tensor, Tensor]]:
             xw, is_real = given
             hu = project(before[0], u)
             if unreached:  # neither an empty array nor `pad` can be exported to ONNX
                 hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), hu], axis=-1)
-            after = self.advance(xw + hu, before)
+            after = advance(xw + hu, before)
             if is_real is not None:
                 after = tuple(jnp.where(is_real, *pair) for pair in zip(after, before, strict=True))
             return after, (after[0] if self.sequences else None, before[0])
@@ -181,11 +183,23 @@ class Gru(Recurrent):
         import jax.numpy as jnp
 
         w, b = (jnp.roll(params[name], self.hidden, axis=-1) for name in "wb")
-        rest = jnp.broadcast_to(params["b_reset"], (*x.shape[:-1], self.hidden))
-        return jnp.concatenate([project(x, w) + b, rest], axis=-1)
+        w = jnp.concatenate([w, jnp.zeros_like(w[:, : self.hidden])], axis=-1)
+        return _affine(x, w, jnp.concatenate([b, params["b_reset"]]))
 
 
 CELLS: dict[str, type[Recurrent]] = {cell.kind: cell for cell in (Rnn, Lstm, Gru)}
+
+
+def _affine(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    """`x w + b` as one product. Adding `b`, and summing its gradient, would each take as long."""
+    import jax.numpy as jnp
+
+    with_ones = jnp.concatenate([x, jnp.ones_like(x[..., :1])], axis=-1)
+    return project(with_ones, jnp.concatenate([w, b[None]]))
+
+
+def _is_tanh(operation: Any, *shapes: Any, **settings: Any) -> bool:
+    return bool(operation.name == "tanh")
 
 
 def _gate(x: Tensor) -> Tensor:
