@@ -26,8 +26,8 @@ from benchmarks.harness import (
 Peers = Callable[..., Iterable[tuple[str, Callable[[], Any]]]]
 """From the variables, each way that a peer can do the work, with the peer's name."""
 
-_SECONDS_A_SIZE = 1.0  # for as many turns as fit
-_FEWEST_TURNS, _MOST_TURNS = 3, 15
+_SECONDS_A_SIZE = 1.5  # for as many turns as fit
+_FEWEST_TURNS, _MOST_TURNS = 5, 31
 
 
 @dataclass(frozen=True)

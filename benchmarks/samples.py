@@ -15,7 +15,7 @@ from benchmarks.harness import AS_FAST_AS_HALF, Result, script, value_of
 from benchmarks.pytorch import Trainer
 
 _CALLS = 5000  # enough that the p99 is not set by the first, cold calls
-_TURNS = 3
+_TURNS = 7
 
 
 def _each(call: Callable[..., Any], *columns: Iterable[Any]) -> list[float]:

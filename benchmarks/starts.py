@@ -64,7 +64,7 @@ def _printed(command: Sequence[str]) -> tuple[float, float]:
     return time.perf_counter() - start, float(output)
 
 
-def _first_fit(problem: problems.Problem, folder: Path) -> Iterator[Result]:
+def _first_fit(problem: problems.Problem, folder: Path) -> Result:
     net, X, y = problem.given(64).values()
     np.save(folder / "X.npy", X)
     np.save(folder / "y.npy", y)
@@ -74,12 +74,12 @@ def _first_fit(problem: problems.Problem, folder: Path) -> Iterator[Result]:
     ours = [*DA, "-e", code, str(folder / "X.npy"), str(folder / "y.npy")]
     peer = [sys.executable, "-m", "benchmarks.scripts.first_fit_torch", str(folder / "peer")]
     theirs, expected = _printed(peer)
-    for cache in ("empty", "warm"):
-        elapsed, loss = _printed(ours)
-        if not math.isclose(loss, expected, rel_tol=0.25):
-            raise AssertionError(f"{problem.name}: loss {loss:.3g} against {expected:.3g}")
-        workload = f"first `fit`, {problem.name}, 64 samples, {cache} cache"
-        yield Result(workload, "PyTorch", elapsed, theirs, AS_FAST_AS_HALF, aim=2)
+    (cold, loss), (warm, _) = _printed(ours), _printed(ours)
+    if not math.isclose(loss, expected, rel_tol=0.25):
+        raise AssertionError(f"{problem.name}: loss {loss:.3g} against {expected:.3g}")
+    workload = f"first `fit`, {problem.name}, empty cache"
+    note = f"with a warm cache {duration(warm)}"
+    return Result(workload, "PyTorch", cold, theirs, AS_FAST_AS_HALF, aim=2, note=note)
 
 
 def results() -> Iterator[Result]:
@@ -96,4 +96,4 @@ def results() -> Iterator[Result]:
         yield Result("XOR", "PyTorch", *times, must_reach=2, aim=4, note=note)
     for problem in _MODELS:
         with _new_user() as folder:
-            yield from _first_fit(problem, folder)
+            yield _first_fit(problem, folder)
