@@ -1,3 +1,4 @@
+import errno
 import io
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure as Canvas
 
 import dalang
 from dalang.builtins.figures import output
+from dalang.data.figure import Figure
 from dalang.interp.context import ACTIVE, Context
 
 
@@ -145,6 +147,17 @@ def test_with_no_display_show_writes_a_file_if_it_may(tmp_path):
     output = io.StringIO()
     dalang.Engine(stdout=output).run("show(plot([1]))")
     assert list(tmp_path.iterdir()) == [Path(output.getvalue().split(" to ", 1)[1].strip())]
+
+
+def test_show_on_a_full_disk_names_the_file_and_leaves_none(tmp_path, monkeypatch, evaluate):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Figure, "render", lambda *_: b"picture")
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(dalang.DaError, match=r"cannot write .*\.png: no space left"):
+        evaluate("show(plot([1]))")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_front_end_is_handed_the_figure(evaluate):

@@ -76,8 +76,11 @@ def show(figure: Figure) -> None:
     running.stdout.flush()
     if not figure.open_window():
         running.require_files()
-        picture = figure.render()
         handle, path = tempfile.mkstemp(".png", "dalang-figure-")
-        with os.fdopen(handle, "wb") as file:
-            file.write(picture)
+        os.close(handle)
+        try:
+            figure.save(Path(path))
+        except BaseException:
+            Path(path).unlink()
+            raise
         running.stdout.write(f"figure written to {path}\n")

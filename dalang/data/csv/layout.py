@@ -174,6 +174,10 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
     return Layout(source, separator, names, top, frozenset(lengths))
 
 
+def no_table(source: str) -> DalangError:
+    return DalangError(f"{source} holds no table: it is empty, or has only comments")
+
+
 def _extent(cells: list[str]) -> int:
     """How many cells there are, up to the last that is filled."""
     count = len(cells)

@@ -14,7 +14,7 @@ from dalang.base.files import STANDARD_STREAM
 from dalang.data import sources
 from dalang.data.cells import GAPS, LARGEST_EXACT, TRUTHS, is_number, is_word, to_number, to_text
 from dalang.data.csv.columns import ColumnReader, adds_up, loses_digits, says_total
-from dalang.data.csv.layout import CsvOptions, Layout, find_layout, take_head
+from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
 from dalang.data.csv.records import Record, starts_like_comment
 from dalang.data.csv.units import UNIT
 from dalang.data.table import Cell, is_text
@@ -48,7 +48,9 @@ def _rows(path: Path, options: CsvOptions, report: Report | None, kind: type[Row
         head = _live_head(lines, name, options) if live else take_head(lines, options.skip or 0)
         layout = find_layout(head, name, options)
         if layout is None:
-            return
+            if live:  # a feed may end before its first row; an empty file is a failed export
+                return
+            raise no_table(name)
         head = head[layout.top.data_line - 1 :]
         reader = _RowReader(layout, options, [row for row in layout.rows(head) if not row.fault])
         # One stray quote in a noisy stream must not hold back the rows behind it.

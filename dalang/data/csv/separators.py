@@ -92,7 +92,7 @@ def _among_rivals(
     numeric = [mark for mark in rivals if any(map(is_number, _last_cells(cells[mark])))]
     if len(numeric) == 1:
         return numeric[0]
-    if has_names:
+    if has_names and not numeric:
         return highest
     one, other = (f'"{mark}"'.replace("\t", "\\t") for mark in (highest, second))
     raise DalangError(

@@ -12,10 +12,9 @@ from typing import IO
 
 import numpy as np
 
-from dalang.base.errors import DalangError
 from dalang.data import sources
 from dalang.data.csv.columns import ColumnReader, is_total_of, says_total
-from dalang.data.csv.layout import CsvOptions, Layout, find_layout, take_head
+from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
 from dalang.data.csv.small import read_small
 from dalang.data.table import Column, Table
 
@@ -63,7 +62,7 @@ def _opened(
         head = take_head(lines, options.skip or 0)
         layout = find_layout(head, name, options)
         if layout is None:
-            raise DalangError(f"{name} holds no table: it is empty, or has only comments")
+            raise no_table(name)
         yield layout, head, lines
 
 

@@ -191,6 +191,12 @@ def test_reads(read, content, expected):
         ("Title\nwho,city\nBo,Lima\n", "one text or several", {"skip": 1}, {"who": ["Bo"]}),
         ("1,a|2\n3,b|4\n", 'either "," or "\\|"', {"separator": ","}, {"c1": ["a|2", "b|4"]}),
         (
+            "Results, May\n\nmass;low, high\n29;7,2\n19;6,7\n",
+            'either "," or ";"',
+            {"separator": ";"},
+            {"mass": [29, 19], "low, high": [7.2, 6.7]},
+        ),
+        (
             "Logger\nTIME,T,RH\nTS,degC,%\n,Avg,Smp\nMon,1,2\nTue,3,4\n",
             "line 4 .* last of 3 rows of names",
             {"skip": 1, "header": 3},

@@ -102,6 +102,11 @@ def test_an_empty_feed_has_no_rows(live):
     assert list(live(b"")[1]) == []
 
 
+def test_an_empty_file_is_an_error(read):
+    with pytest.raises(DalangError, match="holds no table"):
+        read("")
+
+
 def test_a_missing_file_is_reported_before_the_first_row(tmp_path):
     with pytest.raises(DalangError, match="there is no file"):
         read_rows(tmp_path / "absent.csv", CsvOptions())
