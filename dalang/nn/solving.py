@@ -1,5 +1,7 @@
 """`fit` for principal components, which are worked out exactly, in one pass and in 64 bits."""
 
+import contextvars
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +25,9 @@ def solve(model: Model, X: Data) -> Model:
     model = adopt(model, samples, np.arange(samples.size))
     (layer,), (data,) = model.layers, samples.inputs
     assert isinstance(layer, Pca)
-    check_fits((3, data.size), "the working copies of X")
+    width = data[0].size
+    copies = 6 if len(data) < width else 4  # X itself among them; an SVD takes two more
+    check_fits([copies * data.size + 4 * min(len(data), width) ** 2], "the decomposition of X")
     rows = (data - np.asarray(model.inputs[0].origin)).reshape(len(data), -1)
     before = map_leaves(lambda x: x.astype(float), model.state.stats[0])
     stats = layer.including(before, rows, _decompose)
@@ -40,6 +44,15 @@ def solve(model: Model, X: Data) -> Model:
 
 
 def _decompose(rows: Matrix) -> tuple[Matrix, Matrix]:
+    """LAPACK is deaf to Ctrl-C, so it runs on a thread that can be left to finish alone."""
+    pool = ThreadPoolExecutor(1)  # not a daemon, since OpenBLAS hangs if Python exits under it
+    try:
+        return pool.submit(contextvars.copy_context().run, _singular, rows).result()
+    finally:
+        pool.shutdown(wait=False)
+
+
+def _singular(rows: Matrix) -> tuple[Matrix, Matrix]:
     if len(rows) < rows.shape[1]:
         return np.linalg.svd(rows, full_matrices=False)[1:]
     variances, axes = np.linalg.eigh(rows.T @ rows)  # many times faster for a tall matrix

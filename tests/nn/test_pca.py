@@ -1,5 +1,7 @@
 """Incremental PCA, against scikit-learn's exact one."""
 
+import signal
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 
 import dalang
+from dalang.base import memory
 from dalang.base.errors import DalangError
 from dalang.nn import encoders, files, online
 from dalang.nn.encoder_models import incremental_pca
@@ -160,3 +163,33 @@ def test_a_film_learned_frame_by_frame_is_nearly_exact():
     exact = PCA(16, svd_solver="full").fit(rows)
     best = ((exact.inverse_transform(exact.transform(rows)) - rows) ** 2).mean()
     assert encoders.reconstruction_error(streamed(frames, 16), frames).mean() < 1.25 * best
+
+
+def test_ctrl_c_does_not_wait_for_the_decomposition(monkeypatch):
+    released, ended = threading.Event(), threading.Event()
+
+    def deaf(matrix):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            released.wait(20)
+            ended.set()
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+
+    monkeypatch.setattr(np.linalg, "eigh", deaf)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            solve(incremental_pca(2, 0), cloud(20))
+        assert not ended.is_set()
+    finally:
+        released.set()
+        signal.signal(signal.SIGINT, usual)
+
+
+def test_a_decomposition_that_cannot_fit_in_memory_is_refused_beforehand(monkeypatch):
+    wide = DIGITS[:20]
+    monkeypatch.setattr(memory, "_installed_bytes", lambda: 5 * wide.nbytes)
+    with pytest.raises(DalangError, match="the decomposition of X needs"):
+        solve(incremental_pca(2, 0), wide)
