@@ -128,6 +128,8 @@ class _Search:
             origin, scale = scaling.measure(data, present, target=True)
             # A marker on both sides is one glitch, as in the windows over a sensor's outage.
             values = np.where(np.isin(data[odd], wild), origin, data[odd])
-            shifts = (values.mean(axis=0) - origin) / scale.std
+            standard = (values - origin) / scale.std
+            # They may lie to one side, or far out on both.
+            shifts = np.maximum(abs(standard.mean(axis=0)), abs(standard).mean(axis=0) - 1)
         chance = math.sqrt(2 * math.log(shifts.size))
         return bool(abs(shifts).max() * math.sqrt(len(odd)) > chance + _BEYOND_CHANCE)

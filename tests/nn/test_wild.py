@@ -88,12 +88,13 @@ def changed(values, places, to):
     ("inputs", "targets", "classes"),
     [
         (X, changed(Y, X[:, 0].argsort()[-3:], 1e4), None),
+        (changed(X, ([5, 6], 0), [-6, 6]), changed(Y, [5, 6], 1e4), None),
         (changed(X * [0, 1], ([5], 0), 1), changed(Y, 5, 1e4), None),
         (changed(X, ([5, 6], 0), [1e6, 2e6]), changed(Y, [5, 6], [3e6, 6e6]), None),
         (changed(X, (5, 0), 1e6), changed(Y, 5, 40), None),
         (changed(X, ([5, 6], 0), 1e6), changed(0 * Y, [5, 6], 1), [0.0, 1.0]),
     ],
-    ids=["jackpot", "rare flag", "in proportion", "levelling off", "fraud"],
+    ids=["jackpot", "both extremes", "rare flag", "in proportion", "levelling off", "fraud"],
 )
 def test_a_rare_event_that_shows_in_both_x_and_y_keeps_its_rows(inputs, targets, classes):
     _, lost, notes = tamed(inputs, targets, classes)

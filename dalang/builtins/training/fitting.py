@@ -119,6 +119,9 @@ def fit(
         A share held out is the same rows each time, with every class in both parts. It is the
         last rows if `shuffle` is false, or if the rows are overlapping windows of a series.
 
+        A model with `scale = true` leaves a glitch, such as a lone -9999, out of its scaling, and
+        may leave out its row; a note says so. A rare event that shows in both X and Y is kept.
+
     See also:
         compile, evaluate, predict, learn_one, cross_validate
     """
