@@ -151,6 +151,11 @@ def test_a_layer_in_a_file_is_checked_as_a_scripts_is(evaluate, tmp_path):
             lambda _, arrays: arrays["stats.0.axes"].fill(float("nan")),
             "its principal components are not finite",
         ),
+        (
+            "incremental_pca(1).fit([1, 2; 3, 5])",
+            lambda _, arrays: arrays["inputs.0.origin"].fill(float("nan")),
+            "the array inputs.0.origin is not finite",
+        ),
     ],
 )
 def test_what_would_fail_in_use_is_refused_on_loading(evaluate, tmp_path, code, change, message):

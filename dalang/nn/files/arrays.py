@@ -159,6 +159,8 @@ def _ports(side: str, ports: tuple[Any, ...], stored: Stored) -> tuple[tuple[Any
         if stored.has(origin):
             port = replace(port, origin=stored.take(origin, None, "float64"))
             shape = port.origin.shape
+            if not np.isfinite(port.origin).all():
+                raise Malformed(f"the array {origin} is not finite")
         statistics = (
             stored.take(f"{scale}.{name}", () if name == "count" else shape)
             for name in Scale._fields

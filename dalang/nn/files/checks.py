@@ -160,8 +160,9 @@ def check_outputs(model: Model, shapes: tuple[Shape, ...] | None) -> None:
 
 def check_components(model: Model) -> None:
     for layer, stats in zip(model.layers, model.state.stats, strict=True):
-        if isinstance(layer, Pca) and "axes" in stats:
-            _require(np.isfinite(stats["axes"]).all(), "its principal components are not finite")
+        for name, x in stats.items() if isinstance(layer, Pca) else ():
+            sound = ~np.isnan(x) if name == "deviations" else np.isfinite(x)  # those may overflow
+            _require(sound.all(), "its principal components are not finite")
 
 
 def _require(condition: Any, fault: str) -> None:
