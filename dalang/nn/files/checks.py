@@ -163,6 +163,7 @@ def check_components(model: Model) -> None:
         for name, x in stats.items() if isinstance(layer, Pca) else ():
             sound = ~np.isnan(x) if name == "deviations" else np.isfinite(x)  # those may overflow
             _require(sound.all(), "its principal components are not finite")
+            _require(name != "count" or x >= 0, "its count of samples is negative")
 
 
 def _require(condition: Any, fault: str) -> None:
