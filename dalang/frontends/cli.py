@@ -46,9 +46,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = int(stop.code or 0)
     was_stopped = status in (INTERRUPTED, 128 + signal.SIGTERM)
     leave_any_cluster(status, in_step=not was_stopped)
-    if was_stopped and arguments is None and "jax" in sys.modules:
+    if was_stopped and arguments is None:
         sys.stderr.flush()
-        os._exit(status)  # XLA may still be compiling, and would crash as Python shuts down
+        os._exit(status)  # a busy XLA would crash Python's shutdown, and LAPACK would delay it
     return status
 
 
