@@ -22,6 +22,11 @@ def _labelled(count: int, width: int = 20) -> pl.DataFrame:
     return _numbers(count, width - 1).with_columns(label=labels)
 
 
+def _with_gaps(count: int, width: int = 10) -> pl.DataFrame:
+    numbers = _numbers(count, width).to_numpy()
+    return pl.DataFrame(np.where(numbers > 2, np.nan, numbers)).fill_nan(None)
+
+
 def _pixels(count: int) -> pl.DataFrame:
     return pl.DataFrame(np.random.default_rng(0).integers(0, 256, (count, 785)))
 
@@ -65,6 +70,7 @@ FEATURES = [
     _read_csv("785", _pixels, (5000, 500)),
     _read_csv("5", lambda count: _labelled(count, 5), (150, 1500)),
     _read_csv("10", lambda count: _labelled(count, 10), (10_000, 1000)),
+    _read_csv("10, gaps in every column", _with_gaps, (10_000, 1000)),
     Feature(
         "`read_rows`, {} × 10",
         (30_000, 3000),

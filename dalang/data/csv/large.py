@@ -4,6 +4,7 @@ import io
 import itertools
 import re
 from codecs import BOM_UTF8
+from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def _read_regular(
     has_gaps = any(not _GAP_WORDS.isdisjoint(columns[index]) for index in numeric)
     try:
         file.seek(0)
-        quoted = any(b'"' in block for block in iter(lambda: file.read(1 << 18), b""))
+        quoted = any(b'"' in block for block in _blocks(file))
         if quoted and not _is_well_quoted(file, layout):
             return None
         frame = _parse(file, layout, numeric, options, has_gaps, quoted)
@@ -74,9 +75,7 @@ def _read_regular(
 
 def _is_well_quoted(file: IO[bytes], layout: Layout) -> bool:
     """Polars drops a stray quote without a word, as in `"1"2`, and panics at a last, lone one."""
-    file.seek(0)
-    for _ in range(layout.top.data_line - 1):
-        file.readline()
+    _seek_data(file, layout)
     data = np.frombuffer(file.read().removeprefix(BOM_UTF8), np.uint8)
     quotes = np.flatnonzero(data == ord('"'))
     # Every quote opens a cell, closes one, or is doubled. At an end of the file, it sees itself.
@@ -146,21 +145,48 @@ def _without_empty_rows(
     if not last.has_nulls() and not may_be_blank:
         return frame
     doubtful = (last.str.strip_chars() == "").fill_null(True) if may_be_blank else last.is_null()
-    if not doubtful.any():
+    if not doubtful.any() or _are_whole(frame, file, layout):
         return frame
     lines = _read(file, layout, separator="\x1f", quote_char=None, schema={"line": pl.String})[
         "line"
     ]
     if len(lines) != frame.height:
         return None
-    lines = lines.fill_null("")
-    empty = lines.str.strip_chars(f" \t{layout.separator}" + '"' * (width > 1)) == ""
-    if lines.filter(empty.shift(fill_value=False)).str.contains(CREDIT).any():
+    suspects = lines.filter(doubtful).fill_null("")
+    blank = suspects.str.strip_chars(f" \t{layout.separator}" + '"' * (width > 1)) == ""
+    filled = suspects.filter(~blank).str.replace_all('"[^"]*"', "")
+    counts = filled.str.count_matches(layout.separator, literal=True).unique().to_list()
+    if any(count + 1 not in layout.lengths for count in counts):
         return None
-    counts = lines.str.replace_all('"[^"]*"', "").str.count_matches(layout.separator, literal=True)
-    if (doubtful & ~empty & ~(counts + 1).is_in(list(layout.lengths))).any():
-        return None
-    return frame.filter(~empty) if empty.any() else frame
+    if not blank.any():
+        return frame
+    empty = doubtful.scatter(doubtful.arg_true(), blank)
+    credited = lines.filter(empty.shift(fill_value=False)).str.contains(CREDIT).any()
+    return None if credited else frame.filter(~empty)
+
+
+def _are_whole(frame: pl.DataFrame, file: IO[bytes], layout: Layout) -> bool:
+    """Whether each row holds a number, and the file has every separator that it should."""
+    gaps = (np.isnan(column.to_numpy()) for column in frame if column.dtype.is_float())
+    if all(bare.any() for bare in itertools.accumulate(gaps, np.logical_and)):
+        return False
+    _seek_data(file, layout)
+    missing = frame.height * (frame.width - 1)  # Polars has refused any row with too many
+    for block in _blocks(file):
+        if b'"' in block:
+            return False
+        missing -= int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(layout.separator)))
+    return not missing
+
+
+def _seek_data(file: IO[bytes], layout: Layout) -> None:
+    file.seek(0)
+    for _ in range(layout.top.data_line - 1):
+        file.readline()
+
+
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(1 << 18), b"")
 
 
 def _with_decimal_commas(texts: dict[str, pl.Series], reader: ColumnReader) -> dict[str, Column]:

@@ -30,19 +30,31 @@ def read_small(lines: list[str], layout: Layout, options: CsvOptions) -> Table |
         if numeric := _likely_numbers(lines[0], layout, options):
             with contextlib.suppress(ValueError):  # a later cell is a gap, or is not plain
                 return _read(lines, numeric, layout, options)
+            if not options.text:  # such a column keeps its cells as they are written
+                with contextlib.suppress(ValueError):
+                    return _read(_with_nan(text, layout.separator), numeric, layout, options)
         if "\n\n" not in "\n" + text.rstrip("\n"):  # a remark may stand below an empty line
             return _read(lines, set(), layout, options)
     return None
 
 
 def _likely_numbers(first: str, layout: Layout, options: CsvOptions) -> set[str]:
-    """Columns for NumPy to read as numbers. It then fails on an empty row or a second header."""
+    """Columns for NumPy to read as numbers. It then fails on a second header."""
     if (options.decimal or ("," if layout.separator == ";" else ".")) != ".":
         return set()
     cells = dict(zip(layout.names, first.split(layout.separator), strict=False))
     numeric = {name for name, cell in cells.items() if _NUMBER.fullmatch(cell)} - {*options.text}
     heads = zip(layout.names, layout.top.header or layout.names, strict=False)
     return numeric if any(name in numeric and is_word(head) for name, head in heads) else set()
+
+
+def _with_nan(text: str, separator: str) -> list[str]:
+    """The lines with the commonest marks of a gap in the one form that NumPy reads."""
+    cells = separator + text.rstrip("\n").replace("\n", f"{separator}\n{separator}") + separator
+    for gap in (gap for gap in ("", "NA", "?") if gap[:1] in text):
+        for _ in range(2):  # neighbours share a separator
+            cells = cells.replace(separator + gap + separator, f"{separator}nan{separator}")
+    return cells[1:-1].split(f"{separator}\n{separator}")
 
 
 def _read(lines: list[str], numeric: set[str], layout: Layout, options: CsvOptions) -> Table:
@@ -56,7 +68,10 @@ def _read(lines: list[str], numeric: set[str], layout: Layout, options: CsvOptio
     stripped = zip(*(map(str.strip, cells) for cells in texts.values()), strict=True)
     if not numeric and not not_data.isdisjoint(stripped):
         raise ValueError("a row is empty, or repeats the header")
-    if (np.abs([*columns.values()]) >= LARGEST_EXACT).any():
+    sizes = np.abs([*columns.values()])
+    if numeric and np.isnan(sizes).all(axis=0).any():
+        raise ValueError("a row without numbers may be empty, or a remark")
+    if (sizes >= LARGEST_EXACT).any():
         raise ValueError("a long number may be an identifier")
     reader = ColumnReader(layout, options)
     columns |= reader.read_all(texts.items())

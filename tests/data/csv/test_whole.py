@@ -210,3 +210,10 @@ def test_a_small_file_loads_neither_polars_nor_matplotlib():
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert done.stdout == "set()\n", done.stderr
+
+
+def test_a_short_row_is_not_taken_for_one_that_ends_in_a_gap(read):
+    rows = "a,b,c\n" + "1,2,\n4,,6\n" * 150
+    assert read(rows + "7,8,\n")["c"] == [None, 6] * 150 + [None]
+    with pytest.raises(DalangError, match="line 302"):
+        read(rows + "7,8\n1,2,3\n")
