@@ -49,7 +49,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         outlet = _outlet(path)
         if outlet is None and CLUSTER.leads:
-            yield from _through_scratch(path.resolve())  # write through a link, not over it
+            yield from _through_scratch(real_path(path))  # write through a link, not over it
         else:
             yield from _through_copy(path.name, outlet if CLUSTER.leads else None)
     except BrokenPipeError:
@@ -58,6 +58,11 @@ def replacing(path: Path) -> Iterator[Path]:
         missing = isinstance(error, FileNotFoundError)
         cause = f"there is no folder {path.parent}" if missing else _cause(error)
         raise DalangError(f"cannot write {path}: {cause}") from error
+
+
+def real_path(path: Path) -> Path:
+    """As `Path.resolve`, which before Python 3.13 raises RuntimeError at a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 def _outlet(path: Path) -> Path | int | None:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.base.files import explain_os_error
+from dalang.base.files import explain_os_error, real_path
 from dalang.base.memory import keep_freed_buffers
 from dalang.interp.compiler.program import Program, compile_program
 from dalang.interp.compiler.unit import Setting
@@ -116,7 +116,7 @@ class Interpreter:
             path = (place.source.path.parent if place.source.path else Path()) / name
             try:
                 self.context.require_files()
-                key = path.resolve()
+                key = real_path(path)
                 if key in underway:
                     cycle = " -> ".join(
                         step.name for step in [*underway[underway.index(key) :], key]

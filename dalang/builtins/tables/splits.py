@@ -89,7 +89,7 @@ def _sample_sets(name: str, value: Value) -> dict[str, Value]:
 
 
 def _count(name: str, value: Value) -> int:
-    if not isinstance(value, Array | Table | List):
+    if not isinstance(value, Array | Table | List) or not generic.shape(value):
         raise DalangError(
             f"{name} must be an array, a Table or a List, but it is {printing.describe(value)}"
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dalang.base import exits
 from dalang.base.errors import DalangError
+from dalang.base.files import real_path
 from dalang.nn.activations import UserFunction
 from dalang.nn.files import container
 from dalang.nn.files.arrays import Stored, arrays_of, with_arrays
@@ -19,7 +20,7 @@ def save_model(model: Model, path: Path, is_builtin: IsBuiltin = lambda function
     """Replace `path` with the whole model. A function inside it is saved as its name."""
     description, named = describe(model, is_builtin)
     container.write(path, description, named | arrays_of(model))
-    exits.cancel(path.resolve())  # an earlier checkpoint that failed must not replace this at exit
+    exits.cancel(real_path(path))  # an earlier checkpoint that failed must not replace this at exit
 
 
 def load_model(

@@ -10,6 +10,7 @@ from dalang.base import exits
 from dalang.base.cache import cache_folder
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
+from dalang.base.files import real_path
 from dalang.base.wording import counted
 from dalang.nn.files import container, save_model
 from dalang.nn.files.description import IsBuiltin, describe
@@ -26,7 +27,7 @@ class Checkpoint:
         self, model: Model, path: Path, is_builtin: IsBuiltin = lambda function: False
     ) -> None:
         self.path, self._is_builtin = path, is_builtin
-        self.place = path.resolve()  # a host may change its working folder meanwhile
+        self.place = real_path(path)  # a host may change its working folder meanwhile
         self._own: tuple[int, ...] | None = None  # the stamp of the file that it last wrote
         self.failing = False
         """True from a save that fails until one that succeeds."""
