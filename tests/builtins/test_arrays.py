@@ -55,11 +55,15 @@ def test_reductions(evaluate, name, x, data):
     assert_allclose(found, np.asarray(REDUCTIONS[name](x, axis), float), atol=1e-9, strict=True)
 
 
+def sorting_axis(x):
+    return 0 if x.ndim == 2 and x.shape[1] == 1 else -1
+
+
 SAME_AS_NUMPY = {
-    "sort(x)": np.sort,
+    "sort(x)": lambda x: np.sort(x, sorting_axis(x)),
     "sort(x, axis = 0, descending = true)": lambda x: -np.sort(-x, axis=0),
-    "argsort(x)": lambda x: np.argsort(x, stable=True),
-    "argsort(x, true)": lambda x: np.argsort(-x, stable=True),
+    "argsort(x)": lambda x: np.argsort(x, sorting_axis(x), stable=True),
+    "argsort(x, true)": lambda x: np.argsort(-x, sorting_axis(x), stable=True),
     "cumsum(x)": lambda x: np.cumsum(x, axis=0),
     "diff(x, axis = -1)": np.diff,
     "flatten(x)": np.ravel,
@@ -217,6 +221,9 @@ def test_windows(evaluate, length, horizon, stride):
         ("(norm([3e200, 4e200]), norm([3e-200, 4e-200]), norm([inf, 1]))", [5e200, 5e-200, np.inf]),
         ("quantile([1, 2, inf], [0.5, 0.75, 1])", [2, np.inf, np.inf]),
         ("corr([0.1, 0.1, 0.1], [1, 2, 4])", np.nan),
+        ("(corr([1; 2; 3], [1, 3, 2]), corr([1, 2, 3], [1; 3; 2]))", [0.5, 0.5]),
+        ("[sort([3; 1; 2]), argsort([3; 1; 2], true)]", [[1, 0], [2, 2], [3, 1]]),
+        ("[sort([3; 1], axis = -1), argsort([3; 1], axis = 1)]", [[3, 0], [1, 0]]),
         ("inv([1e-20, 0; 0, 1])", [[1e20, 0], [0, 1]]),
         ("lag([1, 2], 5, fill = 7)", [7, 7]),
         ("one_hot([true, false], 2)", [[0, 1], [1, 0]]),

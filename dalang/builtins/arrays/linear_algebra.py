@@ -214,12 +214,12 @@ def svd(matrix: AnyMatrix) -> dict[str, Any]:
 
 
 @builtin
-def corr(x: Numeric, y: AnyVector | None = None) -> Any:
+def corr(x: Numeric, y: Numeric | None = None) -> Any:
     """Measure how closely values follow a straight line together (Pearson's correlation).
 
     Args:
-        x: A Vector; or, without `y`, a Matrix with a row for each sample.
-        y: A Vector of the same length.
+        x: A Vector or one column; or, without `y`, a Matrix with a row for each sample.
+        y: A Vector or one column, of the same length.
 
     Returns:
         A Number from -1 to 1; or, for a Matrix, the Matrix of correlations between its columns.
@@ -238,6 +238,7 @@ def corr(x: Numeric, y: AnyVector | None = None) -> Any:
     """
     xp = namespace(x) if y is None else namespace(x, y)
     if y is not None:
+        x, y = (v[:, 0] if v.shape[1:] == (1,) else v for v in (x, y))  # as `predict` gives
         _check_same_length("corr", x, y)
     elif x.ndim != 2:
         raise DalangError(f"`corr` needs two Vectors or one Matrix, but was given {described(x)}")

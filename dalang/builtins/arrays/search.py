@@ -34,19 +34,26 @@ def _text_order(texts: list[str | None], descending: bool) -> list[int]:
     return sorted(present, key=cast(list[str], texts).__getitem__, reverse=descending) + gaps
 
 
-def _check_list_axis(axis: int) -> None:
-    if axis not in (0, -1):
+def _check_list_axis(axis: int | None) -> None:
+    if axis not in (None, 0, -1):
         raise DalangError(f"there is no axis {axis}: a List has 1 axis")
 
 
+def _sorting_axis(x: Any, axis: int | None) -> int:
+    """Nobody means to sort the rows of one column, such as `predict` gives."""
+    usual = 0 if x.shape[1:] == (1,) else -1
+    return checked_axis(x, usual if axis is None else axis)
+
+
 @builtin(must_use=True)
-def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -1) -> Any:
+def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int | None = None) -> Any:
     """Put elements in order.
 
     Args:
         x: An array, or a List of Numbers or of Strings.
         descending: Whether the greatest comes first.
-        axis: The axis to sort along. The default, the last, sorts each row of a Matrix.
+        axis: The axis to sort along. Left out, it is the last, which sorts each row of a Matrix;
+            but a Matrix of one column is sorted downwards.
 
     Returns:
         The sorted array, with any NaN last; for Strings a List, in the order of their Unicode
@@ -66,7 +73,7 @@ def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -
         _check_list_axis(axis)
         texts = sorted([text for text in x if text is not None], reverse=descending)
         return texts + [None] * (len(x) - len(texts))
-    xp, axis = namespace(x), checked_axis(x, axis)
+    xp, axis = namespace(x), _sorting_axis(x, axis)
     if not descending:
         return xp.sort(x, axis=axis)
     flip = xp.logical_not if x.dtype == bool else xp.negative
@@ -74,13 +81,15 @@ def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -
 
 
 @builtin
-def argsort(x: AnyArray | list[str | None], descending: bool = False, axis: int = -1) -> Any:
+def argsort(
+    x: AnyArray | list[str | None], descending: bool = False, axis: int | None = None
+) -> Any:
     """Give the indices that would put elements in order.
 
     Args:
         x: An array, or a List of Numbers or of Strings.
         descending: Whether the index of the greatest comes first.
-        axis: The axis to sort along; by default the last.
+        axis: The axis to sort along, as in `sort`.
 
     Returns:
         Indices, in the shape of `x`. Equal elements keep their order, and missing ones come last.
@@ -92,6 +101,10 @@ def argsort(x: AnyArray | list[str | None], descending: bool = False, axis: int 
         scores = [0.2, 0.7, 0.1]
         print("top two: {names[argsort(scores, descending = true)[0:1]]}")
 
+        # Sort a Table's rows by a column.
+        iris = read_csv("iris.csv")
+        print(iris[argsort(iris.petal_length), :].head(3))
+
     See also:
         sort, argmax
     """
@@ -99,7 +112,7 @@ def argsort(x: AnyArray | list[str | None], descending: bool = False, axis: int 
         _check_list_axis(axis)
         return np.array(_text_order(x, descending))
     keys = -as_numbers(x) if descending else x
-    return namespace(x).argsort(keys, axis=checked_axis(x, axis), stable=True)
+    return namespace(x).argsort(keys, axis=_sorting_axis(x, axis), stable=True)
 
 
 @builtin(must_use=True)
