@@ -7,14 +7,12 @@ from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
 import dalang.builtins  # noqa: F401  (fills the registry)
-from dalang.base.errors import DalangError
 from dalang.host.border import Border
 from dalang.interp.context import Context, context
 from dalang.interp.diagnostics import DaError
 from dalang.interp.interpreter import Interpreter
 from dalang.interp.registry import REGISTRY
 from dalang.interp.source import Source
-from dalang.interp.syntax.words import KEYWORDS
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
@@ -64,8 +62,6 @@ class Engine:
 
     def __setitem__(self, name: str, value: object) -> None:
         with self.interpreter.running():
-            if name in KEYWORDS:
-                raise DalangError(f"`{name}` is a keyword, so it cannot name a variable")
             self.interpreter.variables[name] = self._border.to_script(value)
 
     def __contains__(self, name: str) -> bool:

@@ -52,13 +52,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
-def _reporting_errors(arguments: Sequence[str] | None) -> int:
+def _prepare_streams() -> None:
     for name, mode in {"stdin": "r", "stdout": "w", "stderr": "w"}.items():
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _reporting_errors(arguments: Sequence[str] | None) -> int:
+    _prepare_streams()
     # As an exception, SIGTERM lets `finally` blocks run.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
@@ -116,15 +120,15 @@ def _dispatch(arguments: list[str]) -> int:
         case ["check", *paths] if paths:
             return _check(paths)
         case ["-e", code, *rest]:
-            _run(code, "-e", rest)
-        case ["check" | "-e" as command]:
-            return _wrong_call(
-                f"`{command}` needs {'a file' if command == 'check' else 'the code to run'}"
-            )
+            _run("-e", rest, code)
+        case ["check"]:
+            return _wrong_call("`check` needs a file")
+        case ["-e"]:
+            return _wrong_call("`-e` needs the code to run")
         case [option, *_] if option.startswith("-") and option != "-":
             return _wrong_call(f"unknown option `{option}`")
         case [script, *rest]:
-            _run(None, script, rest)
+            _run(script, rest)
     return 0
 
 
@@ -139,10 +143,10 @@ def _interpreter() -> "Interpreter":
     engine = dalang.Engine()
     gc.freeze()
     gc.enable()
-    return engine.interpreter  # type: ignore[no-any-return, unused-ignore]
+    return engine.interpreter
 
 
-def _run(code: str | None, name: str, script_args: list[str]) -> None:
+def _run(name: str, script_args: list[str], code: str | None = None) -> None:
     interpreter = _interpreter()
     interpreter.context.script_args = tuple(script_args)
     with dependable_interrupts(), interpreter.running():

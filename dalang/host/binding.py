@@ -7,24 +7,23 @@ import typing
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from numpy import float64, int64, ndarray
+from numpy import ndarray
 
 import dalang.builtins  # noqa: F401  (fills the registry)
 from dalang.base.errors import DalangError
 from dalang.host import foreign
-from dalang.host.border import PLAIN, Handle
+from dalang.host.border import Handle
 from dalang.interp.arrays import FLOAT, Array
 from dalang.interp.generic import get_field
 from dalang.interp.interpreter import running
 from dalang.interp.registry import REGISTRY, Builtin
-from dalang.interp.values import TYPE_NAMES, Value
+from dalang.interp.values import OTHER_NUMBERS, PLAIN, TYPE_NAMES, Value
 from dalang.nn.model import Model
 from dalang.nn.online import learn_familiar
 from dalang.nn.streams.learner import Learner
 from dalang.reference.docstrings import doc_of
 
 _ONCE_A_SAMPLE = ("learn_one", "submit", "predict", "predict_one", "predict_class", "predict_proba")
-_NUMBERS = frozenset([float, int, float64, int64])
 _DOC_WIDTH = 88
 _new = object.__new__
 
@@ -134,7 +133,7 @@ def _quick(function: Callable[..., Any]) -> Callable[..., Any]:
                 kind = type(x)
                 if kind is ndarray and x.dtype is FLOAT and x.ndim:
                     values.append(Array(x))
-                elif kind in _NUMBERS:
+                elif kind in OTHER_NUMBERS:
                     values.append(float(x))
                 else:
                     values.append(x if kind in PLAIN else _argument(self, x, len(values) - 1))

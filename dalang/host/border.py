@@ -22,10 +22,17 @@ from dalang.interp.interpreter import HostFailure, running
 from dalang.interp.parameters import HOST_ANNOTATIONS, Accepts, accepts
 from dalang.interp.printing import show
 from dalang.interp.registry import REGISTRY, Builtin
-from dalang.interp.values import TYPE_NAMES, Function, List, Module, Record, Stream, Value, to_value
-
-PLAIN = frozenset([float, str, bool, type(None)])
-"""The types that are the same on both sides."""
+from dalang.interp.values import (
+    PLAIN,
+    TYPE_NAMES,
+    Function,
+    List,
+    Module,
+    Record,
+    Stream,
+    Value,
+    to_value,
+)
 
 _HANDLED = ("Model", "Learner", "Table")
 

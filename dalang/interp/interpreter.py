@@ -22,6 +22,7 @@ from dalang.interp.failures import diagnose
 from dalang.interp.registry import CONSTANTS, REGISTRY, Builtin
 from dalang.interp.runtime import HELPERS
 from dalang.interp.source import Place, Source
+from dalang.interp.syntax.words import KEYWORDS, RESERVED
 from dalang.interp.values import Module, Value
 
 RECURSION_LIMIT = 12_000  # much higher, and recursion through a builtin overflows the C stack
@@ -39,7 +40,9 @@ class Variables(Mapping[str, Value]):
         return self.globals[name]
 
     def __setitem__(self, name: str, value: Value) -> None:
-        if not name.isidentifier() or name == "__builtins__":
+        if name in KEYWORDS:
+            raise DalangError(f"`{name}` is a keyword, so it cannot name a variable")
+        if not name.isidentifier() or name in RESERVED:
             raise DalangError(f"`{name}` cannot name a variable")
         self.globals[name] = value
 

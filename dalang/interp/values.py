@@ -99,8 +99,10 @@ TYPE_NAMES: dict[type, str] = {
 }
 
 
-_NUMBERS = frozenset({np.float64, np.int64, int})
-_PLAIN = frozenset({float, bool, str, type(None)})
+PLAIN = frozenset({float, bool, str, type(None)})
+"""The types that are the same in a script and in Python."""
+OTHER_NUMBERS = frozenset({np.float64, np.int64, int})
+"""The commonest types that `float` makes a Number of."""
 
 
 def register_type(cls: type, name: str) -> None:
@@ -122,7 +124,7 @@ def to_value(plain: object) -> Value:
     kind = type(given)
     if kind is ndarray and given.dtype is FLOAT and given.ndim:
         return Array(given)
-    if kind in _NUMBERS:
+    if kind in OTHER_NUMBERS:
         return float(given)
     return given if kind in TYPE_NAMES or kind is Array else convert(given)
 
@@ -201,7 +203,7 @@ def equal(a: Value, b: Value, tolerance: float) -> bool:
 def _(a: List, b: Value, tolerance: float) -> bool:
     if not isinstance(b, List) or len(a) != len(b):
         return False
-    if _PLAIN.issuperset(map(type, a)) and _PLAIN.issuperset(map(type, b)) and list.__eq__(a, b):
+    if PLAIN.issuperset(map(type, a)) and PLAIN.issuperset(map(type, b)) and list.__eq__(a, b):
         return True
     return all(equal(x, y, tolerance) for x, y in zip(a, b, strict=True))
 

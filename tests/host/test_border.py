@@ -277,7 +277,8 @@ def test_streams_cross_both_ways_one_item_at_a_time():
 
 
 @pytest.mark.parametrize(
-    ("name", "value", "words"), [("true", 1, "a keyword"), ("r", {1: 2, "1": 3}, "two keys")]
+    ("name", "value", "words"),
+    [("true", 1, "a keyword"), ("None", 1, "cannot name"), ("r", {1: 2, "1": 3}, "two keys")],
 )
 def test_what_a_script_could_not_reach_is_refused(name, value, words):
     with pytest.raises(dalang.DaError, match=words):

@@ -8,6 +8,7 @@ from dalang.interp.compiler import arithmetic, checks, fusion, subscripts
 from dalang.interp.compiler.unit import Code, Held, Kind, Unit
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
+from dalang.interp.syntax.words import RESERVED
 
 _LONGEST_RUN = 12  # links compiled as one nested expression; CPython fails on very deep ones
 _KINDS: dict[type, Kind] = {float: Kind.NUMBER, bool: Kind.BOOL}
@@ -187,8 +188,7 @@ class Expressions:
             # In the REPL, the variable may be defined after this code is compiled.
             variable = (
                 "lambda: N"
-                if unit.scope.holder(name)
-                or (unit.setting.interactive and name not in ("True", "False", "None"))
+                if unit.scope.holder(name) or (unit.setting.interactive and name not in RESERVED)
                 else "None"
             )
             blanks = {

@@ -8,10 +8,9 @@ from dalang.base.wording import did_you_mean
 from dalang.interp import habits
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Block, Name, Node
+from dalang.interp.syntax.words import RESERVED
 
 Report = Callable[[Node, str, str | None], None]
-
-_RESERVED = {"True", "False", "None", "__builtins__", "__debug__"}  # Python gives these a meaning
 
 
 def assigned_names(block: Block, imported: Mapping[Node, Collection[str]]) -> Iterator[str]:
@@ -75,7 +74,7 @@ class Scope:
         return self.own | (self.parent.visible() if self.parent else set())
 
     def write(self, node: Name, report: Report) -> None:
-        if node.name in _RESERVED:
+        if node.name in RESERVED:
             report(node, f"`{node.name}` cannot name a variable", habits.NAMES.get(node.name))
         self.assigned.add(node.name)
 
@@ -83,7 +82,7 @@ class Scope:
         """Check a use of a name. With `open_ended`, a function may use one defined later."""
         name, holder = node.name, self.holder(node.name)
         if holder is None:
-            if name not in builtins and (name in _RESERVED or not (open_ended and self.parent)):
+            if name not in builtins and (name in RESERVED or not (open_ended and self.parent)):
                 hint = habits.NAMES.get(name) or did_you_mean(
                     name, [*builtins, *sorted(self.visible())]
                 )

@@ -13,6 +13,9 @@ KEYWORDS = {
     **dict.fromkeys(CONSTANTS, "CONSTANT"),
 }
 
+RESERVED = {"True", "False", "None", "__builtins__", "__debug__"}
+"""No keywords, but Python gives them a meaning, so they cannot name a variable."""
+
 JOINING_WORDS = {"to": "_TO", "step": "_STEP", "as": "_AS", "in": "IN", "mod": "TIMES"}
 """Keywords only after an operand; anywhere else they are names."""
 
