@@ -162,10 +162,10 @@ def spectrogram(samples: Vector, size: WindowSize, hop: Count) -> Any:
         show(image(reverse(S'), title = "From 0 to 3600 Hz in one second"))
 
     How it works:
-        Each window is multiplied by a periodic Hann taper and goes through the discrete Fourier
-        transform. Nothing is padded or normalised: a sine of amplitude 1 peaks near `size / 4`.
-        The rows are steps and the columns channels, as sequence models take them. Networks
-        usually learn better from `log(S + 0.001)`.
+        Each window is multiplied by a periodic Hann taper and goes through a fast Fourier
+        transform (FFT). Nothing is padded or normalised: a sine of amplitude 1 peaks near
+        `size / 4`. The rows are steps and the columns channels, as sequence models take them.
+        Networks usually learn better from `log(S + 0.001)`.
 
     See also:
         read_audio, read_video, windows

@@ -21,6 +21,9 @@ def script_args() -> tuple[str, ...]:
         A List of Strings.
 
     Examples:
+        print(script_args())
+
+        # After `da train.da 100` this prints 100.
         args = script_args()
         epochs = 30
         if length(args) > 0

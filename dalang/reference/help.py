@@ -74,7 +74,7 @@ def _example(example: Example) -> str:
 
 def _search(topic: str, builtins: Mapping[str, Builtin]) -> list[tuple[Builtin, Doc]]:
     """Those with every word in their name, summary, chapter or file; failing that, anywhere."""
-    starts = [re.compile(rf"(?<![a-z]){re.escape(word)}") for word in topic.lower().split()]
+    starts = [_start_of(word) for word in re.split(r"\s+|\b-\b", topic.lower())]
 
     def mentions(*texts: str) -> bool:
         text = " ".join(texts).lower()
@@ -84,6 +84,12 @@ def _search(topic: str, builtins: Mapping[str, Builtin]) -> list[tuple[Builtin, 
     found = [(b, doc) for b, doc in docs if mentions(b.name, doc.summary, b.chapter, _file(b))]
     found = found or [(b, doc) for b, doc in docs if mentions(b.name, inspect.getdoc(b.body) or "")]
     return sorted(found, key=lambda pair: not mentions(pair[0].name))
+
+
+def _start_of(word: str) -> re.Pattern[str]:
+    """Finds a word that starts so. "normalize" also finds "normalising" and "normalisation"."""
+    stem = re.sub(r"(?<=[a-z]{4})i[sz](e[ds]?|ing|ation)$", "i[sz]", re.escape(word))
+    return re.compile(rf"(?<![a-z]){stem}")
 
 
 def _file(builtin: Builtin) -> str:

@@ -42,6 +42,7 @@ def test_the_grammar_has_no_conflicts():
         ("print('text')", "double quotes"),
         ("print(“text”)", "straight double quotes"),
         ("len([1])", "length(x)"),
+        ('x = 1; x.save("a")', "save_model(model, path)"),
         ("x = True", "write `true`"),
         ("None = 1", "write `none`"),
         ("for i in range(3)\nend", "0 to n - 1"),

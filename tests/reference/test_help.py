@@ -64,6 +64,8 @@ def test_a_constant(builtins):
         ("write csv", "write_csv", "read_csv"),
         ("Srivastava", "dropout_layer", "sqrt"),
         ("len", "length", "print"),
+        ("normalize", "layer_norm_layer", "norm"),
+        ("cross-validation", "cross_validate", "cross_entropy"),
     ],
 )
 def test_a_search(builtins, topic, found, absent):

@@ -26,7 +26,7 @@ def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
 
 @builtin(pair=lambda a, b: a if a <= b or a != a else b, arrays=partial(if_small, np.minimum))
 def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
-    """Find the least element, or the lesser of two values element by element.
+    """Find the minimum of an array, or the lesser of two values element by element.
 
     Args:
         x: A Number, an array or a List of Numbers; not empty.
@@ -53,7 +53,7 @@ def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -
 
 @builtin(pair=lambda a, b: a if a >= b or a != a else b, arrays=partial(if_small, np.maximum))
 def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
-    """Find the greatest element, or the greater of two values element by element.
+    """Find the maximum of an array, or the greater of two values element by element.
 
     Args:
         x: A Number, an array or a List of Numbers; not empty.

@@ -40,7 +40,7 @@ def _stacked_alike(parts: list[Value]) -> Any:
 
 @builtin(must_use=True)
 def hstack(*parts: Value) -> Value:
-    """Put arrays side by side, as `[A, B]` does.
+    """Concatenate arrays side by side, as `[A, B]` does.
 
     Args:
         parts: Numbers and Vectors, or matrices with the same number of rows; or one List of them.
@@ -63,7 +63,7 @@ def hstack(*parts: Value) -> Value:
 
 @builtin(must_use=True)
 def vstack(*parts: Value) -> Value:
-    """Put arrays one above the other, as `[A; B]` does.
+    """Concatenate arrays one above the other, as `[A; B]` does.
 
     Args:
         parts: Vectors, which count as rows, or arrays whose rows have one shape; or one List of

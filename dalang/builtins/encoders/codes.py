@@ -80,7 +80,7 @@ def reconstruction_error(model: Model, X: Inputs) -> Any:
         pca = incremental_pca(1).fit([0, 0; 3, 4; 6, 8])
         print(round(pca.reconstruction_error([9, 12; 7, 1]), 3))
 
-        # A model that has only seen zeros finds every other digit odd.
+        # Anomaly detection: a model that has only seen zeros finds every other digit odd.
         digits = read_csv("digits.csv")
         X = digits.drop("digit").to_matrix()
         pca = incremental_pca(8).fit(X[find(digits.digit[:899] == 0)])

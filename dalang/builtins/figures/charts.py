@@ -88,6 +88,9 @@ def scatter(
         A Figure, for `show` or `save_plot`.
 
     Examples:
+        show(scatter([1, 2, 3, 4], [2, 1, 4, 3]))
+
+        # Two measurements nearly tell three species apart.
         p = read_csv("penguins.csv")
         show(scatter(p.flipper_length_mm, p.bill_length_mm, color = p.species,
             title = "Palmer penguins", xlabel = "flipper, mm", ylabel = "bill, mm"))
@@ -191,6 +194,9 @@ def plot_history(
         A Figure, with a second line for the validation loss if that was measured.
 
     Examples:
+        show(plot_history(mlp_regressor(1, [8], seed = 1).fit([1, 2, 3], [2, 4, 6])))
+
+        # While the validation loss still falls, more epochs will help.
         iris = read_csv("iris.csv")
         net = mlp_classifier(4, [16], 3, seed = 1)
         net = net.fit(iris.drop("species").to_matrix(), iris.species, validation = 0.2)

@@ -68,6 +68,9 @@ def image(
         A Figure, for `show` or `save_plot`.
 
     Examples:
+        show(image([0, 0.5; 0.5, 1]))
+
+        # A row of a data set, put back into its shape.
         digits = read_csv("digits.csv")
         X = digits.drop("digit").to_matrix()
         show(image(reshape(X[3, :], 8, 8), title = "A handwritten {digits.digit[3]}"))

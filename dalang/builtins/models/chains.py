@@ -120,7 +120,7 @@ def mlp_classifier(
         net = mlp_classifier(1, [8], 2, seed = 1).fit(X, sizes, epochs = 300)
         print(net.predict_class([0; 10]))
 
-        # Handwritten digits, straight from their pixel values.
+        # Classification of handwritten digits, straight from their pixel values.
         data = read_csv("digits.csv")
         parts = train_test_split(data.drop("digit").to_matrix(), data.digit, seed = 1)
         net = mlp_classifier(64, [64], 10, seed = 1).fit(parts.X_train, parts.y_train, epochs = 30)

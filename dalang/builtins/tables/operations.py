@@ -146,6 +146,9 @@ def drop_missing(t: Table, *names: str | list[str]) -> Table:
         A Table of the complete rows.
 
     Examples:
+        print(table({name = ("a", "b", none), size = [1, nan, 3]}).drop_missing())
+
+        # Name the columns that you need, so as to keep more rows.
         penguins = read_csv("penguins.csv")
         print(rows(penguins), "penguins")
         print(rows(penguins.drop_missing("body_mass_g")), "were weighed")
