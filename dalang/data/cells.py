@@ -76,6 +76,11 @@ def is_number(cell: str) -> bool:
     return number is not None and not math.isnan(number)
 
 
+def is_gap(cell: str) -> bool:
+    """Whether a cell would be a gap among numbers."""
+    return cell in GAPS or math.isnan(any_number(cell) or 0)
+
+
 def is_word(cell: str) -> bool:
     """Whether a cell is neither a number nor a gap."""
     return any_number(cell) is None

@@ -1,6 +1,7 @@
 """Giving a column of cells its type, and settling what commas and points mean in its numbers."""
 
 import contextlib
+import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,6 +16,7 @@ from dalang.data.cells import (
     TRUTHS,
     any_number,
     currencies,
+    is_gap,
     to_number,
     to_text,
 )
@@ -53,9 +55,7 @@ class ColumnReader:
     def read(self, name: str, cells: Sequence[str]) -> Column | Undecided:
         if name in self.options.text:
             return np.array([cell.strip() or None for cell in cells], object)
-        if all(_ADDRESS.fullmatch(cell) or cell in GAPS for cell in cells) and not GAPS.issuperset(
-            cells
-        ):
+        if _are_addresses(cells):
             return _truths_or_text(cells)
         joined = "".join(cells)
         marks = self.options.decimal or (".," if "." in joined or "," in joined else ".")
@@ -92,6 +92,12 @@ class ColumnReader:
             f"{example} in the column `{name}` of {self.layout.source} may be {point} or {comma}",
             f'write decimal = "." for {point}, or decimal = "," for {comma}',
         )
+
+
+def _are_addresses(cells: Sequence[str]) -> bool:
+    """Whether a column has IP addresses, and nothing else but gaps."""
+    filled = itertools.filterfalse(is_gap, cells)
+    return bool(_ADDRESS.fullmatch(next(filled, ""))) and all(map(_ADDRESS.fullmatch, filled))
 
 
 def _numbers(cells: Sequence[str], joined: str, decimal: str) -> Column | None:

@@ -231,12 +231,12 @@ def _to_table(frame: pl.DataFrame, numeric: set[int], reader: ColumnReader) -> T
         for name, column in texts.items()
     }
     # A column that began with numbers and ends as text may hold a comment or a second header.
-    expected = (names[index] for index in reader.layout.top.number_columns if index < len(names))
-    if any(
-        name in columns and is_text(columns[name])
-        for name in set(expected) - {*reader.options.text}
-    ):
-        return None
+    top = reader.layout.top
+    for index, (name, head) in enumerate(zip(names, top.header or names, strict=False)):
+        if index in top.number_columns and name in columns and is_text(columns[name]):
+            remarks = distinct[name].str.contains(r"^\s*[#\ufeff]") | (distinct[name] == head)
+            if name not in reader.options.text or remarks.any():
+                return None
     if (numeric and "," in reader.proved) or (commas and "." in reader.proved):
         return None
     columns |= {names[index]: series[names[index]].to_numpy() for index in numeric}

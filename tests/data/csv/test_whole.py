@@ -217,3 +217,10 @@ def test_a_short_row_is_not_taken_for_one_that_ends_in_a_gap(read):
     assert read(rows + "7,8,\n")["c"] == [None, 6] * 150 + [None]
     with pytest.raises(DalangError, match="line 302"):
         read(rows + "7,8\n1,2,3\n")
+
+
+@pytest.mark.parametrize("remark", ["zip,town", "# moved,away"])
+def test_numbers_kept_as_text_take_in_no_comment_or_second_header(read, remark):
+    rows = "01067,Dresden\n" * 250
+    found = read(f"zip,town\n{rows}{remark}\n{rows}", text=["zip"])
+    assert found == {"zip": ["01067"] * 500, "town": ["Dresden"] * 500}
