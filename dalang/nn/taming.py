@@ -31,12 +31,14 @@ _BEYOND_CHANCE = 3  # standard errors, on top of the most that chance gives amon
 def for_training(model: Model, samples: Samples, rows: Rows, note: Note) -> tuple[Rows, Fences]:
     """The rows to train on, and the fences of the inputs, by which scaling is to limit them."""
     search = _Search(model, samples, validating=False)
-    if targets := search.wild("Y", rows):
-        if targets.is_event:  # limiting the inputs could hide its cause
-            note(f"{targets.described}; training keeps such rows, since their X stands apart too")
-            return rows, {}
+    events = rows[:0]
+    if (targets := search.wild("Y", rows)) and targets.is_event:
+        note(f"{targets.described}; training keeps such rows, since their X stands apart too")
+        events = targets.rows
+    elif targets:
         rows = targets.left_out(rows, _MOST_LOST * len(rows), note, "row")
-    if not (inputs := search.wild("X", rows)):
+    inputs = search.wild("X", rows)
+    if not inputs or np.isin(inputs.rows, events).any():  # a limit could hide an event's cause
         return rows, {}
     kept = rows
     # Once limited, an input sways a classifier's loss too little to be worth its row.

@@ -12,7 +12,7 @@ from dalang.base.splits import Rows
 from dalang.nn.blocks import Values, blocks, probe, quick_order
 
 # Distances from a feature's median are counted by their binary exponent.
-_FRACTION_BITS, _EXPONENTS, _EXPONENT_OF_ONE = 52, 2048, 1023  # in a 64-bit number
+_FRACTION_BITS, _EXPONENTS, _EXPONENT_OF_ONE = 23, 256, 127  # in a 32-bit number
 _GAP = 5  # empty exponents: they part values that are 32 to 64 times as far out as any other
 _WIDE_GAP = 12  # many different values may be rare events, unless they are this far out
 _FEW, _FEW_SHARE = 3, 0.01
@@ -51,7 +51,8 @@ def fence(data: Values, rows: Rows, only_rare: bool, familiar: Values | float = 
     peak, at_peak = np.zeros((2, len(suspects)))
     for block in blocks(data, rows):
         distances = abs(block[:, suspects] - centre[suspects])
-        cells = (distances.view(np.int64) >> _FRACTION_BITS) + _EXPONENTS * np.arange(len(suspects))
+        exponents = distances.astype(np.float32).view(np.int32) >> _FRACTION_BITS
+        cells = exponents + _EXPONENTS * np.arange(len(suspects))
         np.add.at(counts.reshape(-1), cells.ravel("K"), 1)
         peak, before = np.maximum(peak, distances.max(axis=0)), peak
         at_peak = np.where(peak > before, 0, at_peak) + (distances == peak).sum(axis=0)

@@ -1,5 +1,7 @@
 """A glitch in the data must not spoil a `fit`, and a long tail must not be taken for one."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -48,12 +50,23 @@ def test_statistics_are_those_of_the_other_values(shape, level, glitches):
         RANDOM.exponential(size=5000) * (RANDOM.random(5000) < 0.02),
         RANDOM.normal(0, 0.01, 5000) + RANDOM.uniform(5, 10, 5000) * (np.arange(5000) % 200 == 0),
         [1, 2, 3, 1e9],
+        1e-60 * np.arange(1, 99) ** 9.0,
         [*(1000 / np.arange(1, 1000)), 200_000],
     ],
-    ids=["lognormal", "student", "rare flag", "rain", "rare events", "too few", "power law"],
+    ids=["lognormal", "student", "flag", "rain", "rare events", "too few", "tiny", "power law"],
 )
 def test_unusual_but_real_values_are_not_wild(values):
     assert fence(np.array(values, float)[:, None]) is None
+
+
+def test_many_features_with_long_tails_need_little_memory():
+    data = RANDOM.lognormal(0, 2, (60, 2000))
+    tracemalloc.start()
+    try:
+        fence(data)
+        assert tracemalloc.get_traced_memory()[1] < 10 * data.nbytes
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_common_marker_is_wild_but_not_rare():
@@ -101,6 +114,13 @@ def test_a_rare_event_that_shows_in_both_x_and_y_keeps_its_rows(inputs, targets,
     assert lost == []
     assert "wild value" in notes[0]
     assert left_out_of_validation(tamed(X, 1.0 * (Y > 0), classes)[0], inputs, targets) == []
+
+
+def test_a_rare_event_does_not_shelter_a_glitch_in_another_row():
+    jackpots = changed(Y, X[:, 0].argsort()[-3:], 1e4)
+    model, lost, _ = tamed(changed(X, (5, 1), 1e9), jackpots)
+    assert lost == [5]
+    assert model.state.input_scales[0].std == pytest.approx(np.delete(X, 5, 0).std(axis=0), 1e-5)
 
 
 def test_a_classifier_keeps_the_row_of_a_glitch():
