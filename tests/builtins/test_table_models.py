@@ -73,6 +73,15 @@ def test_an_unseen_category_still_predicts(run):
     assert run('penguins.island = "Atlantis"; net.evaluate(penguins).accuracy') > 0.9
 
 
+def test_a_column_of_identifiers_is_left_out_with_a_note(run, capsys):
+    assert run("""
+        train(t) := fit_table(t, "species", epochs = 1, seed = 1).predict(t)
+        tagged = penguins; tagged.tag = map(1 to 344, i => "p{i}")
+        equal(train(tagged), train(penguins))
+    """)
+    assert capsys.readouterr().err.startswith("note: left out the column `tag`")
+
+
 def test_a_label_that_only_the_test_rows_have_is_a_miss(run, capsys):
     whole, known = run("""
         penguins[0:42, "species"] = "King"

@@ -14,10 +14,13 @@ BLOBS = "k = (0 to 59) mod 3; X = 5 * one_hot(k, 3) + randn(60, 3, seed = 1) / 2
 
 
 def test_targets_never_broadcast_and_one_sample_is_one_row(evaluate):
-    assert evaluate(f"""{LINE}
-        a = net.fit(X, y, epochs = 3)
-        (equal(a, net.fit(X, y', epochs = 3)), equal(shape(a.predict(X[0, :])), [1, 1]))
-    """) == [True, True]
+    same, one, y, out, history = evaluate(f"""{LINE}
+        a = net.fit(X, y, epochs = 3); still = a.fit(X, y, epochs = 1, lr = 1e-20)
+        same = equal(a, net.fit(X, y', epochs = 3))
+        (same, a.predict(X[0, :]), y, a.predict(X), still.loss_history)""")
+    assert same
+    assert one == pytest.approx(out[:1], abs=1e-5)
+    assert history[-1] == pytest.approx(metrics.mean_squared_error(y, out) / y.var(), 1e-5)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +82,16 @@ def test_evaluate_agrees_with_scikit_learn(evaluate):
             "f1": metrics.f1_score(y, chances.argmax(1), average="macro"),
         }
     )
+
+
+def test_a_validation_loss_over_many_blocks_weighs_each_row_by_its_class(evaluate):
+    y, chances, history = evaluate(f"""{BLOBS}
+        V = randn(25000, 3); v = 1 * (rand(25000) .* (1 to 25000) > 9000)
+        net = mlp_classifier(3, [8], 3)
+        net = net.fit(X, k, epochs = 1, class_weight = [1, 7, 2], validation = (V, v))
+        (v, net.predict_proba(V), net.val_history)""")
+    losses = -np.where(y, 7 * np.log(chances[:, 1]), np.log(chances[:, 0]))
+    assert history == pytest.approx([losses.mean()])
 
 
 @pytest.mark.parametrize("outputs", [2, 3])
@@ -192,7 +205,7 @@ def test_two_fits_equal_one_of_twice_the_length(evaluate, rate):
         go(net, n) := net.fit(X, y, epochs = n, optimizer = adam({rate}), validation = 0.1)
         a = go(go(net, 5), 5); b = go(net, 10)
         histories(n) := (n.loss_history, n.val_history, n.lr_history, n.steps)
-        (equal(a, b), equal(histories(a), histories(b)), equal(a, net))
+        (equal(a, b), equal(histories(a), histories(b)), equal(a.params, net.params))
     """) == [True, True, False]
 
 

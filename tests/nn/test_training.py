@@ -1,6 +1,8 @@
 """What `fit` does with time, memory and interruptions."""
 
+import itertools
 import tracemalloc
+from types import SimpleNamespace
 
 import jax
 import numpy as np
@@ -9,7 +11,7 @@ import pytest
 from dalang.base import memory
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.nn import by_hand, faults, prediction, training
+from dalang.nn import by_hand, epochs, faults, prediction, training
 from dalang.nn.architectures import mlp_regressor
 from dalang.nn.learning import configure
 from dalang.nn.optimizers import optimizer
@@ -35,7 +37,7 @@ def test_each_epoch_takes_every_row_once_in_a_new_order():
         mlp_regressor(1, [], 1, Generator(1), scale=False), optimizer=optimizer("sgd", 0.5)
     )
     y = np.arange(5.0)
-    last = [fit(start, 0 * y, y, Plan(epochs, 1)).params[0]["b"][0] for epochs in range(1, 25)]
+    last = [fit(start, 0 * y, y, Plan(count, 1)).params[0]["b"][0] for count in range(1, 25)]
     assert set(np.round(last)) == set(y)
     still = fit(configure(start, lr=1e-30), 0 * y, y, Plan(6, 2))
     np.testing.assert_allclose(still.loss_history, np.mean(y**2), rtol=1e-6)
@@ -53,6 +55,14 @@ def test_an_interruption_saves_what_was_learned():
         fit(START, X, Y, Plan(10**9, checkpoint=saved.append, report=interrupt))
     assert saved[-1].steps == 2 * reached[-1]
     assert len(saved[-1].loss_history) == int(reached[-1])
+
+
+def test_slow_updates_hand_back_to_python_after_each_one(monkeypatch):
+    """Ctrl-C is noticed only between compiled calls. By this clock, each takes a second."""
+    monkeypatch.setattr(epochs, "time", SimpleNamespace(perf_counter=itertools.count().__next__))
+    reached = []
+    fit(START, X, Y, Plan(3, report=lambda progress: reached.append(progress.epochs_done)))
+    assert reached == [0.5, 1, 1.5, 2, 2.5, 3]
 
 
 def test_checkpoints_are_written_along_the_way_but_never_broken(monkeypatch):
