@@ -47,7 +47,7 @@ class Layout:
     separator: str
     names: list[str]
     top: Top
-    lengths: frozenset[int]
+    lengths: range
     """How many cells a row may have; more than the names only if rows end in separators."""
 
     def rows(self, lines: Iterable[str], *, multiline: bool = True) -> Iterator[Record]:
@@ -162,16 +162,16 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
         width = _extent(first)
         if width < length:
             width = max(map(_extent, [first, *usual]))
-        lengths = {width, len(first), length}
+        most = max(len(first), length)
     else:
-        width, lengths = len(first), {len(first)}
+        width = most = len(first)
     names = _names([*(top.header or ()), *[""] * width][:width])
     if options.separator is None and options.decimal is None and width == 1:
         check_not_several_columns(names[0], body, source)
     for name in options.text:
         if name not in names:
             raise DalangError(f"{source} has no column `{name}`", suggest(name, names, "columns"))
-    return Layout(source, separator, names, top, frozenset(lengths))
+    return Layout(source, separator, names, top, range(width, most + 1))
 
 
 def no_table(source: str) -> DalangError:
