@@ -138,11 +138,11 @@ def test_timestamps_a_second_apart_stay_distinct(evaluate):
 
 def test_validation_holds_out_every_class_and_scaling_never_sees_it(evaluate):
     # Each row's value is a power of two, so the mean of the training rows tells which they were.
-    y = np.repeat([0.0, 1, 2], [5, 10, 5])
-    code = "mlp_classifier(1, [], 3).fit(x, y, epochs = 1, validation = 0.2)"
-    origins = [evaluate(code, x=2.0 ** np.arange(20), y=y).inputs[0].origin for _ in range(2)]
-    held = [not round(origins[0].item() * 16) >> row & 1 for row in range(20)]
-    assert y[held].tolist() == [0, 1, 1, 2]
+    y = np.repeat(np.arange(7.0), [5, 10, 5, 5, 5, 5, 5])
+    code = "mlp_classifier(1, [], 7).fit(x, y, epochs = 1, validation = 0.2)"
+    origins = [evaluate(code, x=2.0 ** np.arange(40), y=y).inputs[0].origin for _ in range(2)]
+    held = [not round(origins[0].item() * 32) >> row & 1 for row in range(40)]
+    assert y[held].tolist() == [0, 1, 1, 2, 3, 4, 5, 6]
     assert origins[0] == origins[1]
 
 
@@ -191,18 +191,18 @@ def test_a_plateau_is_not_judged_by_another_loss(evaluate, tmp_path, change):
 
 
 @pytest.mark.parametrize(
-    "rate",
+    ("rate", "share"),
     [
-        "0.01",
-        "step_decay(0.01, 3, 0.5)",
-        "cosine_decay(0.01, 15)",
-        "reduce_on_plateau(0.3, 0.5, 2)",
+        ("0.01", 0),  # with nothing to decide between epochs, one call runs many
+        ("step_decay(0.01, 3, 0.5)", 0.1),
+        ("cosine_decay(0.01, 15)", 0.1),
+        ("reduce_on_plateau(0.3, 0.5, 2)", 0.1),
     ],
 )
-def test_two_fits_equal_one_of_twice_the_length(evaluate, rate):
+def test_two_fits_equal_one_of_twice_the_length(evaluate, rate, share):
     assert evaluate(f"""{LINE}
         net = mlp_regressor(2, [8], dropout = 0.2)
-        go(net, n) := net.fit(X, y, epochs = n, optimizer = adam({rate}), validation = 0.1)
+        go(net, n) := net.fit(X, y, epochs = n, optimizer = adam({rate}), validation = {share})
         a = go(go(net, 5), 5); b = go(net, 10)
         histories(n) := (n.loss_history, n.val_history, n.lr_history, n.steps)
         (equal(a, b), equal(histories(a), histories(b)), equal(a.params, net.params))
@@ -345,7 +345,11 @@ def test_one_sample_after_a_fit_disturbs_little(evaluate):
         ("net.fit(X, y, loss = rmse)", "a metric has no gradient", "mse"),
         ("mlp_classifier(2, [], [4, 5]).evaluate(X[0:1], [6, 7])", "not trained on: 6 and 7", None),
         ('mlp_classifier(2, [], [4, 5]).evaluate(X[0], "a")', "of another kind", None),
-        ("net.fit(X, y, optimizer = sgd(1e4))", "stopped being finite in epoch", "learning rate"),
+        (  # each update multiplies the error by 2e5, and the fifth loss is its square, 2.6e42
+            "sequential(dense_layer(1, 1)).fit([0], [1], optimizer = sgd(1e5))",
+            "the loss stopped being finite in epoch 5",
+            "learning rate",
+        ),
         ("net.fit(X, y, loss = (y, out) => sqrt(0 * out))", "stopped being finite", None),
         ("net.compile(loss = (y, out) => sqrt(0 * out)).learn_one(X[0], 1)", "not finite", None),
         ("net.fit(X, y, loss = (y, out) => 1)", "a Number or one value a sample", None),
