@@ -129,7 +129,7 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
             lambda x: x.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False),
             (data.inputs, data.targets),
         )
-        return step(state, Batch(inputs, targets, shares, data.class_weights))[:2]
+        return step(state, Batch(inputs, targets, shares, data.class_weights))
 
     def train_any(state: State, data: Batch, rows: Tensor) -> tuple[State, Tensor]:
         if not last_batch_size:

@@ -77,7 +77,7 @@ class Predictor:
         for index in network.outputs:
             check_fits((count, *shapes[index]), "the prediction")
         results = [np.empty((count, *shapes[index])) for index in network.outputs]
-        state = State(state.weights, state.stats, state.input_scales, (), None)
+        state = _for_predicting(state)
         held = values_held(network.nodes, [x.shape[1:] for x in inputs])
 
         def run(start: int, stop: int, size: int) -> None:
@@ -101,8 +101,7 @@ class Predictor:
 
         program, origin = self._program, self._model.inputs[0].origin
         doubtful = self._model.network.may_give_nan
-        state = State(state.weights, state.stats, state.input_scales, (), None)
-        on_device = functools.cache(lambda: jax.device_put(state))
+        on_device = functools.cache(lambda: jax.device_put(_for_predicting(state)))
 
         def outputs(row: Tensor) -> list[NDArray[np.float64]]:
             x = row.reshape(shape) if origin is None else row.reshape(shape) - origin
@@ -138,6 +137,11 @@ class Predictor:
             return weighted(slice(None))  # it is no plain mean over the rows
         size = max(1, _LOSS_VALUES // sum(out[0].size for out in outputs))
         return sum(on_all_cores(weighted, [slice(at, at + size) for at in range(0, count, size)]))
+
+
+def _for_predicting(state: State) -> State:
+    """Without the parts that only training reads, since each array adds to the cost of a call."""
+    return State(state.weights, state.stats, state.input_scales, (), None)
 
 
 def _first_with_nan(outputs: Sequence[NDArray[np.float64]]) -> int | None:

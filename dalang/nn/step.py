@@ -1,4 +1,4 @@
-"""The one update step. `fit` loops it over batches, and `learn_one` gives it a batch of one."""
+"""The one update step. `fit` loops it over batches; `packing` runs its parts on one sample."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -87,11 +87,11 @@ class Step:
         mixing = any(layer.mixes_rows for layer in self.forward.network.layers)
         return not mixing and all(isinstance(loss, str) for loss in self.losses)
 
-    def __call__(self, state: State, batch: Batch) -> tuple[State, Tensor, Tensor]:
-        """The state after one update, with the loss and the gradient from before it."""
+    def __call__(self, state: State, batch: Batch) -> tuple[State, Tensor]:
+        """The state after one update, with the loss from before it."""
         state = self.observing(state, batch)
         loss, gradient, stats = self.gradient(state, batch)
-        return self.update(state._replace(stats=stats), gradient), loss, gradient
+        return self.update(state._replace(stats=stats), gradient), loss
 
     def observing(self, state: State, batch: Batch) -> State:
         """The state whose running scaling, if it has any, includes the batch."""

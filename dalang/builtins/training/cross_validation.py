@@ -105,9 +105,8 @@ def cross_validate(
             validation,
             patience,
             class_weight,
-            None,
-            report,
-            functools.cache(samples.note),
+            report=report,
+            note=functools.cache(samples.note),  # the folds say each thing once
         )
         if model.encoding is None:
             X, Y = samples.pair(model, X, Y)

@@ -145,9 +145,9 @@ def fit(
             held_out,
             patience,
             class_weight,
-            save,
-            report,
-            samples.note,
+            checkpoint=save,
+            report=report,
+            note=samples.note,
         )
         return training.fit(model, X, Y, plan)
 
