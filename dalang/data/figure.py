@@ -76,7 +76,8 @@ class Figure:
             canvas.savefig(file, format=file_format, metadata=_UNDATED[file_format])
         return file.getvalue()
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | os.PathLike[str]) -> None:
+        path = Path(path)
         file_format = path.suffix[1:].lower()
         if file_format not in _UNDATED:
             raise DalangError(

@@ -186,9 +186,10 @@ class ModelMethods(Handle):
             shuffle: Whether each epoch takes the rows in a new order.
             validation: A share of the rows to hold out, a pair `(X, Y)`, a Table or an
                 encoder's X, whose loss after each epoch goes into `val_history`.
-            patience: Stop after this many epochs without a new lowest validation loss, and
-                return the best epoch's model, or the given one if it is trained and no epoch
-                beats it. Without `validation`, a tenth of the rows is held out.
+            patience: Early stopping: stop after this many epochs without a new lowest
+                validation loss, and return the best epoch's model, or the given one if it is
+                trained and no epoch beats it. Without `validation`, a tenth of the rows is held
+                out.
             l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is
                 minimised.
             l2: Adds `l2 * sum(w .^ 2)` likewise.
