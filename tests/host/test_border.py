@@ -290,3 +290,8 @@ def test_a_scripts_function_comes_back_with_what_a_decorator_has_added():
     inner = engine.run("x => x + 1")
     engine["doubled"] = functools.wraps(inner)(lambda *given, **named: 2 * inner(*given, **named))
     assert engine.run("doubled(3)") == 8
+
+
+def test_a_figure_is_saved_under_a_name_given_as_text(tmp_path):
+    dalang.Engine().run("plot([1, 4, 9])").save(str(tmp_path / "squares.svg"))
+    assert "<svg" in (tmp_path / "squares.svg").read_text()
