@@ -38,6 +38,9 @@ def join(on_delay: Callable[[], None]) -> None:
 
     # JAX would keep SIGTERM to itself, and the script would not stop.
     jax.config.update("jax_enable_preemption_service", False)
+    # Only process 0 would find its programs there, so nobody gains. In JAX 0.12, a program from
+    # the cache also waits for ever for one that was compiled afresh.
+    jax.config.update("jax_enable_compilation_cache", False)
     CLUSTER.broken = True  # until all are here
     joining = _in_background(_connect)
     if not wait([joining], _QUIET_SECONDS).done:

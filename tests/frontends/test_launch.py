@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -28,7 +29,7 @@ def start_pair(code, folders, arguments=((), ())):
     settings = {**os.environ, "JAX_COORDINATOR_ADDRESS": address, "JAX_NUM_PROCESSES": "2"}
     for folder in folders:
         folder.mkdir(exist_ok=True)
-    return [
+    pair = [
         subprocess.Popen(
             [*DA, "-e", code, *arguments[index]],
             cwd=folders[index],
@@ -40,18 +41,24 @@ def start_pair(code, folders, arguments=((), ())):
         )
         for index in range(2)
     ]
+    for process in pair:  # a pair that waits for each other must fail its test, not hang it
+        watchdog = threading.Timer(200, process.kill)
+        watchdog.daemon = True
+        watchdog.start()
+    return pair
 
 
 def run_pair(*settings):
     pair = start_pair(*settings)
     try:
-        return [(*process.communicate(timeout=200), process.returncode) for process in pair]
+        return [(*process.communicate(), process.returncode) for process in pair]
     finally:
         for process in pair:
             process.kill()
 
 
 def test_two_processes_train_as_one_does_and_the_first_writes(tmp_path, monkeypatch):
+    monkeypatch.setenv("DALANG_CACHE", str(tmp_path / "cache"))
     first, second = tmp_path / "first", tmp_path / "second"
     # The last fit has no seed, and fails unless both draw the same weights and data.
     unseeded = "other = sequential(dense_layer(2, 1)).fit(randn(3, 2), randn(3), epochs = 1)"
@@ -59,6 +66,7 @@ def test_two_processes_train_as_one_does_and_the_first_writes(tmp_path, monkeypa
     results = run_pair(f"{unseeded}\n{TRAIN}\n{read_back}", (first, second))
     assert results == [("6\n", "", 0), ("", "", 0)]
     assert not list(second.iterdir())
+    assert not list((tmp_path / "cache/xla").iterdir())  # a second run would wait for ever
 
     monkeypatch.chdir(tmp_path)
     engine = dalang.Engine()
