@@ -109,7 +109,7 @@ def test_the_forms_for_a_gpu_give_pytorchs_results(case, monkeypatch):
 
     def loss(params):
         (out,), _ = model.network.apply(params, model.state.stats, Mode(), X)
-        return ((out - trial.Y) ** 2).mean(), out
+        return ((out - trial.Y) ** 2)[trial.counted].mean(), out
 
     program = jax.jit(jax.grad(loss, has_aux=True))
     grads, out = program(model.params)

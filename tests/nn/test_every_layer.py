@@ -50,7 +50,7 @@ class Trial:
 
     def __init__(self, layer, inputs, reference, in_training=None, counted=None):
         self.layer, self.reference, self.in_training = layer, reference, in_training or reference
-        self.counted = slice(None) if counted is None else torch.tensor(counted)
+        self.counted = slice(None) if counted is None else np.asarray(counted)
         random = np.random.default_rng(0)
         self.X, nodes, self.sources = {}, [], []
         for index, given in enumerate(inputs):
