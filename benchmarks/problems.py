@@ -120,4 +120,6 @@ CUSTOM = Problem(
 
 def design_of(net: Any) -> dict[str, Any]:
     """A model's layers and weights as plain data, from which a peer builds the same network."""
-    return {"layers": value_of("net.layers", net=net), "params": value_of("net.params", net=net)}
+    layers, params = value_of("(net.layers, net.params)", net=net)
+    plain = [{name: x for name, x in layer.items() if not callable(x)} for layer in layers]
+    return {"layers": plain, "params": params}
