@@ -34,5 +34,5 @@ bench: .venv/.test .venv/.bench
 	touch $@
 
 $(addprefix .venv/.,test lint docs media onnx bench): .venv/.%: .venv/.base
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[$*]"
 	touch $@

@@ -13,6 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from dalang import DaError
 from dalang.base.splits import rows_overlap
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 quick = settings(derandomize=True, max_examples=12, deadline=None)
 numbers = st.floats(-100, 100, width=32) | st.just(np.nan)
 any_arrays = arrays(float, array_shapes(max_dims=3, min_side=2, max_side=4), elements=numbers)

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import dalang
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 
 def problem(seed, leading, queries, keys):
     random = np.random.default_rng(seed)

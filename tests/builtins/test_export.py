@@ -18,6 +18,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnx
 import onnxruntime
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 PENGUINS = (Path(__file__).parents[2] / "examples" / "data" / "penguins.csv").as_posix()
 RANDOM = np.random.default_rng(0)
 ROWS = 33

@@ -14,6 +14,8 @@ from torch.nn import functional
 from dalang import DaError
 from dalang.interp.tracing import Traced
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 RANDOM = np.random.default_rng(0)
 X, UPSTREAM = 3 * RANDOM.normal(size=(2, 4, 5))
 TARGETS, ANSWERS, LABELS = RANDOM.normal(size=(4, 5)), RANDOM.random((4, 5)), np.array([4, 0, 2, 2])

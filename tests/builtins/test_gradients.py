@@ -9,6 +9,8 @@ from dalang import DaError
 from dalang.builtins.foundations import gradient_cache
 from dalang.nn import gradients
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 
 @pytest.fixture
 def work():

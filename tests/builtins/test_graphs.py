@@ -9,6 +9,8 @@ import torch.nn.functional as F
 
 import dalang
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 TWO_BY_TWO = """
 a = input_node("a") |> connect(dense_layer(2, 8, "tanh"))
 trunk = (a, input_node("b")) |> connect((concat_layer(), dense_layer(9, 8, "tanh")))

@@ -5,6 +5,8 @@ import pytest
 
 from dalang import DaError
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 MAKERS = ["cnn_classifier", "resnet_classifier"]
 
 

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 import dalang
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(66, 3)) * [1, 10, 0.01] + [5, -20, 0]
 Y = (X - X.mean(axis=0)) / X.std(axis=0) @ [1, -2, 1]

@@ -11,6 +11,8 @@ from numpy.testing import assert_allclose
 import dalang
 from dalang import DaError
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 RANDOM = np.random.default_rng(0)
 DATA = {"X": RANDOM.normal(size=(8, 3)), "y": RANDOM.normal(size=8)}
 OPTIMIZERS = {

@@ -7,6 +7,8 @@ import pytest
 
 import dalang
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 TOKENS = """
 layers = (embedding_layer(5, 4), global_pool_layer(), dense_layer(4, 1))
 net = sequential(layers, seed = 1, scale = true)

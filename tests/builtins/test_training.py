@@ -9,6 +9,8 @@ from sklearn import metrics
 
 from dalang import DaError
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 LINE = "X = randn(40, 2, seed = 1); y = X * [2, -1] + randn(40); net = mlp_regressor(2, [8])\n"
 BLOBS = "k = (0 to 59) mod 3; X = 5 * one_hot(k, 3) + randn(60, 3, seed = 1) / 2\n"
 

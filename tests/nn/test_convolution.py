@@ -11,6 +11,8 @@ from dalang.base.random import Generator
 from dalang.nn import runtime
 from dalang.nn.layers import AvgPool, Conv1d, Conv2d, ConvTranspose2d, MaxPool, Misfit, Mode
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 quick = settings(max_examples=12, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 999)
 channels = st.sampled_from([1, 3, 5, 18])

@@ -25,6 +25,8 @@ from dalang.nn.optimizers import TRANSFORMATIONS
 from dalang.nn.replay import Replay
 from dalang.nn.schedules import SCHEDULES
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 DATA = "X = randn(24, 3, seed = 1); y = X * [1, 2, 3]\n"
 RATES = {
     "constant": "0.01",

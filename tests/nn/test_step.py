@@ -12,6 +12,8 @@ from dalang.nn.learning import configure
 from dalang.nn.optimizers import optimizer
 from dalang.nn.training import Plan, fit
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 F = torch.nn.functional
 RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.normal(size=(22, 4)), RANDOM.normal(size=(22, 3))

@@ -13,6 +13,8 @@ from dalang.nn.samples import Samples
 from dalang.nn.streams import baselines
 from dalang.nn.streams.runs import Runner
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 ROOT = Path(__file__).parents[3]
 DATA = ROOT / "examples" / "data"
 LOOP = """
