@@ -74,9 +74,10 @@ def _first_fit(problem: problems.Problem, folder: Path) -> Result:
     ours = [*DA, "-e", code, str(folder / "X.npy"), str(folder / "y.npy")]
     peer = [sys.executable, "-m", "benchmarks.scripts.first_fit_torch", str(folder / "peer")]
     theirs, expected = _printed(peer)
-    (cold, loss), (warm, _) = _printed(ours), _printed(ours)
-    if not math.isclose(loss, expected, rel_tol=0.25):
-        raise AssertionError(f"{problem.name}: loss {loss:.3g} against {expected:.3g}")
+    (cold, cold_loss), (warm, warm_loss) = _printed(ours), _printed(ours)
+    for loss in (cold_loss, warm_loss):
+        if not math.isclose(loss, expected, rel_tol=0.25):
+            raise AssertionError(f"{problem.name}: loss {loss:.3g} against {expected:.3g}")
     workload = f"first `fit`, {problem.name}, empty cache"
     note = f"with a warm cache {duration(warm)}"
     return Result(workload, "PyTorch", cold, theirs, AS_FAST_AS_HALF, aim=2, note=note)

@@ -13,7 +13,7 @@ def test_an_installed_library_is_imported():
 
 @pytest.mark.parametrize(
     ("extra", "package"),
-    [("media", "av[<>=]"), ("onnx", "jax2onnx=="), ("notebook", "ipykernel>=")],
+    [("media", r"av\S*>="), ("onnx", "jax2onnx=="), ("notebook", "ipykernel>=")],
 )
 def test_a_missing_library_gives_the_command_that_installs_its_extra(extra, package):
     with pytest.raises(DalangError, match=f"this needs Dalang's `{extra}` extra") as caught:
