@@ -11,6 +11,7 @@ from dalang.base.wording import listing
 from dalang.interp import generic
 from dalang.interp.arrays import Array, is_traced, unwrap
 from dalang.interp.assignment import appended
+from dalang.interp.calls import CallShape
 from dalang.interp.indexing import Span, get_index
 from dalang.interp.literals import collected
 from dalang.interp.parameters import Size
@@ -93,8 +94,10 @@ def map_(xs: Value, f: Function) -> Value:
     f.signature().check_call(1)  # type: ignore[attr-defined]
     if isinstance(xs, Stream):
         return Stream(map(f, xs.items), f"results from {xs.description}")
-    if isinstance(xs, List) and hasattr(f, "builtin") and (quick := f.builtin.of_each(xs)):
-        return quick
+    if hasattr(f, "builtin"):
+        if isinstance(xs, List) and (quick := f.builtin.of_each(xs)):
+            return quick
+        f = f.builtin.function_for(CallShape(1))
     # Not through C code, which would take the C stack and limit recursion in Python 3.12.
     results = [f(x) for x in generic.iterate(xs)]
     return collected(results) if isinstance(xs, Array) else List(results)

@@ -2,6 +2,7 @@
 
 from dalang.base.errors import DalangError
 from dalang.interp import generic, values
+from dalang.interp.arrays import Array
 from dalang.interp.context import context
 from dalang.interp.parameters import NonNegative
 from dalang.interp.printing import describe, text_of
@@ -88,7 +89,7 @@ def type_(value: Value) -> str:
 
 
 @builtin
-def length(value: Value) -> int:
+def length(value: Value) -> float:
     """Count the items of a value.
 
     Args:
@@ -107,12 +108,13 @@ def length(value: Value) -> int:
     See also:
         type
     """
-    if type(value) in (str, List):
-        return len(value)
-    shape = generic.shape(value)
+    kind = type(value)
+    if kind is str or kind is List:
+        return len(value) + 0.0  # quicker than calling `float`
+    shape = value.data.shape if kind is Array else generic.shape(value)
     if not shape:
         raise DalangError(f"{describe(value)} has no length")
-    return shape[0]
+    return shape[0] + 0.0
 
 
 @builtin
@@ -139,7 +141,7 @@ def string(value: Value) -> str:
     return text_of(value)
 
 
-@builtin
+@builtin(text=float)
 def number(text: str | float | bool) -> float:
     """Read a Number from text.
 

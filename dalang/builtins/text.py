@@ -92,7 +92,7 @@ def replace(text: str, old: str, new: str) -> str:
     return text.replace(old, new)
 
 
-@builtin(must_use=True)
+@builtin(must_use=True, text=str.strip)
 def trim(text: str) -> str:
     """Remove the spaces, tabs and line ends around a String.
 
@@ -116,7 +116,7 @@ def trim(text: str) -> str:
     return text.strip()
 
 
-@builtin(must_use=True)
+@builtin(must_use=True, text=str.upper)
 def upper(text: str) -> str:
     """Turn letters into capitals.
 
@@ -139,7 +139,7 @@ def upper(text: str) -> str:
     return text.upper()
 
 
-@builtin(must_use=True)
+@builtin(must_use=True, text=str.lower)
 def lower(text: str) -> str:
     """Turn capitals into small letters.
 

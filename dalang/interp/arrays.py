@@ -6,6 +6,7 @@ NumPy and traces under JAX alike. Operands that are not numeric give `NotImpleme
 """
 
 import array
+import functools
 import itertools
 import sys
 from collections.abc import Callable
@@ -28,7 +29,6 @@ _blank = object.__new__
 _SURELY_FITS = 1 << 24  # elements
 SOLE_REFERENCES = 2
 """What `getrefcount` gives for an object with one holder, since its own argument counts too."""
-_UNNAMED_OPERAND = SOLE_REFERENCES + 1  # held by the caller's stack, and by our parameter
 
 
 def is_traced(data: object) -> bool:
@@ -69,7 +69,13 @@ def as_numbers(data: Any) -> Any:
 def check_broadcast(a: Any, b: Any) -> None:
     """Raise unless two arrays can meet element by element."""
     left, right = getattr(a, "shape", ()), getattr(b, "shape", ())
-    if left == right or not left or not right or left[1:] == right:
+    if left and right and left != right:
+        _check_shapes(left, right)
+
+
+@functools.lru_cache(maxsize=1024)
+def _check_shapes(left: tuple[int, ...], right: tuple[int, ...]) -> None:
+    if left[1:] == right:
         return
     for column, vector in ((left, right), (right, left)):
         if len(vector) == 1 and column == (vector[0], 1) and vector[0] > 1:
@@ -84,69 +90,66 @@ def check_broadcast(a: Any, b: Any) -> None:
     check_fits(map(max, pairs), "the result")
 
 
-def elementwise(name: str, left: object, right: object, spare: Any = None) -> Any:
-    """Apply the namespace's function `name`; `spare` is an operand that nothing else holds."""
-    reusable = spare is not None and spare.has_spare_buffer()
-    a, b = unwrap(left), unwrap(right)
+def elementwise(name: str, callers: int = 1) -> Callable[[Any, Any], Any]:
+    """The namespace's function `name`, for two script values.
+
+    `callers` is how many frames hold the operands when it is called. An array that nothing else
+    holds takes the result, so that `a + b + c` is written into the buffer of `a + b`.
+    """
+    ufunc = getattr(np, name)
+    is_arithmetic = "dd->d" in ufunc.types
+    unnamed = SOLE_REFERENCES + callers if is_arithmetic else 0
+
+    def apply(left: Any, right: Any) -> Any:
+        a = left.data if type(left) is Array else left
+        b = right.data if type(right) is Array else right
+        # For small arrays that plainly fit, the general checks would cost the most.
+        if type(a) is ndarray:
+            is_plain = (
+                a.size < _WORTH_REUSING
+                and (a.dtype is FLOAT or type(b) is float or not is_arithmetic)
+                and (
+                    (len(b) == a.shape[-1] if b.ndim == 1 else b.shape == a.shape)
+                    if type(b) is ndarray
+                    else type(b) is float
+                )
+            )
+        else:
+            is_plain = type(a) is float and type(b) is ndarray and b.size < _WORTH_REUSING
+        if is_plain:
+            result = _blank(Array)  # without the call of `__init__`
+            result.data = ufunc(a, b)
+            return result
+        del a, b  # they would count as holders of the buffers
+        spare = None
+        if getrefcount(left) == unnamed and type(left) is Array and left.has_spare_buffer():
+            spare = left
+        elif getrefcount(right) == unnamed and type(right) is Array and right.has_spare_buffer():
+            spare = right
+        return _in_general(name, is_arithmetic, unwrap(left), unwrap(right), spare)
+
+    return apply
+
+
+def _in_general(name: str, is_arithmetic: bool, a: Any, b: Any, spare: "Array | None") -> Any:
     if a is None or b is None:
         return NotImplemented
-    a, b = as_numbers(a), as_numbers(b)
     check_broadcast(a, b)
     xp = namespace(a, b)
-    if reusable and xp is np and np.broadcast(a, b).shape == spare.data.shape:
+    if is_arithmetic or xp is not np:
+        a, b = as_numbers(a), as_numbers(b)
+    if spare is not None and xp is np and np.broadcast(a, b).shape == spare.data.shape:
         getattr(np, name)(a, b, out=spare.data)
         return spare
     return wrap(getattr(xp, name)(a, b))
 
 
-def if_small(ufunc: np.ufunc, left: Any, right: Any) -> "Array | None":
-    """The result for small arrays that plainly fit, where the general checks would cost most."""
-    a = left.data if type(left) is Array else left
-    b = right.data if type(right) is Array else right
-    if type(a) is ndarray:
-        if a.dtype is not FLOAT or a.size >= _WORTH_REUSING:
-            return None
-        if type(b) is ndarray:
-            if len(b) != a.shape[-1] if b.ndim == 1 else b.shape != a.shape:
-                return None
-        elif type(b) is not float:
-            return None
-    elif (
-        not (type(a) is float and type(b) is ndarray and b.dtype is FLOAT)
-        or b.size >= _WORTH_REUSING
-    ):
-        return None
-    result = _blank(Array)  # without the call of `__init__`
-    result.data = ufunc(a, b)
-    return result
+def _reflected(name: str) -> Callable[["Array", object], Any]:
+    apply = elementwise(name, callers=2)
+    return lambda self, other: apply(other, self)
 
 
-def _arithmetic(name: str, reflected: bool = False) -> Callable[["Array", object], Any]:
-    ufunc, may_be_product = getattr(np, name), name == "multiply"
-
-    def operator(self: "Array", other: object) -> Any:
-        if may_be_product and isinstance(other, Array):
-            a, b = self.data, other.data
-            if b.ndim if a.ndim == 2 else b.ndim == 2 and a.ndim:
-                return _matrix_product(a, b)
-            del a, b  # they would count as holders of the buffers
-        result = if_small(ufunc, other, self) if reflected else if_small(ufunc, self, other)
-        if result is not None:
-            return result
-        # As NumPy does, write `a + b + c` into the buffer of `a + b`.
-        spare: object = None
-        if getrefcount(self) == _UNNAMED_OPERAND:
-            spare = self
-        elif type(other) is Array and getrefcount(other) == _UNNAMED_OPERAND:
-            spare = other
-        left, right = (other, self) if reflected else (self, other)
-        return elementwise(name, left, right, spare)
-
-    return operator
-
-
-def _comparison(name: str) -> Callable[["Array", object], Any]:
-    return lambda self, other: elementwise(name, self, other)
+_multiply = elementwise("multiply", callers=2)
 
 
 def _matrix_product(a: Any, b: Any) -> Any:
@@ -202,13 +205,20 @@ class Array:
             self.data.size >= _WORTH_REUSING and self.data.dtype == float and self.owns_its_data()
         )
 
-    __add__, __radd__ = _arithmetic("add"), _arithmetic("add", reflected=True)
-    __sub__, __rsub__ = _arithmetic("subtract"), _arithmetic("subtract", reflected=True)
-    __mul__, __rmul__ = _arithmetic("multiply"), _arithmetic("multiply", reflected=True)
-    __truediv__, __rtruediv__ = _arithmetic("divide"), _arithmetic("divide", reflected=True)
-    __lt__, __le__ = _comparison("less"), _comparison("less_equal")
-    __gt__, __ge__ = _comparison("greater"), _comparison("greater_equal")
-    __eq__, __ne__ = _comparison("equal"), _comparison("not_equal")
+    __add__, __radd__ = elementwise("add"), _reflected("add")
+    __sub__, __rsub__ = elementwise("subtract"), _reflected("subtract")
+    __truediv__, __rtruediv__ = elementwise("divide"), _reflected("divide")
+    __lt__, __le__ = elementwise("less"), elementwise("less_equal")
+    __gt__, __ge__ = elementwise("greater"), elementwise("greater_equal")
+    __eq__, __ne__ = elementwise("equal"), elementwise("not_equal")
+    __rmul__ = _reflected("multiply")
+
+    def __mul__(self, other: object) -> Any:
+        if isinstance(other, Array):
+            left, right = self.data.ndim, other.data.ndim
+            if right if left == 2 else right == 2 and left:
+                return _matrix_product(self.data, other.data)
+        return _multiply(self, other)
 
     def __pos__(self) -> "Array":
         return Array(as_numbers(self.data))

@@ -14,6 +14,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.files import explain_os_error, real_path
 from dalang.base.memory import keep_freed_buffers
+from dalang.interp.calls import CallShape
 from dalang.interp.compiler.program import Program, compile_program
 from dalang.interp.compiler.unit import Setting
 from dalang.interp.context import ACTIVE, SEALED, Context
@@ -66,6 +67,7 @@ class Interpreter:
             **{f"$.{name}": x for name, x in CONSTANTS.items()},
             **({} if context.files else {SEALED: True}),
         }
+        self._call_shapes: dict[str, set[CallShape]] = {}
         self.clear()
 
     def clear(self) -> None:
@@ -83,6 +85,8 @@ class Interpreter:
     def _install(self, builtin: Builtin) -> None:
         # The second name still reaches it when a variable hides the first.
         self._standard[builtin.name] = self._standard[f"$.{builtin.name}"] = builtin.function
+        for shape in tuple(self._call_shapes.get(builtin.name, ())):
+            self._standard[shape.hidden_name(builtin.name)] = builtin.function_for(shape)
 
     def run(
         self, source: Source, gives_value: bool = False, echo: Callable[[Value], None] | None = None
@@ -109,6 +113,7 @@ class Interpreter:
             self.variables,
             global_names=self._global_names,
             function_names=self._function_names,
+            call_shapes=self._call_shapes,
             watched=bool(self._hosts),  # a host's builtin may call back into its engine
             **options,
         )
@@ -131,7 +136,12 @@ class Interpreter:
                 raise DaError(plain.message, plain.hint, place) from None
             if imported:
                 underway.append(key)
-                own_setting = Setting(self.builtins, CONSTANTS, check_calls=setting.check_calls)
+                own_setting = Setting(
+                    self.builtins,
+                    CONSTANTS,
+                    call_shapes=self._call_shapes,
+                    check_calls=setting.check_calls,
+                )
                 compiled[key] = compile_program(imported, own_setting, importer)
                 underway.pop()
             return compiled[key]

@@ -1,7 +1,6 @@
 """The operators that Python's own do not cover, for Numbers and arrays alike."""
 
 from collections.abc import Callable
-from sys import getrefcount
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,12 +9,10 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted, sizes
 from dalang.interp.arrays import (
-    SOLE_REFERENCES,
     Array,
     as_numbers,
     check_broadcast,
     elementwise,
-    if_small,
     is_traced,
     namespace,
     unwrap,
@@ -39,14 +36,10 @@ def undefined(symbol: str, *operand_types: str) -> DalangError:
 
 
 def _operator(symbol: str, name: str) -> Callable[[Value, Value], Value]:
-    ufunc = getattr(np, name)
+    on_numbers = elementwise(name)
 
     def apply(left: Value, right: Value) -> Value:
-        if (small := if_small(ufunc, left, right)) is not None:
-            return small
-        # If our parameter is its only holder, no variable is.
-        spare = left if type(left) is Array and getrefcount(left) == SOLE_REFERENCES else None
-        result = elementwise(name, left, right, spare)
+        result = on_numbers(left, right)
         if result is NotImplemented:
             raise undefined(symbol, type_name(left), type_name(right))
         return result

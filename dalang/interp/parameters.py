@@ -175,8 +175,9 @@ def _traced(value: Value) -> Traced:
     return Traced(value)
 
 
+ANY_VALUE = Accepts("any value", lambda value: value)
 _SIMPLE: dict[Any, Accepts] = {
-    Any: Accepts("any value", lambda value: value),
+    Any: ANY_VALUE,
     object: Accepts("any value", to_python),
     int: Accepts("a whole number", _whole),
     Path: Accepts("a path", _path),
@@ -261,7 +262,7 @@ def _list_of(item: Accepts) -> Accepts:
 
     def convert(value: Value) -> list[Any]:
         items = _sequence(value)
-        if item is _SIMPLE[Any] or item.only.issuperset(map(type, items)):
+        if item is ANY_VALUE or item.only.issuperset(map(type, items)):
             return list(items)
         return [_part(item, x) for x in items]
 
@@ -281,7 +282,7 @@ def _record_of(item: Accepts) -> Accepts:
     def convert(value: Value) -> dict[str, Any]:
         if not isinstance(value, Record):
             raise Mismatch
-        if item is _SIMPLE[Any]:
+        if item is ANY_VALUE:
             return dict(value)
         return {name: _part(item, x) for name, x in value.items()}
 

@@ -1,21 +1,19 @@
 """The `@builtin` decorator, the registry that it fills, and the one argument binder."""
 
+import contextlib
 import inspect
-import operator
 import sys
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
-from numpy import ndarray
-
 from dalang.base.errors import DalangError
-from dalang.interp.arrays import FLOAT, Array
+from dalang.interp.calls import CallShape, function_for
 from dalang.interp.parameters import Accepts, Mismatch, accepts
 from dalang.interp.printing import describe, show_quoted
 from dalang.interp.signatures import Parameter, Signature
-from dalang.interp.values import TYPE_NAMES, Function, List, Value, to_value
+from dalang.interp.values import Function, List, Value, to_value
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 _Kind = inspect.Parameter
@@ -30,7 +28,17 @@ class Builtin:
         self.body = body
         self.name = _script_name(body.__name__)
         self.must_use = must_use
-        self.function: Function = self._entry_point(**shortcuts)
+        self._shortcuts = shortcuts
+        self._by_shape: dict[Any, Function] = {}
+
+        def call(*given: Value, **named: Value) -> Value:
+            shape = len(given), tuple(named)
+            return (self._by_shape.get(shape) or self._for_shape(CallShape(*shape)))(
+                *given, **named
+            )
+
+        call.__dict__.update(builtin=self, signature=lambda: self.signature)
+        self.function: Function = call
 
     @property
     def chapter(self) -> str:
@@ -76,78 +84,31 @@ class Builtin:
         names = [p.name for p in self.signature.parameters if not p.named_only]
         return (names + names[-1:] * count)[:count]
 
-    def of_each(self, items: List) -> Value:
-        """The List of its results for each item alone, or None unless none needs converting."""
-        [name] = self.positional_names(1)
-        plain = self.accepts[name].only.issuperset(map(type, items))
-        return to_value([*map(self.body, items)]) if plain else None
+    def function_for(self, shape: CallShape) -> Function:
+        """A quicker `function` for calls of one shape. A wrong shape fails when it is called."""
+        try:
+            return self._by_shape.get(shape) or self._for_shape(shape)
+        except DalangError:
+            return self.function
 
-    def _entry_point(
-        self, scalar: Any = None, pair: Any = None, array: Any = None, arrays: Any = None
-    ) -> Function:
-        body, has_shortcut = self.body, bool(scalar or pair or array or arrays)
-        # A call's shape is checked once; later calls of that shape go straight to the converters.
-        checked: dict[Any, list[Callable[[Value], Any]]] = {}
+    def of_each(self, texts: List) -> List | None:
+        """Its result for each item alone, if it has a shortcut for Strings that takes them all."""
+        with contextlib.suppress(TypeError, ValueError):
+            if "text" in self._shortcuts:
+                return List(map(self._shortcuts["text"], texts))
+        return None
 
-        def converters_for(count: int, named: Mapping[str, Value]) -> list[Callable[[Value], Any]]:
-            self.signature.check_call(count, named)
-            return [self.accepts[name].convert for name in (*self.positional_names(count), *named)]
+    def _for_shape(self, shape: CallShape) -> Function:
+        self.signature.check_call(*shape)
+        names = [*self.positional_names(shape.positional), *shape.names]
 
-        def call(*given: Value, **named: Value) -> Value:
-            call_shape: Any = (len(given), *named) if named else len(given)
-            if has_shortcut:
-                try:
-                    if call_shape == 1:
-                        [x] = given
-                        if scalar and type(x) is float:
-                            return scalar(x)
-                        if (
-                            array
-                            and type(x) is Array
-                            and type(x := x.data) is ndarray
-                            and x.dtype is FLOAT
-                        ):
-                            return to_value(array(x))
-                    elif call_shape == 2:
-                        x, y = given
-                        if pair and type(x) is type(y) is float:
-                            return pair(x, y)
-                        if arrays and (quick := arrays(x, y)) is not None:
-                            return quick
-                except (ValueError, OverflowError):
-                    pass  # the body gives NaN or Inf, or words the error
-            if call_shape not in checked:
-                checked[call_shape] = converters_for(len(given), named)
-            converters = checked[call_shape]
-            try:
-                # The commonest calls are spelt out, since a loop would double their cost.
-                if call_shape == 1:
-                    result = body(converters[0](given[0]))
-                elif call_shape == 2:
-                    result = body(converters[0](given[0]), converters[1](given[1]))
-                elif call_shape == 3:
-                    first, second, third = converters
-                    result = body(first(given[0]), second(given[1]), third(given[2]))
-                elif call_shape == 0:
-                    result = body()
-                elif len(given) == len(named) == 1:
-                    name = call_shape[1]
-                    result = body(converters[0](given[0]), **{name: converters[1](named[name])})
-                else:
-                    values = [*map(operator.call, converters, (*given, *named.values()))]
-                    count = len(given)
-                    result = body(*values[:count], **dict(zip(named, values[count:], strict=True)))
-            except Mismatch:
-                for name, value in [
-                    *zip(self.positional_names(len(given)), given, strict=True),
-                    *named.items(),
-                ]:
-                    self.convert(name, value)  # raises for the one at fault
-                raise
-            return result if type(result) in TYPE_NAMES else to_value(result)
+        def blame(*given: Value) -> None:
+            for name, value in zip(names, given, strict=True):
+                self.convert(name, value)
 
-        call.__dict__.update(builtin=self, signature=lambda: self.signature)
-        return call
+        expected = [self.accepts[name] for name in names]
+        made = function_for(shape, self.body, expected, self._shortcuts, blame)
+        return self._by_shape.setdefault(shape, made)
 
 
 class Registry(Mapping[str, Builtin]):
@@ -196,6 +157,7 @@ def builtin(
     must_use: bool = False,
     scalar: Callable[[float], float] | None = None,
     pair: Callable[[float, float], float] | None = None,
+    text: Callable[[str], Value] | None = None,
     array: Callable[[Any], Any] | None = None,
     arrays: Callable[[Value, Value], Value] | None = None,
 ) -> Callable[[Body], Body]: ...
@@ -206,8 +168,9 @@ def builtin(body: Any = None, /, **options: Any) -> Any:
         must_use: It returns a changed copy, so a line that throws the result away is an error.
         scalar: A faster equal of the body for a call with one Number, such as `math.sqrt`.
         pair: The same for a call with two Numbers.
+        text: The same for one String. It raises TypeError for a value that the body would refuse.
         array: The same for one NumPy array of floats, such as `np.sqrt`.
-        arrays: The same for two script values of any type; it gives None if they are not for it.
+        arrays: The same for two script values of any type; NotImplemented passes them on.
     """
 
     def declare(body: Body) -> Body:

@@ -1,13 +1,10 @@
 """The least and greatest elements, and where they lie."""
 
-from functools import partial
 from typing import Any
-
-import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import reduce
-from dalang.interp.arrays import check_broadcast, if_small, namespace
+from dalang.interp.arrays import check_broadcast, elementwise, namespace
 from dalang.interp.parameters import Numeric
 from dalang.interp.registry import builtin
 
@@ -24,7 +21,7 @@ def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
     return xp.minimum(x, other) if name == "min" else xp.maximum(x, other)
 
 
-@builtin(pair=lambda a, b: a if a <= b or a != a else b, arrays=partial(if_small, np.minimum))
+@builtin(pair=lambda a, b: a if a <= b or a != a else b, arrays=elementwise("minimum"))
 def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
     """Find the minimum of an array, or the lesser of two values element by element.
 
@@ -51,7 +48,7 @@ def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -
     return _extreme("min", x, other, axis)
 
 
-@builtin(pair=lambda a, b: a if a >= b or a != a else b, arrays=partial(if_small, np.maximum))
+@builtin(pair=lambda a, b: a if a >= b or a != a else b, arrays=elementwise("maximum"))
 def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
     """Find the maximum of an array, or the greater of two values element by element.
 

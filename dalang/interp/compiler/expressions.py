@@ -184,7 +184,8 @@ class Expressions:
         if isinstance(node, nodes.MethodCall):
             checks.check_method(unit, node)
             name = node.name.name
-            standard = "STANDARD" if name in unit.setting.builtins else "None"
+            is_builtin = name in unit.setting.builtins
+            standard = unit.shaped(name, node, 1 + len(piped)) if is_builtin else None
             # In the REPL, the variable may be defined after this code is compiled.
             variable = (
                 "lambda: N"
@@ -194,10 +195,16 @@ class Expressions:
             blanks = {
                 "X": callee,
                 "NAME": unit.constant(node, name),
-                "STANDARD": f"$.{name}",
+                "STANDARD": standard or unit.constant(node, None),
                 "N": name,
             }
-            callee = unit.expression(node, f"method(X, NAME, {standard}, {variable})", **blanks)
+            callee = unit.expression(node, f"method(X, NAME, STANDARD, {variable})", **blanks)
+        elif isinstance(callee, ast.Name) and callee.id in unit.setting.builtins:
+            shaped = unit.shaped(callee.id, node, len(piped))
+            # A variable may come to hide the builtin, even after this is compiled.
+            callee = unit.expression(
+                node, "SHAPED if F is B else F", SHAPED=shaped, F=callee, B=f"$.{callee.id}"
+            )
         arguments = [*piped, *map(self.python, node.arguments)]
         named = [
             ast.keyword(name.name, self.python(x), **unit.position(name)) for name, x in node.named
