@@ -6,6 +6,7 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
+from dalang.nn.kernels import reduced
 from dalang.nn.runtime import Tensor
 
 LEAKY_SLOPE = 0.01
@@ -69,15 +70,8 @@ def softplus(x: Tensor) -> Tensor:
 
 def softmax(x: Tensor) -> Tensor:
     """Over the last axis."""
-    powers = x.__array_namespace__().exp(_below_largest(x))
-    return powers / powers.sum(axis=-1, keepdims=True)
-
-
-def log_softmax(x: Tensor) -> Tensor:
-    """Over the last axis."""
-    xp = x.__array_namespace__()
-    shifted = _below_largest(x)
-    return shifted - xp.log(xp.exp(shifted).sum(axis=-1, keepdims=True))
+    powers = x.__array_namespace__().exp(below_largest(x))
+    return powers / reduced(powers, "sum")
 
 
 def _exp_of_minus_size(x: Tensor) -> Tensor:
@@ -86,13 +80,13 @@ def _exp_of_minus_size(x: Tensor) -> Tensor:
     return xp.exp(-np.abs(x) if xp is np else xp.where(x > 0, -x, x))
 
 
-def _below_largest(x: Tensor) -> Tensor:
-    largest = x.max(axis=-1, keepdims=True)
+def below_largest(x: Tensor) -> Tensor:
+    """Each row less its largest value, for a result that such a shift does not change."""
     if x.__array_namespace__() is np:
-        return x - largest
+        return x - x.max(axis=-1, keepdims=True)
     import jax
 
-    return x - jax.lax.stop_gradient(largest)  # the shift cancels, so its gradient is wasted work
+    return x - reduced(jax.lax.stop_gradient(x), "max")
 
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {

@@ -1,9 +1,10 @@
 """Hints to XLA's compiler for the CPU. They change how fast a program runs, never its meaning."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Literal
 
 from dalang.nn import runtime
 from dalang.nn.runtime import Tensor
@@ -12,6 +13,8 @@ _LANES = 16  # numbers in the widest vector register
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
 _LARGEST_THIN = 1 << 17  # elements
 _LARGEST_PRODUCT = 1 << 16  # multiplications
+_LONGEST_UNROLLED = 32  # elements
+_LONGEST_DOUBLED = 1 << 11  # elements
 
 # XLA cannot compile every operation in one piece, so a program with any other is left alone.
 _PLAIN = frozenset(
@@ -31,6 +34,9 @@ _ONE_THREAD = {**UNSPLIT_LOOPS, "xla_cpu_experimental_ynn_fusion_type": ""}
 
 PORTABLE = ContextVar("portable", default=False)
 """Set while a program is traced for another runtime, which wants plain operations."""
+
+# For each reduction in a program, XLA spends 0.3 µs of every call on setting up buffers.
+_SMALL = ContextVar("small", default=False)
 
 Kernel = Callable[..., Any]
 """`kernel(function, *arguments)` gives the function's result, worked out in one piece."""
@@ -85,6 +91,37 @@ def _is_slow_as_a_product(x: Tensor) -> bool:
     return x.size == x.shape[-1] and jax.__version_info__ >= (0, 11) and tuned_for_cpu()
 
 
+def reduced(x: Tensor, method: Literal["sum", "max"]) -> Tensor:
+    """`x.sum` or `x.max` over the last axis, which is kept. It takes NumPy's arrays too."""
+
+    def plain(x: Tensor) -> Tensor:
+        return getattr(x, method)(axis=-1, keepdims=True)
+
+    if not (_SMALL.get() and 1 < x.size == x.shape[-1] <= _LONGEST_UNROLLED):
+        return plain(x)
+    import jax
+    import jax.numpy as jnp
+
+    def unrolled(x: Tensor) -> Tensor:
+        pair = jnp.add if method == "sum" else jnp.maximum
+        return functools.reduce(pair, jnp.split(x, x.size, axis=-1))
+
+    quick = jax.custom_jvp(lambda x: apart(unrolled, x))
+    quick.defjvps(lambda tangent, _, x: jax.jvp(plain, (x,), (tangent,))[1])
+    return quick(x)
+
+
+def sum_of_squares(vectors: list[Tensor]) -> Tensor:
+    import jax.numpy as jnp
+
+    # XLA turns a product with one row into two reductions, but leaves one with two rows as it is.
+    if _SMALL.get() and sum(x.size for x in vectors) <= _LONGEST_DOUBLED:
+        twice = apart(jnp.concatenate, vectors * 2).reshape(2, -1)
+        return apart(lambda rows: rows @ rows[0], twice)[0]
+    terms = jnp.concatenate(vectors)
+    return (terms[None] @ terms)[0]
+
+
 def home(words: int) -> Any:
     """The device for one-sample work on a packed state of this size; None for JAX's default.
 
@@ -113,7 +150,11 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
     import jax
 
     def in_one_piece(function: Callable[..., Any], *arguments: Any) -> Any:
-        return apart(function, *arguments, xla_cpu_small_call="true")
+        outside = _SMALL.set(True)
+        try:
+            return apart(function, *arguments, xla_cpu_small_call="true")
+        finally:
+            _SMALL.reset(outside)
 
     def at_home(kernel: Kernel) -> Callable[..., Any]:
         def run(*given: Any) -> Any:

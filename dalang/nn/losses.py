@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from dalang.nn.activations import UserFunction, log_softmax, relu, softplus
+from dalang.nn.activations import UserFunction, below_largest, relu, softplus
+from dalang.nn.kernels import reduced
 from dalang.nn.runtime import Tensor
 
 Loss: TypeAlias = str | UserFunction
@@ -26,8 +27,9 @@ def huber_errors(y: Tensor, out: Tensor, delta: float = 1.0) -> Tensor:
 
 def cross_entropies(labels: Tensor, logits: Tensor) -> Tensor:
     """`labels` holds indices into the last axis of `logits`."""
-    chosen = labels[..., None] == logits.__array_namespace__().arange(logits.shape[-1])
-    return -logits.__array_namespace__().where(chosen, log_softmax(logits), 0).sum(axis=-1)
+    xp, shifted = logits.__array_namespace__(), below_largest(logits)
+    chosen = xp.where(labels[..., None] == xp.arange(logits.shape[-1]), shifted, 0)
+    return (xp.log(reduced(xp.exp(shifted), "sum")) - reduced(chosen, "sum"))[..., 0]
 
 
 def binary_cross_entropies(y: Tensor, logits: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ import numpy as np
 
 from dalang.nn import runtime
 from dalang.nn.batches import Batch
-from dalang.nn.kernels import apart, home, platform, small_program
+from dalang.nn.kernels import apart, home, platform, small_program, sum_of_squares
 from dalang.nn.layers import Gate, Mode, Tree
 from dalang.nn.model import State
 from dalang.nn.prediction import in_own_units
@@ -97,8 +97,8 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
 
     def is_sound(loss: Tensor, telltales: list[Tree], row: Tensor) -> Tensor:
         # A sum of squares is finite only if every term is, and it is the quickest such test.
-        terms = join(jnp, (telltales, row * _ROW_WEIGHT))
-        return jnp.isfinite(loss + (terms[None] @ terms)[0]).astype("int32")
+        terms = [part.ravel() for part in leaves((telltales, row * _ROW_WEIGHT))]
+        return jnp.isfinite(loss + sum_of_squares(terms)).astype("int32")
 
     def update(packed: Tensor, checked: Any, gradient: Tensor, changes: dict[str, Any]) -> Tensor:
         state = unpack(state_layout, packed)._replace(**changes)

@@ -101,13 +101,13 @@ def _quantities(put: Put) -> PutTarget:
 
 def _label(place: Tensor, index: int) -> PutTarget:
     def put(label: Any, outputs: Any) -> Outputs | None:
-        if type(label) is ndarray and label.size == 1 and label.dtype.kind in "fbU":
-            label = label.item()
         if type(label) not in _LABELS:
-            return None
-        if label not in outputs[index].classes and not (outputs := _with(label, outputs, index)):
-            return None
-        place[0] = outputs[index].classes.index(label)
+            lone = type(label) is ndarray and label.size == 1 and label.dtype.kind in "fbU"
+            return put(label.item(), outputs) if lone else None
+        try:
+            place[0] = outputs[index].classes.index(label)
+        except ValueError:
+            return (wider := _with(label, outputs, index)) and put(label, wider)
         return outputs  # type: ignore[no-any-return]
 
     return put if place.size == 1 else lambda several, outputs: None
