@@ -1,13 +1,10 @@
 """Working through the items of a List, Vector, String, Table or Stream."""
 
 import itertools
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import listing
 from dalang.interp import generic
 from dalang.interp.arrays import Array, is_traced, unwrap
 from dalang.interp.assignment import appended
@@ -17,22 +14,24 @@ from dalang.interp.literals import collected
 from dalang.interp.parameters import Size
 from dalang.interp.printing import describe
 from dalang.interp.registry import builtin
-from dalang.interp.values import Function, List, Record, Stream, Value
+from dalang.interp.values import Function, List, Stream, Value
 
 CHAPTER = "Text and collections"
-
-
-def _count(name: str, xs: Value) -> int:
-    if xs is None or isinstance(xs, Record) or not (shape := generic.shape(xs)):
-        hint = "use keys(r) or values(r)" if isinstance(xs, Record) else None
-        raise DalangError(f"`{name}` needs a run of items, but was given {describe(xs)}", hint)
-    return shape[0]
 
 
 def _select(xs: Value, index: Value) -> Value:
     """Some items of `xs`, in a value of the same type."""
     whole_axes = [Span(None, None)] * (len(generic.shape(xs)) - 1)
     return get_index(xs, index, *whole_axes)
+
+
+def _checked_verdict(verdict: Value) -> bool:
+    if type(verdict) is not bool:
+        raise DalangError(
+            f"the function of `filter` must give true or false, not {describe(verdict)}",
+            "where(mask, a, b) works on traced values" if is_traced(unwrap(verdict)) else None,
+        )
+    return verdict
 
 
 @builtin(must_use=True)
@@ -62,7 +61,7 @@ def append(xs: Value, x: Value) -> Value:
     See also:
         hstack, vstack, map
     """
-    return appended(xs, x, unshared=False)
+    return appended(xs, x, will_grow=False)
 
 
 @builtin
@@ -132,18 +131,13 @@ def filter_(xs: Value, f: Function) -> Value:
     """
     f.signature().check_call(1)  # type: ignore[attr-defined]
 
-    def passes(item: Value) -> bool:
-        verdict = f(item)
-        if type(verdict) is not bool:
-            raise DalangError(
-                f"the function of `filter` must give true or false, not {describe(verdict)}",
-                "where(mask, a, b) works on traced values" if is_traced(unwrap(verdict)) else None,
-            )
-        return verdict
-
     if isinstance(xs, Stream):
-        return Stream(filter(passes, xs.items), f"some {xs.description}")
-    return _select(xs, Array(np.fromiter(map(passes, generic.iterate(xs)), dtype=bool)))
+        passed = filter(lambda x: _checked_verdict(f(x)), xs.items)
+        return Stream(passed, f"some {xs.description}")
+    verdicts = [v if type(v := f(x)) is bool else _checked_verdict(v) for x in generic.iterate(xs)]
+    if isinstance(xs, List):
+        return List(itertools.compress(xs, verdicts))
+    return _select(xs, Array(np.frombuffer(bytes(verdicts), bool)))
 
 
 @builtin
@@ -174,18 +168,8 @@ def zip_(first: Value, *others: Value) -> Value:
         map
     """
     sources = (first, *others)
-    iterators = [generic.iterate(source) for source in sources]
-    lengths = [_count("zip", source) for source in sources if not isinstance(source, Stream)]
-    if len(set(lengths)) > 1:
-        raise DalangError(
-            f"`zip` needs values of one length, but they have {listing(map(str, lengths))} items",
-            "take(xs, n) shortens one",
-        )
-    if len(lengths) == len(sources):
-        return List(map(List, zip(*iterators, strict=True)))
-    # Stop before reading a Stream's next item, which would be lost or might never come.
-    groups: Iterator[Any] = map(List, zip(*iterators, strict=False))
-    return Stream(itertools.islice(groups, lengths[0] if lengths else None), "zipped items")
+    groups = map(List, generic.zipped(*sources))
+    return Stream(groups, "zipped items") if Stream in map(type, sources) else List(groups)
 
 
 @builtin(must_use=True)
@@ -212,7 +196,7 @@ def take(xs: Value, n: Size) -> Value:
     """
     if isinstance(xs, Stream):
         return Stream(itertools.islice(xs.items, min(n, 2**63 - 1)), xs.description)
-    return _select(xs, Span(0.0, min(n, _count("take", xs)) - 1.0))
+    return _select(xs, Span(0.0, min(n, generic.item_count("take", xs)) - 1.0))
 
 
 @builtin
@@ -256,8 +240,12 @@ def reverse(xs: Value) -> Value:
     See also:
         sort
     """
-    count = _count("reverse", xs)
-    if isinstance(xs, List | str):
+    count = generic.item_count("reverse", xs)
+    if isinstance(xs, List):
+        backwards = List(xs)
+        backwards.reverse()
+        return backwards
+    if isinstance(xs, str):
         return xs[::-1]
     if isinstance(xs, Array):
         return xs.data[::-1].copy()

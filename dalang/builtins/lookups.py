@@ -1,21 +1,23 @@
 """Finding items in a collection, and listing the fields of a Record."""
 
+import contextlib
 from typing import Annotated, Any
 
 import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
+from dalang.builtins.arrays.ordering import stable_order
 from dalang.interp import generic
-from dalang.interp.arrays import Array, is_traced, namespace
+from dalang.interp.arrays import Array, namespace, unwrap
 from dalang.interp.parameters import Check
 from dalang.interp.printing import describe
 from dalang.interp.registry import builtin
-from dalang.interp.values import List, Record, Value, equal
+from dalang.interp.values import PLAIN, List, Record, Value, equal
 
 CHAPTER = "Text and collections"
 
-_TEXTS = frozenset({str, type(None)})
+_ELEMENTS_A_SEARCH, _MOST_SEARCHES = 200, 100  # beyond which sorting a Vector is quicker
 Searchable = Annotated[
     Value, Check("a List, an array or a String", lambda xs: isinstance(xs, List | Array | str))
 ]
@@ -27,15 +29,34 @@ def _position(xs: Value, item: Value) -> int | None:
             raise DalangError(f"a String holds only text, so {describe(item)} cannot be in it")
         found = xs.find(item)
         return None if found < 0 else found
-    if _is_vector(xs) and isinstance(item, float | bool) and not is_traced(xs.data):
-        hits = xs.data == item if item == item else np.isnan(xs.data)
-        return int(hits.argmax()) if hits.any() else None
-    if isinstance(xs, List) and type(item) is str and _TEXTS.issuperset(map(type, xs)):
-        return xs.index(item) if item in xs else None
+    wanted = unwrap(item)
+    if isinstance(xs, Array) and wanted is not None and namespace(xs.data, wanted) is np:
+        return _row_position(xs.data, wanted)
+    if isinstance(xs, List) and type(item) in PLAIN and item == item:
+        try:
+            if _same(xs[place := xs.index(item)], item):
+                return place
+        except ValueError:
+            return None
+        except DalangError:
+            pass  # `==` has met an array or a List, and given a Bool for each of its items
     for place, candidate in enumerate(generic.iterate(xs)):
         if _same(candidate, item):
             return place
     return None
+
+
+def _row_position(data: Any, wanted: Any) -> int | None:
+    """Where a Vector first has this element, or another array this row."""
+    if getattr(wanted, "shape", ()) != data.shape[1:] or not len(data):
+        return None
+    hits = data == wanted
+    if np.count_nonzero(gaps := wanted != wanted):
+        hits |= np.isnan(data) & gaps
+    if data.ndim > 1:
+        hits = hits.all(axis=tuple(range(1, data.ndim)))
+    first = int(hits.argmax())
+    return first if hits[first] else None
 
 
 def _same(a: Value, b: Value) -> bool:
@@ -81,7 +102,7 @@ def contains(xs: Value, item: Value) -> bool:
     See also:
         index_of, keys, any
     """
-    if type(item) is str and type(xs) in (str, Record):
+    if type(item) is str and (type(xs) is Record or type(xs) is str):
         return item in xs
     if isinstance(xs, Record):
         raise DalangError(
@@ -128,23 +149,32 @@ def index_of(xs: Searchable, items: Value) -> Any:
     if not (isinstance(items, List) or (_is_vector(items) and not is_row)):
         return _required_position(xs, items)
     if _is_vector(xs) and _is_vector(items) and namespace(xs.data, items.data) is np:
-        order = xs.data.argsort(kind="stable")
-        places = xs.data[order].searchsorted(items.data)
-        if (places < len(order)).all() and (xs.data[found := order[places]] == items.data).all():
+        if len(items.data) <= min(len(xs.data) // _ELEMENTS_A_SEARCH, _MOST_SEARCHES):
+            return np.array([_required_position(xs, item) for item in items.data.tolist()], float)
+        if (found := _positions_by_sorting(xs.data, items.data)) is not None:
             return found
-    firsts: dict[Value, int] = {}  # keeps the time linear, for a whole text of characters
-    for place, candidate in enumerate(generic.iterate(xs)):
-        if not isinstance(candidate, List | Record | Array):
-            firsts.setdefault(candidate, place)
-    return np.array(
-        [
-            firsts[item]
-            if isinstance(item, str | float) and item in firsts
-            else _required_position(xs, item)
-            for item in generic.iterate(items)
-        ],
-        dtype=float,
-    )
+    # A table of first places keeps the time linear, for a whole text of characters.
+    candidates = [*generic.iterate(xs)]
+    backwards = zip(reversed(candidates), reversed(range(len(candidates))), strict=True)
+    firsts = {x: place for x, place in backwards if type(x) in PLAIN and x == x}
+    with contextlib.suppress(KeyError, TypeError):
+        return np.fromiter(map(firsts.__getitem__, generic.iterate(items)), float)
+    places = [
+        firsts[item] if type(item) in PLAIN and item in firsts else _required_position(xs, item)
+        for item in generic.iterate(items)
+    ]
+    return np.array(places, float)
+
+
+def _positions_by_sorting(data: Any, wanted: Any) -> Any:
+    """The first place of each wanted element, or None if one is absent."""
+    order = stable_order(data)
+    places = data[order].searchsorted(wanted)
+    if np.count_nonzero(places == len(order)):
+        return None
+    found = order.take(places)
+    there = data.take(found)
+    return found if equal(Array(there), Array(wanted), 0.0) else None
 
 
 @builtin

@@ -8,6 +8,8 @@ from dalang.interp.values import List, Value
 
 CHAPTER = "Text and collections"
 
+_SURELY_FITS = 1 << 27  # characters
+
 
 @builtin
 def split(text: str, separator: str | None = None) -> list[str]:
@@ -88,7 +90,8 @@ def replace(text: str, old: str, new: str) -> str:
     """
     if not old:
         raise DalangError("`replace` cannot look for an empty String")
-    check_fits([text.count(old), len(new)], "this text", item_bytes=1)
+    if len(new) > len(old) and len(text) * len(new) > _SURELY_FITS:  # counting takes a while
+        check_fits([text.count(old), len(new)], "this text", item_bytes=1)
     return text.replace(old, new)
 
 

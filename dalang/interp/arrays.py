@@ -23,7 +23,7 @@ from dalang.base.wording import sizes
 
 FLOAT, _BOOL = np.dtype(float), np.dtype(bool)
 _SCALARS = (float, bool)
-_CONCRETE = (ndarray, float, int, np.generic)
+_CONCRETE = (ndarray, float, int, slice, np.generic)
 _WORTH_REUSING = 1 << 15  # elements; below this a new buffer costs less than the checks
 _blank = object.__new__
 _SURELY_FITS = 1 << 24  # elements
@@ -90,15 +90,19 @@ def _check_shapes(left: tuple[int, ...], right: tuple[int, ...]) -> None:
     check_fits(map(max, pairs), "the result")
 
 
-def elementwise(name: str, callers: int = 1) -> Callable[[Any, Any], Any]:
+def elementwise(
+    name: str, callers: int = 1, replaces_left: bool = False
+) -> Callable[[Any, Any], Any]:
     """The namespace's function `name`, for two script values.
 
     `callers` is how many frames hold the operands when it is called. An array that nothing else
-    holds takes the result, so that `a + b + c` is written into the buffer of `a + b`.
+    holds takes the result, so that `a + b + c` is written into the buffer of `a + b`. With
+    `replaces_left`, the variable that holds the left operand is about to get the result.
     """
     ufunc = getattr(np, name)
     is_arithmetic = "dd->d" in ufunc.types
     unnamed = SOLE_REFERENCES + callers if is_arithmetic else 0
+    left_unneeded = unnamed + replaces_left
 
     def apply(left: Any, right: Any) -> Any:
         a = left.data if type(left) is Array else left
@@ -122,7 +126,7 @@ def elementwise(name: str, callers: int = 1) -> Callable[[Any, Any], Any]:
             return result
         del a, b  # they would count as holders of the buffers
         spare = None
-        if getrefcount(left) == unnamed and type(left) is Array and left.has_spare_buffer():
+        if getrefcount(left) == left_unneeded and type(left) is Array and left.has_spare_buffer():
             spare = left
         elif getrefcount(right) == unnamed and type(right) is Array and right.has_spare_buffer():
             spare = right
@@ -150,6 +154,7 @@ def _reflected(name: str) -> Callable[["Array", object], Any]:
 
 
 _multiply = elementwise("multiply", callers=2)
+_scale = elementwise("multiply", callers=2, replaces_left=True)
 
 
 def _matrix_product(a: Any, b: Any) -> Any:
@@ -212,6 +217,12 @@ class Array:
     __gt__, __ge__ = elementwise("greater"), elementwise("greater_equal")
     __eq__, __ne__ = elementwise("equal"), elementwise("not_equal")
     __rmul__ = _reflected("multiply")
+    __iadd__ = elementwise("add", replaces_left=True)
+    __isub__ = elementwise("subtract", replaces_left=True)
+    __itruediv__ = elementwise("divide", replaces_left=True)
+
+    def __imul__(self, other: object) -> Any:
+        return _scale(self, other) if type(other) is float else NotImplemented
 
     def __mul__(self, other: object) -> Any:
         if isinstance(other, Array):
@@ -247,7 +258,8 @@ class GrowingArray(Array):
     __slots__ = ("append", "buffer", "row_shape")
 
     def __init__(self, data: Any) -> None:
-        self.buffer: Any = array.array("b" if data.dtype == bool else "d", data.tobytes())
+        self.buffer: Any = array.array("b" if data.dtype == bool else "d")
+        self.buffer.frombytes(data.ravel().view(np.uint8))
         self.row_shape = data.shape[1:]
         # Compiled code uses these two directly, and only for a Vector of Numbers.
         self.cells = self.buffer if data.ndim == 1 and data.dtype != bool else None
@@ -258,6 +270,29 @@ class GrowingArray(Array):
         flat = np.frombuffer(self.buffer, float if self.buffer.typecode == "d" else bool)
         return flat.reshape(-1, *self.row_shape) if self.row_shape else flat
 
+    def took(self, item: Any) -> bool:
+        """Add an element or a row in place. False if it does not fit, or a view is in the way."""
+        new, buffer = item.data if isinstance(item, Array) else item, self.buffer
+        holds_numbers = buffer.typecode == "d"
+        if type(new) is ndarray:
+            fits = new.shape == self.row_shape and (holds_numbers or new.dtype == bool)
+        else:
+            fits = not self.row_shape and type(new) in (_SCALARS if holds_numbers else (bool,))
+        # The first item decides between Numbers and Bools, whatever an emptied array once held.
+        if not fits or not buffer:
+            return False
+        try:
+            if self.row_shape:
+                buffer.frombytes((as_numbers(new) if holds_numbers else new).tobytes())
+            else:
+                buffer.append(new)
+        except BufferError:
+            return False
+        return True
+
     def owns_its_data(self) -> bool:
         # `cells` and `append` hold it too. Each view adds one more.
         return getrefcount(self.buffer) == SOLE_REFERENCES + (0 if self.cells is None else 2)
+
+
+NUMERIC_TYPES = frozenset({float, bool, Array, GrowingArray})

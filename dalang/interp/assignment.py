@@ -46,6 +46,8 @@ def stored(unshared: bool, container: Value, path: tuple[Step, ...], item: Value
 
 def extended(unshared: bool, container: Value, path: tuple[Step, ...], item: Value) -> Value:
     """The container after `container.a[i] = append(container.a[i], item)`."""
+    if not path:
+        return appended(container, item, unshared)
     return _changed(container, path, unshared, lambda part, sole: appended(part, item, sole))
 
 
@@ -124,13 +126,18 @@ def _key(container: Value, step: Step) -> str | int | None:
 
 
 def _with_part(container: Value, step: Step, item: Value, unshared: bool) -> Value:
-    if unshared and (key := _key(container, step)) is not None:
+    is_array = isinstance(container, Array)
+    if unshared and not is_array and (key := _key(container, step)) is not None:
         container[key] = item
         return container
     if isinstance(step, str):
         return to_value(generic.with_field(container, step, item))
-    if isinstance(container, Array):
-        if unshared and _wrote_element(container, step, item):
+    if is_array:
+        if (
+            unshared
+            and type(step[0]) is type(step[-1]) is float
+            and _wrote_element(container, step, item)
+        ):
             return container
         written = writing.write_array(container, step, item, unshared)
         written.open_cells()
@@ -152,8 +159,15 @@ def _wrote_element(array: Array, indices: tuple[Value, ...], item: Value) -> boo
     return True
 
 
-def appended(container: Value, item: Value, unshared: bool = False) -> Value:
-    """A List with one more item, a Vector with one more element, or a Matrix with one more row."""
+def appended(
+    container: Value, item: Value, unshared: bool = False, will_grow: bool = True
+) -> Value:
+    """A List with one more item, a Vector with one more element, or a Matrix with one more row.
+
+    `will_grow` makes room for more, which costs another copy.
+    """
+    if unshared and type(container) is GrowingArray and container.took(item):
+        return container
     if isinstance(container, List):
         longer = container if unshared else List(container)
         longer.append(item)
@@ -162,24 +176,21 @@ def appended(container: Value, item: Value, unshared: bool = False) -> Value:
         hint = "join strings with `+`" if isinstance(container, str) else None
         raise DalangError(f"cannot append to {describe(container)}", hint)
     new, (count, *row_shape) = unwrap(item), container.data.shape
-    in_place = unshared and isinstance(container, GrowingArray) and container.owns_its_data()
     if not row_shape and (new is None or (count == 0 and np.ndim(new))):
         return List([*generic.iterate(container), item])
-    if new is None or list(np.shape(new)) != row_shape:
+    if new is None or list(getattr(new, "shape", ())) != row_shape:
         hint = "join arrays with [a, b] or [A; B]"
         raise DalangError(f"cannot append {describe(item)} to {describe(container)}", hint)
     xp = namespace(container.data, new)
     row = xp.asarray(new)[None]
-    # The first item decides between Numbers and Bools, whatever an emptied array once held.
-    if in_place and count and xp is np and np.can_cast(row.dtype, dtype := container.data.dtype):
-        container.buffer.frombytes(row.astype(dtype).tobytes())  # type: ignore[attr-defined]
-        return container
     joined = xp.concatenate([container.data, row]) if count else row
-    return GrowingArray(joined) if xp is np and row.size else Array(joined)
+    return GrowingArray(joined) if will_grow and xp is np and row.size else Array(joined)
 
 
 def unpacked(value: Value, count: int) -> list[Value]:
     """The parts for `(a, b) = value`."""
+    if type(value) is List and len(value) == count:
+        return value
     if not isinstance(value, List) and not (isinstance(value, Array) and value.data.ndim == 1):
         hint = "take a Record's fields by name: r.name" if isinstance(value, Record) else None
         raise DalangError(
@@ -187,4 +198,4 @@ def unpacked(value: Value, count: int) -> list[Value]:
         )
     if len(value if isinstance(value, List) else value.data) != count:
         raise DalangError(f"cannot unpack {describe(value)} into {counted(count, 'name')}")
-    return value if isinstance(value, List) else list(generic.iterate(value))
+    return list(generic.iterate(value))

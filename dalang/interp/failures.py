@@ -21,7 +21,7 @@ TOP_LEVEL = "<script>"
 
 # Compiled code uses Python's own operators and calls, so Python words their errors first.
 _OPERATOR = re.compile(
-    r"(?:unsupported operand type\(s\) for|bad operand type for unary) (\S+):"
+    r"(?:unsupported operand type\(s\) for|bad operand type for unary) (\S+?)=?:"
     r"|'(\S+)' not supported between"
 )
 _WRONG_CALL = re.compile(r'(\[".*\]\])\(\) (missing|takes|got an unexpected|got multiple)(.*)')

@@ -5,12 +5,13 @@ A chapter of builtins registers its own types here, with `indexing.index` and
 script values, and may give back plain Python ones. None may change its argument.
 """
 
+import itertools
 from collections.abc import Iterable, Iterator
 from functools import singledispatch
 from typing import Any
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import suggest
+from dalang.base.wording import listing, suggest
 from dalang.interp import habits
 from dalang.interp.arrays import Array, is_traced, wrap
 from dalang.interp.context import context
@@ -89,10 +90,31 @@ def _(value: Array) -> Iterable[Value]:
     if is_traced(data):
         return map(wrap, data)
     # A row is copied, so that keeping one does not keep, or lock, the whole array.
-    return data.data if data.ndim == 1 else (Array(row.copy()) for row in data)
+    return data.data if data.ndim == 1 else map(Array, map(type(data).copy, data))
 
 
 def iterate(value: Value) -> Iterator[Value]:
-    if isinstance(value, List | str):
+    if isinstance(value, (List, str)):
         return iter(value)
     return iter(items(value)) if isinstance(value, Array) else map(to_value, items(value))
+
+
+def item_count(builtin: str, xs: Value) -> int:
+    """How many items `xs` has, for a builtin that needs a run of them."""
+    if xs is None or isinstance(xs, Record) or not (sizes := shape(xs)):
+        hint = "use keys(r) or values(r)" if isinstance(xs, Record) else None
+        raise DalangError(f"`{builtin}` needs a run of items, but was given {describe(xs)}", hint)
+    return sizes[0]
+
+
+def zipped(*sources: Value) -> Iterator[tuple[Value, ...]]:
+    """The items of `zip`, one at a time."""
+    groups = zip(*map(iterate, sources), strict=False)
+    lengths = [item_count("zip", source) for source in sources if not isinstance(source, Stream)]
+    if len(set(lengths)) > 1:
+        raise DalangError(
+            f"`zip` needs values of one length, but they have {listing(map(str, lengths))} items",
+            "take(xs, n) shortens one",
+        )
+    # Stop before reading a Stream's next item, which would be lost or might never come.
+    return itertools.islice(groups, lengths[0] if lengths else None)

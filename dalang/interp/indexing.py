@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import singledispatch
+from math import trunc
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ class Span:
 
 
 _NOT_SELECTIONS = frozenset({float, Span})
-_KNOWN_KEYS = (int, slice, np.ndarray)
+_KNOWN_KEYS = frozenset({int, slice, np.ndarray})
+_WORTH_SHARING = 4096  # elements
 
 
 def resolve(index: Value, length: int, noun: str = "index") -> Any:
@@ -34,9 +36,20 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
     if type(index) is float:
         if not (0 <= index < length and index.is_integer()):
             raise _bad_index(index, length, noun)
-        return int(index)
+        return trunc(index)
     if type(index) is Span:
-        return _resolve_span(index, length, noun)
+        first, last = index.first, index.last
+        if first is None:
+            if last is None:
+                return slice(0, length)
+            first = 0.0
+        elif last is None:
+            last = length - 1.0
+        if type(first) is type(last) is float and 0.0 <= first <= last < length:
+            start, end = trunc(first), trunc(last)
+            if start == first and end == last:
+                return slice(start, end + 1)
+        return _empty_span(first, last, length, noun)
     if not isinstance(index, Array) or index.data.ndim > 1:
         hint = "use flatten(x) to make it a Vector" if isinstance(index, Array) else None
         message = f"an index must be a Number, a slice or a Vector, but this is {describe(index)}"
@@ -48,8 +61,8 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
     xp = namespace(chosen)
     if xp is np and chosen.size:
         places = chosen.astype(np.intp)
-        # Read as unsigned, a negative place is a huge one.
-        if places.view(np.uintp).max() < length and not np.count_nonzero(places != chosen):
+        unsigned = places.view(np.uintp)  # makes a negative place a huge one
+        if unsigned[unsigned.argmax()] < length and not np.count_nonzero(places != chosen):
             return places
     good = (chosen >= 0) & (chosen < length) & (chosen == xp.floor(chosen))
     if xp is np and not good.all():
@@ -57,15 +70,12 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
     return xp.where(good, chosen, length).astype(int)
 
 
-def _resolve_span(span: Span, length: int, noun: str) -> slice:
-    first = 0.0 if span.first is None else span.first
-    last = length - 1.0 if span.last is None else span.last
+def _empty_span(first: Value, last: Value, length: int, noun: str) -> slice:
+    """The slice for ends that enclose nothing; any other fault in them is raised."""
     if type(first) is not float or type(last) is not float:
         bound = last if type(first) is float else first
         raise DalangError(f"a slice's ends must be Numbers, but one is {describe(bound)}")
     whole = first.is_integer() and last.is_integer()
-    if whole and 0 <= first <= last < length:
-        return slice(int(first), int(last) + 1)
     # An empty slice may sit just outside the array, as `x[0:n - 1]` does when n is 0.
     if whole and -1 <= last < first and 0 <= first <= length:
         return slice(0, 0)
@@ -87,51 +97,55 @@ def _bad_index(index: float, length: int, noun: str) -> DalangError:
 
 
 def _check_mask(mask: Any, shape: tuple[int, ...]) -> None:
-    if is_traced(mask):
+    if type(mask) is not np.ndarray and is_traced(mask):
         message = "a traced mask cannot select, because the result's size would not be known"
         raise DalangError(message, "use where(mask, a, b)")
     if mask.shape != shape:
         raise DalangError(f"the mask has size {sizes(mask.shape)}, but it must have {sizes(shape)}")
 
 
-def only_numbers_and_slices(data: Any, indices: tuple[Value, ...]) -> bool:
-    return len(indices) <= data.ndim and _NOT_SELECTIONS.issuperset(map(type, indices))
-
-
-def resolved(indices: tuple[Value, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
-    if len(indices) == 1:
-        return (resolve(indices[0], shape[0], "row" if len(shape) == 2 else "index"),)
-    nouns = ("row", "column") if len(shape) == 2 else ("index",) * len(shape)
-    return tuple(map(resolve, indices, shape, nouns))
-
-
-def array_key(value: Array, indices: tuple[Value, ...]) -> tuple[Any, tuple[int, ...]]:
-    """The NumPy index for these indices, and the shape of the part that it stands for."""
-    shape = value.data.shape
+def resolved(value: Array, indices: tuple[Value, ...]) -> tuple[Any, ...]:
+    """Each index as `resolve` gives it. A mask of several axes stays a mask."""
+    shape, first = value.data.shape, indices[0]
     if len(indices) > len(shape):
         most = counted(len(shape), "index", "indices")
         raise DalangError(f"{describe(value)} takes {most}, but was given {len(indices)}")
-    first = indices[0]
-    if (
-        len(indices) == 1
-        and isinstance(first, Array)
-        and first.data.ndim > 1
-        and first.data.dtype == bool
-    ):
-        _check_mask(first.data, shape)
-        return (first.data,), (int(first.data.sum()),)
-    keys = list(resolved(indices, shape))
-    part = [
-        key.stop - key.start if isinstance(key, slice) else len(key)
-        for key in keys
-        if isinstance(key, slice) or (type(key) is not int and key.ndim)
-    ] + list(shape[len(keys) :])
-    selections = sum(getattr(key, "ndim", 0) for key in keys)
-    if selections:
-        check_fits(part, "the selection")
-    if selections and sum(not isinstance(key, slice) for key in keys) > 1:
-        keys = _crossed(keys)
-    return tuple(keys), tuple(part)
+    if len(indices) == 1:
+        if isinstance(first, Array) and first.data.ndim > 1 and first.data.dtype == bool:
+            _check_mask(first.data, shape)
+            return (first.data,)
+        return (resolve(first, shape[0], "row" if len(shape) == 2 else "index"),)
+    if len(shape) == 2:
+        return resolve(first, shape[0], "row"), resolve(indices[1], shape[1], "column")
+    return tuple(map(resolve, indices, shape))
+
+
+def part_shape(keys: tuple[Any, ...], shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of the part that resolved indices stand for."""
+    part: tuple[int, ...] = ()
+    for key in keys:
+        if type(key) is slice:
+            part += (key.stop - key.start,)
+        elif type(key) is not int:
+            if key.ndim > 1:
+                return (int(np.count_nonzero(key)),)
+            part += key.shape
+    return part + shape[len(keys) :]
+
+
+def numpy_key(keys: tuple[Any, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
+    """What NumPy must be given for resolved indices, once their part is known to fit in memory."""
+    selections = unsliced = 0
+    for key in keys:
+        if type(key) is not slice:
+            unsliced += 1
+            selections += type(key) is not int and key.ndim == 1
+    if selections and len(shape) > 1:  # a Vector's part is no larger than its index
+        check_fits(part_shape(keys, shape), "the selection")
+    # In a Matrix, NumPy too gives one selection its own axis.
+    if selections and unsliced > 1 and (selections > 1 or len(keys) > 2):
+        return tuple(_crossed(list(keys)))
+    return keys
 
 
 def _crossed(keys: list[Any]) -> list[Any]:
@@ -171,35 +185,68 @@ def with_index(value: Value, indices: tuple[Value, ...], item: Value) -> Value:
 
 
 def get_index(value: Value, *indices: Value) -> Value:
-    return _index_array(value, indices) if type(value) is Array else to_value(index(value, indices))
+    kind = type(value)
+    if kind is Array:
+        return _index_array(value, indices)
+    if kind is str or kind is List:
+        return _index_sequence(value, indices)
+    return to_value(index(value, indices))
 
 
 @index.register(Array)
 def _index_array(value: Array, indices: tuple[Value, ...]) -> Value:
-    data = value.data
-    if only_numbers_and_slices(data, indices):
-        key = resolved(indices, data.shape)
-    else:
-        key, _ = array_key(value, indices)
-        if traced := [part for part in key if type(part) not in _KNOWN_KEYS]:
-            # A traced index cannot be checked, so a bad one reads NaN rather than a neighbour.
-            data = namespace(*traced).asarray(data)
-            return Array(data.at[key].get(mode="fill", wrap_negative_indices=False))
+    data, keys = value.data, resolved(value, indices)
+    for given in indices:
+        if type(given) not in _NOT_SELECTIONS:
+            return _selected(data, keys)
+    part = data[keys]
+    if type(part) is not np.ndarray:
+        return wrap(part)
+    # A view keeps the whole array alive, and makes the next write to it copy it. That costs little
+    # more than copying the part would, if the part is half of the array or more.
+    base: Any = part.base
+    is_most = part.size >= _WORTH_SHARING and 2 * part.nbytes >= getattr(base, "nbytes", np.inf)
+    return Array(part if is_most and part.flags.c_contiguous else part.copy())
+
+
+def _selected(data: Any, keys: tuple[Any, ...]) -> Value:
+    key = numpy_key(keys, data.shape)
+    if not _KNOWN_KEYS.issuperset(map(type, key)):
+        # A traced index cannot be checked, so a bad one reads NaN rather than a neighbour.
+        data = namespace(*[part for part in key if type(part) is not slice]).asarray(data)
+        return Array(data.at[key].get(mode="fill", wrap_negative_indices=False))
+    if type(data) is not np.ndarray:
+        return wrap(data[key])
+    # `take` is several times quicker, but would first copy an array that is not in one piece.
+    if data.flags.c_contiguous and (axis := _only_axis(keys, data.shape)) is not None:
+        return Array(data.take(keys[axis], axis))
     part = data[key]
-    # A live view would make every later write to the array copy all of it.
-    return wrap(part.copy() if isinstance(part, np.ndarray) and part.base is not None else part)
+    return Array(part if part.base is None else part.copy())
+
+
+def _only_axis(keys: tuple[Any, ...], shape: tuple[int, ...]) -> int | None:
+    """The axis of a selection, if every other axis is kept whole."""
+    found = None
+    for axis, key in enumerate(keys):
+        if type(key) is np.ndarray and key.ndim == 1 and found is None:
+            found = axis
+        elif type(key) is not slice or key.stop - key.start != shape[axis]:
+            return None
+    return found
 
 
 @index.register(List)
 @index.register(str)
-def _(value: List | str, indices: tuple[Value, ...]) -> Value:
-    key = untraced(resolve(only_index(value, indices), len(value)))
-    if isinstance(key, int):
+def _index_sequence(value: List | str, indices: tuple[Value, ...]) -> Value:
+    key = resolve(only_index(value, indices), len(value))
+    if type(key) is int:
         return value[key]
-    if isinstance(key, slice):
-        return value[key] if isinstance(value, str) else List(value[key])
-    chosen = [value[i] for i in key.tolist()]
-    return "".join(chosen) if isinstance(value, str) else List(chosen)
+    if type(key) is slice:
+        return value[key] if type(value) is str else List(value[key])
+    places = untraced(key).tolist()
+    if type(value) is str:
+        return "".join([value[place] for place in places])
+    return List(map(value.__getitem__, places))
 
 
 def untraced(key: Any) -> Any:

@@ -1,5 +1,6 @@
 """What square brackets make of the values inside them."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import sizes
-from dalang.interp.arrays import Array, namespace, unwrap
+from dalang.interp.arrays import NUMERIC_TYPES, Array, namespace, unwrap
 from dalang.interp.printing import describe
 from dalang.interp.values import List, Value
 
@@ -17,10 +18,11 @@ _SCALARS = {float, bool}
 
 def collected(items: Iterable[Value]) -> Value:
     """A Vector if every item is a Number or a Bool, traced or not; otherwise a List."""
-    values = List(items)
+    values = items if type(items) is List else List(items)
     if _SCALARS.issuperset(map(type, values)):
-        return Array(np.array(values))
-    if any(part is None or np.ndim(part) for part in map(unwrap, values)):
+        kind = bool if values and float not in map(type, values) else float
+        return Array(np.fromiter(values, kind, len(values)))
+    if any(part is None or getattr(part, "ndim", 0) for part in map(unwrap, values)):
         return values
     parts = list(map(unwrap, values))
     return Array(namespace(*parts).asarray(parts))
@@ -28,10 +30,10 @@ def collected(items: Iterable[Value]) -> Value:
 
 def brackets(rows: Sequence[Sequence[Value]], has_rows: bool, nested: str | None = None) -> Value:
     """The value of `[a, b; c, d]`. `nested` is the right spelling if it was `[[a, b], [c, d]]`."""
-    kinds = {type(item) for row in rows for item in row}
-    if kinds <= _SCALARS and len(set(map(len, rows))) == 1:
+    kinds = set(map(type, rows[0] if len(rows) == 1 else itertools.chain(*rows)))
+    if kinds <= _SCALARS and (len(rows) == 1 or len(set(map(len, rows))) == 1):
         return Array(np.array(rows if has_rows else rows[0]))
-    if not all(kind in _SCALARS or issubclass(kind, Array) for kind in kinds):
+    if not kinds <= NUMERIC_TYPES:
         if len(rows) > 1 and max(map(len, rows)) > 1:
             other = next(item for row in rows for item in row if unwrap(item) is None)
             hint = "for a List over several lines, end each line with a comma"
@@ -41,38 +43,48 @@ def brackets(rows: Sequence[Sequence[Value]], has_rows: bool, nested: str | None
         return List(item for row in rows for item in row)
     if nested:
         raise DalangError("brackets inside brackets do not make a Matrix", f"write {nested}")
-    lines = [_beside([unwrap(item) for item in row]) for row in rows]
-    return Array(_above(lines) if has_rows else lines[0] if lines else np.empty(0))
+    if not has_rows:
+        return Array(_beside(rows[0]) if rows else np.empty(0))
+    xp, lines, _ = _joinable(map(_beside, rows))
+    return Array(_blocks(xp, lines, axis=0) if lines else np.empty(0))
 
 
-def _beside(parts: list[Any]) -> Any:
-    if len(parts) == 1 and type(parts[0]) not in _SCALARS and parts[0].ndim:
-        return parts[0]
-    xp, parts = _joinable(parts)
+def _beside(row: Sequence[Value]) -> Any:
+    if len(row) == 1 and isinstance(row[0], Array) and row[0].data.ndim:
+        return row[0].data
+    xp, parts, has_blocks = _joinable(map(unwrap, row))
+    if has_blocks:
+        return _blocks(xp, parts, axis=1)
     if not parts:
         return np.empty(0)
-    if all(part.ndim <= 1 for part in parts):
-        return xp.concatenate([part if part.ndim else part[None] for part in parts])
-    return _blocks(xp, parts, axis=1)
+    return xp.concatenate([part if part.ndim else part[None] for part in parts])
 
 
-def _above(parts: list[Any]) -> Any:
-    xp, parts = _joinable(parts)
-    return _blocks(xp, parts, axis=0) if parts else np.empty(0)
-
-
-def _joinable(parts: list[Any]) -> tuple[Any, list[Any]]:
-    """The namespace and the arrays. Empty Vectors go, so that `M = [M; row]` can start from []."""
-    arrays = [np.array(part) if type(part) in _SCALARS else part for part in parts]
-    check_fits([sum([part.size for part in arrays])], "the joined array")
-    return namespace(*arrays), [part for part in arrays if part.shape != (0,)]
+def _joinable(parts: Iterable[Any]) -> tuple[Any, list[Any], bool]:
+    """The namespace, the arrays, and whether any has several axes."""
+    xp, arrays, size, has_blocks = np, [], 0, False
+    for part in parts:
+        if type(part) is not np.ndarray:
+            if type(part) in _SCALARS:
+                part = np.array(part)
+            else:
+                xp = namespace(part)
+        size += part.size
+        if part.ndim > 1:
+            has_blocks = True
+        elif not part.size:
+            continue  # so that `M = [M; row]` can start from []
+        arrays.append(part)
+    check_fits((size,), "the joined array")
+    return xp, arrays, has_blocks
 
 
 def _blocks(xp: Any, parts: list[Any], axis: int) -> Any:
     blocks = [part if part.ndim > 1 else part.reshape(1, part.size) for part in parts]
     first = blocks[0].shape
-    for shape in dict.fromkeys([block.shape for block in blocks]):
-        if (
+    for block in blocks:
+        shape = block.shape
+        if shape != first and (
             len(shape) != len(first)
             or shape[:axis] + shape[axis + 1 :] != first[:axis] + first[axis + 1 :]
         ):

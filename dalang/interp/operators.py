@@ -122,7 +122,7 @@ def not_a_condition(value: Value) -> NoReturn:
 
 def _bools(word: str, value: Value) -> Any:
     data = unwrap(value)
-    if not isinstance(data, bool) and getattr(data, "dtype", None) != np.bool_:
+    if data is None or type(data) is float or (type(data) is not bool and data.dtype.kind != "b"):
         raise DalangError(
             f"`{word}` takes Bools, but was given {describe(value)}", "compare it, as in `x != 0`"
         )
@@ -133,7 +133,8 @@ def logical(word: str, left: Value, right: Value) -> Value:
     """`and` or `or`, once short-circuiting has not settled it."""
     a, b = _bools(word, left), _bools(word, right)
     check_broadcast(a, b)
-    return wrap(getattr(namespace(a, b), f"logical_{word}")(a, b))
+    xp = namespace(a, b)
+    return wrap(xp.logical_and(a, b) if word == "and" else xp.logical_or(a, b))
 
 
 def negation(value: Value) -> Value:
@@ -142,9 +143,9 @@ def negation(value: Value) -> Value:
 
 def transposed(value: Value) -> Value:
     data = unwrap(value)
-    if data is None or np.ndim(data) > 2:
+    if data is None or (axes := getattr(data, "ndim", 0)) > 2:
         raise undefined("'", type_name(value))
-    return value if np.ndim(data) == 0 else Array(data[:, None] if data.ndim == 1 else data.T)
+    return value if axes == 0 else Array(data[:, None] if axes == 1 else data.T)
 
 
 def as_matrix(value: Value, rows: Value, columns: Value) -> Value:

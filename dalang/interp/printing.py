@@ -18,8 +18,8 @@ _ESCAPES = {ord(raw): "\\" + letter for raw, letter in zip('\\"\n\t\r', '\\"ntr'
 
 
 def show_number(number: float) -> str:
-    if -1e16 < number < 1e16 and number % 1.0 == 0.0:
-        return str(math.trunc(number))
+    if number.is_integer() and -1e16 < number < 1e16:
+        return f"{math.trunc(number)}"
     size = abs(number)
     if 1e-4 <= size < 1e9:
         return f"{number:.6f}".rstrip("0").rstrip(".")

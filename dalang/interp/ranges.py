@@ -34,9 +34,12 @@ def range_vector(first: Value, last: Value, step: Value) -> Array:
     count = _count(first, last, step)
     check_fits((count,), "this range")
     numbers = np.arange(count, dtype=float)
-    numbers *= step
-    numbers += first
-    numbers[-1:] = (np.minimum if step > 0 else np.maximum)(numbers[-1:], last)
+    if step != 1:
+        numbers *= step
+    if first or step < 0:  # which has made the first number -0
+        numbers += first
+    if count:
+        numbers[-1] = (min if step > 0 else max)(last, numbers[-1])
     return Array(numbers)
 
 

@@ -27,7 +27,11 @@ from dalang.interp.values import Record, Value
 
 def last(value: Value, axis: int) -> float:
     """`end` in an index."""
-    shape = generic.shape(value)
+    kind = type(value)
+    if kind is arrays.Array:
+        shape = value.data.shape
+    else:
+        shape = (len(value),) if kind is values.List or kind is str else generic.shape(value)
     if axis >= len(shape):
         raise DalangError(f"`end` has no meaning here: {describe(value)} has no such axis")
     return shape[axis] - 1.0
@@ -61,12 +65,12 @@ _HOMES: dict[ModuleType, str] = {
     elements: "cell computed_cell computed_element element position row",
     formulas: "fused",
     functions: "defined method",
-    generic: "get_field iterate",
+    generic: "get_field iterate zipped",
     indexing: "Span get_index",
     literals: "brackets",
     operators: "as_matrix divide each_power logical negation not_a_condition power remainder "
     "settled settled_product solve times transposed",
-    printing: "show_formatted text_of",
+    printing: "show_formatted show_number text_of",
     ranges: "range_numbers range_positions range_vector",
     values: "List Record",
 }

@@ -32,7 +32,8 @@ class _Container:
     def _undefined(self, other: object) -> Any:
         return NotImplemented
 
-    __add__ = __mul__ = __rmul__ = __lt__ = __le__ = __gt__ = __ge__ = _undefined
+    __add__ = __iadd__ = __mul__ = __imul__ = __rmul__ = _undefined
+    __lt__ = __le__ = __gt__ = __ge__ = _undefined
 
     def __eq__(self, other: object) -> Any:
         if not isinstance(self, List) or not isinstance(other, str | float | bool | List | Array):
@@ -194,22 +195,32 @@ def equal(a: Value, b: Value, tolerance: float) -> bool:
         raise DalangError("traced values cannot be compared as a whole", "use all(a == b)")
     if type(x) is type(y) is float:
         return bool(x == y or abs(x - y) <= tolerance or (x != x and y != y))
-    if np.shape(x) != np.shape(y):
-        return False
-    return bool(np.equal(x, y).all()) or np.allclose(x, y, rtol=0, atol=tolerance, equal_nan=True)
+    x, y = np.asarray(x), np.asarray(y)
+    if x.shape != y.shape or not x.size:
+        return bool(x.shape == y.shape)
+    same = np.equal(x, y)
+    if same.flat[first := same.argmin()]:
+        return True
+    # The first difference settles most comparisons, at a tenth of the cost of looking at all.
+    is_close = equal(float(x.flat[first]), float(y.flat[first]), tolerance)
+    return is_close and np.allclose(x, y, rtol=0, atol=tolerance, equal_nan=True)
 
 
 @equal.register(List)
 def _(a: List, b: Value, tolerance: float) -> bool:
     if not isinstance(b, List) or len(a) != len(b):
         return False
-    if PLAIN.issuperset(map(type, a)) and PLAIN.issuperset(map(type, b)) and list.__eq__(a, b):
-        return True
-    return all(equal(x, y, tolerance) for x, y in zip(a, b, strict=True))
+    return _all_equal(a, b, tolerance)
 
 
 @equal.register(Record)
 def _(a: Record, b: Value, tolerance: float) -> bool:
     if not isinstance(b, Record) or a.keys() != b.keys():
         return False
-    return all(equal(a[name], b[name], tolerance) for name in a)
+    return _all_equal([*a.values()], [*map(b.get, a)], tolerance)
+
+
+def _all_equal(a: list[Value], b: list[Value], tolerance: float) -> bool:
+    if PLAIN.issuperset(map(type, a)) and PLAIN.issuperset(map(type, b)) and list.__eq__(a, b):
+        return True
+    return all(equal(x, y, tolerance) for x, y in zip(a, b, strict=True))

@@ -114,6 +114,7 @@ def valid_calls(builtin, interpreter, most):
 
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(Enough):
         patch.setattr(builtin, "function", recording)
+        patch.setattr(builtin, "function_for", lambda shape: recording)
         for example in doc_of(builtin).examples:
             run_example(example, "example", interpreter)
     return list(calls.values())

@@ -22,7 +22,8 @@ VALUES = """
 import "{module}" as module
 try; error("no"); catch caught; end
 net = mlp_regressor(1, [2])
-everything = (1, true, none, "text", [1], append([], 1), [1; 2], (1,), {{a = 1}}, x => x, sqrt,
+grown = []; grown = append(grown, 1)
+everything = (1, true, none, "text", [1], grown, [1; 2], (1,), {{a = 1}}, x => x, sqrt,
     module, caught, table({{a = [1]}}), read_rows("{rows}"), net, dense_layer(1, 1), plot([1, 2]))
 """
 

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import reduce
-from dalang.interp.arrays import check_broadcast, elementwise, namespace
-from dalang.interp.parameters import Numeric
+from dalang.interp.arrays import as_numbers, check_broadcast, elementwise, namespace
+from dalang.interp.parameters import Elements, Numeric
 from dalang.interp.registry import builtin
 
 CHAPTER = "Arrays and mathematics"
@@ -19,6 +21,11 @@ def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
     check_broadcast(x, other)
     xp = namespace(x, other)
     return xp.minimum(x, other) if name == "min" else xp.maximum(x, other)
+
+
+def _place(name: str, x: Any, axis: int | None) -> Any:
+    # Among Bools, NumPy stops at the first that wins.
+    return reduce(name, x if type(x) is np.ndarray else as_numbers(x), axis, least=1)
 
 
 @builtin(pair=lambda a, b: a if a <= b or a != a else b, arrays=elementwise("minimum"))
@@ -75,7 +82,7 @@ def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -
 
 
 @builtin
-def argmin(x: Numeric, axis: int | None = None) -> Any:
+def argmin(x: Elements, axis: int | None = None) -> Any:
     """Find the index of the least element.
 
     Args:
@@ -98,11 +105,11 @@ def argmin(x: Numeric, axis: int | None = None) -> Any:
     See also:
         argmax, min, argsort
     """
-    return reduce("argmin", x, axis, least=1)
+    return _place("argmin", x, axis)
 
 
 @builtin
-def argmax(x: Numeric, axis: int | None = None) -> Any:
+def argmax(x: Elements, axis: int | None = None) -> Any:
     """Find the index of the greatest element.
 
     Args:
@@ -122,4 +129,4 @@ def argmax(x: Numeric, axis: int | None = None) -> Any:
     See also:
         argmin, max, one_hot
     """
-    return reduce("argmax", x, axis, least=1)
+    return _place("argmax", x, axis)

@@ -7,7 +7,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import new_shape
 from dalang.interp import generic
-from dalang.interp.arrays import Array, namespace, unwrap
+from dalang.interp.arrays import NUMERIC_TYPES, Array, namespace, unwrap
 from dalang.interp.literals import brackets, collected
 from dalang.interp.printing import describe
 from dalang.interp.registry import builtin
@@ -21,9 +21,9 @@ _MANY = 8
 def _parts(name: str, given: tuple[Value, ...]) -> list[Value]:
     """The arrays to join, whether they came one by one or in a List."""
     parts = given[0] if len(given) == 1 and isinstance(given[0], List) else list(given)
-    for part in parts:
-        if type(part) is not Array and unwrap(part) is None:
-            raise DalangError(f"`{name}` joins Numbers and arrays, but was given {describe(part)}")
+    if not NUMERIC_TYPES.issuperset(map(type, parts)):
+        odd = next(part for part in parts if unwrap(part) is None)
+        raise DalangError(f"`{name}` joins Numbers and arrays, but was given {describe(odd)}")
     return parts
 
 
@@ -108,8 +108,8 @@ def stack(*parts: Value) -> Any:
         vstack, vector
     """
     values = _parts("stack", parts)
-    if not values:
-        return np.zeros(0)
+    if isinstance(numbers := collected(values), Array):
+        return numbers
     if (stacked := _stacked_alike(values)) is not None:
         return stacked
     first = generic.shape(values[0])
@@ -148,7 +148,7 @@ def vector(items: Value) -> Value:
     """
     if isinstance(items, Array) and items.data.ndim == 1:
         return items
-    found = collected(generic.iterate(items))
+    found = collected(items if isinstance(items, List) else generic.iterate(items))
     if isinstance(found, Array):
         return found
     index, odd = next(

@@ -15,6 +15,9 @@ CHAPTER = "Arrays and mathematics"
 
 
 _ALL_WHOLE = 2.0**52  # from here on, floats have no fraction
+_HALVES_END_IN_ZERO = 2.0**51  # below this, the last bit of a float that ends in a half is 0
+_BLOCK = 1 << 17  # elements that stay in the processor's cache from one pass to the next
+_LAST_BIT, _ZERO = np.array(1), np.array(0.0)  # NumPy takes these faster than plain numbers
 Digits = Annotated[int, Check("a whole number from -308 to 308", lambda n: abs(n) <= 308)]
 
 
@@ -65,7 +68,9 @@ def ceil(x: Numeric) -> Any:
     See also:
         floor, round
     """
-    return namespace(x).ceil(x) + 0.0  # the sum turns -0 into 0
+    whole = namespace(x).ceil(x)
+    whole += 0.0  # turns -0 into 0
+    return whole
 
 
 def _nearest_whole(x: float) -> float:
@@ -96,19 +101,49 @@ def round_(x: Operand, digits: Digits = 0) -> Any:
     """
     # One of these is 1. Both are whole, where 0.01 would bring an error of its own.
     finer, coarser = (10.0**digits, 1.0) if digits >= 0 else (1.0, 10.0**-digits)
-    scaled = x * finer if digits > 0 else x / coarser if digits else x
     if type(x) is float:
+        scaled = x * finer / coarser
         return _nearest_whole(scaled) * coarser / finer if abs(scaled) < _ALL_WHOLE else x
+    if type(x) is not np.ndarray:
+        return _round_any(x, finer, coarser)
+    rounded = np.empty_like(x)
+    if x.size > _BLOCK and x.flags.c_contiguous:
+        given, made = x.reshape(-1), rounded.reshape(-1)
+        for start in range(0, x.size, _BLOCK):
+            block = slice(start, start + _BLOCK)
+            _round_moderate(given[block], made[block], finer, coarser)
+    else:
+        _round_moderate(x, rounded, finer, coarser)
+    limit = _HALVES_END_IN_ZERO / 2 / finer
+    # No element exceeds the array's length, which is quick to find. Tiny squares vanish from it.
+    if not math.sqrt(np.vdot(x, x)) + 1e-100 < limit:
+        huge = np.abs(x) >= limit
+        rounded[huge] = _round_any(x[huge], finer, coarser)
+    return rounded
+
+
+def _round_moderate(x: Any, out: Any, finer: float, coarser: float) -> None:
+    """Setting the last bit moves a half away from zero, and moves nothing else past one."""
+    if finer != coarser:
+        x = np.multiply(x, finer, out) if finer > 1 else np.divide(x, coarser, out)
+    np.bitwise_or(x.view(np.int64), _LAST_BIT, out.view(np.int64))
+    np.rint(out, out)
+    np.add(out, _ZERO, out)  # turns -0 into 0
+    if finer > 1:
+        out /= finer
+    elif coarser > 1:
+        out *= coarser
+
+
+def _round_any(x: Any, finer: float, coarser: float) -> Any:
+    """The slower way, for traced arrays and for elements of any size."""
     xp = namespace(x)
+    scaled = x * finer if finer > 1 else x / coarser if coarser > 1 else x
     under_half = np.nextafter(scaled.dtype.type(0.5), scaled.dtype.type(0))
-    # ONNX has no operation that copies a sign.
-    nudged = np.copysign(under_half, scaled) if xp is np else under_half * xp.sign(scaled)
-    nudged += scaled
-    nearest = xp.trunc(nudged)
-    nearest += 0.0  # turns -0 into 0
-    if not digits:
+    nearest = xp.trunc(scaled + under_half * xp.sign(scaled)) + 0.0
+    if finer == coarser:
         return nearest
-    rounded = nearest / finer if digits > 0 else nearest * coarser
+    rounded = nearest / finer if finer > 1 else nearest * coarser
     return xp.where(xp.abs(scaled) < _ALL_WHOLE, rounded, x)
 
 
@@ -135,14 +170,16 @@ def clip(x: Operand, low: Operand = -math.inf, high: Operand = math.inf) -> Any:
     See also:
         min, max, where
     """
-    if type(x) is type(low) is type(high) is float and low <= high:
-        return low if x < low else high if x > high else x
-    check_broadcast(low, high)
-    if namespace(low, high) is np and not np.all(low <= high):
-        raise DalangError("`low` of `clip` must be a number no greater than `high`")
-    for bound in (low, high):
-        check_broadcast(x, bound)
+    if type(low) is type(high) is float and low <= high:
+        if type(x) is float:
+            return low if x < low else high if x > high else x
+    else:
+        check_broadcast(low, high)
+        if namespace(low, high) is np and not np.all(low <= high):
+            raise DalangError("`low` of `clip` must be a number no greater than `high`")
+        for bound in (low, high):
+            check_broadcast(x, bound)
     xp = namespace(x, low, high)
     if xp is np:
-        return np.clip(x, low, high)
+        return np.asarray(x).clip(low, high)
     return xp.where(x < low, low, xp.where(x > high, high, x))  # slope 1 on the bounds too

@@ -1,5 +1,6 @@
 """Ordering elements, testing them, and choosing among them."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, cast
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.builtins.arrays.arguments import AnyArray, checked_axis, described, reduce
+from dalang.builtins.arrays.ordering import stable_order
 from dalang.interp.arrays import as_numbers, check_broadcast, is_traced, namespace
 from dalang.interp.parameters import Check, Elements
 from dalang.interp.registry import builtin
+from dalang.interp.values import List
 
 CHAPTER = "Arrays and mathematics"
 
@@ -29,8 +32,10 @@ def _refuse_traced(name: str, x: Any) -> None:
 
 def _text_order(texts: list[str | None], descending: bool) -> list[int]:
     """The indices that sort Strings, with those of `none` last."""
-    present = [index for index, text in enumerate(texts) if text is not None]
-    gaps = [index for index, text in enumerate(texts) if text is None]
+    present: Iterable[int] = range(len(texts))
+    gaps = [] if all(texts) else [index for index in present if texts[index] is None]
+    if gaps:
+        present = [index for index in present if texts[index] is not None]
     return sorted(present, key=cast(list[str], texts).__getitem__, reverse=descending) + gaps
 
 
@@ -71,8 +76,10 @@ def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int | N
     """
     if isinstance(x, list):
         _check_list_axis(axis)
-        texts = sorted([text for text in x if text is not None], reverse=descending)
-        return texts + [None] * (len(x) - len(texts))
+        texts = List(x if all(x) else [text for text in x if text is not None])
+        texts.sort(reverse=descending)
+        texts.extend([None] * (len(x) - len(texts)))
+        return texts
     xp, axis = namespace(x), _sorting_axis(x, axis)
     if not descending:
         return xp.sort(x, axis=axis)
@@ -110,9 +117,9 @@ def argsort(
     """
     if isinstance(x, list):
         _check_list_axis(axis)
-        return np.array(_text_order(x, descending))
-    keys = -as_numbers(x) if descending else x
-    return namespace(x).argsort(keys, axis=_sorting_axis(x, axis), stable=True)
+        return np.fromiter(_text_order(x, descending), float, len(x))
+    keys, axis = -as_numbers(x) if descending else x, _sorting_axis(x, axis)
+    return keys.argsort(axis=axis, stable=True) if is_traced(x) else stable_order(keys, axis)
 
 
 @builtin(must_use=True)
@@ -174,10 +181,12 @@ def where(condition: Bools, a: Elements, b: Elements) -> Any:
     See also:
         find, clip
     """
-    for pair in ((condition, a), (condition, b), (a, b)):
-        check_broadcast(*pair)
-    if condition.ndim and a.ndim and b.ndim:  # three can need more room than any two
-        check_fits(np.broadcast_shapes(condition.shape, a.shape, b.shape), "the result")
+    if len({(), condition.shape, a.shape, b.shape}) > 2:
+        for pair in ((condition, a), (condition, b), (a, b)):
+            check_broadcast(*pair)
+        # Three can need more room than any two.
+        if condition.ndim and a.ndim and b.ndim:
+            check_fits(np.broadcast_shapes(condition.shape, a.shape, b.shape), "the result")
     return namespace(condition, a, b).where(condition, a, b)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.builtins.arrays.arguments import NumericArray, checked_axis, new_shape
-from dalang.interp.arrays import is_traced, namespace
+from dalang.builtins.arrays.arguments import AnyArray, NumericArray, checked_axis, new_shape
+from dalang.interp.arrays import as_numbers, is_traced, namespace
 from dalang.interp.parameters import Check, Count, Numeric, Size
 from dalang.interp.printing import show
 from dalang.interp.registry import builtin
@@ -19,7 +19,7 @@ Series = Annotated[Numeric, Check("a Vector or a Matrix", lambda x: x.ndim in (1
 
 
 @builtin(must_use=True)
-def cumsum(x: NumericArray, axis: int = 0) -> Any:
+def cumsum(x: AnyArray, axis: int = 0) -> Any:
     """Give the running total.
 
     Args:
@@ -38,7 +38,8 @@ def cumsum(x: NumericArray, axis: int = 0) -> Any:
     See also:
         diff, sum
     """
-    return x.cumsum(axis=checked_axis(x, axis))
+    counts = x if type(x) is np.ndarray else as_numbers(x)  # NumPy adds Bools faster than floats
+    return counts.cumsum(axis=checked_axis(x, axis))
 
 
 @builtin(must_use=True)
@@ -160,7 +161,7 @@ def one_hot(indices: Numeric, n: Count) -> Any:
     See also:
         argmax, index_of
     """
-    new_shape((*indices.shape, n))
+    shape = new_shape((*indices.shape, n))
     xp = namespace(indices)
     valid = (indices >= 0) & (indices < n) & (indices == xp.floor(indices))
     if xp is np and not valid.all():
@@ -169,5 +170,8 @@ def one_hot(indices: Numeric, n: Count) -> Any:
             f"but was given {show(float(indices[~valid][0]))}",
             "index_of(unique(labels), labels) turns any labels into indices",
         )
-    hot = indices[..., None] == xp.arange(n)
-    return hot.astype(float) if xp is np else xp.where(valid[..., None], hot, np.nan)
+    if xp is not np:
+        return xp.where(valid[..., None], indices[..., None] == xp.arange(n), np.nan)
+    hot = np.zeros(shape)
+    hot.put(np.arange(0, hot.size, n) + indices.ravel().astype(np.intp), 1.0)
+    return hot

@@ -37,7 +37,7 @@ def binary(unit: Unit, node: Node, operator: str, left: Code, right: Code) -> Co
         return Code(native, result)
     settle = "$settled_product" if operator == "*" else "$settled"
     guarded = unit.expression(node, _SETTLE, T=unit.temporary(), X=native, F=settle)
-    return Code(guarded, result, native if operator == "+" else None)
+    return Code(guarded, result, None if operator == "*" else native)
 
 
 def _guarded(unit: Unit, node: Node, operator: str, left: Code, right: Code) -> ast.expr:

@@ -32,7 +32,7 @@ class Assignments:
             case nodes.Index(indices=[nodes.Slice()]) as part:
                 if nodes.same(part.left, target) and self.unit.is_inert(part):
                     return self.changes.narrow(target, part)
-        return self.store(target, self.compile(value))
+        return self.store(target, self.compile(value), self.unit.is_inert(value))
 
     def _update(self, node: nodes.Update) -> list[ast.stmt]:
         unit = self.unit
@@ -40,7 +40,8 @@ class Assignments:
         old, change = self.compile(target), self.compile(node.value)
 
         def updated(change: Code) -> list[ast.stmt]:
-            return self.store(target, arithmetic.binary(unit, node, node.operator, old, change))
+            value = arithmetic.binary(unit, node, node.operator, old, change)
+            return self.store(target, value, unit.is_inert(node.value))
 
         if not (Kind.OTHER in change.kind and self._may_lengthen_text(node)):
             return before + updated(change)
@@ -65,7 +66,8 @@ class Assignments:
         likely = isinstance(node.target, nodes.Field) or any(map(_is_text, nodes.walk(node)))
         return likely and (self.unit.is_steady(root.name) or self.unit.is_inert(node.value))
 
-    def store(self, target: Node, value: Code) -> list[ast.stmt]:
+    def store(self, target: Node, value: Code, is_inert: bool = False) -> list[ast.stmt]:
+        """`is_inert` says that working out the value changes no variable."""
         unit = self.unit
         if isinstance(target, nodes.ListLiteral):
             parts = unit.expression(target, f"unpacked(X, {len(target.items)})", X=value.python)
@@ -73,10 +75,17 @@ class Assignments:
         if not isinstance(target, Name):
             return self.changes.store(target, value)
         unit.scope.write(target, unit.report)
-        if value.bare_sum:  # stored at once, CPython grows the string of `s += t` in place
-            template = "N = X\nif type(N) is int: N = float(N)"
-            return unit.statements(target, template, N=target.name, X=value.bare_sum)
-        return unit.statements(target, "N = X", N=target.name, X=value.python)
+        # Stored at once, `s + t` grows a string in place, and Python's `v += w` may reuse an array.
+        match python := value.bare_sum or value.python:
+            case ast.BinOp(left=ast.Name(id=target.name)) if is_inert:
+                name = ast.copy_location(ast.Name(target.name, ast.Store()), python.left)
+                update = ast.AugAssign(name, python.op, python.right)
+                stored: list[ast.stmt] = [ast.copy_location(update, python)]
+            case _:
+                stored = unit.statements(target, "N = X", N=target.name, X=python)
+        if value.bare_sum:
+            stored += unit.statements(target, "if type(N) is int: N = float(N)", N=target.name)
+        return stored
 
     def _store_each(self, target: nodes.ListLiteral, values: ast.expr) -> list[ast.stmt]:
         unit, names, after = self.unit, [], []

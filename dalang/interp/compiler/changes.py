@@ -18,6 +18,7 @@ from dalang.interp.syntax.nodes import Name, Node
 
 _UNSHARED = f"getrefcount(X) == {SOLE_REFERENCES}"
 _OWN_ARRAY = f"type(X) is Array and {_UNSHARED} and getrefcount(X.data) == {SOLE_REFERENCES + 1}"
+_OWN_RECORD = f"type(X) is Record and {_UNSHARED}"
 _WITH_SHORTCUTS = """
 try:
     if {}
@@ -50,20 +51,32 @@ class Changes:
                 shortcuts.append(f"{is_number}{_OWN_ARRAY}: X.cells[{at}] = V")
             if len(positions) == 1:
                 shortcuts.append(f"type(X) is List and {_UNSHARED}: X[AT] = V")
-        key: object = positions[0] if len(positions) == 1 else positions
-        if isinstance(target, nodes.Field) and isinstance(target.left, Name):
-            key = self.unit.constant(target, target.name)
-            shortcuts.append(f"type(X) is Record and {_UNSHARED}: X[AT] = V")
-        return before + indices + self._change(target, target, "stored", item, shortcuts, AT=key)
+        blanks: dict[str, object] = {"AT": positions[0] if len(positions) == 1 else positions}
+        match target:
+            case nodes.Index(indices=[index]) if positions and not subscripts.known_position(
+                self.unit, index
+            ):
+                blanks["KEY"] = self.compile.python(index)
+                shortcuts.append(f"type(KEY) is str and {_OWN_RECORD}: X[KEY] = V")
+            case nodes.Field(left=Name()):
+                blanks["KEY"] = self.unit.constant(target, target.name)
+                shortcuts.append(f"{_OWN_RECORD}: X[KEY] = V")
+        return before + indices + self._change(target, target, "stored", item, shortcuts, **blanks)
 
     def append(self, node: Node, target: Node, item: Node) -> list[ast.stmt]:
         """`target = append(target, item)`."""
         unit, value = self.unit, self.compile(item)
         before, held = self._held(target, value.python)
         indices, place = self.pinned(target)
-        fits = "" if value.kind is Kind.NUMBER else " and (type(V) is float or type(X) is List)"
-        shortcuts = [f"{_UNSHARED}{fits}: X.append(V)"] if isinstance(target, Name) else []
-        in_place = indices + self._change(node, place, "extended", held, shortcuts)
+        # A Vector's `append` is a slot, which CPython reads quickly only if the call stands apart.
+        shortcuts = [f"{_UNSHARED}: ADD = X.append; ADD(V); ADD = None"]
+        if value.kind is not Kind.NUMBER:
+            to_list = f"type(X) is List and {_UNSHARED}: X.append(V)"
+            shortcuts = [f"type(V) is float and {shortcuts[0]}", to_list]
+        if not isinstance(target, Name):
+            shortcuts = []
+        change = self._change(node, place, "extended", held, shortcuts, ADD=unit.temporary())
+        in_place = indices + change
         if unit.is_inert(item) or (isinstance(target, Name) and unit.is_steady(target.name)):
             return before + in_place
         # Working out the item may change the target, but `append` gets its earlier value.

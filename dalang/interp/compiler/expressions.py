@@ -113,8 +113,10 @@ class Expressions:
         if isinstance(part, str):
             return unit.constant(node, part)
         value, spec = part
-        template = "show_formatted(X, SPEC)" if spec else "text_of(X)"
-        blanks: dict[str, object] = {"X": self.python(value), "SPEC": unit.constant(value, spec)}
+        code = self(value)
+        plain = "show_number(X)" if code.kind is Kind.NUMBER else "text_of(X)"
+        template = "show_formatted(X, SPEC)" if spec else plain
+        blanks: dict[str, object] = {"X": code.python, "SPEC": unit.constant(value, spec)}
         if _DECIMALS.fullmatch(spec):
             template, blanks["T"] = _FINITE_IN_PYTHON, unit.temporary()
         text = unit.expression(value, template, **blanks)

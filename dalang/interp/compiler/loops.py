@@ -15,6 +15,7 @@ from dalang.interp.compiler.expressions import Expressions
 from dalang.interp.compiler.scopes import assigned_names
 from dalang.interp.compiler.subscripts import counter_name
 from dalang.interp.compiler.unit import Code, CompileBlock, Unit
+from dalang.interp.registry import REGISTRY
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Block, Name, Node
 
@@ -47,6 +48,8 @@ class Loops:
         unit, target, items = self.unit, node.target, node.items
         if isinstance(items, nodes.Range) and isinstance(target, Name):
             return self._for_range(node, target, self.compile.range_parts(items))
+        if isinstance(target, nodes.ListLiteral) and (loop := self._for_zip(node, target)):
+            return loop
         turns = unit.expression(items, "iterate(X)", X=self.compile.python(items))
         name, unpack = (target.name if isinstance(target, Name) else unit.temporary()), []
         if isinstance(target, Name):
@@ -60,6 +63,24 @@ class Loops:
             X=turns,
             BODY=unpack + self._body(node, node.body),
         )
+
+    def _for_zip(self, node: nodes.For, target: nodes.ListLiteral) -> list[ast.stmt] | None:
+        """`for (a, b) in zip(xs, ys)`, without making the List of Lists. None for another loop."""
+        unit, names = self.unit, [item for item in target.items if isinstance(item, Name)]
+        match unit.called_builtin(node.items):
+            case builtin, sources, nodes.Call(named=[]) as call if (
+                builtin is REGISTRY["zip"]
+                and type(call) is nodes.Call
+                and 0 < len(names) == len(target.items) == len(sources)
+            ):
+                turns = unit.expression(call, "zipped(X)", X=[*map(self.compile.python, sources)])
+            case _:
+                return None
+        for name in names:
+            unit.scope.write(name, unit.report)
+        stores = [ast.Name(name.name, ast.Store(), **unit.position(name)) for name in names]
+        body = self._body(node, node.body)
+        return unit.statements(node.items, "for [N] in X: BODY", N=stores, X=turns, BODY=body)
 
     def _for_range(self, node: nodes.For, target: Name, parts: list[ast.expr]) -> list[ast.stmt]:
         unit, scope, name = self.unit, self.unit.scope, target.name

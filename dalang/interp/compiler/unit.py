@@ -44,7 +44,7 @@ class Code(NamedTuple):
     python: ast.expr
     kind: Kind = Kind.ANY
     bare_sum: ast.expr | None = None
-    """For `a + b`, the same without its guard against an int."""
+    """For `a + b` or `a - b`, the same without its guard against an int."""
 
 
 class TooManyProblems(Exception):
