@@ -3,7 +3,9 @@
 import functools
 import math
 import re
+import string
 import unicodedata
+from collections.abc import Sequence
 
 GAPS = frozenset(
     {"", "?", "***", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
@@ -16,6 +18,7 @@ TRUTHS = {"true": 1.0, "false": 0.0}
 
 # Among numbers these are gaps too, but "none" or "-" is a fair label in a column of text.
 _GAP_AMONG_NUMBERS = re.compile(r"[-–—.*?]+|###+|n[./]?a\.?|none|null|missing", re.IGNORECASE)
+_STARTS_ONLY_WORDS = frozenset(string.ascii_letters) - {*"iImMnN"}  # inf, missing, nan
 _CURRENCY = "$€£¥₹₩₽"
 _ACCOUNTED_ZERO = re.compile(f"[{_CURRENCY}] *-|- +[{_CURRENCY}]")
 _FORMULA_STARTS = tuple("=+-@\t\r")
@@ -36,6 +39,8 @@ _NUMBERS = {".": _number_pattern(".", ", '’"), ",": _number_pattern(",", ". '�
 
 def to_number(cell: str, decimal: str) -> float | None:
     """The number in a cell with this decimal mark: NaN for a gap, and None for text."""
+    if cell[:1] in _STARTS_ONLY_WORDS:
+        return None
     if "_" not in cell and (decimal == "." or "." not in cell):
         try:
             return float(cell if decimal == "." else cell.replace(",", "."))
@@ -97,8 +102,26 @@ def to_text(cell: str) -> str | None:
     if cell in GAPS:
         return None
     if not cell.isascii():
-        cell = unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ")
+        cell = _composed(cell)
     return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell
+
+
+def to_texts(cells: Sequence[str]) -> list[str | None]:
+    """`to_text` of each cell. In most columns it would do no more than find the gaps."""
+    known: dict[str, str | None] = dict.fromkeys(GAPS)
+    some = cells[:: len(cells) // 100 + 1]
+    repeats = len(set(some)) < 0.9 * len(some)  # each is then looked at once, and held once
+    texts = [*map(known.setdefault if repeats else known.get, cells, cells)]
+    listed = [*known] if repeats else [*cells]
+    lines = "\n".join(["", *listed])
+    is_odd = "\0" in lines or ("'" in lines and "\n'" in lines) or _composed(lines) != lines
+    if is_odd or [*map(str.strip, listed)] != listed:
+        return [*map({cell: to_text(cell) for cell in listed}.get, cells)]
+    return texts
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def guarded(text: str) -> str:

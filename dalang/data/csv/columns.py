@@ -17,8 +17,10 @@ from dalang.data.cells import (
     any_number,
     currencies,
     is_gap,
+    is_word,
     to_number,
     to_text,
+    to_texts,
 )
 from dalang.data.csv.layout import CsvOptions, Layout
 from dalang.data.table import Column, Table, is_text
@@ -55,7 +57,8 @@ class ColumnReader:
     def read(self, name: str, cells: Sequence[str]) -> Column | Undecided:
         if name in self.options.text:
             return np.array([cell.strip() or None for cell in cells], object)
-        if _are_addresses(cells):
+        first_filled = next(itertools.filterfalse(is_gap, cells), "")
+        if is_word(first_filled) or (_ADDRESS.fullmatch(first_filled) and _are_addresses(cells)):
             return _truths_or_text(cells)
         joined = "".join(cells)
         marks = self.options.decimal or (".," if "." in joined or "," in joined else ".")
@@ -80,6 +83,11 @@ class ColumnReader:
             return "."
         raise self._ambiguous(name, example)
 
+    def is_sure_of(self, mark: str) -> bool:
+        """Whether any column of numbers with this decimal mark would be read by it."""
+        unproved = {"."} if self.layout.separator != ";" else set()
+        return self.options.decimal == mark or (self.proved or unproved) == {mark}
+
     def prove(self, mark: str) -> None:
         """Note a decimal mark. In a stream, it may show that earlier rows were given wrongly."""
         if mark == "," and self._assumed and "." not in self.proved:
@@ -96,8 +104,7 @@ class ColumnReader:
 
 def _are_addresses(cells: Sequence[str]) -> bool:
     """Whether a column has IP addresses, and nothing else but gaps."""
-    filled = itertools.filterfalse(is_gap, cells)
-    return bool(_ADDRESS.fullmatch(next(filled, ""))) and all(map(_ADDRESS.fullmatch, filled))
+    return all(map(_ADDRESS.fullmatch, itertools.filterfalse(is_gap, cells)))
 
 
 def _numbers(cells: Sequence[str], joined: str, decimal: str) -> Column | None:
@@ -136,12 +143,13 @@ def loses_digits(cell: str) -> bool:
 
 
 def _truths_or_text(cells: Sequence[str]) -> Column:
-    texts = {cell: to_text(cell) for cell in set(cells)}
-    if all(text is None or text.lower() in TRUTHS for text in texts.values()):
-        truths = {cell: TRUTHS[text.lower()] if text else math.nan for cell, text in texts.items()}
-        column = np.fromiter(map(truths.__getitem__, cells), float, len(cells))
-        return column if None in texts.values() else column.astype(bool)
-    return np.fromiter(map(texts.__getitem__, cells), object, len(cells))
+    if next(filter(None, map(to_text, cells)), "true").lower() in TRUTHS:
+        texts = {cell: to_text(cell) for cell in set(cells)}
+        if all(text is None or text.lower() in TRUTHS for text in texts.values()):
+            truths = {c: TRUTHS[text.lower()] if text else math.nan for c, text in texts.items()}
+            column = np.fromiter(map(truths.__getitem__, cells), float, len(cells))
+            return column if None in texts.values() else column.astype(bool)
+    return np.fromiter(to_texts(cells), object, len(cells))
 
 
 def says_total(cells: Iterable[str]) -> bool:

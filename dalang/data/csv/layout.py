@@ -20,9 +20,7 @@ from dalang.data.csv.separators import (
     usual_length,
 )
 
-CREDIT = r"(?i)((sources?|notes?):|©)"
-"""How a footnote starts that no row of data would."""
-
+_CREDIT = re.compile(r"(sources?|notes?):|©", re.IGNORECASE)  # no row of data would start so
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')
 _FOOTNOTE = re.compile(r"(sources?|notes?)\b|[*©]|(\S+ ){4}", re.IGNORECASE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -49,15 +47,21 @@ class Layout:
     top: Top
     lengths: range
     """How many cells a row may have; more than the names only if rows end in separators."""
+    sample: list[Record]
+    """The records from `top.data_line` on that it was worked out from."""
 
     def rows(self, lines: Iterable[str], *, multiline: bool = True) -> Iterator[Record]:
         """The data rows among the lines that start at `top.data_line`, bad ones with a fault."""
+        first = self.top.data_line
+        return self.data_rows(records(lines, self.separator, first, multiline=multiline))
+
+    def data_rows(self, cut: Iterable[Record]) -> Iterator[Record]:
         width, below_gap = len(self.names), False
         header = self.top.header if self.top.number_columns else None
         # Files that were joined end to end repeat the header, with its byte-order mark.
         marked = header and ["\ufeff" + header[0], *header[1:]]
-        for record in records(lines, self.separator, self.top.data_line, multiline=multiline):
-            _, cells, comment_like, fault, quoted = record
+        for record in cut:
+            _, cells, comment_like, fault, quoted, plain = record
             if fault:
                 yield record
             elif not any(cells) and not (width == 1 and quoted):
@@ -66,7 +70,7 @@ class Layout:
                 (comment_like or below_gap) and self._is_note(record)
             ):
                 continue
-            elif not (joined := "".join(cells)).isascii() and _UNDECODED.search(joined):
+            elif not plain and not (text := "".join(cells)).isascii() and _UNDECODED.search(text):
                 yield record._replace(fault=UNDECODED)
             elif len(cells) == width:
                 below_gap = False
@@ -82,14 +86,17 @@ class Layout:
         """Whether a line that starts with `#`, or stands below an empty one, is a remark."""
         first, *rest = record.cells
         misfit = len(record.cells) not in self.lengths
-        among_numbers = 0 in self.top.number_columns and is_word(first)
         if record.comment_like:
             remark = first.startswith("# ") or not any(rest)
-            if among_numbers:
+            if 0 in self.top.number_columns and is_word(first):
                 return misfit or remark
             return (misfit and (remark or first.startswith("##"))) or first.startswith("```")
-        footnote = len(self.names) > 1 and not any(rest) and bool(_FOOTNOTE.match(first))
-        return footnote and (misfit or among_numbers or bool(re.match(CREDIT, first)))
+        return len(self.names) > 1 and not any(rest) and self.may_be_footnote(first, misfit)
+
+    def may_be_footnote(self, cell: str, misfit: bool = False) -> bool:
+        """Whether a row with only this first cell would be a remark, below an empty one."""
+        among_numbers = 0 in self.top.number_columns and is_word(cell)
+        return bool((misfit or among_numbers or _CREDIT.match(cell)) and _FOOTNOTE.match(cell))
 
     def bad_row(self, record: Record) -> DalangError:
         hint = None
@@ -148,8 +155,8 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
     top = find_top(sample, length, len(head) + 1, source, options.header, options.skip is not None)
     if options.separator is None and options.skip is None and separator == ",":
         check_not_one_column(sample, top, head, source)
-    above = itertools.takewhile(lambda record: record.line < top.data_line, sample)
-    body = table[len(table_rows(list(above))) :]
+    above = list(itertools.takewhile(lambda record: record.line < top.data_line, sample))
+    body = table[len(table_rows(above)) :]
     first = top.header or (body[0] if body else [])
     # Separators at the ends of rows make columns that have neither a name nor a value.
     padded = _extent(first) <= length and (len(first) <= length or not first[-1])
@@ -171,7 +178,7 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
     for name in options.text:
         if name not in names:
             raise DalangError(f"{source} has no column `{name}`", suggest(name, names, "columns"))
-    return Layout(source, separator, names, top, range(width, most + 1))
+    return Layout(source, separator, names, top, range(width, most + 1), sample[len(above) :])
 
 
 def no_table(source: str) -> DalangError:

@@ -5,14 +5,23 @@ import itertools
 import math
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from dalang.base.errors import DalangError
 from dalang.base.files import STANDARD_STREAM
 from dalang.data import sources
-from dalang.data.cells import GAPS, LARGEST_EXACT, TRUTHS, is_number, is_word, to_number, to_text
+from dalang.data.cells import (
+    GAPS,
+    LARGEST_EXACT,
+    TRUTHS,
+    is_gap,
+    is_number,
+    is_word,
+    to_number,
+    to_text,
+)
 from dalang.data.csv.columns import ColumnReader, adds_up, loses_digits, says_total
 from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
 from dalang.data.csv.records import Record, starts_like_comment
@@ -23,7 +32,7 @@ Row = dict[str, Cell]
 Report = Callable[[DalangError], None]
 _Convert = Callable[[str], Cell]
 _ROWS_A_SUM = 128  # adding a column at a time is quicker than a row at a time
-_PLAIN_NUMBER = re.compile(r"-?\d+\.?\d*", re.ASCII)  # quicker to tell than by `is_number`
+_PLAIN_NUMBERS = re.compile(r"(?:-?\d++\.?\d*+,)*+", re.ASCII)  # quicker than `is_number` on each
 
 
 def is_live(path: Path) -> bool:
@@ -52,7 +61,7 @@ def _rows(path: Path, options: CsvOptions, report: Report | None, kind: type[Row
                 return
             raise no_table(name)
         head = head[layout.top.data_line - 1 :]
-        reader = _RowReader(layout, options, [row for row in layout.rows(head) if not row.fault])
+        reader = _RowReader(layout, options)
         # One stray quote in a noisy stream must not hold back the rows behind it.
         records = layout.rows(itertools.chain(head, lines), multiline=not (live and report))
         yield from reader.read(records, report, kind)
@@ -66,7 +75,7 @@ def _live_head(lines: Iterator[str], name: str, options: CsvOptions) -> list[str
         if not line.strip() or starts_like_comment(line):
             continue
         layout = find_layout(head, name, options)
-        rows = list(layout.rows(head[layout.top.data_line - 1 :])) if layout else []
+        rows = list(layout.data_rows(layout.sample)) if layout else []
         if layout and rows and (len(rows) > 1 or not _may_be_heading(rows[0].cells, layout)):
             break
     return head
@@ -86,16 +95,19 @@ class _BadRow(Exception):
 class _RowReader:
     """Gives each column the type of its first values, and holds later rows to it."""
 
-    def __init__(self, layout: Layout, options: CsvOptions, sample: list[Record]) -> None:
+    def __init__(self, layout: Layout, options: CsvOptions) -> None:
         self.layout = layout
         self.columns = ColumnReader(layout, options)
         self.converters = [self._undecided(index) for index in range(len(layout.names))]
-        # Python's own `float` reads most cells of a column that is known to have a decimal point.
-        self._pointed, self._quick = [False] * len(layout.names), self.converters.copy()
+        # Python's own `float` reads most cells of a column that may have a decimal point.
+        self._quick, self._floated = self.converters.copy(), [False] * len(layout.names)
+        self._for_plain = self._quick.copy()  # in a plain record, text stays as it is
+        self._unsure: set[int] = set()  # those that may yet show a decimal comma
         self.sums = dict.fromkeys(layout.top.number_columns & {*range(len(layout.names))}, 0.0)
         self.count = 0
         self._unsummed: list[list[Any]] = []
-        rows = [row.cells for row in sample if not says_total(row.cells)]
+        sample = (row.cells for row in layout.data_rows(layout.sample) if not row.fault)
+        rows = itertools.filterfalse(says_total, sample)
         for index, cells in enumerate(zip(*rows, strict=True)):
             self._decide(index, list(cells))
 
@@ -109,7 +121,7 @@ class _RowReader:
             if is_total and not (following := next(records, None)):
                 return
             try:
-                values = (sound and self._quick_values(cells)) or self._values(record)
+                values = (sound and self._quick_values(cells, record.plain)) or self._values(record)
             except _BadRow as bad:
                 if report is None:
                     raise bad.error from None
@@ -120,15 +132,21 @@ class _RowReader:
                 self._add_up()
             yield kind(zip(names, values))  # noqa: B905 (a keyword makes it slower)
 
-    def _quick_values(self, cells: list[str]) -> list[Any] | None:
-        if "_" in "".join(cells) and "_" in "".join(itertools.compress(cells, self._pointed)):
+    def _quick_values(self, cells: list[str], plain: bool) -> list[Any] | None:
+        if not plain and "_" in "".join(itertools.compress(cells, self._floated)):
             return None
+        for index in self._unsure:
+            if "." in cells[index]:
+                return None
+        quick = self._for_plain if plain else self._quick
         try:
-            values = [*map(operator.call, self._quick, cells)]
+            values: list[Any] = [*map(operator.call, quick, cells)]
         except ValueError:
             return None
-        numbers: Any = itertools.compress(values, self._pointed)
-        return values if math.hypot(*numbers) < LARGEST_EXACT else None
+        size = math.hypot(*itertools.compress(values, self._floated))
+        if size != size:
+            size = math.hypot(*_without_gaps(itertools.compress(values, self._floated)))
+        return values if size < LARGEST_EXACT else None
 
     def _values(self, record: Record) -> list[Cell]:
         if record.fault:
@@ -170,34 +188,49 @@ class _RowReader:
         """Choose a column's type, unless these cells are all gaps."""
         name = self.layout.names[index]
         if name in self.columns.options.text:
-            self.converters[index] = self._quick[index] = lambda cell: cell or None
+            self._use(index, lambda cell: cell or None)
             return True
-        others = list(itertools.filterfalse(_PLAIN_NUMBER.fullmatch, cells))
-        words = sum(map(is_word, others))
-        numbers = len(cells) - len(others) + sum(map(is_number, others))
-        if not words and not numbers and all(cell in GAPS or len(cells) == 1 for cell in cells):
+        filled = [*itertools.filterfalse(GAPS.__contains__, cells)]
+        if not filled or (len(cells) == 1 and is_gap(cells[0])):
             return False
-        if 0 < words <= max(1, numbers // 10) < numbers:  # a few words among numbers are bad rows
-            cells = [cell for cell in cells if not is_word(cell)]
-            others = [cell for cell in others if not is_word(cell)]
-        column = self.columns.read(name, cells)
+        listed = ",".join([*filled, ""])
+        is_plain = _PLAIN_NUMBERS.fullmatch(listed) and listed.count(",") == len(filled)
+        others = [] if is_plain else filled
+        most_words = max(1, len(filled) // 10)
+        words = len([*itertools.islice(filter(is_word, others), most_words + 1)])
+        if 0 < words <= most_words:
+            numbers = sum(map(is_number, others))
+            if words <= max(1, numbers // 10) < numbers:  # a few words among numbers are bad rows
+                others = filled = [*itertools.filterfalse(is_word, filled)]
+        column = self.columns.read(name, filled)
         if not isinstance(column, tuple) and is_text(column):
-            self.converters[index] = functools.lru_cache(256)(to_text)
+            self._use(index, functools.lru_cache(256)(to_text))
+            self._for_plain[index] = _TEXT_OR_GAP.__getitem__
         elif any(cell.lower() in TRUTHS for cell in others):
-            self.converters[index] = _truth
+            self._use(index, _truth)
         else:
+            pointed = [cell for cell in filled if "." in cell]
             fitting = [
                 mark
                 for mark in self.columns.options.decimal or ".,"
-                if all(to_number(c, mark) is not None for c in (others if mark == "." else cells))
+                if all(to_number(c, mark) is not None for c in others or pointed * (mark == ","))
             ]
-            self.converters[index] = self._number(name, fitting)
-            self._pointed[index] = fitting == ["."]
-        self._quick[index] = float if self._pointed[index] else self.converters[index]
+            self._use(index, self._number(index, fitting))
+            if "." in fitting:
+                read = float if len(filled) == len(cells) else _NUMBER_OR_GAP.__getitem__
+                self._quick[index] = self._for_plain[index] = read
+                self._floated[index] = True
+            if len(fitting) > 1:
+                self._unsure.add(index)
         return True
 
-    def _number(self, name: str, fitting: list[str]) -> _Convert:
+    def _use(self, index: int, convert: _Convert) -> None:
+        self.converters[index] = self._quick[index] = self._for_plain[index] = convert
+        self._floated[index] = False
+
+    def _number(self, index: int, fitting: list[str]) -> _Convert:
         """`fitting` holds the decimal marks that the column may still have."""
+        name = self.layout.names[index]
 
         def convert(cell: str) -> float:
             nonlocal fitting
@@ -215,6 +248,9 @@ class _RowReader:
                     fitting = ["," if number is None else "."]
                     self.columns.prove(fitting[0])
                 number = to_number(cell, fitting[0])
+                self._unsure.remove(index)
+                if fitting == [","]:
+                    self._use(index, convert)
             if number is None or (abs(number) >= LARGEST_EXACT and loses_digits(cell)):
                 raise ValueError("numbers")
             return number
@@ -222,14 +258,32 @@ class _RowReader:
         return convert
 
 
+class _Numbers(dict[str, float]):
+    __missing__ = float
+
+
+class _Texts(dict[str, str | None]):
+    __missing__ = str
+
+
+# Looking a cell up in these runs no Python code.
+_NUMBER_OR_GAP = _Numbers.fromkeys(GAPS, math.nan)
+_TEXT_OR_GAP = _Texts.fromkeys(GAPS)
+
+
+def _without_gaps(numbers: Iterable[float]) -> Iterator[float]:
+    return itertools.filterfalse(math.isnan, numbers)
+
+
 def _sum_of_numbers(cells: tuple[Any, ...]) -> float:
     try:
         total: float = sum(cells, 0.0)
+        return total if total == total else sum(_without_gaps(cells))
     except TypeError:  # there is text among them
-        total = math.nan
-    return total if total == total else sum(x for x in cells if type(x) is float and x == x)
+        return sum(x for x in cells if type(x) is float and x == x)
 
 
+@functools.lru_cache(32)
 def _truth(cell: str) -> float | bool:
     if cell in GAPS:
         return math.nan

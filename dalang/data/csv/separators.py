@@ -1,5 +1,6 @@
 """Choosing the separator, and refusing to where a file could be cut in two ways."""
 
+import itertools
 import re
 from collections import Counter
 
@@ -10,6 +11,7 @@ from dalang.data.csv.likeness import heads_text
 from dalang.data.csv.records import SPACES, Record, records
 
 _OTHER_SEPARATORS = (";", "\t", "|", SPACES)
+_BEST_FIT_OF_SPACES = 0.95
 _MARK_INSIDE = re.compile(r'[,;\t|]|^"|"$')
 
 
@@ -17,10 +19,13 @@ def choose_separator(lines: list[str], first_line: int, source: str) -> tuple[st
     """The separator of a file's first lines, and their records."""
     text = "".join(lines)
     marks = [",", *(mark for mark in _OTHER_SEPARATORS if mark in text)]
-    samples = {mark: list(records(lines, mark, first_line)) for mark in marks}
-    best = ","
-    if len(marks) > 1:
-        best = max(marks, key=lambda mark: _fit(samples[mark], mark))
+    samples = {mark: list(records(lines, mark, first_line)) for mark in marks if mark != SPACES}
+    fits = {mark: _fit(samples[mark], mark) for mark in samples if len(marks) > 1}
+    if SPACES in marks and max(fits.values()) <= _BEST_FIT_OF_SPACES:
+        samples[SPACES] = list(records(lines, SPACES, first_line))
+        fits[SPACES] = _fit(samples[SPACES], SPACES)
+    best = max(fits, key=fits.__getitem__, default=",")
+    if len({*marks} - {SPACES}) > 1:
         rivals = {m: rows for m in marks if m != SPACES and (rows := _even_rows(samples[m]))}
         if best in rivals and len(rivals) > 1:
             tops = {mark: lines[rows[0].line - first_line] for mark, rows in rivals.items()}
@@ -53,7 +58,7 @@ def _fit(sample: list[Record], separator: str) -> float:
         numbers = sum(map(is_number, rows[-1][:50])) / len(rows[-1][:50])
         named = len(table[0]) != length
         one_number = named and all(is_number(" ".join(row)) for row in rows[-10:])  # as in 1 234
-        return 0.95 * share * clean if numbers > 0.5 and not one_number else 0
+        return _BEST_FIT_OF_SPACES * share * clean if numbers > 0.5 and not one_number else 0
     if separator != "," and len(table[0]) == 1 and share < 0.5:
         return 0
     return share * (0.5 + clean / 2) + 0.001 * (separator != ",")
@@ -65,7 +70,8 @@ def _last_cells(rows: list[list[str]]) -> list[str]:
 
 def _clean_share(rows: list[list[str]]) -> float:
     cells = _last_cells(rows)
-    return sum(not _MARK_INSIDE.search(cell) or is_number(cell) for cell in cells) / len(cells)
+    unclean = [*itertools.filterfalse(is_number, filter(_MARK_INSIDE.search, cells))]
+    return (len(cells) - len(unclean)) / len(cells)
 
 
 def _even_rows(sample: list[Record]) -> list[Record]:

@@ -1,80 +1,78 @@
-"""Reading a small CSV file with NumPy. On any doubt it leaves the file to `whole`."""
+"""Parsing a small CSV file with NumPy."""
 
-import contextlib
+import io
 import re
 from typing import Any
 
 import numpy as np
 
-from dalang.base.errors import DalangError
-from dalang.data.cells import LARGEST_EXACT, is_word
-from dalang.data.csv.columns import ColumnReader, says_total
-from dalang.data.csv.layout import CsvOptions, Layout
-from dalang.data.csv.records import SPACES
+from dalang.data.csv.guess import Guess
+from dalang.data.csv.parsed import Cells, Parsed, rows_of_gaps
+from dalang.data.csv.quick import Source, read_quickly
 from dalang.data.table import Table
 
-_CARE = '"#`\0\ufeff'  # quotes, comments, and files that were joined end to end
-_NUMBER = re.compile(r"\s*[-+.]*\d[-+.\deE]*\s*", re.ASCII)
+_OTHER_DECIMAL = bytes.maketrans(b".,", b",.")
 
 
-def read_small(lines: list[str], layout: Layout, options: CsvOptions) -> Table | None:
-    """The Table of the lines from `top.data_line` on, or None if they need more care."""
-    text, last = "".join(lines), next(filter(str.strip, reversed(lines)), None)
-    if layout.separator == SPACES or not last or any(mark in text for mark in _CARE):
+def read_small(source: Source) -> Table | None:
+    return read_quickly(source, _parse)
+
+
+def _parse(source: Source, guess: Guess, quoted: bool) -> Parsed | None:
+    layout, data = source.layout, source.data()
+    separator, width = layout.separator, len(layout.names)
+    if b"\0" in data or data.isspace() or not data:
         return None
-    if says_total(map(str.strip, last.split(layout.separator))):
+    numbers = guess.numbers if guess.strict else frozenset()
+    texts = [index for index in range(max(layout.lengths)) if index not in numbers]
+    kinds: dict[int, Any] = dict.fromkeys(range(max(layout.lengths)), object)
+    kinds |= {index: np.uint32 if index in guess.wholes else float for index in numbers}
+
+    def load(data: bytes, separator: str, kinds: dict[int, Any], **options: Any) -> dict[int, Any]:
+        fields = [(str(index), kind) for index, kind in kinds.items()]
+        options |= {"delimiter": separator, "quotechar": '"' if quoted else None, "comments": None}
+        rows = np.loadtxt(io.BytesIO(data), fields, encoding="utf-8", ndmin=1, **options)
+        return {index: rows[str(index)] for index in kinds}
+
+    plain = _with_nan(data, separator, guess.gaps) if numbers else data
+    # A gap is a gap in any spelling, unless it is part of a cell or must stay as it is written.
+    spoilt = plain is not data and (quoted or source.options.text or len(kinds) > width)
+    mark = separator
+    if numbers and guess.decimal == ",":
+        plain, spoilt = plain.translate(_OTHER_DECIMAL), True
+        mark = separator.encode().translate(_OTHER_DECIMAL).decode()
+    if spoilt and texts:
+        columns = load(plain, mark, kinds | dict.fromkeys(texts, "U1"))
+        columns |= load(data, separator, dict.fromkeys(texts, object), usecols=texts)
+    else:
+        columns = load(plain, mark, kinds)
+    if any(any(columns[index]) for index in range(width, len(kinds))):
         return None
-    with contextlib.suppress(ValueError, DalangError):
-        if not text.isascii():
-            text.encode()  # raises for a byte that did not fit the encoding
-        if numeric := _likely_numbers(lines[0], layout, options):
-            with contextlib.suppress(ValueError):  # a later cell is a gap, or is not plain
-                return _read(lines, numeric, layout, options)
-            if not options.text:  # such a column keeps its cells as they are written
-                with contextlib.suppress(ValueError):
-                    return _read(_with_nan(text, layout.separator), numeric, layout, options)
-        if "\n\n" not in "\n" + text.rstrip("\n"):  # a remark may stand below an empty line
-            return _read(lines, set(), layout, options)
-    return None
+    floats = {index: columns[index].astype(float) for index in numbers}
+    if (not floats or len(rows_of_gaps(floats.values()))) and _has_empty_row(data, separator):
+        return None
+    return [floats[i] if i in floats else Cells(columns[i].tolist()) for i in range(width)]
 
 
-def _likely_numbers(first: str, layout: Layout, options: CsvOptions) -> set[str]:
-    """Columns for NumPy to read as numbers. It then fails on a second header."""
-    if (options.decimal or ("," if layout.separator == ";" else ".")) != ".":
-        return set()
-    cells = dict(zip(layout.names, first.split(layout.separator), strict=False))
-    numeric = {name for name, cell in cells.items() if _NUMBER.fullmatch(cell)} - {*options.text}
-    heads = zip(layout.names, layout.top.header or layout.names, strict=False)
-    return numeric if any(name in numeric and is_word(head) for name, head in heads) else set()
+def _with_nan(data: bytes, separator: str, gaps: frozenset[str]) -> bytes:
+    """The file with these marks of a gap in the one form that NumPy reads."""
+    for gap in (gap.encode() for gap in gaps - {"nan", "NaN"} if gap[:1].encode() in data):
+        codes = np.frombuffer(b"\n%s\n" % data, np.uint8)
+        cuts = codes == ord(separator)
+        borders = cuts | (codes == ord("\n")) | (codes == ord("\r"))
+        size = len(gap) + 1
+        found = borders[:-size] & borders[size:]
+        if not gap:  # an empty line is no gap
+            found &= cuts[:-1] | cuts[1:]
+        for offset, code in enumerate(gap, 1):
+            found &= codes[offset : offset - size] == code
+        if len(starts := found.nonzero()[0]):
+            parts = map(slice, [0, *(starts + len(gap)).tolist()], [*starts.tolist(), None])
+            data = b"nan".join(map(data.__getitem__, parts))
+    return data
 
 
-def _with_nan(text: str, separator: str) -> list[str]:
-    """The lines with the commonest marks of a gap in the one form that NumPy reads."""
-    cells = separator + text.rstrip("\n").replace("\n", f"{separator}\n{separator}") + separator
-    for gap in (gap for gap in ("", "NA", "?") if gap[:1] in text):
-        for _ in range(2):  # neighbours share a separator
-            cells = cells.replace(separator + gap + separator, f"{separator}nan{separator}")
-    return cells[1:-1].split(f"{separator}\n{separator}")
-
-
-def _read(lines: list[str], numeric: set[str], layout: Layout, options: CsvOptions) -> Table:
-    """Raises ValueError unless the lines hold just what was expected."""
-    fields = [(name, float if name in numeric else object) for name in layout.names]
-    rows: Any = np.loadtxt(lines, fields, comments=None, delimiter=layout.separator, ndmin=1)
-    columns = {name: rows[name].copy() for name in numeric}
-    others = (name for name in layout.names if name not in numeric)
-    texts = {name: rows[name].tolist() for name in others}
-    not_data = {("",) * len(fields), tuple(layout.top.header or ())}
-    stripped = zip(*(map(str.strip, cells) for cells in texts.values()), strict=True)
-    if not numeric and not not_data.isdisjoint(stripped):
-        raise ValueError("a row is empty, or repeats the header")
-    sizes = np.abs([*columns.values()])
-    if numeric and np.isnan(sizes).all(axis=0).any():
-        raise ValueError("a row without numbers may be empty, or a remark")
-    if (sizes >= LARGEST_EXACT).any():
-        raise ValueError("a long number may be an identifier")
-    reader = ColumnReader(layout, options)
-    columns |= reader.read_all(texts.items())
-    if numeric and "," in reader.proved:
-        raise ValueError("a point may stand between thousands")
-    return Table({name: columns[name] for name in layout.names})
+def _has_empty_row(data: bytes, separator: str) -> bool:
+    """Whether a line has only separators, spaces and quotes. NumPy skips one that has nothing."""
+    blank = rf'\n(?![\r\n])(?:[^\S\n]|["{re.escape(separator)}])+\n'
+    return re.search(blank, f"\n{data.decode()}\n") is not None

@@ -15,6 +15,7 @@ import numpy as np
 from dalang.data import sources
 from dalang.data.csv.columns import ColumnReader, is_total_of, says_total
 from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
+from dalang.data.csv.quick import Source
 from dalang.data.csv.small import read_small
 from dalang.data.table import Column, Table
 
@@ -22,7 +23,8 @@ WORTH_POLARS = 1 << 20
 """Bytes. A smaller file is read in less time than Polars takes to load."""
 
 _CELLS_AT_A_TIME = 1 << 18
-_QUICKER_WITH_POLARS = 1 << 18  # bytes, once it is loaded
+_QUICKER_WITH_POLARS = 1 << 17  # bytes, once it is loaded
+_WORTH_MAPPING = 1 << 22  # bytes; Polars maps a file, and below this a copy is quicker
 _LONE_RETURN = re.compile(rb"\r[^\n]")
 _bytes_seen = 0
 
@@ -31,17 +33,18 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
     name = sources.source_name(path)
     with sources.reading(path) as stream:
         file = sources.whole(stream, name)
-        is_large = _is_worth_polars(file.seek(0, io.SEEK_END))
-        if is_large and (table := _read_with_polars(file, name, options)):
+        size = file.seek(0, io.SEEK_END)
+        file.seek(0)
+        if size < _WORTH_MAPPING:
+            file = io.BytesIO(file.read())
+        read = _read_with_polars if _is_worth_polars(size) else _read_with_numpy
+        if table := read(file, name, options):
             return table
         file.seek(0)
         encoding = sources.encoding_of(file.read(), name, options.encoding)
         with _opened(file, name, encoding, options) as (layout, head, rest):
             lines = itertools.chain(head[layout.top.data_line - 1 :], rest)
-            if is_large:
-                return _read_carefully(lines, layout, options)
-            few = list(lines)
-        return read_small(few, layout, options) or _read_carefully(few, layout, options)
+            return _read_carefully(lines, layout, options)
 
 
 def _is_worth_polars(size: int) -> bool:
@@ -66,17 +69,28 @@ def _opened(
         yield layout, head, lines
 
 
+def _read_with_numpy(file: IO[bytes], name: str, options: CsvOptions) -> Table | None:
+    data = file.read()
+    encoding = sources.encoding_of(data, name, options.encoding)
+    return read_small(_source(file, data, name, encoding, options))
+
+
 def _read_with_polars(file: IO[bytes], name: str, options: CsvOptions) -> Table | None:
     from dalang.data.csv.large import read_large
 
-    file.seek(0)
     start = file.read(sources.SAMPLE_BYTES)
     encoding = sources.encoding_of(start, name, options.encoding, cut=True)
+    return read_large(_source(file, start, name, encoding, options))
+
+
+def _source(file: IO[bytes], start: bytes, name: str, encoding: str, options: CsvOptions) -> Source:
+    """The file as the parsers need it: in UTF-8, and with a newline in each line end."""
     with _opened(file, name, encoding, options) as (layout, head, rest):
-        if not codecs.lookup(encoding).name.startswith("utf-8") or _LONE_RETURN.search(start):
-            text = "".join(itertools.chain(head, rest))
-            file = io.BytesIO(text.encode(errors="surrogateescape"))
-    return read_large(file, head, layout, options)
+        has_lone_return = b"\r" in start and _LONE_RETURN.search(start)
+        if has_lone_return or not codecs.lookup(encoding).name.startswith("utf-8"):
+            # A byte that did not fit the encoding must not fit UTF-8 either.
+            file = io.BytesIO("".join(itertools.chain(head, rest)).encode(errors="surrogatepass"))
+    return Source(file, layout, options)
 
 
 def _read_carefully(lines: Iterable[str], layout: Layout, options: CsvOptions) -> Table:

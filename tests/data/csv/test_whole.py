@@ -224,3 +224,47 @@ def test_numbers_kept_as_text_take_in_no_comment_or_second_header(read, remark):
     rows = "01067,Dresden\n" * 250
     found = read(f"zip,town\n{rows}{remark}\n{rows}", text=["zip"])
     assert found == {"zip": ["01067"] * 500, "town": ["Dresden"] * 500}
+
+
+def test_a_word_in_a_padding_cell_is_an_error_even_if_it_marks_gaps_elsewhere(read):
+    rows = "a,b,\n" + "1,NA,\n3,4,\n" * 110
+    assert read(rows) == {"a": [1, 3] * 110, "b": [None, 4] * 110}
+    with pytest.raises(DalangError, match=r"line 222 .* has 3 cells"):
+        read(rows + "5,6,NA\n")
+
+
+@pytest.mark.parametrize(("head", "name"), [("", "c0"), ("1990", "1990")])
+def test_a_second_header_is_left_out_though_its_cell_would_pass_among_numbers(read, head, name):
+    part = f"{head},town\n" + "7,Oslo\n" * 210
+    assert read(part * 2, header=True) == {name: [7] * 420, "town": ["Oslo"] * 420}
+
+
+def test_a_row_of_no_break_spaces_is_empty(read):
+    rows = "Oslo,x\n" * 210
+    assert read(f"a,b\n{rows}\xa0,\xa0\n{rows}") == {"a": ["Oslo"] * 420, "b": ["x"] * 420}
+
+
+@pytest.mark.parametrize("route", ["small", "large"])
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [
+        ("a,b\n" + '1,"x,,NA,y"\n,z\nNA,"x,,NA,y"\n' * 70, [None, "x,,NA,y"]),
+        ("a;b\n" + "1,5;St. Ives, UK\n" * 210, [1.5, "St. Ives, UK"]),
+        ("a;b\n" + "1,5;x\n" * 209 + "1.234;y\n", [1234, "y"]),
+        ("a,b\n" + "1,x\n" * 209 + "-0.5,Flat #4\n", [-0.5, "Flat #4"]),
+        ("a,b\n" + "1,2\n" * 209 + "4294967296,#N/A\n", [2**32, None]),
+        ("a,b\n" + "1,2\n" * 209 + "3,many\n", [3, "many"]),
+    ],
+    ids=["gaps in quotes", "decimal commas", "thousands", "a fraction", "a long number", "a word"],
+)
+def test_a_parser_alone_reads_what_the_first_rows_did_not_show(
+    routes, monkeypatch, route, content, last
+):
+    monkeypatch.delattr(whole, "_read_carefully")
+    assert [column[209] for column in routes[route](content).values()] == last
+
+
+def test_polars_gives_each_row_its_own_text_in_a_long_column_of_few_values(routes):
+    towns = np.random.default_rng(0).choice(["Oslo", " Lima", "NA", ""], 4500).tolist()
+    found = routes["large"]("n,town\n" + "".join(f"1,{town}\n" for town in towns))
+    assert found["town"] == [{"Oslo": "Oslo", " Lima": "Lima"}.get(town) for town in towns]
