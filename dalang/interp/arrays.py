@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy import ndarray
+from numpy import asarray, ndarray
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
@@ -25,7 +25,6 @@ FLOAT, _BOOL = np.dtype(float), np.dtype(bool)
 _SCALARS = (float, bool)
 _CONCRETE = (ndarray, float, int, slice, np.generic)
 _WORTH_REUSING = 1 << 15  # elements; below this a new buffer costs less than the checks
-_blank = object.__new__
 _SURELY_FITS = 1 << 24  # elements
 SOLE_REFERENCES = 2
 """What `getrefcount` gives for an object with one holder, since its own argument counts too."""
@@ -108,22 +107,16 @@ def elementwise(
         a = left.data if type(left) is Array else left
         b = right.data if type(right) is Array else right
         # For small arrays that plainly fit, the general checks would cost the most.
-        if type(a) is ndarray:
-            is_plain = (
-                a.size < _WORTH_REUSING
-                and (a.dtype is FLOAT or type(b) is float or not is_arithmetic)
-                and (
-                    (len(b) == a.shape[-1] if b.ndim == 1 else b.shape == a.shape)
-                    if type(b) is ndarray
-                    else type(b) is float
-                )
-            )
-        else:
-            is_plain = type(a) is float and type(b) is ndarray and b.size < _WORTH_REUSING
-        if is_plain:
-            result = _blank(Array)  # without the call of `__init__`
-            result.data = ufunc(a, b)
-            return result
+        # NumPy takes an array with no axes faster than it takes a float.
+        if type(a) is ndarray and a.size < _WORTH_REUSING:
+            if type(b) is ndarray:
+                fits = len(b) == a.shape[-1] if b.ndim == 1 else b.shape == a.shape
+                if fits and (a.dtype is FLOAT or not is_arithmetic):
+                    return Array(ufunc(a, b))
+            elif type(b) is float:
+                return Array(ufunc(a, asarray(b)))
+        elif type(a) is float and type(b) is ndarray and b.size < _WORTH_REUSING:
+            return Array(ufunc(asarray(a), b))
         del a, b  # they would count as holders of the buffers
         spare = None
         if getrefcount(left) == left_unneeded and type(left) is Array and left.has_spare_buffer():
@@ -158,12 +151,6 @@ _scale = elementwise("multiply", callers=2, replaces_left=True)
 
 
 def _matrix_product(a: Any, b: Any) -> Any:
-    if type(a) is type(b) is ndarray and a.ndim < 3 and b.ndim < 3 and a.dtype is b.dtype is FLOAT:
-        try:
-            if 0 < a.size * b.size < _SURELY_FITS:
-                return Array(a.dot(b))
-        except ValueError:
-            pass  # the sizes do not fit, as is worded below
     inner = b.shape[0] if b.ndim == 1 else b.shape[-2]
     if a.shape[-1] != inner:
         raise DalangError(
@@ -225,11 +212,20 @@ class Array:
         return _scale(self, other) if type(other) is float else NotImplemented
 
     def __mul__(self, other: object) -> Any:
-        if isinstance(other, Array):
-            left, right = self.data.ndim, other.data.ndim
-            if right if left == 2 else right == 2 and left:
-                return _matrix_product(self.data, other.data)
-        return _multiply(self, other)
+        if not isinstance(other, Array):
+            return _multiply(self, other)
+        a, b = self.data, other.data
+        left, right = a.ndim, b.ndim
+        if not (right if left == 2 else right == 2 and left):
+            del a, b  # they would count as holders of the buffers
+            return _multiply(self, other)
+        if type(a) is type(b) is ndarray and left < 3 and right < 3 and a.dtype is b.dtype is FLOAT:
+            try:
+                if 0 < a.size * b.size < _SURELY_FITS:
+                    return Array(a.dot(b))
+            except ValueError:
+                pass  # the sizes do not fit, which the general way words
+        return _matrix_product(a, b)
 
     def __pos__(self) -> "Array":
         return Array(as_numbers(self.data))

@@ -11,48 +11,72 @@ from typing import Any
 import numpy as np
 
 from dalang.interp.arrays import FLOAT, Array
-from dalang.interp.values import Value
 
 _BLOCK = 16_000  # elements
 _WORTH_BLOCKS = 2 * _BLOCK
 
-
-@functools.lru_cache(maxsize=1024)
-def _compiled(python: str) -> tuple[Callable[..., Any], Callable[..., bool]]:
-    # The compiler writes this text from operators and numbers alone; none of it is the script's.
-    return eval(python, {"__builtins__": {}, "array": np.array, "inf": np.inf})  # type: ignore[no-any-return]
-
-
-def fused(python: str, *values: Value) -> Array | None:
-    """The formula's value, or None if its operators must be applied one at a time.
-
-    `python` gives two functions of the values: the formula for NumPy, and one that is told which
-    of them are arrays and answers whether any `*` then stands between two arrays.
-    """
-    compute, multiplies_arrays = _compiled(python)
-    operands, shape = [], None
-    for value in values:
-        if type(value) is Array:
-            value = value.data
-            if type(value) is not np.ndarray or value.dtype is not FLOAT:
-                return None
-            if shape is None:
-                shape, size = value.shape, value.size
-            elif value.shape != shape:
-                return None
-        elif type(value) is not float:
+# Written out for each operand, since a loop over them would take longer than a small formula.
+_OPERAND = """
+    if is_array{0} := type(x{0}) is Array:
+        x{0} = x{0}.data
+        if type(x{0}) is not ndarray or x{0}.dtype is not FLOAT:
             return None
-        operands.append(value)
-    if shape is None or (
-        len(shape) == 2 and multiplies_arrays(*[type(v) is Array for v in values])
-    ):
+        if shape is None:
+            shape, size = x{0}.shape, x{0}.size
+        elif x{0}.shape != shape:
+            return None
+    elif type(x{0}) is not float:
+        return None
+"""
+_FORMULA = """
+def compute({parameters}):
+    return {expression}
+
+def formula({operands}):
+    shape = None
+    {checks}
+    if shape is None or ({multiplies_arrays}) and len(shape) == 2:
         return None
     try:
-        return Array(
-            compute(*operands) if size < _WORTH_BLOCKS else _in_blocks(compute, operands, shape)
-        )
+        if size < {worth_blocks}:
+            return Array(compute({operands}))
+        return Array(in_blocks(compute, [{operands}], shape))
     except ArithmeticError:  # from two Numbers, as in `v + 1 / zero`
         return None
+"""
+
+
+def formula_text(
+    expression: str, count: int, constants: list[float], products: list[tuple[list[int], list[int]]]
+) -> str:
+    """What `fused` takes, for an expression in the operands x0, x1, … and constants k0, k1, ….
+
+    `products` has the operands on each side of each `*`, which between matrices is another product.
+    """
+    operands = ", ".join(f"x{at}" for at in range(count))
+    # NumPy takes an array with no axes twice as fast as it takes a float.
+    defaults = [f"k{at} = array({value!r})" for at, value in enumerate(constants)]
+    tests = [
+        " and ".join(f"({' or '.join(f'is_array{at}' for at in side)})" for side in sides)
+        for sides in products
+    ]
+    return _FORMULA.format(
+        parameters=", ".join([operands, *defaults]),
+        expression=expression,
+        operands=operands,
+        checks="".join(map(_OPERAND.format, range(count))),
+        multiplies_arrays=" or ".join(tests) or False,
+        worth_blocks=_WORTH_BLOCKS,
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def fused(text: str) -> Callable[..., Array | None]:
+    """The function that gives a formula's value, or None if its operators must go one at a time."""
+    variables: dict[str, Any] = {"Array": Array, "FLOAT": FLOAT, "in_blocks": _in_blocks}
+    variables.update(array=np.array, inf=np.inf, ndarray=np.ndarray)
+    exec(text, variables)  # it is made of operators and numbers alone; none of it is the script's
+    return variables["formula"]  # type: ignore[no-any-return]
 
 
 def _in_blocks(compute: Callable[..., Any], operands: list[Any], shape: tuple[int, ...]) -> Any:

@@ -158,7 +158,7 @@ def _of_types(description: str, only: frozenset[type]) -> Accepts:
 def _whole(value: Value) -> int:
     if type(value) is not float or not value.is_integer():
         raise Mismatch
-    return int(value)
+    return math.trunc(value)
 
 
 def _path(value: Value) -> Path:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable
 
 from dalang.interp.compiler.unit import Unit
+from dalang.interp.formulas import formula_text
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Node
 
@@ -19,8 +20,8 @@ class Formula:
         self.unit = unit
         self.variables: dict[str, Node] = {}
         self.likely_array: Node | None = None
-        self._constants: list[str] = []
-        self._products: list[str] = []
+        self._constants: list[float] = []
+        self._products: list[tuple[list[int], list[int]]] = []
         self._operators = 0
 
     def python(self, node: Node) -> str | None:
@@ -34,23 +35,19 @@ class Formula:
             return None
         # Coefficients tend to come first, so the last variable is the best guess at an array.
         self.likely_array = self.likely_array or list(self.variables.values())[-1]
-        names = ", ".join(f"x{index}" for index in range(len(self.variables)))
-        products = " or ".join(self._products) or "False"
-        parameters = ", ".join([names, *self._constants])
-        return f"(lambda {parameters}: {found[0]}), (lambda {names}: {products})"
+        return formula_text(found[0], len(self.variables), self._constants, self._products)
 
-    def _part(self, node: Node) -> tuple[str, list[str]] | None:
-        """The part in Python, and the variables in it."""
+    def _part(self, node: Node) -> tuple[str, list[int]] | None:
+        """The part in Python, and the places of its variables."""
         while isinstance(node, nodes.Group):
             node = node.inner
         if isinstance(node, nodes.Constant) and type(node.value) is float:
-            # NumPy takes an array with no axes twice as fast as it takes a float.
-            self._constants.append(f"k{len(self._constants)} = array({node.value!r})")
+            self._constants.append(node.value)
             return f"k{len(self._constants) - 1}", []
         if _is_variable(node):
             self.variables.setdefault(text := self.unit.text(node), node)
-            name = f"x{list(self.variables).index(text)}"
-            return name, [name]
+            at = list(self.variables).index(text)
+            return f"x{at}", [at]
         self._operators += 1
         if self._operators > _MOST_OPERATORS:
             return None
@@ -66,7 +63,7 @@ class Formula:
                 if not (left := self._part(node.left)) or not (right := self._part(node.right)):
                     return None
                 if node.operator == "*" and left[1] and right[1]:
-                    self._products.append(f"({' or '.join(left[1])}) and ({' or '.join(right[1])})")
+                    self._products.append((left[1], right[1]))
                 if node.operator[0] == ".":
                     self._note_dotted(node.right)
                 return f"({left[0]} {_OPERATORS[node.operator]} {right[0]})", left[1] + right[1]
@@ -95,7 +92,7 @@ def offered(
     assert formula.likely_array is not None
     return unit.expression(
         node,
-        "(T, T := None)[0] if type(A) is Array and (T := fused(TEXT, VALUES)) is not None else X",
+        "(T, T := None)[0] if type(A) is Array and (T := fused(TEXT)(VALUES)) is not None else X",
         T=unit.temporary(),
         A=compile(formula.likely_array),
         TEXT=unit.constant(node, python),
