@@ -1,5 +1,6 @@
 """Reading dates and times as seconds since 1970."""
 
+import functools
 import re
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ from dalang.base.errors import DalangError
 
 if TYPE_CHECKING:
     import polars as pl
+
+Times = NDArray[np.float64]
 
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y-%m"]
 _YEAR_LAST = ["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y"]
@@ -23,48 +26,35 @@ _DATES = [
 # Polars reads whole seconds several times faster when no fraction may follow them.
 _CLOCKS = ["%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
 _TIMES = ["", *(f" {clock}" for clock in _CLOCKS), " %H:%M:%S%.f%#z", " %H:%M%#z"]
-_ISO = re.compile(rb"0000-00-00([ T]00:00(:00(\.0{1,6})?)?)?\n")
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-_EPOCH, _EARLIEST = np.datetime64("1970", "us"), np.datetime64("1000", "us")
+_ISO = re.compile(
+    r"(?P<local>0000-00-00(?P<time>[ T]00:00(:00(\.0{1,6})?)?)?)"
+    r"(?(time)(Z| ?(?P<sign>[-+])00:?00)?)"
+)
+_DIGITS_AS_ZERO = str.maketrans("123456789", "0" * 9)
+_DIGITS_AS_ONE = str.maketrans("0123456789", "1" * 10)
+_EARLIEST = np.datetime64("1000", "us").astype(np.int64)
 _FORMAT_HINT = 'give the format, such as format = "%d/%m/%Y %H:%M"'
 
 
-def parse_dates(cells: list[str | None], pattern: str | None) -> NDArray[np.float64]:
+def parse_dates(cells: list[str | None], pattern: str | None) -> Times:
     """Seconds since 1970, with NaN for gaps. A time that names no zone is taken as UTC."""
-    if pattern is None and (seconds := _read_iso(cells)) is not None:
-        return seconds
-    import polars as pl
-
-    texts = pl.Series(cells, dtype=pl.String).str.strip_chars().replace("", None)
-    if not texts.count():
-        return np.full(len(cells), np.nan)
-    if pattern is not None:
-        readings = {pattern: _read(texts, [pattern.replace(".%f", "%.f")])}
-    else:
-        if texts.str.contains("T", literal=True).any():
-            texts = texts.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?(UTC|GMT)$", "Z")
-        fitting = _patterns_of(texts.drop_nulls()[0])
-        readings = {date: _read(texts, patterns) for date, patterns in fitting.items()}
-    whole = {date: read for date, read in readings.items() if read.count() == texts.count()}
-    if not whole:
-        best = max(readings.values(), key=pl.Series.count, default=texts.clear(len(texts)))
-        row = (best.is_null() & texts.is_not_null()).arg_true()[0]
-        wanted = f'a date in the format "{pattern}"' if pattern else "a date in a known format"
-        if readings and not pattern:
-            wanted = "a date like those around it"
-        raise DalangError(f'"{cells[row]}" in row {row} is not {wanted}', _FORMAT_HINT)
-    (date, read), *others = whole.items()
-    for other_date, other in others:
-        if (differing := (read != other).arg_true()).len():
-            raise _ambiguous(str(cells[differing[0]]), date, other_date)
-    return np.asarray(read.to_numpy() / 1e6)
+    texts, rows = [*filter(None, map(str.strip, filter(None, cells)))], np.arange(len(cells))
+    if len(texts) < len(cells):
+        rows = np.flatnonzero([bool(cell and not cell.isspace()) for cell in cells])
+    seconds = np.full(len(cells), np.nan)
+    if texts:
+        read = _read_iso(texts) if pattern is None else None
+        seconds[rows] = (_read_all(texts, pattern, cells, rows) if read is None else read) / 1e6
+    return seconds
 
 
-def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> NDArray[np.float64]:
+def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> Times:
     """As `parse_dates`, for dates such as 20240131, which a file gives as numbers."""
-    cells = [None if number != number else f"{number:.15g}" for number in numbers.tolist()]
-    odd = next((cell for cell in cells if cell and len(cell) != 8), None)
-    if odd and pattern is None:
+    distinct, places = np.unique(numbers, return_inverse=True)
+    texts = [None if number != number else f"{number:.15g}" for number in distinct.tolist()]
+    cells = np.array(texts, object)[places].tolist()
+    if pattern is None and {*map(len, filter(None, texts))} - {8}:
+        odd = next(cell for cell in cells if cell and len(cell) != 8)
         raise DalangError(
             f"the number {odd} is not a date such as 20240131",
             "if it is a spreadsheet's count of days, the seconds are (days - 25569) * 86400",
@@ -72,57 +62,108 @@ def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> NDArray[
     return parse_dates(cells, pattern)
 
 
-def _read_iso(cells: list[str | None]) -> NDArray[np.float64] | None:
+def _read_iso(texts: list[str]) -> Times | None:
     """NumPy is quickest, if every date is in one plain form. It would also read "today" or "7"."""
-    present = [*filter(None, cells)]
-    forms = "\n".join([*present, ""]).encode().translate(_DIGITS_AS_ZERO)
-    first = forms[: forms.find(b"\n") + 1]
-    if not _ISO.fullmatch(first) or forms != first * len(present):
+    if not (form := _ISO.fullmatch(texts[0].translate(_DIGITS_AS_ZERO))):
         return None
+    lines = "\n".join([*texts, ""])
+    if lines.translate(_DIGITS_AS_ZERO) != f"{form[0]}\n" * len(texts):
+        return None
+    size, codes = form.end("local"), np.frombuffer(lines.encode(), np.uint8).reshape(len(texts), -1)
     try:
-        times = np.array(cells, "datetime64[us]")
+        local = codes[:, :size].view(f"S{size}")[:, 0]
+        times = local.astype("datetime64[us]").astype(np.int64)
     except ValueError:
         return None
-    return None if (times < _EARLIEST).any() else (times - _EPOCH) / np.timedelta64(1, "s")
+    if form["sign"]:
+        digits = codes[:, [at for at in range(size, form.end()) if form[0][at] == "0"]] - ord("0")
+        hours, minutes = (digits[:, ::2] * np.int64(10) + digits[:, 1::2]).T
+        if hours.max() > 23 or minutes.max() > 59:
+            return None
+        times -= (hours * 60 + minutes) * int(f"{form['sign']}60_000_000")
+    return None if times.min() < _EARLIEST else times.astype(float)
+
+
+def _read_all(
+    filled: list[str], pattern: str | None, cells: list[str | None], rows: NDArray[np.intp]
+) -> Times:
+    """Microseconds since 1970. The texts are those of the `cells` in these `rows`."""
+    import polars as pl
+
+    def no_date(read: Times, wanted: str) -> DalangError:
+        row = rows[np.isnan(read).argmax()]
+        return DalangError(f'"{cells[row]}" in row {row} is not {wanted}', _FORMAT_HINT)
+
+    texts = pl.Series(filled, dtype=pl.String)
+    if pattern is not None:
+        if _count_gaps(read := _microseconds(texts, pattern.replace(".%f", "%.f"))):
+            raise no_date(read, f'a date in the format "{pattern}"')
+        return read
+    if "T" in "".join(filled):
+        texts = texts.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?(UTC|GMT)$", "Z")
+    readings = {date: _read(texts, date) for date in _patterns_of(texts[0])}
+    whole = {date: read for date, read in readings.items() if not _count_gaps(read)}
+    if not whole:
+        fitting = [date for date, read in readings.items() if not np.isnan(read[0])]
+        if not fitting:
+            raise no_date(np.array([np.nan]), "a date in a known format")
+        best = min((_read(texts, date, past_faults=True) for date in fitting), key=_count_gaps)
+        raise no_date(best, "a date like those around it")
+    (date, read), *others = whole.items()
+    for other_date, other in others:
+        if (differing := read != other).any():
+            raise _ambiguous(str(cells[rows[differing.argmax()]]), date, other_date)
+    return read
+
+
+def _count_gaps(read: Times) -> int:
+    return int(np.count_nonzero(np.isnan(read)))
 
 
 def _patterns_of(text: str) -> dict[str, list[str]]:
-    """Each way to write a date that fits this text, with every time; those that fit come first."""
+    """Each way to write a date that may fit this text, with the times that may follow it."""
+    return _patterns_of_form(text.translate(_DIGITS_AS_ONE))  # 11 will do for any part of a date
+
+
+@functools.lru_cache(256)
+def _patterns_of_form(text: str) -> dict[str, list[str]]:
     import polars as pl
 
     marks = {*text, *"%dmyYB "} - (set() if any(map(str.isalpha, text)) else {"B"})
     times = [t for t in _TIMES if ":" in text and 0 < t.count(":") <= text.count(":")] or [""]
-    patterns = [date + time for date in _DATES if marks.issuperset(date) for time in times]
-    tried = pl.DataFrame({"text": [text]}).select(_microseconds(p).alias(p) for p in patterns)
-    fits = {pattern for pattern, found in tried.row(0, named=True).items() if found is not None}
-    return {
-        date: sorted(options, key=lambda pattern: pattern not in fits)
+    alone = pl.Series([text])
+    fitting = {
+        date: [date + time for time in times if not np.isnan(_microseconds(alone, date + time)[0])]
         for date in _DATES
-        if not fits.isdisjoint(options := [date + time for time in _TIMES])
+        if marks.issuperset(date)
     }
+    return {date: patterns for date, patterns in fitting.items() if patterns}
 
 
-def _microseconds(pattern: str) -> "pl.Expr":
+def _microseconds(texts: "pl.Series", pattern: str) -> Times:
+    """Since 1970, with NaN for a text that does not fit the pattern."""
     import polars as pl
 
-    times = pl.col("text").str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    try:
+        times = texts.str.to_datetime(pattern, time_unit="us", strict=False)
+    except pl.exceptions.PolarsError as error:
+        raise DalangError(f'"{pattern}" is not a usable date format', _FORMAT_HINT) from error
+    read = times.to_physical().to_numpy()
     # Polars would read the 20 of 03/04/20 as a year in the first century.
-    return pl.when(times.dt.year() >= 1000).then(times.dt.epoch("us"))
+    return np.where(read >= _EARLIEST, read, np.nan)
 
 
-def _read(texts: "pl.Series", patterns: list[str]) -> "pl.Series":
-    """Microseconds since 1970 by the first pattern that fits each text, else null."""
-    import polars as pl
-
-    read = pl.repeat(None, len(texts), dtype=pl.Int64, eager=True)
-    for pattern in patterns:
-        try:
-            times = texts.to_frame("text").select(_microseconds(pattern)).to_series()
-        except pl.exceptions.PolarsError as error:
-            raise DalangError(f'"{pattern}" is not a usable date format', _FORMAT_HINT) from error
-        read = read.fill_null(times)
-        if read.count() == texts.count():
+def _read(texts: "pl.Series", date: str, *, past_faults: bool = False) -> Times:
+    """Microseconds by a date and any time. Unless told, it stops at a text that has none."""
+    read, rows = np.full(len(texts), np.nan), np.arange(len(texts))
+    untried = [date + time for time in _TIMES]
+    while len(rows):
+        fitting = untried if past_faults else _patterns_of(texts[int(rows[0])]).get(date, [])
+        if not (pattern := next(filter(untried.__contains__, fitting), None)):
             break
+        untried.remove(pattern)
+        read[rows] = _microseconds(texts if len(rows) == len(texts) else texts[rows], pattern)
+        rows = rows[np.isnan(read[rows])]
     return read
 
 

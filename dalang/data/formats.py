@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import io
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from tokenize import TokenError
@@ -17,9 +16,9 @@ from dalang.base.errors import DalangError
 from dalang.base.files import replacing
 from dalang.base.memory import check_fits
 from dalang.data import sources
-from dalang.data.cells import LARGEST_EXACT, guarded
+from dalang.data.cells import LARGEST_EXACT, guarded, may_need_guards
 from dalang.data.frames import from_polars, to_polars
-from dalang.data.table import Column, Table, is_text, missing
+from dalang.data.table import Column, Table, is_text, rows_of_gaps
 
 
 @contextlib.contextmanager
@@ -47,7 +46,7 @@ def write_csv(table: Table, path: Path) -> None:
     whole = [guarded(name) for name, column in table.columns.items() if _is_whole(column)]
     frame = frame.cast(dict.fromkeys(whole, pl.Int64))
     # A row of empty cells would be read back as no row at all.
-    has_empty_row = np.logical_and.reduce([missing(c) for c in table.columns.values()]).any()
+    has_empty_row = len(rows_of_gaps(table.columns.values())) > 0
     quote_text = _needs_quotes(table)
     separator = "\t" if ".tsv" in path.suffixes[-2:] else ","
     step = (1 << 22) // frame.width + 1
@@ -64,15 +63,19 @@ def write_csv(table: Table, path: Path) -> None:
 
 def _needs_quotes(table: Table) -> bool:
     """Whether some text, unquoted, could pass for a comment or for the cells of another dialect."""
-    texts = {*table.columns}.union(*(c.tolist() for c in table.columns.values() if is_text(c)))
-    risky = re.compile(r"^(#|`|sep=)|[;|\t]" + "|[, ]" * (len(table.columns) == 1))
-    return any(risky.search(text) for text in texts if text)
+    columns = [table.columns, *(c.tolist() for c in table.columns.values() if is_text(c))]
+    inside = ";|\t" + ", " * (len(table.columns) == 1)
+    for cells in columns:
+        joined = "\0".join(["", *filter(None, cells)])
+        starts = (start for start in ("#", "`", "sep=") if start[-1] in joined)
+        if any(mark in joined for mark in [*inside, *(f"\0{start}" for start in starts)]):
+            return True
+    return False
 
 
 def _guard(column: Column) -> Column:
-    if not is_text(column):
+    if not is_text(column) or not may_need_guards(cells := column.tolist()):
         return column
-    cells = column.tolist()
     safe = {cell: guarded(cell) if cell else None for cell in set(cells)}
     return np.fromiter(map(safe.__getitem__, cells), object, len(cells))
 

@@ -41,7 +41,7 @@ def _polars_column(series: "pl.Series") -> Column:
         numbers = series.cast(pl.Float64)
         if not dtype.is_integer() or (numbers.cast(dtype, strict=False) == series).all():
             return numbers.to_numpy(writable=True)  # a copy: the frame may wrap the host's array
-    return np.array(series.cast(pl.String).to_list(), object)
+    return series.cast(pl.String).to_numpy()
 
 
 def _from_pandas(frame: Any) -> Table:
@@ -54,8 +54,14 @@ def _from_pandas(frame: Any) -> Table:
 
 
 def _pandas_column(series: Any) -> Column:
+    if series.dtype == np.float64:
+        return np.array(series.to_numpy())
     if series.dtype == "category":
         series = series.astype(object)
+    if series.dtype == object and sys.modules["pandas"].api.types.infer_dtype(series) == "string":
+        series = series.astype("string")
+    if series.dtype.name in ("str", "string"):
+        return series.to_numpy(object, copy=True, na_value=None)
     if series.dtype == object:
         series = series.map(lambda cell: float(cell) if isinstance(cell, Decimal) else cell)
         series = series.convert_dtypes()

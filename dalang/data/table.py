@@ -1,5 +1,7 @@
 """The Table: named columns of one length, held as NumPy arrays that Tables may share."""
 
+import functools
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -24,10 +26,23 @@ def is_text(column: Column) -> bool:
 
 
 def missing(column: Column) -> NDArray[np.bool_]:
-    gaps: NDArray[np.bool_] = (
-        np.equal(column, np.array(None)) if is_text(column) else np.isnan(column)
-    )
+    if not is_text(column):
+        return np.isnan(column)
+    gaps = ~column.astype(bool)  # several times quicker than comparing every cell
+    if len(rows := gaps.nonzero()[0]):
+        gaps[rows] = np.equal(column[rows], np.array(None))
     return gaps
+
+
+def rows_of_gaps(columns: Iterable[Column]) -> NDArray[np.intp]:
+    """The rows in which each of one or more columns has a gap."""
+    first, *rest = sorted(columns, key=is_text)
+    rows = missing(first).nonzero()[0]
+    for column in rest:
+        if not len(rows):
+            break
+        rows = rows[missing(column[rows])]
+    return rows
 
 
 def as_column(name: str, values: Any) -> Column:
@@ -43,7 +58,7 @@ def as_column(name: str, values: Any) -> Column:
         return np.array(values, float)
     if not kinds <= {str, type(None)}:
         raise DalangError(f"the column `{name}` must hold only Numbers or only Strings, or none")
-    return np.array(values, object)
+    return np.fromiter(values, object, len(values))
 
 
 def stray_cell(column: Column) -> tuple[int, str] | None:
@@ -96,16 +111,19 @@ class Table:
 
     def take(self, rows: slice | NDArray[Any]) -> "Table":
         """The rows that a slice, a mask or an array of indices selects."""
+        if isinstance(rows, np.ndarray):
+            places = rows.nonzero()[0] if rows.dtype == bool else rows
+            return Table({name: column.take(places) for name, column in self.columns.items()})
         return Table({name: column[rows] for name, column in self.columns.items()})
 
     def row(self, index: int) -> dict[str, Cell]:
         return {name: column.item(index) for name, column in self.columns.items()}
 
-    def rows(self) -> Iterator[dict[str, Cell]]:
+    def rows(self, kind: type[dict[str, Cell]] = dict) -> Iterator[dict[str, Cell]]:
+        names = itertools.repeat([*self.columns])
         for start in range(0, self.height, _ROWS_AT_A_TIME):
             block = [c[start : start + _ROWS_AT_A_TIME].tolist() for c in self.columns.values()]
-            for cells in zip(*block, strict=True):
-                yield dict(zip(self.columns, cells, strict=True))
+            yield from map(kind, map(zip, names, zip(*block, strict=True)))
 
     def to_matrix(self) -> NDArray[np.float64]:
         for name, column in self.columns.items():
@@ -121,12 +139,11 @@ class Table:
 
     def equals(self, other: "Table", tolerance: float = 0.0) -> bool:
         """Whether both have the same columns, in the same order."""
+        is_close = functools.partial(np.allclose, rtol=0, atol=tolerance, equal_nan=True)
         if list(self.columns) != list(other.columns) or self.height != other.height:
             return False
         return all(
-            np.array_equal(a, b)
-            if is_text(a) or is_text(b)
-            else np.allclose(a, b, rtol=0, atol=tolerance, equal_nan=True)
+            np.array_equal(a, b) or (not is_text(a) and not is_text(b) and is_close(a, b))
             for a, b in zip(self.columns.values(), other.columns.values(), strict=True)
         )
 

@@ -1,5 +1,6 @@
 """Making Tables, looking into them and taking them apart."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from dalang.interp import generic
 from dalang.interp.arrays import Array
 from dalang.interp.parameters import Size, Vector
 from dalang.interp.registry import builtin
-from dalang.interp.values import List, Value
+from dalang.interp.values import List, Record, Value
 
 CHAPTER = "Tables and files"
 
@@ -21,7 +22,7 @@ def _flattened(names: tuple[str | list[str], ...]) -> list[str]:
 
 
 @builtin
-def table(data: dict[str, Value] | list[dict[str, Value]]) -> Table:
+def table(data: dict[str, Value] | list[Record]) -> Table:
     """Make a Table from its columns, or from its rows.
 
     Args:
@@ -54,7 +55,7 @@ def table(data: dict[str, Value] | list[dict[str, Value]]) -> Table:
         read_csv, columns, to_matrix
     """
     if isinstance(data, list):
-        names = dict.fromkeys(name for row in data for name in row)
+        names = dict.fromkeys(itertools.chain.from_iterable(data))
         data = {name: [row.get(name) for row in data] for name in names}
     lengths = (generic.shape(item)[0] for item in data.values() if isinstance(item, Array | List))
     height = next(lengths, 1)
@@ -160,7 +161,7 @@ def drop_missing(t: Table, *names: str | list[str]) -> Table:
     complete = np.ones(t.height, bool)
     for name in _flattened(names) or t.columns:
         complete &= ~missing(t.column(name))
-    return t.take(complete)
+    return t.select(t.columns) if complete.all() else t.take(complete)
 
 
 @builtin(must_use=True)

@@ -110,7 +110,13 @@ def _classes(y: Value) -> Any:
     if isinstance(y, Array):
         flat = y.data.reshape(len(y.data), -1)
         return flat[:, 0] if flat.shape[1] == 1 else np.unique(flat, axis=0, return_inverse=True)[1]
-    return np.array([printing.show_quoted(label) for label in generic.iterate(y)])
+    labels = list(generic.iterate(y))
+    # As keys, 1 and true would be one label.
+    are_texts = {str, type(None)}.issuperset(map(type, labels))
+    keys = labels if are_texts else [*map(printing.show_quoted, labels)]
+    ordered = sorted(set(keys), key=printing.show_quoted if are_texts else None)
+    ranks = {key: rank for rank, key in enumerate(ordered)}
+    return np.fromiter(map(ranks.__getitem__, keys), np.intp, len(keys))
 
 
 def _take(samples: Value, rows: Array) -> Value:

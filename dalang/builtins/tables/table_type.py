@@ -21,7 +21,7 @@ values.equal.register(Table, lambda a, b, tolerance: type(b) is Table and a.equa
 printing.show.register(Table, lambda table: table_text(table, printing.show))
 generic.field_names.register(Table, lambda table: table.columns.keys())
 generic.shape.register(Table, lambda table: table.shape)
-generic.items.register(Table, lambda table: map(Record, table.rows()))
+generic.items.register(Table, lambda table: table.rows(Record))
 
 _CELL_KINDS = {float: "f", bool: "b", str: "O", type(None): "O"}
 

@@ -8,9 +8,9 @@ import polars as pl
 
 from dalang.data.cells import GAPS
 from dalang.data.csv.guess import Guess
-from dalang.data.csv.parsed import Cells, Parsed, rows_of_gaps
+from dalang.data.csv.parsed import Cells, Parsed
 from dalang.data.csv.quick import Source, places_of, read_quickly
-from dalang.data.table import Column, Table
+from dalang.data.table import Column, Table, rows_of_gaps
 
 _WORTH_CODING = 4000  # rows
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))

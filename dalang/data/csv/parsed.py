@@ -2,10 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from dalang.data.cells import GAPS, to_number
@@ -13,7 +11,7 @@ from dalang.data.csv.columns import ColumnReader, says_total
 from dalang.data.csv.guess import Guess
 from dalang.data.csv.layout import CsvOptions, Layout
 from dalang.data.csv.records import starts_like_comment
-from dalang.data.table import Column, Table, is_text, missing
+from dalang.data.table import Column, Table, is_text, rows_of_gaps
 
 
 class Cells(NamedTuple):
@@ -57,17 +55,6 @@ def to_table(parsed: Parsed, guess: Guess, layout: Layout, options: CsvOptions) 
         if any(map(layout.may_be_footnote, alone)):
             return None
     return Table(columns)
-
-
-def rows_of_gaps(columns: Iterable[Column]) -> NDArray[np.intp]:
-    """The rows in which each of one or more columns has a gap."""
-    first, *rest = sorted(columns, key=is_text)
-    rows = missing(first).nonzero()[0]
-    for column in rest:
-        if not len(rows):
-            break
-        rows = rows[missing(column[rows])]
-    return rows
 
 
 def _may_hold_comments(first: Column | Cells, joined: str, layout: Layout) -> bool:

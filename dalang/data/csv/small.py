@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from dalang.data.csv.guess import Guess
-from dalang.data.csv.parsed import Cells, Parsed, rows_of_gaps
+from dalang.data.csv.parsed import Cells, Parsed
 from dalang.data.csv.quick import Source, read_quickly
-from dalang.data.table import Table
+from dalang.data.table import Table, rows_of_gaps
 
 _OTHER_DECIMAL = bytes.maketrans(b".,", b",.")
 
