@@ -63,6 +63,37 @@ def string_building(n: int) -> str:
     return text
 
 
+def builtin_calls(n: int) -> float:
+    total = 0.0
+    for i in range(1, n + 1):
+        total += math.sqrt(i) * math.sin(i)
+    return total
+
+
+def count_words(words: list[str]) -> int:
+    counts: dict[str, int] = {}
+    for word in words:
+        if word in counts:
+            counts[word] += 1
+        else:
+            counts[word] = 1
+    return len(counts)
+
+
+def zip_loop(a: Any, b: Any) -> float:
+    total = 0.0
+    for x, y in zip(a.tolist(), b.tolist(), strict=True):
+        total += x * y
+    return total
+
+
+def row_loop(X: Any) -> float:
+    total = 0.0
+    for row in X:
+        total += row[0]
+    return total
+
+
 def _loop(
     workload: str,
     work: Callable[[int], Any],
@@ -88,6 +119,26 @@ def _depth(calls: int) -> int:
     return round(math.log(calls / 1.45, 1.618))
 
 
+def _text(count: int, distinct: int | None = None) -> dict[str, str]:
+    return {"text": " ".join(f"w{i * 7919 % (distinct or count)}" for i in range(count))}
+
+
+def _on_words(workload: str, code: str, work: Callable[[list[str]], Any]) -> Feature:
+    """`code` works on `words`, 1,000 of them distinct. Both sides first split them from a text."""
+    return Feature(
+        workload,
+        (200_000, 20_000),
+        lambda count: _text(count, distinct=1000),
+        f"words = split(text)\n{code}",
+        peer("CPython", lambda text: work(text.split())),
+    )
+
+
+def _label_numbers(words: list[str]) -> Any:
+    places = {word: place for place, word in enumerate(sorted(set(words)))}
+    return np.array([places[word] for word in words])
+
+
 FEATURES = [
     _loop("scalar loop, {} turns", scalar_loop, 1_000_000),
     _loop("`while` loop, {} turns", while_loop, 1_000_000),
@@ -109,9 +160,31 @@ FEATURES = [
     Feature(
         "`split`, `map`, `sort` and `join`, {} words",
         (200_000, 20_000),
-        lambda count: {"text": " ".join(f"w{i * 7919 % count}" for i in range(count))},
+        _text,
         'result = text |> split |> map(upper) |> sort |> join(",")',
         peer("CPython", lambda text: ",".join(sorted(map(str.upper, text.split())))),
         aim=1,
+    ),
+    _on_words("`split` and `join`, {} words", 'result = join(words, ",")', ",".join),
+    _on_words(
+        "`split`, `unique` and `index_of`, {} words",
+        "result = index_of(unique(words), words)",
+        _label_numbers,
+    ),
+    _on_words("counting {} words in a Record", code_of("count_words"), count_words),
+    _loop("`sqrt` and `sin` of a Number, {} turns", builtin_calls, 200_000),
+    Feature(
+        "a loop over `zip`, {} turns",
+        (200_000, 20_000),
+        lambda count: {"a": np.arange(float(count)), "b": np.ones(count)},
+        code_of("zip_loop"),
+        peer("CPython", zip_loop),
+    ),
+    Feature(
+        "a loop over {} rows",
+        (20_000, 2000),
+        lambda count: {"X": np.ones((count, 10))},
+        code_of("row_loop"),
+        peer("NumPy", row_loop),
     ),
 ]

@@ -29,10 +29,10 @@ def _position(xs: Value, item: Value) -> int | None:
             raise DalangError(f"a String holds only text, so {describe(item)} cannot be in it")
         found = xs.find(item)
         return None if found < 0 else found
-    wanted = unwrap(item)
-    if isinstance(xs, Array) and wanted is not None and namespace(xs.data, wanted) is np:
-        return _row_position(xs.data, wanted)
-    if isinstance(xs, List) and type(item) in PLAIN and item == item:
+    if isinstance(xs, Array):
+        if (wanted := unwrap(item)) is not None and namespace(xs.data, wanted) is np:
+            return _row_position(xs.data, wanted)
+    elif type(xs) is List and type(item) in PLAIN and item == item:
         try:
             if _same(xs[place := xs.index(item)], item):
                 return place
@@ -60,7 +60,7 @@ def _row_position(data: Any, wanted: Any) -> int | None:
 
 
 def _same(a: Value, b: Value) -> bool:
-    if type(a) is type(b) and isinstance(a, str | float):  # spares a long search NumPy's overhead
+    if type(a) is type(b) and isinstance(a, (str, float)):  # spares a long search NumPy's overhead
         return bool(a == b or (a != a and b != b))
     return equal(a, b, 0.0)
 
@@ -104,6 +104,8 @@ def contains(xs: Value, item: Value) -> bool:
     """
     if type(item) is str and (type(xs) is Record or type(xs) is str):
         return item in xs
+    if type(xs) is List:
+        return _position(xs, item) is not None
     if isinstance(xs, Record):
         raise DalangError(
             f"a Record is searched by a field's name, but this is {describe(item)}",

@@ -171,11 +171,11 @@ class Array:
     """
 
     __slots__ = ("bool_cells", "cells", "data")
-    cells: Any
     bool_cells: Any
 
     def __init__(self, data: Any) -> None:
         self.data = data
+        self.cells: Any = None
 
     def owns_its_data(self) -> bool:
         """Whether a write to `data` can be seen through this Array alone."""
@@ -183,14 +183,14 @@ class Array:
             self.data.flags.owndata and self.data.flags.writeable
         ):
             return False
-        return getrefcount(self.data) == SOLE_REFERENCES + hasattr(self, "cells")
+        return getrefcount(self.data) == SOLE_REFERENCES + (self.cells is not None)
 
     def open_cells(self) -> None:
         data = self.data
-        if not hasattr(self, "cells") and type(data) is ndarray:
+        if self.cells is None and type(self) is Array and type(data) is ndarray:
             # Compiled code counts references to `data`, which says nothing of a view's base.
             view = self.bool_cells = data.data if data.flags.owndata else data.data.toreadonly()
-            self.cells = view.toreadonly() if data.dtype == bool else view
+            self.cells = view.toreadonly() if view.format == "?" else view
 
     def has_spare_buffer(self) -> bool:
         return bool(

@@ -24,14 +24,17 @@ def position(index: Value) -> int | None:
 def element(value: Value, at: Any, index: Value) -> Value:
     kind = type(value)
     try:
-        if kind is Array:
-            return row(value, at, index) if value.data.ndim > 1 else value.cells[at]
-        if kind is GrowingArray:
+        if kind is Array and value.cells is None:
+            if value.data.ndim > 1:
+                return row(value, at, index)
+            value.open_cells()
+        if kind is Array or kind is GrowingArray:
             return value.cells[at]
         if kind is List or kind is str:
             return value[at]
     except NOT_PLAIN:
-        pass
+        if at is not None and isinstance(value, Array) and value.data.ndim > 1:
+            return row(value, at, index)
     return _general(value, index)
 
 

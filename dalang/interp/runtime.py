@@ -1,6 +1,7 @@
 """Everything that compiled code calls. Each name gets a `$`, which no script can spell."""
 
 import builtins
+import math
 import sys
 from types import ModuleType
 from typing import Any
@@ -29,7 +30,7 @@ def last(value: Value, axis: int) -> float:
     """`end` in an index."""
     kind = type(value)
     if kind is arrays.Array:
-        shape = value.data.shape
+        shape: tuple[int, ...] = value.data.shape
     else:
         shape = (len(value),) if kind is values.List or kind is str else generic.shape(value)
     if axis >= len(shape):
@@ -57,7 +58,8 @@ def publish(kept: dict[str, Value], variables: dict[str, Value]) -> None:
 
 
 _HOMES: dict[ModuleType, str] = {
-    builtins: "Exception bool float format globals int locals str type",
+    builtins: "Exception bool float globals int locals str type",
+    math: "trunc",
     sys: "exception getrefcount",
     sys.modules[__name__]: "caught last publish",
     arrays: "Array",
@@ -77,6 +79,7 @@ _HOMES: dict[ModuleType, str] = {
 
 HELPERS: dict[str, Any] = {
     **{f"${name}": getattr(home, name) for home, names in _HOMES.items() for name in names.split()},
+    "$is_whole": float.is_integer,
     "$not_plain": elements.NOT_PLAIN,
     "$unset": object(),
 }

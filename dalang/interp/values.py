@@ -4,6 +4,7 @@ A Number is a Python float, a Bool a bool, None is None, a String a str and a Fu
 function. A chapter of builtins adds a type of its own with `register_type`.
 """
 
+import contextlib
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import singledispatch
@@ -39,7 +40,8 @@ class _Container:
         if not isinstance(self, List) or not isinstance(other, str | float | bool | List | Array):
             return equal(self, other, 0.0)
         if type(other) is str:
-            return Array(np.array([type(item) is str and item == other for item in self], bool))
+            with contextlib.suppress(DalangError):  # from a List inside, which gives several Bools
+                return Array(np.fromiter(self, object, len(self)) == np.array(other, object))
         others = other.data.tolist() if isinstance(other, Array) and other.data.ndim == 1 else other
         if not isinstance(others, list | Array):
             others = [other] * len(self)

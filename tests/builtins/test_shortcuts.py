@@ -54,11 +54,45 @@ def test_a_number_is_formatted_as_it_is_inside_a_vector(outcome, spec):
     assert outcome(each) == outcome(f'"{{v:{spec}}}"')
 
 
-def test_halves_round_away_from_zero_and_their_neighbours_do_not(evaluate):
-    halves = np.array([0.5, 1.5, 2.5, 2.0**51 + 0.5, 2.0**52 - 0.5, 2.0**52 + 1])
+@pytest.mark.parametrize("largest", [2.5, 2.0**45 + 0.5, 2.0**51 + 0.5, 2.0**52 - 0.5, 2.0**52 + 1])
+def test_halves_round_away_from_zero_and_their_neighbours_do_not(evaluate, largest):
+    halves = np.array([0, 0.5, 1.5, largest])
     v = np.concatenate([halves, np.nextafter(halves, 0), np.nextafter(halves, np.inf)])
     exact = [float(decimal.Decimal(x).to_integral(decimal.ROUND_HALF_UP)) for x in (*v, *-v)]
-    assert_array_equal(evaluate("round([v, -v])", v=v), exact)
+    found = evaluate("round(v)", v=np.tile([*v, *-v], 6000))
+    assert found.tobytes() == (np.tile(exact, 6000) + 0.0).tobytes()  # so no zero is negative
+
+
+@pytest.mark.parametrize("digits", [0, 1, -2, 17, 308, -308])
+def test_an_array_is_rounded_as_each_of_its_numbers_is(outcome, digits):
+    for x in ("v", "[0.25, -0.04, 150, 2.675]", "[1e-200, 0]"):
+        assert outcome(f"equal(round({x}, {digits}), map({x}, x => round(x, {digits})))") == "True"
+
+
+@pytest.mark.parametrize("distinct", [3, 2**53])
+def test_a_long_argsort_keeps_equal_and_missing_elements_in_order(evaluate, distinct):
+    M = np.random.default_rng(0).integers(0, distinct, (2500, 2)).astype(float)
+    M[::7, 0], M[::11, 0] = np.nan, -0.0
+    for code, keys in [("M", M), ("M[:, 0]", M[:, 0]), ("M[:, 1]", M[:, 1])]:
+        expected = np.argsort(keys, axis=0, stable=True)
+        assert_array_equal(evaluate(f"argsort({code}, axis = 0)", M=M), expected)
+
+
+def test_a_search_takes_nan_for_nan_and_passes_over_items_of_other_kinds(evaluate):
+    found = evaluate("""
+        M = [1, 2; 1, nan; 1, nan]
+        xs = ([2], (2,), "a", none, 0 / 0, 2, nan, "a")
+        long = [0 to 999, nan, 5]
+        [index_of(M, [1, nan]), contains(M, [nan, 2]), contains(M, [1]), index_of(xs, 2),
+            index_of(xs, ("a", none, nan, 2)), index_of(long, [nan, 5]), contains(xs, "b")]
+    """)
+    assert found.tolist() == [1, 0, 0, 5, 2, 3, 4, 5, 1000, 5, 0]
+
+
+def test_a_list_meets_a_string_item_by_item_whatever_it_holds(evaluate):
+    for other in ("1", '["a"]', "[1]", '{a = "a"}', "table({a = [1]})"):
+        assert evaluate(f'("a", none, {other}) == "a"').tolist() == [True, False, False]
+    assert evaluate("xs == xs[1]", xs=("a", "a\0")).tolist() == [False, True]
 
 
 def test_norms_along_an_axis_survive_huge_tiny_and_zero_rows(evaluate):

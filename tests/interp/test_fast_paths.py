@@ -94,6 +94,9 @@ def test_shortcuts_for_arrays_change_neither_the_result_nor_a_variable(code, siz
         't[i, :] = {name = "a", x = i}',
         'r.t.x[i] = r.t.x[i + 1] + 1; r.t[i, "x"] += 1',
         'r.tables[0].name[i] = "y"',
+        "v += i; v -= 1; v = v * 2; v /= 2",
+        "v = v[1:end]",
+        "flags = append(flags, i > 3)",
     ],
 )
 def test_filling_in_a_loop_does_not_copy(step):
@@ -134,6 +137,57 @@ def test_text_inside_a_record_grows_without_a_copy(step):
     finally:
         tracemalloc.stop()
     assert peak - held < 500_000
+
+
+@pytest.mark.parametrize("change", ["x[5] = 9", "x[1:9] = 9", "x += 9", "x = append(x, 9)"])
+@pytest.mark.parametrize("start", ["zeros(90_000)", "append(whole, 0)"])
+def test_a_large_slice_and_its_array_do_not_see_each_others_changes(change, start):
+    first, second = change.replace("x", "whole"), change.replace("x", "other").replace("9", "99")
+    found = dalang.Engine().run(f"""
+        whole = zeros(90_000); whole = {start}; whole[0] = 0; part = whole[1:end]
+        {first}
+        kept = whole; total = sum(kept); other = whole[0:end]
+        {second}
+        [sum(part), sum(kept) - total, sum(other) > total, total > 0]
+    """)
+    assert found.tolist() == [0, 0, 1, 1]
+
+
+def test_an_update_leaves_an_array_that_has_passed_to_another_variable():
+    found = dalang.Engine().run("""
+        function handed_over()
+            global v, kept
+            kept = v; v = 0
+            return 1
+        end
+        v = zeros(40_000); v += handed_over()
+        [sum(kept), sum(v)]
+    """)
+    assert found.tolist() == [0, 40_000]
+
+
+def test_a_loop_over_zip_sees_the_values_as_they_were():
+    found = dalang.Engine().run("""
+        v = [1, 2]; xs = ("a", "b"); t = table({x = [3, 4]}); seen = ()
+        for (n, s, row) in zip(v, xs, t)
+            v[1] = 0; xs[1] = ""; t.x[1] = 0
+            seen = append(seen, "{n}{s}{row.x}")
+        end
+        seen
+    """)
+    assert found == ["1a3", "2b4"]
+
+
+def test_a_compiled_call_follows_a_builtin_that_is_replaced_later():
+    engine = dalang.Engine()
+    engine.run("root(x) := sqrt(x)")
+
+    @engine.builtin
+    def sqrt(x: float, type: float = 0, body: float = 0):
+        return x + type - body
+
+    assert engine.run("[root(4), sqrt(4, body = 1, type = 3)]").tolist() == [4, 6]
+    assert engine.run("sqrt(x) := -x; root(4)") == -4
 
 
 def random_formula(rng, depth):

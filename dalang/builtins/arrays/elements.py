@@ -270,5 +270,5 @@ def isnan(x: Numeric | list[str | None]) -> Any:
         where, any
     """
     if isinstance(x, list):
-        return np.array([text is None for text in x])
+        return np.frombuffer(bytearray([text is None for text in x]), bool)
     return namespace(x).isnan(x)

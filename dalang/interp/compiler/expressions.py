@@ -13,8 +13,9 @@ from dalang.interp.syntax.words import RESERVED
 _LONGEST_RUN = 12  # links compiled as one nested expression; CPython fails on very deep ones
 _KINDS: dict[type, Kind] = {float: Kind.NUMBER, bool: Kind.BOOL}
 _DECIMALS = re.compile(r"\d?\.\d[efg%]", re.ASCII)  # formats that need nothing of ours
+_WHOLE_IN_PYTHON = "trunc(T) if is_whole(T := X) and -1e15 < T < 1e15 else show_number(T)"
 _FINITE_IN_PYTHON = (
-    "format(T, SPEC) if type(T := X) is float and T - T == 0.0 "
+    "f'{T:{SPEC}}' if type(T := X) is float and T - T == 0.0 "
     "else show_formatted((T, T := None)[0], SPEC)"
 )
 
@@ -114,12 +115,12 @@ class Expressions:
             return unit.constant(node, part)
         value, spec = part
         code = self(value)
-        plain = "show_number(X)" if code.kind is Kind.NUMBER else "text_of(X)"
+        plain = _WHOLE_IN_PYTHON if code.kind is Kind.NUMBER else "text_of(X)"
         template = "show_formatted(X, SPEC)" if spec else plain
         blanks: dict[str, object] = {"X": code.python, "SPEC": unit.constant(value, spec)}
         if _DECIMALS.fullmatch(spec):
-            template, blanks["T"] = _FINITE_IN_PYTHON, unit.temporary()
-        text = unit.expression(value, template, **blanks)
+            template = _FINITE_IN_PYTHON
+        text = unit.expression(value, template, T=unit.temporary(), **blanks)
         return ast.FormattedValue(text, -1, None, **unit.position(value))
 
     def _brackets(self, node: nodes.Brackets) -> ast.expr:
