@@ -1,5 +1,6 @@
 """Spreading NumPy's or XLA's work over the processor's cores. Both let go of Python's lock."""
 
+import collections
 import contextvars
 import os
 import sys
@@ -9,7 +10,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_FEWEST_ITEMS = 12  # that repay the start of the threads
+_ITEMS_A_THREAD = 3  # that repay its start
 
 
 def usable_cores() -> int:
@@ -21,13 +22,25 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
 
     An error or Ctrl-C drops the items not yet begun.
     """
-    if len(items) < _FEWEST_ITEMS:
+    threads = len(items) // _ITEMS_A_THREAD
+    if threads < 2 or (helpers := min(usable_cores(), threads) - 1) < 1:
         return [work(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
 
-    context = contextvars.copy_context()  # it holds NumPy's error settings
-    pool = ThreadPoolExecutor(min(usable_cores(), len(items)))
-    try:
-        return list(pool.map(lambda item: context.copy().run(work, item), items))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    waiting, results = iter(range(len(items))), dict[int, Result]()
+
+    # A task for each item would wake the caller as often, to compete with the workers.
+    def take_turns() -> None:
+        try:
+            for index in waiting:
+                results[index] = work(items[index])
+        finally:
+            collections.deque(waiting, maxlen=0)
+
+    with ThreadPoolExecutor(helpers) as pool:
+        # The context holds NumPy's error settings.
+        others = [pool.submit(contextvars.copy_context().run, take_turns) for _ in range(helpers)]
+        take_turns()
+    for other in others:
+        other.result()
+    return [results[index] for index in range(len(items))]

@@ -13,7 +13,7 @@ from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.nn.batches import Batch
 from dalang.nn.devices import Team, team_for
-from dalang.nn.kernels import WIDE_VECTORS
+from dalang.nn.kernels import WIDE_VECTORS, on_cpu
 from dalang.nn.model import Model, State
 from dalang.nn.processes import together
 from dalang.nn.runtime import Tensor
@@ -151,4 +151,4 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
 
         return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros(len(order), "float32")))
 
-    return team.compiled(run, WIDE_VECTORS)
+    return team.compiled(run, on_cpu(WIDE_VECTORS))

@@ -25,7 +25,8 @@ def check_training_fits(model: Model, samples: Samples, batch_size: int) -> None
 
 def check_batch_fits(model: Model, samples: Samples, rows: int, hint: str) -> None:
     """For the gradient of so many rows at once."""
-    held = values_held(model.network.nodes, [x.shape[1:] for x in samples.inputs])
+    shapes = model.network.shapes([x.shape[1:] for x in samples.inputs])
+    held = values_held(model.network.nodes, shapes)
     _check(rows * held, f"a batch of {counted(rows, 'row')}", hint if rows > 1 else None)
 
 

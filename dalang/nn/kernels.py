@@ -27,7 +27,8 @@ _PLAIN = frozenset(
     transpose unstack while xla_metadata_value""".split()  # noqa: SIM905
 )
 
-WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
+# At level 3, a loop along a row of 32 numbers is unrolled, and then uses no vectors at all.
+WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512, "xla_backend_optimization_level": 2}
 UNSPLIT_LOOPS = {**WIDE_VECTORS, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 # Neither XLA's library calls nor its splitting among threads work inside a single piece.
 _ONE_THREAD = {**UNSPLIT_LOOPS, "xla_cpu_experimental_ynn_fusion_type": ""}
@@ -52,6 +53,12 @@ def platform() -> str:
 
 def tuned_for_cpu() -> bool:
     return platform() == "cpu" and not PORTABLE.get()
+
+
+def on_cpu(options: dict[str, Any]) -> dict[str, Any]:
+    """These compiler options, unless the program is for another kind of device."""
+    runtime.start()
+    return options if platform() == "cpu" else {}
 
 
 def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:

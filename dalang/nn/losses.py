@@ -28,7 +28,9 @@ def huber_errors(y: Tensor, out: Tensor, delta: float = 1.0) -> Tensor:
 def cross_entropies(labels: Tensor, logits: Tensor) -> Tensor:
     """`labels` holds indices into the last axis of `logits`."""
     xp, shifted = logits.__array_namespace__(), below_largest(logits)
-    chosen = xp.where(labels[..., None] == xp.arange(logits.shape[-1]), shifted, 0)
+    # Transposed, since NumPy is slow along a short row.
+    is_label = (xp.arange(logits.shape[-1]).reshape(-1, *[1] * labels.ndim) == labels.T).T
+    chosen = xp.where(is_label, shifted, 0)
     return (xp.log(reduced(xp.exp(shifted), "sum")) - reduced(chosen, "sum"))[..., 0]
 
 

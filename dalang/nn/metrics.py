@@ -1,5 +1,6 @@
 """Scores of predictions against true values, which come first."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,8 +14,12 @@ Labels: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 
 
+def _mean(x: Any) -> float:
+    return float(x.sum() / x.size)  # NumPy's own has three times the fixed cost
+
+
 def accuracy(y: Labels, predicted: Labels) -> float:
-    return float(np.mean(y == predicted))
+    return float(np.count_nonzero(y == predicted) / y.size)
 
 
 class ClassScores(NamedTuple):
@@ -35,12 +40,13 @@ def _mean_scores(count: int, true: NDArray[np.intp], chosen: NDArray[np.intp]) -
     """Over those of `count` indices that occur."""
     hits = np.bincount(true, true == chosen, count)
     totals = [np.bincount(x, minlength=count) for x in (true, chosen)]
-    return _scores(*(x[totals[0] + totals[1] > 0] for x in (hits, *totals)))
+    occurring = totals[0] + totals[1] > 0
+    return _scores(*(x[occurring] for x in (hits, *totals)))
 
 
 def _scores(hits: Any, true: Any, chosen: Any) -> ClassScores:
     totals = (chosen, true, (true + chosen) / 2)
-    return ClassScores(*(float(np.mean(hits / np.maximum(total, 0.5))) for total in totals))
+    return ClassScores(*(_mean(hits / np.maximum(total, 0.5)) for total in totals))
 
 
 def positive_label(labels: Sequence[Any]) -> Any:
@@ -70,20 +76,22 @@ def roc_auc(positive: NDArray[np.bool_], scores: Floats) -> float:
 
 
 def mae(y: Floats, predicted: Floats) -> float:
-    return float(np.mean(np.abs(y - predicted)))
+    return _mean(np.abs(y - predicted))
 
 
 def rmse(y: Floats, predicted: Floats) -> float:
-    return float(np.sqrt(np.mean((y - predicted) ** 2)))
+    return math.sqrt(_mean((y - predicted) ** 2))
 
 
 def r2(y: Floats, predicted: Floats) -> float:
     """The mean over the targets. One that never varies scores 1 if it is met exactly, else 0."""
     y, predicted = y.reshape(len(y), -1), predicted.reshape(len(y), -1)
     # Less its first value, a constant is exactly 0, where its own mean may be rounded.
-    errors, spread = np.mean((y - predicted) ** 2, axis=0), (y - y[0]).var(axis=0)
+    errors, centred = y - predicted, y - y[0]
+    centred -= centred.sum(axis=0) / len(y)
+    errors, spread = (np.einsum("ij,ij->j", x, x) for x in (errors, centred))
     unexplained = np.divide(errors, spread, out=(errors > 0).astype(float), where=spread > 0)
-    return float(np.mean(1 - unexplained))
+    return _mean(1 - unexplained)
 
 
 def classification_scores(

@@ -157,7 +157,8 @@ class ModelLayer(Layer):
         return OwnInput(port.shape, scales=True, origin=port.origin)
 
     def inner_values(self, *shapes: Shape) -> int:
-        return values_held(self._forward.network.nodes, shapes)
+        nodes = self._forward.network.nodes
+        return values_held(nodes, infer_shapes(nodes, shapes))
 
     def init_params(self, generator: Generator) -> Tree:
         return {"layers": self.model.model.params} if self.trainable else {}

@@ -63,10 +63,14 @@ class Network:
 
     def shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
         """The sample shape of each input and then each node. Raises ShapeError."""
-        try:
-            return infer_shapes(self.nodes, inputs)
-        except Misfit as misfit:
-            raise self._worded(misfit).with_traceback(misfit.__traceback__) from None
+        asked, found = vars(self).get("latest_shapes", (None, []))  # one call asks several times
+        if asked != (inputs := tuple(inputs)):
+            try:
+                found = infer_shapes(self.nodes, inputs)
+            except Misfit as misfit:
+                raise self._worded(misfit).with_traceback(misfit.__traceback__) from None
+            vars(self)["latest_shapes"] = inputs, found
+        return list(found)
 
     def out_shapes(self, inputs: Sequence[Shape]) -> tuple[Shape, ...]:
         shapes = self.shapes(inputs)
@@ -240,8 +244,8 @@ class Network:
 
     def with_logits(self, wanted: Sequence[bool]) -> "Network":
         """The network whose chosen outputs stop short of a last softmax or sigmoid."""
-        chosen = (i for i, squash in enumerate(self.squashes) if squash and wanted[i])
-        return dataclasses.replace(self, logits=frozenset(chosen))
+        chosen = frozenset(i for i, squash in enumerate(self.squashes) if squash and wanted[i])
+        return self if chosen == self.logits else dataclasses.replace(self, logits=chosen)
 
     def _worded(self, misfit: Misfit) -> ShapeError:
         if misfit.giver:

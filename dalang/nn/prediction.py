@@ -10,14 +10,16 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import counted, listing
 from dalang.nn import labels, metrics, runtime
 from dalang.nn.activations import sigmoid, softmax
-from dalang.nn.faults import LARGEST
 from dalang.nn.model import Model
-from dalang.nn.predictor import Predictor
+from dalang.nn.predictor import Predictor, placed
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import Data, Samples, by_name, read, read_inputs
 from dalang.nn.scaling import Scale
 from dalang.nn.step import Forward
 from dalang.nn.trees import map_leaves
+
+_FEW_VALUES = 1 << 17  # beyond which the checks cost little beside the work
+_MOST_SHORT_WAYS = 256
 
 
 def predict(model: Model, X: Data) -> Any:
@@ -38,14 +40,18 @@ def predict_class(model: Model, X: Data) -> Any:
 
 
 def _outputs(model: Model, X: Data, *, logits: bool) -> list[NDArray[np.float64]]:
-    """A lone row shaped like an earlier one skips the checks that that one has passed."""
-    short_ways = model.__dict__.setdefault("short_ways", {})
-    key = (logits, X.shape) if type(X) is np.ndarray and X.dtype == float else None
-    if key in short_ways and np.vdot(X, X) < LARGEST and (outputs := short_ways[key](X)):  # type: ignore[arg-type]
+    """A few rows shaped like earlier ones skip the checks that those have passed."""
+    held = model.__dict__
+    short_ways = held.setdefault("short_ways", {})
+    few = type(X) is np.ndarray and X.dtype == float and X.size <= _FEW_VALUES
+    key = (logits, X.shape) if few else None  # type: ignore[union-attr]
+    if key in short_ways and (outputs := short_ways[key](X)):
         return outputs  # type: ignore[no-any-return]
     inputs, predictor = read_inputs(model, X), Predictor(model, logits=logits)
-    if key and len(inputs[0]) == 1 and model.network.index_counts[0] is None:
-        short_ways[key] = predictor.for_one_row(model.state, inputs[0].shape)
+    if key and len(short_ways) < _MOST_SHORT_WAYS and model.network.index_counts[0] is None:
+        state = held.setdefault("placed", placed(model.state))
+        if short_way := predictor.for_few_rows(inputs[0].shape, state):
+            short_ways[key] = short_way
     return predictor.sound_outputs(model.state, inputs)
 
 

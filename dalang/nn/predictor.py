@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.nn import runtime
 from dalang.nn.batches import Batch, total_loss
-from dalang.nn.kernels import UNSPLIT_LOOPS
+from dalang.nn.faults import LARGEST
+from dalang.nn.kernels import UNSPLIT_LOOPS, on_cpu
 from dalang.nn.layers.wiring import values_held
 from dalang.nn.model import Model, State
 from dalang.nn.runtime import Tensor
@@ -23,7 +24,9 @@ from dalang.nn.trees import map_leaves
 
 _CHUNK_VALUES = 1 << 21  # in all the layers together, for one compiled call
 _LOSS_VALUES = 1 << 15  # outputs whose loss is worked out at once, inside the processor's cache
-_MOST_ROWS = 4096
+_WORTH_PLACING = 1 << 19  # weights that the calls would otherwise each copy to the device
+_CALL_VALUES = 1 << 17  # that take as long to work out as a call takes to make
+_MOST_ROWS = 1 << 14
 _FEWEST_ROWS = 64  # but for a single row; each size is one more program to compile
 
 
@@ -73,42 +76,49 @@ class Predictor:
     ) -> list[NDArray[np.float64]]:
         """The outputs for all the rows, or for the chosen ones, still standardised."""
         network, count = self._model.network, len(inputs[0] if rows is None else rows)
-        shapes = [[size or 1 for size in s] for s in network.shapes([x.shape[1:] for x in inputs])]
+        shapes, results = network.shapes([x.shape[1:] for x in inputs]), []
         for index in network.outputs:
-            check_fits((count, *shapes[index]), "the prediction")
-        results = [np.empty((count, *shapes[index])) for index in network.outputs]
-        state = _for_predicting(state)
-        held = values_held(network.nodes, [x.shape[1:] for x in inputs])
+            check_fits(shape := (count, *(size or 1 for size in shapes[index])), "the prediction")
+            results.append(np.empty(shape))
+        size = _chunk_size(count, values_held(network.nodes, shapes), state.weights.size)
+        others = range(size, count, size)
+        worth_placing = len(others) * state.weights.size > _WORTH_PLACING
+        state = placed(state)() if worth_placing else _for_predicting(state)
 
-        def run(start: int, stop: int, size: int) -> None:
+        def run(start: int) -> None:
+            stop = min(start + size, count)
             chosen = slice(start, stop) if rows is None else rows[start:stop]
             parts = zip(inputs, self._model.inputs, strict=True)
             chunk = [narrow(x[chosen], port.origin, size) for x, port in parts]
             for result, out in zip(results, self._program(state, chunk), strict=True):
                 result[start:stop] = np.asarray(out)[: stop - start]
 
-        first, *others = _chunks(count, held)
-        run(*first)  # a script's own functions are traced on the script's thread
-        on_all_cores(lambda chunk: run(*chunk), others)
+        run(0)  # a script's own functions are traced on the script's thread
+        on_all_cores(run, others)
         return results
 
-    def for_one_row(self, state: State, shape: tuple[int, ...]) -> Callable[[Tensor], Any]:
-        """`outputs` for a model of one input, and a checked row that has this shape as a batch.
+    def for_few_rows(
+        self, shape: tuple[int, ...], state: Callable[[], State]
+    ) -> Callable[[Tensor], Any] | None:
+        """`outputs` for a model of one input, and data that has this shape as a batch.
 
-        It gives no outputs at all if a script's function has made one NaN.
+        It gives no outputs at all if a value needs the full checks. `state` is from `placed`.
         """
-        import jax
-
+        network, count = self._model.network, shape[0]
+        held = values_held(network.nodes, network.shapes([shape[1:]]))
+        size = _chunk_size(count, held, self._model.layout.size)
         program, origin = self._program, self._model.inputs[0].origin
-        doubtful = self._model.network.may_give_nan
-        on_device = functools.cache(lambda: jax.device_put(_for_predicting(state)))
+        doubtful = network.may_give_nan or count > 1  # a lone row has no time for it
 
-        def outputs(row: Tensor) -> list[NDArray[np.float64]]:
-            x = row.reshape(shape) if origin is None else row.reshape(shape) - origin
-            found = [np.asarray(out, float) for out in program(on_device(), [x.astype(np.float32)])]
-            return [] if doubtful and any(math.isnan(np.vdot(y, y)) for y in found) else found
+        def outputs(rows: Tensor) -> list[NDArray[np.float64]]:
+            x = np.zeros((size, *shape[1:]), np.float32)
+            x[:count] = rows.reshape(shape) if origin is None else rows.reshape(shape) - origin
+            if not np.vdot(x, x) < LARGEST:
+                return []
+            found = [np.asarray(out)[:count].astype(float) for out in program(state(), [x])]
+            return [] if doubtful and any(math.isnan(y.max()) for y in found) else found
 
-        return outputs
+        return outputs if count <= size else None
 
     def loss(
         self,
@@ -139,6 +149,13 @@ class Predictor:
         return sum(on_all_cores(weighted, [slice(at, at + size) for at in range(0, count, size)]))
 
 
+def placed(state: State) -> Callable[[], State]:
+    """Gives what predicting reads, which it copies to the device when it is first asked."""
+    import jax
+
+    return functools.cache(lambda: jax.device_put(_for_predicting(state)))
+
+
 def _for_predicting(state: State) -> State:
     """Without the parts that only training reads, since each array adds to the cost of a call."""
     return State(state.weights, state.stats, state.input_scales, (), None)
@@ -149,13 +166,19 @@ def _first_with_nan(outputs: Sequence[NDArray[np.float64]]) -> int | None:
     return min((int(np.isnan(out.max(axis=1)).argmax()) for out in spoiled), default=None)
 
 
-def _chunks(count: int, values_per_row: int) -> Iterator[tuple[int, int, int]]:
-    """Ranges of rows, each with the power of two that it is padded to."""
+@functools.lru_cache(maxsize=64)
+def _chunk_size(count: int, values_per_row: int, weights: int) -> int:
+    """The power of two that wastes least on padding, and on calls that each read the weights."""
     most = min(_MOST_ROWS, 1 << max(0, (_CHUNK_VALUES // values_per_row).bit_length() - 1))
-    size = 1 if count == 1 else min(most, max(_FEWEST_ROWS, 1 << (count - 1).bit_length()))
-    return ((start, min(start + size, count), size) for start in range(0, count, size))
+    sizes = [most >> halvings for halvings in range(max(1, (most // _FEWEST_ROWS).bit_length()))]
+
+    def cost(size: int) -> int:
+        return math.ceil(count / size) * (size * values_per_row + weights + _CALL_VALUES)
+
+    return 1 if count == 1 else min(sizes, key=cost)
 
 
 @functools.lru_cache(maxsize=64)
 def _program(forward: Forward) -> Callable[..., Any]:
-    return runtime.jit(forward.predict, compiler_options=UNSPLIT_LOOPS)  # each core has a chunk
+    options = on_cpu(UNSPLIT_LOOPS)  # each core has a chunk
+    return runtime.jit(forward.predict, compiler_options=options)

@@ -23,6 +23,9 @@ Data: TypeAlias = NDArray[Any] | Mapping[str, NDArray[Any]]
 Arrays: TypeAlias = tuple[NDArray[np.float64], ...]
 Item = TypeVar("Item")
 
+_FEW_VALUES = 1 << 10
+_BLOCK = 1 << 15  # values that stay in the processor's cache
+
 
 class Samples(NamedTuple):
     """Checked 64-bit arrays in the model's order, with labels as output indices."""
@@ -161,7 +164,16 @@ def narrow(
 ) -> NDArray[np.float32]:
     """The data less its origin, worked out in 64 bits and kept in 32; padded to `rows` if given."""
     narrowed = runtime.empty_float32((rows or len(data), *data.shape[1:]))
-    np.subtract(data, 0.0 if origin is None else origin, out=narrowed[: len(data)])
+    if origin is None or data.size < _FEW_VALUES:
+        narrowed[: len(data)] = data if origin is None else data - origin
+    else:
+        # NumPy is slow along a short row, and when it narrows in the same call.
+        step = min(len(data), math.ceil(_BLOCK / data[0].size))
+        repeats = step * data[0].size // origin.size
+        origins = np.ndarray((step, *data.shape[1:]), origin.dtype, origin.tobytes() * repeats)
+        for at in range(0, len(data), step):
+            block = data[at : at + step]
+            narrowed[at : at + len(block)] = block - origins[: len(block)]
     narrowed[len(data) :] = narrowed[0]
     return narrowed
 

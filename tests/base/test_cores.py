@@ -24,3 +24,15 @@ def test_a_prediction_of_many_chunks_has_each_row_in_its_place_and_checked():
     X[-1, 3] = np.nan
     with pytest.raises(dalang.DaError, match="NaN at row 60000, column 3"):
         net.predict(X)
+
+
+def test_after_an_error_the_other_items_are_dropped():
+    begun = []
+
+    def work(n):
+        begun.append(n)
+        return len(np.ones(1 << 16)) / n
+
+    with pytest.raises(ZeroDivisionError):
+        on_all_cores(work, range(100_000))
+    assert len(begun) < 100_000

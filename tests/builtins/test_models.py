@@ -101,8 +101,9 @@ def test_errors(evaluate, code, message, hint):
     assert hint is None or hint in caught.value.hint
 
 
-def test_a_second_lone_row_is_predicted_and_checked_as_the_first_was(evaluate):
-    start = "X = 1e9 + randn(9, 3, seed = 1); net = mlp_regressor(3, [4]).fit(X, X[:, 0], 2)\n"
+def test_rows_shaped_like_earlier_ones_are_predicted_and_checked_as_those_were(evaluate):
+    start = """X = 1e9 + randn(9, 3, seed = 1)
+        net = mlp_regressor(3, [4], seed = 1).fit(X, X[:, 0], 2)\n"""
     first, again, other, together = evaluate(
         start + "(net.predict(X[0]), net.predict(X[0]), net.predict(X[1]), net.predict(X))"
     )
@@ -110,3 +111,7 @@ def test_a_second_lone_row_is_predicted_and_checked_as_the_first_was(evaluate):
     np.testing.assert_allclose(other - 1e9, together[1:2] - 1e9, atol=1e-5)
     with pytest.raises(DaError, match="X has NaN"):
         evaluate(start + "first = net.predict(X[0]); net.predict([1, nan, 2])")
+    again = evaluate(start + "first = net.predict(X); net.predict(X)")
+    np.testing.assert_array_equal(again, evaluate(start + "net.predict(X)"), strict=True)
+    with pytest.raises(DaError, match="X has Inf at row 4, column 1"):
+        evaluate(start + "first = net.predict(X); X[4, 1] = inf; net.predict(X)")

@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dalang.nn import labels, scaling
+from dalang.nn import labels, samples, scaling
 
 LABELS = st.integers(-3, 8).map(float)
 
@@ -37,3 +38,15 @@ def test_measuring_in_blocks_equals_numpy_on_the_chosen_rows(shape, offset, spre
     chosen = data[rows].reshape(-1, shape[-1]) - offset
     np.testing.assert_allclose(origin - offset, chosen.mean(axis=0), atol=1e-3 * spread)
     np.testing.assert_allclose(scale.std, chosen.std(axis=0), rtol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (40_001,), (20_001, 3), (700, 20, 5), (2, 40_000)])
+@pytest.mark.parametrize("order", "CF")
+def test_narrowing_in_blocks_equals_numpy(shape, order):
+    random = np.random.default_rng(0)
+    data = np.asarray(random.normal(1e9, 1, shape), order=order)
+    for width in (1, *shape[1:][-1:]):
+        origin = random.normal(1e9, 1, width)
+        expected = np.concatenate([data, data[:1]]) - origin
+        found = samples.narrow(data, origin, len(data) + 1)
+        np.testing.assert_array_equal(found, expected.astype(np.float32), strict=True)

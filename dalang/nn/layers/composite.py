@@ -93,7 +93,8 @@ class Composite(Layer):
         return super().index_count(place) or index_counts(self.nodes(count), count)[place]
 
     def inner_values(self, *shapes: Shape) -> int:
-        return values_held(self.nodes(len(shapes)), shapes)
+        nodes = self.nodes(len(shapes))
+        return values_held(nodes, infer_shapes(nodes, shapes))
 
     def init_params(self, generator: Generator) -> Tree:
         return self._nested([layer.init_params(generator) for layer in self._layers])

@@ -74,9 +74,8 @@ def index_counts(nodes: Sequence[Node], input_count: int) -> tuple[float | None,
     return tuple(map(counts.get, range(input_count)))
 
 
-def values_held(nodes: Sequence[Node], inputs: Sequence[Shape]) -> int:
-    """About how many values the layers make for one sample."""
-    shapes = infer_shapes(nodes, inputs)
+def values_held(nodes: Sequence[Node], shapes: Sequence[Shape]) -> int:
+    """About how many values the layers make for one sample, given what `infer_shapes` gives."""
     inner = (layer.inner_values(*(shapes[s] for s in sources)) for layer, sources in nodes)
     return sum(inner) + sum(math.prod(size or 1 for size in shape) for shape in shapes)
 
