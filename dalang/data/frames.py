@@ -58,10 +58,10 @@ def _pandas_column(series: Any) -> Column:
         return np.array(series.to_numpy())
     if series.dtype == "category":
         series = series.astype(object)
-    if series.dtype == object and sys.modules["pandas"].api.types.infer_dtype(series) == "string":
-        series = series.astype("string")
-    if series.dtype.name in ("str", "string"):
-        return series.to_numpy(object, copy=True, na_value=None)
+    if series.dtype.kind == "O":
+        texts: Column = series.to_numpy(object, copy=True, na_value=None)
+        if {*map(type, texts.tolist())} - {type(None)} == {str}:
+            return texts
     if series.dtype == object:
         series = series.map(lambda cell: float(cell) if isinstance(cell, Decimal) else cell)
         series = series.convert_dtypes()

@@ -37,8 +37,11 @@ def find_top(
 
     `header` is a Bool, or the number of rows whose cells together make the names.
     """
-    filled = [record for record in sample if any(record.cells) or record.fault]
-    rows = [r for r in filled if not (r.comment_like and _is_comment(r, length))]
+    rows = [
+        row
+        for row in sample
+        if (any(row.cells) or row.fault) and not (row.comment_like and _is_comment(row, length))
+    ]
     numbers = number_columns([row.cells for row in rows if len(row.cells) == length])
     counted = header if type(header) is int else 0
     if not exact and not counted:

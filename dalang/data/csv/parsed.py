@@ -4,6 +4,7 @@ import itertools
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from dalang.data.cells import GAPS, to_number
@@ -30,7 +31,7 @@ Parsed = list[Column | Cells]
 def to_table(parsed: Parsed, guess: Guess, layout: Layout, options: CsvOptions) -> Table | None:
     """Raises ValueError if the guess's decimal mark may be wrong."""
     texts = {index: column for index, column in enumerate(parsed) if isinstance(column, Cells)}
-    joined = "".join("".join(column.cells) for column in texts.values())
+    joined = "".join(["".join(column.cells) for column in texts.values()])
     if (
         "\r" in joined  # the parsers and Python's reader differ on it
         or _may_hold_comments(parsed[0], joined, layout)
@@ -70,9 +71,11 @@ def _may_repeat_header(parsed: Parsed, decimal: str, layout: Layout) -> bool:
 
     def holds(column: Column | Cells, head: str) -> bool:
         if isinstance(column, Cells):
-            return head in GAPS or head in "".join(column.cells)
-        number = to_number(head, decimal)
-        return number is not None and (math.isnan(number) or number in column)
+            cells = (cell.removeprefix("\ufeff").strip() for cell in column.cells)
+            return head in GAPS or (head in "".join(column.cells) and head in cells)
+        if (number := to_number(head, decimal)) is None:
+            return False
+        return bool(np.isnan(column).any()) if math.isnan(number) else number in column
 
     if not layout.top.header or not layout.top.number_columns:
         return False

@@ -15,22 +15,34 @@ _BEST_FIT_OF_SPACES = 0.95
 _MARK_INSIDE = re.compile(r'[,;\t|]|^"|"$')
 
 
+class _Cut:
+    """The first lines, as one separator cuts them."""
+
+    def __init__(self, sample: list[Record]) -> None:
+        self.sample = sample
+        self.table = table_rows(sample)
+        self.length = usual_length(self.table)
+
+
 def choose_separator(lines: list[str], first_line: int, source: str) -> tuple[str, list[Record]]:
     """The separator of a file's first lines, and their records."""
     text = "".join(lines)
     marks = [",", *(mark for mark in _OTHER_SEPARATORS if mark in text)]
-    samples = {mark: list(records(lines, mark, first_line)) for mark in marks if mark != SPACES}
-    fits = {mark: _fit(samples[mark], mark) for mark in samples if len(marks) > 1}
-    if SPACES in marks and max(fits.values()) <= _BEST_FIT_OF_SPACES:
-        samples[SPACES] = list(records(lines, SPACES, first_line))
-        fits[SPACES] = _fit(samples[SPACES], SPACES)
-    best = max(fits, key=fits.__getitem__, default=",")
-    if len({*marks} - {SPACES}) > 1:
-        rivals = {m: rows for m in marks if m != SPACES and (rows := _even_rows(samples[m]))}
+    if len(marks) == 1:
+        return ",", list(records(lines, ",", first_line))
+    cuts: dict[str, _Cut] = {}
+    fits: dict[str, float] = {}
+    for mark in marks:
+        if mark != SPACES or max(fits.values()) < _BEST_FIT_OF_SPACES:
+            cuts[mark] = _Cut(list(records(lines, mark, first_line)))
+            fits[mark] = _fit(cuts[mark], mark)
+    best = max(fits, key=fits.__getitem__)
+    if len(others := [mark for mark in marks if mark != SPACES]) > 1:
+        rivals = {mark: rows for mark in others if (rows := _even_rows(cuts[mark]))}
         if best in rivals and len(rivals) > 1:
             tops = {mark: lines[rows[0].line - first_line] for mark, rows in rivals.items()}
             best = _among_rivals(rivals, tops, best, source)
-    return best, samples[best]
+    return best, cuts[best].sample
 
 
 def table_rows(sample: list[Record]) -> list[list[str]]:
@@ -45,14 +57,13 @@ def usual_length(rows: list[list[str]]) -> int:
     return max(counts, key=lambda length: (counts[length], length), default=0)
 
 
-def _fit(sample: list[Record], separator: str) -> float:
+def _fit(cut: _Cut, separator: str) -> float:
     """How well a separator has cut rows of one length, with no other one left inside."""
-    table = table_rows(sample)
-    length = usual_length(table)
+    table, length = cut.table, cut.length
     rows = [cells for cells in table if len(cells) == length]
     if length < 2:
         return 0.1 * (separator == ",")
-    share = len(rows) / (len(table) + sum(bool(record.fault) for record in sample))
+    share = len(rows) / (len(table) + len([record for record in cut.sample if record.fault]))
     clean = _clean_share(rows)
     if separator == SPACES:  # spaces are everywhere in text, so only numbers are cut at them
         numbers = sum(map(is_number, rows[-1][:50])) / len(rows[-1][:50])
@@ -74,13 +85,12 @@ def _clean_share(rows: list[list[str]]) -> float:
     return (len(cells) - len(unclean)) / len(cells)
 
 
-def _even_rows(sample: list[Record]) -> list[Record]:
+def _even_rows(cut: _Cut) -> list[Record]:
     """The rows from which on a separator gives nearly every one the same several cells."""
-    rows = [row for row in sample if (any(row.cells) or row.fault) and not row.comment_like]
-    length = usual_length(table_rows(rows))
-    fits = [len(row.cells) == length > 1 for row in rows]
+    rows = [row for row in cut.sample if (any(row.cells) or row.fault) and not row.comment_like]
+    fits = [len(row.cells) == cut.length > 1 for row in rows]
     start = next((index for index in range(len(fits)) if all(fits[index : index + 2])), len(fits))
-    even = [row for row in rows[start:] if len(row.cells) == length]
+    even = list(itertools.compress(rows[start:], fits[start:]))
     return even if len(even) >= max(0.9 * (len(rows) - start), len(rows) / 2) else []
 
 

@@ -2,14 +2,15 @@
 
 import io
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from dalang.data.csv.guess import Guess
 from dalang.data.csv.parsed import Cells, Parsed
-from dalang.data.csv.quick import Source, read_quickly
-from dalang.data.table import Table, rows_of_gaps
+from dalang.data.csv.quick import Source, places_of, read_quickly
+from dalang.data.table import Column, Table, rows_of_gaps
 
 _OTHER_DECIMAL = bytes.maketrans(b".,", b",.")
 
@@ -20,38 +21,48 @@ def read_small(source: Source) -> Table | None:
 
 def _parse(source: Source, guess: Guess, quoted: bool) -> Parsed | None:
     layout, data = source.layout, source.data()
-    separator, width = layout.separator, len(layout.names)
     if b"\0" in data or data.isspace() or not data:
         return None
     numbers = guess.numbers if guess.strict else frozenset()
-    texts = [index for index in range(max(layout.lengths)) if index not in numbers]
-    kinds: dict[int, Any] = dict.fromkeys(range(max(layout.lengths)), object)
-    kinds |= {index: np.uint32 if index in guess.wholes else float for index in numbers}
-
-    def load(data: bytes, separator: str, kinds: dict[int, Any], **options: Any) -> dict[int, Any]:
-        fields = [(str(index), kind) for index, kind in kinds.items()]
-        options |= {"delimiter": separator, "quotechar": '"' if quoted else None, "comments": None}
-        rows = np.loadtxt(io.BytesIO(data), fields, encoding="utf-8", ndmin=1, **options)
-        return {index: rows[str(index)] for index in kinds}
-
-    plain = _with_nan(data, separator, guess.gaps) if numbers else data
-    # A gap is a gap in any spelling, unless it is part of a cell or must stay as it is written.
-    spoilt = plain is not data and (quoted or source.options.text or len(kinds) > width)
-    mark = separator
-    if numbers and guess.decimal == ",":
-        plain, spoilt = plain.translate(_OTHER_DECIMAL), True
-        mark = separator.encode().translate(_OTHER_DECIMAL).decode()
-    if spoilt and texts:
-        columns = load(plain, mark, kinds | dict.fromkeys(texts, "U1"))
-        columns |= load(data, separator, dict.fromkeys(texts, object), usecols=texts)
-    else:
-        columns = load(plain, mark, kinds)
-    if any(any(columns[index]) for index in range(width, len(kinds))):
+    columns = _load_cells(data, source, guess._replace(numbers=numbers), quoted)
+    width = len(layout.names)
+    if any(any(padding) for padding in columns[width:]):
         return None
     floats = {index: columns[index].astype(float) for index in numbers}
-    if (not floats or len(rows_of_gaps(floats.values()))) and _has_empty_row(data, separator):
+    may_have_empty_row = not floats or len(rows_of_gaps(floats.values()))
+    if may_have_empty_row and _has_empty_row(data, layout.separator):
         return None
     return [floats[i] if i in floats else Cells(columns[i].tolist()) for i in range(width)]
+
+
+def _load_cells(data: bytes, source: Source, guess: Guess, quoted: bool) -> list[Column]:
+    """NumPy needs numbers to be respelt. If that would spoil the text, it is read on its own."""
+    layout, separator = source.layout, source.layout.separator
+    everything = range(max(layout.lengths))
+    texts = dict.fromkeys((index for index in everything if index not in guess.numbers), object)
+    # In a whole number, NumPy takes some letters beyond ASCII for digits.
+    wholes = guess.wholes if data.isascii() else ()
+    kinds = {index: np.uint32 if index in wholes else float for index in everything}
+    plain = _with_nan(data, separator, guess.gaps) if guess.numbers else data
+    spoilt = plain is not data and bool(source.options.text or len(layout.lengths) > 1)
+    if guess.numbers and guess.decimal == ",":
+        plain, spoilt = plain.translate(_OTHER_DECIMAL), True
+        separator = separator.encode().translate(_OTHER_DECIMAL).decode()
+    columns = _load(
+        plain, separator, quoted, kinds | dict.fromkeys(texts, "U1" if spoilt else object)
+    )
+    if spoilt and texts:
+        columns |= _load(data, layout.separator, quoted, texts, usecols=list(texts))
+    return list(columns.values())
+
+
+def _load(
+    data: bytes, separator: str, quoted: bool, kinds: Mapping[int, Any], **options: Any
+) -> dict[int, Column]:
+    fields = [(str(index), kind) for index, kind in kinds.items()]
+    options |= {"delimiter": separator, "quotechar": '"' if quoted else None, "comments": None}
+    rows: Any = np.loadtxt(io.BytesIO(data), fields, encoding="utf-8", ndmin=1, **options)
+    return {index: rows[str(index)] for index in kinds}
 
 
 def _with_nan(data: bytes, separator: str, gaps: frozenset[str]) -> bytes:
@@ -66,7 +77,10 @@ def _with_nan(data: bytes, separator: str, gaps: frozenset[str]) -> bytes:
             found &= cuts[:-1] | cuts[1:]
         for offset, code in enumerate(gap, 1):
             found &= codes[offset : offset - size] == code
-        if len(starts := found.nonzero()[0]):
+        starts = found.nonzero()[0]
+        if b'"' in data:
+            starts = starts[places_of('"', data).searchsorted(starts) % 2 == 0]  # not in a cell
+        if len(starts):
             parts = map(slice, [0, *(starts + len(gap)).tolist()], [*starts.tolist(), None])
             data = b"nan".join(map(data.__getitem__, parts))
     return data
@@ -74,5 +88,5 @@ def _with_nan(data: bytes, separator: str, gaps: frozenset[str]) -> bytes:
 
 def _has_empty_row(data: bytes, separator: str) -> bool:
     """Whether a line has only separators, spaces and quotes. NumPy skips one that has nothing."""
-    blank = rf'\n(?![\r\n])(?:[^\S\n]|["{re.escape(separator)}])+\n'
+    blank = rf'\n(?![\r\n])(?:[^\S\n]|["{re.escape(separator)}])++\n'
     return re.search(blank, f"\n{data.decode()}\n") is not None

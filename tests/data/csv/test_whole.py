@@ -268,3 +268,9 @@ def test_polars_gives_each_row_its_own_text_in_a_long_column_of_few_values(route
     towns = np.random.default_rng(0).choice(["Oslo", " Lima", "NA", ""], 4500).tolist()
     found = routes["large"]("n,town\n" + "".join(f"1,{town}\n" for town in towns))
     assert found["town"] == [{"Oslo": "Oslo", " Lima": "Lima"}.get(town) for town in towns]
+
+
+@pytest.mark.parametrize("letter", "ǾӾ簊")
+def test_no_letter_passes_for_a_digit(routes, letter):
+    for route in ("small", "large"):
+        assert routes[route]("n\n" + "12\n" * 210 + f"1{letter}2\n")["n"][-1] == f"1{letter}2"
