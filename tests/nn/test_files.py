@@ -315,3 +315,14 @@ def test_a_checkpoint_yields_to_more_training_but_not_to_its_own(trained, path):
     slow.save(after[9])
     slow.save(after[5])  # early stopping goes back to its best epoch
     assert load_model(path).steps == 5
+
+
+def test_the_library_reads_a_file_whose_arrays_lie_as_in_its_own(path):
+    arrays = {"é": np.arange(6.0).reshape(2, 3).T, "n": np.int32(7), "none": np.ones((0, 2), "f4")}
+    container.write(path, {"kind": "a"}, arrays)
+    with safetensors.safe_open(path, "numpy") as file:
+        stored, metadata = file.get_tensors(), file.metadata()
+    for name, array in arrays.items():
+        np.testing.assert_array_equal(stored[name], array, strict=True)
+    assert path.read_bytes().endswith(safetensors.numpy.save(stored, metadata)[-(48 + 4 + 16) :])
+    assert int.from_bytes(path.read_bytes()[:8], "little") % 8 == 0

@@ -19,6 +19,7 @@ Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 _METADATA = "dalang_model"
 _CHECKSUM = "checksum"
+_LONGEST_HEADER = 100_000_000  # bytes; the library reads no more
 _UPGRADE = "upgrade Dalang to load it"
 
 
@@ -31,20 +32,37 @@ class Malformed(Exception):
 
 
 def write(path: Path, description: Description, arrays: Arrays) -> None:
-    import safetensors.numpy
-
+    # The library's `save` holds the file twice in memory. Its `save_file` loses the permissions,
+    # and leaves a file under a name of its own if the process is killed.
     text = json.dumps({"version": VERSION, **description}, allow_nan=False)
-    # safetensors copies an array's memory as it lies, whatever its strides.
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     arrays[_CHECKSUM] = np.frombuffer(checksum(text, arrays), np.uint8)
-    try:
-        content = safetensors.numpy.save(arrays, {_METADATA: text})
-    except safetensors.SafetensorError as error:
+    # With the widest first, every array is aligned.
+    arrays = dict(sorted(arrays.items(), key=lambda named: (-named[1].itemsize, named[0])))
+    header = _header(text, arrays)
+    if len(header) > _LONGEST_HEADER:
         raise DalangError(
             f"cannot write {path}: the model's labels, names and layers take over 100 MB"
-        ) from error
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+        )
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.writelines([len(header).to_bytes(8, "little"), header, *map(_bytes, arrays.values())])
+
+
+def _header(text: str, arrays: Arrays) -> bytes:
+    entries: dict[str, Any] = {"__metadata__": {_METADATA: text}}
+    end = 0
+    for name, array in arrays.items():
+        entries[name] = {
+            "dtype": f"{array.dtype.kind.upper()}{8 * array.itemsize}",
+            "shape": array.shape,
+            "data_offsets": (end, end := end + array.nbytes),
+        }
+    header = json.dumps(entries, separators=(",", ":")).encode()
+    return header + b" " * (-len(header) % 8)
+
+
+def _bytes(array: NDArray[Any]) -> memoryview:
+    return array.reshape(-1).view(np.uint8).data
 
 
 def read(path: Path) -> tuple[Description, Arrays]:
@@ -78,7 +96,7 @@ def checksum(text: str, arrays: Mapping[str, NDArray[Any]], version: int = VERSI
     digest = (hashlib.sha256 if version == 1 else xxhash.xxh3_128)(text.encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"\n{name} {array.dtype.name} {list(array.shape)}\n".encode())
-        digest.update(array.reshape(-1).view(np.uint8).data)
+        digest.update(_bytes(array))
     return digest.digest()
 
 
