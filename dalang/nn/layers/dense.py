@@ -42,9 +42,9 @@ class Dense(Layer):
         return activate(self.activation, project(x, params["w"]) + params["b"]), stats
 
 
-def project(x: Tensor, w: Tensor) -> Tensor:
-    """`x @ w` for a matrix `w`, with a faster gradient."""
-    return _product()(x, w)
+def project(x: Tensor, w: Tensor, turned: Tensor | None = None) -> Tensor:
+    """`x @ w` for a matrix `w`, with a faster gradient. A loop may give `w.T`, made just once."""
+    return _product()(x, w, turned)
 
 
 def weight_gradient(x: Tensor, upstream: Tensor) -> Tensor:
@@ -58,14 +58,15 @@ def weight_gradient(x: Tensor, upstream: Tensor) -> Tensor:
 
 
 @functools.cache
-def _product() -> Callable[[Tensor, Tensor], Tensor]:
+def _product() -> Callable[..., Tensor]:
     import jax
 
     # JAX's own rule makes the gradient of `w` transposed, and turning it costs more than making it.
-    def backward(saved: tuple[Tensor, Tensor], upstream: Tensor) -> tuple[Tensor, Tensor]:
-        x, w = saved
-        return times_transposed(upstream, w), weight_gradient(x, upstream)
+    def backward(saved: tuple[Tensor, ...], upstream: Tensor) -> tuple[Tensor, Tensor, None]:
+        x, w, turned = saved
+        for_x = times_transposed(upstream, w) if turned is None else times(upstream, turned)
+        return for_x, weight_gradient(x, upstream), None
 
-    product = jax.custom_vjp(lambda x, w: times(x, w))
-    product.defvjp(lambda x, w: (times(x, w), (x, w)), backward)
+    product = jax.custom_vjp(lambda x, w, turned: times(x, w))
+    product.defvjp(lambda x, w, turned: (times(x, w), (x, w, turned)), backward)
     return product

@@ -9,6 +9,7 @@ import numpy as np
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.nn.initializers import orthogonal, xavier
+from dalang.nn.kernels import apart
 from dalang.nn.layers.base import Layer, Mode, Shape, Tree
 from dalang.nn.layers.dense import project, weight_gradient
 from dalang.nn.layers.steps import real_steps, require_mask, steps_of
@@ -94,10 +95,11 @@ class Recurrent(Layer):
         unreached = projected.shape[-1] - u.shape[-1]
         # The gradient keeps only each tanh: the rest is quicker to work out again than to store.
         advance = jax.checkpoint(self.advance, prevent_cse=False, policy=_is_tanh)
+        turned = apart(jnp.transpose, u)
 
         def step(before: Memory, given: Any) -> tuple[Memory, tuple[Tensor, Tensor]]:
             xw, is_real = given
-            hu = project(before[0], u)
+            hu = project(before[0], u, turned)
             if unreached:  # neither an empty array nor `pad` can be exported to ONNX
                 hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), hu], axis=-1)
             after = advance(xw + hu, before)
