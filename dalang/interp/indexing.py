@@ -243,10 +243,12 @@ def _index_sequence(value: List | str, indices: tuple[Value, ...]) -> Value:
         return value[key]
     if type(key) is slice:
         return value[key] if type(value) is str else List(value[key])
-    places = untraced(key).tolist()
+    places = untraced(key)
     if type(value) is str:
-        return "".join([value[place] for place in places])
-    return List(map(value.__getitem__, places))
+        return "".join([value[place] for place in places.tolist()])
+    if 2 * len(places) > len(value) > 200:  # NumPy then gathers in half the time, copy included
+        return List(np.fromiter(value, object, len(value)).take(places).tolist())
+    return List(map(value.__getitem__, places.tolist()))
 
 
 def untraced(key: Any) -> Any:

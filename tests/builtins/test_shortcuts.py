@@ -95,6 +95,11 @@ def test_a_list_meets_a_string_item_by_item_whatever_it_holds(evaluate):
     assert evaluate("xs == xs[1]", xs=("a", "a\0")).tolist() == [False, True]
 
 
+def test_a_long_list_is_reordered_with_its_items_whole(evaluate):
+    made = "xs = map(collect(0 to 299), i => ((i,), [i, i]))"
+    assert evaluate(f"{made}; equal(xs[299 to 0 step -1], reverse(xs))") is True
+
+
 def test_norms_along_an_axis_survive_huge_tiny_and_zero_rows(evaluate):
     M = np.array([[3.0, 4.0]]) * np.array([[1], [1e200], [1e-200], [0]])
     assert_allclose(evaluate("norm(M, axis = 1)", M=M), [5, 5e200, 5e-200, 0], rtol=1e-15)
