@@ -15,6 +15,7 @@ import numpy as np
 from dalang.base.cluster import CLUSTER, LOST_CONTACT, Abandoned
 from dalang.base.errors import DalangError
 from dalang.nn import runtime
+from dalang.nn.addresses import reachable_as_from
 
 Result = TypeVar("Result")
 
@@ -76,7 +77,8 @@ def _connect() -> tuple[int, int]:
         # By default it listens on every interface, even when no other machine takes part.
         coordinator_bind_address=address if (address or "").startswith(_LOOPBACK) else None,
     )
-    return jax.process_index(), jax.process_count()
+    with reachable_as_from(address, _SECONDS_TO_JOIN) if address else contextlib.nullcontext():
+        return jax.process_index(), jax.process_count()
 
 
 def _require_free(address: str) -> None:

@@ -1,4 +1,4 @@
-"""`da` started as two processes on loopback."""
+"""`da` started as two processes, on loopback or in two network namespaces."""
 
 import os
 import signal
@@ -76,6 +76,33 @@ def test_two_processes_train_as_one_does_and_the_first_writes(tmp_path, monkeypa
         for fact in ("{}.params[0].w", "{}.predict(X)", "{}.loss_history", "{}.val_history"):
             found, expected = (engine.run(fact.format(model)) for model in ("both", "net"))
             assert np.allclose(found, expected, rtol=1e-5, atol=1e-6)
+
+
+# As on Debian, each machine's own name leads to loopback. Nothing outlives the outer namespace.
+TWO_MACHINES = """
+mount -t tmpfs none /run
+ip netns add host0; ip netns add host1
+ip link add wire netns host0 type veth peer name wire netns host1
+for i in 0 1; do
+    ip -n host$i addr add 10.0.0.1$i/24 dev wire
+    ip -n host$i link set wire up; ip -n host$i link set lo up
+    printf "127.0.1.1 host$i\\n10.0.0.1$((1 - i)) host$((1 - i))\\n" > hosts$i
+    JAX_PROCESS_ID=$i ip netns exec host$i unshare --uts sh -ec \\
+        'hostname host$0; mount --bind hosts$0 /etc/hosts; exec timeout 200 "$@"' $i "$@" &
+done
+wait
+"""
+
+
+def test_two_machines_find_each_other_though_their_own_names_lead_to_loopback(tmp_path):
+    isolated = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-ec"]
+    if sys.platform != "linux" or subprocess.run([*isolated, "ip link set lo up"]).returncode:
+        pytest.skip("it needs Linux's namespaces and iproute2")
+    code = "print(sequential(dense_layer(1, 1)).fit([1, 2], [1, 2], epochs = 3).steps)"
+    settings = {**os.environ, "JAX_COORDINATOR_ADDRESS": "host0:12345", "JAX_NUM_PROCESSES": "2"}
+    command = [*isolated, TWO_MACHINES, "sh", *DA, "-e", code]
+    done = subprocess.run(command, cwd=tmp_path, env=settings, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("3\n", "")
 
 
 # Differences in the data and in the compiled step are both errors, which a script can catch.

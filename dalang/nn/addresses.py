@@ -1,0 +1,51 @@
+"""Choosing the address at which the other processes of a cluster reach this one."""
+
+import contextlib
+import ipaddress
+import socket
+from collections.abc import Iterator
+from typing import Any
+
+_FOLDER = "dalang/addresses"
+
+
+@contextlib.contextmanager
+def reachable_as_from(coordinator: str, seconds: int) -> Iterator[None]:
+    """Around the start of JAX's CPU devices: make them listen on the coordinator's network.
+
+    Gloo would take the address of the machine's own name, which on Debian and Ubuntu is one that
+    no other machine can reach. JAX has no setting for it, so this wraps one of its private names.
+    """
+    from jaxlib import _jax
+
+    original = _jax.make_gloo_tcp_collectives
+
+    def collectives(distributed_client: Any) -> Any:
+        host = coordinator.rpartition(":")[0].strip("[]")
+        return original(distributed_client, hostname=_agreed(distributed_client, host, seconds))
+
+    _jax.make_gloo_tcp_collectives = collectives
+    try:
+        yield
+    finally:
+        _jax.make_gloo_tcp_collectives = original
+
+
+def _agreed(store: Any, coordinator: str, seconds: int) -> str:
+    """On its own machine the coordinator's name may lead to loopback, so a peer's address helps."""
+    mine = _own_address_towards(coordinator)
+    store.key_value_set(f"{_FOLDER}/{mine}", mine, allow_overwrite=True)
+    store.wait_at_barrier(_FOLDER, 1000 * seconds)
+    outer = [found for _, found in store.key_value_dir_get(_FOLDER) if not _is_loopback(found)]
+    return _own_address_towards(outer[0]) if outer and _is_loopback(mine) else mine
+
+
+def _own_address_towards(host: str) -> str:
+    family, kind, _, _, address = socket.getaddrinfo(host, 1, type=socket.SOCK_DGRAM)[0]
+    with socket.socket(family, kind) as probe:
+        probe.connect(address)  # this picks a route, and sends nothing
+        return str(probe.getsockname()[0])
+
+
+def _is_loopback(address: str) -> bool:
+    return ipaddress.ip_address(address).is_loopback
