@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -119,7 +119,7 @@ class Table:
     def row(self, index: int) -> dict[str, Cell]:
         return {name: column.item(index) for name, column in self.columns.items()}
 
-    def rows(self, kind: type[dict[str, Cell]] = dict) -> Iterator[dict[str, Cell]]:
+    def rows(self, kind: Callable[[Any], dict[str, Cell]] = dict) -> Iterator[dict[str, Cell]]:
         names = itertools.repeat([*self.columns])
         for start in range(0, self.height, _ROWS_AT_A_TIME):
             block = [c[start : start + _ROWS_AT_A_TIME].tolist() for c in self.columns.values()]

@@ -15,7 +15,6 @@ from dalang.data.csv.columns import is_total_of
 from dalang.data.csv.guess import Guess, guesses
 from dalang.data.csv.layout import CsvOptions, Layout
 from dalang.data.csv.parsed import Cells, Parsed, to_table
-from dalang.data.csv.records import SPACES
 from dalang.data.csv.tidy import tidy
 from dalang.data.table import Table
 
@@ -57,7 +56,7 @@ def read_quickly(source: Source, parse: Parser) -> Table | None:
     wanted = _FEWEST_LOOKED_AT + file.seek(0, io.SEEK_END) // _BYTES_A_LOOK
     looked_at = layout.sample[:: len(layout.sample) // wanted + 1]
     sample = [row.cells for row in layout.data_rows(looked_at) if not row.fault]
-    if not sample or layout.separator == SPACES or not layout.separator.isascii():
+    if not sample or not layout.separator.isascii():
         return None
     *strict, last = guesses(sample, layout, options)
     if table := _read_regular(source, parse, strict or [last]):

@@ -1,4 +1,4 @@
-"""Parsing a small CSV file with NumPy."""
+"""Parsing a CSV file with NumPy: a small one, or any with spaces between its cells."""
 
 import io
 import re
@@ -10,6 +10,7 @@ import numpy as np
 from dalang.data.csv.guess import Guess
 from dalang.data.csv.parsed import Cells, Parsed
 from dalang.data.csv.quick import Source, places_of, read_quickly
+from dalang.data.csv.records import SPACES
 from dalang.data.table import Column, Table, rows_of_gaps
 
 _OTHER_DECIMAL = bytes.maketrans(b".,", b",.")
@@ -21,7 +22,7 @@ def read_small(source: Source) -> Table | None:
 
 def _parse(source: Source, guess: Guess, quoted: bool) -> Parsed | None:
     layout, data = source.layout, source.data()
-    if b"\0" in data or data.isspace() or not data:
+    if b"\0" in data or data.isspace() or not data or (quoted and layout.separator == SPACES):
         return None
     numbers = guess.numbers if guess.strict else frozenset()
     columns = _load_cells(data, source, guess._replace(numbers=numbers), quoted)
@@ -60,14 +61,16 @@ def _load(
     data: bytes, separator: str, quoted: bool, kinds: Mapping[int, Any], **options: Any
 ) -> dict[int, Column]:
     fields = [(str(index), kind) for index, kind in kinds.items()]
-    options |= {"delimiter": separator, "quotechar": '"' if quoted else None, "comments": None}
+    options |= {"quotechar": '"' if quoted else None, "comments": None}
+    options["delimiter"] = None if separator == SPACES else separator
     rows: Any = np.loadtxt(io.BytesIO(data), fields, encoding="utf-8", ndmin=1, **options)
     return {index: rows[str(index)] for index in kinds}
 
 
 def _with_nan(data: bytes, separator: str, gaps: frozenset[str]) -> bytes:
     """The file with these marks of a gap in the one form that NumPy reads."""
-    for gap in (gap.encode() for gap in gaps - {"nan", "NaN"} if gap[:1].encode() in data):
+    gaps -= {"nan", "NaN", ""} if separator == SPACES else {"nan", "NaN"}
+    for gap in (gap.encode() for gap in gaps if gap[:1].encode() in data):
         codes = np.frombuffer(b"\n%s\n" % data, np.uint8)
         cuts = codes == ord(separator)
         borders = cuts | (codes == ord("\n")) | (codes == ord("\r"))

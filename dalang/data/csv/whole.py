@@ -16,6 +16,7 @@ from dalang.data import sources
 from dalang.data.csv.columns import ColumnReader, is_total_of, says_total
 from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
 from dalang.data.csv.quick import Source
+from dalang.data.csv.records import SPACES
 from dalang.data.csv.small import read_small
 from dalang.data.table import Column, Table
 
@@ -76,11 +77,14 @@ def _read_with_numpy(file: IO[bytes], name: str, options: CsvOptions) -> Table |
 
 
 def _read_with_polars(file: IO[bytes], name: str, options: CsvOptions) -> Table | None:
-    from dalang.data.csv.large import read_large
-
     start = file.read(sources.SAMPLE_BYTES)
     encoding = sources.encoding_of(start, name, options.encoding, cut=True)
-    return read_large(_source(file, start, name, encoding, options))
+    source = _source(file, start, name, encoding, options)
+    if source.layout.separator == SPACES:  # Polars cannot take a run of them as one
+        return read_small(source)
+    from dalang.data.csv.large import read_large
+
+    return read_large(source)
 
 
 def _source(file: IO[bytes], start: bytes, name: str, encoding: str, options: CsvOptions) -> Source:

@@ -254,8 +254,17 @@ def test_a_row_of_no_break_spaces_is_empty(read):
         ("a,b\n" + "1,x\n" * 209 + "-0.5,Flat #4\n", [-0.5, "Flat #4"]),
         ("a,b\n" + "1,2\n" * 209 + "4294967296,#N/A\n", [2**32, None]),
         ("a,b\n" + "1,2\n" * 209 + "3,many\n", [3, "many"]),
+        ("a b\n" + "  1.5\t 2 \n" * 209 + "NA   4\n", [None, 4]),
     ],
-    ids=["gaps in quotes", "decimal commas", "thousands", "a fraction", "a long number", "a word"],
+    ids=[
+        "gaps in quotes",
+        "decimal commas",
+        "thousands",
+        "a fraction",
+        "a long number",
+        "a word",
+        "spaces",
+    ],
 )
 def test_a_parser_alone_reads_what_the_first_rows_did_not_show(
     routes, monkeypatch, route, content, last
