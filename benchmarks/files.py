@@ -27,6 +27,11 @@ def _with_gaps(count: int, width: int = 10) -> pl.DataFrame:
     return pl.DataFrame(np.where(numbers > 2, np.nan, numbers)).fill_nan(None)
 
 
+def _quoted(count: int) -> pl.DataFrame:
+    """As in a list of people, whose names hold commas."""
+    return _with_gaps(count, 9).with_columns(label=pl.format("Lee, Ann {}", pl.row_index()))
+
+
 def _pixels(count: int) -> pl.DataFrame:
     return pl.DataFrame(np.random.default_rng(0).integers(0, 256, (count, 785)))
 
@@ -71,6 +76,7 @@ FEATURES = [
     _read_csv("5", lambda count: _labelled(count, 5), (150, 1500)),
     _read_csv("10", lambda count: _labelled(count, 10), (10_000, 1000)),
     _read_csv("10, gaps in every column", _with_gaps, (10_000, 1000)),
+    _read_csv("10, gaps and quoted names", _quoted, (10_000, 1000)),
     Feature(
         "`read_rows`, {} × 10",
         (30_000, 3000),
