@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
+# The first import of NumPy. One level deeper, it makes Python's stack grow and shrink for 25 ms.
+from numpy import ndarray
+
 from dalang.base.errors import DalangError
 from dalang.interp.calls import CallShape, function_for
 from dalang.interp.parameters import Accepts, Mismatch, accepts
@@ -158,7 +161,7 @@ def builtin(
     scalar: Callable[[float], float] | None = None,
     pair: Callable[[float, float], float] | None = None,
     text: Callable[[str], Value] | None = None,
-    array: Callable[[Any], Any] | None = None,
+    array: Callable[[ndarray], Any] | None = None,
     arrays: Callable[[Value, Value], Value] | None = None,
 ) -> Callable[[Body], Body]: ...
 def builtin(body: Any = None, /, **options: Any) -> Any:
