@@ -254,7 +254,7 @@ def test_a_row_of_no_break_spaces_is_empty(read):
         ("a,b\n" + "1,x\n" * 209 + "-0.5,Flat #4\n", [-0.5, "Flat #4"]),
         ("a,b\n" + "1,2\n" * 209 + "4294967296,#N/A\n", [2**32, None]),
         ("a,b\n" + "1,2\n" * 209 + "3,many\n", [3, "many"]),
-        ("a b\n" + "  1.5\t 2 \n" * 209 + "NA   4\n", [None, 4]),
+        ("a b\n" + "  1.5  2 \n" * 209 + "NA \t 4\n", [None, 4]),
     ],
     ids=[
         "gaps in quotes",
