@@ -21,6 +21,7 @@ from dalang.nn.step import Step
 from dalang.nn.trees import leaves, map_leaves
 
 _SECONDS_A_CALL = 0.1  # then Python has its turn, for progress and Ctrl-C
+_UPDATES_TO_REPAY_A_CALL, _MOST_SECONDS_A_CALL = 8, 0.5
 _MOST_ROWS_A_CALL = 1 << 16
 _MOST_UPDATES_A_CALL = 2048
 _PADDING = -1
@@ -78,7 +79,10 @@ class Epochs:
             self._program, self._data, state, self._order, np.int32(count)
         )
         losses = np.asarray(losses)[:count]
-        self._pace = math.ceil(count * _SECONDS_A_CALL / (time.perf_counter() - started))
+        rate = count / (time.perf_counter() - started)
+        # A large program's working memory comes afresh from the system at each call, page by page.
+        repaying = min(_UPDATES_TO_REPAY_A_CALL, int(rate * _MOST_SECONDS_A_CALL))
+        self._pace = max(math.ceil(rate * _SECONDS_A_CALL), repaying)
         return state, losses
 
     def mean_losses(self, losses: NDArray[np.float32]) -> NDArray[np.float64]:

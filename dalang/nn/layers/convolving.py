@@ -5,7 +5,6 @@ rearrange any other. Those that JAX derives for the gradients are others, and ru
 """
 
 import functools
-import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
@@ -16,7 +15,8 @@ from dalang.nn.runtime import Tensor
 Padding: TypeAlias = tuple[tuple[int, int], ...]
 
 # Up to these sizes, as in a first layer, one plain loop beats the library.
-_FEW_IN, _FEW_OUT, _FEW_TERMS = 3, 16, 32
+_FEW_IN, _FEW_OUT, _FEW_TERMS, _FEW_WEIGHTS = 6, 64, 54, 1 << 10
+_COLOURS = 3
 
 
 class Geometry(NamedTuple):
@@ -59,8 +59,15 @@ def _for_cpu(geometry: Geometry) -> Callable[[Tensor, Tensor], Tensor]:
 
 
 def _forward(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
-    few = w.shape[2] <= _FEW_IN and w.shape[3] <= _FEW_OUT and math.prod(w.shape[:3]) <= _FEW_TERMS
-    return (_term_by_term if few else _native)(x, w, geometry)
+    import jax.numpy as jnp
+
+    *_, channels, out = w.shape
+    if out <= _FEW_OUT and w.size <= min(_FEW_WEIGHTS, _FEW_TERMS * out) and channels <= _FEW_IN:
+        return _term_by_term(x, w, geometry)
+    if channels == _COLOURS:  # with a fourth, the library is up to seven times faster
+        x = jnp.pad(x, [(0, 0), (0, 0), (0, 0), (0, 1)])
+        w = jnp.pad(w, [(0, 0), (0, 0), (0, 1), (0, 0)])
+    return _native(x, w, geometry)
 
 
 def _term_by_term(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
