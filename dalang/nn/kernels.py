@@ -72,6 +72,11 @@ def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:
     return mark(jax.jit(function)(*arguments), inlineable="false", **marks)
 
 
+def stored(arrays: Any) -> Any:
+    """The same arrays, which XLA must work out once, before whatever reads them."""
+    return apart(lambda same: same, arrays)
+
+
 def times(x: Tensor, w: Tensor) -> Tensor:
     """`x @ w` for a matrix `w`."""
     if not _is_slow_as_a_product(x):

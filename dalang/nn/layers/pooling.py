@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dalang.nn.kernels import PORTABLE, tuned_for_cpu
+from dalang.nn.kernels import PORTABLE, stored, tuned_for_cpu
 from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, shown
 from dalang.nn.layers.steps import NO_STEPS, real_steps, require_masked_steps
 from dalang.nn.layers.windows import AXES, Extent, Sizes, Window, per_axis, written
@@ -152,6 +152,7 @@ def _tiled_maximum(window: Window, shape: Sizes) -> Callable[[Tensor], Tensor]:
         edges = [(0, int(rest)) for rest in shape - covered]
         return (jnp.pad(tiles.reshape(*covered), edges),)
 
-    maximum = jax.custom_vjp(lambda x: _maximum(window, x)[0])
-    maximum.defvjp(functools.partial(_maximum, window), backward)
+    # Unless they are stored, XLA works each window out again wherever one of its taps is read.
+    maximum = jax.custom_vjp(lambda x: stored(_maximum(window, x)[0]))
+    maximum.defvjp(lambda x: stored(_maximum(window, x)), backward)
     return maximum
