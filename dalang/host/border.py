@@ -138,7 +138,8 @@ class Border:
         if isinstance(value, dict):
             return {name: self.to_host(item, lend) for name, item in value.items()}
         if isinstance(value, list | tuple):
-            items = [self.to_host(item, lend) for item in value]
+            plain = PLAIN.issuperset(map(type, value))
+            items = list(value) if plain else [self.to_host(item, lend) for item in value]
             return tuple(items) if isinstance(value, tuple) else items
         if kind is FunctionType:
             return self._callable(value)
