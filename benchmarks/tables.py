@@ -75,14 +75,20 @@ FEATURES = [
     _operation("`drop_missing`", "result = t.drop_missing()", lambda t: t.dropna(), sizes=_HUGE),
     _operation(
         "the means of 5 groups",
-        "result = map(unique(t.kind), kind => mean(t.x[t.kind == kind]))",
+        "group = index_of(unique(t.kind), t.kind)\n"
+        "result = map(0 to max(group), i => mean(t.x[group == i]))",
         lambda t: t.groupby("kind").x.mean(),
         "result",
         lambda means: means,
     ),
     _operation(
-        "`filter` with `contains`",
+        "`filter`, a function of each row",
         'result = t.filter(row => contains(("red", "blue"), row.kind))',
+        lambda t: t[[row.kind in ("red", "blue") for row in t.itertuples()]],
+    ),
+    _operation(
+        "rows by either of two texts",
+        'result = t[t.kind == "red" or t.kind == "blue", :]',
         lambda t: t[t.kind.isin(["red", "blue"])],
     ),
     _operation(

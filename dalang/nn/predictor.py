@@ -22,7 +22,7 @@ from dalang.nn.samples import Arrays, narrow
 from dalang.nn.step import Forward
 from dalang.nn.trees import map_leaves
 
-_CHUNK_VALUES = 1 << 21  # in all the layers together, for one compiled call
+_CHUNK_VALUES = 1 << 20  # in all the layers together, for one compiled call
 _LOSS_VALUES = 1 << 15  # outputs whose loss is worked out at once, inside the processor's cache
 _WORTH_PLACING = 1 << 19  # weights that the calls would otherwise each copy to the device
 _CALL_VALUES = 1 << 17  # that take as long to work out as a call takes to make
