@@ -1,5 +1,6 @@
 """The operators that Python's own do not cover, for Numbers and arrays alike."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -86,20 +87,22 @@ def solve(left: Value, right: Value) -> Value:
         message = f"cannot solve {counted(len(a), 'equation')} for {describe(right)}"
         raise DalangError(message, "both sides of `\\` need the same number of rows")
     a, b, xp = as_numbers(a[:, None] if a.ndim == 1 else a), as_numbers(b), namespace(a, b)
-    if xp is np and not np.isfinite(a).all():
+    if xp is np:
+        return wrap(_checked_solution(a, b))
+    return wrap(xp.linalg.solve(a, b) if len(a) == a.shape[1] else xp.linalg.lstsq(a, b)[0])
+
+
+def _checked_solution(a: Any, b: Any) -> Any:
+    largest = max(a.max(initial=0), -a.min(initial=0))
+    if not largest < np.inf:
         raise DalangError("cannot solve: the left side holds NaN or Inf")
-    if a.shape[0] == a.shape[1] and (xp is not np or _is_well_conditioned(a)):
-        return wrap(xp.linalg.solve(a, b))
-    return wrap(xp.linalg.lstsq(a, b)[0])
-
-
-def _is_well_conditioned(a: Any) -> bool:
-    # Rounding hides most singular matrices from LU, but not from the size of this solution.
-    try:
-        growth = np.abs(np.linalg.solve(a, np.cos(np.arange(len(a))))).max(initial=0)
-    except np.linalg.LinAlgError:
-        return False
-    return bool(growth * np.abs(a).max(initial=0) < 1e12)
+    if len(a) == a.shape[1]:
+        # Rounding hides most singular matrices from LU, but not from the size of a second solution.
+        with contextlib.suppress(np.linalg.LinAlgError):
+            both = np.linalg.solve(a, np.column_stack([b, np.cos(np.arange(len(a)))]))
+            if np.abs(both[:, -1]).max(initial=0) * largest < 1e12:
+                return both[:, :-1].reshape(b.shape).copy()
+    return np.linalg.lstsq(a, b)[0]
 
 
 def settled(result: Value) -> Value:

@@ -38,6 +38,11 @@ def _check_same_length(name: str, a: Any, b: Any) -> None:
         )
 
 
+def _lines(x: Any, axis: int | None) -> Any:
+    """`x` with this axis last, so that a mask of a reduction's results selects their elements."""
+    return x if axis in (None, -1, x.ndim - 1) else np.moveaxis(x, axis, -1)
+
+
 @builtin
 def dot(a: AnyVector, b: AnyVector) -> Any:
     """Multiply two Vectors element by element and add up the products.
@@ -97,7 +102,8 @@ def norm(x: Numeric, p: Order = 2, axis: int | None = None) -> Any:
     xp = namespace(x)
     if xp is np and p == 2:
         squares = np.vdot(x, x) if axis is None else xp.vecdot(x, x, axis=axis)
-        if np.count_nonzero((squares > 1e-200) & (squares < np.inf)) == squares.size:
+        odd = ~((squares > 1e-200) & (squares < np.inf))  # unless all their elements are 0
+        if not np.count_nonzero(odd) or not np.count_nonzero(_lines(x, axis)[odd]):
             return np.sqrt(squares)
     magnitudes = np.abs(x) if xp is np else x * xp.sign(x)
     if p == 1:
