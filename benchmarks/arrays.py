@@ -110,7 +110,7 @@ FEATURES = [
     _expression("x[x[:, 0] > 0, :]", lambda x: x[x[:, 0] > 0], _ROWS, _MEDIUM, 10),
     _expression("x[10:41, :]", lambda x: x[10:42].copy(), _ROWS, _SMALL, 2000),
     _expression("argsort(x)", np.argsort, _NUMBERS, _MEDIUM, 4),
-    _expression("x[argsort(x)]", lambda x: x[np.argsort(x)], _TIES, _MEDIUM, 4),
+    _expression("x[argsort(x)]", lambda x: x[np.argsort(x, stable=True)], _TIES, _MEDIUM, 4),
     _expression("quantile(x, 0.9)", lambda x: np.quantile(x, 0.9), _NUMBERS, _MEDIUM, 4),
     _expression("norm(x, axis = 1)", lambda x: np.linalg.norm(x, axis=1), _SOME_ZERO, _SMALL, 10),
     _expression("x \\ x[0]", lambda x: np.linalg.solve(x, x[0]), _SQUARE, _MEDIUM, 4),
