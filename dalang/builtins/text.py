@@ -2,9 +2,10 @@
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
+from dalang.interp.parameters import Items
 from dalang.interp.printing import text_of
 from dalang.interp.registry import builtin
-from dalang.interp.values import List, Value
+from dalang.interp.values import List
 
 CHAPTER = "Text and collections"
 
@@ -35,7 +36,7 @@ def split(text: str, separator: str | None = None) -> list[str]:
 
 
 @builtin
-def join(items: list[Value], separator: str = "") -> str:
+def join(items: Items, separator: str = "") -> str:
     """Put items together into one String.
 
     Args:

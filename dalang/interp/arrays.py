@@ -23,6 +23,7 @@ from dalang.base.wording import sizes
 
 FLOAT, _BOOL = np.dtype(float), np.dtype(bool)
 _SCALARS = (float, bool)
+_blank = object.__new__
 _CONCRETE = (ndarray, float, int, slice, np.generic)
 _WORTH_REUSING = 1 << 15  # elements; below this a new buffer costs less than the checks
 _SURELY_FITS = 1 << 24  # elements
@@ -111,12 +112,15 @@ def elementwise(
         if type(a) is ndarray and a.size < _WORTH_REUSING:
             if type(b) is ndarray:
                 fits = len(b) == a.shape[-1] if b.ndim == 1 else b.shape == a.shape
-                if fits and (a.dtype is FLOAT or not is_arithmetic):
-                    return Array(ufunc(a, b))
-            elif type(b) is float:
-                return Array(ufunc(a, asarray(b)))
-        elif type(a) is float and type(b) is ndarray and b.size < _WORTH_REUSING:
-            return Array(ufunc(asarray(a), b))
+                is_plain = fits and (a.dtype is FLOAT or not is_arithmetic)
+            elif is_plain := type(b) is float:
+                b = asarray(b)
+        elif is_plain := type(a) is float and type(b) is ndarray and b.size < _WORTH_REUSING:
+            a = asarray(a)
+        if is_plain:
+            made = _blank(Array)  # quicker than a call of the class
+            made.data, made.cells = ufunc(a, b), None
+            return made
         del a, b  # they would count as holders of the buffers
         spare = None
         if getrefcount(left) == left_unneeded and type(left) is Array and left.has_spare_buffer():

@@ -1,6 +1,6 @@
-"""Quick ways to read and write one element or row, for scalar loops.
+"""Quick ways to read one element, row or slice.
 
-Each takes the indices twice: as ints known to be 0 or more (None if they are not), and as the
+Some take the indices twice: as ints known to be 0 or more (None if they are not), and as the
 script gave them. Whatever is not the plain case goes to `indexing`, which also words the errors.
 """
 
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dalang.interp.arrays import Array, GrowingArray
-from dalang.interp.indexing import Span, get_index
+from dalang.interp.indexing import Span, detached, get_index, plain_slice
 from dalang.interp.values import List, Record, Value
 
 NOT_PLAIN = (AttributeError, BufferError, IndexError, NotImplementedError, TypeError)
@@ -73,6 +73,41 @@ def row(value: Value, at: int | None, index: Value) -> Value:
         if type(data) is np.ndarray and data.ndim > 1 and at < len(data):
             return Array(data[at].copy())
     return get_index(value, index, _WHOLE_AXIS)
+
+
+def stretch(value: Value, first: Value, last: Value, whole_axes: int) -> Value:
+    """`value[first:last]`, with some `:` after it."""
+    kind = type(value)
+    if kind is Array:
+        data = value.data
+        if data.ndim > whole_axes and (key := plain_slice(first, last, len(data))):
+            return detached(data[key])
+    elif kind in (str, List) and not whole_axes and (key := plain_slice(first, last, len(value))):
+        return kind(value[key])
+    return get_index(value, Span(first, last), *[_WHOLE_AXIS] * whole_axes)
+
+
+def strided(value: Value, *indices: Value) -> Value:
+    """`value[indices]`, where some may be Python ranges from `range_index`."""
+    if type(value) is Array and len(indices) <= value.data.ndim:
+        keys = tuple(map(_basic_key, indices, value.data.shape))
+        if None not in keys:
+            return detached(value.data[keys])
+    written_out = [
+        Array(np.arange(x.start, x.stop, x.step, dtype=float)) if type(x) is range else x
+        for x in indices
+    ]
+    return get_index(value, *written_out)
+
+
+def _basic_key(index: Value, length: int) -> int | slice | None:
+    if type(index) is range:
+        if max(index[0], index[-1]) >= length:
+            return None
+        return slice(index.start, index.stop if index.stop >= 0 else None, index.step)
+    if type(index) is Span:
+        return plain_slice(index.first, index.last, length)
+    return position(index) if type(index) is float and index < length else None
 
 
 def _general(value: Value, *indices: Value) -> Value:

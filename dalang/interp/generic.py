@@ -5,18 +5,25 @@ A chapter of builtins registers its own types here, with `indexing.index` and
 script values, and may give back plain Python ones. None may change its argument.
 """
 
+import io
 import itertools
 from collections.abc import Iterable, Iterator
 from functools import singledispatch
+from sys import getrefcount
 from typing import Any
+
+import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing, suggest
 from dalang.interp import habits
-from dalang.interp.arrays import Array, is_traced, wrap
+from dalang.interp.arrays import SOLE_REFERENCES, Array, is_traced, wrap
 from dalang.interp.context import context
 from dalang.interp.printing import describe, with_article
 from dalang.interp.values import List, Module, Record, Stream, Value, to_value, type_name
+
+_MANY_ROWS, _ROWS_A_BLOCK = 8, 256
+_SHORT_ROW = 256  # elements
 
 
 @singledispatch
@@ -89,8 +96,33 @@ def _(value: Array) -> Iterable[Value]:
         return items.dispatch(object)(value)
     if is_traced(data):
         return map(wrap, data)
+    if data.ndim == 1:
+        return data.data  # type: ignore[no-any-return]
     # A row is copied, so that keeping one does not keep, or lock, the whole array.
-    return data.data if data.ndim == 1 else map(Array, map(type(data).copy, data))
+    if len(data) < _MANY_ROWS or data.size > _SHORT_ROW * len(data):
+        return map(Array, map(np.ndarray.copy, data))
+    return _refilled_rows(data)
+
+
+def _refilled_rows(data: Any) -> Iterator[Array]:
+    """Filling a short row again, if nothing has kept it, is quicker than making a new one."""
+    # Two take turns, since a loop's variable still holds one when it asks for the next.
+    row, other = Array(None), Array(None)
+    shape, dtype = data.shape[1:], data.dtype
+    for start in range(0, len(data), _ROWS_A_BLOCK):
+        block = data[start : start + _ROWS_A_BLOCK]
+        source = io.BytesIO(block.tobytes())  # its `readinto` copies a few bytes quicker than NumPy
+        for _ in range(len(block)):
+            row, other = other, row
+            is_free = getrefcount(row) == SOLE_REFERENCES
+            if is_free and row.cells is not None and getrefcount(row.data) == SOLE_REFERENCES + 1:
+                source.readinto(row.bool_cells)
+            else:
+                row = Array(np.empty(shape, dtype))
+                source.readinto(row.data)
+                if is_free:
+                    row.open_cells()
+            yield row
 
 
 def iterate(value: Value) -> Iterator[Value]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import singledispatch
-from math import trunc
+from math import inf, trunc
 from typing import Any
 
 import numpy as np
@@ -39,17 +39,7 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
         return trunc(index)
     if type(index) is Span:
         first, last = index.first, index.last
-        if first is None:
-            if last is None:
-                return slice(0, length)
-            first = 0.0
-        elif last is None:
-            last = length - 1.0
-        if type(first) is type(last) is float and 0.0 <= first <= last < length:
-            start, end = trunc(first), trunc(last)
-            if start == first and end == last:
-                return slice(start, end + 1)
-        return _empty_span(first, last, length, noun)
+        return plain_slice(first, last, length) or _empty_span(first, last, length, noun)
     if not isinstance(index, Array) or index.data.ndim > 1:
         hint = "use flatten(x) to make it a Vector" if isinstance(index, Array) else None
         message = f"an index must be a Number, a slice or a Vector, but this is {describe(index)}"
@@ -70,8 +60,24 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
     return xp.where(good, chosen, length).astype(int)
 
 
+def plain_slice(first: Value, last: Value, length: int) -> slice | None:
+    """The slice for `first:last`, if both are positions, in order, or left out."""
+    if first is None:
+        if last is None:
+            return slice(0, length)
+        first = 0.0
+    elif last is None:
+        last = length - 1.0
+    if type(first) is type(last) is float and 0.0 <= first <= last < length:
+        start, end = trunc(first), trunc(last)
+        if start == first and end == last:
+            return slice(start, end + 1)
+    return None
+
+
 def _empty_span(first: Value, last: Value, length: int, noun: str) -> slice:
     """The slice for ends that enclose nothing; any other fault in them is raised."""
+    first, last = 0.0 if first is None else first, length - 1.0 if last is None else last
     if type(first) is not float or type(last) is not float:
         bound = last if type(first) is float else first
         raise DalangError(f"a slice's ends must be Numbers, but one is {describe(bound)}")
@@ -199,13 +205,16 @@ def _index_array(value: Array, indices: tuple[Value, ...]) -> Value:
     for given in indices:
         if type(given) not in _NOT_SELECTIONS:
             return _selected(data, keys)
-    part = data[keys]
+    return detached(data[keys])
+
+
+def detached(part: Any) -> Value:
+    """The value of what ints and slices have picked from an array."""
     if type(part) is not np.ndarray:
         return wrap(part)
     # A view keeps the whole array alive, and makes the next write to it copy it. That costs little
     # more than copying the part would, if the part is half of the array or more.
-    base: Any = part.base
-    is_most = part.size >= _WORTH_SHARING and 2 * part.nbytes >= getattr(base, "nbytes", np.inf)
+    is_most = part.size >= _WORTH_SHARING and 2 * part.nbytes >= getattr(part.base, "nbytes", inf)
     return Array(part if is_most and part.flags.c_contiguous else part.copy())
 
 

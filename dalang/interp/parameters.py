@@ -248,6 +248,10 @@ def _sequence(value: Value) -> list[Value]:
     return value
 
 
+Items: TypeAlias = Annotated[list[Value], Accepts("a List", _sequence)]
+"""As `list[Value]`, without the copy. A body never changes it."""
+
+
 def _part(expected: Accepts, item: Value) -> Any:
     try:
         return expected.convert(item)

@@ -53,10 +53,25 @@ def range_numbers(first: Value, last: Value, step: Value) -> Iterable[float]:
     return (limit(turn * step + first, last) for turn in turns)
 
 
-def range_positions(first: Value, last: Value, step: Value) -> Iterable[tuple[int | None, float]]:
-    """Each of `range_numbers` with its int, ready to index; None unless all are positions."""
+def _positions(first: Value, last: Value, step: Value) -> range | None:
+    """The range as ints, if all are positions."""
     count = _count(first, last, step)
     if first.is_integer() and step.is_integer() and 0 <= first < _EXACT and 0 <= last < _EXACT:
-        positions = range(int(first), int(first) + int(count) * int(step), int(step))
+        return range(int(first), int(first) + int(count) * int(step), int(step))
+    return None
+
+
+def range_positions(first: Value, last: Value, step: Value) -> Iterable[tuple[int | None, float]]:
+    """Each of `range_numbers` with its int, ready to index; None unless all are positions."""
+    if positions := _positions(first, last, step):
         return zip(positions, itertools.count(first, step))
     return zip(itertools.repeat(None), range_numbers(first, last, step))
+
+
+def range_index(first: Value, last: Value, step: Value) -> range | Array:
+    """A range written as an index: a Python range, never empty, if it may serve as a slice."""
+    positions = _positions(first, last, step)
+    if not positions or abs(step) >= _EXACT:
+        return range_vector(first, last, step)
+    check_fits((len(positions),), "this range")
+    return positions

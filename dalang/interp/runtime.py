@@ -64,7 +64,7 @@ _HOMES: dict[ModuleType, str] = {
     sys.modules[__name__]: "caught last publish",
     arrays: "Array",
     assignment: "appended extended lengthened narrowed stored unpacked",
-    elements: "cell computed_cell computed_element element position row",
+    elements: "cell computed_cell computed_element element position row stretch strided",
     formulas: "fused",
     functions: "defined method",
     generic: "get_field iterate zipped",
@@ -73,13 +73,14 @@ _HOMES: dict[ModuleType, str] = {
     operators: "as_matrix divide each_power logical negation not_a_condition power remainder "
     "settled settled_product solve times transposed",
     printing: "show_formatted show_number text_of",
-    ranges: "range_numbers range_positions range_vector",
+    ranges: "range_index range_numbers range_positions range_vector",
     values: "List Record",
 }
 
 HELPERS: dict[str, Any] = {
     **{f"${name}": getattr(home, name) for home, names in _HOMES.items() for name in names.split()},
     "$is_whole": float.is_integer,
+    "$lookup": dict.get,
     "$not_plain": elements.NOT_PLAIN,
     "$unset": object(),
 }

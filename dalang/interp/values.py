@@ -8,6 +8,7 @@ import contextlib
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import singledispatch
+from itertools import chain
 from pathlib import PurePath
 from types import FunctionType
 from typing import Any, TypeAlias
@@ -223,6 +224,11 @@ def _(a: Record, b: Value, tolerance: float) -> bool:
 
 
 def _all_equal(a: list[Value], b: list[Value], tolerance: float) -> bool:
+    # Python's own comparison can confirm plain items, and Records of them.
     if PLAIN.issuperset(map(type, a)) and PLAIN.issuperset(map(type, b)) and list.__eq__(a, b):
         return True
+    if {Record}.issuperset(map(type, chain(a, b))):
+        fields = chain.from_iterable(map(dict.values, chain(a, b)))
+        if PLAIN.issuperset(map(type, fields)) and all(map(dict.__eq__, a, b)):
+            return True
     return all(equal(x, y, tolerance) for x, y in zip(a, b, strict=True))

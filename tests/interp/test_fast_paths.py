@@ -266,3 +266,52 @@ def test_a_row_written_in_place_is_written_whole_or_not_at_all():
         string((x, names, t.x, t.name))
     """)
     assert found == '([4, 2], ("d", "b"), [4, 6], ("d", "f"))'
+
+
+@pytest.mark.parametrize("shape", [(3, 3), (600, 3), (9, 300), (9, 2, 2), (9, 0)])
+@pytest.mark.parametrize("keep", ["row", "reshape(row, -1)"])
+@pytest.mark.parametrize("source", ["x", "x > 0"])
+def test_a_row_that_is_kept_is_not_filled_again(shape, keep, source):
+    engine = dalang.Engine()
+    engine["x"] = x = np.asfortranarray(np.random.default_rng(0).standard_normal(shape))
+    kept, sums = engine.run(f"""
+        kept = (); sums = (); i = 0
+        for row in {source}
+            sums = append(sums, sum(row))
+            if i mod 3 == 2 and i < 20; kept = append(kept, {keep}); end
+            i += 1
+        end
+        (kept, sums)""")
+    rows = x if source == "x" else x > 0
+    np.testing.assert_allclose(sums, [row.sum() for row in rows])
+    for found, row in zip(kept, rows[2:20:3], strict=True):
+        np.testing.assert_array_equal(found.ravel(), row.ravel())
+
+
+@pytest.mark.parametrize(
+    "value", ["1 to 6", "reshape(1 to 18, 6, 3)", '"abcdef"', 'split("a b c")']
+)
+@pytest.mark.parametrize("rest", ["", ", :", ", 1", ", 2 to 0 step -2", ", [0, 2]", ", 3"])
+def test_a_range_in_an_index_selects_what_its_vector_does(value, rest):
+    engine = dalang.Engine()
+    engine.run(f"x = {value}")
+
+    def outcome(index):
+        try:
+            return engine.run(f"x[{index}{rest}]")
+        except dalang.DaError as error:
+            return error.message
+
+    for span in ("0 to end step 2", "end to 0 step -3", "2 to 1", "1 to 6", "0 to 1 step 0.5"):
+        np.testing.assert_equal(outcome(span), outcome(f"({span}) + 0"))
+
+
+def test_a_count_in_a_record_is_seen_through_its_own_variable_alone():
+    found = dalang.Engine().run("""
+        r = {n = 1, yes = true, v = [1, 2]}; step_size = 2; before = r
+        for name in keys(r)
+            if contains(r, name); r[name] += 1; end
+            r.n -= step_size
+        end
+        (r.n, r.yes, sum(r.v), before.n)""")
+    assert found == [-4, 2, 5, 1]

@@ -44,12 +44,12 @@ class Assignments:
             return self.store(target, value, unit.is_inert(node.value))
 
         if not (Kind.OTHER in change.kind and self._may_lengthen_text(node)):
-            return before + updated(change)
+            return before + self.changes.tally(node, target, updated(change))
         name = unit.temporary()
         held = unit.expression(node, "T", T=name)
         if not unit.is_inert(node.value):  # a missing target fails before the call does anything
             before += unit.statements(node, "X", X=old.python)
-        return before + unit.statements(
+        general = unit.statements(
             node,
             "T = X\nif type(T) is str: TEXT\nelse: OTHER; T = None",
             T=name,
@@ -57,6 +57,7 @@ class Assignments:
             TEXT=self.changes.lengthen(node, target, held),
             OTHER=updated(Code(held, change.kind)),
         )
+        return before + self.changes.tally(node, target, general)
 
     def _may_lengthen_text(self, node: nodes.Update) -> bool:
         """Whether this looks like `r.log += line`, and the line cannot change `r`."""

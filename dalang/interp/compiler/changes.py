@@ -52,16 +52,27 @@ class Changes:
             if len(positions) == 1:
                 shortcuts.append(f"type(X) is List and {_UNSHARED}: X[AT] = V")
         blanks: dict[str, object] = {"AT": positions[0] if len(positions) == 1 else positions}
-        match target:
-            case nodes.Index(indices=[index]) if positions and not subscripts.known_position(
-                self.unit, index
-            ):
-                blanks["KEY"] = self.compile.python(index)
-                shortcuts.append(f"type(KEY) is str and {_OWN_RECORD}: X[KEY] = V")
-            case nodes.Field(left=Name()):
-                blanks["KEY"] = self.unit.constant(target, target.name)
-                shortcuts.append(f"{_OWN_RECORD}: X[KEY] = V")
+        if key := self._field_key(target):
+            blanks["KEY"] = key
+            is_name = "" if isinstance(target, nodes.Field) else "type(KEY) is str and "
+            shortcuts.append(f"{is_name}{_OWN_RECORD}: X[KEY] = V")
         return before + indices + self._change(target, target, "stored", item, shortcuts, **blanks)
+
+    def tally(self, node: nodes.Update, target: Node, general: list[ast.stmt]) -> list[ast.stmt]:
+        """`r[name] += 1` for a Number in a Record, ahead of `general`. The target is pinned."""
+        unit = self.unit
+        if node.operator not in "+-" or not subscripts.is_simple(unit, node.value):
+            return general
+        if (key := self._field_key(target)) is None:
+            return general
+        [record], change = roots(target), self.compile(node.value)
+        tests = [_OWN_RECORD, "type(KEY) is str", "type(T := lookup(X, KEY)) is float"]
+        tests += [] if change.kind is Kind.NUMBER else ["type(V) is float"]
+        template = (
+            f"if {' and '.join(tests)}: X[KEY] = T {node.operator} V\nelse: T = None; GENERAL"
+        )
+        blanks = {"X": self.compile.python(record), "KEY": key, "V": change.python}
+        return unit.statements(node, template, T=unit.temporary(), GENERAL=general, **blanks)
 
     def append(self, node: Node, target: Node, item: Node) -> list[ast.stmt]:
         """`target = append(target, item)`."""
@@ -169,6 +180,16 @@ class Changes:
         if any(isinstance(index, _HeldSlice) for index in target.indices):
             return []
         return [subscripts.position(self.unit, x, self.compile.python(x)) for x in target.indices]
+
+    def _field_key(self, target: Node) -> ast.expr | None:
+        """The name, for a pinned target that may be one field of a variable."""
+        match target:
+            case nodes.Field(left=Name()):
+                return self.unit.constant(target, target.name)
+            case nodes.Index(left=Name(), indices=[index]) if not isinstance(index, _HeldSlice):
+                is_position = subscripts.known_position(self.unit, index)
+                return None if is_position else self.compile.python(index)
+        return None
 
     def _path(self, target: Node) -> list[ast.expr]:
         if isinstance(target, nodes.Field):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from dalang.interp.compiler import arithmetic, checks, fusion, subscripts
 from dalang.interp.compiler.unit import Code, Held, Kind, Unit
+from dalang.interp.registry import REGISTRY
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
 from dalang.interp.syntax.words import RESERVED
@@ -180,7 +181,18 @@ class Expressions:
             self._callee = node.call.left if type(node.call) is nodes.Call else None
             return Code(self._call(node.call, self.python(node.call.left), [value]))
         assert isinstance(node, nodes.Call)
-        return Code(self._call(node, value, []))
+        return Code(self._with_name_test(node, self._call(node, value, [])))
+
+    def _with_name_test(self, node: nodes.Call, call: ast.expr) -> ast.expr:
+        """`contains(record, name)` as Python's `in`, since a call takes several times as long."""
+        match self.unit.called_builtin(node):
+            case builtin, [Name() as record, Name() as name], nodes.Call(named=[]) if (
+                builtin.name == "contains" and builtin is REGISTRY["contains"]
+            ):
+                template = "K in R if type(R) is Record and type(K) is str and F is B else CALL"
+                blanks = {"R": self.python(record), "K": self.python(name), "CALL": call}
+                return self.unit.expression(node, template, F="contains", B="$.contains", **blanks)
+        return call
 
     def _call(self, node: nodes.Call, callee: ast.expr, piped: list[ast.expr]) -> ast.expr:
         unit = self.unit

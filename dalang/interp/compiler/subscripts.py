@@ -77,12 +77,33 @@ def subscript(unit: Unit, node: nodes.Index, value: ast.expr, compile: Compile) 
     return unit.expression(node, "(X, T := None)[0]", X=read, T=held)
 
 
+def _is_whole_axis(index: Node) -> bool:
+    return isinstance(index, nodes.Slice) and index.first is index.last is None
+
+
+def _arguments(made: ast.expr) -> list[ast.expr]:
+    """The parts of a compiled slice or range, each of which is one call."""
+    assert isinstance(made, ast.Call)
+    return made.args
+
+
 def _read(unit: Unit, node: nodes.Index, value: ast.expr, given: list[ast.expr]) -> ast.expr:
     match node.indices:
         case [index, nodes.Slice(first=None, last=None)] if is_simple(unit, index):
             return unit.expression(
                 node, "row(X, AT, I)", X=value, AT=position(unit, index, given[0]), I=given[0]
             )
+        case [nodes.Slice(), *rest] if all(map(_is_whole_axis, rest)):
+            template = f"stretch(X, ENDS, {len(rest)})"
+            return unit.expression(node, template, X=value, ENDS=_arguments(given[0]))
+        case [*several] if any(isinstance(x, nodes.Range) for x in several):
+            given = [
+                unit.expression(index, "range_index(PARTS)", PARTS=_arguments(code))
+                if isinstance(index, nodes.Range)
+                else code
+                for index, code in zip(several, given, strict=True)
+            ]
+            return unit.expression(node, "strided(X, GIVEN)", X=value, GIVEN=given)
         case [*several] if len(several) > 2 or any(isinstance(x, nodes.Slice) for x in several):
             return unit.expression(node, "get_index(X, GIVEN)", X=value, GIVEN=given)
     helper = "element" if len(given) == 1 else "cell"
