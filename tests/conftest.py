@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -10,6 +11,13 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 def _own_cache(tmp_path_factory):
     """Tests neither read nor fill the user's cache."""
     os.environ["DALANG_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def _first_pace():
+    """A fit's calls do not depend on how fast an earlier test's were."""
+    if epochs := sys.modules.get("dalang.nn.epochs"):
+        epochs._pace_of.cache_clear()
 
 
 @pytest.fixture(scope="module")

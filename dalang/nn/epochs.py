@@ -13,7 +13,7 @@ from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.nn.batches import Batch
 from dalang.nn.devices import Team, team_for
-from dalang.nn.kernels import WIDE_VECTORS, on_cpu
+from dalang.nn.kernels import WIDE_VECTORS, compiler_options
 from dalang.nn.model import Model, State
 from dalang.nn.processes import together
 from dalang.nn.runtime import Tensor
@@ -25,6 +25,23 @@ _UPDATES_TO_REPAY_A_CALL, _MOST_SECONDS_A_CALL = 8, 0.5
 _MOST_ROWS_A_CALL = 1 << 16
 _MOST_UPDATES_A_CALL = 2048
 _PADDING = -1
+
+
+class _Pace:
+    """How many updates the next call may make."""
+
+    updates = 1
+
+    def adjust(self, updates_a_second: float) -> None:
+        # A large program's working memory comes afresh from the system at each call, page by page.
+        repaying = min(_UPDATES_TO_REPAY_A_CALL, int(updates_a_second * _MOST_SECONDS_A_CALL))
+        self.updates = max(math.ceil(updates_a_second * _SECONDS_A_CALL), repaying)
+
+
+@functools.lru_cache(maxsize=64)
+def _pace_of(*work: object) -> _Pace:
+    """A fit starts at the pace of the last one like it."""
+    return _Pace()
 
 
 class Epochs:
@@ -56,7 +73,8 @@ class Epochs:
         self._pausing = pausing
         self._order = np.zeros((capacity, self._batch_size), np.int32)
         self._waiting = self._order[:0]  # batches that are drawn but not yet run
-        self._pace = 1
+        shapes = tuple(x.shape[1:] for x in leaves(data))
+        self._pace = _pace_of(self._program, self._batch_size, shapes)
         if CLUSTER.size > 1:
             self._prepare_together(model.state, data)
 
@@ -66,7 +84,7 @@ class Epochs:
             return self._run(state, most)
 
     def _run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
-        count = int(CLUSTER.leaders(min(most, self._pace, len(self._order))))
+        count = int(CLUSTER.leaders(min(most, self._pace.updates, len(self._order))))
         if self._pausing and len(self._waiting):
             count = min(count, len(self._waiting))
         if (missing := count - len(self._waiting)) > 0:
@@ -79,10 +97,7 @@ class Epochs:
             self._program, self._data, state, self._order, np.int32(count)
         )
         losses = np.asarray(losses)[:count]
-        rate = count / (time.perf_counter() - started)
-        # A large program's working memory comes afresh from the system at each call, page by page.
-        repaying = min(_UPDATES_TO_REPAY_A_CALL, int(rate * _MOST_SECONDS_A_CALL))
-        self._pace = max(math.ceil(rate * _SECONDS_A_CALL), repaying)
+        self._pace.adjust(count / (time.perf_counter() - started))
         return state, losses
 
     def mean_losses(self, losses: NDArray[np.float32]) -> NDArray[np.float64]:
@@ -155,4 +170,4 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
 
         return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros(len(order), "float32")))
 
-    return team.compiled(run, on_cpu(WIDE_VECTORS))
+    return team.compiled(run, compiler_options(WIDE_VECTORS))

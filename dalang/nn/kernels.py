@@ -27,8 +27,7 @@ _PLAIN = frozenset(
     transpose unstack while xla_metadata_value""".split()  # noqa: SIM905
 )
 
-# At level 3, a loop along a row of 32 numbers is unrolled, and then uses no vectors at all.
-WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512, "xla_backend_optimization_level": 2}
+WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 UNSPLIT_LOOPS = {**WIDE_VECTORS, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 # Neither XLA's library calls nor its splitting among threads work inside a single piece.
 _ONE_THREAD = {**UNSPLIT_LOOPS, "xla_cpu_experimental_ynn_fusion_type": ""}
@@ -55,10 +54,15 @@ def tuned_for_cpu() -> bool:
     return platform() == "cpu" and not PORTABLE.get()
 
 
-def on_cpu(options: dict[str, Any]) -> dict[str, Any]:
-    """These compiler options, unless the program is for another kind of device."""
+def compiler_options(hints: dict[str, Any]) -> dict[str, Any]:
+    """These hints, with the level of optimisation that suits the device."""
     runtime.start()
-    return options if platform() == "cpu" else {}
+    import jax
+
+    if platform() != "cpu" or jax.config.values["jax_disable_most_optimizations"]:
+        return hints
+    # At level 3, a loop along a row of 32 numbers is unrolled, and then uses no vectors at all.
+    return {**hints, "xla_backend_optimization_level": 2}
 
 
 def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:
@@ -176,7 +180,7 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
         return run
 
     if device or platform() == "cpu":
-        small = jax.jit(at_home(in_one_piece), compiler_options=_ONE_THREAD)
+        small = jax.jit(at_home(in_one_piece), compiler_options=compiler_options(_ONE_THREAD))
         operations = list(_inner_operations(small.trace(*examples).jaxpr.jaxpr))
         largest = max((x.aval.size for each in operations for x in each.outvars), default=0)
         if largest <= _LARGEST_ARRAY:
@@ -184,7 +188,8 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
                 return small
             # Beside an SVD are only thin products, for which a library's threads wake in vain.
             thin = largest <= _LARGEST_THIN and any(x.primitive.name == "svd" for x in operations)
-            return jax.jit(at_home(apart), compiler_options=_ONE_THREAD if thin else UNSPLIT_LOOPS)
+            options = compiler_options(_ONE_THREAD if thin else UNSPLIT_LOOPS)
+            return jax.jit(at_home(apart), compiler_options=options)
     return jax.jit(at_home(apart))
 
 

@@ -14,7 +14,8 @@ from dalang.base.memory import check_fits
 from dalang.nn import runtime
 from dalang.nn.batches import Batch, total_loss
 from dalang.nn.faults import LARGEST
-from dalang.nn.kernels import UNSPLIT_LOOPS, on_cpu
+from dalang.nn.kernels import UNSPLIT_LOOPS, compiler_options
+from dalang.nn.layers import Shape
 from dalang.nn.layers.wiring import values_held
 from dalang.nn.model import Model, State
 from dalang.nn.runtime import Tensor
@@ -80,22 +81,27 @@ class Predictor:
         for index in network.outputs:
             check_fits(shape := (count, *(size or 1 for size in shapes[index])), "the prediction")
             results.append(np.empty(shape))
-        size = _chunk_size(count, values_held(network.nodes, shapes), state.weights.size)
-        others = range(size, count, size)
-        worth_placing = len(others) * state.weights.size > _WORTH_PLACING
+        size = self._chunk_size(count, shapes)
+        starts = range(0, count, size)
+        worth_placing = (len(starts) - 1) * state.weights.size > _WORTH_PLACING
         state = placed(state)() if worth_placing else _for_predicting(state)
 
         def run(start: int) -> None:
             stop = min(start + size, count)
-            chosen = slice(start, stop) if rows is None else rows[start:stop]
-            parts = zip(inputs, self._model.inputs, strict=True)
-            chunk = [narrow(x[chosen], port.origin, size) for x, port in parts]
+            part, chosen = (slice(start, stop), None) if rows is None else (..., rows[start:stop])
+            pairs = zip(inputs, self._model.inputs, strict=True)
+            chunk = [narrow(x[part], port.origin, size, chosen) for x, port in pairs]
             for result, out in zip(results, self._program(state, chunk), strict=True):
                 result[start:stop] = np.asarray(out)[: stop - start]
 
-        run(0)  # a script's own functions are traced on the script's thread
-        on_all_cores(run, others)
+        on_all_cores(run, starts)  # the first traces a script's own functions, on its own thread
         return results
+
+    def _chunk_size(self, count: int, shapes: Sequence[Shape]) -> int:
+        model = self._model
+        narrowed = sum(math.prod(n or 1 for n in shape) for shape in shapes[: len(model.inputs)])
+        held = narrowed + values_held(model.network.nodes, shapes)
+        return _cheapest_size(count, held, model.layout.size)
 
     def for_few_rows(
         self, shape: tuple[int, ...], state: Callable[[], State]
@@ -105,8 +111,7 @@ class Predictor:
         It gives no outputs at all if a value needs the full checks. `state` is from `placed`.
         """
         network, count = self._model.network, shape[0]
-        held = values_held(network.nodes, network.shapes([shape[1:]]))
-        size = _chunk_size(count, held, self._model.layout.size)
+        size = self._chunk_size(count, network.shapes([shape[1:]]))
         program, origin = self._program, self._model.inputs[0].origin
         doubtful = network.may_give_nan or count > 1  # a lone row has no time for it
 
@@ -118,7 +123,9 @@ class Predictor:
             found = [np.asarray(out)[:count].astype(float) for out in program(state(), [x])]
             return [] if doubtful and any(math.isnan(y.max()) for y in found) else found
 
-        return outputs if count <= size else None
+        # A large model's copy is kept only for lone rows, which it makes many times faster.
+        small = count <= size and self._model.layout.size <= _WORTH_PLACING
+        return outputs if small or count == 1 else None
 
     def loss(
         self,
@@ -167,7 +174,7 @@ def _first_with_nan(outputs: Sequence[NDArray[np.float64]]) -> int | None:
 
 
 @functools.lru_cache(maxsize=64)
-def _chunk_size(count: int, values_per_row: int, weights: int) -> int:
+def _cheapest_size(count: int, values_per_row: int, weights: int) -> int:
     """The power of two that wastes least on padding, and on calls that each read the weights."""
     most = min(_MOST_ROWS, 1 << max(0, (_CHUNK_VALUES // values_per_row).bit_length() - 1))
     sizes = [most >> halvings for halvings in range(max(1, (most // _FEWEST_ROWS).bit_length()))]
@@ -180,5 +187,5 @@ def _chunk_size(count: int, values_per_row: int, weights: int) -> int:
 
 @functools.lru_cache(maxsize=64)
 def _program(forward: Forward) -> Callable[..., Any]:
-    options = on_cpu(UNSPLIT_LOOPS)  # each core has a chunk
+    options = compiler_options(UNSPLIT_LOOPS)  # each core has a chunk
     return runtime.jit(forward.predict, compiler_options=options)

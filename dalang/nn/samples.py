@@ -160,21 +160,28 @@ def present_part(
 
 
 def narrow(
-    data: NDArray[np.float64], origin: NDArray[np.float64] | None, rows: int | None = None
+    data: NDArray[np.float64],
+    origin: NDArray[np.float64] | None,
+    size: int | None = None,
+    rows: NDArray[np.intp] | None = None,
 ) -> NDArray[np.float32]:
-    """The data less its origin, worked out in 64 bits and kept in 32; padded to `rows` if given."""
-    narrowed = runtime.empty_float32((rows or len(data), *data.shape[1:]))
-    if origin is None or data.size < _FEW_VALUES:
-        narrowed[: len(data)] = data if origin is None else data - origin
-    else:
-        # NumPy is slow along a short row, and when it narrows in the same call.
-        step = min(len(data), math.ceil(_BLOCK / data[0].size))
+    """The data, or some `rows`, less its origin, worked out in 64 bits and kept in 32.
+
+    It is padded to `size` rows, if that is given.
+    """
+    count, shape = len(data if rows is None else rows), data.shape[1:]
+    narrowed = runtime.empty_float32((size or count, *shape))
+    blocks = min(count, math.ceil(count * data[0].size / _BLOCK))
+    step = math.ceil(count / max(1, blocks))
+    origins = origin
+    if origin is not None and step * data[0].size > _FEW_VALUES:  # NumPy is slow along a short row
         repeats = step * data[0].size // origin.size
-        origins = np.ndarray((step, *data.shape[1:]), origin.dtype, origin.tobytes() * repeats)
-        for at in range(0, len(data), step):
-            block = data[at : at + step]
-            narrowed[at : at + len(block)] = block - origins[: len(block)]
-    narrowed[len(data) :] = narrowed[0]
+        origins = np.ndarray((step, *shape), origin.dtype, origin.tobytes() * repeats)
+    for end in [*range(step, count, step), count]:  # the last may overlap, so that all are alike
+        part = slice(end - step, end)
+        block = data[part if rows is None else rows[part]]
+        narrowed[part] = block if origins is None else block - origins
+    narrowed[count:] = narrowed[0]
     return narrowed
 
 

@@ -1,8 +1,21 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import dalang
+from dalang.base import cores
 from dalang.base.cores import on_all_cores
+
+
+@pytest.fixture(params=[1e-12, 1e12], ids=["threads", "alone"])
+def with_and_without_threads(request, monkeypatch):
+    monkeypatch.setattr(cores, "_SECONDS_A_THREAD", request.param)
+    monkeypatch.setattr(cores, "usable_cores", lambda: 3)
+
+
+pytestmark = pytest.mark.usefixtures("with_and_without_threads")
 
 
 def test_results_keep_their_order_and_the_callers_error_settings():
@@ -31,8 +44,21 @@ def test_after_an_error_the_other_items_are_dropped():
 
     def work(n):
         begun.append(n)
-        return len(np.ones(1 << 16)) / n
+        return len(np.ones(1 << 16)) / (n - 5)
 
     with pytest.raises(ZeroDivisionError):
         on_all_cores(work, range(100_000))
     assert len(begun) < 100_000
+
+
+def test_a_thread_that_outlives_the_main_one_can_use_all_cores():
+    code = """if True:
+        import threading
+        from dalang.base import cores
+        cores._SECONDS_A_THREAD = 1e-12
+        def serve():
+            threading.main_thread().join()
+            print(sum(cores.on_all_cores(abs, range(50))))
+        threading.Thread(target=serve).start()
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1225\n"

@@ -50,3 +50,5 @@ def test_narrowing_in_blocks_equals_numpy(shape, order):
         expected = np.concatenate([data, data[:1]]) - origin
         found = samples.narrow(data, origin, len(data) + 1)
         np.testing.assert_array_equal(found, expected.astype(np.float32), strict=True)
+        rows = random.permutation(len(data))[1:]
+        np.testing.assert_array_equal(samples.narrow(data, origin, rows=rows), found[rows])
