@@ -22,7 +22,9 @@ _CHUNK = 4096  # rows; PyTorch is faster on chunks that stay in the cache than o
 def _trained(problem: problems.Problem, count: int) -> dict[str, Any]:
     """The model's scaling comes from exactly standard rows, so that the peer needs none."""
     first = problem.given(512)
-    first["X"] = (first["X"] - first["X"].mean(axis=0)) / first["X"].std(axis=0)
+    regressing = problem.draw is problems.rows and problem.sample[-1] == 1
+    for name in ["X", "y"] if regressing else ["X"]:
+        first[name] = (first[name] - first[name].mean(axis=0)) / first[name].std(axis=0)
     return {**problem.given(count), "net": value_of("net.fit(X, y, epochs = 3)", **first)}
 
 
@@ -38,8 +40,20 @@ def _pytorch(work: Callable[[Trainer], Any]) -> Peers:
     return peers
 
 
-def _predict(peer: Trainer) -> Any:
-    return torch.cat([peer.net(chunk) for chunk in torch.split(peer.X, _CHUNK)])
+def _predict(peer: Trainer, chunk: int = _CHUNK) -> Any:
+    return torch.cat([peer.net(part) for part in torch.split(peer.X, chunk)])
+
+
+def _predicting(problem: problems.Problem, sizes: tuple[int, int], chunk: int = _CHUNK) -> Feature:
+    return Feature(
+        f"`predict`, {{}} rows, {problem.name}",
+        sizes,
+        lambda count: _trained(problem, count),
+        "result = net.predict(X)",
+        _pytorch(lambda peer: _predict(peer, chunk)),
+        lambda net, X, y: net.predict(X),
+        tolerance=0.01,
+    )
 
 
 def _predict_each(peer: Trainer) -> Any:
@@ -97,15 +111,10 @@ FEATURES = [
         lambda net, X, y: [net.predict(x) for x in X][-1],
         tolerance=0.01,
     ),
-    Feature(
-        "`predict`, {} rows, 64-64-10",
-        (1_000_000, 100_000),
-        lambda count: _trained(problems.SMALL, count),
-        "result = net.predict(X)",
-        _pytorch(_predict),
-        lambda net, X, y: net.predict(X),
-        tolerance=0.01,
-    ),
+    _predicting(problems.SMALL, (1_000_000, 100_000)),
+    _predicting(problems.dense(8, 32, 1), (1_000_000, 100_000)),
+    _predicting(problems.WIDE, (20_000, 2000)),
+    _predicting(problems.CNN, (2560, 256), chunk=64),
     Feature(
         "`evaluate`, {} rows, 64-64-10",
         (200_000, 20_000),

@@ -21,12 +21,13 @@ def rows(count: int, width: int, outputs: int = _CLASSES) -> tuple[Floats, Float
     return X, scores[:, 0] if outputs == 1 else scores.argmax(axis=1).astype(float)
 
 
-def _pictures(count: int, side: int) -> tuple[Floats, Floats]:
+def _pictures(count: int, side: int, colours: int = 1) -> tuple[Floats, Floats]:
     """Each class's own faint pattern, under standard normal noise."""
     random = np.random.default_rng(0)
-    patterns = random.normal(size=(_CLASSES, side // 4, side // 4, 1)).repeat(4, 1).repeat(4, 2)
+    patterns = random.normal(size=(_CLASSES, side // 4, side // 4, colours))
+    patterns = patterns.repeat(4, 1).repeat(4, 2)
     y = random.integers(_CLASSES, size=count)
-    return 0.2 * patterns[y] + random.normal(size=(count, side, side, 1)), y.astype(float)
+    return 0.2 * patterns[y] + random.normal(size=(count, side, side, colours)), y.astype(float)
 
 
 def _sequences(count: int, steps: int, channels: int) -> tuple[Floats, Floats]:
@@ -86,6 +87,18 @@ CNN = Problem(
 )
 RESNET = Problem(
     "ResNet 16, 32", "resnet_classifier([16, 16, 1], [16, 32], 10, seed = 1)", _pictures, (16,)
+)
+COLOUR_CNN = Problem(
+    "colour, conv 32, 64, 128",
+    "cnn_classifier([32, 32, 3], [32, 64, 128], 10, seed = 1)",
+    _pictures,
+    (32, 3),
+)
+COLOUR_RESNET = Problem(
+    "colour, ResNet 32, 64, 128",
+    "resnet_classifier([32, 32, 3], [32, 64, 128], 10, seed = 1)",
+    _pictures,
+    (32, 3),
 )
 LSTM = Problem("LSTM 64", _chain("lstm_layer(8, 64)"), _sequences, (50, 8))
 GRU = Problem("GRU 64", _chain("gru_layer(8, 64)"), _sequences, (50, 8))

@@ -41,7 +41,7 @@ def _modules(layer: Record, params: Record, on_images: bool) -> Iterator[nn.Modu
         case "conv2d":
             size, _, before, after = params["w"].shape
             convolution = nn.Conv2d(before, after, size, int(layer["stride"]), size // 2)
-            yield _loaded(convolution, {"weight": params["w"].swapaxes(0, 1)})
+            yield _loaded(convolution, {"weight": params["w"].swapaxes(0, 1), "bias": params["b"]})
         case "maxpool":
             yield nn.MaxPool2d(int(layer["size"]))
         case "flatten":

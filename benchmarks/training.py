@@ -79,6 +79,8 @@ FEATURES = [
     _fit(problems.TRANSFORMER, 1024, 32, 1, must_reach=1.3, tolerance=0.1),
     _fit(problems.GRU, 2048, 64, 2, tolerance=0.02),
     _fit(problems.RESNET, 1280, 64, 2, tolerance=0.05),
+    _fit(problems.COLOUR_CNN, 1280, 32, 1),
+    _fit(problems.COLOUR_RESNET, 640, 32, 1, tolerance=0.1),
     _fit(problems.BATCH_NORM, 5120, 64, 8),
     _fit(problems.CUSTOM, 5120, 64, 8),
     _fit(problems.AUTOENCODER, 5120, 64, 8),
