@@ -1,6 +1,7 @@
 """Reading a regular CSV file with a library's parser. On any doubt it is left to `whole`."""
 
 import contextlib
+import csv
 import io
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
@@ -98,7 +99,17 @@ def _is_well_quoted(source: Source) -> bool:
     beside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])
     outside = np.frombuffer(data, np.uint8).take(beside, mode="clip").tobytes()
     borders = f'"\r\n{source.layout.separator}'.encode()
-    return not len(quotes) % 2 and not outside.translate(None, borders)
+    if len(quotes) % 2 or outside.translate(None, borders):
+        return False
+    cells = quotes.reshape(-1, 2)
+    too_long = cells[cells[:, 1] - cells[:, 0] > csv.field_size_limit()]
+    return not any(_holds_rows(data[start:end], source.layout) for start, end in too_long)
+
+
+def _holds_rows(cell: bytes, layout: Layout) -> bool:
+    """Two stray quotes, such as ditto marks, make one cell of all the rows between them."""
+    cuts = [line.count(layout.separator.encode()) for line in cell.splitlines()]
+    return sum(count + 1 in layout.lengths for count in cuts) > max(1, 0.9 * len(cuts))
 
 
 def _may_be_identifiers(parsed: Parsed, guess: Guess) -> set[int]:

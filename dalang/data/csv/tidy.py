@@ -1,4 +1,4 @@
-"""Cutting the few lines that are not data out of a large file, so that Polars can read the rest."""
+"""Cutting the few lines that are not data out of a file, so that a parser can read the rest."""
 
 import io
 import re

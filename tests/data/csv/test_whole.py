@@ -283,3 +283,17 @@ def test_polars_gives_each_row_its_own_text_in_a_long_column_of_few_values(route
 def test_no_letter_passes_for_a_digit(routes, letter):
     for route in ("small", "large"):
         assert routes[route]("n\n" + "12\n" * 210 + f"1{letter}2\n")["n"][-1] == f"1{letter}2"
+
+
+@pytest.mark.parametrize(("opening", "closing"), [('"', '"'), ('"Bob', 'a screen of 32"')])
+def test_two_stray_quotes_far_apart_swallow_no_rows(routes, opening, closing):
+    rows = f"1,{'x' * 600}\n" * 220
+    for route in ("small", "large"):
+        with pytest.raises(DalangError, match=r"line 222 .* opens a quote that does not close"):
+            routes[route](f"n,name\n{rows}2,{opening}\n{rows}3,{closing}\n")
+
+
+def test_a_parser_reads_a_long_text_in_one_cell(routes):
+    text = "\n".join(["A line of prose, with a comma.", "And one without."] * 3000)
+    for route in ("small", "large"):
+        assert routes[route]("n,name\n" + "1,x\n" * 220 + f'2,"{text}"\n')["name"][-1] == text
