@@ -111,6 +111,8 @@ class Table:
 
     def take(self, rows: slice | NDArray[Any]) -> "Table":
         """The rows that a slice, a mask or an array of indices selects."""
+        if isinstance(rows, slice) and 2 * len(range(self.height)[rows]) < self.height:
+            rows = np.arange(*rows.indices(self.height))  # a view would keep every row alive
         if isinstance(rows, np.ndarray):
             places = rows.nonzero()[0] if rows.dtype == bool else rows
             return Table({name: column.take(places) for name, column in self.columns.items()})

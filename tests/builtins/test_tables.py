@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 
 import dalang
 
+NUMPY_DATA = tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)
 SETUP = 't = table({name = ("a", none, "c"), x = [1, 2, nan], y = [10, 20, 30]})\n'
 
 
@@ -143,3 +145,17 @@ def test_overlapping_windows_are_tested_on_the_future(evaluate, X):
 def test_a_split_does_not_sort_data_drawn_from_the_same_seed(evaluate):
     held = evaluate("x = rand(400, seed = 1); train_test_split(x, x, seed = 1).y_test")
     assert held.mean() == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("code", ["head(t, 3).x", "t[0:2, :].x", 't[0:2, "x"]'])
+def test_a_few_rows_do_not_keep_the_others_alive(code):
+    engine = dalang.Engine()
+    engine.run("t = table({x = linspace(0, 99999, 100000)})")
+    tracemalloc.start()
+    try:
+        engine.run(f"t.x = t.x + 1; few = {code}; t = none")
+        held = tracemalloc.take_snapshot().filter_traces([NUMPY_DATA]).traces
+    finally:
+        tracemalloc.stop()
+    assert sum(block.size for block in held) < 10_000
+    assert engine["few"].tolist() == [1, 2, 3]

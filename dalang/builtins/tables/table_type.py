@@ -81,7 +81,11 @@ def _is_every_row(rows: Any, table: Table) -> bool:
 def _(table: Table, indices: tuple[Value, ...]) -> Any:
     rows, names = _locate(table, indices)
     if isinstance(names, str):
-        return _column(table, names) if _is_every_row(rows, table) else table.column(names)[rows]
+        if _is_every_row(rows, table):
+            return _column(table, names)
+        if isinstance(rows, slice):
+            return table.select([names]).take(rows).column(names)
+        return table.column(names)[rows]
     chosen = table.select(names)
     return Record(chosen.row(rows)) if isinstance(rows, int) else chosen.take(rows)
 
