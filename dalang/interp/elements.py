@@ -24,11 +24,11 @@ def position(index: Value) -> int | None:
 def element(value: Value, at: Any, index: Value) -> Value:
     kind = type(value)
     try:
-        if kind is Array and value.cells is None:
-            if value.data.ndim > 1:
-                return row(value, at, index)
-            value.open_cells()
         if kind is Array or kind is GrowingArray:
+            if value.cells is None and kind is Array:
+                if value.data.ndim > 1:
+                    return row(value, at, index)
+                value.open_cells()
             return value.cells[at]
         if kind is List or kind is str:
             return value[at]

@@ -108,18 +108,18 @@ def _refilled_rows(data: Any) -> Iterator[Array]:
     """Filling a short row again, if nothing has kept it, is quicker than making a new one."""
     # Two take turns, since a loop's variable still holds one when it asks for the next.
     row, other = Array(None), Array(None)
-    shape, dtype = data.shape[1:], data.dtype
+    shape, dtype, with_cells = data.shape[1:], data.dtype, SOLE_REFERENCES + 1
     for start in range(0, len(data), _ROWS_A_BLOCK):
         block = data[start : start + _ROWS_A_BLOCK]
-        source = io.BytesIO(block.tobytes())  # its `readinto` copies a few bytes quicker than NumPy
+        fill = io.BytesIO(block.tobytes()).readinto  # copies a few bytes quicker than NumPy
         for _ in range(len(block)):
             row, other = other, row
             is_free = getrefcount(row) == SOLE_REFERENCES
-            if is_free and row.cells is not None and getrefcount(row.data) == SOLE_REFERENCES + 1:
-                source.readinto(row.bool_cells)
+            if is_free and row.cells is not None and getrefcount(row.data) == with_cells:
+                fill(row.bool_cells)
             else:
                 row = Array(np.empty(shape, dtype))
-                source.readinto(row.data)
+                fill(row.data)
                 if is_free:
                     row.open_cells()
             yield row
