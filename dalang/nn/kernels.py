@@ -1,7 +1,7 @@
 """Hints to XLA's compiler for the CPU. They change how fast a program runs, never its meaning."""
 
 import functools
-import math
+import operator
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, Literal
@@ -9,7 +9,6 @@ from typing import Any, Literal
 from dalang.nn import runtime
 from dalang.nn.runtime import Tensor
 
-_LANES = 16  # numbers in the widest vector register
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
 _LARGEST_THIN = 1 << 17  # elements
 _LARGEST_PRODUCT = 1 << 16  # multiplications
@@ -83,28 +82,21 @@ def stored(arrays: Any) -> Any:
 
 def times(x: Tensor, w: Tensor) -> Tensor:
     """`x @ w` for a matrix `w`."""
-    if not _is_slow_as_a_product(x):
+    if not _is_slow_if_merged(x):
         return x @ w
-    return (x.reshape(-1, 1) * w).sum(axis=0).reshape(*x.shape[:-1], -1)
+    return apart(operator.matmul, x.reshape(-1), w).reshape(*x.shape[:-1], -1)
 
 
 def times_transposed(x: Tensor, w: Tensor) -> Tensor:
     """`x @ w.T` for a matrix `w`."""
-    if not _is_slow_as_a_product(x):
+    if not _is_slow_if_merged(x):
         return x @ w.T
-    # A sum along a row is not vectorised, so blocks of columns are added to each other first.
-    terms, width = x.reshape(-1) * w, _LANES * math.ceil(x.size / _LANES**2)
-    whole = x.size - x.size % width
-    blocks = [terms[:, start : start + width] for start in range(0, whole, width)]
-    total = terms[:, whole:].sum(axis=1) + (sum(blocks[1:], blocks[0]).sum(axis=1) if blocks else 0)
-    return total.reshape(*x.shape[:-1], -1)
+    return apart(operator.matmul, w, x.reshape(-1)).reshape(*x.shape[:-1], -1)
 
 
-def _is_slow_as_a_product(x: Tensor) -> bool:
-    """JAX 0.12 multiplies one row by a matrix one number at a time. 0.10 is faster as it is."""
-    import jax
-
-    return x.size == x.shape[-1] and jax.__version_info__ >= (0, 11) and tuned_for_cpu()
+def _is_slow_if_merged(x: Tensor) -> bool:
+    """Merged with what gives it, one row is multiplied by a matrix one number at a time."""
+    return x.size == x.shape[-1] and tuned_for_cpu()
 
 
 def reduced(x: Tensor, method: Literal["sum", "max"]) -> Tensor:
