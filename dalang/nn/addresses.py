@@ -10,18 +10,19 @@ _FOLDER = "dalang/addresses"
 
 
 @contextlib.contextmanager
-def reachable_as_from(coordinator: str, seconds: int) -> Iterator[None]:
-    """Around the start of JAX's CPU devices: make them listen on the coordinator's network.
+def on_the_coordinators_network(seconds: int) -> Iterator[None]:
+    """Around the start of JAX's CPU devices. It waits so long for the other processes.
 
     Gloo would take the address of the machine's own name, which on Debian and Ubuntu is one that
-    no other machine can reach. JAX has no setting for it, so this wraps one of its private names.
+    no other machine can reach. JAX has no setting for it, so this needs its private names.
     """
+    from jax._src.distributed import global_state  # a launcher may have chosen the address
     from jaxlib import _jax
 
     original = _jax.make_gloo_tcp_collectives
 
     def collectives(distributed_client: Any) -> Any:
-        host = coordinator.rpartition(":")[0].strip("[]")
+        host = str(global_state.coordinator_address).rpartition(":")[0].strip("[]")
         return original(distributed_client, hostname=_agreed(distributed_client, host, seconds))
 
     _jax.make_gloo_tcp_collectives = collectives

@@ -15,7 +15,7 @@ import numpy as np
 from dalang.base.cluster import CLUSTER, LOST_CONTACT, Abandoned
 from dalang.base.errors import DalangError
 from dalang.nn import runtime
-from dalang.nn.addresses import reachable_as_from
+from dalang.nn.addresses import on_the_coordinators_network
 
 Result = TypeVar("Result")
 
@@ -77,7 +77,7 @@ def _connect() -> tuple[int, int]:
         # By default it listens on every interface, even when no other machine takes part.
         coordinator_bind_address=address if (address or "").startswith(_LOOPBACK) else None,
     )
-    with reachable_as_from(address, _SECONDS_TO_JOIN) if address else contextlib.nullcontext():
+    with on_the_coordinators_network(_SECONDS_TO_JOIN):
         return jax.process_index(), jax.process_count()
 
 
