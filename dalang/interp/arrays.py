@@ -13,6 +13,7 @@ from collections.abc import Callable
 from sys import getrefcount
 from types import ModuleType
 from typing import Any, NoReturn
+from weakref import getweakrefcount
 
 import numpy as np
 from numpy import asarray, ndarray
@@ -20,10 +21,11 @@ from numpy import asarray, ndarray
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import sizes
+from dalang.interp.context import TRACING
 
 FLOAT, _BOOL = np.dtype(float), np.dtype(bool)
 _SCALARS = (float, bool)
-_blank = object.__new__
+_blank, _tracing = object.__new__, TRACING.get
 _CONCRETE = (ndarray, float, int, slice, np.generic)
 _WORTH_REUSING = 1 << 15  # elements; below this a new buffer costs less than the checks
 _SURELY_FITS = 1 << 24  # elements
@@ -55,6 +57,16 @@ def unwrap(value: object) -> Any:
     if isinstance(value, Array):
         return value.data
     return value if isinstance(value, _SCALARS) else None
+
+
+def may_change(data: ndarray) -> bool:
+    """Whether the only holder of this array may write to it.
+
+    JAX keeps the 32-bit copy of an array that it has seen under a weak reference, and would use
+    that copy again after a write.
+    """
+    flags = data.flags
+    return flags.owndata and flags.writeable and not getweakrefcount(data)
 
 
 def as_numbers(data: Any) -> Any:
@@ -183,18 +195,21 @@ class Array:
 
     def owns_its_data(self) -> bool:
         """Whether a write to `data` can be seen through this Array alone."""
-        if type(self.data) is not ndarray or not (
-            self.data.flags.owndata and self.data.flags.writeable
-        ):
+        if type(self.data) is not ndarray or not may_change(self.data):
             return False
         return getrefcount(self.data) == SOLE_REFERENCES + (self.cells is not None)
 
     def open_cells(self) -> None:
         data = self.data
-        if self.cells is None and type(self) is Array and type(data) is ndarray:
-            # Compiled code counts references to `data`, which says nothing of a view's base.
-            view = self.bool_cells = data.data if data.flags.owndata else data.data.toreadonly()
+        # Compiled code only counts references to `data`, and in a trace JAX may see it at any time.
+        if type(self) is Array and self.cells is None and type(data) is ndarray and not _tracing():
+            view = self.bool_cells = data.data if may_change(data) else data.data.toreadonly()
             self.cells = view.toreadonly() if view.format == "?" else view
+
+    def close_cells(self) -> None:
+        """Call before JAX may see `data`, so that the next write asks `may_change`."""
+        if type(self) is Array:
+            self.cells = self.bool_cells = None
 
     def has_spare_buffer(self) -> bool:
         return bool(

@@ -4,7 +4,7 @@ Compiled code passes `unshared` when its variable is the value's only holder, wh
 the reference count. The change is then made in place, so filling in a loop takes linear time.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import singledispatch
 from sys import getrefcount
 
@@ -16,7 +16,7 @@ from dalang.interp import generic, indexing, writing
 from dalang.interp.arrays import SOLE_REFERENCES, Array, GrowingArray, namespace, unwrap
 from dalang.interp.elements import NOT_PLAIN, computed_element, position
 from dalang.interp.printing import describe
-from dalang.interp.values import List, Record, Value, to_value
+from dalang.interp.values import Function, List, Record, Value, to_value
 
 Step = str | tuple[Value, ...]
 """A field's name, or the indices between one pair of brackets."""
@@ -199,3 +199,10 @@ def unpacked(value: Value, count: int) -> list[Value]:
     if len(value if isinstance(value, List) else value.data) != count:
         raise DalangError(f"cannot unpack {describe(value)} into {counted(count, 'name')}")
     return list(generic.iterate(value))
+
+
+def unpacking(function: Function) -> Callable[..., Iterator[list[Value]]]:
+    """What stands in for `generic.zipped` once a script has its own `zip`."""
+    return lambda *sources: (
+        unpacked(group, len(sources)) for group in generic.iterate(function(*sources))
+    )

@@ -37,11 +37,11 @@ class Context:
     @property
     def tracing(self) -> bool:
         """Whether JAX is tracing a script's function on this thread."""
-        return _TRACING.get()
+        return TRACING.get()
 
     @tracing.setter
     def tracing(self, tracing: bool) -> None:
-        _TRACING.set(tracing)
+        TRACING.set(tracing)
 
     def generator(self, seed: int | None = None) -> Generator:
         """The engine's random generator, reseeded first if a seed is given."""
@@ -61,7 +61,7 @@ class Context:
 
 
 ACTIVE: ContextVar[Context] = ContextVar("dalang_context")
-_TRACING = ContextVar("dalang_tracing", default=False)
+TRACING = ContextVar("dalang_tracing", default=False)
 
 SEALED = "$sealed"
 """The mark among the builtins of every function that an engine without files has compiled."""

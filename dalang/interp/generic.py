@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from functools import singledispatch
 from sys import getrefcount
 from typing import Any
+from weakref import getweakrefcount
 
 import numpy as np
 
@@ -115,7 +116,12 @@ def _refilled_rows(data: Any) -> Iterator[Array]:
         for _ in range(len(block)):
             row, other = other, row
             is_free = getrefcount(row) == SOLE_REFERENCES
-            if is_free and row.cells is not None and getrefcount(row.data) == with_cells:
+            if (
+                is_free
+                and row.cells is not None
+                and getrefcount(row.data) == with_cells
+                and not getweakrefcount(row.data)  # see `may_change`
+            ):
                 fill(row.bool_cells)
             else:
                 row = Array(np.empty(shape, dtype))

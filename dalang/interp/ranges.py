@@ -71,7 +71,8 @@ def range_positions(first: Value, last: Value, step: Value) -> Iterable[tuple[in
 def range_index(first: Value, last: Value, step: Value) -> range | Array:
     """A range written as an index: a Python range, never empty, if it may serve as a slice."""
     positions = _positions(first, last, step)
-    if not positions or abs(step) >= _EXACT:
+    # Rounding may carry the last position just past `last`, where the Vector stops.
+    if not positions or abs(step) >= _EXACT or (positions[-1] - last) * step > 0:
         return range_vector(first, last, step)
     check_fits((len(positions),), "this range")
     return positions

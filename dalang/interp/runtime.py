@@ -63,7 +63,7 @@ _HOMES: dict[ModuleType, str] = {
     sys: "exception getrefcount",
     sys.modules[__name__]: "caught last publish",
     arrays: "Array",
-    assignment: "appended extended lengthened narrowed stored unpacked",
+    assignment: "appended extended lengthened narrowed stored unpacked unpacking",
     elements: "cell computed_cell computed_element element position row stretch strided",
     formulas: "fused",
     functions: "defined method",

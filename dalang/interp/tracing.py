@@ -50,6 +50,7 @@ class Snapshot:
         if kind is Module:
             return Module(value.name, self._copy(Record(value.variables)))
         if isinstance(value, Array):
+            value.close_cells()
             self.structure.append((value.data.shape, value.data.dtype))
         else:
             self.structure.append(kind)

@@ -1,5 +1,6 @@
 """The fast paths give the plain results, and those for loops make no copies."""
 
+import gc
 import itertools
 import math
 import random
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import dalang
+from dalang.builtins.foundations import gradient_cache
 
 OPERATORS = {
     "+": np.add,
@@ -190,6 +192,41 @@ def test_a_compiled_call_follows_a_builtin_that_is_replaced_later():
     assert engine.run("sqrt(x) := -x; root(4)") == -4
 
 
+def test_a_loop_over_zip_follows_a_function_that_hides_it_later():
+    engine = dalang.Engine()
+    engine.run("function first(); for (a, b) in zip([1], [2]); return a + b; end; end")
+    assert engine.run("first()") == 3
+    assert engine.run("zip(a, b) := ((10, 20),); first()") == 30
+
+
+def test_a_field_called_contains_comes_before_the_builtin():
+    script = 'r = {}; name = "contains"; r[name] = x => 5; (r.contains(name), contains(r, name))'
+    assert dalang.Engine().run(script) == [5, True]
+
+
+@pytest.mark.parametrize(
+    ("start", "loop", "slope"),
+    [
+        ("M = reshape(1 to 40, 20, 2)", "for c in M", 820),
+        ("c = zeros(40_000)", "for i = 1 to 3; c += 1", 6 * 40_000),
+        ("c = zeros(2)", "for i = 1 to 4; c[0] = i", 10),
+        ("c = zeros(2)", "for i = 1 to 4; c[0:1] = i", 20),
+    ],
+)
+def test_a_traced_function_sees_each_change_to_its_own_arrays(start, loop, slope):
+    function = f"function f(x); {start}; s = 0; {loop}; s += sum(c * x); end; return s; end"
+    assert dalang.Engine().run(f"{function}; grad(f, 2)") == slope
+
+
+def test_an_array_that_an_earlier_trace_has_seen_is_traced_as_it_is_now():
+    engine = dalang.Engine()
+    engine.run("v = zeros(2); v[0] = 1; v[0] = 2; f(x) := sum(v * x)")
+    assert engine.run("grad(f, 1)") == 2
+    gradient_cache._history.cache_clear()  # as if many other functions had been differentiated
+    gc.collect()
+    assert engine.run("v[0] = v[0] + 1; grad(f, 1)") == 3
+
+
 def random_formula(rng, depth):
     """The same formula twice: as written, and with calls that keep it from being fused."""
     if depth == 0:
@@ -302,7 +339,8 @@ def test_a_range_in_an_index_selects_what_its_vector_does(value, rest):
         except dalang.DaError as error:
             return error.message
 
-    for span in ("0 to end step 2", "end to 0 step -3", "2 to 1", "1 to 6", "0 to 1 step 0.5"):
+    fractional = ("0 to 1 step 0.5", "0 to 1.5", "2 to 1e-17 step -1")
+    for span in ("0 to end step 2", "end to 0 step -3", "2 to 1", "1 to 6", *fractional):
         np.testing.assert_equal(outcome(span), outcome(f"({span}) + 0"))
 
 
@@ -315,3 +353,7 @@ def test_a_count_in_a_record_is_seen_through_its_own_variable_alone():
         end
         (r.n, r.yes, sum(r.v), before.n)""")
     assert found == [-4, 2, 5, 1]
+
+
+def test_a_quantile_that_is_nan_has_no_slope():
+    assert dalang.Engine().run("grad(v => quantile(v, 0.3), [4, nan, 2])").tolist() == [0, 0, 0]

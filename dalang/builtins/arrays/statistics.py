@@ -228,7 +228,7 @@ def quantile(x: Numeric, q: Quantiles, axis: int | None = None) -> Any:
     ordered = xp.sort(x.ravel()) if axis is None else xp.moveaxis(xp.sort(x, axis=axis), axis, 0)
     place = q * (count - 1)
     below, above = (ordered[side(place).astype(int)] for side in (np.floor, np.ceil))
-    above = xp.where(xp.isnan(ordered[-1]), np.nan, above)  # any NaN is sorted last
     share = (place % 1).reshape(q.shape + (1,) * (below.ndim - q.ndim))
     # NumPy's own interpolation subtracts the neighbours, which gives NaN beside an Inf.
-    return xp.where(below == above, below, below * (1 - share) + above * share)
+    between = xp.where(below == above, below, below * (1 - share) + above * share)
+    return xp.where(xp.isnan(ordered[-1]), np.nan, between)  # any NaN is sorted last

@@ -189,7 +189,10 @@ class Expressions:
             case builtin, [Name() as record, Name() as name], nodes.Call(named=[]) if (
                 builtin.name == "contains" and builtin is REGISTRY["contains"]
             ):
-                template = "K in R if type(R) is Record and type(K) is str and F is B else CALL"
+                # In `record.contains(name)`, a field of that name comes before the builtin.
+                is_meant = "F is B" + " and 'contains' not in R" * (type(node) is nodes.MethodCall)
+                test = f"type(R) is Record and type(K) is str and {is_meant}"
+                template = f"K in R if {test} else CALL"
                 blanks = {"R": self.python(record), "K": self.python(name), "CALL": call}
                 return self.unit.expression(node, template, F="contains", B="$.contains", **blanks)
         return call

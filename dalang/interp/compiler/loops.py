@@ -73,7 +73,14 @@ class Loops:
                 and type(call) is nodes.Call
                 and 0 < len(names) == len(target.items) == len(sources)
             ):
-                turns = unit.expression(call, "zipped(X)", X=[*map(self.compile.python, sources)])
+                # A variable may come to hide the builtin, even after this is compiled.
+                turns = unit.expression(
+                    call,
+                    "(zipped if F is B else unpacking(F))(X)",
+                    F=self.compile.python(call.left),
+                    B="$.zip",
+                    X=[*map(self.compile.python, sources)],
+                )
             case _:
                 return None
         for name in names:
