@@ -1,6 +1,5 @@
 """The fast paths give the plain results, and those for loops make no copies."""
 
-import gc
 import itertools
 import math
 import random
@@ -10,7 +9,6 @@ import numpy as np
 import pytest
 
 import dalang
-from dalang.builtins.foundations import gradient_cache
 
 OPERATORS = {
     "+": np.add,
@@ -218,13 +216,11 @@ def test_a_traced_function_sees_each_change_to_its_own_arrays(start, loop, slope
     assert dalang.Engine().run(f"{function}; grad(f, 2)") == slope
 
 
-def test_an_array_that_an_earlier_trace_has_seen_is_traced_as_it_is_now():
+def test_an_array_that_a_failed_trace_has_seen_is_traced_as_it_is_now():
     engine = dalang.Engine()
-    engine.run("v = zeros(2); v[0] = 1; v[0] = 2; f(x) := sum(v * x)")
-    assert engine.run("grad(f, 1)") == 2
-    gradient_cache._history.cache_clear()  # as if many other functions had been differentiated
-    gc.collect()
-    assert engine.run("v[0] = v[0] + 1; grad(f, 1)") == 3
+    engine.run("v = zeros(2); v[0] = 1; v[0] = 2")
+    engine.run("try; grad(x => sum(v * x) + none, 1); catch problem; end")
+    assert engine.run("v[0] = 3; grad(x => sum(v * x), 1)") == 3
 
 
 def random_formula(rng, depth):
