@@ -45,7 +45,7 @@ class Gradient:
         arrays = (*inputs, *others)
         joined = np.concatenate([(), *compress(arrays, self._joined)], axis=None, dtype=np.float32)
         found = self._program(joined, *compress(arrays, self._apart), *self._constants)
-        return np.asarray(found).astype(float)
+        return np.asarray(found)[:-1].astype(float)
 
 
 def _is_joined(aval: Any) -> bool:
@@ -124,7 +124,8 @@ def _program(work: _Work, input_count: int) -> Callable[..., Tensor]:
         run = jaxpr_as_fun(ClosedJaxpr(work.jaxpr, list(apart)))
         others = arrays[input_count:]
         both = jax.value_and_grad(lambda inputs: run(*inputs, *others)[0])(arrays[:input_count])
-        return join(jax.numpy, both)
+        # XLA aborts on a single piece that reads none of its argument, so one number is echoed.
+        return join(jax.numpy, [both, joined[:1].sum()])
 
     held = [*work.jaxpr.constvars, *(made for step in work.jaxpr.eqns for made in step.outvars)]
     if not all(map(_is_joined, avals)) or any(variable.aval.size >= LARGE for variable in held):

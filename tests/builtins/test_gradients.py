@@ -31,6 +31,22 @@ def work():
         ("grad(sin, 0)", 1),
         ("grad(x => 3, [1, 2])", [0, 0]),
         ("grad(x => x ^ 2, -3)", -6),
+        ("grad(x => grad(y => 3 * y, x), 1)", 0),
+        ("grad(v => sum(v[1:0]), [1, 2])", [0, 0]),
+        (
+            """
+            function weighed(x)
+                (t, total) = (table({a = [1, 2]}), 0)
+                for i = 0 to 3
+                    t.a[0] = i
+                    total += sum(t.a * x)
+                end
+                return total
+            end
+            grad(weighed, 2)
+            """,
+            14,
+        ),
         ("grad(p => p[0] * sum(p[1].b), (2, {b = [1, 2], a = 0}))", [3, {"b": [2, 2], "a": 0}]),
         ("grad(x => {a = 2 * x, b = (x,)}, 1, upstream = {b = (10,), a = 1})", 12),
         ("grad(v => [1, 2; 3, 4] * v, [0, 0], upstream = [1, 10])", [31, 42]),

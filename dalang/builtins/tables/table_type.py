@@ -12,7 +12,7 @@ from dalang.data.frames import from_frame
 from dalang.data.table import Column, Table, as_column, is_text
 from dalang.data.table_text import table_text
 from dalang.interp import assignment, generic, indexing, printing, values
-from dalang.interp.arrays import SOLE_REFERENCES, Array, is_traced
+from dalang.interp.arrays import SOLE_REFERENCES, Array, is_traced, may_change
 from dalang.interp.values import List, Record, Value
 
 values.register_type(Table, "Table")
@@ -129,9 +129,7 @@ def _is_free_for(column: Column | None, cell: Value) -> bool:
     if column is None or _CELL_KINDS.get(type(cell)) != column.dtype.kind:
         return False
     # The Table holds it, and so does `column`.
-    return getrefcount(column) <= SOLE_REFERENCES + 1 and (
-        column.flags.owndata and column.flags.writeable
-    )
+    return getrefcount(column) <= SOLE_REFERENCES + 1 and may_change(column)
 
 
 def _parts(names: list[str], item: Value, one_row: bool) -> dict[str, Value]:
