@@ -83,7 +83,7 @@ def _exp_of_minus_size(x: Tensor) -> Tensor:
 def below_largest(x: Tensor) -> Tensor:
     """Each row less its largest value, for a result that such a shift does not change."""
     if x.__array_namespace__() is np:
-        return x - x.max(axis=-1, keepdims=True)
+        return x - reduced(x, "max")
     import jax
 
     return x - reduced(jax.lax.stop_gradient(x), "max")

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, Literal
 
+import numpy as np
+
 from dalang.nn import runtime
 from dalang.nn.runtime import Tensor
 
@@ -100,12 +102,13 @@ def _is_slow_if_merged(x: Tensor) -> bool:
 
 
 def reduced(x: Tensor, method: Literal["sum", "max"]) -> Tensor:
-    """`x.sum` or `x.max` over the last axis, which is kept. It takes NumPy's arrays too."""
+    """`x.sum` or `x.max` over the last axis, which is kept. A NumPy array stays one."""
 
     def plain(x: Tensor) -> Tensor:
         return getattr(x, method)(axis=-1, keepdims=True)
 
-    if not (_SMALL.get() and 1 < x.size == x.shape[-1] <= _LONGEST_UNROLLED):
+    is_short_row = _SMALL.get() and 1 < x.size == x.shape[-1] <= _LONGEST_UNROLLED
+    if not is_short_row or isinstance(x, np.ndarray):
         return plain(x)
     import jax
     import jax.numpy as jnp

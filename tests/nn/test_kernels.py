@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import dalang
 from dalang.nn import kernels, losses
 
 
@@ -35,3 +36,15 @@ def test_a_sum_of_squares_sees_every_term(size):
     assert float(program(*vectors)) == pytest.approx(np.sum(np.concatenate(vectors) ** 2), rel=1e-5)
     vectors[-1][-1] = np.inf
     assert np.isinf(program(*vectors))
+
+
+@pytest.mark.parametrize("known", ["softmax([0, 1])[1]", "cross_entropy(0, [0, 1])"])
+def test_what_a_custom_layer_works_out_from_constants_is_not_traced(known):
+    found = dalang.Engine().run(f"""
+        function f(x, p)
+            if {known} > 0.5; return x * p.w; end
+            return x
+        end
+        sequential(custom_layer(f, {{w = [2, 0; 0, 2]}})).predict_one([1, 2])
+    """)
+    assert found.tolist() == [2, 4]
