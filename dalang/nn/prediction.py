@@ -1,5 +1,6 @@
 """Outputs, probabilities, labels and scores for any number of rows."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -49,8 +50,9 @@ def _outputs(model: Model, X: Data, *, logits: bool) -> list[NDArray[np.float64]
         return outputs  # type: ignore[no-any-return]
     inputs, predictor = read_inputs(model, X), Predictor(model, logits=logits)
     if key and len(short_ways) < _MOST_SHORT_WAYS and model.network.index_counts[0] is None:
-        state = held.setdefault("placed", placed(model.state))
-        if short_way := predictor.for_few_rows(inputs[0].shape, state):
+        if "placed" not in held:  # one copy serves every shape, and waits until one comes again
+            held["placed"] = functools.cache(functools.partial(placed, model.state))
+        if short_way := predictor.for_few_rows(inputs[0].shape, held["placed"]):
             short_ways[key] = short_way
     return predictor.sound_outputs(model.state, inputs)
 

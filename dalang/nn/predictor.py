@@ -84,7 +84,7 @@ class Predictor:
         size = self._chunk_size(count, shapes)
         starts = range(0, count, size)
         worth_placing = (len(starts) - 1) * state.weights.size > _WORTH_PLACING
-        state = placed(state)() if worth_placing else _for_predicting(state)
+        state = placed(state) if worth_placing else _for_predicting(state)
 
         def run(start: int) -> None:
             stop = min(start + size, count)
@@ -108,7 +108,7 @@ class Predictor:
     ) -> Callable[[Tensor], Any] | None:
         """`outputs` for a model of one input, and data that has this shape as a batch.
 
-        It gives no outputs at all if a value needs the full checks. `state` is from `placed`.
+        It gives no outputs at all if a value needs the full checks. `state` gives it `placed`.
         """
         network, count = self._model.network, shape[0]
         size = self._chunk_size(count, network.shapes([shape[1:]]))
@@ -156,11 +156,12 @@ class Predictor:
         return sum(on_all_cores(weighted, [slice(at, at + size) for at in range(0, count, size)]))
 
 
-def placed(state: State) -> Callable[[], State]:
-    """Gives what predicting reads, which it copies to the device when it is first asked."""
+def placed(state: State) -> State:
+    """What predicting reads, copied to the device."""
     import jax
 
-    return functools.cache(lambda: jax.device_put(_for_predicting(state)))
+    on_device: State = jax.device_put(_for_predicting(state))
+    return on_device
 
 
 def _for_predicting(state: State) -> State:

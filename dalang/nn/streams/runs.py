@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dalang.nn import online, packing, runtime
 from dalang.nn.absence import ABSENT
 from dalang.nn.faults import LARGEST
-from dalang.nn.kernels import apart, small_program
+from dalang.nn.kernels import apart, small_program, sum_of_squares
 from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import Samples, awaits, origin_row, to_batch
@@ -135,7 +135,7 @@ def _program(
         weights = packing.unpack(state_layout, after).weights
         # This has the update's own key, so dropout drops the same units. XLA omits the gradient.
         loss = step.layer_gradients(step.forward.layout.split(weights), state, batch)[0]
-        return (loss <= most) & jnp.isfinite((weights[None] @ weights)[0])
+        return (loss <= most) & jnp.isfinite(sum_of_squares([weights]))
 
     def run(packed: Tensor, rows: Tensor, ahead: Tensor, ceiling: Tensor, count: Tensor) -> Any:
         def advance(carried: Any) -> Any:
