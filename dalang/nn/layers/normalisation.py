@@ -99,7 +99,7 @@ class BatchNorm(_Normalisation):
             # statistics would undo it. A lone sample's has, and weights would chase it for ever.
             common = stats["slopes"]["bias"] + standard * stats["slopes"]["gain"]
             slope = params["gain"] * common / places
-            slope = slope if counted is None else xp.where(counted, slope, 0)
+            slope = slope if counted is None else xp.where(counted & (rows == 1), slope, 0)
             standard = _less_slope()(standard, slope)
         if counted is not None:
             standard = xp.where(rows > 1, _standard(x - mean, var), standard)
