@@ -63,12 +63,10 @@ class Team:
 
     def compiled(self, function: Any, options: dict[str, Any]) -> Any:
         """`function` as a program for `run`."""
-        import jax
-
         if not self.devices:
-            return jax.jit(function, compiler_options=options)
-        whole, options = self._sharding(), options | PATIENCE
-        return jax.jit(function, in_shardings=whole, out_shardings=whole, compiler_options=options)
+            return runtime.jit(function, compiler_options=options)
+        whole = dict.fromkeys(("in_shardings", "out_shardings"), self._sharding())
+        return runtime.jit(function, **whole, compiler_options=options | PATIENCE)
 
     def run(self, program: Any, shared: Any, *others: Any) -> Any:
         """Call a program. Its first argument is `shared`; the rest are ordinary arrays."""

@@ -11,12 +11,16 @@ from numpy.typing import NDArray
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
+from dalang.nn import programs
 from dalang.nn.batches import Batch
 from dalang.nn.devices import Team, team_for
 from dalang.nn.kernels import WIDE_VECTORS, compiler_options
+from dalang.nn.layers.wiring import values_held
 from dalang.nn.model import Model, State
+from dalang.nn.padding import rounded
 from dalang.nn.processes import together
 from dalang.nn.runtime import Tensor
+from dalang.nn.samples import Samples, to_batch
 from dalang.nn.step import Step
 from dalang.nn.trees import leaves, map_leaves
 
@@ -24,6 +28,7 @@ _SECONDS_A_CALL = 0.1  # then Python has its turn, for progress and Ctrl-C
 _UPDATES_TO_REPAY_A_CALL, _MOST_SECONDS_A_CALL = 8, 0.5
 _MOST_ROWS_A_CALL = 1 << 16
 _MOST_UPDATES_A_CALL = 2048
+_SPARE_VALUES = 1 << 22  # that rounding may add to small data, or to a small batch's activations
 _PADDING = -1
 
 
@@ -53,23 +58,31 @@ class Epochs:
     def __init__(
         self,
         model: Model,
-        data: Batch,
+        samples: Samples,
+        class_weights: Tensor | None,
         rows: NDArray[np.intp],
         batch_size: int,
-        *,
         shuffle: bool,
         pausing: bool,
     ) -> None:
-        """With `pausing`, no call runs past the end of an epoch."""
-        self._rows = rows.astype(np.int32)
-        self._batch_size = min(batch_size, len(rows))
+        """With `pausing`, no call runs past the end of an epoch.
+
+        Sizes are rounded up, so that a fit with a few more rows runs the same program.
+        """
+        step, self._rows = Step.of(model), rows.astype(np.int32)
+        self._batch_size = min(batch_size, _whole_batch(step, samples, len(rows)))
         self.batches = math.ceil(len(rows) / self._batch_size)
         self._shuffle = shuffle and self.batches > 1
         self._team = team_for(model, self._batch_size)
-        self._program = _program(Step.of(model), len(rows) % self._batch_size, self._team)
-        self._data = self._team.shared(data)
+        short = len(rows) % self._batch_size
+        if step.takes_padding:
+            short = bool(short or self._batch_size < batch_size)
+        self._program: Any = _program(step, short, self._team)
+        width = sum(map(math.prod, model.network.lengthened(samples.shapes)))
+        unit = min(256, max(16, _SPARE_VALUES // width))  # more would slow a tiny fit's loop
+        data = to_batch(model, samples, rounded(samples.size, unit))
+        self._data = self._team.shared(data := data._replace(class_weights=class_weights))
         capacity = min(_MOST_UPDATES_A_CALL, max(1, _MOST_ROWS_A_CALL // self._batch_size))
-        capacity = min(capacity, self.batches) if pausing else capacity
         self._pausing = pausing
         self._order = np.zeros((capacity, self._batch_size), np.int32)
         self._waiting = self._order[:0]  # batches that are drawn but not yet run
@@ -85,8 +98,8 @@ class Epochs:
 
     def _run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
         count = int(CLUSTER.leaders(min(most, self._pace.updates, len(self._order))))
-        if self._pausing and len(self._waiting):
-            count = min(count, len(self._waiting))
+        if self._pausing:
+            count = min(count, len(self._waiting) or self.batches)
         if (missing := count - len(self._waiting)) > 0:
             key = np.asarray(state.key).tolist()
             starts = range(len(self._waiting), len(self._waiting) + missing, self.batches)
@@ -134,9 +147,16 @@ class Epochs:
         return order.reshape(self.batches, self._batch_size)
 
 
-@functools.lru_cache(maxsize=64)
+def _whole_batch(step: Step, samples: Samples, rows: int) -> int:
+    """The size of a batch that holds all the rows."""
+    network = step.forward.network
+    held = values_held(network.nodes, network.shapes(samples.shapes[: len(samples.inputs)]))
+    return rounded(rows, min(16, 1 + _SPARE_VALUES // held)) if step.takes_padding else rows
+
+
+@programs.shared
 def _program(step: Step, last_batch_size: int, team: Team) -> Any:
-    """`last_batch_size` is 0 if every batch is full."""
+    """`last_batch_size` is 0 if every batch is full, and else 1 for a step that takes padding."""
     import jax
     import jax.numpy as jnp
 
@@ -154,14 +174,17 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
         if not last_batch_size:
             return train(state, data, rows)
         real = rows != _PADDING
-        if step.takes_padding:
-            shares = real / jnp.where(real[-1], len(rows), last_batch_size).astype("float32")
+
+        def train_short() -> tuple[State, Tensor]:
+            if not step.takes_padding:
+                return train(state, data, rows[:last_batch_size])
+            shares = real / real.sum().astype("float32")
             return train(state, data, jnp.where(real, rows, rows[0]), shares)
-        return jax.lax.cond(  # type: ignore[no-any-return]
-            real[-1],
-            lambda: train(state, data, rows),
-            lambda: train(state, data, rows[:last_batch_size]),
-        )
+
+        # Layers that mix rows are quicker on a batch of which every row counts.
+        if step.takes_padding and not any(x.mixes_rows for x in step.forward.network.layers):
+            return train_short()
+        return jax.lax.cond(real[-1], lambda: train(state, data, rows), train_short)  # type: ignore[no-any-return]
 
     def run(data: Batch, state: State, order: Tensor, count: Tensor) -> Any:
         def advance(index: Tensor, carried: tuple[State, Tensor]) -> tuple[State, Tensor]:

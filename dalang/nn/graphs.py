@@ -64,4 +64,7 @@ def network_of(outputs: Mapping[str, GraphNode]) -> Network:
     if not nodes:
         raise DalangError("this graph has no layers", "`connect` its input to a layer first")
     places = tuple(index[node] for node in outputs.values())
-    return Network(tuple(with_masks(nodes, len(names))), tuple(names), places, tuple(outputs))
+    network = Network(tuple(with_masks(nodes, len(names))), tuple(names), places, tuple(outputs))
+    if network.has_masks:
+        network.check_masks(network.simplest_inputs())
+    return network

@@ -4,11 +4,11 @@ import functools
 import operator
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
-from dalang.nn import runtime
+from dalang.nn import programs, runtime
 from dalang.nn.runtime import Tensor
 
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
@@ -175,17 +175,18 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
         return run
 
     if device or platform() == "cpu":
-        small = jax.jit(at_home(in_one_piece), compiler_options=compiler_options(_ONE_THREAD))
-        operations = list(_inner_operations(small.trace(*examples).jaxpr.jaxpr))
+        small = runtime.jit(at_home(in_one_piece), compiler_options=compiler_options(_ONE_THREAD))
+        operations = list(_inner_operations(cast(Any, small).trace(*examples).jaxpr.jaxpr))
         largest = max((x.aval.size for each in operations for x in each.outvars), default=0)
+        if largest <= _LARGEST_ARRAY and all(map(_is_plain, operations)):
+            return small
+        programs.evict(small)
         if largest <= _LARGEST_ARRAY:
-            if all(map(_is_plain, operations)):
-                return small
             # Beside an SVD are only thin products, for which a library's threads wake in vain.
             thin = largest <= _LARGEST_THIN and any(x.primitive.name == "svd" for x in operations)
             options = compiler_options(_ONE_THREAD if thin else UNSPLIT_LOOPS)
-            return jax.jit(at_home(apart), compiler_options=options)
-    return jax.jit(at_home(apart))
+            return runtime.jit(at_home(apart), compiler_options=options)
+    return runtime.jit(at_home(apart))
 
 
 def _inner_operations(jaxpr: Any) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import heapq
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,13 @@ from dalang.nn.absence import ABSENT
 from dalang.nn.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
 from dalang.nn.layers.base import MOST_AXES, AxesMisfit, OwnInput, WidthMisfit
-from dalang.nn.layers.masking import input_masks, shared_masks
+from dalang.nn.layers.masking import (
+    given_masks,
+    input_masks,
+    require_carried,
+    shared_masks,
+    with_masks,
+)
 from dalang.nn.layers.wiring import Node as Node
 from dalang.nn.layers.wiring import index_counts, infer_shapes, run
 from dalang.nn.runtime import Tensor
@@ -41,16 +48,26 @@ class Network:
     """For a chain that is an encoder and a decoder, how many of its layers make the code."""
     rebuilds: bool = False
     """Whether its target is its input."""
+    padded: tuple[int, ...] = ()
+    """In a program that lengths share: to how many steps ABSENT ones fill each input up, or 0."""
 
     @property
     def layers(self) -> tuple[Layer, ...]:
         return tuple(node.layer for node in self.nodes)
 
     def apply(
-        self, params: Sequence[Tree], stats: Sequence[Tree], mode: Mode, inputs: Sequence[Tensor]
+        self,
+        params: Sequence[Tree],
+        stats: Sequence[Tree],
+        mode: Mode,
+        inputs: Sequence[Tensor],
+        reals: Sequence[Tensor | None] = (),
     ) -> tuple[tuple[Tensor, ...], tuple[Tree, ...]]:
-        """Run a batch. Gives the outputs, and each layer's statistics afterwards."""
-        values, new_stats = run(self.nodes, params, stats, mode, inputs)
+        """Run a batch, given its `real_steps`. Gives the outputs, and the new statistics."""
+        masks = reals if self.padded else ()
+        given = [*masks, *itertools.starmap(_zeroed, itertools.zip_longest(inputs, masks))]
+        values, new_stats = run(self._masked_nodes, params, stats, mode, given)
+        del values[: len(masks)]
         outputs = [values[index] for index in self.outputs]
         # Another node may read the squashed value. The compiler drops whatever nothing reads.
         for position in self.logits:
@@ -154,6 +171,9 @@ class Network:
 
     def real_steps(self, inputs: Sequence[Tensor]) -> list[Tensor | None]:
         """For each batch with padding or lacking samples, all but its last axis: false at those."""
+        if self.padded:
+            pairs = zip(inputs, self.padded, strict=True)
+            return [x.reshape(len(x), n, -1)[..., 0] != ABSENT if n else None for x, n in pairs]
         reals: list[Tensor | None] = []
         for x, place, optional in zip(inputs, self._masks, self.optional, strict=True):
             real = x[..., 0] != ABSENT if optional and x.shape[-1] != 0 else None
@@ -165,8 +185,39 @@ class Network:
 
     def real_outputs(self, inputs: Sequence[Tensor]) -> list[Tensor | None]:
         """For each output whose steps an input masks, samples x steps: false at the padding."""
-        masks = (None if place is None else inputs[place] for place in self._output_masks)
+        given: Sequence[Tensor] = self.real_steps(inputs) if self.padded else inputs
+        masks = (None if place is None else given[place] for place in self.output_masks)
         return [None if mask is None else mask.reshape(len(mask), -1) != 0 for mask in masks]
+
+    @cached_property
+    def has_masks(self) -> bool:
+        return any(given_masks(self.nodes, len(self.input_names)))
+
+    def check_masks(self, inputs: Sequence[Shape]) -> None:
+        """Raise if a padding mask is lost on the way, or Misfit if these shapes do not fit."""
+        outputs = [index + len(self.padded) for index in self.outputs]
+        require_carried(self._masked_nodes, [*zip(self.padded), *inputs], outputs, self._own_masks)
+
+    @cached_property
+    def padded_steps(self) -> tuple[int, ...]:
+        """As `padded`, for each input and then each output."""
+        steps = self.padded or (0,) * len(self.input_names)
+        return *steps, *(0 if place is None else steps[place] for place in self.output_masks)
+
+    def lengthened(self, shapes: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]]:
+        """The shapes of a sample's inputs, and of any targets, once they are padded."""
+        return [(n, *x[1:]) if n else x for x, n in zip(shapes, self.padded_steps, strict=False)]
+
+    @property
+    def _own_masks(self) -> dict[int, int]:
+        return {place + len(self.padded): place for place, n in enumerate(self.padded) if n}
+
+    @cached_property
+    def _masked_nodes(self) -> Sequence[Node]:
+        """If it is `padded`, the nodes once a mask for each input comes ahead of the inputs."""
+        count = len(self.padded)
+        moved = [Node(layer, tuple(s + count for s in sources)) for layer, sources in self.nodes]
+        return with_masks(moved, 2 * count, self._own_masks) if count else self.nodes
 
     @cached_property
     def optional(self) -> tuple[bool, ...]:
@@ -209,9 +260,9 @@ class Network:
         return input_masks(self.nodes, len(self.input_names))
 
     @cached_property
-    def _output_masks(self) -> tuple[int | None, ...]:
+    def output_masks(self) -> tuple[int | None, ...]:
         count = len(self.input_names)
-        masks = shared_masks(self.nodes, count)
+        masks = shared_masks(self.nodes, count, {i: i for i, n in enumerate(self.padded) if n})
         return tuple(masks[i] if masks[i] in range(count) else None for i in self.outputs)
 
     @cached_property
@@ -260,6 +311,10 @@ class Network:
         error = ShapeError(f"{layer} {takes}{giver}{misfit.given}", misfit.hint)
         error.between = (misfit.giver, misfit.path)
         return error
+
+
+def _zeroed(x: Tensor, real: Tensor | None) -> Tensor:
+    return x if real is None else x * real.reshape(*real.shape, *[1] * (x.ndim - 2))
 
 
 def _dotted(path: Sequence[int]) -> str:

@@ -4,7 +4,6 @@ A model's first sample goes through the checks that a batch does. What they find
 Stepper, which later models inherit, so that a sample like the first takes a much shorter way.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any, TypeAlias
@@ -13,8 +12,9 @@ import numpy as np
 from numpy import ndarray
 
 from dalang.base.errors import DalangError
-from dalang.nn import learning, packing, runtime
+from dalang.nn import learning, packing, padding, runtime
 from dalang.nn.adoption import adopt
+from dalang.nn.batches import Batch
 from dalang.nn.faults import LARGEST
 from dalang.nn.model import Model, State
 from dalang.nn.prediction import classifying, likeliest, named, probabilities
@@ -22,7 +22,7 @@ from dalang.nn.predictor import Predictor
 from dalang.nn.replay import Replay, Shapes
 from dalang.nn.rows import Outputs, Row, row_in
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import Arrays, Data, Samples, narrow, origin_row, read, read_inputs, to_batch
+from dalang.nn.samples import Arrays, Data, Samples, origin_row, read, read_inputs, to_batch
 from dalang.nn.step import Forward, Step
 from dalang.nn.trees import Layout, join
 
@@ -31,6 +31,7 @@ Program: TypeAlias = Callable[[Tensor, Tensor], Any]
 ShortWays: TypeAlias = dict[tuple[int, ...] | None, tuple[Program, Shapes, list[Row]]]
 """By the shape of x, or None if it is no array: a program, its sample's shapes, and idle rows."""
 
+_MOST_SHORT_WAYS = 256  # each holds a sample
 _INHERITED = [f.name for f in fields(Model) if f.name not in ("state", "steps", "grads", "replay")]
 _new, _set = object.__new__, object.__setattr__
 
@@ -43,8 +44,6 @@ class Stepper:
         self.soundness = packing.soundness_reader(layout.size)
         self.fields = {name: getattr(model, name) for name in _INHERITED}
         self.fields.update(stepper=self, packed=None, steps=0, grads=None, replay=None)
-        self.learners: dict[Shapes, Program] = {}
-        self.predictors: dict[Shapes, Program] = {}
         self.learning: ShortWays = {}
         self.predicting: ShortWays = {}
 
@@ -93,27 +92,34 @@ def learn_familiar(model: Model, x: Any, y: Any) -> Model | None:
 def _learn_checked(model: Model, x: Data, y: Data) -> Model:
     model, sample = read(model, x, y, one=True)
     model = ready_for(model, sample)
-    batch, shapes, stepper = to_batch(model, sample), sample.shapes, packed_form(model)[0]
-    if shapes not in stepper.learners:
-        draws = model.replay.draws if model.replay else 0
-        stepper.learners[shapes] = packing.learner(
-            Step.of(model), stepper.layout, Layout(batch), draws
-        )
-    _open(stepper.learning, model, x, stepper.learners[shapes], shapes)
-    learned = stepper.after(
-        model.__dict__, stepper.learners[shapes], join(np, batch), model.outputs
-    )
+    stepper, draws = packed_form(model)[0], model.replay.draws if model.replay else 0
+
+    def make(padded: Model, batch: Batch) -> Program:
+        return packing.learner(Step.of(padded), stepper.layout, Layout(batch), draws)
+
+    learn, vector = _open(stepper.learning, model, x, sample, make)
+    learned = stepper.after(model.__dict__, learn, vector, model.outputs)
     if learned is None:
         raise divergence(model, sample.inputs)
     return learned
 
 
-def _open(ways: ShortWays, model: Model, x: Any, program: Program, shapes: Shapes) -> None:
-    """Let later samples like this one skip the checks. Threads that meet get a row each."""
-    key = x.shape if type(x) is ndarray else None
-    _, shapes, idle = ways.setdefault(key, (program, shapes, []))
-    if not idle:
-        idle.append(row_in(runtime.empty_float32((sum(map(math.prod, shapes)),)), model, shapes))
+def _open(
+    ways: ShortWays, model: Model, x: Any, sample: Samples, make: Callable[[Model, Batch], Program]
+) -> tuple[Program, Tensor]:
+    """A sample's program and vector. Later samples like it may skip the checks."""
+    key, shapes = x.shape if type(x) is ndarray else None, sample.shapes
+    padded = padding.padded(model, shapes, learning=bool(sample.targets))
+    vector = join(np, batch := to_batch(padded, sample))
+    if not (way := ways.get(key)) or way[1] != shapes:
+        if len(ways) >= _MOST_SHORT_WAYS:
+            ways.clear()
+        way = ways[key] = make(padded, batch), shapes, []
+    program, _, idle = way
+    if not idle:  # threads that meet get a row each
+        (own := runtime.empty_float32(vector.shape))[:] = vector
+        idle.append(row_in(own, padded, shapes))
+    return program, vector
 
 
 def ready_for(model: Model, sample: Samples) -> Model:
@@ -169,14 +175,15 @@ def _predict_familiar(stepper: Stepper, packed: Tensor, x: Any) -> list[Tensor] 
 
 def _predict_checked(model: Model, x: Data) -> list[Tensor]:
     stepper, packed = packed_form(model)
-    checked = read_inputs(model, x, one=True)
-    inputs = list(map(narrow, checked, [port.origin for port in model.inputs]))
-    shapes = Samples(checked).shapes
-    if shapes not in stepper.predictors:
-        forward = Forward.of(model, logits=True)
-        stepper.predictors[shapes] = packing.predictor(forward, stepper.layout, Layout(inputs))
-    _open(stepper.predicting, model, x, stepper.predictors[shapes], shapes)
-    return list(map(np.asarray, stepper.predictors[shapes](packed, join(np, inputs))))
+    sample = Samples(read_inputs(model, x, one=True))
+
+    def make(padded: Model, batch: Batch) -> Program:
+        forward = Forward.of(padded, logits=True)
+        program = packing.predictor(forward, stepper.layout, Layout(batch.inputs))
+        return padding.trimming(program, padded, sample.shapes)
+
+    predict, vector = _open(stepper.predicting, model, x, sample, make)
+    return list(map(np.asarray, predict(packed, vector)))
 
 
 def _answer(model: Model, index: int, out: Tensor, proba: bool) -> Any:

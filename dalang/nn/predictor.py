@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 from dalang.base.cores import on_all_cores
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.nn import runtime
+from dalang.nn import padding, programs, runtime
+from dalang.nn.absence import ABSENT
 from dalang.nn.batches import Batch, total_loss
 from dalang.nn.faults import LARGEST
 from dalang.nn.kernels import UNSPLIT_LOOPS, compiler_options
 from dalang.nn.layers import Shape
 from dalang.nn.layers.wiring import values_held
 from dalang.nn.model import Model, State
+from dalang.nn.replay import Shapes
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import Arrays, narrow
+from dalang.nn.samples import Arrays, Samples, narrow
 from dalang.nn.step import Forward
 from dalang.nn.trees import map_leaves
 
@@ -35,9 +37,7 @@ class Predictor:
     """Runs a model's network on any of its states, a chunk of rows at a time."""
 
     def __init__(self, model: Model, *, logits: bool) -> None:
-        self._model = model
-        self._forward = Forward.of(model, logits=logits)
-        self._program = _program(self._forward)
+        self._model, self._logits = model, logits
 
     def sound_outputs(self, state: State, inputs: Arrays) -> list[NDArray[np.float64]]:
         """As `outputs`, but NaN is an error: it would pass for a number, or for the first label."""
@@ -67,7 +67,8 @@ class Predictor:
         given = [narrow(x[row : row + 1], port.origin) for x, port in parts]
         try:
             with jax.disable_jit():
-                self._forward.predict(*map_leaves(jax.numpy.asarray, (state, given)))
+                forward = Forward.of(self._model, logits=self._logits)
+                forward.predict(*map_leaves(jax.numpy.asarray, (state, given)))
         except DalangError as error:
             where = f" for row {row}" if len(inputs[0]) > 1 else ""
             raise DalangError(error.message + where, error.hint) from None
@@ -82,6 +83,7 @@ class Predictor:
             check_fits(shape := (count, *(size or 1 for size in shapes[index])), "the prediction")
             results.append(np.empty(shape))
         size = self._chunk_size(count, shapes)
+        program, steps = self._program(Samples(inputs).shapes, count)
         starts = range(0, count, size)
         worth_placing = (len(starts) - 1) * state.weights.size > _WORTH_PLACING
         state = placed(state) if worth_placing else _for_predicting(state)
@@ -89,13 +91,19 @@ class Predictor:
         def run(start: int) -> None:
             stop = min(start + size, count)
             part, chosen = (slice(start, stop), None) if rows is None else (..., rows[start:stop])
-            pairs = zip(inputs, self._model.inputs, strict=True)
-            chunk = [narrow(x[part], port.origin, size, chosen) for x, port in pairs]
-            for result, out in zip(results, self._program(state, chunk), strict=True):
+            parts = zip(inputs, self._model.inputs, steps, strict=False)
+            chunk = [narrow(x[part], port.origin, size, chosen, n) for x, port, n in parts]
+            for result, out in zip(results, program(state, chunk), strict=True):
                 result[start:stop] = np.asarray(out)[: stop - start]
 
         on_all_cores(run, starts)  # the first traces a script's own functions, on its own thread
         return results
+
+    def _program(self, shapes: Shapes, count: int) -> tuple[Callable[..., Any], Sequence[int]]:
+        """The program for so many samples, and to how many steps each input must be padded."""
+        model = padding.padded(self._model, shapes, count)
+        program = _program(Forward.of(model, logits=self._logits))
+        return padding.trimming(program, model, shapes), model.network.padded_steps
 
     def _chunk_size(self, count: int, shapes: Sequence[Shape]) -> int:
         model = self._model
@@ -112,7 +120,10 @@ class Predictor:
         """
         network, count = self._model.network, shape[0]
         size = self._chunk_size(count, network.shapes([shape[1:]]))
-        program, origin = self._program, self._model.inputs[0].origin
+        program, (steps, *_) = self._program((shape[1:],), count)
+        origin, filler = self._model.inputs[0].origin, None
+        if steps:
+            filler = np.full((size, steps - shape[1], *shape[2:]), ABSENT, np.float32)
         doubtful = network.may_give_nan or count > 1  # a lone row has no time for it
 
         def outputs(rows: Tensor) -> list[NDArray[np.float64]]:
@@ -120,6 +131,7 @@ class Predictor:
             x[:count] = rows.reshape(shape) if origin is None else rows.reshape(shape) - origin
             if not np.vdot(x, x) < LARGEST:
                 return []
+            x = x if filler is None else np.concatenate([x, filler], axis=1)
             found = [np.asarray(out)[:count].astype(float) for out in program(state(), [x])]
             return [] if doubtful and any(math.isnan(y.max()) for y in found) else found
 
@@ -186,7 +198,7 @@ def _cheapest_size(count: int, values_per_row: int, weights: int) -> int:
     return 1 if count == 1 else min(sizes, key=cost)
 
 
-@functools.lru_cache(maxsize=64)
+@programs.shared
 def _program(forward: Forward) -> Callable[..., Any]:
     options = compiler_options(UNSPLIT_LOOPS)  # each core has a chunk
     return runtime.jit(forward.predict, compiler_options=options)

@@ -41,8 +41,9 @@ class Row(NamedTuple):
 def row_in(vector: Tensor, model: Model, shapes: Shapes, *, less_origins: bool = True) -> Row:
     """`shapes` are those of a sample's inputs, and then of its targets if it has any."""
     network = model.network
-    ends = np.cumsum([math.prod(shape) for shape in shapes[:-1]], dtype=int)
-    places = [part.reshape(s) for part, s in zip(np.split(vector, ends), shapes, strict=True)]
+    ends = np.cumsum([math.prod(shape) for shape in network.lengthened(shapes)[:-1]], dtype=int)
+    parts = zip(np.split(vector, ends), shapes, strict=True)
+    places = [part[: math.prod(shape)].reshape(shape) for part, shape in parts]
     inputs, targets = [], []
     for index, port in enumerate(model.inputs):
         put = _numbers(places[index], port.origin if less_origins else None)

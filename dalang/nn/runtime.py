@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import warnings
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from dalang.base.cache import cache_folder, trim
 from dalang.base.cores import usable_cores
 from dalang.base.memory import check_fits
+from dalang.nn import programs
 
 Tensor: TypeAlias = Any
 """A NumPy array or a JAX one, traced or not."""
@@ -59,7 +61,12 @@ def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     start()
     import jax
 
-    return jax.jit(function, **options)
+    def traced(*given: Any) -> Any:
+        programs.admit(itself())
+        return function(*given)
+
+    itself = weakref.ref(program := jax.jit(traced, **options))
+    return program
 
 
 def empty_float32(shape: tuple[int, ...]) -> NDArray[np.float32]:

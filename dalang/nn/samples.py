@@ -164,13 +164,17 @@ def narrow(
     origin: NDArray[np.float64] | None,
     size: int | None = None,
     rows: NDArray[np.intp] | None = None,
+    steps: int = 0,
 ) -> NDArray[np.float32]:
     """The data, or some `rows`, less its origin, worked out in 64 bits and kept in 32.
 
-    It is padded to `size` rows, if that is given.
+    It is padded to `size` rows and to so many `steps`, if those are given.
     """
     count, shape = len(data if rows is None else rows), data.shape[1:]
-    narrowed = runtime.empty_float32((size or count, *shape))
+    longer = (steps, *shape[1:]) if steps else shape
+    narrowed = room = runtime.empty_float32((size or count, *longer))
+    if steps:
+        narrowed, room[:, shape[0] :] = room[:, : shape[0]], absence.ABSENT
     blocks = min(count, math.ceil(count * data[0].size / _BLOCK))
     step = math.ceil(count / max(1, blocks))
     origins = origin
@@ -181,8 +185,8 @@ def narrow(
         part = slice(end - step, end)
         block = data[part if rows is None else rows[part]]
         narrowed[part] = block if origins is None else block - origins
-    narrowed[count:] = narrowed[0]
-    return narrowed
+    room[count:] = room[0]
+    return room
 
 
 def origin_row(model: Model, shapes: Sequence[tuple[int, ...]]) -> NDArray[np.float64]:
@@ -192,8 +196,8 @@ def origin_row(model: Model, shapes: Sequence[tuple[int, ...]]) -> NDArray[np.fl
     return np.concatenate([np.resize(0.0 if at is None else at, size) for at, size in parts])
 
 
-def to_batch(model: Model, samples: Samples) -> Batch:
-    return Batch(
-        tuple(map(narrow, samples.inputs, [port.origin for port in model.inputs])),
-        tuple(map(narrow, samples.targets, [port.origin for port in model.outputs])),
-    )
+def to_batch(model: Model, samples: Samples, size: int | None = None) -> Batch:
+    origins = [port.origin for port in model.inputs] + [port.origin for port in model.outputs]
+    given = zip(samples.inputs + samples.targets, origins, model.network.padded_steps, strict=False)
+    parts = tuple(narrow(x, origin, size, steps=steps) for x, origin, steps in given)
+    return Batch(parts[: len(model.inputs)], parts[len(model.inputs) :])

@@ -96,3 +96,65 @@ def test_what_the_padding_holds_changes_nothing_in_a_regressor_of_each_step(trai
         for x, y in ((0, 0), (-9999, np.nan))
     )
     np.testing.assert_allclose(first, second, atol=1e-6)
+
+
+def test_masked_batch_norm_trains_as_pytorchs_does_on_the_real_steps():
+    code = """layers = (batch_norm_layer(2), dense_layer(2, 1))
+    net = graph((x |> connect(dense_layer(2, 2)), real) |> connect(layers), seed = 1)
+    (net.params, net.fit({x = X, real = R}, Y, 3, optimizer = sgd(0.1)).params)"""
+    first, found = run(code, X=padded(X, 50), Y=Y, R=REAL)
+    peer = torch.nn.Sequential(
+        torch.nn.Linear(2, 2), torch.nn.BatchNorm1d(2), torch.nn.Linear(2, 1)
+    ).double()
+    for place in (0, 2):
+        peer[place].weight.data = torch.tensor(np.array(first[place]["w"]).T)
+        peer[place].bias.data.zero_()
+    optimizer = torch.optim.SGD(peer.parameters(), 0.1)
+    for _ in range(3):
+        optimizer.zero_grad()
+        ((peer(torch.tensor(X[REAL]))[:, 0] - torch.tensor(Y[REAL])) ** 2).mean().backward()
+        optimizer.step()
+    np.testing.assert_allclose(found[0]["w"], peer[0].weight.data.T, atol=1e-5)
+
+
+MASKED = """h = (x, real) |> connect(attention_layer(2))
+twice = custom_layer((v, p) => 2 * v, {})
+total = custom_layer((v, p) => sum(v[0] * reshape(v[1], 1, -1, 1), axis = 1), {})
+small = custom_layer((v, p) => where(v[:, :, 0] < 40, 1, 0), {})
+reader = model_layer(sequential(gru_layer(2, 2, sequences = true, bidirectional = true)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("node", "blamed"),
+    [
+        ("h |> connect((maxpool_layer(2), global_pool_layer()))", "maxpool_layer cannot"),
+        ("h |> connect((conv1d_layer(2, 2, 3, stride = 2), lstm_layer(2, 1)))", "conv1d_layer"),
+        ('h |> connect(conv1d_layer(2, 2, 3, padding = "valid"))', "conv1d_layer"),
+        ("h |> connect((flatten_layer(), dense_layer(10, 1)))", "flatten_layer"),
+        ("h |> connect((twice, global_pool_layer()))", "custom_layer"),
+        ("h |> connect(residual_layer((reshape_layer(-1), reshape_layer(5, 2))))", "reshape_layer"),
+        ("(h |> connect(reader), real) |> connect(global_pool_layer())", "model_layer works"),
+        ("(x |> connect(reader), real) |> connect(global_pool_layer())", "model_layer works"),
+        ('(h, input_node("b")) |> connect((attention_layer(2), rnn_layer(2, 1)))', "rnn_layer"),
+        ("(x, real |> connect(twice)) |> connect(attention_layer(2))", "the loss cannot tell"),
+    ],
+)
+def test_losing_a_mask_is_an_error(node, blamed):
+    with pytest.raises(dalang.DaError, match=blamed):
+        run(f"{MASKED}graph({node})")
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "(h |> connect(twice), real) |> connect(global_pool_layer())",
+        "(h, real) |> connect(total)",
+        "(x, x |> connect(small)) |> connect(rnn_layer(2, 1))",
+        "(x, real) |> connect((model_layer(graph(h)), global_pool_layer()))",
+    ],
+)
+def test_a_mask_that_is_given_again_worked_out_or_used_inside_still_hides_the_padding(node):
+    code = f"""{MASKED}net = graph({node}, seed = 1)
+    map((A, B), X => net.predict({"X" if "real" not in node else "{x = X, real = R}"}))"""
+    np.testing.assert_allclose(*run(code, A=padded(X, 50), B=padded(X, 70), R=REAL), atol=1e-5)

@@ -27,7 +27,8 @@ class RowCounter(Layer):
         return {"rows": np.zeros(())}
 
     def apply(self, params, stats, mode, *inputs):
-        return inputs[0], {"rows": stats["rows"] + mode.training * len(inputs[0])}
+        rows = len(inputs[0]) if mode.counted is None else mode.counted.sum()
+        return inputs[0], {"rows": stats["rows"] + mode.training * rows}
 
 
 def test_a_graph_learns_two_outputs_from_two_inputs():

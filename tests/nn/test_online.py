@@ -59,7 +59,7 @@ def test_one_sample_calls_equal_the_batch_path(layers, x_shape, y_shape):
 def test_a_plain_network_is_compiled_in_one_piece():
     x = np.ones(3)
     model = online.learn_one(mlp_classifier(3, [4], 2, Generator(1), dropout=0.1), x, "a")
-    [learn] = model.stepper.learners.values()
+    [(learn, _, _)] = model.stepper.learning.values()
     program = learn.lower(model.packed, np.zeros(4, np.float32)).compile().as_text()
     entry = [line for line in program.partition("ENTRY")[2].splitlines() if " = " in line]
     [work] = [line for line in entry if "parameter(" not in line]

@@ -108,6 +108,8 @@ class Layer:
     """Whether it only moves its inputs' values about."""
     mask_place: ClassVar[int | None] = None
     """Where it may take a padding mask, as its last input, for the sequence just before."""
+    output_mask_place: ClassVar[int | None] = None
+    """Which of its inputs masks the steps of its output, if the layers inside it tell that."""
     reads_raw: ClassVar[bool] = False
     """Whether it needs `Mode.raw`."""
     gives_own_units: ClassVar[bool] = False
@@ -133,7 +135,7 @@ class Layer:
 
     @property
     def mixes_rows(self) -> bool:
-        """Whether, in training, a row's result depends on its batch, which forbids padding."""
+        """Whether, in training, a row's result depends on its batch, so padding needs `counted`."""
         return False
 
     @property
