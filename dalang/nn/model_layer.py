@@ -124,6 +124,10 @@ class ModelLayer(Layer):
         count = len(self.model.model.inputs)
         return count, count
 
+    @property
+    def output_mask_place(self) -> int | None:  # type: ignore[override]
+        return self._forward.network.output_masks[0]
+
     def walk(self) -> Iterator[Layer]:
         yield self
         for layer in self._layers:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from dalang.nn import runtime
+from dalang.nn import programs, runtime
 from dalang.nn.batches import Batch
 from dalang.nn.kernels import apart, home, platform, small_program, sum_of_squares
 from dalang.nn.layers import Gate, Mode, Tree
@@ -65,7 +65,7 @@ def with_sample(step: Step, state: State, layout: Layout, row: Tensor) -> tuple[
     return step.observing(state, layout.split(row[0])), batch
 
 
-@functools.lru_cache(maxsize=64)
+@programs.shared
 def learner(
     step: Step, state_layout: Layout, batch_layout: Layout, draws: int
 ) -> Callable[..., Any]:
@@ -193,7 +193,7 @@ def predicting(forward: Forward, state_layout: Layout, input_layout: Layout) -> 
     return predict
 
 
-@functools.lru_cache(maxsize=64)
+@programs.shared
 def predictor(forward: Forward, state_layout: Layout, input_layout: Layout) -> Callable[..., Any]:
     predict = predicting(forward, state_layout, input_layout)
     return small_program(

@@ -38,7 +38,8 @@ class Forward:
         self, params: Sequence[Tree], state: State, mode: Mode, inputs: Sequence[Tensor]
     ) -> tuple[tuple[Tensor, ...], tuple[Tree, ...]]:
         """The outputs, still standardised, and the layers' statistics afterwards."""
-        parts = zip(inputs, self.network.real_steps(inputs), state.input_scales, strict=True)
+        reals = self.network.real_steps(inputs)
+        parts = zip(inputs, reals, state.input_scales, strict=True)
         scaled = [
             x if scale is None else scale.standardise_input(x, real) for x, real, scale in parts
         ]
@@ -46,7 +47,7 @@ class Forward:
             ports = zip(inputs, state.input_scales, self.network.own_inputs, strict=True)
             raw = (Raw(x + scale.origin if scale else x, bool(own)) for x, scale, own in ports)
             mode = mode._replace(raw=tuple(raw))
-        return self.network.apply(params, state.stats, mode, scaled)
+        return self.network.apply(params, state.stats, mode, scaled, reals)
 
     def predict(self, state: State, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
         return self.run(self.layout.split(state.weights), state, Mode(), inputs)[0]
@@ -84,8 +85,7 @@ class Step:
     @property
     def takes_padding(self) -> bool:
         """Whether rows with a share of 0 leave the update as it would be without them."""
-        mixing = any(layer.mixes_rows for layer in self.forward.network.layers)
-        return not mixing and all(isinstance(loss, str) for loss in self.losses)
+        return all(isinstance(loss, str) for loss in self.losses)
 
     def __call__(self, state: State, batch: Batch) -> tuple[State, Tensor]:
         """The state after one update, with the loss from before it."""
@@ -132,8 +132,9 @@ class Step:
         """As `gradient`, with the gradient shaped like the parameters."""
         import jax
 
+        counted = None if batch.shares is None else batch.shares > 0
         (loss, stats), grads = jax.value_and_grad(self.loss, has_aux=True)(
-            params, state, training_mode(state), batch
+            params, state, training_mode(state)._replace(counted=counted), batch
         )
         parts = zip(self.forward.network.layers, stats, grads, strict=True)
         return loss, grads, tuple(layer.noting(*trees) for layer, *trees in parts)

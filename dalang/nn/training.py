@@ -11,14 +11,14 @@ import numpy as np
 
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
-from dalang.nn import learning, solving, taming, validation
+from dalang.nn import learning, padding, solving, taming, validation
 from dalang.nn.activations import name_of
 from dalang.nn.adoption import adopt
 from dalang.nn.epochs import Epochs
 from dalang.nn.footprint import check_training_fits
 from dalang.nn.model import Model, State
 from dalang.nn.predictor import Predictor
-from dalang.nn.samples import Arrays, Data, read, to_batch
+from dalang.nn.samples import Arrays, Data, read
 from dalang.nn.schedules import ReduceOnPlateau
 from dalang.nn.trees import leaves, map_leaves
 from dalang.nn.validation import ClassWeight, Validation
@@ -103,12 +103,12 @@ class _Run:
         check_training_fits(model, samples, min(plan.batch_size, len(rows)))
         model = learning.ready(adopt(model, samples, rows, fences))
         self._held_out = held_out and validation.prepared(model, *held_out, plan.note)
-        data = to_batch(model, samples)._replace(class_weights=self._class_weights)
         assert model.optimizer is not None
         self._schedule = model.optimizer.schedule
         pausing = self._held_out is not None or isinstance(self._schedule, ReduceOnPlateau)
+        padded = padding.padded(model, samples.shapes, plan.epochs * samples.size, learning=True)
         self._epochs = Epochs(
-            model, data, rows, plan.batch_size, shuffle=plan.shuffle, pausing=pausing
+            padded, samples, self._class_weights, rows, plan.batch_size, plan.shuffle, pausing
         )
         self._total = plan.epochs * self._epochs.batches
         if self._schedule.spans_each_fit:

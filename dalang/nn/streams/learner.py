@@ -13,14 +13,14 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from dalang.base import exits
 from dalang.base.errors import DalangError
-from dalang.nn import learning, online
+from dalang.nn import learning, online, programs
 from dalang.nn.model import Model
 from dalang.nn.streams.checkpoints import Checkpoints
 from dalang.nn.streams.health import Rejections
@@ -48,8 +48,10 @@ class Settings:
 
 class Learner:
     def __init__(self, model: Model, settings: Settings, warn: Callable[[str], None]) -> None:
-        model = learning.ready(model)
-        rehearse(model, settings.example, settings.protect, settings.budget_ms)
+        model = replace(learning.ready(model))  # a copy has yet to ask for its programs
+        thread = threading.Thread(target=self._work, name="learner", daemon=True)
+        with programs.held_by(thread):
+            rehearse(model, settings.example, settings.protect, settings.budget_ms)
         self.settings, self.stopped = settings, False
         self._budget = (settings.budget_ms or math.inf) / 1000
         self._intake = Intake(model, settings.protect, warn)
@@ -70,7 +72,7 @@ class Learner:
             settings.checkpoints.start(lambda: self._progress.model)
         self._running = threading.Lock()  # held until the thread has ended
         self._running.acquire()
-        threading.Thread(target=self._work, name="learner", daemon=True).start()
+        thread.start()
         exits.at_exit(self, self._stop_at_exit)
 
     @property

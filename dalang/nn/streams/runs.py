@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.nn import online, packing, runtime
+from dalang.nn import online, packing, padding, programs, runtime
 from dalang.nn.absence import ABSENT
 from dalang.nn.faults import LARGEST
 from dalang.nn.kernels import apart, small_program, sum_of_squares
@@ -49,14 +49,18 @@ class Runner:
         self.model = model = online.ready_for(model, first)
         self._stepper, self._packed = online.packed_form(model)
         self._origin = origin_row(model, first.shapes)
-        shape = (*([1 + model.replay.draws] if model.replay else []), self._origin.size)
-        outputs = model.network.out_shapes([x.shape[1:] for x in first.inputs])
+        padded = padding.padded(model, first.shapes, learning=True)
+        batch, inputs = to_batch(padded, first), first.shapes[: len(first.inputs)]
+        self._padded_rows = functools.partial(padding.padded_rows, padded, first.shapes)
+        self._padded_inputs = functools.partial(padding.padded_rows, padded, inputs)
+        self._trimmed = padding.trimming(lambda outputs: outputs, padded, inputs)
+        shape = (*([1 + model.replay.draws] if model.replay else []), Layout(batch).size)
+        outputs = model.network.out_shapes([x.shape[1:] for x in batch.inputs])
         values = math.prod(shape) + sum(math.prod(n or 1 for n in out) for out in outputs)
         # Calls are padded to one length, so that there is one program to compile.
         shape = (min(_MOST_ROWS_A_CALL, max(1, _MOST_VALUES_A_CALL // values)), *shape)
-        batch = to_batch(model, first)
         layouts = (self._stepper.layout, Layout(batch), Layout(batch.inputs))
-        self._program = _program(Step.of(model), layouts, shape, predicts, guarded)
+        self._program = _program(Step.of(padded), layouts, shape, predicts, guarded)
         self._batches = runtime.empty_float32(shape)
         self._ahead = runtime.empty_float32((shape[0], layouts[2].size * predicts))
         starts = np.cumsum([0, *map(math.prod, first.shapes)])
@@ -85,9 +89,9 @@ class Runner:
         if replay:
             replay.batches(narrowed, out=self._batches[: len(rows)])
         else:
-            self._batches[: len(rows)] = narrowed
+            self._batches[: len(rows)] = self._padded_rows(narrowed)
         if ahead is not None:
-            self._ahead[: len(ahead)] = ahead - self._origin[: ahead.shape[1]]
+            self._ahead[: len(ahead)] = self._padded_inputs(ahead - self._origin[: ahead.shape[1]])
             self._ahead[len(ahead) : len(rows)] = 0
         limit = np.float32(min(ceiling, LARGEST))
         call = functools.partial(self._program, self._packed, self._batches, self._ahead, limit)
@@ -103,10 +107,11 @@ class Runner:
             replay = replay and replay.after(narrowed[:made])
             steps = self.model.steps + made
             self.model = self._stepper.model(packed, steps, replay, self.model.outputs)
+        outputs = outputs and self._trimmed(outputs)
         return Run(np.asarray(losses)[:made], [np.asarray(out)[:made] for out in outputs])
 
 
-@functools.lru_cache(maxsize=64)
+@programs.shared
 def _program(
     step: Step, layouts: tuple[Layout, ...], shape: tuple[int, ...], predicts: bool, guarded: bool
 ) -> Callable[..., Any]:
