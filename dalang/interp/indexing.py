@@ -12,6 +12,7 @@ from dalang.base.memory import check_fits
 from dalang.base.wording import counted, sizes
 from dalang.interp import generic
 from dalang.interp.arrays import Array, is_traced, namespace, wrap
+from dalang.interp.checks import require
 from dalang.interp.printing import describe, show
 from dalang.interp.values import List, Record, Value, to_value, type_name
 
@@ -55,8 +56,7 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
         if unsigned[unsigned.argmax()] < length and not np.count_nonzero(places != chosen):
             return places
     good = (chosen >= 0) & (chosen < length) & (chosen == xp.floor(chosen))
-    if xp is np and not good.all():
-        raise _bad_index(float(chosen[~good][0]), length, noun)
+    require(good, chosen, lambda bad: _bad_index(bad, length, noun))
     return xp.where(good, chosen, length).astype(int)
 
 
@@ -221,7 +221,7 @@ def detached(part: Any) -> Value:
 def _selected(data: Any, keys: tuple[Any, ...]) -> Value:
     key = numpy_key(keys, data.shape)
     if not _KNOWN_KEYS.issuperset(map(type, key)):
-        # A traced index cannot be checked, so a bad one reads NaN rather than a neighbour.
+        # A layer cannot raise, so there a bad index reads NaN rather than a neighbour.
         data = namespace(*[part for part in key if type(part) is not slice]).asarray(data)
         return Array(data.at[key].get(mode="fill", wrap_negative_indices=False))
     if type(data) is not np.ndarray:

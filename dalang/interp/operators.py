@@ -89,7 +89,17 @@ def solve(left: Value, right: Value) -> Value:
     a, b, xp = as_numbers(a[:, None] if a.ndim == 1 else a), as_numbers(b), namespace(a, b)
     if xp is np:
         return wrap(_checked_solution(a, b))
-    return wrap(xp.linalg.solve(a, b) if len(a) == a.shape[1] else xp.linalg.lstsq(a, b)[0])
+    if len(a) != a.shape[1]:
+        return wrap(xp.linalg.lstsq(a, b)[0])
+    solution, is_sound = _square_solution(a, b, abs(a).max(initial=0))
+    return wrap(solution * xp.where(is_sound, 1, np.nan))
+
+
+def _square_solution(a: Any, b: Any, largest: Any) -> tuple[Any, Any]:
+    """Rounding hides most singular matrices from LU, but not from the size of a second solution."""
+    xp = namespace(a, b)
+    both = xp.linalg.solve(a, xp.column_stack([b, np.cos(np.arange(len(a)))]))
+    return both[:, :-1].reshape(b.shape), xp.abs(both[:, -1]).max(initial=0) * largest < 1e12
 
 
 def _checked_solution(a: Any, b: Any) -> Any:
@@ -97,11 +107,10 @@ def _checked_solution(a: Any, b: Any) -> Any:
     if not largest < np.inf:
         raise DalangError("cannot solve: the left side holds NaN or Inf")
     if len(a) == a.shape[1]:
-        # Rounding hides most singular matrices from LU, but not from the size of a second solution.
         with contextlib.suppress(np.linalg.LinAlgError):
-            both = np.linalg.solve(a, np.column_stack([b, np.cos(np.arange(len(a)))]))
-            if np.abs(both[:, -1]).max(initial=0) * largest < 1e12:
-                return both[:, :-1].reshape(b.shape).copy()
+            solution, is_sound = _square_solution(a, b, largest)
+            if is_sound:
+                return solution.copy()
     return np.linalg.lstsq(a, b)[0]
 
 

@@ -31,6 +31,7 @@ class Builtin:
         self.body = body
         self.name = _script_name(body.__name__)
         self.must_use = must_use
+        self.is_standard = False
         self._shortcuts = shortcuts
         self._by_shape: dict[Any, Function] = {}
 
@@ -127,6 +128,7 @@ class Registry(Mapping[str, Builtin]):
     def declare(self, declared: Builtin) -> None:
         if self._declared.setdefault(declared.name, declared) is not declared:
             raise TypeError(f"the builtin {declared.name} is declared twice")
+        declared.is_standard = True
 
     def __getitem__(self, name: str) -> Builtin:
         # Always through the import, which waits for another thread that is halfway through it.

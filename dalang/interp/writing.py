@@ -7,7 +7,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, sizes
 from dalang.interp import generic
-from dalang.interp.arrays import FLOAT, Array, namespace, unwrap
+from dalang.interp.arrays import FLOAT, Array, is_traced, namespace, unwrap
 from dalang.interp.indexing import (
     numpy_key,
     only_index,
@@ -36,7 +36,11 @@ def write_array(value: Array, indices: tuple[Value, ...], item: Value, unshared:
     dtype = bool if stays_bool else float
     xp = namespace(data, new, *key)
     if xp is not np:
-        return Array(xp.asarray(data, dtype).at[key].set(new))
+        written = xp.asarray(data, dtype).at[key].set(new)
+        for part, length in zip(key, data.shape, strict=False):
+            if is_traced(part) and not stays_bool:  # a layer cannot raise for a bad index
+                written = xp.where((part < length).all(), written, np.nan)
+        return Array(written)
     if not in_place or is_bool != stays_bool:
         value = Array(data := np.array(data, dtype, order="C"))
     data[key] = new

@@ -1,10 +1,9 @@
-"""The compiled gradient of a plain JAX function.
+"""The compiled gradient of a plain JAX function, in 64 bits.
 
 Tracing takes about a millisecond and compiling fifty times that. So the arrays that a function
 closes over are kept out of its program, and traces that then do the same work share one.
 """
 
-import functools
 from collections.abc import Callable, Hashable, Sequence
 from itertools import compress
 from typing import Any
@@ -17,39 +16,49 @@ from dalang.nn.kernels import platform, small_program
 from dalang.nn.runtime import Tensor
 from dalang.nn.trees import Layout, join
 
-Objective = Callable[[Sequence[Tensor], Sequence[Tensor]], Tensor]
-"""A number from the arrays to differentiate by, and from others."""
+Objective = Callable[[Sequence[Tensor], Sequence[Tensor]], tuple[Tensor, list[Tensor]]]
+"""A number from the arrays to differentiate by, and from others; and more arrays to hand back."""
+Runner = Callable[[Callable[[], Any]], Any]
+"""Gives a function's result, in the form that is to be differentiated."""
 
 LARGE = 1 << 14  # elements. Smaller arrays enter a program joined: each one costs microseconds.
 
 
+def in_64_bits() -> Any:
+    """The context in which to trace a Work, and to make and call its Gradient."""
+    runtime.start()
+    import jax
+
+    return jax.enable_x64(True)
+
+
+def traced(
+    objective: Objective, inputs: Sequence[Tensor], others: Sequence[Tensor]
+) -> tuple["Work", list[Tensor]]:
+    """What an objective does to arrays shaped like these, and the arrays that it closes over."""
+    import jax
+
+    trace = jax.make_jaxpr(objective)(inputs, others)
+    return Work(trace.jaxpr, len(inputs)), list(map(on_device, trace.consts))
+
+
 class Gradient:
-    """An objective as it was traced with arrays shaped like these. It is never called again."""
+    """The program for one Work. Its machine code is freed with it."""
 
-    def __init__(
-        self, objective: Objective, inputs: Sequence[Tensor], others: Sequence[Tensor]
-    ) -> None:
-        runtime.start()
-        import jax
-
-        trace = jax.make_jaxpr(objective)(inputs, others)
-        self.uses_inputs = _reaches_result(trace.jaxpr, len(inputs))
-        self._constants = [on_device(constant) for constant in trace.consts]
-        self.held_bytes: int = sum(constant.nbytes for constant in self._constants)
-        self._joined = [_is_joined(aval) for aval in trace.in_avals]
+    def __init__(self, work: "Work", runner: Runner) -> None:
+        self.work, self.uses_inputs = work, _reaches_result(work.jaxpr, work.input_count)
+        self._joined = [_is_joined(variable.aval) for variable in work.jaxpr.invars]
         self._apart = [not joined for joined in self._joined]
-        self._program = _program(_Work(trace.jaxpr), len(inputs))
+        self._program = _program(work, runner)
 
-    def __call__(self, inputs: Sequence[Tensor], others: Sequence[Tensor]) -> NDArray[np.float64]:
-        """The objective's value, then each input's gradient, end to end."""
-        arrays = (*inputs, *others)
-        joined = np.concatenate([(), *compress(arrays, self._joined)], axis=None, dtype=np.float32)
-        found = self._program(joined, *compress(arrays, self._apart), *self._constants)
-        return np.asarray(found)[:-1].astype(float)
+    def __call__(self, arrays: Sequence[Tensor], closed: Sequence[Tensor]) -> NDArray[np.float64]:
+        """The objective's value, each input's gradient, and what else it gives, end to end."""
+        joined = np.concatenate([(), *compress(arrays, self._joined)], axis=None)
+        return np.array(self._program(joined, *compress(arrays, self._apart), *closed))[:-1]
 
 
 def _is_joined(aval: Any) -> bool:
-    return bool(aval.dtype == np.float32 and aval.size < LARGE)
+    return bool(aval.dtype == np.float64 and aval.size < LARGE)
 
 
 def quick_program(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
@@ -61,25 +70,25 @@ def quick_program(function: Callable[..., Any], *examples: Any) -> Callable[...,
 
 
 def on_device(array: Tensor) -> Tensor:
-    """A 32-bit copy that programs can use again and again at no cost."""
+    """A copy that programs can use again and again at no cost."""
     import jax
 
     return jax.device_put(array)
 
 
-def staged_gradient(objective: Objective, inputs: Sequence[Tensor]) -> Tensor:
+def staged_gradient(objective: Callable[..., Any], inputs: Any, runner: Runner) -> Tensor:
     """What a `Gradient` gives, as a part of a function that is itself being traced."""
-    runtime.start()
     import jax
 
-    value, gradients = jax.jit(jax.value_and_grad(lambda given: objective(given, ())))(inputs)
-    return join(jax.numpy, [value, gradients])
+    both = jax.value_and_grad(lambda given: runner(lambda: objective(given)), has_aux=True)
+    (value, extras), gradients = both(inputs)
+    return join(jax.numpy, [value, gradients, extras])
 
 
-class _Work:
+class Work:
     """A trace, equal to any other that does the same operations on arrays of the same types."""
 
-    def __init__(self, jaxpr: Any) -> None:
+    def __init__(self, jaxpr: Any, input_count: int) -> None:
         from jax.extend.core import Literal
 
         numbers: dict[Any, int] = {}
@@ -92,8 +101,9 @@ class _Work:
         def names(atoms: Sequence[Any]) -> Hashable:
             return tuple(map(name, atoms))
 
-        self.jaxpr = jaxpr
+        self.jaxpr, self.input_count = jaxpr, input_count
         self._key = (
+            input_count,
             names(jaxpr.constvars),
             names(jaxpr.invars),
             *(
@@ -104,14 +114,13 @@ class _Work:
         )
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Work) and self._key == other._key
+        return isinstance(other, Work) and self._key == other._key
 
     def __hash__(self) -> int:
         return hash(self._key)
 
 
-@functools.lru_cache(maxsize=64)
-def _program(work: _Work, input_count: int) -> Callable[..., Tensor]:
+def _program(work: Work, runner: Runner) -> Callable[..., Tensor]:
     import jax
     from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
@@ -122,16 +131,20 @@ def _program(work: _Work, input_count: int) -> Callable[..., Tensor]:
         small, apart = iter(layout.split(joined)), iter(rest)
         arrays = [next(small if _is_joined(aval) else apart) for aval in avals]
         run = jaxpr_as_fun(ClosedJaxpr(work.jaxpr, list(apart)))
-        others = arrays[input_count:]
-        both = jax.value_and_grad(lambda inputs: run(*inputs, *others)[0])(arrays[:input_count])
+
+        def objective(inputs: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
+            value, *extras = run(*inputs, *arrays[work.input_count :])
+            return value, extras
+
+        found = staged_gradient(objective, arrays[: work.input_count], runner)
         # XLA aborts on a single piece that reads none of its argument, so one number is echoed.
-        return join(jax.numpy, [both, joined[:1].sum()])
+        return join(jax.numpy, [found, joined[:1].sum()])
 
     held = [*work.jaxpr.constvars, *(made for step in work.jaxpr.eqns for made in step.outvars)]
     if not all(map(_is_joined, avals)) or any(variable.aval.size >= LARGE for variable in held):
         return runtime.jit(value_and_gradient)
     constants = (np.empty(v.aval.shape, v.aval.dtype) for v in work.jaxpr.constvars)
-    return quick_program(value_and_gradient, np.empty(layout.size, np.float32), *constants)
+    return quick_program(value_and_gradient, np.empty(layout.size), *constants)
 
 
 def _reaches_result(jaxpr: Any, input_count: int) -> bool:

@@ -141,7 +141,8 @@ def test_gradient_check_uses_64_bits_and_leaves_32(evaluate):
     assert jnp.ones(1).dtype == np.float32
     with pytest.raises(DaError):
         evaluate("gradient_check(x => x[5], [1, 2])")
-    assert evaluate("grad(x => x * x / 2, 0.1)") == float(np.float32(0.1))
+    assert evaluate("grad(x => x * x / 2, 0.1)") == 0.1
+    assert jnp.ones(1).dtype == np.float32
 
 
 def test_gradient_check_takes_central_differences_a_millionth_wide(evaluate):
@@ -163,7 +164,8 @@ def test_gradient_check_takes_central_differences_a_millionth_wide(evaluate):
         ("x => x ^ 2, 1e12", True),
         ("v => sum(sin(v)), linspace(0, 9, 20000)", True),
         ("x => grad(y => sin(x * y), x), 0.7", True),
-        ("x => where(x > 0, sqrt(x), 0), -1", False),
+        ("x => where(x > 0, sqrt(x), 0), -1", True),
+        ("x => where(x < 0, sqrt(x), 0), -1", False),
         ("relu, 0", False),
     ],
 )

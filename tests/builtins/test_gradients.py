@@ -1,5 +1,8 @@
 """`grad`: what it can trace, and that its cache is quick but never stale."""
 
+import functools
+import gc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,22 +10,27 @@ from numpy.testing import assert_allclose
 import dalang
 from dalang import DaError
 from dalang.builtins.foundations import gradient_cache
+from dalang.interp.outside import is_outside
+from dalang.interp.registry import REGISTRY
 from dalang.nn import gradients
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
 
 @pytest.fixture
-def work():
+def work(monkeypatch):
     """Gives the numbers of traces and of compilations since the test began."""
-    gradient_cache._history.cache_clear()
-    gradients._program.cache_clear()
+    gradient_cache._CACHE.clear()
+    counts = {"traced": 0, "Gradient": 0}
 
-    def work():
-        info = gradients._program.cache_info()
-        return info.hits + info.misses, info.misses
+    def counted(name, *arguments):
+        result = getattr(gradients, name)(*arguments)
+        counts[name] += 1
+        return result
 
-    return work
+    for name in counts:
+        monkeypatch.setattr(gradient_cache, name, functools.partial(counted, name))
+    return lambda: tuple(counts.values())
 
 
 @pytest.mark.parametrize(
@@ -207,6 +215,7 @@ def test_a_condition_is_constant_while_a_batch_is_an_argument(evaluate, work):
         ("t = 1.7e9 + [0, i]", "dot(t - 1.7e9, w)"),
         ("t = 1.7e9 * min(i, 2) ^ 4 * (i > 1) + i", "(t mod 100) * w[0]"),
         ("net = sequential(dense_layer(2, 1), seed = i)", "sum(net.predict(w))"),
+        ("A = reshape(1 to 9, 3, 3) / 7 + i", "dot((A \\ [1, 0, 2])[0:1], w)"),
         ("t = table({a = [i, 1]})", "dot(t.a, w)"),
         (
             "n = i mod 3; function g(); try; return sum(ones(n)); catch; return 9; end; end",
@@ -252,11 +261,66 @@ def test_files_and_the_host_are_read_on_every_call(tmp_path):
         assert engine.run(f'write_text("{k}", path); (grad(a, 1), grad(b, 1))') == [k, k]
 
 
-def test_the_cache_is_bounded(evaluate, work, monkeypatch):
-    monkeypatch.setattr(gradient_cache, "_MOST_PROGRAMS", 4)
-    script = loop("", "sum(batches[i] * w)").replace("i = 0 to 11", "i in [0 to 11, 0 to 11]")
-    assert_fresh(evaluate(script))
-    assert work()[0] >= 24 - 4
+@pytest.mark.parametrize(
+    "read", ["number(read_text(path))", "path.read_text().number()", "map((path,), reader)[0]"]
+)
+def test_a_file_is_read_again_however_the_builtin_is_reached(evaluate, tmp_path, read):
+    script = f"""
+        (get, found) = (read_text, ())
+        reader(p) := number(get(p))
+        f(x) := x * {read}
+        for k in (2, 3, 5)
+            write_text("{{k}}", path)
+            found = append(found, grad(f, 1))
+        end
+        found
+    """
+    assert evaluate(script, path=tmp_path / "k.txt") == [2, 3, 5]
+
+
+def test_no_builtin_that_counts_as_self_contained_names_a_file():
+    trusted = [each for each in REGISTRY.values() if not is_outside(each.function)]
+    assert {"sum", "relu", "predict"} <= {each.name for each in trusted}
+    assert not [each.name for each in trusted if "Path" in str(each.body.__annotations__)]
+
+
+def test_a_function_that_reads_the_same_again_is_not_compiled_again(evaluate, work, tmp_path):
+    script = 'write_text("2", path); for i = 1 to 3; grad(x => x * number(read_text(path)), i); end'
+    evaluate(script, path=tmp_path / "k.txt")
+    assert work() == (3, 1)
+
+
+@pytest.mark.parametrize(
+    ("limit", "most"), [("_MOST_PROGRAMS", 3), ("_MOST_TRACES", 3), ("_MOST_BYTES", 0)]
+)
+def test_programs_beyond_a_limit_are_freed(evaluate, work, monkeypatch, limit, most):
+    import jax.extend
+
+    def live_programs():
+        gc.collect()
+        return len(jax.extend.backend.get_backend().live_executables())
+
+    monkeypatch.setattr(gradient_cache, limit, most)
+    monkeypatch.setattr(gradient_cache, "_ALWAYS_KEPT", 2)
+    before = live_programs()
+    script = "map(2 to 9, n => sum(grad(v => dot(v, 1 to n), ones(n))))"
+    assert list(evaluate(script)) == [n * (n + 1) / 2 for n in range(2, 10)]
+    assert live_programs() - before <= 3
+
+
+def test_every_call_has_the_precision_of_the_script(evaluate):
+    script = """
+        found = ()
+        for i = 1 to 4
+            (t, tiny) = (5e6 + i + [0, 0.001], 1 + i * 1e-12)
+            f(w) := w[0] * (t[1] - t[0]) + w[1] * (tiny - 1) + (w[2] - 1.7e9) ^ 2
+            found = append(found, grad(f, [1, 1, 1.7e9 + i]))
+            found = append(found, backward(param([1, 1, 1.7e9 + i]), f).grad)
+        end
+        found
+    """
+    exact = [[5e6 + i + 0.001 - (5e6 + i), 1 + i * 1e-12 - 1, 2 * i] for i in range(1, 5)]
+    assert_allclose(evaluate(script), np.repeat(exact, 2, axis=0), rtol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -271,6 +335,21 @@ def test_the_cache_is_bounded(evaluate, work, monkeypatch):
         ("v = [1, 2, 3]; for i = 0 to 3; grad(w => w * v[i], 1); end", "index 3 is out of range"),
         ("v = [1, 2, 3]; for i in [0, 1, 1.5]; grad(w => w * v[i], 1); end", "not a whole number"),
         ("for y = 0 to 3; grad(z => cross_entropy(y, z), [1, 2, 3]); end", "one is 3"),
+        ("grad(x => x * [1, 2, 3][x], 3)", "index 3 is out of range"),
+        ("grad(x => x * [1, 2, 3][x], -1)", "index -1 is negative"),
+        ("grad(v => sum(v[v]), [0, 0.5])", "index 0.5 is not a whole number"),
+        ("grad(v => [1, 2; 3, 4][0, argmax(v) + 1], [0, 1])", "column 2 is out of range"),
+        ("grad(x => where(x > 0, x, [1, 2][x]), 7)", "index 7 is out of range"),
+        ("grad(x => grad(y => y * [1, 2][x], 1), 2)", "index 2 is out of range"),
+        ("backward(param(4), x => x * [1, 2][x])", "index 4 is out of range"),
+        ("gradient_check(x => x * [1, 2][floor(x)], 2.5)", "index 2 is out of range"),
+        ("grad(z => cross_entropy(z[0], z), [2, 1])", "one is 2"),
+        ("for i = 0 to 3; grad(w => where([1, 2, 3][i] > 0, w, 0), 1); end", "index 3 is out"),
+        (
+            "function f(x); v = [1, 2]; v[i] = x; return sum(v); end\n"
+            "for i = 0 to 2; grad(f, 1); end",
+            "index 2 is out of range",
+        ),
     ],
 )
 def test_errors(evaluate, script, message):

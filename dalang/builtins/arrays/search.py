@@ -10,6 +10,7 @@ from dalang.base.memory import check_fits
 from dalang.builtins.arrays.arguments import AnyArray, checked_axis, described, reduce
 from dalang.builtins.arrays.ordering import stable_order
 from dalang.interp.arrays import as_numbers, check_broadcast, is_traced, namespace
+from dalang.interp.branches import choose
 from dalang.interp.parameters import Check, Elements
 from dalang.interp.registry import builtin
 from dalang.interp.values import List
@@ -176,7 +177,8 @@ def where(condition: Bools, a: Elements, b: Elements) -> Any:
 
     How it works:
         Both `a` and `b` are computed in full. That is why `where` works on the traced values
-        inside `grad`, a layer or a loss, where `if` does not.
+        inside `grad`, a layer or a loss, where `if` does not. The side that is not taken has no
+        part in a gradient, even where it is NaN or Inf.
 
     See also:
         find, clip
@@ -187,7 +189,7 @@ def where(condition: Bools, a: Elements, b: Elements) -> Any:
         # Three can need more room than any two.
         if condition.ndim and a.ndim and b.ndim:
             check_fits(np.broadcast_shapes(condition.shape, a.shape, b.shape), "the result")
-    return namespace(condition, a, b).where(condition, a, b)
+    return (np.where if namespace(condition, a, b) is np else choose)(condition, a, b)
 
 
 @builtin

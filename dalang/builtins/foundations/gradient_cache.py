@@ -1,33 +1,41 @@
 """Differentiating a script's function at compiled speed, however its outer values change.
 
-What a function captures starts out constant: it is worked on in 64 bits, with every check, and may
-serve as a size or a condition. A Number or array that is then seen to change becomes an argument
-of the program, unless the function fails without knowing it. A program is used only while all
-that it took as constant is still the same, so no result is ever stale.
+What a function captures starts out constant, and may serve as a size or a condition. A Number or
+array that is then seen to change becomes an argument of the program, unless the function fails
+without knowing it. A trace is used again only if it read nothing from outside, and all that it took
+as constant is still the same. Traces that do the same work share one program.
 """
 
-import functools
+import contextlib
+import itertools
 import math
-from collections.abc import Hashable, Iterable
-from pathlib import Path
+import threading
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dalang.builtins.foundations.objectives import numbers_in, objective, shaped_like
-from dalang.interp.arrays import Array, unwrap, wrap
+from dalang.builtins.foundations.objectives import Objective, numbers_in, shaped_like
+from dalang.interp.arrays import Array, namespace, unwrap, wrap
+from dalang.interp.branches import without_untaken
+from dalang.interp.checks import settle
 from dalang.interp.context import context
-from dalang.interp.registry import REGISTRY
 from dalang.interp.tracing import Snapshot
-from dalang.interp.values import TYPE_NAMES, Function, List, Value
-from dalang.nn.gradients import LARGE, Gradient, on_device, staged_gradient
+from dalang.interp.values import Function, List, Value
+from dalang.nn import runtime
+from dalang.nn.gradients import LARGE, Gradient, in_64_bits, on_device, staged_gradient, traced
 from dalang.nn.runtime import Tensor
 
-_MOST_FUNCTIONS = 32
-_MOST_PROGRAMS = 512  # for one function: one for each value of a loop counter that picks a slice
-_MOST_BYTES = 1 << 26  # that those programs may hold together
-_EXACT_IN_32_BITS = 2.0**24  # larger values, such as timestamps, must be worked on in 64 bits
+_MOST_PROGRAMS = 64
+_MOST_TRACES = 1024  # one for each value of a loop counter that picks a slice
+_MOST_BYTES = 1 << 28
+_ALWAYS_KEPT = 8  # traces, whatever they hold, so that a loop over large data compiles once
 _SCALARS = (float, bool, str)
+
+_CACHE: dict[Hashable, "_Trace"] = {}
+"""Each trace by its Work, by its call's structure, and by that with the scalars that it needed."""
+_CHANGING = threading.Lock()
+_clock = itertools.count()
 
 
 class Derivative(NamedTuple):
@@ -39,12 +47,39 @@ class Derivative(NamedTuple):
 def differentiate(f: Function, x: Value, upstream: Value = None) -> Derivative:
     call, inputs = List((f, upstream)), numbers_in(x, "the point of a gradient")
     if context().tracing:
-        flat, uses_argument = staged_gradient(objective(call, x, ()), inputs), True
+        flat, uses_argument = _staged(Objective(call, x), inputs), True
     else:
-        snapshot = Snapshot(call)
-        history = _history((*snapshot.structure, *Snapshot(x).structure))
-        flat, uses_argument = history.run(snapshot, x, inputs)
+        with in_64_bits():
+            flat, uses_argument = _compiled(Snapshot(call), x, inputs)
     return Derivative(wrap(flat[0]), shaped_like(x, flat[1:]), uses_argument)
+
+
+def _staged(objective: Objective, inputs: list[Tensor]) -> Tensor:
+    flat = runtime.jit(lambda given: staged_gradient(objective, given, without_untaken))(inputs)
+    if not objective.complaints:
+        return flat
+    settle(findings := flat[-2 * len(objective.complaints) :], objective.complaints)
+    return namespace(flat).where(findings[::2].any(), np.nan, flat)  # a layer cannot raise
+
+
+def _compiled(call: Snapshot, x: Value, inputs: list[Tensor]) -> tuple[Tensor, bool]:
+    structure = (*call.structure, *Snapshot(x).structure)
+    trace = latest = _CACHE.get(structure)
+    if latest and latest.needed:
+        trace = _CACHE.get((structure, latest.scalars(call.leaves)))
+    if trace is None or not trace.fits(call.leaves):
+        trace = _next_trace(call, x, inputs, latest)
+        _keep(trace, structure, (structure, trace.scalars(call.leaves)))
+    elif latest:
+        latest.leaves, latest.used = call.leaves, next(_clock)
+    flat = trace.run(inputs, call.leaves)
+    if trace.arguments and not math.isfinite(flat.dot(flat)):
+        # Known values get the script's own checks and special cases, as for a singular matrix.
+        known = _Trace(call, x, inputs, [])
+        if all(np.isfinite(part).all() for part in inputs):  # else nothing is worth compiling
+            _keep(known)
+            flat = known.run(inputs, call.leaves)
+    return flat, trace.gradient.uses_inputs
 
 
 def _same(a: Value, b: Value) -> bool:
@@ -52,130 +87,102 @@ def _same(a: Value, b: Value) -> bool:
     return a is b or (type(a) in _SCALARS and repr(a) == repr(b))
 
 
-def _can_be_argument(leaf: Value) -> bool:
-    if not isinstance(leaf, Array):
-        return type(leaf) is float and not _EXACT_IN_32_BITS < abs(leaf) < np.inf
-    data = leaf.data
-    if np.vdot(data, data) <= _EXACT_IN_32_BITS**2:  # the quick way to see that all are small
-        return True
-    return not np.any((np.abs(data) > _EXACT_IN_32_BITS) & np.isfinite(data))
-
-
-def _reads_the_world(part: Hashable) -> bool:
-    """Whether this part of a Snapshot's structure can give something new on every call."""
-    if (used := getattr(part, "builtin", None)) is None:
-        return isinstance(part, type) and TYPE_NAMES.get(part) in ("Stream", "Learner")
-    from_host = REGISTRY.get(used.name) is not used
-    return from_host or used.name == "clock" or Path in used.body.__annotations__.values()
-
-
-class _Program:
+class _Trace:
     """One trace of a call, with the leaves at the places in `arguments` left open."""
 
     def __init__(self, call: Snapshot, x: Value, inputs: list[Tensor], arguments: list[int]):
-        self.arguments = arguments
-        self.constants = {i: leaf for i, leaf in enumerate(call.leaves) if i not in arguments}
-        others = [unwrap(call.leaves[i]) for i in arguments]
-        self.gradient = Gradient(objective(call.value, x, arguments), inputs, others)
+        objective = Objective(call.value, x, arguments)
+        others = [unwrap(call.leaves[place]) for place in arguments]
+        work, self._closed_over = traced(objective, inputs, others)
+        twin = _CACHE.get(work)
+        self.gradient: Gradient = twin.gradient if twin else Gradient(work, without_untaken)
+        self.arguments, self.leaves, self.used = arguments, call.leaves, next(_clock)
+        self._constants = {i: leaf for i, leaf in enumerate(call.leaves) if i not in arguments}
+        self.needed: list[int] = []
+        """The leaves that have been seen to change, but cannot be arguments."""
+        self._complaints, self._is_repeatable = objective.complaints, not call.reads_outside()
+        self._placed: dict[int, tuple[Array, Tensor]] = {}
+        arrays = [leaf for leaf in call.leaves if isinstance(leaf, Array)]
+        self.captured = {id(array): array.data.nbytes for array in arrays}
+        """The bytes of each array that it keeps alive."""
+        self.copied_bytes: int = sum(array.nbytes for array in self._closed_over)
+        self.copied_bytes += sum(8 * np.size(other) for other in others)
 
+    def scalars(self, leaves: list[Value]) -> Hashable:
+        return tuple([repr(leaves[i]) for i in self.needed if type(leaves[i]) in _SCALARS])
 
-class _History:
-    """What has been learned from the calls of one function with one set of shapes."""
-
-    def __init__(self, structure: tuple[Hashable, ...]) -> None:
-        self._repeatable = not any(map(_reads_the_world, structure))
-        self._previous: list[Value] = []
-        self._arguments: list[int] = []
-        self._needed: set[int] = set()  # leaves that have changed, but cannot be arguments
-        self._programs: dict[Hashable, _Program] = {}
-        self._narrowed: dict[int, tuple[Array, Tensor]] = {}
-
-    def run(self, call: Snapshot, x: Value, inputs: list[Tensor]) -> tuple[Tensor, bool]:
-        leaves = call.leaves
-        program = self._programs.get(self._key(leaves))
-        if program is None or not self._fits(program, leaves):
-            program = self._trace(call, x, inputs)
-            if self._repeatable:
-                self._keep(self._key(leaves), program)
-        flat = program.gradient(inputs, [self._argument(i, leaves[i]) for i in program.arguments])
-        self._previous = leaves
-        if program.arguments and not math.isfinite(flat.dot(flat)):
-            # Known values give the real error for a bad index or label, which a program marks with
-            # NaN, and the right result where an argument has overflowed its 32 bits.
-            known = _Program(call, x, inputs, [])
-            if all(np.isfinite(part).all() for part in inputs):  # else nothing is worth compiling
-                flat = known.gradient(inputs, [])
-        return flat, program.gradient.uses_inputs
-
-    def _key(self, leaves: list[Value]) -> Hashable:
-        return tuple([repr(leaves[i]) for i in self._needed if type(leaves[i]) in _SCALARS])
-
-    def _fits(self, program: _Program, leaves: list[Value]) -> bool:
-        for place, leaf in program.constants.items():
+    def fits(self, leaves: list[Value]) -> bool:
+        for place, leaf in self._constants.items():
             if leaves[place] is not leaf and not _same(leaves[place], leaf):
                 return False
-        for place in program.arguments:
-            kept = self._narrowed.get(place)
-            if not ((kept and kept[0] is leaves[place]) or _can_be_argument(leaves[place])):
-                return False
-        return True
+        return self._is_repeatable
+
+    def run(self, inputs: list[Tensor], leaves: list[Value]) -> Tensor:
+        self.used = next(_clock)
+        others = [self._argument(place, leaves[place]) for place in self.arguments]
+        flat = self.gradient(inputs + others, self._closed_over)
+        if self._complaints:
+            settle(flat[-2 * len(self._complaints) :], self._complaints)
+        return flat
 
     def _argument(self, place: int, leaf: Value) -> Any:
-        """A leaf's numbers. A large array that has not changed is not narrowed again."""
+        """A leaf's numbers. A large array that has not changed is not copied again."""
         if type(leaf) is float:
             return leaf
-        if leaf.data.size < LARGE or leaf is not self._previous[place]:
+        if leaf.data.size < LARGE:
             return leaf.data
-        kept = self._narrowed.get(place)
+        kept = self._placed.get(place)
         if kept is None or kept[0] is not leaf:
-            kept = self._narrowed[place] = leaf, on_device(leaf.data)
+            kept = self._placed[place] = leaf, on_device(leaf.data)
         return kept[1]
 
-    def _trace(self, call: Snapshot, x: Value, inputs: list[Tensor]) -> _Program:
-        leaves = call.leaves
-        changed = {i for i, old in enumerate(self._previous) if not _same(old, leaves[i])}
-        wanted = (changed | set(self._arguments)) - self._needed
-        if changed & self._needed:
-            # Sliced as a constant, a steady array gives the same work for every slice.
-            wanted = {i for i in wanted if i in changed or type(leaves[i]) is float}
-        program = self._most_open(
-            call, x, inputs, (i for i in wanted if _can_be_argument(leaves[i]))
-        )
-        self._arguments = program.arguments
-        refused = changed.difference(program.arguments)
-        if not refused <= self._needed or any(type(leaves[i]) not in _SCALARS for i in refused):
-            self._programs = {}  # their keys are out of date, or they hold data that is gone
-        self._needed = self._needed | refused
-        return program
 
-    @staticmethod
-    def _most_open(
-        call: Snapshot, x: Value, inputs: list[Tensor], wanted: Iterable[int]
-    ) -> _Program:
-        """The trace that takes as many of the wanted leaves as arguments as the function allows."""
+def _next_trace(call: Snapshot, x: Value, inputs: list[Tensor], latest: _Trace | None) -> _Trace:
+    """The trace that takes as many of the changing leaves as arguments as the function allows."""
+    if latest is None:
+        return _Trace(call, x, inputs, [])
+    leaves = call.leaves
+    changed = {i for i, old in enumerate(latest.leaves) if not _same(old, leaves[i])}
+    wanted = changed.union(latest.arguments).difference(latest.needed)
+    if not changed.isdisjoint(latest.needed):
+        # Sliced as a constant, a steady array gives the same work for every slice.
+        wanted = {i for i in wanted if i in changed or type(leaves[i]) is float}
+    places = [i for i in sorted(wanted) if isinstance(leaves[i], float | Array)]
+    if call.can_tell_traced():
+        places = []
 
-        def attempt(arguments: list[int]) -> _Program | None:
-            try:
-                return _Program(call, x, inputs, arguments)
-            except Exception:  # a fault of the function's own shows again with no arguments
-                return None
+    def attempt(arguments: list[int]) -> _Trace | None:
+        with contextlib.suppress(Exception):  # a fault of its own shows again with no arguments
+            return _Trace(call, x, inputs, arguments)
+        return None
 
-        places = [] if call.can_tell_traced() else sorted(wanted)
-        if places and (program := attempt(places)):
-            return program
-        program = _Program(call, x, inputs, [])
+    if not places or (trace := attempt(places)) is None:
+        trace = _Trace(call, x, inputs, [])
         for place in places if len(places) > 1 else ():
-            program = attempt([*program.arguments, place]) or program
-        return program
-
-    def _keep(self, key: Hashable, program: _Program) -> None:
-        programs = self._programs
-        programs.pop(key, None)
-        held = program.gradient.held_bytes + sum(p.gradient.held_bytes for p in programs.values())
-        # A loop comes back to its oldest program first, so it is the newest that makes room.
-        while programs and (len(programs) >= _MOST_PROGRAMS or held > _MOST_BYTES):
-            held -= programs.popitem()[1].gradient.held_bytes
-        programs[key] = program
+            trace = attempt([*trace.arguments, place]) or trace
+    trace.needed = sorted(changed.difference(trace.arguments).union(latest.needed))
+    return trace
 
 
-_history = functools.lru_cache(maxsize=_MOST_FUNCTIONS)(_History)
+def _keep(newest: _Trace, *keys: Hashable) -> None:
+    """Store a trace, and drop those that were used longest ago until the rest fit."""
+    with _CHANGING:
+        _CACHE.update(dict.fromkeys([newest.gradient.work, *keys], newest))
+        traces = sorted(set(_CACHE.values()), key=lambda trace: -trace.used)
+        count = len(traces)
+        while count > _ALWAYS_KEPT and not _fit(traces[:count]):
+            count -= 1 + count // 8
+        if dropped := set(traces[count:]):
+            for key in [key for key, trace in _CACHE.items() if trace in dropped]:
+                del _CACHE[key]
+
+
+def _fit(traces: list[_Trace]) -> bool:
+    """Whether these are within the limits. The script itself holds what the first one captured."""
+    arrays = {name: size for trace in traces for name, size in trace.captured.items()}
+    held = sum(arrays.values()) - sum(traces[0].captured.values())
+    return (
+        len(traces) <= _MOST_TRACES
+        and len({trace.gradient for trace in traces}) <= _MOST_PROGRAMS
+        and held + sum(trace.copied_bytes for trace in traces) <= _MOST_BYTES
+    )

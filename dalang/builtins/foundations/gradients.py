@@ -10,6 +10,7 @@ from dalang.builtins.foundations.gradient_cache import differentiate
 from dalang.builtins.foundations.objectives import numbers_in, one_number, paired, result_at
 from dalang.builtins.models import samples
 from dalang.builtins.training.fitting import Losses
+from dalang.interp.branches import without_untaken
 from dalang.interp.context import context
 from dalang.interp.parameters import Positive
 from dalang.interp.registry import builtin
@@ -51,7 +52,7 @@ def grad(f: Function, x: Value, upstream: Value = None) -> Value:
 
     How it works:
         The function runs on placeholders, and what it does to them is differentiated exactly and
-        compiled, in 32 bits. So it cannot use `if` on a value that depends on `x` (use `where`), or
+        compiled, in 64 bits. So it cannot use `if` on a value that depends on `x` (use `where`), or
         draw random numbers. It sees the present values of outer variables on every call, and in a
         loop the compiled program is used again while a minibatch or counter changes.
 
@@ -99,10 +100,10 @@ def gradient_check(
         print(gradient_check(net, randn(4, 3), [0, 1, 1, 0]).ok)
 
     How it works:
-        Each slope is measured as `(f(x + eps) - f(x - eps)) / (2 * eps)`, in 64 bits for the
-        length of the check only. Of an array with more than 500 elements, 500 are checked. At a
-        corner, such as `relu` at 0, a function has no one slope and fails; for a Model, any slope
-        between those of the two sides passes.
+        Each slope is measured as `(f(x + eps) - f(x - eps)) / (2 * eps)`, in 64 bits, also for
+        a Model. Of an array with more than 500 elements, 500 are checked. At a corner, such as
+        `relu` at 0, a function has no one slope and fails; for a Model, any slope between those of
+        the two sides passes.
 
     See also:
         grad, backward
@@ -128,6 +129,8 @@ def gradient_check(
         given = gradient(x) if callable(gradient) else gradient
         claimed = [np.asarray(part) for _, part in paired(x, given, ("`x`", "`gradient`"))]
 
+    result_at(Snapshot(f).value, x, point)  # on known values, a bad index raises its error
+
     def mixed(inputs: list[Tensor]) -> Tensor:
         result = result_at(Snapshot(f).value, x, inputs)
         if claimed is not None:
@@ -139,4 +142,6 @@ def gradient_check(
             to_value([0.5 + draws.uniform(*np.shape(part)) for part in parts]),
         )
 
-    return check_gradient(mixed, point, eps, claimed)._asdict()
+    return check_gradient(
+        lambda inputs: without_untaken(lambda: mixed(inputs)), point, eps, claimed
+    )._asdict()

@@ -7,7 +7,9 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import NumericArray, described, reduced_count
 from dalang.interp.arrays import is_traced, namespace
+from dalang.interp.checks import require
 from dalang.interp.parameters import Numeric, Positive
+from dalang.interp.printing import show
 from dalang.interp.registry import builtin
 from dalang.nn import losses
 from dalang.nn.targets import without_ones
@@ -30,11 +32,10 @@ def _paired(name: str, y: Any, out: Any) -> tuple[Any, Any]:
 
 
 def _mean_if_valid(errors: Any, targets: Any, valid: Any, needs: str, hint: str) -> Any:
-    """The mean loss. Traced targets cannot be looked at, so a bad one makes it NaN."""
+    """The mean loss. A model's program cannot raise, so there a bad target makes it NaN."""
+    require(valid, targets, lambda bad: DalangError(f"{needs}, but one is {show(bad)}", hint))
     if is_traced(targets):
         return (errors * namespace(targets).where(valid.all(), 1, np.nan)).mean()
-    if not valid.all():
-        raise DalangError(f"{needs}, but one is {described(targets[~valid][0])}", hint)
     return errors.mean()
 
 

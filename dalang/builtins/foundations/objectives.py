@@ -1,12 +1,12 @@
 """A script's function as JAX differentiates it: arrays in, one number out."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.interp.arrays import Array, as_numbers, unwrap, wrap
+from dalang.interp.checks import Complaint, collecting
 from dalang.interp.printing import describe, show
 from dalang.interp.tracing import Snapshot, tracing
 from dalang.interp.values import List, Record, Value, to_value, type_name
@@ -100,14 +100,19 @@ def one_number(result: Value, upstream: Value) -> Tensor:
     return jnp.asarray(as_numbers(data)).reshape(())
 
 
-def objective(
-    call: Value, x: Value, places: Sequence[int]
-) -> Callable[[Sequence[Tensor], Sequence[Tensor]], Tensor]:
-    """`call` is `(f, upstream)`. The second arrays stand in for its leaves at these places."""
+class Objective:
+    """`call` is `(f, upstream)`. The other arrays stand in for its leaves at these places."""
 
-    def run(inputs: Sequence[Tensor], others: Sequence[Any]) -> Tensor:
-        substitutes: Mapping[int, Value] = dict(zip(places, map(Array, others), strict=True))
-        f, upstream = Snapshot(call, substitutes).value
-        return one_number(result_at(f, x, inputs), upstream)
+    def __init__(self, call: Value, x: Value, places: Sequence[int] = ()) -> None:
+        self._call, self._x, self._places = call, x, places
+        self.complaints: list[Complaint] = []
+        """Once it has been traced, one for each of the findings that it gave."""
 
-    return run
+    def __call__(
+        self, inputs: Sequence[Tensor], others: Sequence[Tensor] = ()
+    ) -> tuple[Tensor, list[Tensor]]:
+        substitutes = dict(zip(self._places, map(Array, others), strict=True))
+        f, upstream = Snapshot(self._call, substitutes).value
+        with collecting() as checks:
+            self.complaints = checks.complaints
+            return one_number(result_at(f, self._x, inputs), upstream), checks.findings

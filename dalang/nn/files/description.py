@@ -37,7 +37,7 @@ def describe(model: Model, is_builtin: IsBuiltin) -> tuple[Description, Arrays]:
 
 
 def _describe(
-    model: Model, is_builtin: IsBuiltin, named: dict[str, UserFunction]
+    model: Model, is_builtin: IsBuiltin, named: dict[str, object]
 ) -> tuple[Description, Arrays]:
     arrays: Arrays = {}
 
@@ -92,13 +92,14 @@ def _describe(
     }, arrays
 
 
-def _check_name(function: UserFunction, named: dict[str, UserFunction]) -> None:
+def _check_name(function: UserFunction, named: dict[str, object]) -> None:
     if not function.name:
         raise DalangError(
             "this model holds a function with no name, and a function is saved by its name",
             "define it as `name(x) := …` instead of `x => …`, and give the model `name`",
         )
-    if named.setdefault(function.name, function) != function:
+    definition = getattr(function, "definition", function)  # all but what it reads from outside
+    if named.setdefault(function.name, definition) != definition:
         raise DalangError(
             f"this model holds two different functions named `{function.name}`, "
             "and a function is saved by its name",
