@@ -1,12 +1,14 @@
 """Saving and loading models."""
 
 import contextlib
+import functools
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from dalang.base.errors import DalangError
+from dalang.builtins.models.probes import probes_of, require_same_results
 from dalang.builtins.specs import LayerSpec, OptimizerSpec
 from dalang.interp.context import context
 from dalang.interp.parameters import Mismatch, accepts
@@ -49,12 +51,12 @@ def save_model(model: Model, path: Path) -> None:
         The file is in the safetensors format. It holds the layers, weights, scaling, labels,
         loss, histories, optimizer state and random key, with a checksum over them all. It is
         written under another name and then renamed, so a crash or a full disk leaves the earlier
-        file whole. Of a function, only the name is kept.
+        file whole. Of a function, it keeps the name, and its results for some fixed arguments.
 
     See also:
         load_model, fit
     """
-    files.save_model(model, path, _is_builtin)
+    files.save_model(model, path, _is_builtin, probes_of(model))
 
 
 @builtin
@@ -84,25 +86,31 @@ def load_model(path: Path, functions: dict[str, Traced] | None = None) -> Model:
         print(load_model("cube.safetensors", functions = {cube = cube}).layers[0].activation)
 
     How it works:
-        Loading only reads numbers and names; it runs nothing. A file that is cut short, damaged,
-        written by another program or by a newer Dalang is an error that says which.
+        A file holds only numbers and names. Loading tries out the `functions` that you hand it,
+        and refuses one whose results differ from the saved one's. A file that is cut short,
+        damaged, written by another program or by a newer Dalang is an error that says which.
 
     See also:
         save_model, fit
     """
-    return files.load_model(path, functions, _find_builtin, _remake)
+    check = functools.partial(require_same_results, functions=functions or {})
+    return files.load_model(path, functions, _find_builtin, _remake, check)
 
 
 def checkpoint_at(path: Path, model: Model) -> Checkpoint:
-    return Checkpoint(model, path, _is_builtin)
+    checkpoint = Checkpoint(model, path, _is_builtin)
+    checkpoint.probes = probes_of(model)
+    return checkpoint
 
 
 def checkpointer(model: Model, path: Path) -> Callable[[Model], None]:
     """What saves `model` during a `fit`. Raises now if that would fail, or lose what is there."""
-    checkpoint = checkpoint_at(path, model)
+    checkpoint, probed = checkpoint_at(path, model), [port.shape for port in model.inputs]
 
     def save(trained: Model) -> None:
         checkpoint.save_at_exit(trained)  # first, since Ctrl-C may cut the save short
+        if (shapes := [port.shape for port in trained.inputs]) != probed:  # from its first data
+            checkpoint.probes, probed[:] = probes_of(trained), shapes
         checkpoint.try_to_save(trained, warn)
 
     return save

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from dalang.base import exits
 from dalang.base.errors import DalangError
@@ -16,9 +17,12 @@ from dalang.nn.model import Model
 __all__ = ["load_model", "save_model"]
 
 
-def save_model(model: Model, path: Path, is_builtin: IsBuiltin = lambda function: False) -> None:
-    """Replace `path` with the whole model. A function inside it is saved as its name."""
+def save_model(
+    model: Model, path: Path, is_builtin: IsBuiltin = lambda function: False, probes: Any = None
+) -> None:
+    """Replace `path` with the whole model. Its functions are saved as names, and as `probes`."""
     description, named = describe(model, is_builtin)
+    description |= {"probes": probes} if probes else {}
     container.write(path, description, named | arrays_of(model))
     exits.cancel(real_path(path))  # an earlier checkpoint that failed must not replace this at exit
 
@@ -28,11 +32,13 @@ def load_model(
     functions: Mapping[str, UserFunction] | None = None,
     find_builtin: Callable[[str], UserFunction | None] = lambda name: None,
     remake: Remake = lambda spec: spec,
+    check_probes: Callable[[Any], None] = lambda probes: None,
 ) -> Model:
     description, arrays = container.read(path)
     with container.interpreting(path):
-        stored = Stored(arrays)
+        stored, probes = Stored(arrays), description.pop("probes", [])
         model = outline(description, Functions(functions or {}, find_builtin), remake, stored)
+        check_probes(probes)
         try:
             return with_arrays(model, stored)
         except DalangError as misfit:

@@ -29,6 +29,8 @@ class Checkpoint:
         self.path, self._is_builtin = path, is_builtin
         self.place = real_path(path)  # a host may change its working folder meanwhile
         self._own: tuple[int, ...] | None = None  # the stamp of the file that it last wrote
+        self.probes: object = None
+        """What `save_model` is to record of the functions. A writer's thread cannot run them."""
         self.failing = False
         """True from a save that fails until one that succeeds."""
         describe(model, is_builtin)
@@ -50,7 +52,7 @@ class Checkpoint:
             if self._stamp() != self._own:  # another program has written here
                 self._require_no_better(model, self.place)
             try:
-                save_model(model, self.place, self._is_builtin)
+                save_model(model, self.place, self._is_builtin, self.probes)
             except MemoryError:
                 raise DalangError(f"cannot write {self.path}: out of memory") from None
             self._own = self._stamp()
