@@ -22,12 +22,13 @@ _EACH_ELEMENT = frozenset(
     pow rem round rsqrt sign sin sinh sqrt square sub tan tanh
     xla_metadata_value""".split()  # noqa: SIM905
 )
-# Where all inputs are 1, these have a positive slope by just the elements that they read.
-_GATHERING = frozenset(
-    """broadcast_in_dim concatenate cumsum dynamic_slice dynamic_update_slice gather pad reduce_max
-    reduce_min reduce_prod reduce_sum reshape rev scatter scatter-add select_n slice split squeeze
-    stack tile transpose unstack""".split()  # noqa: SIM905
+_MOVING = frozenset(
+    """broadcast_in_dim concatenate cumsum dynamic_slice dynamic_update_slice gather pad reduce_sum
+    reshape rev scatter scatter-add select_n slice split squeeze stack tile transpose
+    unstack""".split()  # noqa: SIM905
 )
+# Where all inputs are 1, these have a positive slope by just the elements that they read.
+_GATHERING = _MOVING | {"reduce_max", "reduce_min", "reduce_prod"}
 
 Mask = Any
 """Which elements of an array the result is made of: an array of Bools, or True for all."""
@@ -114,7 +115,7 @@ def _run_sparing(trace: Any) -> list[Any]:
         used = any(node.is_float and node.mask is not None for node in step.outputs)
         if used and step.operation.primitive.name != "stop_gradient":
             masks = _masks_of_inputs(step)
-            needed.append((step, masks))
+            needed.append((step, [True] * len(masks) if _is_linear(step.operation) else masks))
             for node, mask in zip(step.inputs, masks, strict=True):
                 if node.is_float:
                     node.need(_reduced_to(mask, np.shape(node.value)))
@@ -156,6 +157,13 @@ def _apply(operation: Any, values: Sequence[Any]) -> list[Any]:
     with operation.ctx.manager:
         result = primitive.bind(*values, **primitive.get_bind_params(operation.params))
     return list(result) if primitive.multiple_results else [result]
+
+
+def _is_linear(operation: Any) -> bool:
+    """Whether its slopes are finite whatever it is given, so that its inputs can stay."""
+    if (name := operation.primitive.name) == "mul":
+        return any(np.isfinite(getattr(atom, "val", np.nan)).all() for atom in operation.invars)
+    return name in _MOVING or name in ("add", "convert_element_type", "neg", "sub")
 
 
 def _masks_of_inputs(step: _Step) -> list[Mask]:
