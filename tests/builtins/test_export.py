@@ -133,7 +133,7 @@ def test_a_class_that_is_yet_to_be_seen_has_no_label():
 
 def test_a_scripts_own_functions_go_along():
     code = """
-        bend(x) := where(x > 0, sqrt(abs(x)), x / 10)
+        bend(x) := where(x > 0, sqrt(abs(x[:, [2, 0, 1]])) + max(x), x / 10)
         mix(x, p) := [x * p.w, x[:, 0:1] - mean(x, axis = 1)']
         own = custom_layer(mix, {w = randn(3, 2, seed = 1)})
         sequential((dense_layer(2, 3, activation = bend), own), seed = 1)

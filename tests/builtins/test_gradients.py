@@ -343,6 +343,8 @@ def test_every_call_has_the_precision_of_the_script(evaluate):
         ("grad(x => grad(y => y * [1, 2][x], 1), 2)", "index 2 is out of range"),
         ("backward(param(4), x => x * [1, 2][x])", "index 4 is out of range"),
         ("gradient_check(x => x * [1, 2][floor(x)], 2.5)", "index 2 is out of range"),
+        ("grad(x => x * sum(one_hot(x, 2)), 2)", "`one_hot` needs whole numbers from 0 to 1"),
+        ("n = sequential(embedding_layer(3, 1)); grad(x => sum(n.predict(x)), [0, 3])", "X has 3"),
         ("grad(z => cross_entropy(z[0], z), [2, 1])", "one is 2"),
         ("for i = 0 to 3; grad(w => where([1, 2, 3][i] > 0, w, 0), 1); end", "index 3 is out"),
         (

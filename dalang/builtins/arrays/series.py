@@ -9,6 +9,7 @@ from dalang.base.memory import check_fits
 from dalang.base.wording import counted
 from dalang.builtins.arrays.arguments import AnyArray, NumericArray, checked_axis, new_shape
 from dalang.interp.arrays import as_numbers, is_traced, namespace
+from dalang.interp.checks import require
 from dalang.interp.parameters import Check, Count, Numeric, Size
 from dalang.interp.printing import show
 from dalang.interp.registry import builtin
@@ -164,12 +165,9 @@ def one_hot(indices: Numeric, n: Count) -> Any:
     shape = new_shape((*indices.shape, n))
     xp = namespace(indices)
     valid = (indices >= 0) & (indices < n) & (indices == xp.floor(indices))
-    if xp is np and not valid.all():
-        raise DalangError(
-            f"`one_hot` needs whole numbers from 0 to {n - 1}, "
-            f"but was given {show(float(indices[~valid][0]))}",
-            "index_of(unique(labels), labels) turns any labels into indices",
-        )
+    needs = f"`one_hot` needs whole numbers from 0 to {n - 1}"
+    hint = "index_of(unique(labels), labels) turns any labels into indices"
+    require(valid, indices, lambda bad: DalangError(f"{needs}, but was given {show(bad)}", hint))
     if xp is not np:
         return xp.where(valid[..., None], indices[..., None] == xp.arange(n), np.nan)
     hot = np.zeros(shape)

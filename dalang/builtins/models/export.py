@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dalang.interp.branches import values_only
 from dalang.interp.registry import builtin
 from dalang.nn import export
 from dalang.nn.model import Model
@@ -44,7 +45,8 @@ def export_onnx(model: Model, path: Path) -> None:
         save_model, predict
     """
     features = model.encoding["features"] if model.encoding else []
-    graph = export.to_onnx(model, taken=[feature["name"] for feature in features])
+    with values_only():
+        graph = export.to_onnx(model, taken=[feature["name"] for feature in features])
     if features:
         from dalang.builtins.models.export_columns import taking_columns
 

@@ -1,15 +1,21 @@
 """Using a trained model on many rows."""
 
+import functools
+import math
 from typing import Any
 
+from dalang.base.errors import DalangError
 from dalang.builtins.models import samples
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.interp.arrays import Array
+from dalang.interp.checks import require
 from dalang.interp.context import context
 from dalang.interp.registry import builtin
 from dalang.interp.values import Record, Value, to_python
 from dalang.nn import prediction
+from dalang.nn.layers.embedding import is_index
 from dalang.nn.model import Model
+from dalang.nn.samples import by_name
 
 CHAPTER = "Training"
 
@@ -17,6 +23,19 @@ CHAPTER = "Training"
 def _holds_arrays(model: Model, X: Value) -> bool:
     parts = X.values() if isinstance(X, Record) and model.encoding is None else [X]
     return all(isinstance(part, Array) for part in parts)
+
+
+def _with_checked_tokens(model: Model, X: Value) -> Any:
+    network, given = model.network, to_python(X)
+    parts = by_name(network.input_names, given, "X")
+    for x, count, optional in zip(parts, network.index_counts, network.optional, strict=True):
+        if count is not None and count < math.inf and not optional:
+            require(is_index(x, count), x, functools.partial(_bad_token, int(count)))
+    return given
+
+
+def _bad_token(count: int, value: float) -> DalangError:
+    return DalangError(f"X has {value:.15g}, but it must hold whole numbers from 0 to {count - 1}")
 
 
 @builtin
@@ -50,7 +69,7 @@ def predict(model: Model, X: Inputs) -> Any:
         predict_class, predict_proba, predict_one, evaluate
     """
     if context().tracing and _holds_arrays(model, X):
-        return prediction.predict_traced(model, to_python(X), proba=False)
+        return prediction.predict_traced(model, _with_checked_tokens(model, X), proba=False)
     return prediction.predict(model, samples.inputs(model, X))
 
 
@@ -91,7 +110,7 @@ def predict_proba(model: Model, X: Inputs) -> Any:
         predict_class, predict, predict_one
     """
     if context().tracing and _holds_arrays(model, X):
-        return prediction.predict_traced(model, to_python(X), proba=True)
+        return prediction.predict_traced(model, _with_checked_tokens(model, X), proba=True)
     return prediction.predict_proba(model, samples.inputs(model, X))
 
 
