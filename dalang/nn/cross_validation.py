@@ -1,33 +1,27 @@
 """Scoring a recipe on rows that it did not train on, several times over."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from dalang.base.random import Generator
-from dalang.base.splits import Rows
-from dalang.nn import validation
-from dalang.nn.learning import configure
-from dalang.nn.model import Model, untrained
+from dalang.base.splits import Rows, Split
+from dalang.nn.model import Model
 from dalang.nn.prediction import evaluate
-from dalang.nn.samples import Data, read
+from dalang.nn.samples import Data
 from dalang.nn.training import Plan, fit
 
 
 def cross_validate(
-    model: Model, X: Data, Y: Data, count: int, plan: Plan, generator: Generator
+    model: Model, X: Data, Y: Data, folds: list[Split], plan: Plan, positives: Sequence[Any] = ()
 ) -> list[dict[str, Any]]:
-    """For each of `count` folds, train on the other rows and evaluate on its own."""
-    if model.steps:  # it may have learned the very rows that are to test it
-        model = configure(untrained(model, generator), optimizer=model.optimizer)
-    model, samples = read(model, X, Y)
-    strata = validation.strata(model, samples)
-    folds = validation.folds(samples.inputs, strata, count, generator if plan.shuffle else None)
+    """For each fold, train the untrained model on the other rows and evaluate it on its own."""
     scores = []
     for train, test in folds:
-        trained = fit(model, _take(X, train), _take(Y, train), plan)
-        scores.append(evaluate(trained, _take(X, test), _take(Y, test)))
+        own = replace(plan, keys=plan.keys.take(train))
+        trained = fit(model, _take(X, train), _take(Y, train), own)
+        scores.append(evaluate(trained, _take(X, test), _take(Y, test), positives=positives))
     return scores
 
 

@@ -19,6 +19,8 @@ from dalang.nn.trees import Layout, join
 
 Values = NDArray[np.float64]
 
+_UNSEEN_DEVIATIONS = 1000.0  # what it counts as when a channel that never varied does
+
 
 def encode(model: Model, X: Data) -> Values:
     (batch,) = read_inputs(_require_code(model), X)
@@ -41,15 +43,19 @@ def decode(model: Model, Z: Values) -> Values:
 
 
 def reconstruction_error(model: Model, X: Data) -> Values:
-    """Each sample's mean squared error, in its own units."""
+    """Each sample's mean squared error, in each channel's deviations if the model scales."""
     if not _require_code(model).network.rebuilds:
         raise DalangError(
             f"a {model.kind} does not rebuild its input, so it has no reconstruction error",
             "evaluate(model, X, Y) scores it",
         )
     (batch,) = read_inputs(model, X)
-    errors = predict(model, batch).reshape(len(batch), -1)
-    errors -= batch.reshape(errors.shape)
+    errors = predict(model, batch).reshape(batch.shape) - batch
+    scale, origin = model.state.target_scales[0], model.outputs[0].origin
+    if scale is not None and origin is not None:
+        departs = ~np.isclose(batch, origin + scale.mean, rtol=1e-12, atol=0)
+        errors = np.divide(errors, scale.std, out=_UNSEEN_DEVIATIONS * departs, where=scale.std > 0)
+    errors = errors.reshape(len(batch), -1)
     return _as_given(np.einsum("ij,ij->i", errors, errors) / errors.shape[1], X, batch)
 
 

@@ -16,7 +16,7 @@ from dalang.nn.optimizers import Optimizer
 from dalang.nn.replay import Replay
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import by_name
-from dalang.nn.schedules import Schedule
+from dalang.nn.schedules import ReduceOnPlateau, Schedule
 
 DEFAULT_MEMORY = 1000
 
@@ -76,6 +76,18 @@ def ready(model: Model) -> Model:
     assert model.optimizer is not None
     moments = _starter(model.optimizer.kind, model.optimizer.options)(model.state.weights)
     return model.with_state(moments=tuple(map(np.asarray, moments)))
+
+
+def check_schedule(model: Model) -> None:
+    """Raise unless the rate can follow its schedule outside a `fit`. Give it a `ready` model."""
+    if model.optimizer is None or (numbers := model.state.schedule) is None:
+        return
+    if isinstance(schedule := model.optimizer.schedule, ReduceOnPlateau) or np.inf in numbers:
+        raise DalangError(
+            f"this `{schedule.kind}` follows the epochs of a `fit`, and there are none here",
+            f"keep its rate with model.compile(lr = {numbers[0]:g}), "
+            "or give that a step_decay, or a cosine_decay with `steps`",
+        )
 
 
 @functools.lru_cache(maxsize=64)

@@ -49,11 +49,12 @@ def _scores(hits: Any, true: Any, chosen: Any) -> ClassScores:
     return ClassScores(*(_mean(hits / np.maximum(total, 0.5)) for total in totals))
 
 
-def positive_label(labels: Sequence[Any]) -> Any:
-    """The later of two distinct labels, or None beyond two. Beside a lone 0 or -1, it is 1."""
-    if len(labels) == 1 and labels[0] in (0, -1):
+def rarer_class(y: NDArray[np.intp], classes: Sequence[Any]) -> Any:
+    """The rarer of two, or the later in a tie; None beyond two. Beside a lone 0 or -1, it is 1."""
+    labels = sorted((label for label in classes if label is not None), reverse=True)
+    if labels in ([0], [-1]):
         return 1
-    return max(labels) if len(labels) <= 2 else None
+    return min(labels, key=lambda x: np.sum(y == classes.index(x))) if len(labels) <= 2 else None
 
 
 def confusion_matrix(y: Labels, predicted: Labels) -> NDArray[np.intp]:
@@ -95,15 +96,15 @@ def r2(y: Floats, predicted: Floats) -> float:
 
 
 def classification_scores(
-    y: NDArray[np.intp], predicted: NDArray[np.intp], classes: Sequence[Any]
-) -> dict[str, float]:
+    y: NDArray[np.intp], predicted: NDArray[np.intp], classes: Sequence[Any], positive: Any
+) -> dict[str, Any]:
     """From indices into `classes`, which may list labels that these samples lack."""
-    positive = positive_label([label for label in classes if label is not None])
-    if positive is None:
-        scores = _mean_scores(len(classes), y, predicted)
-    else:
-        scores = class_scores(y, predicted, [*classes, positive].index(positive))
-    return {"accuracy": accuracy(y, predicted), "f1": scores.f1}
+    y, predicted = y.ravel(), predicted.ravel()
+    right = accuracy(y, predicted)
+    if positive is None and (positive := rarer_class(y, classes)) is None:
+        return {"accuracy": right, "f1": _mean_scores(len(classes), y, predicted).f1}
+    f1 = class_scores(y, predicted, [*classes, positive].index(positive)).f1
+    return {"accuracy": right, "f1": f1, "positive": positive}
 
 
 def regression_scores(y: Floats, predicted: Floats) -> dict[str, float]:

@@ -18,6 +18,7 @@ from dalang.nn.samples import Data, Samples, by_name, read, read_inputs
 from dalang.nn.scaling import Scale
 from dalang.nn.step import Forward
 from dalang.nn.trees import map_leaves
+from dalang.nn.validation import Note
 
 _FEW_VALUES = 1 << 17  # beyond which the checks cost little beside the work
 _MOST_SHORT_WAYS = 256
@@ -77,7 +78,7 @@ def predict_traced(model: Model, X: Data, *, proba: bool) -> Any:
 
 
 def evaluate(
-    model: Model, X: Data, Y: Data, note: Callable[[str], None] = lambda text: None
+    model: Model, X: Data, Y: Data, note: Note = lambda text: None, positives: Sequence[Any] = ()
 ) -> dict[str, Any]:
     """The model's loss, with the usual scores of a classifier or of a regressor."""
     knowing, samples = read(model, X, Y, scoring=True)  # it numbers labels that the model never saw
@@ -98,14 +99,15 @@ def evaluate(
             judge = knowing if output.unlabelled else model
             chosen = likeliest_outputs(judge, index, out)
             true, classes = y.round().astype(np.intp), knowing.outputs[index].classes or ()
-            scores.append(metrics.classification_scores(true.ravel(), chosen.ravel(), classes))
+            positive = positives[index] if positives else None
+            scores.append(metrics.classification_scores(true, chosen, classes, positive))
     chosen_rows = map_leaves(lambda x: x[rows], (samples.targets, outputs, reals))
     loss = predictor.loss(model.state, *chosen_rows)
     return {"loss": loss, **named(model, scores)}
 
 
 def _rows_with_known_labels(
-    model: Model, knowing: Model, samples: Samples, note: Callable[[str], None]
+    model: Model, knowing: Model, samples: Samples, note: Note
 ) -> NDArray[np.bool_] | slice:
     """Only these have a loss: the model gives any other label a probability of 0."""
     rows, unseen = np.ones(samples.size, bool), list[Any]()

@@ -69,7 +69,7 @@ class CosineDecay(Schedule):
     floor: float = 0.01
 
     def numbers(self, updates_in_fit: int | None = None) -> Numbers:
-        # With no length of its own and no `fit` to span, there is no end to decay toward.
+        # With no length of its own and no `fit` to span, it cannot advance.
         steps = self.steps or updates_in_fit or math.inf
         return np.array([self.lr, steps, self.warmup, self.floor], np.float32)
 

@@ -1,6 +1,6 @@
 """Holding rows out of training, and weighing classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,17 +8,16 @@ from numpy.typing import NDArray
 
 from dalang.base import splits
 from dalang.base.errors import DalangError
-from dalang.base.random import Generator
 from dalang.base.wording import listing
-from dalang.nn import taming
-from dalang.nn.labels import show_label
+from dalang.nn.labels import decode, show_label
 from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import Arrays, Data, Samples, read
 from dalang.nn.trees import map_leaves
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[str, float] | Sequence[float]
-Strata: TypeAlias = NDArray[Any] | None
+Note: TypeAlias = Callable[[str], None]
+Part: TypeAlias = tuple[Samples, splits.Rows]
 Validation: TypeAlias = float | tuple[Data, Data] | None
 """A share of the rows, or other samples."""
 
@@ -34,8 +33,14 @@ class HeldOut(NamedTuple):
 
 
 def split(
-    model: Model, samples: Samples, given: Validation, patience: bool, shuffle: bool
-) -> tuple[Model, splits.Rows, tuple[Samples, splits.Rows] | None]:
+    model: Model,
+    samples: Samples,
+    given: Validation,
+    patience: bool,
+    shuffle: bool,
+    keys: splits.RowKeys,
+    note: Note,
+) -> tuple[Model, splits.Rows, Part | None]:
     """The model with the validation's labels too, the rows to train on, and what is held out."""
     rows, other, held_rows = np.arange(samples.size), samples, None
     if isinstance(given, tuple):
@@ -50,44 +55,29 @@ def split(
             "leave out `validation` to hold out a tenth of the rows, or leave out `patience`",
         )
     elif share := given or (patience and _SHARE_FOR_PATIENCE):
-        rows, held_rows = hold_out(samples.inputs, strata(model, samples), share, shuffle)
-    return model, rows, None if held_rows is None else (other, held_rows)
+        splitter = splits.Splitter(samples.size, *samples, strata(model, samples), keys)
+        rows, held_rows = splitter.for_validation(share, shuffle=shuffle)
+    if held_rows is None:
+        return model, rows, None
+    note_untrained(model, (samples, rows), (other, held_rows), note)
+    return model, rows, (other, held_rows)
 
 
-def prepared(model: Model, samples: Samples, rows: splits.Rows, note: taming.Note) -> HeldOut:
-    """The rows that `split` held out, once the model has its scaling."""
-    rows = taming.for_validation(model, samples, rows, note)
+def prepared(model: Model, samples: Samples, rows: splits.Rows) -> HeldOut:
+    """The rows that `split` held out."""
     wanted = samples.targets, model.network.real_outputs(samples.inputs)
     return HeldOut(samples.inputs, rows, *map_leaves(lambda part: part[rows], wanted))
 
 
-def hold_out(inputs: Arrays, classes: Strata, share: float, shuffle: bool) -> splits.Split:
-    """The same rows for the same data, so that a later `fit` never trains on them."""
-    count = len(inputs[0])
-    try:
-        if not shuffle or _in_time_order(inputs):
-            return splits.hold_out(count, share)
-        train, held_out = splits.hold_out(count, share, Generator(0), classes)
-    except DalangError as error:
-        hint = "hold out a smaller share, or train on every row with validation = 0"
-        raise DalangError(error.message, hint) from None
-    return splits.Split(np.sort(train), np.sort(held_out))
+def note_untrained(model: Model, train: Part, held_out: Part, note: Note) -> None:
+    for index, output in enumerate(model.outputs):
+        if output.classes and not output.independent:
+            tested, trained = (part.targets[index][rows] for part, rows in (held_out, train))
+            labels = decode(output.classes, np.setdiff1d(tested, trained).astype(np.intp))
+            splits.note_untrained([*map(show_label, labels.tolist())], note)
 
 
-def folds(
-    inputs: Arrays, classes: Strata, count: int, generator: Generator | None
-) -> list[splits.Split]:
-    if _in_time_order(inputs):
-        return splits.forward_folds(len(inputs[0]), count)
-    dealt = splits.folds(len(inputs[0]), count, generator, classes)
-    return [splits.Split(np.sort(train), test) for train, test in dealt]
-
-
-def _in_time_order(inputs: Arrays) -> bool:
-    return any(map(splits.rows_overlap, inputs))
-
-
-def strata(model: Model, samples: Samples) -> Strata:
+def strata(model: Model, samples: Samples) -> NDArray[Any] | None:
     """Each row's class, if it has just one."""
     for output, y in zip(model.outputs, samples.targets, strict=True):
         if output.classes is not None and y.size == len(y):

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
-from sklearn.model_selection import TimeSeriesSplit, train_test_split
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit, train_test_split
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.base.splits import folds, forward_folds, hold_out, rows_overlap
+from dalang.base.splits import RowKeys, Splitter, rows_overlap
+from dalang.base.splits.dealing import folds, hold_out
 
 DATA = Path(__file__).parents[2] / "examples" / "data"
 quick = settings(derandomize=True, deadline=None, max_examples=60)
@@ -18,6 +19,26 @@ quick = settings(derandomize=True, deadline=None, max_examples=60)
 def windows(series, length, stride=1):
     series = np.asarray(series, float).reshape(len(series), -1)
     return sliding_window_view(series, length, axis=0).transpose(0, 2, 1)[::stride]
+
+
+def forward_folds(count, k):
+    return Splitter(count, keys=RowKeys(time=np.arange(count))).folds(k, Generator(0))
+
+
+def stacked(lengths, length=6, horizon=4, stride=1):
+    """Windows of several series in which no value comes twice, and each row's series."""
+    series = np.split(Generator(5).normal(sum(lengths)), np.cumsum(lengths)[:-1])
+    spans = [windows(one, length + horizon, stride) for one in series]
+    owner = np.repeat(np.arange(len(spans)), [*map(len, spans)])
+    return np.vstack(spans)[:, :length], np.vstack(spans)[:, length:, 0], owner
+
+
+def assert_tests_the_future(split, y, owner, time):
+    train, held = split
+    assert not np.intersect1d(y[train], y[held]).size
+    assert set(owner[train]) == set(owner[held]) == set(owner)
+    for one in set(owner):
+        assert time[train[owner[train] == one]].max() < time[held[owner[held] == one]].min()
 
 
 @pytest.mark.parametrize(("count", "share"), [(10, 0.25), (150, 0.2), (1797, 0.25), (2, 0.5)])
@@ -115,3 +136,77 @@ def test_constant_repeated_and_sparse_rows_do_not_overlap(X):
 def test_real_tables_do_not_overlap(name, width):
     X = np.loadtxt(DATA / f"{name}.csv", delimiter=",", skiprows=1, usecols=range(width))
     assert not rows_overlap(X)
+
+
+@pytest.mark.parametrize(("horizon", "stride"), [(1, 1), (4, 1), (5, 2), (12, 7)])
+def test_each_stacked_series_gives_its_last_windows_and_shares_no_target(horizon, stride):
+    X, y, owner = stacked([200, 330, 260], horizon=horizon, stride=stride)
+    splitter, time = Splitter(len(X), [X], [y]), np.arange(len(X))
+    split = splitter.hold_out(0.2, Generator(1))
+    for each in (split, splitter.for_validation(0.1, shuffle=True), *splitter.folds(3, None)):
+        assert_tests_the_future(each, y, owner, time)
+    np.testing.assert_allclose(np.bincount(owner[split.held_out]), 0.2 * np.bincount(owner), atol=1)
+    for row in np.setdiff1d(time, np.concatenate(split)):  # no more is lost than must be
+        assert np.intersect1d(y[row], y[split.held_out]).size
+
+
+def test_short_series_are_found_too():
+    X, y, owner = stacked([10] * 30, horizon=1)
+    splitter = Splitter(len(X), [X], [y])
+    assert splitter.hold_out(0.25, Generator(1)).held_out.tolist() == list(range(3, 120, 4))
+    for train, held in splitter.folds(5, Generator(1)):
+        assert not set(owner[train]) & set(owner[held])
+
+
+def test_a_few_missing_windows_do_not_end_a_series():
+    X, y, _ = stacked([400], length=12)
+    kept = Generator(2).uniform(len(X)) > 0.1
+    X, y = X[kept], y[kept]
+    split = Splitter(len(X), [X], [y]).hold_out(0.25, Generator(1))
+    assert_tests_the_future(split, y, np.zeros(len(X)), np.arange(len(X)))
+
+
+def test_time_and_group_put_shuffled_windows_back_in_order():
+    X, y, owner = stacked([60, 90, 70])
+    time = Generator(3).permutation(len(X))
+    X, y, owner = X[time], y[time], owner[time]
+    splitter = Splitter(len(X), [X], [y], keys=RowKeys(time, owner))
+    for split in (splitter.hold_out(0.3, Generator(1)), *splitter.folds(2, Generator(1))):
+        assert_tests_the_future(split, y, owner, time)
+
+
+@quick
+@given(st.lists(st.integers(0, 9), min_size=8, max_size=60).filter(lambda t: len(set(t)) > 3))
+def test_rows_of_one_time_stay_together(times):
+    time = np.array(times)
+    splitter = Splitter(len(time), keys=RowKeys(time=time))
+    split = splitter.hold_out(0.25, Generator(0))
+    assert sorted(np.concatenate(split)) == list(range(len(time)))
+    assert abs(len(split.held_out) - len(time) / 4) <= np.bincount(time).max()
+    for train, held in (split, *splitter.folds(3, Generator(0))):
+        assert time[train].max() < time[held].min()
+
+
+def test_group_folds_are_as_even_as_those_of_scikit_learn():
+    group = np.floor(30 * Generator(4).uniform(500) ** 2)
+    ours = Splitter(500, keys=RowKeys(group=group)).folds(4, Generator(1))
+    theirs = GroupKFold(4).split(group, groups=group)
+    assert sorted(len(held) for _, held in ours) == sorted(len(held) for _, held in theirs)
+    assert sorted(np.concatenate([held for _, held in ours])) == list(range(500))
+    assert not any(set(group[train]) & set(group[held]) for train, held in ours)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whole_groups_are_dealt_by_class(seed):
+    group = np.arange(200) % 40
+    labels = np.select([group < 4, group == 4], ["rare", "lone"], "usual")
+    splitter = Splitter(200, labels=labels, keys=RowKeys(group=group))
+    train, held = splitter.hold_out(0.25, Generator(seed))
+    assert (len(held), set(labels[held])) == (50, {"rare", "usual"})
+    assert not set(group[train]) & set(group[held])
+    assert [sum(labels[x] == "rare") for _, x in splitter.folds(4, Generator(seed))] == [5] * 4
+
+
+def test_classes_that_take_turns_are_no_series():
+    split = Splitter(60, [], [np.eye(3)[np.arange(60) % 3]]).hold_out(0.25, Generator(1))
+    assert split.held_out.tolist() == hold_out(60, 0.25, Generator(1)).held_out.tolist()

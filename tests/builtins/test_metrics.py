@@ -4,7 +4,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from dalang import DaError
+from dalang import DaError, Engine
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 LABELS = [[0, 1], [-1, 1], [False, True], ["no", "yes"], [3, 1, 10, 7], ["b", "a", "é", "B", "ab"]]
@@ -29,7 +29,8 @@ def test_label_metrics_agree_with_scikit_learn(evaluate, pair):
     assert evaluate("accuracy(y, p)", y=y, p=p) == pytest.approx(sk.accuracy_score(y, p))
     counts = evaluate("confusion_matrix(y, p)", y=y, p=p)
     np.testing.assert_array_equal(counts, sk.confusion_matrix(y, p))
-    how = {"pos_label": labels[1]} if len(labels) == 2 else {"average": "macro"}
+    rarer = labels[0] if np.sum(y == labels[0]) < np.sum(y == labels[1]) else labels[1]
+    how = {"pos_label": rarer} if len(labels) == 2 else {"average": "macro"}
     for name, peer in PEERS.items():
         ours = evaluate(f"({name}(y, p), {name}(y, p, c))", y=y, p=p, c=labels[0])
         each = peer(y, p, average=None, zero_division=0)
@@ -90,7 +91,9 @@ def test_evaluate_agrees_with_scikit_learn_on_many_rows_and_unsorted_classes(eva
         (net.classes, net.evaluate(X, y))"""
     classes, scores = evaluate(code, X=X, y=y, labels=labels)
     predicted, by_label = np.array(classes)[X.argmax(1)], np.exp(X[:, np.argsort(classes)])
-    averaging = {"pos_label": "yes"} if len(labels) == 2 else {"average": "macro"}
+    rarer = min(labels, key=y.tolist().count) if len(labels) == 2 else None
+    averaging = {"pos_label": rarer} if rarer else {"average": "macro"}
+    assert scores.pop("positive", None) == rarer
     assert scores == pytest.approx(
         {
             "loss": sk.log_loss(y, by_label / by_label.sum(1, keepdims=True)),
@@ -127,6 +130,9 @@ def test_evaluate_averages_f1_over_classes_even_if_the_rows_hold_only_two(evalua
         ("roc_auc([0, 1], [3, -1; 0, 2])", "sum to 1", "predict_proba"),
         ("roc_auc([0, 1, 2], [0.1, 0.2, 0.3])", "cannot be matched", "model.classes"),
         ("roc_auc([0, 1], [0.1, 0.2, 0.3])", "one row of scores", ""),
+        ('mlp_classifier(1, [], ["a", "b"]).evaluate([1], ["a"], "c")', 'are "a" and "b"', ""),
+        ("mlp_regressor(1, []).evaluate([1], [1], positive = 1)", "predicts numbers", ""),
+        ("mlp_classifier(1, [], 2).evaluate([1], [1], {a = 1})", "no output", ""),
         ("confusion_matrix(1 to 1e6, 1 to 1e6)", "GB of memory", ""),
     ],
 )
@@ -134,3 +140,69 @@ def test_slips_are_errors(evaluate, code, message, hint):
     with pytest.raises(DaError, match=message) as raised:
         evaluate(code)
     assert hint in (raised.value.hint or "")
+
+
+@pytest.mark.parametrize(("rare", "usual"), [("alarm", "ok"), ("yes", "no"), (0, 1), (False, True)])
+def test_two_class_scores_are_those_of_the_rarer_class(evaluate, rare, usual):
+    x = np.linspace(-1, 4, 50)
+    y, p = np.where(x < 0.45, rare, usual), np.where(x < 0, rare, usual)
+    code = """
+        net = mlp_classifier(1, [], (rare, usual), scale = false)
+        net.params[0].w = [-1, 1] as matrix(1, 2)
+        (net.evaluate(x, y), net.evaluate(x, y, positive = usual), f1(y, net.predict_class(x)))"""
+    found, asked, alone = evaluate(code, x=x, y=y, rare=rare, usual=usual)
+    assert (found["positive"], asked["positive"]) == (rare, usual)
+    expected = [sk.f1_score(y, p, pos_label=label) for label in (rare, usual, rare)]
+    assert [found["f1"], asked["f1"], alone] == pytest.approx(expected)
+
+
+def with_probabilities(classes, spare=0):
+    """An engine with a model whose classes came in this order, and the AUC that is right."""
+    engine, random = Engine(), np.random.default_rng(1)
+    y = random.choice(classes, 40)
+    engine["X"] = X = random.normal(size=(40, len(classes))) + (y[:, None] == classes)
+    engine["y"], engine["classes"], engine["spare"] = y, tuple(classes), spare
+    engine.run("""
+        net = mlp_classifier(cols(X), [], cols(X) + spare, scale = false)
+        for label in classes; net = net.learn_one(0 * X[0], label); end
+        net.params[0] = {w = eye(cols(X) + spare)[:cols(X) - 1], b = zeros(cols(X) + spare)}
+        P = net.predict_proba(X)""")
+    P = np.exp(X) / np.exp(X).sum(axis=1, keepdims=True)
+    return engine, np.mean([sk.roc_auc_score(y == x, P[:, at]) for at, x in enumerate(classes)])
+
+
+@pytest.mark.parametrize(
+    ("classes", "spare"), [(["up", "down"], 0), ([9, 7, 8], 0), (["b", "c", "a"], 2)]
+)
+def test_roc_auc_follows_the_order_in_which_the_classes_came(classes, spare):
+    engine, expected = with_probabilities(classes, spare)
+    routes = [
+        "y, P",
+        "reverse(y), P[reverse(0 to 39)]",
+        "y, P[:, reverse(0 to cols(P) - 1)]",
+        "y, vstack(P[:9, :], P[10:, :])",
+        "y, stack(map(X, x => net.predict_one(x, proba = true)))",
+        "y, P + 0, classes = net.classes",
+    ]
+    if len(classes) == 2:
+        routes += ["y, P[:, 0]", "y, P[:, 1]", 'y == "down", P[:, 1]']
+    for route in routes:
+        assert engine.run(f"roc_auc({route})") == pytest.approx(expected), route
+
+
+def test_roc_auc_never_guesses_the_order():
+    engine, expected = with_probabilities(["up", "down"])
+    assert engine.run("roc_auc(y, net.predict_proba(-X))") == pytest.approx(1 - expected)
+    with pytest.raises(DaError, match='in the order "up" and "down"'):
+        engine.run("roc_auc(y, (P + P) / 2)")
+
+
+def test_roc_auc_knows_whose_probability_a_single_output_is():
+    assert (
+        Engine().run("""
+        net = sequential(dense_layer(1, 1)).compile(loss = "binary_cross_entropy")
+        net = net.learn_one([0], "up").learn_one([0], "down")
+        net.params[0].w = [-1] as matrix(1, 1)
+        roc_auc(["down", "down", "up"], net.predict_proba([-2, -1, 1]))""")
+        == 1
+    )

@@ -27,7 +27,7 @@ def test_an_autoencoder_beats_pca_on_held_out_digits():
         """
         X = read_csv(path).drop("digit").to_matrix()
         nets = (autoencoder(64, [64], 8, seed = 1), incremental_pca(8))
-        map(nets, net => mean(net.fit(X[:1399]).reconstruction_error(X[1400:])))
+        map(nets, net => net.fit(X[:1399]).evaluate(X[1400:]).rmse ^ 2)
         """,
         path=ROOT / "examples/data/digits.csv",
     )
@@ -145,9 +145,26 @@ def test_a_model_layer_hands_on_tokens_and_logits():
         evaluate(f"{setup}net.predict([0, 3])")
 
 
+def test_reconstruction_error_weighs_each_channel_by_its_spread():
+    X = np.random.default_rng(1).normal(size=(64, 5, 3)) * [1e-4, 1, 300] + [0, 5, 1000]
+    net = evaluate("autoencoder([5, 3], [], 2, seed = 1).fit(X, epochs = 1)", X=X)
+    errors = (net.predict(X) - X) / X.std(axis=(0, 1))
+    np.testing.assert_allclose(
+        net.reconstruction_error(X), (errors**2).mean(axis=(1, 2)), rtol=1e-3
+    )
+
+
+def test_a_channel_that_never_varied_scores_high_only_when_it_moves():
+    usual, moved = evaluate("""
+        net = autoencoder(2, [], 1, seed = 1)
+        for x in [1, 3, 2]; net = net.learn_one([x, 0.1]); end
+        net.reconstruction_error([2, 0.1; 2, 0.1001])""")
+    assert usual < 10 and 1000 < moved < np.inf
+
+
 def test_a_constant_feature_is_rebuilt_in_any_unit():
     large, small = evaluate(f"""{CLOUD} X[:, 1] = 5; net = autoencoder(3, [4], 2, seed = 1)
-        error(unit) := mean(net.fit(unit * X, epochs = 3).reconstruction_error(unit * X)) / unit ^ 2
+        error(unit) := (net.fit(unit * X, epochs = 3).evaluate(unit * X).rmse / unit) ^ 2
         (error(0.1), error(1e-6))
     """)
     assert small == pytest.approx(large, rel=1e-3)

@@ -7,6 +7,7 @@ import pytest
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
+from dalang.base.splits.dealing import folds
 from dalang.nn import by_hand, files, online, optimizers, runtime
 from dalang.nn.cross_validation import cross_validate
 from dalang.nn.devices import Team
@@ -218,7 +219,7 @@ def test_tokens_may_be_lacking():
 
 
 def test_folds_take_payloads_that_are_none():
-    scores = cross_validate(gated(), X, Y, 2, Plan(epochs=1), Generator(1))
+    scores = cross_validate(gated(), X, Y, folds(len(Y), 2, Generator(1)), Plan(epochs=1))
     assert np.isfinite([score["mae"] for score in scores]).tolist() == [True, True]
 
 

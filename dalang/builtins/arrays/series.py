@@ -119,10 +119,11 @@ def windows(series: Series, length: Count, horizon: Size = 1, stride: Count = 1)
     How it works:
         The windows share the memory of the series until one of them is changed. They overlap,
         so a random split would train on the future; splits and validation see that, and hold out
-        the later windows.
+        the last windows of each series. Training windows that share a target with those are left
+        out.
 
     See also:
-        lag
+        lag, train_test_split
     """
     span = length + horizon
     if span > len(series):

@@ -74,7 +74,8 @@ def reconstruction_error(model: Model, X: Inputs) -> Any:
         X: The samples, along the first axis; or a single sample.
 
     Returns:
-        Each sample's mean squared error, in its own units: a Vector, or a Number for a single one.
+        Each sample's mean squared error: a Vector, or a Number for a single one. A model that
+        scales measures each channel in its standard deviations, and any other in its own units.
 
     Examples:
         pca = incremental_pca(1).fit([0, 0; 3, 4; 6, 8])
@@ -88,7 +89,10 @@ def reconstruction_error(model: Model, X: Inputs) -> Any:
         print("area under the ROC curve {roc_auc(digits.digit[900:] != 0, errors):.2f}")
 
     How it works:
-        It compares each sample with `decode(encode(sample))`, which is what `predict` gives.
+        It compares each sample with `decode(encode(sample))`, which is what `predict` gives. So
+        that no fault hides behind a channel in larger units, an `autoencoder` first divides each
+        error by its channel's spread in training. A change in a channel that never varied counts as
+        1000 deviations. For errors in the data's units, use `mse(X, predict(model, X))`.
 
     See also:
         encode, decode, evaluate

@@ -99,7 +99,7 @@ def autoencoder(
         X = read_csv("digits.csv").drop("digit").to_matrix()
         net = autoencoder(64, [64], 4, seed = 1).fit(X[:1399], epochs = 60, lr = 0.003)
         pca = incremental_pca(4).fit(X[:1399])
-        print(mean(net.reconstruction_error(X[1400:])) < mean(pca.reconstruction_error(X[1400:])))
+        print(net.evaluate(X[1400:]).rmse < pca.evaluate(X[1400:]).rmse)
 
     How it works:
         The decoder mirrors the encoder, and the layers between use "gelu". For images, each is a

@@ -29,8 +29,9 @@ def prequential(
     Returns:
         A Record. `model` has learned every row. `predictions` holds what `predict_one` gave for
         each, with NaN or `none` before a classifier's first label. `accuracy` or `mae` scores
-        them all, and `baseline` is the same score for the better naive guess: the last known
-        target, or the commonest label or the mean so far.
+        them all, and `baseline` is the same score for the best naive guess: the last known
+        target, or the commonest label or the mean so far. For windows of a series, repeating the
+        last known value over the whole horizon is a guess too.
 
     Examples:
         x = 0 to 999
@@ -49,8 +50,8 @@ def prequential(
 
     How it works:
         It equals a loop of `predict_one` and `learn_one`, but hundreds of rows run in one
-        compiled call. The baseline uses only the targets that `delay` has released, and leaves
-        out the first rows, which have none.
+        compiled call. The baseline uses only a row's own window and the targets that `delay` has
+        released, and leaves out the first rows, which have none.
 
     Reference:
         Dawid, A. P. (1984). Statistical theory: the prequential approach. Journal of the Royal

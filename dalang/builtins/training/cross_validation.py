@@ -1,24 +1,29 @@
 """Cross-validation."""
 
 import functools
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+from dalang.base.random import Generator
+from dalang.base.splits import Splitter
 from dalang.builtins.models import samples
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import OptimizerSpec, Rate
+from dalang.builtins.tables.row_keys import RowKey
 from dalang.builtins.training import table_training
-from dalang.builtins.training.fitting import ClassWeights, Losses
+from dalang.builtins.training.fitting import ClassWeights, Losses, keys_of_used_rows
+from dalang.builtins.training.metric_arguments import Positives, positive_classes
 from dalang.builtins.training.progress import progress_bar
-from dalang.data.table import Table
+from dalang.data.table import Table, as_column
 from dalang.interp.context import context
 from dalang.interp.parameters import Count, NonNegative, Share
 from dalang.interp.registry import builtin
 from dalang.nn import cross_validation
 from dalang.nn.learning import configure
-from dalang.nn.model import Model
+from dalang.nn.model import Model, untrained
+from dalang.nn.samples import read
 from dalang.nn.training import Plan
+from dalang.nn.validation import note_untrained, strata
 
 CHAPTER = "Training"
 
@@ -34,7 +39,7 @@ def cross_validate(
     optimizer: OptimizerSpec | None = None,
     lr: Rate | None = None,
     loss: Losses | None = None,
-    shuffle: bool = True,
+    shuffle: bool | None = None,
     validation: Share | None = None,
     patience: Count | None = None,
     l1: NonNegative | None = None,
@@ -42,6 +47,9 @@ def cross_validate(
     clip_norm: NonNegative | None = None,
     class_weight: ClassWeights | None = None,
     seed: int | None = None,
+    time: RowKey = None,
+    group: RowKey = None,
+    positive: Positives | None = None,
 ) -> Table:
     """Estimate a model's quality on new data, by testing it on each part of the rows in turn.
 
@@ -56,7 +64,8 @@ def cross_validate(
         optimizer: As in `fit`.
         lr: As in `fit`.
         loss: As in `fit`.
-        shuffle: Whether the rows are dealt into folds at random, and shuffled in training.
+        shuffle: Whether the rows are dealt into folds at random, and shuffled in training. Left
+            out, they are, except that overlapping windows are not dealt at random.
         validation: A share of each fold's training rows to hold out for `patience`.
         patience: As in `fit`. It never looks at the rows that test the fold.
         l1: As in `fit`.
@@ -64,6 +73,11 @@ def cross_validate(
         clip_norm: As in `fit`.
         class_weight: As in `fit`.
         seed: Reseeds the random generator before the rows are dealt.
+        time: Each row's time, or its column's name. Each fold then trains on the past, and is
+            tested on what follows.
+        group: Each row's group, or its column's name. Each group is then tested whole, in one
+            fold; or with `time`, each group's own past comes before its test.
+        positive: As in `evaluate`. Left out, it is the rarer of two classes in all the rows.
 
     Returns:
         A Table with a row for each fold, and a column for each score of `evaluate`.
@@ -85,8 +99,9 @@ def cross_validate(
 
     How it works:
         Each class is dealt evenly among the folds, and scaling is measured on each fold's own
-        training rows. Where the rows are overlapping windows of a series, each fold trains on the
-        past and is tested on the rows that follow. For a model from `fit_table`, each fold also
+        training rows. Where the rows are overlapping windows, each fold trains on the past of each
+        series and is tested on the rows that follow, and shares no target with them. A note names
+        a class that a fold has no training row of. For a model from `fit_table`, each fold also
         learns its own categories and fill values, and stops early as `fit_table` does.
 
     See also:
@@ -101,25 +116,52 @@ def cross_validate(
         plan = Plan(
             epochs,
             batch_size,
-            shuffle,
+            shuffle is not False,
             validation,
             patience,
             class_weight,
             report=report,
             note=functools.cache(samples.note),  # the folds say each thing once
+            keys=keys_of_used_rows(model, X, Y, time, group),
         )
-        if model.encoding is None:
-            X, Y = samples.pair(model, X, Y)
-            scores = cross_validation.cross_validate(model, X, Y, folds, plan, generator)
-        else:
-            scores = table_training.cross_validate(model, X, Y, folds, plan, generator)
+        scores = _scores(model, X, Y, folds, plan, generator, shuffle, positive)
     rows = list(map(_flattened, scores))
-    return Table({name: np.array([row[name] for row in rows]) for name in rows[0]})
+    return Table({name: as_column(name, [row[name] for row in rows]) for name in rows[0]})
 
 
-def _flattened(scores: dict[str, Any]) -> dict[str, float]:
+def _scores(
+    model: Model,
+    X: Any,
+    Y: Any,
+    count: int,
+    plan: Plan,
+    generator: Generator,
+    shuffle: bool | None,
+    positive: Positives | None,
+) -> list[dict[str, Any]]:
+    if model.encoding is None:
+        X, Y = samples.pair(model, X, Y)
+        if model.steps:  # it may have learned the very rows that are to test it
+            model = configure(untrained(model, generator), optimizer=model.optimizer)
+        knowing, whole = read(model, X, Y)
+        splitter = Splitter(whole.size, *whole, strata(knowing, whole), plan.keys)
+    else:
+        X = table_training.own_rows(model, X, Y)
+        knowing, whole = read(model, *samples.pair(model, X, None, scoring=True), scoring=True)
+        by_class = model.outputs[0].classes is not None
+        splitter = table_training.splitter(X, model.encoding["target"], plan.keys, by_class)
+    positives = positive_classes(knowing, whole, positive)
+    folds = replace(splitter, shuffle=shuffle).folds(count, generator)
+    for train, test in folds:
+        note_untrained(knowing, (whole, train), (whole, test), plan.note)
+    if model.encoding is None:
+        return cross_validation.cross_validate(knowing, X, Y, folds, plan, positives)
+    return table_training.cross_validate(model, X, folds, plan, generator, positives)
+
+
+def _flattened(scores: dict[str, Any]) -> dict[str, Any]:
     """A named output's scores become columns such as `price_mae`."""
-    flat: dict[str, float] = {}
+    flat: dict[str, Any] = {}
     for name, score in scores.items():
         nested = isinstance(score, dict)
         flat |= {f"{name}_{key}": x for key, x in score.items()} if nested else {name: score}

@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 
+from dalang.base.splits import RowKeys
 from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpointer
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
+from dalang.builtins.tables.row_keys import RowKey, row_keys
 from dalang.builtins.training.progress import progress_bar
-from dalang.data.table import Table
+from dalang.data.table import Table, missing
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Count, Floats, NonNegative, Share, Size
 from dalang.interp.registry import builtin
@@ -56,6 +58,8 @@ def fit(
     class_weight: ClassWeights | None = None,
     checkpoint: Path | None = None,
     seed: int | None = None,
+    time: RowKey = None,
+    group: RowKey = None,
 ) -> Model:
     """Train a model on rows of data, going on from where it stands.
 
@@ -86,6 +90,9 @@ def fit(
         checkpoint: A model file that is written every few seconds, on Ctrl-C and at the end. One
             that holds a more trained model is never replaced: resume from it with `load_model`.
         seed: Reseeds the random generator, and draws from it the key for shuffling and dropout.
+        time: Each row's time, or its column's name. The share held out is then the latest rows.
+        group: Each row's group, such as a patient, or its column's name. Whole groups are then
+            held out; or with `time`, the latest rows of each.
 
     Returns:
         A new Model, with one more entry for each epoch in `loss_history` and `lr_history`.
@@ -117,10 +124,11 @@ def fit(
         their own units, or a classifier's output indices and logits.
 
         A share held out is the same rows each time, with every class in both parts. It is the
-        last rows if `shuffle` is false, or if the rows are overlapping windows of a series.
+        last rows if `shuffle` is false, and the last of each series if the rows are overlapping
+        windows. `train_test_split` says more of that, and of `time` and `group`.
 
-        A model with `scale = true` leaves a glitch, such as a lone -9999, out of its scaling, and
-        may leave out its row; a note says so. A rare event that shows in both X and Y is kept.
+        No row is left out and no value is changed for looking odd. A note points out a value that
+        looks like a code for a missing one, such as -9999.
 
     See also:
         compile, evaluate, predict, learn_one, cross_validate
@@ -136,6 +144,9 @@ def fit(
         held_out = samples.pair(model, *validation)
     elif isinstance(validation, Table | np.ndarray):
         held_out = samples.pair(model, to_value(validation), None)
+    keys = keys_of_used_rows(model, X, Y, time, group)
+    if not (isinstance(validation, float) and validation) and not (validation is None and patience):
+        keys.refuse()
     X, Y = samples.pair(model, X, Y)
     with progress_bar(epochs) as report:
         plan = training.Plan(
@@ -148,8 +159,17 @@ def fit(
             checkpoint=save,
             report=report,
             note=samples.note,
+            keys=keys,
         )
         return training.fit(model, X, Y, plan)
+
+
+def keys_of_used_rows(model: Model, X: Value, Y: Value, time: Value, group: Value) -> RowKeys:
+    """Those of the rows that are learned from, which for a Table are the ones with a target."""
+    if model.encoding is None or not isinstance(X, Table):
+        return row_keys(X, time, group)
+    target = model.encoding["target"]
+    return row_keys(X, time, group, ~missing(samples.with_target(X, target, Y).column(target)))
 
 
 @builtin(must_use=True)
@@ -162,6 +182,7 @@ def compile_(
     clip_norm: NonNegative | None = None,
     replay: Size | None = None,
     memory: Count | None = None,
+    lr: Rate | None = None,
 ) -> Model:
     """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
 
@@ -176,6 +197,7 @@ def compile_(
         replay: How many earlier samples each update of `learn_one`, `prequential` or a Learner
             also trains on, drawn at random from the memory. 0 turns replay off.
         memory: How many of the latest samples replay draws from; at first 1000.
+        lr: A new learning rate, or schedule, for the optimizer.
 
     Returns:
         A new Model. Whatever is left out stays as it was.
@@ -206,4 +228,6 @@ def compile_(
         fit, learn_one, adam
     """
     model = with_replay(model, replay, memory)
-    return configure(model, optimizer=optimizer, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm)
+    return configure(
+        model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
+    )

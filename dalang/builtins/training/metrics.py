@@ -45,8 +45,8 @@ def precision(y: Value, predicted: Value, positive: Label | None = None) -> floa
     Args:
         y: The true labels: Numbers, Bools or Strings.
         predicted: The predicted labels, as `predict_class` gives them.
-        positive: The class to score. Left out, it is the later of two in sorted order, such as 1,
-            `true` or "yes"; beyond two, each class is scored and all count alike in the mean.
+        positive: The class to score. Left out, it is the rarer of two in `y`, as in `evaluate`, or
+            the later in a tie; beyond two, each class is scored and all count alike in the mean.
 
     Returns:
         A Number from 0 to 1. A class that is never predicted scores 0.
@@ -71,14 +71,14 @@ def recall(y: Value, predicted: Value, positive: Label | None = None) -> float:
     Args:
         y: The true labels: Numbers, Bools or Strings.
         predicted: The predicted labels, as `predict_class` gives them.
-        positive: The class to score. Left out, it is the later of two in sorted order, such as 1,
-            `true` or "yes"; beyond two, each class is scored and all count alike in the mean.
+        positive: The class to score. Left out, it is the rarer of two in `y`, as in `evaluate`, or
+            the later in a tie; beyond two, each class is scored and all count alike in the mean.
 
     Returns:
         A Number from 0 to 1. A class that has no true sample scores 0.
 
     Examples:
-        print(recall([1, 1, 1, 1, 0], [1, 1, 1, 0, 0]))
+        print(recall([1, 1, 1, 1, 0], [1, 1, 1, 0, 0], positive = 1))
 
         # A lower threshold finds more, at a cost in precision.
         y = [0, 0, 1, 0, 1, 1]
@@ -101,14 +101,14 @@ def f1(y: Value, predicted: Value, positive: Label | None = None) -> float:
     Args:
         y: The true labels: Numbers, Bools or Strings.
         predicted: The predicted labels, as `predict_class` gives them.
-        positive: The class to score. Left out, it is the later of two in sorted order, such as 1,
-            `true` or "yes"; beyond two, each class is scored and all count alike in the mean.
+        positive: The class to score. Left out, it is the rarer of two in `y`, as in `evaluate`, or
+            the later in a tie; beyond two, each class is scored and all count alike in the mean.
 
     Returns:
         A Number from 0 to 1.
 
     Examples:
-        print(f1([1, 1, 1, 0], [1, 1, 0, 0]))
+        print(f1([1, 1, 1, 0, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0]))
 
         y = ["walk", "walk", "walk", "run", "run", "fall"]
         guess = ["walk", "walk", "walk", "run", "run", "run"]
@@ -128,8 +128,8 @@ def roc_auc(y: Value, scores: Value, classes: list[Label | None] | None = None) 
         y: The true labels, of at least two classes.
         scores: What `predict_proba` gives: a column for each class. For two classes it may be one
             score a sample, of any range, that is higher for the later class.
-        classes: The label of each column, as `model.classes` lists them. Left out, the columns
-            are the sorted labels, which is the order that `fit` gives them.
+        classes: The label of each column, as `model.classes` lists them. Left out, a model's
+            probabilities bring their own, and other columns are the sorted labels.
 
     Returns:
         1 for a perfect ranking and 0.5 for one by chance. Beyond two classes, the mean over each
@@ -146,6 +146,10 @@ def roc_auc(y: Value, scores: Value, classes: list[Label | None] | None = None) 
     How it works:
         It is the share of all pairs of a positive and a negative sample in which the positive one
         scores higher, with a tie counting half. No threshold is involved.
+
+        A model that learned from a stream has its classes in the order in which they came. Its
+        probabilities keep their labels through indexing, `stack` and `vstack`. After anything
+        else their order cannot be told, and it is an error to leave out `classes`.
 
     Reference:
         Hanley and McNeil (1982), The Meaning and Use of the Area under a Receiver Operating
@@ -176,7 +180,8 @@ def confusion_matrix(y: Value, predicted: Value) -> Any:
         iris = read_csv("iris.csv")
         net = fit_table(iris.select("species", "sepal_length", "sepal_width"), "species", seed = 1)
         counts = confusion_matrix(iris.species, net.predict_class(iris))
-        show(heatmap(counts, labels = net.classes, xlabel = "predicted", ylabel = "true"))
+        species = sort(unique(iris.species))
+        show(heatmap(counts, labels = species, xlabel = "predicted", ylabel = "true"))
 
     See also:
         accuracy, precision, recall, heatmap

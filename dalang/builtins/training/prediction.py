@@ -7,6 +7,8 @@ from typing import Any
 from dalang.base.errors import DalangError
 from dalang.builtins.models import samples
 from dalang.builtins.models.samples import Inputs, Targets
+from dalang.builtins.training.metric_arguments import Positives, positive_classes
+from dalang.builtins.training.probabilities import labelled
 from dalang.interp.arrays import Array
 from dalang.interp.checks import require
 from dalang.interp.context import context
@@ -15,7 +17,7 @@ from dalang.interp.values import Record, Value, to_python
 from dalang.nn import prediction
 from dalang.nn.layers.embedding import is_index
 from dalang.nn.model import Model
-from dalang.nn.samples import by_name
+from dalang.nn.samples import by_name, read
 
 CHAPTER = "Training"
 
@@ -111,7 +113,7 @@ def predict_proba(model: Model, X: Inputs) -> Any:
     """
     if context().tracing and _holds_arrays(model, X):
         return prediction.predict_traced(model, _with_checked_tokens(model, X), proba=True)
-    return prediction.predict_proba(model, samples.inputs(model, X))
+    return labelled(model, prediction.predict_proba(model, samples.inputs(model, X)))
 
 
 @builtin
@@ -144,16 +146,21 @@ def predict_class(model: Model, X: Inputs) -> Any:
 
 
 @builtin
-def evaluate(model: Model, X: Inputs, Y: Targets = None) -> dict[str, Any]:
+def evaluate(
+    model: Model, X: Inputs, Y: Targets = None, positive: Positives | None = None
+) -> dict[str, Any]:
     """Score a model on samples whose targets are known.
 
     Args:
         model: Any Model.
         X: The samples, along the first axis.
         Y: Their targets or labels. A model from `fit_table` finds them in the Table.
+        positive: The class that `f1` scores, or a Record of these by output. Left out, it is the
+            rarer of two classes in Y, or the later in a tie.
 
     Returns:
-        The Record `{loss, accuracy, f1}` for a classifier, or `{loss, mae, rmse, r2}`.
+        The Record `{loss, accuracy, f1}` for a classifier, or `{loss, mae, rmse, r2}`. Where `f1`
+        is that of one class, a further field `positive` says which.
 
     Examples:
         net = sequential(dense_layer(1, 1))
@@ -169,10 +176,14 @@ def evaluate(model: Model, X: Inputs, Y: Targets = None) -> dict[str, Any]:
     How it works:
         `loss` is the model's own, as in `loss_history`, so it is in standardised units if the
         model scales its targets. `mae` and `rmse` are always in the target's units. Beyond two
-        classes, `f1` is the mean of each class's. A label that the model was not trained on
-        counts as a miss, with a note, and its rows are left out of `loss`.
+        classes, `f1` is the mean of each class's, unless `positive` is given. A label that the
+        model was not trained on counts as a miss, with a note, and its rows are left out of `loss`.
 
     See also:
         fit, cross_validate, predict
     """
-    return prediction.evaluate(model, *samples.pair(model, X, Y, scoring=True), samples.note)
+    X, Y = samples.pair(model, X, Y, scoring=True)
+    if positive is None:
+        return prediction.evaluate(model, X, Y, samples.note)
+    positives = positive_classes(*read(model, X, Y, scoring=True), positive)
+    return prediction.evaluate(model, X, Y, samples.note, positives)

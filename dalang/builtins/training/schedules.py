@@ -82,7 +82,7 @@ def cosine_decay(
     How it works:
         The rate rises in equal steps during the warm-up, falls along the cosine, and then stays
         at `floor * lr`, so that a fitted model still learns from `learn_one`. With neither
-        `steps` nor a `fit` to span, it stays at `lr`.
+        `steps` nor a `fit` to span, it has no end to fall toward, and `learn_one` is an error.
 
     Reference:
         Loshchilov and Hutter (2017), SGDR: Stochastic Gradient Descent with Warm Restarts,
@@ -126,7 +126,7 @@ def reduce_on_plateau(lr: Positive, factor: Factor = 0.5, patience: Count = 5) -
         It watches the validation loss if there is one, else the training loss. A loss is a new
         lowest when it beats the last such by 0.01%. A `fit` with other targets or another loss
         keeps the rate and starts a new search for the lowest. `learn_one` has no epochs, so there
-        the rate stays as it is.
+        this schedule is an error: first give the model another rate, with `compile(lr = …)`.
 
     See also:
         step_decay, cosine_decay, fit

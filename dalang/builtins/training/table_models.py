@@ -5,10 +5,11 @@ from pathlib import Path
 from dalang.builtins.models import samples
 from dalang.builtins.models.chains import Widths, listed
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
+from dalang.builtins.tables.row_keys import RowKey, row_keys
 from dalang.builtins.training import table_training
 from dalang.builtins.training.fitting import ClassWeights, fit
 from dalang.builtins.training.table_training import EPOCHS, PATIENCE, VALIDATION, Task
-from dalang.data.table import Table
+from dalang.data.table import Table, missing
 from dalang.interp.context import context
 from dalang.interp.parameters import Count, NonNegative, Share
 from dalang.interp.registry import builtin
@@ -39,6 +40,8 @@ def fit_table(
     class_weight: ClassWeights | None = None,
     checkpoint: Path | None = None,
     seed: int | None = None,
+    time: RowKey = None,
+    group: RowKey = None,
 ) -> Model:
     """Train a model to predict one column of a Table from the others, text and gaps included.
 
@@ -66,6 +69,9 @@ def fit_table(
         class_weight: "balanced" makes every class count alike; or weights, as in `fit`.
         checkpoint: A model file that is written as training goes on, as in `fit`.
         seed: Reseeds the random generator before the weights are drawn.
+        time: The name of a column of times, or each row's. The latest rows are then held out.
+        group: The name of a column of groups, such as patients, or each row's. Whole groups are
+            then held out; or with `time`, the latest rows of each.
 
     Returns:
         A trained Model that takes a Table, or a Record as one sample, and finds its columns by
@@ -102,10 +108,13 @@ def fit_table(
     classes = table_training.classes_of(target, rows.columns[target], task)
     outputs = table_training.output_count(target, classes, loss)
     held_out = validation if isinstance(validation, Table) else None
+    keys = row_keys(table, time, group, ~missing(table.column(target)))
     if isinstance(validation, float) and validation:
         rows, held_out = table_training.hold_out(
-            rows, target, validation, shuffle=shuffle, by_class=classes is not None
+            rows, target, validation, keys, shuffle=shuffle, by_class=classes is not None
         )
+    else:
+        keys.refuse()
     model = table_training.untrained(
         rows,
         target,

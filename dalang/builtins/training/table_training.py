@@ -8,17 +8,17 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
+from dalang.base.splits import RowKeys, Split, Splitter
 from dalang.base.wording import counted
 from dalang.builtins.models import samples
 from dalang.data import encoding
 from dalang.data.table import Column, Table, is_text
 from dalang.interp.values import Value
-from dalang.nn import architectures, learning, prediction, training, validation
+from dalang.nn import architectures, learning, prediction, training
 from dalang.nn.labels import Label, show_label
 from dalang.nn.layers import Dense, Layer
 from dalang.nn.losses import CLASSIFYING, Loss
 from dalang.nn.model import Model
-from dalang.nn.samples import Arrays
 
 KIND = "fit_table"
 EPOCHS = 500
@@ -80,11 +80,10 @@ def output_count(name: str, classes: Sequence[Label] | None, loss: Loss | None) 
 
 
 def hold_out(
-    table: Table, target: str, share: float, *, shuffle: bool, by_class: bool
+    table: Table, target: str, share: float, keys: RowKeys, *, shuffle: bool, by_class: bool
 ) -> tuple[Table, Table]:
     """The training and the validation rows: the same ones for the same data."""
-    strata = table.columns[target] if by_class else None
-    train, held_out = validation.hold_out(_numbers(table, target), strata, share, shuffle)
+    train, held_out = splitter(table, target, keys, by_class).for_validation(share, shuffle=shuffle)
     return table.take(train), table.take(held_out)
 
 
@@ -110,29 +109,39 @@ def untrained(
     return replace(model, encoding={"target": target, "features": features})
 
 
+def own_rows(model: Model, X: Value, Y: Value) -> Table:
+    """The usable rows of X, with just the model's columns and its target."""
+    assert model.encoding is not None
+    target = model.encoding["target"]
+    table = samples.with_target(X, target, Y)
+    samples.inputs(model, table)  # raises unless it has the model's columns
+    names = [feature["name"] for feature in model.encoding["features"]]
+    return usable_rows(table.select([*names, target]), target)
+
+
 def cross_validate(
-    model: Model, X: Value, Y: Value, count: int, plan: training.Plan, generator: Generator
+    model: Model,
+    table: Table,
+    folds: list[Split],
+    plan: training.Plan,
+    generator: Generator,
+    positives: Sequence[Label | None],
 ) -> list[dict[str, Any]]:
     """Each fold's scores, for a new model of the same design that knows nothing of that fold."""
     assert model.encoding is not None
     target, (output,) = model.encoding["target"], model.outputs
-    table = samples.with_target(X, target, Y)
-    samples.inputs(model, table)  # raises unless it has the model's columns
-    names = [feature["name"] for feature in model.encoding["features"]]
-    table = usable_rows(table.select([*names, target]), target)
-    strata = table.columns[target] if output.classes else None
-    dealer = generator if plan.shuffle else None
-    folds = validation.folds(_numbers(table, target), strata, count, dealer)
+    by_class = output.classes is not None
     first, *rest = model.layers
     assert isinstance(first, Dense)
     share = VALIDATION if plan.validation is None else plan.validation
     scores = []
     for train, test in folds:
-        rows, held_out = table.take(train), None
+        rows, held_out, keys = table.take(train), None, plan.keys.take(train)
         if share:
             assert isinstance(share, float), "a fold holds out its own rows"
-            by_class = output.classes is not None
-            rows, held_out = hold_out(rows, target, share, shuffle=plan.shuffle, by_class=by_class)
+            rows, held_out = hold_out(
+                rows, target, share, keys, shuffle=plan.shuffle, by_class=by_class
+            )
         fresh = untrained(
             rows,
             target,
@@ -149,16 +158,18 @@ def cross_validate(
             l2=model.l2,
             clip_norm=model.clip_norm,
         )
-        own = plan
+        own = replace(plan, keys=keys)
         if held_out is not None:
             pair = samples.pair(fresh, held_out, None)
             own = replace(plan, validation=pair, patience=plan.patience or PATIENCE)
         trained = training.fit(fresh, *samples.pair(fresh, rows, None), own)
-        scores.append(prediction.evaluate(trained, *samples.pair(trained, table.take(test), None)))
+        tested = samples.pair(trained, table.take(test), None)
+        scores.append(prediction.evaluate(trained, *tested, positives=positives))
     return scores
 
 
-def _numbers(table: Table, target: str) -> Arrays:
-    """The columns in which the lags of a series would show."""
+def splitter(table: Table, target: str, keys: RowKeys, by_class: bool) -> Splitter:
     columns = [x for name, x in table.columns.items() if name != target and not is_text(x)]
-    return (np.column_stack([np.empty((table.height, 0)), *columns]),)
+    numbers = np.column_stack([np.empty((table.height, 0)), *columns])  # where lags would show
+    labels = table.columns[target] if by_class else None
+    return Splitter(table.height, [numbers], (), labels, keys)

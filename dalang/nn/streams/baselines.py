@@ -5,12 +5,15 @@ first rows, which have none to go by, are left out. `real` is false at a sequenc
 """
 
 import math
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Real: TypeAlias = NDArray[np.bool_] | None
+Guesses: TypeAlias = Iterable[NDArray[Any]]
 
 
 def mean(values: NDArray[Any], real: Real) -> float:
@@ -20,21 +23,23 @@ def mean(values: NDArray[Any], real: Real) -> float:
     return float(values.mean()) if values.size else math.nan
 
 
-def mean_absolute_error(y: NDArray[np.float64], delay: int, real: Real = None) -> float:
-    """Of the last target, or of the mean so far, whichever is less."""
+def mean_absolute_error(
+    y: NDArray[Any], delay: int, real: Real = None, more: Guesses = ()
+) -> float:
+    """Of the best guess: the last target, the mean so far, or one of `more`."""
     y = _without_padding(y, real)
-    y = y - y[0]  # so that the running sum keeps its precision
     known, later = y[: -delay - 1], y[delay + 1 :]
-    means = known.cumsum(axis=0) / np.arange(1, len(known) + 1)[:, None]
-    return min(mean(abs(known - later), real), mean(abs(means - later), real))
+    # Less the first row, the running sum keeps its precision.
+    means = y[0] + (known - y[0]).cumsum(axis=0) / np.arange(1, len(known) + 1)[:, None]
+    return min(mean(abs(guess - later), real) for guess in chain([known, means], more))
 
 
-def accuracy(y: NDArray[np.intp], delay: int, real: Real = None) -> float:
-    """Of the last label, or of the commonest so far, whichever is more."""
+def accuracy(y: NDArray[np.intp], delay: int, real: Real = None, more: Guesses = ()) -> float:
+    """Of the best guess: the last label, the commonest so far, or one of `more`."""
     y = _without_padding(y, real)
     known, later = y[: -delay - 1], y[delay + 1 :]
     commonest = np.stack([_commonest_so_far(column) for column in known.T], axis=1)
-    return max(mean(known == later, real), mean(commonest == later, real))
+    return max(mean(guess == later, real) for guess in (known, commonest, *more))
 
 
 def _without_padding(y: NDArray[Any], real: Real) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from dalang.nn.labels import Classes
 from dalang.nn.model import Model
 from dalang.nn.prediction import in_own_units, likeliest_outputs, named
 from dalang.nn.predictor import Predictor
-from dalang.nn.samples import Data, Samples, read
+from dalang.nn.samples import Arrays, Data, Samples, read
 from dalang.nn.streams import baselines
 from dalang.nn.streams.runs import Runner, flat
 
@@ -91,6 +91,16 @@ def _horizon(samples: Samples) -> int:
     return max((y.shape[1] for y in samples.targets if splits.rows_overlap(y)), default=1)
 
 
+def _last_steps(y: NDArray[Any], inputs: Arrays, delay: int) -> baselines.Guesses:
+    """The end of the last known target, or of a row's own window, repeated over the horizon."""
+    steps = [np.atleast_3d(y)[: -delay - 1, -1]] if y.ndim in (2, 3) and y.shape[1] > 1 else []
+    for x in inputs:
+        if x.size and (x.ndim == 3 or (x.ndim == 2 and (steps or splits.rows_overlap(x)))):
+            step = np.atleast_3d(x)[delay + 1 :, -1]
+            steps += [step, *step.T[..., None]]  # the target may be just one of its channels
+    return (np.tile(x, y[0].size // x.shape[1]) for x in steps if y[0].size % x.shape[1] == 0)
+
+
 def _answers(model: Model, outputs: list[NDArray[Any]]) -> list[NDArray[Any]]:
     """Each output's quantities, or the indices of its likeliest classes."""
     answers = []
@@ -112,16 +122,18 @@ def _scores(
     names, reals = model.network.output_names, model.network.real_outputs(samples.inputs)
     parts = zip(names, model.outputs, samples.targets, answers, reals, strict=True)
     for name, port, y, answer, steps in parts:
+        windows = () if port.classes or model.network.rebuilds else samples.inputs
+        lasts = _last_steps(y, windows, delay)
         y, shape = y.reshape(len(y), -1), answer.shape
         answer = answer.reshape(y.shape)
         real = None if steps is None else steps.repeat(y.size // steps.size, axis=1)
         if port.classes is None:
             metric, score = "mae", baselines.mean(abs(answer - y), real)
-            naive.append(baselines.mean_absolute_error(y, delay, real))
+            naive.append(baselines.mean_absolute_error(y, delay, real, lasts))
         else:
             truth = y.round().astype(np.intp)
             metric, score = "accuracy", baselines.mean(answer == truth, real)
-            naive.append(baselines.accuracy(truth, delay, real))
+            naive.append(baselines.accuracy(truth, delay, real, lasts))
             answer = _labels(port.classes, answer)
         scores[metric] = {**scores.get(metric, {}), name: score} if name else score
         predictions.append(answer[:, 0] if y.shape[1] == 1 else answer.reshape(shape))

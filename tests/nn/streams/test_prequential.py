@@ -104,6 +104,28 @@ def test_baselines_use_only_released_targets(labels, delay):
     assert baselines.mean_absolute_error(column + 0.0, delay) == pytest.approx(min(errors))
 
 
+@pytest.mark.parametrize(
+    ("series", "stride", "X", "Y"),
+    [
+        ("S[:, 0]", 1, "w.X", "w.y"),
+        ("S[:, 0]", 1, "0 * w.X", "w.y"),
+        ("S[:, 0]", 3, "w.X[:, :, 0]", "w.y"),
+        ("S", 2, "w.X", "w.y"),
+        ("S", 9, "w.X", "w.y[:, :, 0]"),
+    ],
+)
+def test_the_baseline_of_a_forecast_repeats_the_last_known_value(series, stride, X, Y):
+    found, past, y = dalang.Engine().run(f"""
+        S = cumsum(randn(300, 2, seed = 1))
+        w = windows({series}, 4, horizon = 5, stride = {stride})
+        (X, Y) = ({X}, {Y}); n = rows(X); width(A) := length(flatten(A[0]))
+        net = sequential((flatten_layer(), dense_layer(width(X), width(Y))), scale = true)
+        (net.prequential(X, reshape(Y, n, width(Y))).baseline, w.X, Y)""")
+    y = np.atleast_3d(y)
+    errors = abs(y - past[:, -1:, : y.shape[2]])
+    assert found == pytest.approx(errors[y[0].size if stride < 5 else 1 :].mean())
+
+
 def test_divergence_names_its_step():
     with pytest.raises(dalang.DaError, match=r"not finite at step \d+"):
         dalang.Engine().run("""
