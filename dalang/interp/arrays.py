@@ -310,4 +310,14 @@ class GrowingArray(Array):
         return getrefcount(self.buffer) == SOLE_REFERENCES + (0 if self.cells is None else 2)
 
 
-NUMERIC_TYPES = frozenset({float, bool, Array, GrowingArray})
+class LabelledArray(Array):
+    """An array with a label for each column. What is computed from it is a plain Array."""
+
+    __slots__ = ("labels",)
+
+    def __init__(self, data: Any, labels: tuple[Any, ...]) -> None:
+        super().__init__(data)
+        self.labels = labels
+
+
+NUMERIC_TYPES = frozenset({float, bool, Array, GrowingArray, LabelledArray})

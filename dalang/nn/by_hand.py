@@ -38,6 +38,7 @@ def apply_gradient(model: Model) -> Model:
     """The model after its optimizer has used up the gradient that it holds."""
     gradient = model.grads
     model = learning.ready(model)
+    learning.check_schedule(model)
     state = map_leaves(np.asarray, _update(Step.of(model))(model.state, gradient))
     require_finite(state.weights, gradient)
     return replace(model, state=state, steps=model.steps + 1, grads=None)

@@ -125,6 +125,7 @@ def _open(
 def ready_for(model: Model, sample: Samples) -> Model:
     """The model with its scaling, optimizer and memory started, so that it can learn a sample."""
     model = learning.ready(adopt(model, sample, rows=None))
+    learning.check_schedule(model)
     if model.replay is None:
         return model
     replay = model.replay.taking(sample.shapes, origin_row(model, sample.shapes))

@@ -4,13 +4,14 @@ import math
 import time
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
+from dalang.base.splits import RowKeys
 from dalang.nn import learning, padding, solving, taming, validation
 from dalang.nn.activations import name_of
 from dalang.nn.adoption import adopt
@@ -46,6 +47,7 @@ class Plan:
     """Is given the model every few seconds, on an interruption, and at the end."""
     report: Callable[[Progress], None] | None = None
     note: taming.Note = lambda text: None
+    keys: RowKeys = field(default_factory=RowKeys)
 
 
 def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
@@ -94,7 +96,7 @@ class _Run:
     def __init__(self, model: Model, X: Data, Y: Data, plan: Plan) -> None:
         model, samples = read(model, X, Y)
         model, rows, held_out = validation.split(
-            model, samples, plan.validation, bool(plan.patience), plan.shuffle
+            model, samples, plan.validation, bool(plan.patience), plan.shuffle, plan.keys, plan.note
         )
         rows, fences = taming.for_training(model, samples, rows, plan.note)
         self._class_weights = None
@@ -102,7 +104,7 @@ class _Run:
             self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
         check_training_fits(model, samples, min(plan.batch_size, len(rows)))
         model = learning.ready(adopt(model, samples, rows, fences))
-        self._held_out = held_out and validation.prepared(model, *held_out, plan.note)
+        self._held_out = held_out and validation.prepared(model, *held_out)
         assert model.optimizer is not None
         self._schedule = model.optimizer.schedule
         pausing = self._held_out is not None or isinstance(self._schedule, ReduceOnPlateau)

@@ -7,7 +7,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import new_shape
 from dalang.interp import generic
-from dalang.interp.arrays import NUMERIC_TYPES, Array, namespace, unwrap
+from dalang.interp.arrays import NUMERIC_TYPES, Array, LabelledArray, namespace, unwrap
 from dalang.interp.literals import brackets, collected
 from dalang.interp.printing import describe
 from dalang.interp.registry import builtin
@@ -25,6 +25,16 @@ def _parts(name: str, given: tuple[Value, ...]) -> list[Value]:
         odd = next(part for part in parts if unwrap(part) is None)
         raise DalangError(f"`{name}` joins Numbers and arrays, but was given {describe(odd)}")
     return parts
+
+
+def _with_labels(rows: Any, parts: list[Value]) -> Any:
+    """Joined rows keep the column labels that all parts agree on; None agrees with any."""
+    orders = {getattr(part, "labels", ()) for part in parts}
+    if rows.ndim != 2 or not rows.size or set(map(len, orders)) != {rows.shape[1]}:
+        return rows
+    columns = [set(labels) - {None} or {None} for labels in zip(*orders, strict=True)]
+    labels = tuple(label for column in columns for label in column)
+    return LabelledArray(rows, labels) if len(labels) == len(columns) else rows
 
 
 def _stacked_alike(parts: list[Value]) -> Any:
@@ -85,7 +95,7 @@ def vstack(*parts: Value) -> Value:
     stacked = _stacked_alike(values)
     if stacked is not None and stacked.size:
         return stacked if stacked.ndim == 2 else stacked.reshape(-1, *stacked.shape[2:])
-    return brackets([[part] for part in values], has_rows=True)
+    return _with_labels(brackets([[part] for part in values], has_rows=True).data, values)
 
 
 @builtin(must_use=True)
@@ -122,7 +132,7 @@ def stack(*parts: Value) -> Any:
             )
     new_shape((len(values), *first))
     arrays = [unwrap(value) for value in values]
-    return namespace(*arrays).asarray(arrays)
+    return _with_labels(namespace(*arrays).asarray(arrays), values)
 
 
 @builtin(must_use=True)

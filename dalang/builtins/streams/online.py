@@ -3,6 +3,7 @@
 from typing import Any
 
 from dalang.builtins.models import samples
+from dalang.builtins.training.probabilities import labelled
 from dalang.interp.arrays import Array
 from dalang.interp.context import context
 from dalang.interp.registry import builtin
@@ -90,5 +91,7 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
     plain = type(x) is Array and newest.encoding is None and not context().tracing
     sample = x.data if plain else samples.inputs(newest, x)
     if isinstance(model, Learner):
-        return model.predict_one(sample, proba=proba)
-    return online.predict_one(model, sample, proba=proba)
+        answer = model.predict_one(sample, proba=proba)
+    else:
+        answer = online.predict_one(model, sample, proba=proba)
+    return labelled(newest, answer) if proba else answer

@@ -49,6 +49,7 @@ class Settings:
 class Learner:
     def __init__(self, model: Model, settings: Settings, warn: Callable[[str], None]) -> None:
         model = replace(learning.ready(model))  # a copy has yet to ask for its programs
+        learning.check_schedule(model)
         thread = threading.Thread(target=self._work, name="learner", daemon=True)
         with programs.held_by(thread):
             rehearse(model, settings.example, settings.protect, settings.budget_ms)
