@@ -83,7 +83,13 @@ def _words_are_meant(column: Column) -> bool:
 
 
 def width(features: Sequence[Feature]) -> int:
-    return sum(len(f["categories"]) if "categories" in f else 1 + f["marks_gaps"] for f in features)
+    return len(sources(features))
+
+
+def sources(features: Sequence[Feature]) -> list[str]:
+    """For each number of an encoded row, the column that it comes from."""
+    counts = (len(f["categories"]) if "categories" in f else 1 + f["marks_gaps"] for f in features)
+    return [f["name"] for f, count in zip(features, counts, strict=True) for _ in range(count)]
 
 
 def encode(features: Sequence[Feature], table: Table) -> NDArray[np.float64]:

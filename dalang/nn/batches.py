@@ -8,7 +8,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import sizes
 from dalang.nn.activations import name_of
-from dalang.nn.losses import LOSSES, Loss
+from dalang.nn.losses import CLASSIFYING, LOSSES, Loss
 from dalang.nn.runtime import Tensor
 from dalang.nn.scaling import Scale
 
@@ -21,6 +21,8 @@ class Batch(NamedTuple):
     shares: Tensor | None = None
     """Each row's share of the loss, 0 for padding; None if all count alike."""
     class_weights: Tensor | None = None
+    nearness: Tensor | None = None
+    """For each row, 1 unless an input is far out."""
 
 
 def total_loss(
@@ -50,6 +52,10 @@ def _mean_loss(
         if values.size != y.size:
             raise DalangError("with `class_weight`, a loss function must give one value a label")
         values = values.reshape(y.shape) * batch.class_weights[y.round().astype("int32")]
+    if batch.nearness is not None:
+        # A gradient grows with the distance, and a quantity's error does too. This outweighs both.
+        weights = batch.nearness ** (1.5 if loss in CLASSIFYING else 3)
+        values = (values.T * weights).T if values.ndim else values * weights.min()
     if real is not None and values.shape[:2] == real.shape:
         counts = real if batch.shares is None else real & (batch.shares[:, None] > 0)
         by_step = values.reshape(*real.shape, -1).mean(axis=-1)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dalang.nn import learning, runtime
-from dalang.nn.adoption import adopt
+from dalang.nn.adoption import for_fit, for_stream
 from dalang.nn.array_steps import require_finite
 from dalang.nn.batches import Batch
 from dalang.nn.footprint import check_batch_fits
@@ -27,7 +27,7 @@ def backward(model: Model, X: Data, Y: Data) -> Model:
     model, samples = read(model, X, Y)
     if samples.size > _ALWAYS_FITS:
         check_batch_fits(model, samples, samples.size, "give it fewer rows at a time")
-    model = adopt(model, samples, rows=None)
+    model = for_stream(model, samples)
     step = Step.of(replace(model, optimizer=None))  # a change of optimizer needs no new program
     state = model.state._replace(moments=None, schedule=None, scheduled=None)
     gradient, changes = map_leaves(np.asarray, _backward(step)(state, to_batch(model, samples)))
@@ -48,7 +48,7 @@ def check_model(model: Model, X: Data, Y: Data, eps: float) -> Verdict:
     """Check the gradient of the training loss, with one fixed draw of any dropout."""
     model, samples = read(model, X, Y)
     check_batch_fits(model, samples, samples.size, "a few rows are enough for the check")
-    model = adopt(model, samples, np.arange(samples.size))
+    model = for_fit(model, samples, np.arange(samples.size))[0].with_state(lost=None)
     step = Step.of(model)
     state, batch = map_leaves(_widened, (model.state, to_batch(model, samples)))
 
@@ -71,9 +71,9 @@ def _widened(array: Tensor) -> Tensor:
 def _backward(step: Step) -> Callable[..., Any]:
     def run(state: State, batch: Batch) -> tuple[Tensor, dict[str, Any]]:
         state = step.observing(state, batch)
-        _, gradient, stats = step.gradient(state, batch)
+        _, gradient, changes = step.gradient(state, batch)
         scales = {"input_scales": state.input_scales, "target_scales": state.target_scales}
-        return gradient, {"stats": stats, **scales}
+        return gradient, changes | scales
 
     return runtime.jit(run)
 

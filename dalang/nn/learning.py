@@ -130,15 +130,14 @@ def _with_loss(model: Model, loss: Loss | Mapping[str, Loss]) -> Model:
     outputs = tuple(map(_output_with_loss, model.outputs, losses, shapes))
     if model.replay and [o.classes for o in outputs] != [o.classes for o in model.outputs]:
         model = replace(model, replay=model.replay.emptied())  # its targets meant something else
-    scales: list[scaling.Scale | None] = []
-    for output, scale, bounded in zip(
-        outputs, model.state.target_scales, model.network.bounded, strict=True
-    ):
-        if output.classes is not None or bounded or model.scaling == "off":
-            scales.append(None)
-        else:
-            scales.append(scale or scaling.blank(target=True))
-    return replace(model, outputs=outputs).with_state(target_scales=tuple(scales))
+    model = replace(model, outputs=outputs)
+    for index, output in enumerate(outputs, len(model.inputs)):
+        bounded = model.network.bounded[index - len(model.inputs)]
+        if output.classes is not None and (model.scales[index] or model.running(index)):
+            model = model.with_scaling(index, None, None, None)
+        elif not (output.classes or bounded or model.scaling == "off" or model.scales[index]):
+            model = model.with_scaling(index, None, scaling.blank(target=True), None)
+    return model
 
 
 def _output_with_loss(output: Output, loss: Loss, shape: Shape) -> Output:

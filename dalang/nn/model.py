@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.nn import scaling
+from dalang.nn.influence import Running
 from dalang.nn.labels import Classes
 from dalang.nn.layers import Layer, Shape, Tree
 from dalang.nn.losses import Loss
@@ -43,6 +44,10 @@ class State(NamedTuple):
     """The numbers of the learning rate's schedule."""
     scheduled: Tensor | None = None
     """How many updates the schedule has seen."""
+    running: tuple[Running | None, ...] = ()
+    """For each input and then each target, if any has statistics."""
+    lost: Tensor | None = None
+    """It grows while the model does far worse than a constant guess. At 1, the model is lost."""
 
 
 @dataclass(frozen=True)
@@ -91,9 +96,9 @@ class Model:
     outputs: tuple[Output, ...]
     state: State = _StateOnDemand()  # type: ignore[assignment]
     scaling: Literal["off", "running", "fixed", "centred"] = "off"
-    """The first `fit` fixes the statistics; until then `learn_one` keeps them running.
+    """A centred model has origins, which its first data sets, but no statistics.
 
-    A centred model has origins, which its first data sets, but no statistics.
+    A fixed one is a running one that an earlier release has fitted.
     """
     optimizer: Optimizer | None = None
     l1: float = 0.0
@@ -123,6 +128,35 @@ class Model:
     def solved(self) -> bool:
         """Whether it works its statistics out from the samples, with no gradient or optimizer."""
         return self.network.rebuilds and not self.layout.size
+
+    @property
+    def origins(self) -> list[NDArray[np.float64] | None]:
+        """For each input and then each target, as are `scales` and `running`."""
+        return [port.origin for port in self.inputs] + [port.origin for port in self.outputs]
+
+    @property
+    def scales(self) -> tuple[Scale | None, ...]:
+        return self.state.input_scales + self.state.target_scales
+
+    def running(self, index: int) -> Running | None:
+        return self.state.running[index] if self.state.running else None
+
+    def with_scaling(
+        self, index: int, origin: Tensor, scale: Scale | None, running: Running | None
+    ) -> "Model":
+        ports: list[Any] = [*self.inputs, *self.outputs]
+        scales, count = list(self.scales), len(self.inputs)
+        every = list(map(self.running, range(len(ports))))
+        ports[index] = dataclasses.replace(ports[index], origin=origin)
+        scales[index], every[index] = scale, running
+        state = self.state._replace(
+            input_scales=tuple(scales[:count]),
+            target_scales=tuple(scales[count:]),
+            running=tuple(every),
+            lost=np.zeros((), np.float32) if self.state.lost is None else self.state.lost,
+        )
+        inputs, outputs = tuple(ports[:count]), tuple(ports[count:])
+        return dataclasses.replace(self, state=state, inputs=inputs, outputs=outputs)
 
     def __repr__(self) -> str:
         return f"<Model: {self.kind} of {self.layout.size} parameters, {self.steps} steps>"

@@ -90,7 +90,7 @@ def copy_of(model: Model) -> Copy:
                 replace(output, loss="mse") if callable(output.loss) else output
                 for output in model.outputs
             ),
-            state=model.state._replace(moments=None, schedule=None, scheduled=None),
+            state=State(*model.state[: State._fields.index("moments")]),
             scaling=model.scaling,
             steps=model.steps,
         )

@@ -71,8 +71,8 @@ class Network:
         outputs = [values[index] for index in self.outputs]
         # Another node may read the squashed value. The compiler drops whatever nothing reads.
         for position in self.logits:
-            given = [values[s] for s in self.nodes[self._endings[position][0]].sources]
-            for index in self._endings[position]:
+            given = [values[s] for s in self.nodes[self.endings[position][0]].sources]
+            for index in self.endings[position]:
                 layer = self.nodes[index].layer.unsquashed()
                 given = [layer.apply(params[index], stats[index], mode, *given)[0]]
             (outputs[position],) = given
@@ -266,7 +266,7 @@ class Network:
         return tuple(masks[i] if masks[i] in range(count) else None for i in self.outputs)
 
     @cached_property
-    def _endings(self) -> tuple[tuple[int, ...], ...]:
+    def endings(self) -> tuple[tuple[int, ...], ...]:
         """For each output, the last node that computes, and those after it that only reshape."""
         first, endings = len(self.input_names), []
         for index in self.outputs:
@@ -282,15 +282,15 @@ class Network:
     @cached_property
     def squashes(self) -> tuple[str | None, ...]:
         """For each output, the softmax or sigmoid that it ends in, if any."""
-        found = [self.nodes[end[0]].layer.squash if end else None for end in self._endings]
+        found = [self.nodes[end[0]].layer.squash if end else None for end in self.endings]
         # Reshaping may part the values that a softmax took together.
-        pairs = zip(found, self._endings, strict=True)
+        pairs = zip(found, self.endings, strict=True)
         return tuple(None if name == "softmax" and len(end) > 1 else name for name, end in pairs)
 
     @cached_property
     def bounded(self) -> tuple[bool, ...]:
         """For each output, whether its last layer could miss a standardised target."""
-        lasts = (self.nodes[end[0]].layer if end else Layer() for end in self._endings)
+        lasts = (self.nodes[end[0]].layer if end else Layer() for end in self.endings)
         return tuple(last.gives_own_units or last.last_activation in BOUNDED for last in lasts)
 
     def with_logits(self, wanted: Sequence[bool]) -> "Network":

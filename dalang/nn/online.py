@@ -12,8 +12,8 @@ import numpy as np
 from numpy import ndarray
 
 from dalang.base.errors import DalangError
-from dalang.nn import learning, packing, padding, runtime
-from dalang.nn.adoption import adopt
+from dalang.nn import learning, packing, padding, rescaling, runtime
+from dalang.nn.adoption import for_stream
 from dalang.nn.batches import Batch
 from dalang.nn.faults import LARGEST
 from dalang.nn.model import Model, State
@@ -77,6 +77,8 @@ def learn_one(model: Model, x: Any, y: Any) -> Model:
 def learn_familiar(model: Model, x: Any, y: Any) -> Model | None:
     """As `learn_one`, but None unless the sample is like an earlier one and all goes well."""
     held = model.__dict__
+    if not held["steps"] & 15 and rescaling.is_due(model):  # it is looked at no more often
+        return None
     try:
         stepper: Stepper = held["stepper"]
         learn, _, idle = stepper.learning[x.shape if type(x) is ndarray else None]
@@ -122,9 +124,9 @@ def _open(
     return program, vector
 
 
-def ready_for(model: Model, sample: Samples) -> Model:
+def ready_for(model: Model, sample: Samples, *, protected: bool = False) -> Model:
     """The model with its scaling, optimizer and memory started, so that it can learn a sample."""
-    model = learning.ready(adopt(model, sample, rows=None))
+    model = learning.ready(for_stream(model, sample, protected=protected))
     learning.check_schedule(model)
     if model.replay is None:
         return model

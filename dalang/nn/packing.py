@@ -91,9 +91,9 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
 
     def measure(params: list[Tree], packed: Tensor, row: Tensor) -> tuple[Any, ...]:
         state, batch = with_sample(step, unpack(state_layout, packed), batch_layout, row)
-        loss, grads, stats = step.layer_gradients(params, state, batch)
+        loss, grads, changes = step.layer_gradients(params, state, batch)
         scales = {"input_scales": state.input_scales, "target_scales": state.target_scales}
-        return loss, grads, {"stats": stats, **scales}
+        return loss, grads, changes | scales
 
     def is_sound(loss: Tensor, telltales: list[Tree], row: Tensor) -> Tensor:
         # A sum of squares is finite only if every term is, and it is the quickest such test.

@@ -146,6 +146,7 @@ class Predictor:
         outputs: Sequence[Tensor],
         reals: Sequence[Tensor | None],
         class_weights: Tensor | None = None,
+        nearness: Tensor | None = None,
     ) -> float:
         """The loss of outputs for these targets, in 64 bits."""
         ports = self._model.outputs
@@ -156,7 +157,8 @@ class Predictor:
         losses, count = [port.loss for port in ports], len(outputs[0])
 
         def weighted(rows: slice) -> float:
-            batch = Batch((), tuple(y[rows] for y in targets), class_weights=class_weights)
+            own, near = map_leaves(lambda x: x[rows], (targets, nearness))
+            batch = Batch((), own, class_weights=class_weights, nearness=near)
             # NumPy is slow along a short row.
             part = [np.asfortranarray(out[rows]) for out in outputs]
             mean = total_loss(losses, part, reals, state.target_scales, batch)

@@ -191,13 +191,12 @@ def narrow(
 
 def origin_row(model: Model, shapes: Sequence[tuple[int, ...]]) -> NDArray[np.float64]:
     """What `to_batch` subtracts from a sample whose parts, of these shapes, lie end to end."""
-    origins = [port.origin for port in model.inputs] + [port.origin for port in model.outputs]
-    parts = zip(origins, map(math.prod, shapes), strict=True)
+    parts = zip(model.origins, map(math.prod, shapes), strict=True)
     return np.concatenate([np.resize(0.0 if at is None else at, size) for at, size in parts])
 
 
 def to_batch(model: Model, samples: Samples, size: int | None = None) -> Batch:
-    origins = [port.origin for port in model.inputs] + [port.origin for port in model.outputs]
-    given = zip(samples.inputs + samples.targets, origins, model.network.padded_steps, strict=False)
+    every = samples.inputs + samples.targets
+    given = zip(every, model.origins, model.network.padded_steps, strict=False)
     parts = tuple(narrow(x, origin, size, steps=steps) for x, origin, steps in given)
     return Batch(parts[: len(model.inputs)], parts[len(model.inputs) :])

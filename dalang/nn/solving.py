@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.nn.adoption import adopt
+from dalang.nn.adoption import for_fit
 from dalang.nn.faults import LARGEST
 from dalang.nn.layers import Pca
 from dalang.nn.model import Model
@@ -22,7 +22,7 @@ Matrix = NDArray[np.float64]
 def solve(model: Model, X: Data) -> Model:
     """The model once it has taken in these rows, in their order. Each counts as a step."""
     model, samples = read(model, X, X)
-    model = adopt(model, samples, np.arange(samples.size))
+    model = for_fit(model, samples, np.arange(samples.size))[0]
     (layer,), (data,) = model.layers, samples.inputs
     assert isinstance(layer, Pca)
     width = data[0].size

@@ -1,24 +1,35 @@
 """The one update step. `fit` loops it over batches; `packing` runs its parts on one sample."""
 
-from collections.abc import Sequence
+import functools
+import operator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.nn import optimizers
+from dalang.nn import influence, optimizers
 from dalang.nn.batches import Batch, total_loss
+from dalang.nn.influence import FAR, FAR_TARGET, PULL, YOUNG, Running
 from dalang.nn.kernels import apart
 from dalang.nn.layers import Mode, Tree
 from dalang.nn.layers.base import Raw
-from dalang.nn.losses import Loss
+from dalang.nn.losses import CLASSIFYING, Loss
 from dalang.nn.model import Model, State
 from dalang.nn.network import Network
 from dalang.nn.runtime import Tensor
-from dalang.nn.scaling import Scale
 from dalang.nn.schedules import Schedule
 from dalang.nn.trees import Layout, Slot, leaves
+
+Changes = dict[str, Any]
+"""New values for some fields of a State."""
+
+# Times the loss of a constant guess. Only a clearly better reach to far inputs is worth keeping.
+_WORSE, _FAR_WORSE = 1.25, 0.25
+_FULL_RATE, _MOST_EXCESS = 0.001, 30.0
+_LOSING = 0.002  # so a model is lost after 17 of the worst samples, unless it learns more slowly
 
 
 @dataclass(frozen=True)
@@ -65,10 +76,11 @@ class Step:
     l1: float
     l2: float
     clip_norm: float | None
-    running_scales: bool
+    protected: bool = False
+    """Whether errors are bounded by the usual one, and what is not scaled is watched too."""
 
     @staticmethod
-    def of(model: Model) -> "Step":
+    def of(model: Model, *, protected: bool = False) -> "Step":
         optimizer = model.optimizer or optimizers.DEFAULT
         return Step(
             Forward.of(model, logits=True),
@@ -79,7 +91,7 @@ class Step:
             model.l1,
             model.l2,
             model.clip_norm,
-            model.scaling == "running",
+            protected,
         )
 
     @property
@@ -89,55 +101,134 @@ class Step:
 
     def __call__(self, state: State, batch: Batch) -> tuple[State, Tensor]:
         """The state after one update, with the loss from before it."""
-        state = self.observing(state, batch)
-        loss, gradient, stats = self.gradient(state, batch)
-        return self.update(state._replace(stats=stats), gradient), loss
+        loss, gradient, changes = self.gradient(state, batch)
+        return self.update(state._replace(**changes), gradient), loss
 
     def observing(self, state: State, batch: Batch) -> State:
-        """The state whose running scaling, if it has any, includes the batch."""
-        if not self.running_scales:
-            return state
-        network = self.forward.network
-        return state._replace(
-            input_scales=_including(
-                state.input_scales, batch.inputs, network.real_steps(batch.inputs)
+        """The state whose running statistics include the batch, as one sample."""
+        scales, every = [*state.input_scales, *state.target_scales], list(state.running)
+        count = len(batch.inputs)
+        for index, x, real, before in self._watched(state, batch):
+            far = FAR if index < count or self.protected else FAR_TARGET
+            every[index] = running = before.including(x, real, far)
+            scales[index] = (scale := scales[index]) and running.warming(scale)
+        inputs, targets = tuple(scales[:count]), tuple(scales[count:])
+        return state._replace(input_scales=inputs, target_scales=targets, running=tuple(every))
+
+    def _watched(self, state: State, batch: Batch) -> Iterator[tuple[int, Tensor, Tensor, Running]]:
+        """Each input and target that has statistics: its place, values, real steps and those."""
+        network, scales = self.forward.network, state.input_scales + state.target_scales
+        reals = network.real_steps(batch.inputs) + network.real_outputs(batch.inputs)
+        parts = zip(batch.inputs + batch.targets, reals, state.running, strict=False)
+        for index, (x, real, running) in enumerate(parts):
+            if x.size and running and (scales[index] or self.protected):
+                yield index, x, real, running
+
+    def nearness(self, state: State, inputs: tuple[Tensor, ...]) -> Tensor | None:
+        """For each row, how near its inputs are in the units that the layers see them in."""
+        each = [
+            influence.nearness(x, real, *(state.input_scales[index] or running)[:2])
+            for index, x, real, running in self._watched(state, Batch(inputs, ()))
+        ]
+        return functools.reduce(each[0].__array_namespace__().minimum, each) if each else None
+
+    def is_unusual(self, state: State, sample: Batch) -> Tensor:
+        """Whether a value is far out, by statistics that have warmed up."""
+        return functools.reduce(
+            operator.or_,
+            (
+                (influence.nearness(x, real, now.centre, now.spread)[0] < 1) & (now.count > YOUNG)
+                for _, x, real, now in self._watched(state, sample)
             ),
-            target_scales=_including(
-                state.target_scales, batch.targets, network.real_outputs(batch.inputs)
-            ),
+            np.False_,
         )
 
     def loss(
         self, params: Sequence[Tree], state: State, mode: Mode, batch: Batch
-    ) -> tuple[Tensor, tuple[Tree, ...]]:
-        """The batch's loss, without penalties, and the layers' statistics afterwards."""
+    ) -> tuple[Tensor, Changes]:
+        """The batch's loss, without penalties, and what it changes besides the weights."""
         outputs, stats = self.forward.run(params, state, mode, batch.inputs)
         reals = self.forward.network.real_outputs(batch.inputs)
-        return total_loss(self.losses, outputs, reals, state.target_scales, batch), stats
+        changes: Changes = {"stats": stats}
+        if state.lost is not None:  # only a stream keeps these
+            further = (state.lost + self.losing(state, batch, outputs)).clip(0)
+            changes["lost"] = further.__array_namespace__().where(state.lost < 1, further, 1)
+            batch, changes["running"] = self._bounded(state, batch, outputs)
+        return total_loss(self.losses, outputs, reals, state.target_scales, batch), changes
 
-    def gradient(self, state: State, batch: Batch) -> tuple[Tensor, Tensor, tuple[Tree, ...]]:
-        """The loss in training, its gradient as one vector, and the layers' new statistics."""
+    def _bounded(
+        self, state: State, batch: Batch, outputs: Sequence[Tensor]
+    ) -> tuple[Batch, tuple[Running | None, ...]]:
+        """The batch with each quantity brought within reach of its prediction."""
+        import jax
+
+        targets, every = list(batch.targets), list(state.running)
+        for index, y, real, running in self._watched(state, batch):
+            if (place := index - len(batch.inputs)) >= 0:
+                out, scale = jax.lax.stop_gradient(outputs[place]), state.target_scales[place]
+                out, unit = (scale.restore(out), scale.std) if scale else (out, 1)
+                reach = FAR_TARGET
+                if self.protected:
+                    # Larger errors than the scale allows wait for it to follow.
+                    reach = PULL * running.error.clip(max=FAR_TARGET / PULL if scale else None)
+                    every[index] = running.erring((y - out) / (unit + (unit == 0)), real)
+                targets[place] = y.clip(out - reach * unit, out + reach * unit)
+        return batch._replace(targets=tuple(targets)), tuple(every)
+
+    def losing(self, state: State, batch: Batch, outputs: Sequence[Tensor]) -> Tensor:
+        """What a sample adds to `State.lost`: how much worse it fares than a constant guess."""
+        xp, reals = (
+            outputs[0].__array_namespace__(),
+            self.forward.network.real_outputs(batch.inputs),
+        )
+        excess: Tensor = 0.0
+        bar = (
+            _WORSE
+            if batch.nearness is None
+            else xp.where(batch.nearness[0] < 1, _FAR_WORSE, _WORSE)
+        )
+        parts = zip(self.losses, outputs, batch.targets, state.target_scales, reals, strict=True)
+        for index, (loss, out, y, scale, real) in enumerate(parts, len(batch.inputs)):
+            constant, unit = xp.zeros_like(out), None
+            if scale and (running := state.running[index]):
+                loss, unit = "mse", scale._replace(mean=running.centre, std=running.spread)
+                out = unit.standardise(scale.restore(out))
+            elif loss not in CLASSIFYING:
+                continue
+            own, naive = (
+                total_loss([loss], [x], [real], [unit], Batch((), (y,))) for x in (out, constant)
+            )
+            excess += own - bar * naive
+        rate = _FULL_RATE if state.schedule is None else state.schedule[0]
+        pace = _LOSING * xp.minimum(rate / _FULL_RATE, 1)
+        return pace * xp.where(excess < _MOST_EXCESS, excess, _MOST_EXCESS)
+
+    def gradient(self, state: State, batch: Batch) -> tuple[Tensor, Tensor, Changes]:
+        """The loss in training, its gradient as one vector, and what else changes."""
         import jax.numpy as jnp
 
         if not self.forward.layout.size:
             raise DalangError("this model has no parameters, so it has no gradient")
         params = self.forward.layout.split(state.weights)
-        loss, grads, stats = self.layer_gradients(params, state, batch)
+        loss, grads, changes = self.layer_gradients(params, state, batch)
         # Merged with its neighbours, the join can take twenty times as long as the whole step.
-        return loss, apart(jnp.concatenate, [part.ravel() for part in leaves(grads)]), stats
+        return loss, apart(jnp.concatenate, [part.ravel() for part in leaves(grads)]), changes
 
     def layer_gradients(
         self, params: list[Tree], state: State, batch: Batch
-    ) -> tuple[Tensor, list[Tree], tuple[Tree, ...]]:
+    ) -> tuple[Tensor, list[Tree], Changes]:
         """As `gradient`, with the gradient shaped like the parameters."""
         import jax
 
         counted = None if batch.shares is None else batch.shares > 0
-        (loss, stats), grads = jax.value_and_grad(self.loss, has_aux=True)(
-            params, state, training_mode(state)._replace(counted=counted), batch
+        if (near := self.nearness(state, batch.inputs)) is not None:  # spare the layers' statistics
+            counted = (near == 1) if counted is None else counted & (near == 1)
+        mode, batch = training_mode(state)._replace(counted=counted), batch._replace(nearness=near)
+        (loss, changes), grads = jax.value_and_grad(self.loss, has_aux=True)(
+            params, state, mode, batch
         )
-        parts = zip(self.forward.network.layers, stats, grads, strict=True)
-        return loss, grads, tuple(layer.noting(*trees) for layer, *trees in parts)
+        parts = zip(self.forward.network.layers, changes["stats"], grads, strict=True)
+        return loss, grads, changes | {"stats": tuple(layer.noting(*x) for layer, *x in parts)}
 
     def update(self, state: State, gradient: Tensor) -> State:
         """Add the penalties to a gradient, clip it, and let the optimizer take its step."""
@@ -212,7 +303,3 @@ def _by_weight(slots: Sequence[Slot], flags: Sequence[Tensor]) -> Tensor:
         if flag is not False:
             mask |= flag & (start <= place) & (place < stop)
     return mask
-
-
-def _including(scales: Sequence[Scale | None], *data: Sequence[Tensor]) -> tuple[Scale | None, ...]:
-    return tuple(scale and scale.including(*x) for scale, *x in zip(scales, *data, strict=True))

@@ -1,5 +1,6 @@
 """Training in batches: epochs, validation, early stopping and checkpoints."""
 
+import functools
 import math
 import time
 import zlib
@@ -11,20 +12,23 @@ import numpy as np
 
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
-from dalang.base.splits import RowKeys
-from dalang.nn import learning, padding, solving, taming, validation
+from dalang.base.splits import RowKeys, Rows
+from dalang.nn import learning, padding, solving, validation
 from dalang.nn.activations import name_of
-from dalang.nn.adoption import adopt
+from dalang.nn.adoption import CodeNote, for_fit
 from dalang.nn.epochs import Epochs
 from dalang.nn.footprint import check_training_fits
+from dalang.nn.intercepts import Intercepts
 from dalang.nn.model import Model, State
 from dalang.nn.predictor import Predictor
-from dalang.nn.samples import Arrays, Data, read
+from dalang.nn.samples import Arrays, Data, Samples, read, to_batch
 from dalang.nn.schedules import ReduceOnPlateau
+from dalang.nn.step import Step
 from dalang.nn.trees import leaves, map_leaves
-from dalang.nn.validation import ClassWeight, Validation
+from dalang.nn.validation import ClassWeight, Note, Validation
 
 _SECONDS_BETWEEN_CHECKPOINTS = 5.0
+_PROBED = 256  # rows
 
 
 class Progress(NamedTuple):
@@ -46,7 +50,8 @@ class Plan:
     checkpoint: Callable[[Model], None] | None = None
     """Is given the model every few seconds, on an interruption, and at the end."""
     report: Callable[[Progress], None] | None = None
-    note: taming.Note = lambda text: None
+    note: Note = lambda text: None
+    note_code: CodeNote = lambda *code: None
     keys: RowKeys = field(default_factory=RowKeys)
 
 
@@ -85,6 +90,15 @@ def _solve(model: Model, X: Data, plan: Plan) -> Model:
     return solved
 
 
+def _is_lost(model: Model, samples: Samples, rows: Rows, plan: Plan) -> bool:
+    """Whether the model would be lost by the end of this fit, if it did not learn."""
+    some = rows[:: math.ceil(len(rows) / _PROBED)]
+    batch = to_batch(model, map_leaves(lambda x: x[some], samples))
+    outputs = Predictor(model, logits=True).outputs(model.state, samples.inputs, some)
+    losing = Step.of(model).losing(learning.ready(model).state, batch, outputs)
+    return bool(losing * plan.epochs * len(rows) >= 1)
+
+
 class _Point(NamedTuple):
     """A state that training has reached. It is replaced whole, so Ctrl-C cannot tear it."""
 
@@ -98,13 +112,19 @@ class _Run:
         model, rows, held_out = validation.split(
             model, samples, plan.validation, bool(plan.patience), plan.shuffle, plan.keys, plan.note
         )
-        rows, fences = taming.for_training(model, samples, rows, plan.note)
         self._class_weights = None
         if plan.class_weight is not None:
             self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
         check_training_fits(model, samples, min(plan.batch_size, len(rows)))
-        model = learning.ready(adopt(model, samples, rows, fences))
+        is_lost = functools.partial(_is_lost, samples=samples, rows=rows, plan=plan)
+        model, far = for_fit(model, samples, rows, plan.epochs, is_lost, plan.note_code)
+        self._intercepts = Intercepts(model := learning.ready(model), samples, rows, far)
+        model = self._intercepts.removed(model)
         self._held_out = held_out and validation.prepared(model, *held_out)
+        # Epochs leave the statistics alone, and go quicker if no row needs a shorter step.
+        has_far = any(index < len(model.inputs) for index in far)
+        self._statistics = {"running": model.state.running, "lost": model.state.lost}
+        model = model.with_state(running=model.state.running if has_far else (), lost=None)
         assert model.optimizer is not None
         self._schedule = model.optimizer.schedule
         pausing = self._held_out is not None or isinstance(self._schedule, ReduceOnPlateau)
@@ -173,15 +193,16 @@ class _Run:
         if self._val_losses:  # entry k stays epoch k's, though earlier fits may have had none
             gap = np.full(len(model.loss_history) - len(val_history), np.nan)
             val_history = np.concatenate([val_history, gap, self._val_losses[: len(losses)]])
-        return replace(
+        trained = replace(
             model,
-            state=state,
+            state=state._replace(**self._statistics),
             steps=model.steps + updates,
             loss_history=np.concatenate([model.loss_history, losses]),
             val_history=val_history,
             lr_history=np.concatenate([model.lr_history, rates]),
             grads=None,
         )
+        return self._intercepts.added(trained, updates)
 
     def _record(self, losses: Any) -> bool:
         """Add the epochs that these batches complete to the history. Tells if there were any."""
@@ -200,10 +221,10 @@ class _Run:
     def _validate(self, point: _Point) -> float:
         """The validation loss there. With `patience`, the best point so far is kept."""
         assert self._held_out is not None
-        inputs, rows, targets, reals = self._held_out
+        inputs, rows, targets, reals, near = self._held_out
         outputs = self._predictor.outputs(point.state, inputs, rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
-        loss = self._predictor.loss(state, targets, outputs, reals, self._class_weights)
+        loss = self._predictor.loss(state, targets, outputs, reals, self._class_weights, near)
         loss = CLUSTER.leaders(loss)  # unlike processors round differently
         if not math.isfinite(loss):
             raise self._divergence("the validation loss", max(0, point.updates - 1))

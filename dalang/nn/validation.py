@@ -12,7 +12,8 @@ from dalang.base.wording import listing
 from dalang.nn.labels import decode, show_label
 from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
-from dalang.nn.samples import Arrays, Data, Samples, read
+from dalang.nn.samples import Arrays, Data, Samples, narrow, read
+from dalang.nn.step import Step
 from dalang.nn.trees import map_leaves
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[str, float] | Sequence[float]
@@ -22,6 +23,7 @@ Validation: TypeAlias = float | tuple[Data, Data] | None
 """A share of the rows, or other samples."""
 
 _SHARE_FOR_PATIENCE = 0.1
+_BLOCK = 1 << 20  # values
 
 
 class HeldOut(NamedTuple):
@@ -30,6 +32,8 @@ class HeldOut(NamedTuple):
     rows: splits.Rows
     targets: Arrays
     reals: list[Tensor | None]
+    nearness: Tensor | None
+    """A far row counts as little as it would in training."""
 
 
 def split(
@@ -66,7 +70,15 @@ def split(
 def prepared(model: Model, samples: Samples, rows: splits.Rows) -> HeldOut:
     """The rows that `split` held out."""
     wanted = samples.targets, model.network.real_outputs(samples.inputs)
-    return HeldOut(samples.inputs, rows, *map_leaves(lambda part: part[rows], wanted))
+    targets, reals = map_leaves(lambda part: part[rows], wanted)
+    step, pairs = Step.of(model), [*zip(samples.inputs, model.origins, strict=False)]
+    parts = np.array_split(
+        rows, min(len(rows), 1 + len(rows) * samples.inputs[0][0].size // _BLOCK)
+    )
+    near = [step.nearness(model.state, tuple(narrow(*x, rows=at) for x in pairs)) for at in parts]
+    return HeldOut(
+        samples.inputs, rows, targets, reals, None if near[0] is None else np.hstack(near)
+    )
 
 
 def note_untrained(model: Model, train: Part, held_out: Part, note: Note) -> None:

@@ -117,6 +117,24 @@ def note(text: str) -> None:
     print(f"note: {text}", file=sys.stderr, flush=True)
 
 
+def note_code(model: Model, index: int, feature: int, code: float, count: int) -> None:
+    """Point out what looks like a code for a missing value, in an input or a target."""
+    is_input, names = (
+        index < len(model.inputs),
+        model.network.input_names + model.network.output_names,
+    )
+    if model.encoding is not None:
+        columns = encoding.sources(model.encoding["features"])
+        place = f"the column `{columns[feature] if is_input else model.encoding['target']}`"
+    else:
+        title = ".".join(filter(None, ["X" if is_input else "Y", names[index]]))
+        place = f"column {feature} of {title}" if is_input or feature else title
+    note(
+        f"{place} has {code:g} in {counted(count, 'place')}, which is learned as it is; "
+        f"if it stands for a missing value, read the data with missing = {code:g}"
+    )
+
+
 def _table(X: Value) -> Table:
     if not isinstance(X, Table):
         raise DalangError(

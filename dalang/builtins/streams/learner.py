@@ -1,17 +1,17 @@
 """Learning in the background."""
 
-import math
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpoint_at, warn
+from dalang.builtins.streams.declared import Declared, Missing, Valid, table_fault
 from dalang.interp.arrays import Array
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Count, Positive
 from dalang.interp.printing import show
 from dalang.interp.registry import builtin
-from dalang.interp.values import Record, Value, register_type
+from dalang.interp.values import Value, register_type
 from dalang.nn.model import Model
 from dalang.nn.streams.checkpoints import Checkpoints
 from dalang.nn.streams.learner import Learner, Settings
@@ -41,6 +41,8 @@ def start_learner(
     checkpoint_every: Positive = 30,
     protect: bool = True,
     example: Example | None = None,
+    missing: Missing | None = None,
+    valid: Valid | None = None,
 ) -> Learner:
     """Start training a model in the background, on the samples that `submit` hands over.
 
@@ -53,11 +55,17 @@ def start_learner(
         checkpoint: A model file that is written as it goes, by `stop`, and however the script
             ends. One that holds a more trained model is never replaced: resume with `load_model`.
         checkpoint_every: The seconds between checkpoints.
-        protect: Whether to reject samples that are not finite or are wildly out of range, and to
-            undo updates that make the loss explode.
+        protect: Whether to reject a sample that cannot be learned, such as one with NaN, to undo
+            an update that is not finite, and to bound how hard one error pulls.
         example: One sample `(x, y)`, which is not learned. A budget needs it if the model cannot
             know its samples' sizes, such as the length of a sequence. For an encoder, `y` is
             `none`.
+        missing: What stands for a missing value, such as -9999; or several such; or a Record of
+            them with names as for `valid`. A sample that has one is rejected, but a model from
+            `fit_table` fills such a feature in.
+        valid: The range of the inputs, `[low, high]`, or a Matrix with such a row for each
+            feature. A sample outside it is rejected. A Record gives ranges by name: for `x` and
+            `y`, a graph's inputs and outputs, or a table model's columns.
 
     Returns:
         A Learner. Unlike a Model it is a handle: every copy of it is the same Learner.
@@ -69,10 +77,10 @@ def start_learner(
 
         # A sensor fails twice, and a restart goes on from the checkpoint.
         net = mlp_regressor(1, [8], seed = 1)
-        learner = start_learner(net, checkpoint = "plant.safetensors")
+        learner = start_learner(net, checkpoint = "plant.safetensors", missing = -9999)
         for t = 0 to 1999
             x = rand(1)
-            learner.submit(x, where(t == 500, nan, where(t == 900, 1e6, 20 + 5 * x[0])))
+            learner.submit(x, where(t == 500, nan, where(t == 900, -9999, 20 + 5 * x[0])))
         end
         learner.stop()
         print("rejected {learner.status().rejected}")
@@ -85,18 +93,18 @@ def start_learner(
         never waits for an update or sees half of one. All of this is compiled, and the budget
         tried out, before `start_learner` returns.
 
-        Protection keeps each feature's recent range, and rejects a value that lies more than four
-        such ranges outside it. When 16 of 32 samples lie well outside, the level has changed: the
-        range and the model's scaling move to the new one.
+        No sample is rejected for looking odd. One that lies far from the others has little
+        influence, and what keeps coming is learned.
 
     See also:
         submit, predict_one, status, snapshot, stop, compile
     """
+    declared = None if missing is None and valid is None else Declared(model, missing, valid)
     checkpoints = None
     if checkpoint is not None:
         checkpoints = Checkpoints(checkpoint_at(checkpoint, model), checkpoint_every, warn)
     sample = None if example is None else samples.pair(model, *example)
-    return Learner(model, Settings(budget_ms, queue, protect, sample, checkpoints), warn)
+    return Learner(model, Settings(budget_ms, queue, protect, sample, checkpoints, declared), warn)
 
 
 @builtin
@@ -129,16 +137,21 @@ def submit(learner: Learner, x: Value, y: Value = None) -> None:
     How it works:
         A sample of the wrong size is an error at once. One with NaN or Inf in it, or with a label
         that the model has no room for, is rejected and counted; with `protect = false` it is an
-        error too. If the Learner's thread has failed, this raises its error.
+        error too. The first rejection for each reason is reported on standard error.
+        If the Learner's thread has failed, this raises its error.
 
     See also:
         start_learner, status, learn_one
     """
-    model = learner.model
-    if model.encoding is not None and learner.settings.protect and _is_spoilt(model, x, y):
-        learner.submit(math.nan, math.nan)
+    model, settings, fault = learner.model, learner.settings, None
+    if settings.declared:
+        x, fault = settings.declared.screened(x, y)
+    if model.encoding is not None and settings.protect:
+        fault = fault or table_fault(model, x, y)
+    if fault:
+        learner.submit(None, None, fault)
     elif y is None or model.encoding is not None or context().tracing:
-        learner.submit(*samples.pair(model, x, y))
+        learner.submit(*samples.pair(model, x, y, scoring=settings.protect))
     else:
         learner.submit(
             x.data if type(x) is Array else samples.inputs(model, x),
@@ -190,8 +203,9 @@ def status(learner: Learner) -> dict[str, Any]:
         learner: Any Learner.
 
     Returns:
-        A Record. `submitted` is always `learned + queued + dropped + rejected`, and `rollbacks`
-        counts the rejected samples whose update was undone. `health` is "warming_up", "nominal",
+        A Record. `submitted` is always `learned + queued + dropped + rejected`. `rejections`
+        counts the rejected samples by reason, and `rollbacks` those whose update was undone.
+        `unusual` counts the learned ones that lay far out. `health` is "warming_up", "nominal",
         "drifting" or "degraded". `p50_ms` and `p99_ms` time the last 2000 calls of `submit` and
         `predict_one`, and `over_budget` counts all that took too long. `lag_ms` is the age of the
         oldest sample that is yet to be learned.
@@ -214,9 +228,9 @@ def status(learner: Learner) -> dict[str, Any]:
         print(learner.status().health)
 
     How it works:
-        It is drifting for 500 updates after the level changes, or after the mean of 50 losses is
-        twice that of each of the eight such blocks before. It is degraded while checkpoints fail,
-        or while a quarter of the last 100 samples are rejected.
+        It is drifting for 500 updates after the mean of 50 losses is twice that of each of the
+        eight such blocks before. It is degraded while checkpoints fail, or while a quarter of the
+        last 100 samples are rejected.
 
     See also:
         start_learner, submit
@@ -263,19 +277,3 @@ def stop(learner: Learner) -> Model:
         start_learner, snapshot
     """
     return learner.stop()
-
-
-def _is_spoilt(model: Model, row: Value, y: Value) -> bool:
-    """Whether a table model's sample has no usable target, or an infinite cell."""
-    assert model.encoding is not None
-    name, classes = model.encoding["target"], model.outputs[0].classes
-    if not isinstance(row, Record) or (y is None and name not in row):
-        return False
-    target = row[name] if y is None else y
-    cells = [row.get(feature["name"]) for feature in model.encoding["features"]]
-    return (
-        target is None
-        or (isinstance(target, float) and math.isnan(target))
-        or (isinstance(target, float | str) and bool(classes) and target not in (classes or ()))
-        or any(isinstance(cell, float) and math.isinf(cell) for cell in cells)
-    )

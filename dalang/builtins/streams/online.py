@@ -46,8 +46,8 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
 
     How it works:
         It is the update of `fit` with a batch of one, with the model's own loss and optimizer.
-        A model that scales, and was never fitted, keeps a running mean and deviation of its inputs
-        and targets; after a `fit` they stay fixed. A new label takes a free output. A sample with
+        A model that scales keeps a running mean and deviation of its inputs and targets, and takes
+        a shorter step on a sample that lies far out. A new label takes a free output. A sample with
         NaN or Inf in it is an error, and the model you had stays as it was.
 
     See also:
@@ -87,6 +87,8 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
     See also:
         learn_one, predict, predict_class, start_learner
     """
+    if isinstance(model, Learner) and model.settings.declared:
+        x = model.settings.declared.usable(x)
     newest = model.model if isinstance(model, Learner) else model
     plain = type(x) is Array and newest.encoding is None and not context().tracing
     sample = x.data if plain else samples.inputs(newest, x)

@@ -1,5 +1,6 @@
 """Training in batches."""
 
+import functools
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -159,6 +160,7 @@ def fit(
             checkpoint=save,
             report=report,
             note=samples.note,
+            note_code=functools.partial(samples.note_code, model),
             keys=keys,
         )
         return training.fit(model, X, Y, plan)

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from dalang.base.random import Generator
 from dalang.nn import runtime
 from dalang.nn.files.checks import check_components, check_outputs
 from dalang.nn.files.container import Arrays, Malformed, Unknown
+from dalang.nn.influence import Running
 from dalang.nn.layers import Custom
-from dalang.nn.model import Input, Model, Output, State
+from dalang.nn.model import Model, State
 from dalang.nn.optimizers import TRANSFORMATIONS, Options
 from dalang.nn.replay import Replay, holding
 from dalang.nn.scaling import Scale
@@ -53,8 +55,11 @@ def arrays_of(model: Model) -> Arrays:
     arrays |= {name: getattr(model, field) for name, field in _HISTORIES.items()}
     if model.grads is not None:
         arrays |= _named("grads", model.layout.split(model.grads))
-    arrays |= _named("inputs", list(map(_scaling, model.inputs, state.input_scales)))
-    arrays |= _named("outputs", list(map(_scaling, model.outputs, state.target_scales)))
+    parts = zip_longest(_port_names(model), model.origins, model.scales, state.running)
+    for name, origin, scale, running in parts:
+        arrays |= _named(name, {"origin": origin, "scale": scale and scale._asdict()})
+        arrays |= _named(f"{name}.running", running and running._asdict())
+    arrays |= _named("lost", state.lost)
     if model.replay and model.replay.shapes:
         arrays |= {"replay.rows": model.replay.rows, "replay.origin": model.replay.origin}
     if model.optimizer and state.schedule is not None:
@@ -69,8 +74,9 @@ def arrays_of(model: Model) -> Arrays:
     return arrays
 
 
-def _scaling(port: Input | Output, scale: Scale | None) -> dict[str, Any]:
-    return {"origin": port.origin, "scale": scale and scale._asdict()}
+def _port_names(model: Model) -> list[str]:
+    sides = {"inputs": model.inputs, "outputs": model.outputs}
+    return [f"{side}.{index}" for side, ports in sides.items() for index in range(len(ports))]
 
 
 class Stored:
@@ -127,6 +133,15 @@ def with_arrays(model: Model, stored: Stored) -> Model:
         grads=join(np, stored.take_like("grads", params)) if stored.has("grads") else None,
         **{field: stored.take(name, None, "float64") for name, field in _HISTORIES.items()},
     )
+    for index, name in enumerate(_port_names(model)):
+        if stored.has(f"{name}.running"):
+            origin, scale = model.origins[index], model.scales[index]
+            centre = stored.left.get(f"{name}.running.centre", ()) if scale is None else scale.mean
+            blank = Running.of(np.zeros(len(centre)), 0, 0, 0)._asdict()
+            running = Running(**stored.take_like(f"{name}.running", blank))
+            model = model.with_scaling(index, origin, scale, running)
+    if stored.has("lost"):
+        model = model.with_state(lost=stored.take("lost", ()))
     if model.optimizer:
         names = _SCHEDULE_NUMBERS[model.optimizer.schedule.kind]
         if "mark" in names:  # it is optional

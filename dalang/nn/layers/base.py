@@ -82,7 +82,7 @@ class Mode(NamedTuple):
     raw: tuple[Raw, ...] = ()
     """The inputs of the layer that is being run, if any layer of its model `reads_raw`."""
     counted: Tensor | None = None
-    """For each row, whether statistics are to include it; None if all count. One at least does."""
+    """For each row, whether statistics are to include it; None if all count."""
 
     @property
     def training(self) -> bool:

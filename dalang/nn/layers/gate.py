@@ -93,8 +93,7 @@ class Gate(Composite):
         power = (jax.lax.stop_gradient(raw_signal.values) ** 2).reshape(count, -1).mean(axis=1)
         passing = jnp.sqrt(power) > self.threshold * (1 + _ROUNDING)
         passing &= present(raw_payload.values)
-        if mode.counted is not None:
-            passing &= mode.counted
+        counted = passing if mode.counted is None else passing & mode.counted
 
         def run(mode: Mode, payload: Tensor) -> tuple[Tensor, Tree]:
             out, new_stats = Composite.apply(self, params, stats, mode, signal, payload)
@@ -111,7 +110,7 @@ class Gate(Composite):
                 where_passing(x, x[passing.argmax()]) for x in (payload, raw_payload.values)
             )
             raws = (raw_signal, raw_payload._replace(values=raw))
-            out, new_stats = run(mode._replace(raw=raws, counted=passing), given)
+            out, new_stats = run(mode._replace(raw=raws, counted=counted), given)
             return where_passing(out, 0), new_stats
 
         if PORTABLE.get():  # an export maps one row over a batch, and `cond` would copy the weights

@@ -51,9 +51,7 @@ class Concat(Layer):
         return (*leading, None if None in widths else sum(filter(None, widths)))
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        import jax.numpy as jnp
-
-        return jnp.concatenate(inputs, axis=-1), stats
+        return inputs[0].__array_namespace__().concatenate(inputs, axis=-1), stats
 
 
 def _require_axes(shapes: Sequence[Shape]) -> None:

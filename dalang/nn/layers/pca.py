@@ -106,9 +106,11 @@ class Pca(Layer):
                 rows = jax.lax.stop_gradient(rows)
                 stats = {**stats, "count": jnp.minimum(stats["count"], MEMORY)}
                 if len(rows) == 1:
-                    stats = self._including_one(stats, rows[0])
+                    after = self._including_one(stats, rows[0])
                 else:
-                    stats = self.including(stats, rows, _decompose, mode.counted)
+                    after = self.including(stats, rows, _decompose, mode.counted)
+                counts = True if mode.counted is None else mode.counted.any()
+                stats = jax.tree.map(lambda *both: jnp.where(counts, *both), after, stats)
         return out, stats
 
     def including(

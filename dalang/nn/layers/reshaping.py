@@ -71,10 +71,9 @@ class Repeat(Layer):
         return (self.steps, *shapes[0])
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        import jax.numpy as jnp
-
         (x,) = inputs
-        return jnp.broadcast_to(x[:, None], (len(x), self.steps, *x.shape[1:])), stats
+        shape = (len(x), self.steps, *x.shape[1:])
+        return x.__array_namespace__().broadcast_to(x[:, None], shape), stats
 
 
 def _count(shape: Shape) -> int | None:

@@ -1,6 +1,7 @@
 """Watching a Learner's losses and rejections."""
 
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,11 @@ TRIMMED = 5  # the largest losses of a block are left out, since a few odd sampl
 DRIFT = 2.0  # times the mean loss of the worst of those blocks
 CLASSIFIERS_SLACK = 0.1  # a sure classifier's loss is so near 0 that its ratios mean nothing
 DRIFT_LASTS = 500  # updates
-EXPLOSION = 100.0  # times the usual loss, or times 1 if that is more
 REJECTED, REJECTED_WITHIN = 25, 100
+REASONS = ("not_finite", "missing", "invalid", "token", "label", "rollback")
+
+Fault = tuple[str, str]
+"""Why a sample is rejected: one of the REASONS, and what it was in this sample."""
 
 
 class Losses:
@@ -23,8 +27,6 @@ class Losses:
         self._count = self._drifting_until = 0
         self._block: list[float] = []
         self._means: deque[float] = deque(maxlen=BLOCKS)
-        self.ceiling = EXPLOSION
-        """A loss above this has exploded."""
 
     @property
     def health(self) -> str:
@@ -39,24 +41,23 @@ class Losses:
             mean = sum(sorted(self._block[:BLOCK])[:-TRIMMED]) / (BLOCK - TRIMMED)
             del self._block[:BLOCK]
             if len(self._means) >= BLOCKS // 2 and mean > DRIFT * max(self._means) + self._slack:
-                self.note_drift()
+                self._drifting_until = self._count + DRIFT_LASTS
             self._means.append(mean)
-            self.ceiling = EXPLOSION * max(1, sorted(self._means)[(len(self._means) - 1) // 2])
-
-    def note_drift(self) -> None:
-        self._drifting_until = self._count + DRIFT_LASTS
 
 
 class Rejections:
-    """The places in a stream of its latest rejected samples."""
+    """How many samples were rejected for each reason, and where in the stream the latest were."""
 
-    def __init__(self) -> None:
-        self.count = 0
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self.counts, self._warn = Counter[str](), warn
         self._places: deque[int] = deque(maxlen=REJECTED)
 
-    def note(self, place: int) -> None:
-        self.count += 1
+    def note(self, place: int, fault: Fault) -> None:
+        reason, cause = fault
+        self.counts[reason] += 1
         self._places.append(place)
+        if self.counts[reason] == 1:
+            self._warn(f"the Learner rejected a sample, since {cause}; `status` counts any more")
 
     def are_frequent(self, now: int) -> bool:
         return len(self._places) == REJECTED and now - self._places[0] < REJECTED_WITHIN

@@ -1,28 +1,22 @@
 """Checking and copying the samples that are handed to a Learner, on the caller's thread."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.nn import labels
-from dalang.nn.adoption import adopt
+from dalang.nn.adoption import for_stream
 from dalang.nn.faults import LARGEST, are_indices
 from dalang.nn.labels import Classes
 from dalang.nn.model import Model
 from dalang.nn.replay import Shapes
 from dalang.nn.rows import Row, row_in
 from dalang.nn.samples import Data, Samples, by_name, read
-from dalang.nn.streams.prequential import classes_of
+from dalang.nn.streams.health import Fault
+from dalang.nn.streams.prequential import classes_of, with_classes
 from dalang.nn.streams.runs import Flat, flat
-
-FAR_LABEL = 1000.0
-"""A new numeric label that is this many times the largest known one may be a spike."""
-SIGHTINGS, SIGHTINGS_WITHIN = 5, 25
-"""It is believed once it has come this often within this many samples."""
 
 
 class Form(NamedTuple):
@@ -40,66 +34,63 @@ class Form(NamedTuple):
 
 
 class Intake:
-    """With `protect`, a wrong value rejects its sample. Otherwise any mistake is an error."""
+    """With `protect`, an impossible value rejects its sample. Otherwise any mistake is an error."""
 
-    def __init__(self, model: Model, protect: bool, warn: Callable[[str], None]) -> None:
-        self._model, self._protect, self._warn = model, protect, warn
-        self._warned = False
-        self._far_labels: dict[int, set[float]] = {}  # by the samples that brought them
-        self._count = 0
+    def __init__(self, model: Model, protect: bool) -> None:
+        self._model, self._protect = model, protect
         self._form = Form((), ())
         self._row: Row | None = None
+        self._lone: set[float] = set()  # of the last output's labels, those that came just once
+        self._refused: object = None  # the latest label that found no room
 
-    def read(self, x: Any, y: Any) -> tuple[Form, bytes] | None:
-        """The sample as a row of 64-bit numbers, or None if it is rejected."""
-        self._count += 1
+    def read(self, x: Any, y: Any) -> tuple[Form, bytes] | Fault:
+        """The sample as a row of 64-bit numbers, or why it is rejected."""
         if self._row:
             (vector, put_x, put_y), outputs = self._row, self._model.outputs
             if put_x(x) and put_y(y, outputs) is outputs and np.vdot(vector, vector) < LARGEST:
+                self._lone.discard(vector[-1])
                 return self._form, vector.tobytes()
-        if self._protect and not self._is_usable(x, y):
-            return None
+        if self._protect and (fault := self._fault(x, y)):
+            return fault
         model, sample = read(self._model, x, y, one=True)
         vector = flat((*sample.inputs, *sample.targets))[0]
+        self._lone.discard(vector[-1])
+        if classes_of(model)[-1] != classes_of(self._model)[-1] and sample.targets[-1].size == 1:
+            self._lone.add(vector[-1])
         if (form := Form(sample.shapes, classes_of(model))) != self._form:
-            model = adopt(model, sample, rows=None)
+            model = for_stream(model, sample)
             row = row_in(vector, model, form.shapes, less_origins=False)
             self._model, self._form, self._row = model, form, row
         return self._form, vector.tobytes()
 
-    def _is_usable(self, x: Data, y: Data) -> bool:
+    def _fault(self, x: Data, y: Data) -> Fault | None:
         network = self._model.network
         inputs = list(map(np.asarray, by_name(network.input_names, x, "x")))
         targets = list(map(np.asarray, by_name(network.output_names, y, "y")))
         if not all((abs(part) < LARGEST).all() for part in inputs + targets if part.dtype == float):
-            return False
+            return "not_finite", "it has NaN, Inf or a value too large for 32 bits"
         tokens = zip(inputs, network.index_counts, strict=True)
         if not all(are_indices(part, count) for part, count in tokens if part.dtype == float):
-            return False
+            return "token", "it has a token that its embedding or mask does not take"
         for output, target in zip(self._model.outputs, targets, strict=True):
-            if output.independent:
-                if target.dtype == float and ((target < 0) | (target > 1)).any():
-                    return False
-            elif output.classes and not self._are_labels(output.classes, target):
-                return False
-        return True
+            if output.independent and target.dtype == float and (abs(target - 0.5) > 0.5).any():
+                return "label", "a yes-or-no target is not between 0 and 1"
+            try:
+                if output.classes and not output.independent:
+                    labels.encode(output.classes, target)
+            except DalangError as error:
+                if target is targets[-1] and self._makes_room(target.tolist()):
+                    return self._fault(x, y)
+                return "label", error.message
+        return None
 
-    def _are_labels(self, classes: Classes, target: NDArray[Any]) -> bool:
-        new = set(target.ravel().tolist()).difference(classes)
-        reach = FAR_LABEL * max([1, *(abs(x) for x in classes if type(x) is float)])
-        if far := {x for x in new if type(x) is float and abs(x) > reach}:
-            earliest = self._count - SIGHTINGS_WITHIN
-            recent = {at: seen for at, seen in self._far_labels.items() if at > earliest}
-            self._far_labels = {**recent, self._count: far}
-            if any(sum(x in seen for seen in recent.values()) + 1 < SIGHTINGS for x in far):
-                return False
-        try:
-            labels.encode(classes, target)
-        except DalangError as error:
-            if not self._warned:
-                self._warn(
-                    f"the Learner rejects samples whose label it cannot take: {error.message}"
-                )
-            self._warned = True
+    def _makes_room(self, label: Any) -> bool:
+        """A label that comes again takes the output of one that came just once."""
+        again, self._refused = label == self._refused, label
+        if not (again and self._lone):
             return False
+        *others, classes = classes_of(self._model)
+        place = int(self._lone.pop())
+        freed = tuple(None if index == place else x for index, x in enumerate(classes or ()))
+        self._model = with_classes(self._model, (*others, freed))
         return True

@@ -23,7 +23,7 @@ from dalang.base.errors import DalangError
 from dalang.nn import learning, online, programs
 from dalang.nn.model import Model
 from dalang.nn.streams.checkpoints import Checkpoints
-from dalang.nn.streams.health import Rejections
+from dalang.nn.streams.health import REASONS, Fault, Rejections
 from dalang.nn.streams.intake import Form, Intake
 from dalang.nn.streams.rehearsal import rehearse
 from dalang.nn.streams.trainer import Trainer
@@ -44,6 +44,8 @@ class Settings:
     protect: bool = True
     example: tuple[Any, Any] | None = None
     checkpoints: Checkpoints | None = None
+    declared: Any = None
+    """What a sample may not hold. Only the caller interprets it."""
 
 
 class Learner:
@@ -55,8 +57,8 @@ class Learner:
             rehearse(model, settings.example, settings.protect, settings.budget_ms)
         self.settings, self.stopped = settings, False
         self._budget = (settings.budget_ms or math.inf) / 1000
-        self._intake = Intake(model, settings.protect, warn)
-        self._trainer = Trainer(model, settings.protect)
+        self._intake = Intake(model, settings.protect)
+        self._trainer = Trainer(model, settings.protect, warn)
         self._progress = self._trainer.progress
         # Plain locks and a SimpleQueue: Ctrl-C can leave a Condition locked for ever.
         self._lock, self._door = threading.Lock(), threading.Lock()
@@ -66,7 +68,7 @@ class Learner:
         self._halted = self._failure_told = False
         self._failure: BaseException | None = None
         self._submitted = self._dropped = self._taken = self._over_budget = 0
-        self._turned_away = Rejections()
+        self._turned_away = Rejections(warn)
         self._training_since: float | None = None  # when its oldest sample was submitted
         self._seconds: deque[float] = deque(maxlen=_TIMED_CALLS)
         if settings.checkpoints:  # first, so that Ctrl-C in its slow first save leaves no thread
@@ -81,19 +83,20 @@ class Learner:
         """The newest one that is whole and accepted."""
         return self._progress.model
 
-    def submit(self, x: Any, y: Any) -> None:
+    def submit(self, x: Any, y: Any, fault: Fault | None = None) -> None:
+        """With a `fault`, the sample is only counted."""
         started = time.perf_counter()
         with self._door:
             self._require_running()
-            sample = self._intake.read(x, y)
+            sample: Any = fault or self._intake.read(x, y)
             while self._budget == math.inf and len(self._waiting) >= self.settings.queue:
                 time.sleep(_POLL_SECONDS)
                 self._require_running()
             # Each count is raised before the call that bears it out, so Ctrl-C cannot part them.
             with self._lock:
-                if sample is None:
+                if type(sample[0]) is str:
                     self._submitted += 1
-                    self._turned_away.note(self._submitted)
+                    self._turned_away.note(self._submitted, sample)
                 else:
                     if len(self._waiting) >= self.settings.queue:
                         self._dropped += 1
@@ -118,17 +121,20 @@ class Learner:
         checkpoints = self.settings.checkpoints
         with self._lock:
             progress, oldest = self._progress, self._training_since
-            in_training = self._taken - progress.learned - progress.rejected
+            in_training = self._taken - progress.learned - progress.rollbacks
             if oldest is None and self._waiting:
                 oldest = self._waiting[0][2]
             degraded = self._turned_away.are_frequent(self._submitted)
+            reasons = {**self._turned_away.counts, "rollback": progress.rollbacks}
             counts = {
                 "submitted": self._submitted,
                 "learned": progress.learned,
                 "queued": len(self._waiting) + in_training,
                 "dropped": self._dropped,
-                "rejected": self._turned_away.count + progress.rejected,
+                "rejected": sum(reasons.values()),
+                "rejections": {reason: reasons.get(reason, 0) for reason in REASONS},
                 "rollbacks": progress.rollbacks,
+                "unusual": progress.unusual,
             }
         degraded |= bool(self._failure or (checkpoints and checkpoints.file.failing))
         times = 1000 * np.sort(np.array(list(self._seconds) or [0.0]))

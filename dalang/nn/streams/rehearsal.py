@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.nn import online
+from dalang.nn import learning, online
 from dalang.nn.layers import Shape
 from dalang.nn.model import Model, Output
 from dalang.nn.prediction import named
@@ -42,7 +42,8 @@ def rehearse(
             "a budget needs the size of a sample, but the example has none for one of its inputs",
             "give an example that has every input",
         )
-    runner = Runner(labelled, sample, guarded=protect)
+    learning.ready(model.with_state(moments=None))  # rescaling may start the optimizer again
+    runner = Runner(labelled, sample, protected=protect)
     row = flat((*sample.inputs, *sample.targets))
 
     def learn() -> None:

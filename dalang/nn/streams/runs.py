@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.nn import online, packing, padding, programs, runtime
+from dalang.nn import online, packing, padding, programs, rescaling, runtime
 from dalang.nn.absence import ABSENT
-from dalang.nn.faults import LARGEST
 from dalang.nn.kernels import apart, small_program, sum_of_squares
 from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
@@ -22,8 +21,6 @@ from dalang.nn.trees import Layout
 Flat = NDArray[np.float64]
 """A sample a row: its inputs and then its targets, end to end, with labels as output indices."""
 
-GROWTH = 2.0
-"""An update is to blame for a loss above the ceiling only if it multiplied the loss by this."""
 _SECONDS_A_CALL = 0.1  # then Python has its turn, for fresh weights and Ctrl-C
 _MOST_ROWS_A_CALL, _MOST_VALUES_A_CALL = 512, 1 << 19
 
@@ -38,15 +35,18 @@ class Run(NamedTuple):
     """Before each update that was made. A run stops short of an update that is unsound."""
     outputs: list[NDArray[np.float32]]
     """After each update, what the model gave for the row ahead, less the origins."""
+    unusual: int
+    """How many of the samples lay far from the usual, if it is protected."""
 
 
 class Runner:
     """Takes a model through samples that are shaped like its `first`."""
 
     def __init__(
-        self, model: Model, first: Samples, *, predicts: bool = False, guarded: bool = False
+        self, model: Model, first: Samples, *, predicts: bool = False, protected: bool = False
     ) -> None:
-        self.model = model = online.ready_for(model, first)
+        self.model = model = online.ready_for(model, first, protected=protected)
+        self._looked = model.steps
         self._stepper, self._packed = online.packed_form(model)
         self._origin = origin_row(model, first.shapes)
         padded = padding.padded(model, first.shapes, learning=True)
@@ -60,7 +60,7 @@ class Runner:
         # Calls are padded to one length, so that there is one program to compile.
         shape = (min(_MOST_ROWS_A_CALL, max(1, _MOST_VALUES_A_CALL // values)), *shape)
         layouts = (self._stepper.layout, Layout(batch), Layout(batch.inputs))
-        self._program = _program(Step.of(padded), layouts, shape, predicts, guarded)
+        self._program = _program(Step.of(padded, protected=protected), layouts, shape, predicts)
         self._batches = runtime.empty_float32(shape)
         self._ahead = runtime.empty_float32((shape[0], layouts[2].size * predicts))
         starts = np.cumsum([0, *map(math.prod, first.shapes)])
@@ -71,20 +71,19 @@ class Runner:
         """The most rows that the next call may be given."""
 
     def takes(self, rows: Flat) -> int:
-        """How many of these rows come before one that starts an input's scaling.
-
-        That one needs a new Runner.
-        """
+        """How many of these rows come before the scaling may start or move, in a new Runner."""
+        if self._looked != (steps := self.model.steps) and rescaling.is_due(self.model):
+            return 0
+        self._looked = steps
+        if self.model.scaling != "off":
+            rows = rows[: 1 + rescaling.updates_to_look(steps + 1)]
         if not self._awaited:
             return len(rows)
         starting = (rows[:, self._awaited] != ABSENT).any(axis=1)
         return int(starting.argmax()) if starting.any() else len(rows)
 
-    def learn(self, rows: Flat, *, ahead: Flat | None = None, ceiling: float = math.inf) -> Run:
-        """Learn each row in turn. If it `predicts`, each update is followed by a row of `ahead`.
-
-        If it is `guarded`, an update that drives its own batch's loss over `ceiling` is unsound.
-        """
+    def learn(self, rows: Flat, *, ahead: Flat | None = None) -> Run:
+        """Learn each row in turn. If it `predicts`, each update is followed by a row of `ahead`."""
         narrowed, replay = (rows - self._origin).astype(np.float32), self.model.replay
         if replay:
             replay.batches(narrowed, out=self._batches[: len(rows)])
@@ -93,10 +92,9 @@ class Runner:
         if ahead is not None:
             self._ahead[: len(ahead)] = self._padded_inputs(ahead - self._origin[: ahead.shape[1]])
             self._ahead[len(ahead) : len(rows)] = 0
-        limit = np.float32(min(ceiling, LARGEST))
-        call = functools.partial(self._program, self._packed, self._batches, self._ahead, limit)
+        call = functools.partial(self._program, self._packed, self._batches, self._ahead)
         started = time.perf_counter()
-        packed, made, losses, outputs = call(np.int32(len(rows)))
+        packed, made, unusual, losses, outputs = call(np.int32(len(rows)))
         made = int(np.asarray(made))
         pace = min(made + 1, len(rows)) * _SECONDS_A_CALL / (time.perf_counter() - started)
         self.room = min(len(self._batches), math.ceil(pace))
@@ -108,12 +106,13 @@ class Runner:
             steps = self.model.steps + made
             self.model = self._stepper.model(packed, steps, replay, self.model.outputs)
         outputs = outputs and self._trimmed(outputs)
-        return Run(np.asarray(losses)[:made], [np.asarray(out)[:made] for out in outputs])
+        losses, *outputs = (np.asarray(each)[:made] for each in (losses, *outputs))
+        return Run(losses, outputs, int(np.asarray(unusual)))
 
 
 @programs.shared
 def _program(
-    step: Step, layouts: tuple[Layout, ...], shape: tuple[int, ...], predicts: bool, guarded: bool
+    step: Step, layouts: tuple[Layout, ...], shape: tuple[int, ...], predicts: bool
 ) -> Callable[..., Any]:
     """`layouts` are those of the state, a sample and its inputs; `shape` is that of the batches."""
     runtime.start()
@@ -132,44 +131,39 @@ def _program(
             every, part, index, 0, allow_negative_indices=False
         )
 
-    def is_tame(before: Tensor, after: Tensor, row: Tensor, most: Tensor) -> Tensor:
-        """Whether new weights are finite, and keep the loss of their own batch within `most`."""
-        state, batch = packing.with_sample(
-            step, packing.unpack(state_layout, before), batch_layout, row
-        )
-        weights = packing.unpack(state_layout, after).weights
-        # This has the update's own key, so dropout drops the same units. XLA omits the gradient.
-        loss = step.layer_gradients(step.forward.layout.split(weights), state, batch)[0]
-        return (loss <= most) & jnp.isfinite(sum_of_squares([weights]))
+    def inspect(before: Tensor, after: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
+        """Whether the new weights are finite, and whether the sample was unusual."""
+        state, new = (packing.unpack(state_layout, x) for x in (before, after))
+        sample = batch_layout.split(row if row.ndim == 1 else row[0])
+        return jnp.isfinite(sum_of_squares([new.weights])), step.is_unusual(state, sample)
 
-    def run(packed: Tensor, rows: Tensor, ahead: Tensor, ceiling: Tensor, count: Tensor) -> Any:
+    def run(packed: Tensor, rows: Tensor, ahead: Tensor, count: Tensor) -> Any:
         def advance(carried: Any) -> Any:
-            before, index, _, losses, outputs = carried
+            before, index, _, unusual, losses, outputs = carried
             row = at(rows, index)
             after, loss = learn(before, row)
             sound = after[0] > 0
-            if guarded:
-                most = jnp.maximum(GROWTH * abs(loss), ceiling)
-                sound &= apart(is_tame, before, after, row, most)
+            if step.protected:
+                finite, far = apart(inspect, before, after, row)
+                sound, unusual = sound & finite, unusual + (sound & finite & far)
             if predicts:
                 pairs = zip(outputs, apart(predict, after, at(ahead, index)), strict=True)
                 outputs = [put(every, out, index) for every, out in pairs]
-            return after, index + sound, sound, put(losses, loss[None], index), outputs
+            return after, index + sound, sound, unusual, put(losses, loss[None], index), outputs
 
         blanks = jax.eval_shape(predict, packed, ahead[0]) if predicts else []
         outputs = [jnp.zeros((len(rows), *out.shape[1:]), out.dtype) for out in blanks]
-        packed, made, _, losses, outputs = jax.lax.while_loop(
+        packed, made, _, unusual, losses, outputs = jax.lax.while_loop(
             lambda carried: (carried[1] < count) & carried[2],
             advance,
-            (packed, np.int32(0), np.True_, jnp.zeros(len(rows), "float32"), outputs),
+            (packed, np.int32(0), np.True_, np.int32(0), jnp.zeros(len(rows), "float32"), outputs),
         )
-        return packed, made, losses, outputs
+        return packed, made, unusual, losses, outputs
 
     return small_program(
         lambda kernel, *given: kernel(run, *given),
         np.empty(state_layout.size, np.int32),
         np.empty(shape, np.float32),
         np.empty((shape[0], input_layout.size * predicts), np.float32),
-        np.float32(0),
         np.int32(0),
     )

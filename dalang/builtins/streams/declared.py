@@ -1,0 +1,124 @@
+"""What the user declares that a Learner's samples cannot hold: `missing` and `valid`."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import counted, did_you_mean, listing
+from dalang.interp.arrays import Array
+from dalang.interp.parameters import Check, Floats
+from dalang.interp.values import Record, Value
+from dalang.nn.faults import LARGEST
+from dalang.nn.labels import show_label
+from dalang.nn.model import Model
+from dalang.nn.streams.health import Fault
+
+Code: TypeAlias = float | str
+Codes: TypeAlias = Code | list[Code]
+Missing: TypeAlias = Codes | Annotated[dict[str, Codes], Check("a Record of such", bool)]
+Ranges: TypeAlias = Annotated[
+    Floats,
+    Check(
+        "[low, high], or a Matrix with such a row for each feature",
+        lambda x: x.ndim in (1, 2) and x.shape[-1] == 2 and bool((x[..., 0] <= x[..., 1]).all()),
+    ),
+]
+Valid: TypeAlias = Ranges | Annotated[dict[str, Ranges], Check("a Record of such", bool)]
+
+
+class Declared:
+    """By name: a table model's columns, a graph's inputs and outputs, or else `x` and `y`."""
+
+    def __init__(self, model: Model, missing: Missing | None, valid: Valid | None) -> None:
+        self._is_table = model.encoding is not None
+        if model.encoding is not None:
+            self._inputs = [feature["name"] for feature in model.encoding["features"]]
+            self._targets = [model.encoding["target"]]
+        else:
+            self._inputs = [name or "x" for name in model.network.input_names]
+            self._targets = [name or "y" for name in model.network.output_names]
+        if valid is not None and not isinstance(valid, Mapping) and len(self._inputs) > 1:
+            raise DalangError(
+                "this model has several inputs, so `valid` must name them",
+                f"write valid = {{{self._inputs[0]} = [low, high]}}",
+            )
+        codes = self._by_name("missing", missing, self._inputs + self._targets)
+        self._codes = {name: x if isinstance(x, list) else [x] for name, x in codes.items()}
+        self._ranges = self._by_name("valid", valid, self._inputs)
+
+    def screened(self, x: Value, y: Value) -> tuple[Value, Fault | None]:
+        """`x` as `usable` gives it, and why the sample cannot be learned, if it cannot."""
+        x = self._with_gaps(x)
+        targets = _named(self._targets, x if y is None and self._is_table else y)
+        return x, self._fault([*_named(self._inputs, x), *targets])
+
+    def usable(self, x: Value) -> Value:
+        """`x` for a prediction. What stands for missing in a table model's row becomes a gap."""
+        if fault := self._fault(_named(self._inputs, x := self._with_gaps(x))):
+            raise DalangError(f"cannot predict, since {fault[1]}", "test the reading first")
+        return x
+
+    def _with_gaps(self, x: Value) -> Value:
+        if not (self._is_table and isinstance(x, Record)):
+            return x
+        return Record(
+            {**x, **{name: None for name in self._inputs if self._is_code(name, x.get(name))}}
+        )
+
+    def _fault(self, parts: Iterable[tuple[str, Value]]) -> Fault | None:
+        for name, value in parts:
+            values = np.asarray(value.data if type(value) is Array else value)
+            for code in self._codes.get(name, ()):
+                if values.dtype.kind == ("U" if isinstance(code, str) else "f") and code in values:
+                    return "missing", f"`{name}` has {show_label(code)}, which stands for missing"
+            if name in self._ranges and values.dtype.kind == "f":
+                for value in _outside(name, values, self._ranges[name]):
+                    return "invalid", f"`{name}` has {value:g}, which is outside its valid range"
+        return None
+
+    def _is_code(self, name: str, cell: Value) -> bool:
+        return type(cell) in (float, str) and cell in self._codes.get(name, ())
+
+    def _by_name(self, argument: str, given: Any, unnamed: Sequence[str]) -> dict[str, Any]:
+        if not isinstance(given, Mapping):
+            return {} if given is None else dict.fromkeys(unnamed, given)
+        for name in set(given).difference(names := self._inputs + self._targets):
+            raise DalangError(
+                f"`{argument}` names `{name}`, but this model has {listing(names)}",
+                did_you_mean(name, names),
+            )
+        return dict(given)
+
+
+def table_fault(model: Model, row: Value, y: Value) -> Fault | None:
+    """Why a table model cannot learn from a row: it has no target, or an infinite cell."""
+    assert model.encoding is not None
+    if not isinstance(row, Record) or (y is None and model.encoding["target"] not in row):
+        return None
+    target = row[model.encoding["target"]] if y is None else y
+    if target is None or (isinstance(target, float) and math.isnan(target)):
+        return "missing", f"it has no `{model.encoding['target']}`"
+    for name in (feature["name"] for feature in model.encoding["features"]):
+        if isinstance(cell := row.get(name), float) and abs(cell) > LARGEST:
+            return "not_finite", f"its `{name}` is infinite, or too large"
+    return None
+
+
+def _named(names: Sequence[str], given: Value) -> list[tuple[str, Value]]:
+    if isinstance(given, Record):
+        return [(name, given.get(name)) for name in names]
+    return [(names[0], given)]
+
+
+def _outside(name: str, values: NDArray[Any], ranges: NDArray[np.float64]) -> NDArray[Any]:
+    values = np.atleast_1d(values)
+    if ranges.ndim == 2 and len(ranges) not in (1, values.shape[-1]):
+        raise DalangError(
+            f"`valid` has {counted(len(ranges), 'range')} for `{name}`, "
+            f"which has {counted(values.shape[-1], 'feature')}"
+        )
+    return np.asarray(values[(values < ranges[..., 0]) | (values > ranges[..., 1])])

@@ -1,0 +1,124 @@
+"""Moving a model's scaling to where its running statistics say that the data now is.
+
+The weights make up for the move, so predictions stay. But that can leave them too large to learn,
+so a model that is lost on a feature's far values gets back the weights that it had for it.
+"""
+
+import numpy as np
+
+from dalang.nn.absorbing import NO_CHANGE, into_first_layers, into_last_layer
+from dalang.nn.influence import FAR, YOUNG, Running
+from dalang.nn.model import Model, State
+from dalang.nn.runtime import Tensor
+from dalang.nn.scaling import Scale, scale_at
+
+_FIRST_LOOK, _LOOK_EVERY = 16, 256  # updates
+_SLACK = 2.0  # a unit that is off by less than this factor does no harm
+_COARSE = 4096  # spreads from the origin; further out, 32 bits lose a feature's detail
+
+
+def updates_to_look(steps: int) -> int:
+    """How many one-sample updates are left before the scaling is looked at again."""
+    return _FIRST_LOOK - steps if steps <= _FIRST_LOOK else -steps % _LOOK_EVERY
+
+
+def is_due(model: Model) -> bool:
+    """Whether it is time to look at a stream's scaling, and `follow` has something to do."""
+    if model.scaling == "off" or updates_to_look(model.steps):
+        return False
+    return bool(model.state.lost and model.state.lost >= 1) or has_moved(model.state)
+
+
+def has_moved(state: State) -> bool:
+    """Whether any feature's units or origin no longer suit its statistics."""
+    pairs = zip(state.input_scales + state.target_scales, state.running, strict=False)
+    return any(
+        (_is_off(scale, now.centre, _unit(now)) | _is_coarse(now, now.last)).any()
+        for scale, now in pairs
+        if scale and now
+    )
+
+
+def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
+    """The model with one input's or target's scaling moved.
+
+    The rows of `places` tell where its data lies at present, and the first is its middle.
+    """
+    scale, running, origin = model.scales[index], model.state.running[index], model.origins[index]
+    assert scale and running and origin is not None
+    places, mean, std = places - origin, running.centre, _unit(running)
+    # A layer may be unable to shift its features, or to tell them apart.
+    around = np.where(std > 0, np.hypot(std, mean - scale.mean), 0)
+    alike = scale.std * np.median(around / np.where(scale.std > 0, scale.std, np.inf))
+    new, absorbed, is_input = scale, running.absorbed, index < len(model.inputs)
+    if lost and not is_input:
+        new = scale = _with_units(scale, _is_off(scale, mean, std), mean, std)
+    for units in (mean, std), (scale.mean, around), (scale.mean, alike):
+        moved = _with_units(scale, _is_off(scale, *units), *units)
+        change = _change(scale, moved) if is_input else _change(moved, scale)
+        if same := _absorbing(model, index, change, running):
+            model, new = same, moved
+            both = absorbed[0] * change + [[0], [1]] * absorbed
+            # Learning soon regrows a last layer that has shrunk, so only its growth is kept.
+            both = both if is_input else np.maximum(both * NO_CHANGE, NO_CHANGE)
+            absorbed = np.where(scale.std > 0, both, absorbed)
+            break
+    new = _with_units(new, new.std == 0, scale.mean, around)
+    far = abs(absorbed[0] * new.standardise(places) + absorbed[1]) > FAR
+    astray = (far & (abs(places - mean) <= FAR * std)).any(axis=0)
+    if lost and astray.any():
+        undoing = np.where(astray, [1 / absorbed[0], -absorbed[1] / absorbed[0]], NO_CHANGE)
+        model = (_absorbing(model, index, undoing, running) or model).with_state(moments=None)
+        new, absorbed = _with_units(new, astray, mean, std), np.where(astray, NO_CHANGE, absorbed)
+    step = np.where(_is_coarse(running, places[0]), places[0], 0)
+    running = running._replace(
+        centre=(mean - step).astype(np.float32),
+        last=running.last.astype(np.float32) - step.astype(np.float32),
+        absorbed=absorbed.astype(np.float32),
+    )
+    new = scale_at(origin + step, new.mean - step, new.std, running.count)
+    return model.with_scaling(index, origin + step, new, running)
+
+
+def _absorbing(model: Model, index: int, change: Tensor, running: Running) -> Model | None:
+    if index >= len(model.inputs):
+        weights = into_last_layer(model, index - len(model.inputs), change)
+        return None if weights is None else model.with_state(weights=weights)
+    # A feature that seldom moves says little about how large a layer's outputs are.
+    common = running.moves > YOUNG
+    for chosen, balance in (~common, False), (common, True):
+        weights = into_first_layers(model, index, np.where(chosen, change, NO_CHANGE), balance)
+        if weights is None:
+            return None
+        model = model.with_state(weights=weights)
+    return model
+
+
+def _unit(running: Running) -> Tensor:
+    return np.maximum(running.spread, running.floor)
+
+
+def _is_off(scale: Scale, mean: Tensor, std: Tensor) -> Tensor:
+    resized = (std > _SLACK * scale.std) | (scale.std > _SLACK * std)
+    return (std > 0) & (resized | (abs(mean - scale.mean) > std))
+
+
+def _is_coarse(running: Running, place: Tensor) -> Tensor:
+    """Whether the origin is too far from here. After a single jump, no detail may have shown."""
+    reach = np.where(running.moves > 2, _COARSE * running.floor, 0)
+    return (abs(place) > reach) & (abs(place - running.centre) <= FAR * running.spread)
+
+
+def _with_units(scale: Scale, chosen: Tensor, mean: Tensor, std: Tensor) -> Scale:
+    mean, std = np.where(chosen, mean, scale.mean), np.where(chosen, std, scale.std)
+    return scale._replace(mean=mean.astype(float), std=std.astype(float))
+
+
+def _change(old: Scale, new: Scale) -> Tensor:
+    """The gain and the shift that give a value in the old units from one in the new.
+
+    A feature that starts to vary starts with no weight, unless that would leave the layer none.
+    """
+    unit = np.where(old.std > 0, old.std, np.inf if old.std.any() else new.std + (new.std == 0))
+    gain = np.where(old.std == new.std, 1, new.std / unit)
+    return np.stack([gain, (new.mean - old.mean) / unit])
