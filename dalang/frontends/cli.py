@@ -27,6 +27,7 @@ usage:
   da SCRIPT [ARG...]        run a file
   da -e CODE [ARG...]       run a string
   da - [ARG...]             run standard input
+  da --distributed SCRIPT   train together with the other tasks of srun or mpirun
   da check FILE...          report mistakes without running
   da help [NAME]            list the builtins, show one, or search them
   da kernel [--sys-prefix]  install the Jupyter kernel
@@ -119,16 +120,27 @@ def _dispatch(arguments: list[str]) -> int:
             print(install_command(options))
         case ["check", *paths] if paths:
             return _check(paths)
-        case ["-e", code, *rest]:
-            _run("-e", rest, code)
         case ["check"]:
             return _wrong_call("`check` needs a file")
+        case ["--distributed"] | ["--distributed", "help" | "kernel" | "check", *_]:
+            return _wrong_call("`--distributed` needs a script to run")
+        case ["--distributed", *rest]:
+            return _dispatch_script(rest, distributed=True)
+        case _:
+            return _dispatch_script(arguments, distributed=False)
+    return 0
+
+
+def _dispatch_script(arguments: list[str], *, distributed: bool) -> int:
+    match arguments:
+        case ["-e", code, *rest]:
+            _run("-e", rest, code, distributed=distributed)
         case ["-e"]:
             return _wrong_call("`-e` needs the code to run")
         case [option, *_] if option.startswith("-") and option != "-":
             return _wrong_call(f"unknown option `{option}`")
         case [script, *rest]:
-            _run(script, rest)
+            _run(script, rest, distributed=distributed)
     return 0
 
 
@@ -146,12 +158,12 @@ def _interpreter() -> "Interpreter":
     return engine.interpreter
 
 
-def _run(name: str, script_args: list[str], code: str | None = None) -> None:
+def _run(name: str, script_args: list[str], code: str | None = None, *, distributed: bool) -> None:
     interpreter = _interpreter()
     interpreter.context.script_args = tuple(script_args)
     with dependable_interrupts(), interpreter.running():
         source = _source(name, code)
-        join_any_cluster(interpreter.context, source.text)
+        join_any_cluster(interpreter.context, source.text, distributed=distributed)
         interpreter.run(source)
 
 

@@ -14,14 +14,34 @@ if TYPE_CHECKING:
 
 # Under Slurm, mpirun's processes inherit a count that is not theirs.
 _COUNTS = ("JAX_NUM_PROCESSES", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+_RANKS = ("OMPI_COMM_WORLD_RANK", "SLURM_PROCID")
+_REQUESTS = ("JAX_COORDINATOR_ADDRESS", "JAX_NUM_PROCESSES")
 _WAITING = "note: waiting for the other processes; to run alone, set JAX_NUM_PROCESSES=1"
+_APART = (
+    "note: each of these {} processes runs alone; to train one model together, use "
+    "`da --distributed`, or to hide this note, set JAX_NUM_PROCESSES=1"
+)
 
 
-def join_any_cluster(context: "Context", script: str) -> None:
-    """If this process was started beside others, wait for them, and run in step from here on."""
-    count = next((os.environ[name] for name in _COUNTS if name in os.environ), None)
-    if count == "1" or (count is None and "JAX_COORDINATOR_ADDRESS" not in os.environ):
+def join_any_cluster(context: "Context", script: str, *, distributed: bool) -> None:
+    """If asked to, wait for the other processes, and run in step from here on.
+
+    Joining opens ports that anyone can use, so a launcher's variables alone are no request.
+    """
+    count = _first_set(_COUNTS)
+    if count == "1":
         return
+    if _first_set(_REQUESTS) is None:
+        if distributed and count is None:
+            raise DalangError(
+                "`--distributed` found no other processes to join",
+                "start it with srun or mpirun, or set JAX_COORDINATOR_ADDRESS, JAX_NUM_PROCESSES "
+                "and JAX_PROCESS_ID",
+            )
+        if not distributed:
+            if count and _first_set(_RANKS) == "0":
+                print(_APART.format(count), file=sys.stderr)
+            return
     from dalang.nn import processes
 
     processes.join(on_delay=lambda: print(_WAITING, file=sys.stderr))
@@ -36,6 +56,10 @@ def join_any_cluster(context: "Context", script: str) -> None:
     if not CLUSTER.leads:
         context.output = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
         context.display = lambda figure: None
+
+
+def _first_set(names: tuple[str, ...]) -> str | None:
+    return next(filter(None, map(os.environ.get, names)), None)
 
 
 def leave_any_cluster(status: int, *, in_step: bool) -> None:

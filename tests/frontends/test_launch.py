@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import dalang
+from dalang.frontends import cli
 
 DA = [sys.executable, "-m", "dalang"]
 
@@ -216,3 +217,60 @@ def test_incomplete_settings_are_named():
     assert done.returncode == 1
     assert "has no port" in done.stderr
     assert "JAX_PROCESS_ID" in done.stderr
+
+
+LAUNCHERS = [
+    {"OMPI_COMM_WORLD_SIZE": "2", "OMPI_COMM_WORLD_RANK": "0"},
+    {"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "0"},
+]
+
+
+@pytest.fixture
+def joins(monkeypatch):
+    """Run the command under these variables. It gives the status, or None if it tried to join."""
+
+    class Joining(BaseException):
+        pass
+
+    def join(on_delay):
+        raise Joining
+
+    def run(variables, *options):
+        with monkeypatch.context() as patch:
+            patch.setattr("dalang.nn.processes.join", join)
+            patch.setattr("gc.freeze", lambda: None)
+            patch.setattr("signal.signal", lambda *_: None)
+            for name, value in variables.items():
+                patch.setenv(name, value)
+            try:
+                return cli.main([*options, "-e", "print(script_args())", "--distributed"])
+            except Joining:
+                return None
+
+    return run
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_a_launcher_alone_is_no_request_to_join(joins, launcher, capsys):
+    assert joins(launcher) == 0
+    output, note = capsys.readouterr()
+    assert output == '("--distributed",)\n'  # after the script, it is the script's own
+    assert "each of these 2 processes runs alone" in note
+
+    second = {name: value.replace("0", "1") for name, value in launcher.items()}
+    assert joins(second) == joins(launcher | {"JAX_NUM_PROCESSES": "1"}) == 0
+    assert capsys.readouterr() == (output * 2, "")
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_the_option_or_a_jax_variable_is_a_request_to_join(joins, launcher):
+    assert joins(launcher, "--distributed") is None
+    assert joins(launcher | {"JAX_NUM_PROCESSES": "2"}) is None
+    assert joins(launcher | {"JAX_COORDINATOR_ADDRESS": "127.0.0.1:1"}) is None
+    assert joins(dict.fromkeys(launcher, "1"), "--distributed") == 0  # a job of one task
+
+
+def test_the_option_needs_a_script_and_others_to_join(joins, capsys):
+    assert joins({}, "--distributed") == 1
+    assert "found no other processes" in capsys.readouterr().err
+    assert joins({}, "--distributed", "check") == 2
