@@ -285,3 +285,20 @@ assert options.items() <= functions()[1].items()
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert [path.name for path in Path().iterdir()] == ["net.onnx"]
+
+
+@pytest.mark.parametrize(
+    ("first_layer", "faults"),
+    [
+        ('dense_layer(3, 3, activation = "tanh")', [np.nan, np.inf, -1e39]),
+        ("embedding_layer(5, 3), maxpool_layer(3), flatten_layer()", [5, -1, 0.5, np.nan]),
+    ],
+)
+def test_a_sample_that_predict_refuses_gives_nan_and_spoils_no_other(first_layer, faults):
+    X = np.random.default_rng(0).integers(5, size=(8, 3)).astype(float)
+    code = f"sequential(({first_layer}, dense_layer(3, 2))).fit(X, X[:, 0:1], epochs = 1)"
+    net, session = exported(code, X=X)
+    X[: len(faults), 1] = faults
+    (found,) = session.run(None, {"input": X})
+    assert np.isnan(found[: len(faults)]).all()
+    np.testing.assert_allclose(found[len(faults) :], net.predict(X[len(faults) :]), atol=1e-4)

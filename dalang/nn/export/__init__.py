@@ -13,8 +13,10 @@ from dalang.nn import runtime
 from dalang.nn.absence import ABSENT
 from dalang.nn.activations import name_of
 from dalang.nn.export import converter, ports, trial
+from dalang.nn.faults import LARGEST
 from dalang.nn.kernels import PORTABLE
 from dalang.nn.layers import Mode
+from dalang.nn.layers.embedding import is_index
 from dalang.nn.model import Model
 from dalang.nn.prediction import in_own_units
 from dalang.nn.runtime import Tensor
@@ -83,19 +85,24 @@ def _tried(model: Model, shapes: Sequence[ports.Sizes], taken: Collection[str]) 
 def _predict(model: Model, inputs: Sequence[Tensor]) -> list[Tensor]:
     """`predict` on traced 64-bit batches, whose size is not known."""
     import jax
+    import jax.numpy as jnp
 
-    forward = Forward.of(model, logits=False)
+    network, forward = model.network, Forward.of(model, logits=False)
 
     # Layers work with a known number of rows. In prediction, no row depends on another.
     def one_row(*row: Tensor) -> list[Tensor]:
-        params, state = jax.tree.map(jax.numpy.asarray, (model.params, model.state))
-        outputs, _ = forward.run(params, state, Mode(), [x[None] for x in row])
-        return [out[0] for out in outputs]
+        params, state = jax.tree.map(jnp.asarray, (model.params, model.state))
+        given, sound = [], jnp.array(True)  # a file cannot refuse a sample, so it gives NaN
+        for x, optional, count in zip(row, network.optional, network.index_counts, strict=True):
+            lacking = optional & jnp.isnan(x).all()
+            fits = abs(x) < LARGEST if count in (None, jnp.inf) else is_index(x, count)
+            sound &= lacking | fits.all()
+            given.append(jnp.where(lacking, ABSENT, x)[None])
+        outputs, _ = forward.run(params, state, Mode(), given)
+        return [jnp.where(sound, out[0], jnp.nan) for out in outputs]
 
-    narrowed = []
-    for x, port, optional in zip(inputs, model.inputs, model.network.optional, strict=True):
-        x = (x if port.origin is None else x - port.origin).astype("float32")
-        narrowed.append(jax.numpy.where(jax.numpy.isnan(x), ABSENT, x) if optional else x)
+    pairs = zip(inputs, model.inputs, strict=True)
+    narrowed = [(x if port.origin is None else x - port.origin).astype("f4") for x, port in pairs]
     before = PORTABLE.set(True)
     try:
         with jax.enable_x64(False):
