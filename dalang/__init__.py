@@ -1,6 +1,7 @@
 """Dalang: a small scripting language for neural networks that keep learning."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 __all__ = ["DaError", "Engine", "Learner", "Model", "Table", "load_model"]
@@ -23,6 +24,10 @@ else:  # hidden from type checkers, which would take any misspelt name for one o
         if name not in _HOMES:
             raise AttributeError(f"module 'dalang' has no attribute {name!r}")
         return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+if hasattr(os, "register_at_fork"):  # now, since the host may fork before it uses anything here
+    os.register_at_fork(before=lambda: importlib.import_module("dalang.base.forks").before_fork())
 
 
 def __dir__() -> list[str]:

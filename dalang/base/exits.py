@@ -8,9 +8,11 @@ import atexit
 import sys
 from collections.abc import Callable, Hashable
 
+from dalang.base import forks
 from dalang.base.errors import DalangError
 
 _PENDING: dict[Hashable, Callable[[], object]] = {}
+forks.in_child(_PENDING.clear)  # that work is the parent's to do
 
 
 def at_exit(key: Hashable, work: Callable[[], object]) -> None:

@@ -59,6 +59,8 @@ def read_video(
         rate. It is the mean of the channels, with zeros where the film has none. Frames are
         turned as a player would show them, and shrunk by averaging over areas.
 
+        The `level` of a frame that lasts longer is that of its loudest such stretch.
+
         Quiet frames still have to be decoded, since later frames are built from them. What
         `audio_above` saves is scaling them and turning them into numbers.
 

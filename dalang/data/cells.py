@@ -13,7 +13,6 @@ GAPS = frozenset(
 )
 """Marks of a missing cell in any column."""
 
-LARGEST_EXACT = 2.0**53
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 # Among numbers these are gaps too, but "none" or "-" is a fair label in a column of text.

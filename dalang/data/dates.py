@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base import forks
 from dalang.base.errors import DalangError
 
 if TYPE_CHECKING:
@@ -88,6 +89,7 @@ def _read_all(
     filled: list[str], pattern: str | None, cells: list[str | None], rows: NDArray[np.intp]
 ) -> Times:
     """Microseconds since 1970. The texts are those of the `cells` in these `rows`."""
+    forks.require("Polars")
     import polars as pl
 
     def no_date(read: Times, wanted: str) -> DalangError:

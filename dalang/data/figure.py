@@ -4,7 +4,6 @@ import contextlib
 import io
 import os
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
+from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.files import replacing
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's colours, which stay distinct under colour blindness, and three more.
 PALETTE = "#0072B2 #E69F00 #009E73 #D55E00 #CC79A7 #56B4E9 #333333 #B5A600 #7A4FB5 #999999".split()  # noqa: SIM905
 
-_DRAWING = threading.RLock()  # Matplotlib's settings belong to the whole process
+_DRAWING = forks.lock_for("Matplotlib")  # its settings belong to the whole process
 
 _UNDATED: dict[str, dict[str, Any]] = {
     "png": {"Software": None},
@@ -68,10 +68,10 @@ class Figure:
 
     def render(self, file_format: str = "png") -> bytes:
         """The bytes of a PNG, SVG or PDF file."""
-        from matplotlib.figure import Figure as Canvas
-
         file = io.BytesIO()
         with _styled():
+            from matplotlib.figure import Figure as Canvas
+
             canvas = self._draw(Canvas())
             canvas.savefig(file, format=file_format, metadata=_UNDATED[file_format])
         return file.getvalue()
@@ -121,6 +121,7 @@ class Figure:
 @contextlib.contextmanager
 def _styled() -> Iterator[None]:
     """Our style for one drawing; a host program's own settings come back afterwards."""
+    forks.require("Matplotlib")
     with _DRAWING:
         from matplotlib import font_manager, style
 

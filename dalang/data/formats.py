@@ -12,12 +12,15 @@ from typing import IO, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base import forks
 from dalang.base.errors import DalangError
+from dalang.base.exact import LARGEST_EXACT, first_inexact
 from dalang.base.files import replacing
 from dalang.base.memory import check_fits
 from dalang.data import sources
-from dalang.data.cells import LARGEST_EXACT, guarded, may_need_guards
+from dalang.data.cells import guarded, may_need_guards
 from dalang.data.frames import from_polars, to_polars
+from dalang.data.missing import NOTHING_DECLARED, Marks, Missing
 from dalang.data.table import Column, Table, is_text, rows_of_gaps
 
 
@@ -94,7 +97,8 @@ def write_parquet(table: Table, path: Path) -> None:
         file.write(packed.getbuffer())
 
 
-def read_parquet(path: Path) -> Table:
+def read_parquet(path: Path, missing: Missing = NOTHING_DECLARED) -> Table:
+    forks.require("Polars")
     import polars as pl
 
     with sources.reading(path) as stream:
@@ -104,7 +108,8 @@ def read_parquet(path: Path) -> Table:
             check_fits(
                 [scan.select(pl.len()).collect().item(), len(scan.collect_schema())], str(path)
             )
-            return from_polars(scan.collect())
+            missing.check_names(scan.collect_schema().names(), str(path))
+            return from_polars(scan.collect(), missing)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise DalangError(f"{path} is not a Parquet file, or it is damaged") from error
 
@@ -115,8 +120,24 @@ def write_npy(array: NDArray[Any], path: Path) -> None:
         np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
 
-def read_npy(path: Path) -> NDArray[Any]:
+def read_npy(path: Path, missing: Marks | None = None) -> NDArray[Any]:
     """The numbers, Bools or strings in a .npy file. Nothing is ever unpickled."""
+    array = _stored_array(path)
+    gaps = missing.places(array) if missing else np.False_
+    if (long := first_inexact(array[~gaps] if gaps.any() else array)) is not None:
+        if array.ndim > 1:
+            raise DalangError(
+                f"{path} holds {long}, which a Number would round: it is above 2^53",
+                "save identifiers as an array of one axis, which is read as text; "
+                "or accept the rounding, and save the array as floats",
+            )
+        array = array.astype(str)
+    if not gaps.any():
+        return array
+    return np.where(gaps, np.array(None) if array.dtype.kind == "U" else np.nan, array)
+
+
+def _stored_array(path: Path) -> NDArray[Any]:
     with sources.reading(path) as stream:
         file = sources.whole(stream, str(path))
         try:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from dalang.base import forks
 from dalang.base.errors import DalangError
-from dalang.data.cells import LARGEST_EXACT
+from dalang.base.exact import first_rounded, would_round
+from dalang.data.missing import NOTHING_DECLARED, Marks, Missing
 from dalang.data.table import Column, Table, is_text
 
 if TYPE_CHECKING:
@@ -23,25 +25,29 @@ def from_frame(frame: object) -> Table | None:
     return None
 
 
-def from_polars(frame: "pl.DataFrame") -> Table:
-    return Table({series.name: _polars_column(series) for series in frame})
+def from_polars(frame: "pl.DataFrame", missing: Missing = NOTHING_DECLARED) -> Table:
+    forks.require("Polars")
+    return Table({series.name: _polars_column(series, missing.of(series.name)) for series in frame})
 
 
-def _polars_column(series: "pl.Series") -> Column:
+def _polars_column(series: "pl.Series", marks: Marks) -> Column:
     import polars as pl
 
     dtype = series.dtype
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         raise DalangError(f"the column `{series.name}` holds {dtype}, which a Table cannot")
-    if dtype == pl.Boolean and not series.has_nulls():
-        return series.to_numpy()
+    if dtype == pl.Boolean:
+        return (series.cast(pl.Float64) if series.has_nulls() else series).to_numpy(writable=True)
     if dtype == pl.Duration:
-        return series.dt.total_seconds(fractional=True).to_numpy()
-    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
-        numbers = series.cast(pl.Float64)
-        if not dtype.is_integer() or (numbers.cast(dtype, strict=False) == series).all():
-            return numbers.to_numpy(writable=True)  # a copy: the frame may wrap the host's array
-    return series.cast(pl.String).to_numpy()
+        return marks.as_nan(series.dt.total_seconds(fractional=True).to_numpy())
+    if dtype.is_float():  # a copy: the frame may wrap the host's array
+        return marks.as_nan(series.to_numpy()).astype(float)
+    if dtype.is_numeric() or dtype == pl.Null:
+        numbers = marks.as_nan(series.cast(pl.Float64).to_numpy(writable=True))
+        if first_rounded(numbers, series.item) is None:
+            return numbers
+    texts = series.cast(pl.String).to_numpy()
+    return np.where(marks.places(texts), np.array(None), texts) if marks else texts
 
 
 def _from_pandas(frame: Any) -> Table:
@@ -62,7 +68,9 @@ def _pandas_column(series: Any) -> Column:
         texts: Column = series.to_numpy(object, copy=True, na_value=None)
         if {*map(type, texts.tolist())} - {type(None)} == {str}:
             return texts
-    if series.dtype == object:
+        series = series.astype(object)
+        if any(map(would_round, texts.tolist())):
+            return _pandas_texts(series)
         series = series.map(lambda cell: float(cell) if isinstance(cell, Decimal) else cell)
         series = series.convert_dtypes()
     kind = series.dtype.kind
@@ -70,17 +78,21 @@ def _pandas_column(series: Any) -> Column:
         series = series.dt.total_seconds()
     if kind in "fiubm":
         numbers: Column = series.to_numpy(float, copy=True, na_value=np.nan)
-        large = np.abs(numbers) >= LARGEST_EXACT
         if kind == "b" and not series.hasnans:
             return numbers.astype(bool)
-        if kind not in "iu" or series[large].tolist() == numbers[large].tolist():
+        if kind not in "iu" or first_rounded(numbers, series.array.__getitem__) is None:
             return numbers
+    return _pandas_texts(series)
+
+
+def _pandas_texts(series: Any) -> Column:
     cells = zip(series.tolist(), series.isna().tolist(), strict=True)
     return np.array([None if gap else str(cell) for cell, gap in cells], object)
 
 
 def to_polars(table: Table) -> "pl.DataFrame":
     """A frame with nulls where the Table has gaps."""
+    forks.require("Polars")
     import polars as pl
 
     return pl.DataFrame(

@@ -7,10 +7,11 @@ import typing
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from numpy import ndarray
+from numpy import int64, ndarray
 
 import dalang.builtins  # noqa: F401  (fills the registry)
 from dalang.base.errors import DalangError
+from dalang.base.exact import LARGEST_EXACT
 from dalang.host import foreign
 from dalang.host.border import Handle
 from dalang.interp.arrays import FLOAT, Array
@@ -25,6 +26,7 @@ from dalang.reference.docstrings import doc_of
 
 _ONCE_A_SAMPLE = ("learn_one", "submit", "predict", "predict_one", "predict_class", "predict_proba")
 _DOC_WIDTH = 88
+_INTEGERS, _EXACT = frozenset({int, int64}), int(LARGEST_EXACT)
 _new = object.__new__
 
 
@@ -133,8 +135,8 @@ def _quick(function: Callable[..., Any]) -> Callable[..., Any]:
                 kind = type(x)
                 if kind is ndarray and x.dtype is FLOAT and x.ndim:
                     values.append(Array(x))
-                elif kind in OTHER_NUMBERS:
-                    values.append(float(x))
+                elif kind in OTHER_NUMBERS and abs(number := float(x)) < LARGEST_EXACT:
+                    values.append(number)
                 else:
                     values.append(x if kind in PLAIN else _argument(self, x, len(values) - 1))
             if named:
@@ -163,7 +165,14 @@ def _straight_to_the_model(learn_one: Callable[..., Any]) -> Callable[..., Any]:
         border, core = self._border, self.core
         if len(given) == 2 and not named and core.encoding is None and not core.network.rebuilds:
             x, y = given
-            if learned := border.surroundings.copy().run(learn_familiar, core, x, y):
+            if type(y) in _INTEGERS and not -_EXACT <= y <= _EXACT:  # it may not fit a Number
+                return learn_one(self, x, y)
+            try:
+                learned = border.surroundings.copy().run(learn_familiar, core, x, y)
+            except DalangError:
+                with running(border.for_method()):
+                    raise
+            if learned:
                 handle = _new(type(self))
                 handle.core, handle._border = learned, border
                 return handle

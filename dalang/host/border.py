@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dalang.base.errors import DalangError
+from dalang.base.exact import first_inexact
 from dalang.host import foreign
 from dalang.interp.arrays import SOLE_REFERENCES, Array, is_traced
 from dalang.interp.context import Context, call_host
@@ -71,21 +72,31 @@ class Border:
 
     def to_script(self, plain: Any, borrow: bool = False) -> Value:
         """With `borrow`, arrays are shared: for a builtin that neither keeps nor changes them."""
-        if type(plain) in PLAIN or type(plain) is int:
-            return to_value(plain)
+        if type(plain) in PLAIN:
+            return plain
+        foreign.refuse_rounding(plain)
+        if type(plain) is int:
+            return float(plain)
         if isinstance(plain, np.ndarray | np.datetime64 | np.timedelta64):
             return self._array(np.asanyarray(plain), borrow)
         if isinstance(plain, Handle):
             return plain.core
         if isinstance(plain, Mapping):
-            record = Record({_field(key): self.to_script(x, borrow) for key, x in plain.items()})
+            record = Record(
+                {
+                    _field(key): x
+                    if type(x) in PLAIN
+                    else self.to_script(foreign.as_cell(x), borrow)
+                    for key, x in plain.items()
+                }
+            )
             if len(record) < len(plain):
                 raise DalangError('two keys of this dict are the same as text, like 1 and "1"')
             return record
         if isinstance(plain, tuple) and hasattr(plain, "_asdict"):
             return self.to_script(plain._asdict(), borrow)
         if isinstance(plain, range):
-            return to_value(np.arange(plain.start, plain.stop, plain.step))
+            return self._array(np.arange(plain.start, plain.stop, plain.step), borrow=True)
         if isinstance(plain, list) and (array := foreign.as_array(plain)) is not None:
             return to_value(array)
         if isinstance(plain, list | tuple):
@@ -105,6 +116,9 @@ class Border:
         if array.dtype.kind not in "fiub":
             cells = array.tolist()
             return self.to_script(tuple(cells) if array.ndim and not cells else cells)
+        foreign.refuse_rounding(
+            first_inexact(array.filled(0) if hasattr(array, "filled") else array)
+        )
         value = to_value(array)
         shared = type(value) is Array and not borrow and np.may_share_memory(value.data, array)
         return Array(value.data.copy()) if shared else value

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
+from dalang.base.exact import first_rounded, would_round
 
 FRAME_LIBRARIES = ("pandas", "polars")
 
@@ -38,8 +39,29 @@ def as_array(items: list[Any]) -> NDArray[Any] | None:
         return np.array(items, bool)
     numbers = (int, float, np.integer, np.floating)
     if all(issubclass(kind, numbers) for kind in kinds) and not kinds & {bool, np.timedelta64}:
-        return np.array(items, float)
+        try:
+            floats = np.array(items, float)
+        except OverflowError:
+            return None  # each item is then looked at alone
+        if not kinds <= {float, np.float64}:
+            refuse_rounding(first_rounded(floats, items.__getitem__))
+        return floats
     return None
+
+
+def refuse_rounding(number: object) -> None:
+    if would_round(number):
+        short = f"{number}" if abs(number) < 1e40 else "a whole number of over 40 digits"  # type: ignore
+        raise DalangError(
+            f"{short} is above 2^53, and a Number would round it",
+            "give an identifier as text, with str(x) or X.astype(str); "
+            "to accept the rounding, give float(x) or X.astype(float)",
+        )
+
+
+def as_cell(plain: object) -> object:
+    """A dict may be a table's row, whose long identifiers are text as they are in a frame."""
+    return str(plain) if would_round(plain) else plain
 
 
 def without_times(array: NDArray[Any]) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from dalang.data.csv import rows as csv_rows
 from dalang.data.csv import whole
 from dalang.data.csv.layout import CsvOptions
 from dalang.data.csv.units import MOST_HEADER_ROWS
+from dalang.data.missing import ColumnMarks, Missing
 from dalang.data.table import Table
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Size
@@ -43,6 +44,7 @@ def read_csv(
     skip: Size | None = None,
     encoding: str | None = None,
     text: str | list[str] | None = None,
+    missing: ColumnMarks | None = None,
 ) -> Table:
     """Read a CSV file as a Table, however it was saved.
 
@@ -55,6 +57,8 @@ def read_csv(
         skip: How many lines stand above the table.
         encoding: For a file that is not in UTF-8, UTF-16 or Windows-1252, such as "shift_jis".
         text: The columns to keep just as they are written, such as postcodes.
+        missing: What else stands for a missing value: a Number such as -9999, a String, or
+            several of them; or a Record of these by column.
 
     Returns:
         A Table. A column is a Vector if every cell is a number or missing, else a List of Strings.
@@ -67,6 +71,10 @@ def read_csv(
         export = "Shop report\\n\\nitem;price;change\\ntea;1.204,50;+5%\\nrice;3,20;#N/A\\n"
         write_text(export, "shop.csv")
         print(read_csv("shop.csv"))
+
+        # A logger's own marks for a reading that it could not take.
+        write_text("temp,rain\\n-9999.0,0\\n12.5,broken\\n13,2\\n", "log.csv")
+        print(read_csv("log.csv", missing = {temp = -9999, rain = "broken"}))
 
     How it works:
         The separator, the titles and the header are worked out from the first lines, and each
@@ -81,7 +89,7 @@ def read_csv(
         read_rows, write_csv, describe, to_matrix, parse_dates
     """
     context().stdout.flush()  # the path may be a pipe
-    options = CsvOptions(separator, decimal, header, skip, encoding, _names(text))
+    options = CsvOptions(separator, decimal, header, skip, encoding, _names(text), Missing(missing))
     return whole.read_csv(path, options)
 
 
@@ -96,6 +104,7 @@ def read_rows(
     skip: Size | None = None,
     encoding: str | None = None,
     text: str | list[str] | None = None,
+    missing: ColumnMarks | None = None,
 ) -> Stream:
     """Read a CSV file or a live feed one row at a time, in constant memory.
 
@@ -109,6 +118,7 @@ def read_rows(
         skip: As in `read_csv`.
         encoding: As in `read_csv`.
         text: As in `read_csv`.
+        missing: As in `read_csv`.
 
     Returns:
         A Stream of Records, with a field for each column.
@@ -135,7 +145,7 @@ def read_rows(
     See also:
         read_csv, take, collect
     """
-    options = CsvOptions(separator, decimal, header, skip, encoding, _names(text))
+    options = CsvOptions(separator, decimal, header, skip, encoding, _names(text), Missing(missing))
     report = _report_skipped if bad_rows == "skip" else None
     rows = csv_rows.read_rows(path, options, report, Record)
     if csv_rows.is_live(path):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from dalang.builtins.tables import table_type  # noqa: F401 (registers Table)
 from dalang.data import formats, sources
+from dalang.data.missing import ColumnMarks, Marks, Missing, Values
 from dalang.data.table import Table
 from dalang.interp.arrays import is_traced
 from dalang.interp.context import context
@@ -18,14 +19,16 @@ Known = Annotated[Elements, Check("a Number or an array, not traced", lambda x: 
 
 
 @builtin
-def read_parquet(path: Path) -> Table:
+def read_parquet(path: Path, *, missing: ColumnMarks | None = None) -> Table:
     """Read a Parquet file as a Table.
 
     Args:
         path: A local file.
+        missing: What stands for a missing value, as in `read_csv`. A text column stays text.
 
     Returns:
         A Table. Dates and times become text, ready for `parse_dates`, and durations seconds.
+        A column with a whole number that a Number would round (above 2^53) is text too.
 
     Examples:
         read_csv("iris.csv").write_parquet("iris.parquet")
@@ -38,7 +41,7 @@ def read_parquet(path: Path) -> Table:
     See also:
         write_parquet, read_csv
     """
-    return formats.read_parquet(path)
+    return formats.read_parquet(path, Missing(missing))
 
 
 @builtin
@@ -70,11 +73,12 @@ def write_parquet(t: Table, path: Path) -> None:
 
 
 @builtin
-def read_npy(path: Path) -> Any:
+def read_npy(path: Path, *, missing: Values | None = None) -> Any:
     """Read an array from a NumPy .npy file.
 
     Args:
         path: A local file.
+        missing: What stands for a missing value: a Number such as -9999, a String, or several.
 
     Returns:
         A Vector, Matrix or Array of Numbers or Bools; a List if the file holds strings.
@@ -90,12 +94,14 @@ def read_npy(path: Path) -> Any:
         print(net.predict([3, 1]))
 
     How it works:
-        A file of Python objects is refused, since loading it could run code.
+        A file of Python objects is refused, since loading it could run code. Whole numbers that
+        a Number would round (above 2^53) are read as text if the array has one axis, and are
+        refused if it has more.
 
     See also:
         write_npy
     """
-    return formats.read_npy(path)
+    return formats.read_npy(path, Marks(missing))
 
 
 @builtin

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dalang.base.errors import DalangError
+from dalang.base.exact import LARGEST_EXACT
 from dalang.data.cells import (
     GAPS,
-    LARGEST_EXACT,
     TRUTHS,
     any_number,
     currencies,
@@ -23,6 +23,7 @@ from dalang.data.cells import (
     to_texts,
 )
 from dalang.data.csv.layout import CsvOptions, Layout
+from dalang.data.missing import Marks, Missing
 from dalang.data.table import Column, Table, is_text
 
 # An IP address such as 192.168.100.200 also reads as a number with points between its thousands.
@@ -55,6 +56,8 @@ class ColumnReader:
         }
 
     def read(self, name: str, cells: Sequence[str]) -> Column | Undecided:
+        missing = self.options.missing.of(name)
+        cells = missing.blanked(cells)
         if name in self.options.text:
             return np.array([cell.strip() or None for cell in cells], object)
         first_filled = next(itertools.filterfalse(is_gap, cells), "")
@@ -68,10 +71,12 @@ class ColumnReader:
         first, *others = readings.values()
         if others:
             differing = np.flatnonzero((first != others[0]) & ~np.isnan(first))
-            return Undecided(readings, cells[differing[0]].strip()) if differing.size else first
-        if len(marks) > 1:
+            if differing.size:
+                readings = {mark: missing.as_nan(read) for mark, read in readings.items()}
+                return Undecided(readings, cells[differing[0]].strip())
+        elif len(marks) > 1:
             self.proved.update(readings)
-        return first
+        return missing.as_nan(first)
 
     def decimal(self, name: str, example: str) -> str:
         """The decimal mark of a cell that could have either."""
@@ -160,15 +165,17 @@ def says_total(cells: Iterable[str]) -> bool:
     return False
 
 
-def is_total_of(cells: Sequence[str], above: Table) -> bool:
+def is_total_of(cells: Sequence[str], above: Table, missing: Missing) -> bool:
     numbers = ((i, c) for i, c in enumerate(above.columns.values()) if not is_text(c))
-    return above.height > 1 and adds_up(cells, {i: float(np.nansum(c)) for i, c in numbers})
+    sums = {i: float(np.nansum(c)) for i, c in numbers}
+    return above.height > 1 and adds_up(cells, sums, [*map(missing.of, above.columns)])
 
 
-def adds_up(cells: Sequence[str], sums: Mapping[int, float]) -> bool:
+def adds_up(cells: Sequence[str], sums: Mapping[int, float], marks: Sequence[Marks]) -> bool:
     """Whether a row holds the sum of some column above it, to within rounding."""
     return any(
-        number and math.isclose(number, total, rel_tol=1e-3)
+        math.isclose(number, total + added, rel_tol=1e-3)
         for index, total in sums.items()
-        for number in (any_number(cells[index]), to_number(cells[index], ","))
+        for number in filter(None, (any_number(cells[index]), to_number(cells[index], ",")))
+        for added in (0, *marks[index].multiples_near(number - total))
     )

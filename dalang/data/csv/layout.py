@@ -5,11 +5,11 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, suggest
-from dalang.data.cells import is_word, to_text
+from dalang.data.cells import is_number, is_word, to_text
 from dalang.data.csv.header import Top, find_top
 from dalang.data.csv.records import Record, records, starts_like_comment
 from dalang.data.csv.separators import (
@@ -19,6 +19,7 @@ from dalang.data.csv.separators import (
     table_rows,
     usual_length,
 )
+from dalang.data.missing import NOTHING_DECLARED, Missing
 
 _CREDIT = re.compile(r"(sources?|notes?):|©", re.IGNORECASE)  # no row of data would start so
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')
@@ -37,6 +38,7 @@ class CsvOptions:
     skip: int | None = None
     encoding: str | None = None
     text: Sequence[str] = ()
+    missing: Missing = NOTHING_DECLARED
 
 
 @dataclass(frozen=True)
@@ -152,7 +154,7 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
         if faulty := next((record for record in sample if record.fault), None):
             raise DalangError(f"line {faulty.line} of {source} {faulty.fault}")
         return None
-    top = find_top(sample, length, len(head) + 1, source, options.header, options.skip is not None)
+    top = _find_top(sample, length, len(head) + 1, source, options)
     if options.separator is None and options.skip is None and separator == ",":
         check_not_one_column(sample, top, head, source)
     above = list(itertools.takewhile(lambda record: record.line < top.data_line, sample))
@@ -178,7 +180,24 @@ def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | N
     for name in options.text:
         if name not in names:
             raise DalangError(f"{source} has no column `{name}`", suggest(name, names, "columns"))
+    options.missing.check_names(names, source)
     return Layout(source, separator, names, top, range(width, most + 1), sample[len(above) :])
+
+
+def _find_top(sample: list[Record], length: int, end: int, source: str, options: CsvOptions) -> Top:
+    """A word that is declared to be missing does not make its row one of names or units."""
+
+    def as_gap(cell: str) -> str:
+        return (
+            "NA" if not is_number(cell) and cell and options.missing.match_anywhere(cell) else cell
+        )
+
+    seen = sample
+    if options.missing and type(options.header) is not int:
+        seen = [record._replace(cells=[*map(as_gap, record.cells)]) for record in sample]
+    top = find_top(seen, length, end, source, options.header, options.skip is not None)
+    written = (old.cells for old, new in zip(sample, seen, strict=True) if new.cells is top.header)
+    return replace(top, header=next(written, top.header))
 
 
 def no_table(source: str) -> DalangError:

@@ -49,6 +49,8 @@ def to_table(parsed: Parsed, guess: Guess, layout: Layout, options: CsvOptions) 
     for name, column in zip(layout.names, parsed, strict=True):
         if isinstance(column, Cells):
             column = read[name] if column.places is None else read[name].take(column.places)
+        else:
+            column = options.missing.of(name).as_nan(column)
         columns[name] = column
     first, *rest = columns.values()
     if is_text(first) and rest:

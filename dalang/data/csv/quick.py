@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.data.cells import LARGEST_EXACT
+from dalang.base.exact import LARGEST_EXACT
 from dalang.data.csv.columns import is_total_of
 from dalang.data.csv.guess import Guess, guesses
 from dalang.data.csv.layout import CsvOptions, Layout
@@ -70,7 +70,9 @@ def read_quickly(source: Source, parse: Parser) -> Table | None:
     sample = sample[:-1] if sample[-1] == total else sample
     source = source._replace(file=io.BytesIO(tidied))
     table = _read_regular(source, parse, guesses(sample, layout, options))
-    return table if table and (total is None or is_total_of(total, table)) else None
+    return (
+        table if table and (total is None or is_total_of(total, table, options.missing)) else None
+    )
 
 
 def _read_regular(source: Source, parse: Parser, attempts: list[Guess]) -> Table | None:

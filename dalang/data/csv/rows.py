@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from dalang.base import forks
 from dalang.base.errors import DalangError
+from dalang.base.exact import LARGEST_EXACT
 from dalang.base.files import STANDARD_STREAM
 from dalang.data import sources
 from dalang.data.cells import (
     GAPS,
-    LARGEST_EXACT,
     TRUTHS,
     is_gap,
     is_number,
@@ -46,7 +47,11 @@ def read_rows(
     """The rows of a file. A bad one is an error, or else goes to `report` and is left out."""
     rows = _rows(path, options, report, kind)
     # A file is opened now, so that a wrong path or option is reported where it was given.
-    return rows if is_live(path) else itertools.chain(list(itertools.islice(rows, 1)), rows)
+    if is_live(path):
+        return rows
+    first = list(itertools.islice(rows, 1))
+    # A forked child that read on would move the parent's place in the file.
+    return itertools.chain(first, forks.kept_to_this_process(rows, f"the file {path}"))
 
 
 def _rows(path: Path, options: CsvOptions, report: Report | None, kind: type[Row]) -> Iterator[Row]:
@@ -64,7 +69,10 @@ def _rows(path: Path, options: CsvOptions, report: Report | None, kind: type[Row
         reader = _RowReader(layout, options)
         # One stray quote in a noisy stream must not hold back the rows behind it.
         records = layout.rows(itertools.chain(head, lines), multiline=not (live and report))
-        yield from reader.read(records, report, kind)
+        if options.missing:
+            yield from map(reader.with_nan, reader.read(map(reader.blanked, records), report, kind))
+        else:
+            yield from reader.read(records, report, kind)
 
 
 def _live_head(lines: Iterator[str], name: str, options: CsvOptions) -> list[str]:
@@ -106,10 +114,26 @@ class _RowReader:
         self.sums = dict.fromkeys(layout.top.number_columns & {*range(len(layout.names))}, 0.0)
         self.count = 0
         self._unsummed: list[list[Any]] = []
-        sample = (row.cells for row in layout.data_rows(layout.sample) if not row.fault)
+        self._marks = [*map(options.missing.of, layout.names)]
+        sample = (
+            self.blanked(row).cells for row in layout.data_rows(layout.sample) if not row.fault
+        )
         rows = itertools.filterfalse(says_total, sample)
         for index, cells in enumerate(zip(*rows, strict=True)):
             self._decide(index, list(cells))
+
+    def blanked(self, record: Record) -> Record:
+        """The record with its cells emptied where they are declared to be missing."""
+        pairs = zip(record.cells, self._marks, strict=False)
+        cells = ["" if marks and marks.match(cell) else cell for cell, marks in pairs]
+        return record if record.fault else record._replace(cells=cells)
+
+    def with_nan(self, row: Row) -> Row:
+        """For a number such as -9.999, whose value only its column's decimal mark tells."""
+        for (name, value), marks in zip(row.items(), self._marks, strict=True):
+            if type(value) is float and value in marks.among_numbers:
+                row[name] = math.nan
+        return row
 
     def read(
         self, records: Iterator[Record], report: Report | None, kind: type[Row]
@@ -174,7 +198,7 @@ class _RowReader:
 
     def _adds_up(self, cells: list[str]) -> bool:
         self._add_up()
-        return self.count > 1 and adds_up(cells, self.sums)
+        return self.count > 1 and adds_up(cells, self.sums, self._marks)
 
     def _undecided(self, index: int) -> _Convert:
         def convert(cell: str) -> Cell:

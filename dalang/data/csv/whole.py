@@ -12,6 +12,7 @@ from typing import IO
 
 import numpy as np
 
+from dalang.base import forks
 from dalang.data import sources
 from dalang.data.csv.columns import ColumnReader, is_total_of, says_total
 from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
@@ -51,7 +52,7 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
 def _is_worth_polars(size: int) -> bool:
     """One large file repays loading it, and so does a loop over many middling ones."""
     global _bytes_seen
-    if size < min(_QUICKER_WITH_POLARS, WORTH_POLARS):
+    if size < min(_QUICKER_WITH_POLARS, WORTH_POLARS) or forks.is_lost("Polars"):
         return False
     _bytes_seen += size
     return size >= WORTH_POLARS or "polars" in sys.modules or _bytes_seen > 8 * WORTH_POLARS
@@ -115,6 +116,6 @@ def _read_carefully(lines: Iterable[str], layout: Layout, options: CsvOptions) -
 
     if len(blocks) > 1 and says_total(last := blocks[-1][-1].tolist()):
         above = typed([*blocks[:-1], blocks[-1][:-1]])
-        if is_total_of(last, above):
+        if is_total_of(last, above, options.missing):
             return above
     return typed(blocks)

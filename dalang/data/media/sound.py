@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,14 @@ class Sound:
                 window[low - start : high - start] = samples[low - position : high - position]
         return window
 
+    def greatest_level(self, start: int, stop: int, length: int) -> float:
+        """The greatest level of the windows, end to end, that lie mostly between these places."""
+        greatest = 0.0
+        while start + length // 2 < stop:
+            greatest = max(greatest, level_of(self.window(start, length)))
+            start = max(start + length, self._held[0][0] if self._held else stop)  # past a silence
+        return greatest
+
     def _placed(
         self, frames: Iterator[tuple[float, av.AudioFrame]], origin: float | None
     ) -> Iterator[tuple[int, Samples]]:
@@ -69,6 +78,11 @@ class Sound:
                 position = stamped
             yield position, _mono(frame)
             position += frame.samples
+
+
+def level_of(samples: Samples) -> float:
+    """The root mean square."""
+    return math.sqrt(np.square(samples).sum() / len(samples))
 
 
 def _mono(frame: av.AudioFrame) -> Samples:

@@ -1,18 +1,17 @@
 """A film as a stream of moments: each frame with the sound that goes with it."""
 
-import itertools
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.data.media.opening import open_track
 from dalang.data.media.pictures import Converter
-from dalang.data.media.sound import Sound
+from dalang.data.media.sound import Sound, level_of
 
 Moment = dict[str, Any]
 
@@ -23,7 +22,7 @@ def read_video(
     """Opens the film now, so that a bad one is refused here, and closes it when dropped or done."""
     moments = _moments(path, size, gray, audio_above)
     next(moments)
-    return moments
+    return forks.kept_to_this_process(moments, f"the film {path}")
 
 
 def _moments(
@@ -45,11 +44,28 @@ def _moments(
         check_fits([length], "one frame's sound")
         yield {}  # all is open and checked
 
-        for stamp, frame in itertools.chain([(origin, first)], frames):
+        for stamp, until, frame in _with_ends((origin, first), frames):
             time = stamp - origin
             audio, level = np.zeros(0), 0.0
             if sound:
-                audio = sound.window(round(time * sound.rate), length)
-                level = math.sqrt(np.square(audio).sum() / length)
+                start, stop = round(time * sound.rate), round((until - origin) * sound.rate)
+                audio = sound.window(start, length)
+                # A frame may last far longer than its `audio`, and no sound may pass unnoticed.
+                level = max(level_of(audio), sound.greatest_level(start + length, stop, length))
             picture = convert(frame) if audio_above is None or level > audio_above else None
             yield {"time": time, "frame": picture, "audio": audio, "level": level}
+
+
+def _with_ends(
+    first: tuple[float, Any], others: Iterator[tuple[float, Any]]
+) -> Iterator[tuple[float, float, Any]]:
+    """Each frame with its own time and the next one's. The last has its own time twice."""
+    stamp, frame = first
+    try:
+        for following, next_frame in others:
+            yield stamp, following, frame
+            stamp, frame = following, next_frame
+    except DalangError:
+        yield stamp, stamp, frame  # it came before the damage
+        raise
+    yield stamp, stamp, frame

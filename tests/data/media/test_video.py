@@ -51,6 +51,16 @@ def test_a_variable_frame_rate(make, watch, noise, name):
         assert_array_equal(moment["audio"], sound[round(time * 8000) :][:length])
 
 
+@pytest.mark.parametrize("name", ["film.mov", "film.mkv"])
+def test_a_sound_late_in_a_long_frame_is_noticed(make, watch, noise, name):
+    times, sound = [0, 0.1, 0.2, 1.7, 1.8, 1.9], np.zeros(16000)
+    sound[6000:12000] = 0.5  # from 0.75 s to 1.5 s, while the third frame is shown
+    path = make(name, noise.frames(6), sound, times=times, **H264)
+    moments = list(video.read_video(path, None, False, 0.4))
+    assert_allclose(field(moments, "level"), [0, 0, 0.5, 0, 0, 0], atol=1e-6)
+    assert [moment["time"] for moment in moments if moment["frame"] is not None] == [0.2]
+
+
 def test_sound_that_starts_late_pauses_and_ends_early(make, watch, noise):
     sound = noise.sound(4000)
     moments = watch(make(frames=noise.frames(15), sound=sound, starts=(0.25, 0.85)))
