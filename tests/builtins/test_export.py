@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import dalang
-from dalang.nn import runtime
+from dalang.nn import export, runtime
 from dalang.nn.export import converter
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -242,26 +242,23 @@ def test_an_engine_without_files_cannot_export():
         dalang.Engine(files=False).run('mlp_regressor(2, []).export_onnx("net.onnx")')
 
 
-def test_another_thread_can_train_in_the_middle_of_an_export(evaluate):
+def test_another_thread_can_train_in_the_middle_of_an_export(evaluate, monkeypatch):
     runtime.start()
     import jax
 
     code = "rnn_regressor(1, 7, seed = 1).fit(reshape(1 to 6, 2, 3, 1), [1, 2], epochs = 2)"
-    engine, trained = dalang.Engine(), []
+    trained, predict = [], export._predict
 
-    @engine.builtin
-    def meanwhile() -> None:
+    def meanwhile(*arguments):
         """Train on another thread, while the export traces."""
-        if exporting and not trained:
+        if not trained:
             thread = threading.Thread(target=lambda: trained.append(evaluate(code)))
             thread.start()
             thread.join()
+        return predict(*arguments)
 
-    exporting = False
-    engine.run("function f(x); meanwhile(); return x; end")
-    net = engine.run("sequential(dense_layer(2, 2, activation = f))")
-    net.predict(np.ones((7, 2)))  # the export's own prediction then has nothing to trace
-    exporting = True
+    monkeypatch.setattr(export, "_predict", meanwhile)
+    net = dalang.Engine().run("sequential(dense_layer(2, 2))")
     net.export_onnx("net.onnx")
     assert trained[0].state.weights.dtype == jax.numpy.ones(1).dtype == np.float32
     np.testing.assert_array_equal(trained[0].state.weights, evaluate(code).state.weights)

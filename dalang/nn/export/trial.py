@@ -41,9 +41,8 @@ def _made_up(
 ) -> NDArray[np.float64]:
     """Samples like those that an input was trained on."""
     if count := model.network.index_counts[index]:
-        return random.integers(int(count) if count < math.inf else 2, size=(_ROWS, *shape)).astype(
-            float
-        )
+        choices = int(count) if count < math.inf else 2
+        return random.integers(choices, size=(_ROWS, *shape)).astype(float)
     x = random.normal(size=(_ROWS, *shape))
     x.T[...] *= np.geomspace(0.25, 4, _ROWS)  # from quiet to loud, to close and open gates
     x[::2] = abs(x[::2])  # a function may take a root or a logarithm
