@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.files import explain_os_error, real_path
 from dalang.base.memory import keep_freed_buffers
@@ -208,6 +209,7 @@ class _DeepRecursion:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._runs = self._hosts_limit = 0
+        forks.in_child(lambda: setattr(self, "_lock", threading.Lock()))  # it may have been held
 
     def __enter__(self) -> None:
         with self._lock:

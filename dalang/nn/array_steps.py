@@ -36,6 +36,7 @@ def step_arrays(
     memories: Sequence[Memory | None],
 ) -> tuple[Tensor, list[Memory]]:
     """The change to each array, end to end, and each one's memory afterwards."""
+    runtime.start()
     schedule = optimizer.schedule
     if isinstance(schedule, ReduceOnPlateau) or schedule.spans_each_fit:
         raise DalangError(
@@ -78,7 +79,6 @@ class _Updater:
     """One optimizer's programs for arrays of these sizes."""
 
     def __init__(self, kind: str, options: Options, sizes: tuple[int, ...]) -> None:
-        runtime.start()
         import jax
 
         self._transformation = functools.partial(TRANSFORMATIONS[kind], **dict(options))

@@ -24,6 +24,7 @@ _ALWAYS_FITS = 256  # rows, as good as; in a loop over smaller batches the check
 
 def backward(model: Model, X: Data, Y: Data) -> Model:
     """The model holding its gradient on this batch, which its running statistics have seen."""
+    runtime.start()
     model, samples = read(model, X, Y)
     if samples.size > _ALWAYS_FITS:
         check_batch_fits(model, samples, samples.size, "give it fewer rows at a time")
@@ -36,6 +37,7 @@ def backward(model: Model, X: Data, Y: Data) -> Model:
 
 def apply_gradient(model: Model) -> Model:
     """The model after its optimizer has used up the gradient that it holds."""
+    runtime.start()
     gradient = model.grads
     model = learning.ready(model)
     learning.check_schedule(model)

@@ -63,7 +63,6 @@ def _is_joined(aval: Any) -> bool:
 
 def quick_program(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
     """`function` compiled for arguments like these: on the calling thread, if its work is small."""
-    runtime.start()
     if platform() != "cpu":
         return runtime.jit(function)
     return small_program(lambda kernel, *given: kernel(function, *given), *examples)

@@ -62,6 +62,7 @@ class Stepper:
         self, held: dict[str, Any], learn: Program, vector: Tensor, outputs: Outputs
     ) -> Model | None:
         """The model that follows the one with these fields, or None if its step is not finite."""
+        runtime.start()
         replay = held["replay"]
         packed = learn(held["packed"], vector if replay is None else replay.batch(vector))
         if not self.soundness(packed)[0]:
@@ -156,6 +157,7 @@ def packed_form(model: Model) -> tuple[Stepper, Tensor]:
 
 def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
     """A label, or None before any is known; else the output, as a number if it is just one."""
+    runtime.start()
     stepper, packed = packed_form(model)
     outputs = _predict_familiar(stepper, packed, x) or _predict_checked(model, x)
     if model.network.may_give_nan and any(np.isnan(out).any() for out in outputs):

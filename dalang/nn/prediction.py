@@ -43,6 +43,7 @@ def predict_class(model: Model, X: Data) -> Any:
 
 def _outputs(model: Model, X: Data, *, logits: bool) -> list[NDArray[np.float64]]:
     """A few rows shaped like earlier ones skip the checks that those have passed."""
+    runtime.start()
     held = model.__dict__
     short_ways = held.setdefault("short_ways", {})
     few = type(X) is np.ndarray and X.dtype == float and X.size <= _FEW_VALUES
@@ -60,7 +61,6 @@ def _outputs(model: Model, X: Data, *, logits: bool) -> list[NDArray[np.float64]
 
 def predict_traced(model: Model, X: Data, *, proba: bool) -> Any:
     """`predict` or `predict_proba` inside a function that JAX is tracing."""
-    runtime.start()
     import jax.numpy as jnp
 
     blanks = read_inputs(model, map_leaves(lambda x: np.zeros(x.shape), X))

@@ -37,6 +37,7 @@ class Predictor:
     """Runs a model's network on any of its states, a chunk of rows at a time."""
 
     def __init__(self, model: Model, *, logits: bool) -> None:
+        runtime.start()
         self._model, self._logits = model, logits
 
     def sound_outputs(self, state: State, inputs: Arrays) -> list[NDArray[np.float64]]:

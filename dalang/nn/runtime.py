@@ -1,10 +1,8 @@
 """Loading JAX, and handing it programs and data."""
 
-import functools
 import math
 import os
 import sys
-import threading
 import warnings
 import weakref
 from collections.abc import Callable
@@ -13,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base import forks
 from dalang.base.cache import cache_folder, trim
 from dalang.base.cores import usable_cores
 from dalang.base.memory import check_fits
@@ -22,19 +21,17 @@ Tensor: TypeAlias = Any
 """A NumPy array or a JAX one, traced or not."""
 
 _MOST_CPU_DEVICES = 32  # each is a thread; the libraries inside one still use every core
-_LOADING = threading.Lock()
 _ALIGNMENT = 64  # bytes; JAX uses an array that starts on such a boundary without copying it
 
 
-@functools.cache
+@forks.starts("JAX")
 def start() -> None:
-    """Call before importing JAX. It is tuned unless the host program loaded it first."""
-    with _LOADING:
-        fresh = "jax" not in sys.modules
-        import jax
+    """Call before using JAX or a kept program. JAX is tuned unless the host loaded it first."""
+    fresh = "jax" not in sys.modules
+    import jax
 
-        if fresh:
-            _tune(jax.config)
+    if fresh:
+        _tune(jax.config)
 
 
 def _tune(config: Any) -> None:

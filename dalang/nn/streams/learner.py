@@ -20,7 +20,7 @@ import numpy as np
 
 from dalang.base import exits
 from dalang.base.errors import DalangError
-from dalang.nn import learning, online, programs
+from dalang.nn import learning, online, programs, runtime
 from dalang.nn.model import Model
 from dalang.nn.streams.checkpoints import Checkpoints
 from dalang.nn.streams.health import REASONS, Fault, Rejections
@@ -85,6 +85,7 @@ class Learner:
 
     def submit(self, x: Any, y: Any, fault: Fault | None = None) -> None:
         """With a `fault`, the sample is only counted."""
+        runtime.start()  # it raises in a forked child, where no thread would learn
         started = time.perf_counter()
         with self._door:
             self._require_running()
@@ -149,6 +150,7 @@ class Learner:
 
     def stop(self) -> Model:
         """Learn what is queued. If this is interrupted, the Learner goes on to do so by itself."""
+        runtime.start()
         checkpoints, self.stopped = self.settings.checkpoints, True
         self._bell.put(None)
         if checkpoints and self._running.locked():
@@ -162,6 +164,7 @@ class Learner:
 
     def raise_failure(self) -> None:
         """Raise, once, what ended the thread. The last good model can still be had afterwards."""
+        runtime.start()
         if self._failure is not None and not self._failure_told:
             self._failure_told = True
             raise self._failure
