@@ -168,6 +168,8 @@ class ModelMethods(Handle):
         class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
         checkpoint: str | PathLike[str] | None = None,
         seed: int | None = None,
+        time: Any = None,
+        group: Any = None,
     ) -> Model:
         """Train a model on rows of data, going on from where it stands.
 
@@ -201,6 +203,10 @@ class ModelMethods(Handle):
                 `load_model`.
             seed: Reseeds the random generator, and draws from it the key for shuffling and
                 dropout.
+            time: Each row's time, or its column's name. The share held out is then the latest
+                rows.
+            group: Each row's group, such as a patient, or its column's name. Whole groups are
+                then held out; or with `time`, the latest rows of each.
 
         Returns:
             A new Model, with one more entry for each epoch in `loss_history` and `lr_history`.
@@ -215,6 +221,7 @@ class ModelMethods(Handle):
         clip_norm: float | None = None,
         replay: int | None = None,
         memory: int | None = None,
+        lr: Any = None,
     ) -> Model:
         """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
 
@@ -229,6 +236,7 @@ class ModelMethods(Handle):
             replay: How many earlier samples each update of `learn_one`, `prequential` or a
                 Learner also trains on, drawn at random from the memory. 0 turns replay off.
             memory: How many of the latest samples replay draws from; at first 1000.
+            lr: A new learning rate, or schedule, for the optimizer.
 
         Returns:
             A new Model. Whatever is left out stays as it was.
@@ -284,15 +292,19 @@ class ModelMethods(Handle):
         self,
         X: Any,
         Y: Any = None,
+        positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
     ) -> dict[str, Any]:
         """Score a model on samples whose targets are known.
 
         Args:
             X: The samples, along the first axis.
             Y: Their targets or labels. A model from `fit_table` finds them in the Table.
+            positive: The class that `f1` scores, or a Record of these by output. Left out, it
+                is the rarer of two classes in Y, or the later in a tie.
 
         Returns:
             The Record `{loss, accuracy, f1}` for a classifier, or `{loss, mae, rmse, r2}`.
+            Where `f1` is that of one class, a further field `positive` says which.
         """
 
     def cross_validate(
@@ -305,7 +317,7 @@ class ModelMethods(Handle):
         optimizer: Any = None,
         lr: Any = None,
         loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
-        shuffle: bool = True,
+        shuffle: bool | None = None,
         validation: float | None = None,
         patience: int | None = None,
         l1: float | None = None,
@@ -313,6 +325,9 @@ class ModelMethods(Handle):
         clip_norm: float | None = None,
         class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
         seed: int | None = None,
+        time: Any = None,
+        group: Any = None,
+        positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
     ) -> Table:
         """Estimate a model's quality on new data, by testing it on each part of the rows in turn.
 
@@ -326,6 +341,7 @@ class ModelMethods(Handle):
             lr: As in `fit`.
             loss: As in `fit`.
             shuffle: Whether the rows are dealt into folds at random, and shuffled in training.
+                Left out, they are, except that overlapping windows are not dealt at random.
             validation: A share of each fold's training rows to hold out for `patience`.
             patience: As in `fit`. It never looks at the rows that test the fold.
             l1: As in `fit`.
@@ -333,6 +349,12 @@ class ModelMethods(Handle):
             clip_norm: As in `fit`.
             class_weight: As in `fit`.
             seed: Reseeds the random generator before the rows are dealt.
+            time: Each row's time, or its column's name. Each fold then trains on the past, and
+                is tested on what follows.
+            group: Each row's group, or its column's name. Each group is then tested whole, in
+                one fold; or with `time`, each group's own past comes before its test.
+            positive: As in `evaluate`. Left out, it is the rarer of two classes in all the
+                rows.
 
         Returns:
             A Table with a row for each fold, and a column for each score of `evaluate`.
@@ -418,8 +440,9 @@ class ModelMethods(Handle):
         Returns:
             A Record. `model` has learned every row. `predictions` holds what `predict_one` gave
             for each, with NaN or `none` before a classifier's first label. `accuracy` or `mae`
-            scores them all, and `baseline` is the same score for the better naive guess: the
-            last known target, or the commonest label or the mean so far.
+            scores them all, and `baseline` is the same score for the best naive guess: the last
+            known target, or the commonest label or the mean so far. For windows of a series,
+            repeating the last known value over the whole horizon is a guess too.
         """
 
     def start_learner(
@@ -430,6 +453,8 @@ class ModelMethods(Handle):
         checkpoint_every: float = 30,
         protect: bool = True,
         example: tuple[Any, Any] | None = None,
+        missing: Any = None,
+        valid: ArrayLike | Mapping[str, ArrayLike] | None = None,
     ) -> Learner:
         """Start training a model in the background, on the samples that `submit` hands over.
 
@@ -443,11 +468,17 @@ class ModelMethods(Handle):
                 script ends. One that holds a more trained model is never replaced: resume with
                 `load_model`.
             checkpoint_every: The seconds between checkpoints.
-            protect: Whether to reject samples that are not finite or are wildly out of range,
-                and to undo updates that make the loss explode.
+            protect: Whether to reject a sample that cannot be learned, such as one with NaN, to
+                undo an update that is not finite, and to bound how hard one error pulls.
             example: One sample `(x, y)`, which is not learned. A budget needs it if the model
                 cannot know its samples' sizes, such as the length of a sequence. For an
                 encoder, `y` is `none`.
+            missing: What stands for a missing value, such as -9999; or several such; or a
+                Record of them with names as for `valid`. A sample that has one is rejected, but
+                a model from `fit_table` fills such a feature in.
+            valid: The range of the inputs, `[low, high]`, or a Matrix with such a row for each
+                feature. A sample outside it is rejected. A Record gives ranges by name: for `x`
+                and `y`, a graph's inputs and outputs, or a table model's columns.
 
         Returns:
             A Learner. Unlike a Model it is a handle: every copy of it is the same Learner.
@@ -490,8 +521,9 @@ class ModelMethods(Handle):
             X: The samples, along the first axis; or a single sample.
 
         Returns:
-            Each sample's mean squared error, in its own units: a Vector, or a Number for a
-            single one.
+            Each sample's mean squared error: a Vector, or a Number for a single one. A model
+            that scales measures each channel in its standard deviations, and any other in its
+            own units.
         """
 
 class LearnerMethods(Handle):
@@ -543,8 +575,9 @@ class LearnerMethods(Handle):
         """Tell how a Learner is doing.
 
         Returns:
-            A Record. `submitted` is always `learned + queued + dropped + rejected`, and
-            `rollbacks` counts the rejected samples whose update was undone. `health` is
+            A Record. `submitted` is always `learned + queued + dropped + rejected`.
+            `rejections` counts the rejected samples by reason, and `rollbacks` those whose
+            update was undone. `unusual` counts the learned ones that lay far out. `health` is
             "warming_up", "nominal", "drifting" or "degraded". `p50_ms` and `p99_ms` time the
             last 2000 calls of `submit` and `predict_one`, and `over_budget` counts all that
             took too long. `lag_ms` is the age of the oldest sample that is yet to be learned.
@@ -673,9 +706,11 @@ class TableMethods(Handle):
         self,
         y: Any,
         test_size: float = 0.25,
-        shuffle: bool = True,
+        shuffle: bool | None = None,
         stratify: bool = False,
         seed: int | None = None,
+        time: Any = None,
+        group: Any = None,
     ) -> dict[str, Any]:
         """Set some rows aside, to test a model on data that it has not seen.
 
@@ -683,9 +718,15 @@ class TableMethods(Handle):
             y: The targets, one for each sample, in any of the same forms.
             test_size: The share of the rows to set aside, rounded up to a whole row.
             shuffle: Whether to choose the rows at random. If false, the last rows are set
-                aside.
+                aside. Left out, they are random, unless they are overlapping windows.
             stratify: Whether each class in `y` should have the same share in both parts.
             seed: Makes the choice repeatable.
+            time: Each row's time, or the name of its column in X. The latest rows are set
+                aside, and rows of one time stay together. Text must be dates such as
+                2024-12-31.
+            group: Each row's group, such as a patient, or the name of its column. Whole groups
+                are set aside, as near to `test_size` as they come. With `time`, each gives its
+                latest rows.
 
         Returns:
             A Record `{X_train, X_test, y_train, y_test}`.
@@ -711,6 +752,8 @@ class TableMethods(Handle):
         class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
         checkpoint: str | PathLike[str] | None = None,
         seed: int | None = None,
+        time: Any = None,
+        group: Any = None,
     ) -> Model:
         """Train a model to predict one column of a Table from the others, text and gaps included.
 
@@ -740,6 +783,10 @@ class TableMethods(Handle):
             class_weight: "balanced" makes every class count alike; or weights, as in `fit`.
             checkpoint: A model file that is written as training goes on, as in `fit`.
             seed: Reseeds the random generator before the weights are drawn.
+            time: The name of a column of times, or each row's. The latest rows are then held
+                out.
+            group: The name of a column of groups, such as patients, or each row's. Whole groups
+                are then held out; or with `time`, the latest rows of each.
 
         Returns:
             A trained Model that takes a Table, or a Record as one sample, and finds its columns

@@ -10,14 +10,14 @@ from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.nn import rescaling
 from dalang.nn.influence import FAR, WARM_UP, WINDOW, YOUNG, Running
-from dalang.nn.measuring import Measured, Values, codes, measure, width
+from dalang.nn.measuring import Measured, Values, codes, may_have_codes, measure, width
 from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
 from dalang.nn.samples import Samples, present_part
 from dalang.nn.scaling import scale_at
 
 CodeNote = Callable[[int, int, float, int], None]
-"""Is told which input or target, and which feature, has a suspected missing value, and how often."""
+"""Is told of a likely code for missing: which input or target, which feature, it, how often."""
 
 
 def for_stream(model: Model, sample: Samples, *, protected: bool = False) -> Model:
@@ -54,11 +54,11 @@ def for_fit(
     is_lost: Callable[[Model], bool] = lambda model: False,
     note: CodeNote = lambda *code: None,
 ) -> tuple[Model, list[int]]:
-    """The model with its scaling moved to these rows, and the inputs and targets with far values."""
+    """The model with its scaling moved to these rows, and which inputs and targets lie far out."""
     model, scaled, pooled = _started(model, samples), {}, []
     for index in _quantities(model):
         data, present = present_part(model, samples, index, rows)
-        if not present.size:
+        if not present.size or not (model.scales[index] or may_have_codes(data)):
             continue
         is_input = index < len(model.inputs)
         found = measure(data, present, believed=not (is_input or model.network.rebuilds))
@@ -75,9 +75,9 @@ def for_fit(
         else:
             usual, count = found.usual - found.mean, max(len(rows), WARM_UP + 1)
             running = Running.of(0 * usual, found.std, found.moves, count, usual)
-            scale = scale_at(found.mean, 0, found.std, found.count)
+            scale = scale_at(found.mean, 0, found.std, found.seen)
             model = model.with_scaling(index, found.mean, scale, running)
-    if lost := bool(pooled) and rescaling.has_moved(model.state):
+    if lost := bool(pooled) and bool(rescaling.is_unsettled(model.state)):
         model = model.with_state(moments=None)  # they are of gradients in other units
         lost = is_lost(model)
     for index in pooled:
@@ -135,5 +135,7 @@ def _centred(model: Model, data: Values) -> Model:
             "give `fit` a Matrix with a row for each sample, or `learn_one` one Vector",
         )
     origin = data.reshape(-1, width(data)).mean(axis=0)
-    inputs, outputs = ((replace(port, origin=origin),) for (port,) in (model.inputs, model.outputs))
-    return replace(model, inputs=inputs, outputs=outputs)
+    (port,), (output,) = model.inputs, model.outputs
+    return replace(
+        model, inputs=(replace(port, origin=origin),), outputs=(replace(output, origin=origin),)
+    )

@@ -53,7 +53,10 @@ class Running(NamedTuple):
             return np.full(np.shape(centre), value, np.float32)
 
         return Running(
-            *map(each, (centre, spread, spread, centre if last is None else last)),
+            centre=each(centre),
+            spread=each(spread),
+            floor=each(spread),
+            last=each(centre if last is None else last),
             moves=each(np.minimum(moves, WINDOW)),
             count=np.array(min(count, WINDOW), np.float32),
             error=each(1),

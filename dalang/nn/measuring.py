@@ -17,6 +17,7 @@ _WIDE = 48  # features; NumPy is slow along a shorter row
 _PROBED, _MOST_PROBED = 1000, 1 << 20  # values of each feature, and of all together
 _BULK = 0.95  # of the values
 _RARE = 0.1  # a feature that leaves its usual value in fewer rows than this is sparse
+_LEAST_CODE = 99
 _CODE = re.compile(r"-?99+(\.9+)?|-?3276[78]|65535")
 
 
@@ -26,7 +27,7 @@ class Measured(NamedTuple):
     usual: Values
     moves: Values
     """How many values differ from the usual one."""
-    count: int
+    seen: int
     extremes: Values
     """The lowest and the highest values, as two rows."""
 
@@ -61,12 +62,16 @@ def measure(data: Values, rows: Rows, *, believed: bool) -> Measured:
     return Measured(usual + total / count, std, usual, moves, seen, usual + np.stack([low, high]))
 
 
+def may_have_codes(data: Values) -> bool:
+    return bool(max(data.max(), -data.min()) >= _LEAST_CODE)
+
+
 def codes(data: Values, rows: Rows, extremes: Values) -> Iterator[tuple[int, float, int]]:
     """Each feature that has what looks like a code for a missing value: the value, and how often.
 
     It is spelt like one, and lies further from the other values than they do from each other.
     """
-    for end, feature in zip(*np.nonzero(abs(extremes) >= 99), strict=True):
+    for end, feature in zip(*np.nonzero(abs(extremes) >= _LEAST_CODE), strict=True):
         if _CODE.fullmatch(f"{(code := extremes[end, feature]):.10g}"):
             values = np.concatenate([block[:, feature] for block in _blocks(data, rows)])
             others = values[values != code]

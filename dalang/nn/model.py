@@ -130,7 +130,7 @@ class Model:
         return self.network.rebuilds and not self.layout.size
 
     @property
-    def origins(self) -> list[NDArray[np.float64] | None]:
+    def origins(self) -> list[Tensor]:
         """For each input and then each target, as are `scales` and `running`."""
         return [port.origin for port in self.inputs] + [port.origin for port in self.outputs]
 

@@ -55,7 +55,7 @@ def _is_far(model: Model, place: int) -> bool:
     if origin is None:
         return False
     if scale:
-        spread: Tensor = np.where(scale.varies, scale.std, np.inf)
+        spread: Tensor = np.where((scale.std > 0) & (scale.limit != 1), scale.std, np.inf)
     elif isinstance(model.layers[0], Pca):
         spread = model.state.stats[0]["deviations"][0] or np.inf
     else:  # the origin is that of a copy inside it
@@ -90,7 +90,9 @@ def copy_of(model: Model) -> Copy:
                 replace(output, loss="mse") if callable(output.loss) else output
                 for output in model.outputs
             ),
-            state=State(*model.state[: State._fields.index("moments")]),
+            state=model.state._replace(
+                moments=None, schedule=None, scheduled=None, running=(), lost=None
+            ),
             scaling=model.scaling,
             steps=model.steps,
         )

@@ -24,19 +24,18 @@ def updates_to_look(steps: int) -> int:
 
 def is_due(model: Model) -> bool:
     """Whether it is time to look at a stream's scaling, and `follow` has something to do."""
-    if model.scaling == "off" or updates_to_look(model.steps):
-        return False
-    return bool(model.state.lost and model.state.lost >= 1) or has_moved(model.state)
+    looks = model.scaling != "off" and not updates_to_look(model.steps)
+    return looks and bool(is_unsettled(model.state))
 
 
-def has_moved(state: State) -> bool:
-    """Whether any feature's units or origin no longer suit its statistics."""
-    pairs = zip(state.input_scales + state.target_scales, state.running, strict=False)
-    return any(
-        (_is_off(scale, now.centre, _unit(now)) | _is_coarse(now, now.last)).any()
-        for scale, now in pairs
-        if scale and now
-    )
+def is_unsettled(state: State) -> Tensor:
+    """Whether the model is lost, or some units or origin no longer suit the statistics."""
+    found = np.False_
+    for scale, now in zip(state.input_scales + state.target_scales, state.running, strict=False):
+        if scale and now and state.lost is not None:
+            unsuited = _is_off(scale, now.centre, _unit(now)) | _is_coarse(now, now.last)
+            found |= unsuited.any() | (state.lost >= 1)
+    return found
 
 
 def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
@@ -95,7 +94,7 @@ def _absorbing(model: Model, index: int, change: Tensor, running: Running) -> Mo
 
 
 def _unit(running: Running) -> Tensor:
-    return np.maximum(running.spread, running.floor)
+    return running.spread.clip(running.floor)
 
 
 def _is_off(scale: Scale, mean: Tensor, std: Tensor) -> Tensor:
@@ -105,7 +104,7 @@ def _is_off(scale: Scale, mean: Tensor, std: Tensor) -> Tensor:
 
 def _is_coarse(running: Running, place: Tensor) -> Tensor:
     """Whether the origin is too far from here. After a single jump, no detail may have shown."""
-    reach = np.where(running.moves > 2, _COARSE * running.floor, 0)
+    reach = (running.moves > 2) * _COARSE * running.floor
     return (abs(place) > reach) & (abs(place - running.centre) <= FAR * running.spread)
 
 

@@ -75,7 +75,9 @@ def prepared(model: Model, samples: Samples, rows: splits.Rows) -> HeldOut:
     parts = np.array_split(
         rows, min(len(rows), 1 + len(rows) * samples.inputs[0][0].size // _BLOCK)
     )
-    near = [step.nearness(model.state, tuple(narrow(*x, rows=at) for x in pairs)) for at in parts]
+    near: Tensor = [
+        step.nearness(model.state, tuple(narrow(*x, rows=at) for x in pairs)) for at in parts
+    ]
     return HeldOut(
         samples.inputs, rows, targets, reals, None if near[0] is None else np.hstack(near)
     )

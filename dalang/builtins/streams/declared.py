@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, did_you_mean, listing
+from dalang.data.missing import ColumnMarks, Marks
 from dalang.interp.arrays import Array
 from dalang.interp.parameters import Check, Floats
 from dalang.interp.values import Record, Value
@@ -17,9 +18,6 @@ from dalang.nn.labels import show_label
 from dalang.nn.model import Model
 from dalang.nn.streams.health import Fault
 
-Code: TypeAlias = float | str
-Codes: TypeAlias = Code | list[Code]
-Missing: TypeAlias = Codes | Annotated[dict[str, Codes], Check("a Record of such", bool)]
 Ranges: TypeAlias = Annotated[
     Floats,
     Check(
@@ -33,7 +31,7 @@ Valid: TypeAlias = Ranges | Annotated[dict[str, Ranges], Check("a Record of such
 class Declared:
     """By name: a table model's columns, a graph's inputs and outputs, or else `x` and `y`."""
 
-    def __init__(self, model: Model, missing: Missing | None, valid: Valid | None) -> None:
+    def __init__(self, model: Model, missing: ColumnMarks | None, valid: Valid | None) -> None:
         self._is_table = model.encoding is not None
         if model.encoding is not None:
             self._inputs = [feature["name"] for feature in model.encoding["features"]]
@@ -47,7 +45,7 @@ class Declared:
                 f"write valid = {{{self._inputs[0]} = [low, high]}}",
             )
         codes = self._by_name("missing", missing, self._inputs + self._targets)
-        self._codes = {name: x if isinstance(x, list) else [x] for name, x in codes.items()}
+        self._marks = {name: Marks(values) for name, values in codes.items()}
         self._ranges = self._by_name("valid", valid, self._inputs)
 
     def screened(self, x: Value, y: Value) -> tuple[Value, Fault | None]:
@@ -65,23 +63,20 @@ class Declared:
     def _with_gaps(self, x: Value) -> Value:
         if not (self._is_table and isinstance(x, Record)):
             return x
-        return Record(
-            {**x, **{name: None for name in self._inputs if self._is_code(name, x.get(name))}}
-        )
+        cells = ((name, x.get(name)) for name in self._inputs if name in self._marks)
+        marked = (name for name, cell in cells if self._marks[name].places(np.array(cell)).any())
+        return Record({**x, **dict.fromkeys(marked)})
 
     def _fault(self, parts: Iterable[tuple[str, Value]]) -> Fault | None:
         for name, value in parts:
             values = np.asarray(value.data if type(value) is Array else value)
-            for code in self._codes.get(name, ()):
-                if values.dtype.kind == ("U" if isinstance(code, str) else "f") and code in values:
+            if name in self._marks and values.dtype.kind in "fU":
+                for code in values[self._marks[name].places(values)].tolist():
                     return "missing", f"`{name}` has {show_label(code)}, which stands for missing"
             if name in self._ranges and values.dtype.kind == "f":
                 for value in _outside(name, values, self._ranges[name]):
                     return "invalid", f"`{name}` has {value:g}, which is outside its valid range"
         return None
-
-    def _is_code(self, name: str, cell: Value) -> bool:
-        return type(cell) in (float, str) and cell in self._codes.get(name, ())
 
     def _by_name(self, argument: str, given: Any, unnamed: Sequence[str]) -> dict[str, Any]:
         if not isinstance(given, Mapping):

@@ -5,7 +5,8 @@ from typing import Annotated, Any, TypeAlias
 
 from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpoint_at, warn
-from dalang.builtins.streams.declared import Declared, Missing, Valid, table_fault
+from dalang.builtins.streams.declared import Declared, Valid, table_fault
+from dalang.data.missing import ColumnMarks
 from dalang.interp.arrays import Array
 from dalang.interp.context import context
 from dalang.interp.parameters import Check, Count, Positive
@@ -41,7 +42,7 @@ def start_learner(
     checkpoint_every: Positive = 30,
     protect: bool = True,
     example: Example | None = None,
-    missing: Missing | None = None,
+    missing: ColumnMarks | None = None,
     valid: Valid | None = None,
 ) -> Learner:
     """Start training a model in the background, on the samples that `submit` hands over.

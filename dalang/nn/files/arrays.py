@@ -137,8 +137,8 @@ def with_arrays(model: Model, stored: Stored) -> Model:
         if stored.has(f"{name}.running"):
             origin, scale = model.origins[index], model.scales[index]
             centre = stored.left.get(f"{name}.running.centre", ()) if scale is None else scale.mean
-            blank = Running.of(np.zeros(len(centre)), 0, 0, 0)._asdict()
-            running = Running(**stored.take_like(f"{name}.running", blank))
+            like = Running.of(np.zeros(len(centre)), 0, 0, 0)._asdict()
+            running = Running(**stored.take_like(f"{name}.running", like))
             model = model.with_scaling(index, origin, scale, running)
     if stored.has("lost"):
         model = model.with_state(lost=stored.take("lost", ()))

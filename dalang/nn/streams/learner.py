@@ -103,7 +103,7 @@ class Learner:
                         self._dropped += 1
                         self._waiting.popleft()
                     self._submitted += 1
-                    self._waiting.append((*sample, started))
+                    self._waiting.append((sample[0], sample[1], started))
                     if len(self._waiting) >= self._ring_at:
                         self._ring_at = math.inf
                         self._bell.put(None)

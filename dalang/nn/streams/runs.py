@@ -46,7 +46,7 @@ class Runner:
         self, model: Model, first: Samples, *, predicts: bool = False, protected: bool = False
     ) -> None:
         self.model = model = online.ready_for(model, first, protected=protected)
-        self._looked = model.steps
+        self._due = False
         self._stepper, self._packed = online.packed_form(model)
         self._origin = origin_row(model, first.shapes)
         padded = padding.padded(model, first.shapes, learning=True)
@@ -72,11 +72,10 @@ class Runner:
 
     def takes(self, rows: Flat) -> int:
         """How many of these rows come before the scaling may start or move, in a new Runner."""
-        if self._looked != (steps := self.model.steps) and rescaling.is_due(self.model):
+        if self._due:
             return 0
-        self._looked = steps
         if self.model.scaling != "off":
-            rows = rows[: 1 + rescaling.updates_to_look(steps + 1)]
+            rows = rows[: 1 + rescaling.updates_to_look(self.model.steps + 1)]
         if not self._awaited:
             return len(rows)
         starting = (rows[:, self._awaited] != ABSENT).any(axis=1)
@@ -94,8 +93,8 @@ class Runner:
             self._ahead[len(ahead) : len(rows)] = 0
         call = functools.partial(self._program, self._packed, self._batches, self._ahead)
         started = time.perf_counter()
-        packed, made, unusual, losses, outputs = call(np.int32(len(rows)))
-        made = int(np.asarray(made))
+        packed, counts, losses, outputs = call(np.int32(len(rows)))
+        made, unusual, unsettled = np.asarray(counts).tolist()
         pace = min(made + 1, len(rows)) * _SECONDS_A_CALL / (time.perf_counter() - started)
         self.room = min(len(self._batches), math.ceil(pace))
         if made:
@@ -105,9 +104,10 @@ class Runner:
             replay = replay and replay.after(narrowed[:made])
             steps = self.model.steps + made
             self.model = self._stepper.model(packed, steps, replay, self.model.outputs)
+            self._due = unsettled and not rescaling.updates_to_look(steps)
         outputs = outputs and self._trimmed(outputs)
         losses, *outputs = (np.asarray(each)[:made] for each in (losses, *outputs))
-        return Run(losses, outputs, int(np.asarray(unusual)))
+        return Run(losses, outputs, unusual)
 
 
 @programs.shared
@@ -158,7 +158,8 @@ def _program(
             advance,
             (packed, np.int32(0), np.True_, np.int32(0), jnp.zeros(len(rows), "float32"), outputs),
         )
-        return packed, made, unusual, losses, outputs
+        unsettled = rescaling.is_unsettled(packing.unpack(state_layout, packed))
+        return packed, jnp.array([made, unusual, unsettled], "int32"), losses, outputs
 
     return small_program(
         lambda kernel, *given: kernel(run, *given),
