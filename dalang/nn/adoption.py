@@ -9,7 +9,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.nn import rescaling
-from dalang.nn.influence import FAR, WARM_UP, WINDOW, YOUNG, Running
+from dalang.nn.influence import FAR, WINDOW, YOUNG, Running
 from dalang.nn.measuring import Measured, Values, codes, may_have_codes, measure, width
 from dalang.nn.model import Model
 from dalang.nn.runtime import Tensor
@@ -40,9 +40,13 @@ def for_stream(model: Model, sample: Samples, *, protected: bool = False) -> Mod
             model = rescaling.follow(model, index, level[None], lost)
         elif scale:
             blank = scale_at(level, 0, 0, 0)
-            model = model.with_scaling(index, level, blank, Running.of(0 * level, 0, 0, 0))
+            model = model.with_scaling(
+                index, level, blank, Running.of(np.zeros_like(level), 0, 0, 0)
+            )
         else:
-            model = model.with_scaling(index, origin, None, Running.of(0 * level, 1, 1, 0))
+            model = model.with_scaling(
+                index, origin, None, Running.of(np.zeros_like(level), 1, 1, 0)
+            )
     return model.with_state(lost=np.zeros((), np.float32)) if due and lost else model
 
 
@@ -73,8 +77,8 @@ def for_fit(
             model = model.with_scaling(index, model.origins[index], model.scales[index], running)
             pooled.append(index)
         else:
-            usual, count = found.usual - found.mean, max(len(rows), WARM_UP + 1)
-            running = Running.of(0 * usual, found.std, found.moves, count, usual)
+            usual = found.usual - found.mean
+            running = Running.of(np.zeros_like(usual), found.std, found.moves, WINDOW, usual)
             scale = scale_at(found.mean, 0, found.std, found.seen)
             model = model.with_scaling(index, found.mean, scale, running)
     if lost := bool(pooled) and bool(rescaling.is_unsettled(model.state)):
@@ -91,8 +95,8 @@ def _pooled(old: Running, origin: Tensor, found: Measured, seen: int) -> Running
     share, step = min(1, seen / min(WINDOW, old.count + seen)), found.mean - origin - old.centre
     between = old.spread.astype(float) ** 2 + share * step**2
     spread = np.sqrt((1 - share) * between + share * found.std**2)
-    spread = np.where(found.std > 0, spread, np.maximum(old.spread, abs(step)))
-    new = Running.of(step, spread, old.moves + found.moves, max(old.count + seen, WARM_UP + 1))
+    spread = np.where(found.std > 0, spread, np.maximum(old.spread, share**0.5 * abs(step)))
+    new = Running.of(step, spread, np.maximum(old.moves, found.moves), WINDOW)
     centre, last = old.centre + share * step, found.usual - origin
     return new._replace(centre=centre, last=last, offset=old.offset, absorbed=old.absorbed)
 
@@ -114,7 +118,7 @@ def _started(model: Model, samples: Samples) -> Model:
         if scale and origin is not None and not model.running(index):
             # It was saved by a release that clipped inputs, and constant ones to 1.
             std = np.where(scale.limit == 1, 0, scale.std)
-            count = max(float(scale.count), (WARM_UP + 1) * (model.scaling == "fixed"))
+            count = max(float(scale.count), WINDOW * (model.scaling == "fixed"))
             running = Running.of(scale.mean, std, count * (std > 0), count)
             unclipped = scale_at(origin, scale.mean, std, scale.count)
             model = model.with_scaling(index, origin, unclipped, running)

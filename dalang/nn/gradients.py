@@ -49,12 +49,12 @@ class Gradient:
         self.work, self.uses_inputs = work, _reaches_result(work.jaxpr, work.input_count)
         self._joined = [_is_joined(variable.aval) for variable in work.jaxpr.invars]
         self._apart = [not joined for joined in self._joined]
-        self._program = _program(work, runner)
+        self.program = _program(work, runner)
 
     def __call__(self, arrays: Sequence[Tensor], closed: Sequence[Tensor]) -> NDArray[np.float64]:
         """The objective's value, each input's gradient, and what else it gives, end to end."""
         joined = np.concatenate([(), *compress(arrays, self._joined)], axis=None)
-        return np.array(self._program(joined, *compress(arrays, self._apart), *closed))[:-1]
+        return np.array(self.program(joined, *compress(arrays, self._apart), *closed))[:-1]
 
 
 def _is_joined(aval: Any) -> bool:

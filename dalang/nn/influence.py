@@ -68,7 +68,10 @@ class Running(NamedTuple):
         """The statistics after one more sample, or after its `real` steps."""
         xp, values = x.__array_namespace__(), x.reshape(-1, self.centre.size)
         present: Tensor = True if real is None else real.any()
-        level, step = _mean(values, real), _mean(abs(values - self.last), real)
+        level = _mean(values, real)
+        start = xp.where(present & (self.count == 0), level, self.last)
+        self = self._replace(last=start, centre=xp.where(self.count == 0, start, self.centre))
+        step = _mean(abs(values - self.last), real)
         unit = xp.where(self.spread > 0, self.spread, 1)
         size = _mean(xp.clip((values - self.centre) / unit, -far, far) ** 2, real)
         moved = (step > 0) | (size > 1)

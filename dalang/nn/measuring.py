@@ -57,7 +57,7 @@ def measure(data: Values, rows: Rows, *, believed: bool) -> Measured:
     std = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
     # A feature that hardly ever moves has a tiny deviation, which would blow up its rare values.
     sparse = (moves < _RARE * seen) & (not believed)
-    std = np.where(sparse, np.maximum(std, np.minimum(bulk, np.maximum(high, -low)) / 2), std)
+    std = np.where(sparse, np.maximum(std, np.minimum(bulk, np.maximum(high, -low))), std)
     std[std < np.finfo(np.float32).tiny] = 0
     return Measured(usual + total / count, std, usual, moves, seen, usual + np.stack([low, high]))
 

@@ -81,7 +81,7 @@ class Replay:
         if not self._stop:
             _check_room(self.draws, self.memory, origin.size)
             rows = np.zeros((0, origin.size), np.float32)
-        elif shapes == self.shapes:  # a first `fit` has moved the origin
+        elif shapes == self.shapes:  # the origin has moved
             rows = (self.rows + (self.origin - origin)).astype(np.float32)
         else:
             changes = [x for x in zip(self.shapes, shapes, strict=True) if x[0] != x[1]]

@@ -7,7 +7,7 @@ so a model that is lost on a feature's far values gets back the weights that it 
 import numpy as np
 
 from dalang.nn.absorbing import NO_CHANGE, into_first_layers, into_last_layer
-from dalang.nn.influence import FAR, YOUNG, Running
+from dalang.nn.influence import FAR, WARM_UP, YOUNG, Running
 from dalang.nn.model import Model, State
 from dalang.nn.runtime import Tensor
 from dalang.nn.scaling import Scale, scale_at
@@ -15,6 +15,8 @@ from dalang.nn.scaling import Scale, scale_at
 _FIRST_LOOK, _LOOK_EVERY = 16, 256  # updates
 _SLACK = 2.0  # a unit that is off by less than this factor does no harm
 _COARSE = 4096  # spreads from the origin; further out, 32 bits lose a feature's detail
+
+_Moved = tuple[Model, Scale, Running]
 
 
 def updates_to_look(steps: int) -> int:
@@ -43,40 +45,54 @@ def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
 
     The rows of `places` tell where its data lies at present, and the first is its middle.
     """
-    scale, running, origin = model.scales[index], model.state.running[index], model.origins[index]
-    assert scale and running and origin is not None
-    places, mean, std = places - origin, running.centre, _unit(running)
+    scale, running, origin = model.scales[index], model.running(index), model.origins[index]
+    assert scale and running
+    places = places - origin
+    if lost:
+        model, scale, running = _let_go(model, index, scale, running, places)
+    model, scale, running = _keep_up(model, index, scale, running, lost)
+    step = np.where(_is_coarse(running, places[0]), places[0], 0)
+    running = running._replace(
+        centre=(running.centre - step).astype(np.float32),
+        last=running.last.astype(np.float32) - step.astype(np.float32),
+        absorbed=running.absorbed.astype(np.float32),
+    )
+    scale = scale_at(origin + step, scale.mean - step, scale.std, scale.count)
+    return model.with_scaling(index, origin + step, scale, running)
+
+
+def _keep_up(model: Model, index: int, scale: Scale, running: Running, lost: bool) -> _Moved:
+    """Change the units that are off, as far as the weights can make up for it."""
+    mean, std, is_input = running.centre, _unit(running), index < len(model.inputs)
     # A layer may be unable to shift its features, or to tell them apart.
     around = np.where(std > 0, np.hypot(std, mean - scale.mean), 0)
     alike = scale.std * np.median(around / np.where(scale.std > 0, scale.std, np.inf))
-    new, absorbed, is_input = scale, running.absorbed, index < len(model.inputs)
-    if lost and not is_input:
-        new = scale = _with_units(scale, _is_off(scale, mean, std), mean, std)
     for units in (mean, std), (scale.mean, around), (scale.mean, alike):
-        moved = _with_units(scale, _is_off(scale, *units), *units)
+        waits = lost & (units[1] > scale.std) & (scale.std > 0)  # it may soon be let go
+        moved = _with_units(scale, _is_off(scale, *units) & ~waits, *units)
         change = _change(scale, moved) if is_input else _change(moved, scale)
         if same := _absorbing(model, index, change, running):
-            model, new = same, moved
-            both = absorbed[0] * change + [[0], [1]] * absorbed
+            total = running.absorbed[0] * change + [[0], [1]] * running.absorbed
             # Learning soon regrows a last layer that has shrunk, so only its growth is kept.
-            both = both if is_input else np.maximum(both * NO_CHANGE, NO_CHANGE)
-            absorbed = np.where(scale.std > 0, both, absorbed)
+            total = total if is_input else np.maximum(total * NO_CHANGE, NO_CHANGE)
+            running = running._replace(absorbed=np.where(scale.std > 0, total, NO_CHANGE))
+            model, scale = same, moved
             break
-    new = _with_units(new, new.std == 0, scale.mean, around)
-    far = abs(absorbed[0] * new.standardise(places) + absorbed[1]) > FAR
+    return model, _with_units(scale, scale.std == 0, scale.mean, around), running
+
+
+def _let_go(model: Model, index: int, scale: Scale, running: Running, places: Tensor) -> _Moved:
+    """Give the features that have gone far their new units, and their earlier weights."""
+    (gain, shift), mean, std = running.absorbed, running.centre, _unit(running)
+    far = abs(gain * scale.standardise(places) + shift) > FAR
     astray = (far & (abs(places - mean) <= FAR * std)).any(axis=0)
-    if lost and astray.any():
-        undoing = np.where(astray, [1 / absorbed[0], -absorbed[1] / absorbed[0]], NO_CHANGE)
+    if index >= len(model.inputs):
+        astray |= (gain > FAR) | _is_off(scale, mean, std)
+    if astray.any():
+        undoing = np.where(astray, [1 / gain, -shift / gain], NO_CHANGE)
         model = (_absorbing(model, index, undoing, running) or model).with_state(moments=None)
-        new, absorbed = _with_units(new, astray, mean, std), np.where(astray, NO_CHANGE, absorbed)
-    step = np.where(_is_coarse(running, places[0]), places[0], 0)
-    running = running._replace(
-        centre=(mean - step).astype(np.float32),
-        last=running.last.astype(np.float32) - step.astype(np.float32),
-        absorbed=absorbed.astype(np.float32),
-    )
-    new = scale_at(origin + step, new.mean - step, new.std, running.count)
-    return model.with_scaling(index, origin + step, new, running)
+    absorbed = np.where(astray, NO_CHANGE, running.absorbed)
+    return model, _with_units(scale, astray, mean, std), running._replace(absorbed=absorbed)
 
 
 def _absorbing(model: Model, index: int, change: Tensor, running: Running) -> Model | None:
@@ -103,8 +119,8 @@ def _is_off(scale: Scale, mean: Tensor, std: Tensor) -> Tensor:
 
 
 def _is_coarse(running: Running, place: Tensor) -> Tensor:
-    """Whether the origin is too far from here. After a single jump, no detail may have shown."""
-    reach = (running.moves > 2) * _COARSE * running.floor
+    """Whether the origin is too far from here. A wild first sample hides all later moves."""
+    reach = ((running.moves > 2) | (running.count > WARM_UP)) * _COARSE * running.floor
     return (abs(place) > reach) & (abs(place - running.centre) <= FAR * running.spread)
 
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from dalang.nn.runtime import Tensor
 
+_NO_LIMIT = np.finfo(np.float32).max
+
 
 class Scale(NamedTuple):
     """The units in which the layers see data whose origin has been subtracted."""
@@ -19,7 +21,7 @@ class Scale(NamedTuple):
     std: Tensor
     """0 for a feature that has never varied, which then has no effect."""
     limit: Tensor
-    """Infinite, unless an earlier release trained the model and clipped its inputs to this."""
+    """As good as infinite, unless an earlier release trained the model on clipped inputs."""
     count: Tensor
     origin: Tensor
     """Rounded, for a loss function that wants the target's own units."""
@@ -42,7 +44,7 @@ def scale_at(origin: NDArray[np.float64], mean: Any, std: Any, count: Any) -> Sc
     def each(value: Any) -> NDArray[np.float32]:
         return np.full(origin.shape, value, np.float32)
 
-    return Scale(each(mean), each(std), each(np.inf), np.array(count, np.float32), each(origin))
+    return Scale(each(mean), each(std), each(_NO_LIMIT), np.array(count, np.float32), each(origin))
 
 
 def blank(*, target: bool) -> Scale:

@@ -165,15 +165,54 @@ def test_corrupted_samples_cost_under_a_tenth_in_error(engine, classes):
     clean = error()
     rows[np.arange(0, 6000, 100), np.arange(3, 63) % 4] = np.resize([1e6, np.nan, np.inf], 60)
     assert error() < 1.1 * clean
-    assert counts(engine) == (5940, 0, 0, 60)
+    assert counts(engine)[1:3] == (0, 0) and counts(engine)[3] == 40 + (5 if classes else 0)
 
 
 def test_labels_that_cannot_be_taken_are_rejected_with_one_warning(engine, capsys):
     engine.run("learner = start_learner(mlp_classifier(3, [8], 3))")
-    engine["y"] = [0, 1e6, 1, 0.5, "a", *[90210] * 6, 2]
-    assert engine.run(f"X = X[:11, :]; {FEED} learner.stop().classes").tolist() == [0, 1, 90210]
-    assert counts(engine) == (4, 0, 0, 8)
+    engine["y"] = [0, 0, 1e6, 1, 1, 0.5, "a", *[90210] * 3, 2, 2]
+    assert engine.run(f"X = X[:11, :]; {FEED} learner.stop().classes").tolist() == [0, 90210, 1]
+    assert counts(engine) == (7, 0, 0, 5)
     assert capsys.readouterr().err.count("warning: ") == 1
+
+
+def reasons(engine):
+    return {name: n for name, n in engine.run("learner.status().rejections").items() if n}
+
+
+@pytest.mark.parametrize("protect", ["true", "false"])
+def test_what_is_declared_impossible_leaves_no_trace(engine, capsys, protect):
+    engine.run(f"""clean = start_learner(net, protect = {protect})
+    learner = start_learner(net, protect = {protect}, missing = [-9999, 999],
+        valid = {{x = [-5, 5; -5, 5; -inf, 6], y = [-100, 100]}})
+    for (x, target) in zip(X, y)
+        clean.submit(x, target); learner.submit(x, target)
+        learner.submit([0, 0, -9999], 1); learner.submit(x, 999)
+        learner.submit([0, 5.5, 0], 1); learner.submit(x, 101)
+    end""")
+    assert engine.run("equal(learner.stop(), clean.stop(), 1e-6)")
+    assert reasons(engine) == {"missing": 600, "invalid": 600} and counts(engine)[3] == 1200
+    first, second = capsys.readouterr().err.splitlines()
+    assert "`x` has -9999" in first and "`x` has 5.5" in second
+    with pytest.raises(dalang.DaError, match="cannot predict, since `x` has -9999"):
+        engine.run("learner.predict_one([0, 0, -9999])")
+
+
+def test_a_table_model_fills_what_is_missing_and_reports_each_reason(engine, capsys):
+    engine.run("""labels = map(y, v => ("lo", "hi")[where(v > 0, 1, 0)])
+    net = fit_table(table({a = X[:, 0], b = X[:, 1], y = labels}), "y", epochs = 1)
+    learner = start_learner(net, missing = (-9999, "ERR"), valid = {b = [-9, 9]})
+    for row in ({a = -9999, b = 1, y = "hi"}, {a = "ERR", b = 1, y = "lo"},
+                {a = 1, b = 10, y = "hi"}, {a = inf, b = 1, y = "hi"},
+                {a = 1, b = 1, y = "ERR"}, {a = 1, b = 1, y = none},
+                {a = 1, b = 1, y = "new"}, {a = 1, b = 1, y = "new"})
+        learner.submit(row)
+    end""")
+    gaps = '.learn_one({a = none, b = 1, y = "hi"}).learn_one({a = none, b = 1, y = "lo"})'
+    assert engine.run(f"equal(learner.stop(), net{gaps}, 1e-6)")
+    assert reasons(engine) == {"invalid": 1, "not_finite": 1, "missing": 2, "label": 2}
+    warnings = capsys.readouterr().err
+    assert warnings.count("warning: ") == 4 and '"new"' in warnings
 
 
 def test_table_models_and_several_inputs(engine):
@@ -224,6 +263,9 @@ def test_a_checkpoint_that_fails_is_reported_and_tried_again(engine, capsys):
     ("code", "message"),
     [
         ("start_learner(net, budget_ms = 1e-6)", r"cannot be met: .* takes [\d.e+]+ ms"),
+        ("start_learner(net, valid = {z = [0, 1]})", "names `z`, but this model has x and y"),
+        ("start_learner(net, valid = [1, 0])", "low, high"),
+        ("learner = start_learner(net, valid = [0, 1; 0, 1]); learner.submit(X[0], 1)", "2 ranges"),
         ("start_learner(rnn_regressor(1, 2), budget_ms = 1)", "needs the size of a sample"),
         ("learner = start_learner(net); learner.submit([1, 2], 1)", "takes 3 inputs"),
         ("learner = start_learner(net); learner.submit(X[0])", "needs targets"),

@@ -130,8 +130,12 @@ def test_padding_stays_out_of_the_scaling(evaluate, training):
     padded, R = np.pad(X, [(0, 0), (0, 2), (0, 0)]), np.pad(real, [(0, 0), (0, 2)])
     net = evaluate(code, X=padded, R=R, y=y)
     scale, seen = net.state.input_scales[0], X[1:].reshape(-1, 2)
-    assert scale.mean + net.inputs[0].origin == pytest.approx(seen.mean(axis=0), abs=1e-3)
-    assert scale.std == pytest.approx(seen.std(axis=0), rel=1e-3)
+    bare = evaluate(code, X=X, R=real, y=y)
+    own = bare.state.input_scales[0]
+    centre = scale.mean + net.inputs[0].origin
+    assert centre == pytest.approx(own.mean + bare.inputs[0].origin, abs=1e-3)
+    assert scale.std == pytest.approx(own.std, rel=1e-3)
+    assert centre == pytest.approx(seen.mean(axis=0), abs=0.1)
 
 
 def test_the_mask_of_a_decoder_hides_nothing_from_its_encoder(evaluate):

@@ -106,13 +106,13 @@ def test_a_label_that_was_never_trained_on_is_a_miss(evaluate, capsys, outputs):
     assert capsys.readouterr().err.endswith("not trained on 2, so it misses 20 rows\n")
 
 
-def test_a_constant_or_rare_feature_cannot_swamp_a_prediction(evaluate):
+def test_a_constant_feature_has_no_effect_and_a_rare_one_is_not_blown_up(evaluate):
     usual, unusual = evaluate("""
         x = randn(1000, seed = 1); pixel = zeros(1000); pixel[7] = 1
         net = mlp_regressor(3, [32]).fit([x', ones(1000, 1), pixel'], x, epochs = 30)
-        (net.predict([1, 1, 0]), net.predict([1, 255, 0; 1, 1, 255]))""")
+        (net.predict([1, 1, 0]), net.predict([1, 255, 0; 1, 1, 1]))""")
     assert usual == pytest.approx(1, abs=0.05)
-    assert abs(unusual - usual).max() < 1.5
+    assert unusual[0] == pytest.approx(usual[0], abs=1e-6) and abs(unusual[1] - usual) < 1.5
 
 
 @pytest.mark.parametrize(

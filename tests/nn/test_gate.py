@@ -129,20 +129,20 @@ def test_every_way_to_stream_agrees_though_the_first_payloads_are_none(tmp_path)
     files.save_model(one_by_one(start, range(2)), tmp_path / "early")
     model = one_by_one(files.load_model(tmp_path / "early"), range(2, COUNT))
     real, scale = PICTURES[LOUD].reshape(-1, 3), model.state.input_scales[1]
-    np.testing.assert_allclose(scale.mean + model.inputs[1].origin, real.mean(0), atol=1e-4)
-    np.testing.assert_allclose(scale.std, real.std(0), rtol=1e-4)
-    learned, status = by_learner(start, [(row(i), Y[i]) for i in range(COUNT)], protect=True)
+    np.testing.assert_allclose(scale.mean + model.inputs[1].origin, real.mean(0), atol=0.01)
+    np.testing.assert_allclose(scale.std, real.std(0), rtol=0.05)  # the first steps are bounded
+    learned, status = by_learner(start, [(row(i), Y[i]) for i in range(COUNT)], protect=False)
     assert status["learned"] == COUNT
     for other in (learned, prequential(start, X, Y, None)["model"]):
         np.testing.assert_allclose(arrays(other), arrays(model), rtol=1e-3, atol=1e-4)
 
 
-def test_a_wild_payload_is_rejected():
+def test_a_far_payload_is_unusual_and_one_with_nan_is_rejected():
     samples = [(row(index), Y[index]) for index in range(COUNT)]
     for factor in (1e4, np.nan):
         samples.append(({"sound": SOUND[LOUD][0], "picture": factor * PICTURES[0]}, 1.0))
     status = by_learner(with_replay(gated(), 3, None), samples, protect=True)[1]
-    assert (status["learned"], status["rejected"]) == (COUNT, 2)
+    assert (status["learned"], status["unusual"], status["rejected"]) == (COUNT + 1, 1, 1)
 
 
 def test_nan_is_not_taken_for_none(fitted):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dalang.nn import labels, samples, scaling
+from dalang.nn import labels, measuring, samples
 
 LABELS = st.integers(-3, 8).map(float)
 
@@ -34,10 +34,10 @@ def test_first_labels_are_indices_if_they_all_can_be_and_else_are_sorted():
 def test_measuring_in_blocks_equals_numpy_on_the_chosen_rows(shape, offset, spread):
     data = offset + spread * np.random.default_rng(0).normal(size=shape)
     rows = np.flatnonzero(np.arange(len(data)) % 7)
-    origin, scale = scaling.measure(data, rows, target=False)
+    found = measuring.measure(data, rows, believed=False)
     chosen = data[rows].reshape(-1, shape[-1]) - offset
-    np.testing.assert_allclose(origin - offset, chosen.mean(axis=0), atol=1e-3 * spread)
-    np.testing.assert_allclose(scale.std, chosen.std(axis=0), rtol=1e-5)
+    np.testing.assert_allclose(found.mean - offset, chosen.mean(axis=0), atol=1e-3 * spread)
+    np.testing.assert_allclose(found.std, chosen.std(axis=0), rtol=1e-5)
 
 
 @pytest.mark.parametrize("shape", [(5, 3), (40_001,), (20_001, 3), (700, 20, 5), (2, 40_000)])

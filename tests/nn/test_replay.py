@@ -64,11 +64,10 @@ def test_an_update_is_one_step_on_the_sample_and_its_draws():
 
 
 def test_replayed_samples_are_not_counted_into_the_scaling():
-    net = dalang.Engine().run("""
-        net = mlp_regressor(1, [4], seed = 1).compile(replay = 8)
-        for i = 1 to 20; net = net.learn_one([i], 0); end
-        net""")
-    assert net.core.state.input_scales[0].std == pytest.approx(np.arange(20).std())
+    replaying, plain = dalang.Engine().run("""map((8, 0), k =>
+        mlp_regressor(1, [4], seed = 1).compile(replay = k).prequential(1 to 20, 1 to 20).model)""")
+    np.testing.assert_array_equal(*(net.core.scales[0].std for net in (replaying, plain)))
+    assert plain.core.scales[0].std == pytest.approx(np.arange(20).std(), rel=0.05)
 
 
 def test_save_load_and_go_on_equals_never_stopping(tmp_path):

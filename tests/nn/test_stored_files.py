@@ -19,6 +19,8 @@ EXPECTED = {
     for path in sorted(Path(__file__).parent.glob("version_*/expected.json"))
 }
 FILES = [(version, name) for version, expected in EXPECTED.items() for name in expected["files"]]
+# Their few samples set the scaling that they go on with, by a rule that has changed since.
+EARLY_IN_A_STREAM = {("version_1", "stream"), ("version_1", "nested")}
 
 
 def opened(version, name):
@@ -46,4 +48,17 @@ def test_it_predicts_and_resumes_as_it_did(version, name):
     assert engine["net"].core.outputs[0].classes == (case["classes"] and tuple(case["classes"]))
     np.testing.assert_allclose(engine.run(case["predict"]), case["predicted"], atol=1e-4)
     engine.run(f"net = {case['resume']}")
-    np.testing.assert_allclose(engine.run(case["predict"]), case["resumed"], atol=1e-4)
+    found = engine.run(case["predict"])
+    if (version, name) in EARLY_IN_A_STREAM:
+        learned = np.subtract(case["resumed"], case["predicted"])
+        assert np.linalg.norm(found - case["resumed"]) < np.linalg.norm(learned) / 2
+    else:
+        np.testing.assert_allclose(found, case["resumed"], atol=1e-4)
+
+
+def test_a_model_that_clipped_its_inputs_stops_when_it_trains_again():
+    engine = opened("version_2_clipping", "clipped")
+    assert (
+        engine.run("net.fit(wide, wide * [1, 2, 3], lr = 0.01).evaluate(wide, wide * [1, 2, 3]).r2")
+        > 0.99
+    )

@@ -22,7 +22,7 @@ from dalang.interp.checks import settle
 from dalang.interp.context import context
 from dalang.interp.tracing import Snapshot
 from dalang.interp.values import Function, List, Value
-from dalang.nn import runtime
+from dalang.nn import programs, runtime
 from dalang.nn.gradients import LARGE, Gradient, in_64_bits, on_device, staged_gradient, traced
 from dalang.nn.runtime import Tensor
 
@@ -175,6 +175,9 @@ def _keep(newest: _Trace, *keys: Hashable) -> None:
         if dropped := set(traces[count:]):
             for key in [key for key, trace in _CACHE.items() if trace in dropped]:
                 del _CACHE[key]
+            kept = {trace.gradient for trace in traces[:count]}
+            for gradient in {trace.gradient for trace in dropped} - kept:
+                programs.evict(gradient.program)
 
 
 def _fit(traces: list[_Trace]) -> bool:

@@ -128,8 +128,8 @@ def mlp_classifier(
 
     How it works:
         It is a `sequential` of dense layers with "relu", and a last one that gives a logit for
-        each class. Each feature is scaled by its mean and deviation in the training rows of the
-        first `fit`; a model that only sees `learn_one` keeps running estimates of both.
+        each class. Each feature is scaled by its mean and deviation in the training data, which it
+        follows for as long as the model trains.
 
     See also:
         mlp_regressor, fit, predict_class, predict_proba

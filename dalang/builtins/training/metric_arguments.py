@@ -53,10 +53,10 @@ def labels_and_positive(
 ) -> tuple[Labels, Labels, Label | None]:
     true, chosen = label_pair(y, predicted)
     labels = np.union1d(true, chosen).tolist()
-    if positive is None:
+    if positive is None and labels in ([0, 1], [-1, 1]):
+        positive = labels[1]
+    elif positive is None:
         positive = rarer_class(np.searchsorted(labels, true), labels) if len(labels) < 3 else None
-        if labels in ([0, 1], [-1, 1]) and positive == labels[0]:  # other tools would score the 1s
-            samples.note(f"scored the rarer class, {show_label(labels[0])}; `positive` chooses one")
     else:
         _check_positive(positive, labels)
     return true, chosen, positive

@@ -45,8 +45,8 @@ def precision(y: Value, predicted: Value, positive: Label | None = None) -> floa
     Args:
         y: The true labels: Numbers, Bools or Strings.
         predicted: The predicted labels, as `predict_class` gives them.
-        positive: The class to score. Left out, it is the rarer of two in `y`, as in `evaluate`, or
-            the later in a tie; beyond two, each class is scored and all count alike in the mean.
+        positive: The class to score. Left out, it is 1 beside 0 or -1, `true` beside `false`, and
+            else the rarer of two in `y`; beyond two, the result is the mean of each class's score.
 
     Returns:
         A Number from 0 to 1. A class that is never predicted scores 0.
@@ -71,8 +71,8 @@ def recall(y: Value, predicted: Value, positive: Label | None = None) -> float:
     Args:
         y: The true labels: Numbers, Bools or Strings.
         predicted: The predicted labels, as `predict_class` gives them.
-        positive: The class to score. Left out, it is the rarer of two in `y`, as in `evaluate`, or
-            the later in a tie; beyond two, each class is scored and all count alike in the mean.
+        positive: The class to score. Left out, it is 1 beside 0 or -1, `true` beside `false`, and
+            else the rarer of two in `y`; beyond two, the result is the mean of each class's score.
 
     Returns:
         A Number from 0 to 1. A class that has no true sample scores 0.
@@ -101,8 +101,8 @@ def f1(y: Value, predicted: Value, positive: Label | None = None) -> float:
     Args:
         y: The true labels: Numbers, Bools or Strings.
         predicted: The predicted labels, as `predict_class` gives them.
-        positive: The class to score. Left out, it is the rarer of two in `y`, as in `evaluate`, or
-            the later in a tie; beyond two, each class is scored and all count alike in the mean.
+        positive: The class to score. Left out, it is 1 beside 0 or -1, `true` beside `false`, and
+            else the rarer of two in `y`; beyond two, the result is the mean of each class's score.
 
     Returns:
         A Number from 0 to 1.

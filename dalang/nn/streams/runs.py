@@ -146,6 +146,7 @@ def _program(
             if step.protected:
                 finite, far = apart(inspect, before, after, row)
                 sound, unusual = sound & finite, unusual + (sound & finite & far)
+                loss = jnp.where(far, jnp.inf, loss)  # its step was short, but it tells of drift
             if predicts:
                 pairs = zip(outputs, apart(predict, after, at(ahead, index)), strict=True)
                 outputs = [put(every, out, index) for every, out in pairs]

@@ -168,8 +168,8 @@ def test_one_recipe_learns_real_streams_and_protection_lets_them_through(path, m
 @pytest.mark.parametrize("replay", [0, 8])
 def test_a_small_network_runs_its_whole_loop_in_one_piece(replay):
     net = dalang.Engine().run(f"mlp_regressor(3, [4]).compile(replay = {replay})").core
-    runner = Runner(net, Samples((np.ones((1, 3)),), (np.ones((1, 1)),)), guarded=True)
-    given = (runner._packed, runner._batches, runner._ahead, np.float32(1), np.int32(1))
+    runner = Runner(net, Samples((np.ones((1, 3)),), (np.ones((1, 1)),)), protected=True)
+    given = (runner._packed, runner._batches, runner._ahead, np.int32(1))
     assert 'xla_cpu_small_call="true"' in runner._program.lower(*given).compile().as_text()
 
 

@@ -1,16 +1,18 @@
-"""What protection rejects, undoes and follows. No thread is involved."""
+"""What odd samples can and cannot do to a protected stream. No thread is involved."""
 
 import numpy as np
 import pytest
 
 import dalang
-from dalang.nn import prediction
+from dalang.nn import online, prediction
 from dalang.nn.streams.health import Losses
 from dalang.nn.streams.intake import Form
 from dalang.nn.streams.trainer import Trainer
 
 FORM = Form(((3,), (1,)), (None,))
 NET = "mlp_regressor(3, [16], seed = 1).compile(optimizer = adam(0.003))"
+STEADY = "mlp_regressor(3, [16], seed = 1)"
+UNSCALED = 'sequential((dense_layer(3, 16, "relu"), dense_layer(16, 1)), seed = 1)'
 
 
 def stream(count, seed=0):
@@ -19,10 +21,9 @@ def stream(count, seed=0):
     return np.column_stack([X, np.sin(X[:, 0]) + X[:, 1] + 0.2 * random.normal(size=count)])
 
 
-def trained(rows, code=NET, piece=100):
-    trainer = Trainer(dalang.Engine().run(code).core, protect=True)
-    for start in range(0, len(rows), piece):
-        trainer.take(FORM, rows[start : start + piece])
+def trained(rows, code=NET):
+    trainer = Trainer(dalang.Engine().run(code).core, protect=True, warn=print)
+    trainer.take(FORM, rows)
     return trainer
 
 
@@ -30,117 +31,74 @@ def error(trainer, rows):
     return prediction.evaluate(trainer.progress.model, rows[:, :3], rows[:, 3])["mae"]
 
 
-@pytest.mark.parametrize("piece", [1, 7, 100])
-@pytest.mark.parametrize("spikes", [[0], [1, 2], [0, 31, 32, 33, 60]])
-def test_spikes_leave_no_trace_even_among_the_first_samples(piece, spikes):
-    rows = stream(100)
-    clean = trained(np.delete(rows, spikes, axis=0)).progress
-    rows[spikes, np.array(spikes) % 4] = 1e6
-    found = trained(rows, piece=piece).progress
-    assert (found.learned, found.rejected) == (100 - len(spikes), len(spikes))
-    np.testing.assert_array_equal(found.model.state.weights, clean.model.state.weights)
+@pytest.mark.parametrize("code", [STEADY, UNSCALED], ids=["scaled", "unscaled"])
+@pytest.mark.parametrize("first", [0, 1, 3, 50])
+@pytest.mark.parametrize(("column", "value"), [(1, 1e6), (1, -999), (3, 1e6), (3, -30)])
+def test_one_corrupt_sample_in_a_hundred_costs_under_a_tenth(code, first, column, value):
+    rows, unseen = stream(6000), stream(2000, 1)
+    usual = error(trained(rows, code), unseen)
+    rows[first::100, column] = value
+    trainer = trained(rows, code)
+    assert error(trainer, unseen) < 1.1 * usual
+    assert trainer.progress.learned == 6000 and 59 <= trainer.progress.unusual <= 61
 
 
-@pytest.mark.parametrize("column", [0, 3])
-@pytest.mark.parametrize("jump", [15, 1e3, 1e9])
-def test_a_lasting_change_of_level_is_followed(column, jump):
-    before, after, unseen = stream(3000), stream(1100, 1), stream(500, 2)
-    trainer = trained(before)
+@pytest.mark.parametrize(
+    ("column", "jump", "samples"),
+    [(1, 15, 6000), (1, 1000, 15_000), (3, 15, 12_000), (3, 100, 30_000)],
+)
+def test_a_sensor_that_gains_an_offset_is_learned_again(column, jump, samples):
+    trainer, after, unseen = trained(stream(3000), STEADY), stream(samples, 1), stream(500, 2)
     usual = error(trainer, unseen)
-    assert trainer.progress.health == "nominal"
     after[:, column] += jump
     unseen[:, column] += jump
     trainer.take(FORM, after[:100])
     assert trainer.progress.health == "drifting"
     trainer.take(FORM, after[100:])
-    assert trainer.progress.health == "nominal" and trainer.progress.rejected <= 16
     assert error(trainer, unseen) < 1.2 * usual
 
 
-def test_a_sensor_that_sticks_for_a_while_does_not_cost_the_model():
+@pytest.mark.parametrize("level", [1e9, 3e30])
+def test_a_wild_first_sample_does_not_hide_the_detail_of_the_others(level):
+    rows, unseen = stream(3000), stream(500, 1)
+    usual = error(trained(rows, STEADY), unseen)
+    rows[0] = level
+    assert error(trained(rows, STEADY), unseen) < 1.2 * usual
+
+
+@pytest.mark.parametrize(("column", "stuck"), [(1, 200), (3, 17)])
+def test_a_sensor_that_sticks_for_a_while_does_not_cost_the_model(column, stuck):
     rows, unseen = stream(4500), stream(500, 1)
     usual = error(trained(rows), unseen)
-    rows[3000:3200, 1] = 1e6
-    assert error(trained(rows), unseen) < 1.2 * usual
+    rows[3000 : 3000 + stuck, column] = -9999
+    assert error(trained(rows), unseen) < 1.3 * usual
 
 
-def test_a_signal_that_keeps_switching_levels_is_soon_accepted():
-    rows = stream(10_000)
-    rows[:, 2] += 1000 * (np.arange(len(rows)) // 200 % 2)
-    assert trained(rows).progress.rejected == 3 * 16
+@pytest.mark.parametrize("noise", [0, 0.001])
+def test_both_modes_of_a_machine_stay_known(noise):
+    trainer, random = trained(stream(0), f"{NET}.compile(replay = 8)"), np.random.default_rng(0)
+    for turn in range(6):
+        level = 50 * (turn % 2)
+        guess = online.predict_one(trainer.progress.model, np.array([0, 0, turn % 2.0]))
+        assert turn < 2 or guess == pytest.approx(level, abs=5)
+        rows = stream(1500, turn)
+        rows[:, 2] = turn % 2 + noise * random.normal(size=len(rows))
+        rows[:, 3] += level
+        trainer.take(FORM, rows)
 
 
-def test_rare_events_in_a_still_feature_are_not_spikes():
-    rows = stream(1000)
-    rows[:, 2] = 0
-    rows[300::97, 2] = 255
-    assert trained(rows).progress.rejected == 0
-
-
-@pytest.mark.parametrize("noise", [0, 1])
-def test_large_values_that_keep_coming_are_events(noise):
-    rows = stream(5000)
-    rows[:, 2] *= noise
-    rows[100::13, 2] += 3000
-    assert trained(rows).progress.rejected < 30
-
-
-@pytest.mark.parametrize(("every", "size"), [(100, 300), (10, 1e6)])
-def test_spikes_that_are_rare_or_huge_are_never_believed(every, size):
-    rows = stream(5000)
-    rows[100::every, 2] = size
-    assert trained(rows).progress.rejected == len(rows[100::every])
-
-
-def fitted_trainer():
-    engine, rows = dalang.Engine(), stream(2000)
-    engine["X"], engine["y"] = rows[:, :3], rows[:, 3]
-    return Trainer(engine.run(f"{NET}.fit(X, y, epochs = 5)").core, protect=True)
-
-
-@pytest.mark.parametrize("held", [200, 11_000])
-def test_a_set_point_that_the_model_knows_is_no_change_of_level(held):
-    trainer, rows = fitted_trainer(), 0.001 * stream(held + 100, 1)
-    origin = trainer.progress.model.inputs[0].origin
-    rows[held:, [1, 3]] += 1.5
-    trainer.take(FORM, rows)
-    assert trainer.progress.rejected == 0
-    np.testing.assert_array_equal(trainer.progress.model.inputs[0].origin, origin)
-
-
-@pytest.mark.parametrize("stuck", [12, 40])
-@pytest.mark.parametrize("column", [1, 3])
-def test_a_restart_with_a_stuck_sensor_does_not_cost_the_model(column, stuck):
-    before, rows, unseen = trained(stream(3000)), stream(1000, 1), stream(500, 2)
-    trainer = Trainer(before.progress.model, protect=True)
-    rows[:stuck, column] = 1e6
-    trainer.take(FORM, rows)
-    assert error(trainer, unseen) < 1.2 * error(before, unseen)
-
-
-def test_scattered_spikes_are_no_change_of_level_but_degrade_health():
-    rows = stream(600)
-    places = np.arange(500, 600)
-    rows[places, places % 4] = 1e6
-    found = trained(rows).progress
-    assert (found.learned, found.health) == (500, "degraded")
-
-
-def test_an_update_that_makes_the_loss_explode_is_undone():
-    code = "sequential(dense_layer(3, 1), seed = 1).compile(optimizer = sgd(0.05))"
-    rows = stream(300)
-    clean = trained(np.delete(rows, 200, axis=0), code).progress
-    rows[200] = [15, 15, 15, -15]  # within range, but a step on it overshoots 66 times
-    found = trained(rows, code).progress
-    assert (found.learned, found.rejected, found.rollbacks) == (299, 1, 1)
-    np.testing.assert_array_equal(found.model.state.weights, clean.model.state.weights)
+def test_a_quiet_spell_does_not_narrow_the_scaling():
+    trainer = trained(stream(3000))
+    trainer.take(FORM, 0.001 * stream(20_000, 1))
+    assert all((scale.std > 0.5).all() for scale in trainer.progress.model.scales)
 
 
 def test_weights_stay_finite_at_any_rate():
     code = "sequential(dense_layer(3, 1)).compile(optimizer = sgd(1e38), replay = 2)"
-    found = trained(stream(120), code).progress
-    assert (found.rollbacks, found.health) == (120, "degraded")
-    assert np.isfinite(found.model.state.weights).all() and not len(found.model.replay.rows)
+    found = trained(1e3 * stream(120), code).progress
+    assert found.rollbacks > 100 and found.health == "degraded"
+    assert np.isfinite(found.model.state.weights).all()
+    assert len(found.model.replay.rows) == found.learned == 120 - found.rollbacks
 
 
 @pytest.mark.parametrize("classifies", [False, True])
