@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 
 # Loaded at first use, so that `da --version` and `import dalang.nn` do not pay for the language.
 _HOMES = {
-    "DaError": "dalang.interp.diagnostics",
+    "DaError": "dalang.interp.diagnostics.errors",
     "Engine": "dalang.engine",
     **dict.fromkeys(("Learner", "Model", "Table", "load_model"), "dalang.host.handles"),
 }
@@ -17,7 +17,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from dalang.engine import Engine
     from dalang.host.handles import Learner, Model, Table, load_model
-    from dalang.interp.diagnostics import DaError
+    from dalang.interp.diagnostics.errors import DaError
 else:  # hidden from type checkers, which would take any misspelt name for one of these
 
     def __getattr__(name: str) -> Any:

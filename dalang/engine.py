@@ -8,11 +8,11 @@ from typing import Any, TextIO, TypeVar
 
 import dalang.builtins  # noqa: F401  (fills the registry)
 from dalang.host.border import Border
-from dalang.interp.context import Context, context
-from dalang.interp.diagnostics import DaError
+from dalang.interp.binding.context import Context, context
+from dalang.interp.binding.registry import REGISTRY
+from dalang.interp.diagnostics.errors import DaError
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.registry import REGISTRY
-from dalang.interp.source import Source
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 

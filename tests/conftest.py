@@ -16,14 +16,14 @@ def _own_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _first_pace():
     """A fit's calls do not depend on how fast an earlier test's were."""
-    if epochs := sys.modules.get("dalang.nn.epochs"):
+    if epochs := sys.modules.get("dalang.nn.train.epochs"):
         epochs._pace_of.cache_clear()
 
 
 @pytest.fixture(scope="module")
 def quick_compilation():
     """For programs that run only a few times, polishing the machine code is wasted time."""
-    from dalang.nn import runtime
+    from dalang.nn.backend import runtime
 
     runtime.start()
     import jax

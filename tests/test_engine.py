@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import dalang
-from dalang.interp.registry import REGISTRY
+from dalang.interp.binding.registry import REGISTRY
 
 
 def test_values_cross_both_ways():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import dalang
-from dalang.interp.source import Source
+from dalang.interp.diagnostics.source import Source
 
 ROOT = Path(__file__).parent.parent
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import dalang
-from dalang.interp.source import Source
+from dalang.interp.diagnostics.source import Source
 
 SCRIPTS = Path(__file__).with_name("scripts")
 

@@ -6,14 +6,14 @@ import math
 import re
 from pathlib import Path
 
-from dalang.interp.registry import CONSTANTS, REGISTRY
-from dalang.interp.values import FOREIGN_CONVERTERS, TYPE_NAMES, Value
+from dalang.interp.binding.registry import CONSTANTS, REGISTRY
+from dalang.interp.values.types import FOREIGN_CONVERTERS, TYPE_NAMES, Value
 
 # In the order of the reference's index. These need only the language's own types.
 _PLAIN = [
     "core",
     "stopping",
-    "surroundings",
+    "environment",
     "collections",
     "lookups",
     "text",

@@ -5,16 +5,16 @@ import itertools
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.interp import generic
-from dalang.interp.arrays import Array, is_traced, unwrap
-from dalang.interp.assignment import appended
-from dalang.interp.calls import CallShape
-from dalang.interp.indexing import Span, get_index
-from dalang.interp.literals import collected
-from dalang.interp.parameters import Size
-from dalang.interp.printing import describe
-from dalang.interp.registry import builtin
-from dalang.interp.values import Function, List, Stream, Value
+from dalang.interp.binding.calls import CallShape
+from dalang.interp.binding.parameters import Size
+from dalang.interp.binding.registry import builtin
+from dalang.interp.runtime.assignment import appended
+from dalang.interp.runtime.indexing import Span, get_index
+from dalang.interp.runtime.literals import collected
+from dalang.interp.values import generic
+from dalang.interp.values.arrays import Array, is_traced, unwrap
+from dalang.interp.values.printing import describe
+from dalang.interp.values.types import Function, List, Stream, Value
 
 CHAPTER = "Text and collections"
 

@@ -1,13 +1,13 @@
 """Printing, inspecting and comparing values."""
 
 from dalang.base.errors import DalangError
-from dalang.interp import generic, values
-from dalang.interp.arrays import Array
-from dalang.interp.context import context
-from dalang.interp.parameters import NonNegative
-from dalang.interp.printing import describe, text_of
-from dalang.interp.registry import CONSTANTS, builtin
-from dalang.interp.values import List, Value
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import NonNegative
+from dalang.interp.binding.registry import CONSTANTS, builtin
+from dalang.interp.values import generic, types
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.printing import describe, text_of
+from dalang.interp.values.types import List, Value
 
 CHAPTER = "Core"
 
@@ -58,8 +58,8 @@ def help_(name: Value = None) -> None:
     """
     topic = name.builtin.name if hasattr(name, "builtin") else name
     if topic is not None and not isinstance(topic, str) and not callable(topic):
-        constant = (key for key, value in CONSTANTS.items() if values.equal(value, topic, 0.0))
-        topic = next(constant, values.type_name(topic))
+        constant = (key for key, value in CONSTANTS.items() if types.equal(value, topic, 0.0))
+        topic = next(constant, types.type_name(topic))
     help_text = context().help_text
     # All that is known of a script's own function is its signature.
     print_(topic if callable(topic) or help_text is None else help_text(topic))
@@ -85,7 +85,7 @@ def type_(value: Value) -> str:
     See also:
         length
     """
-    return values.type_name(value)
+    return types.type_name(value)
 
 
 @builtin
@@ -201,4 +201,4 @@ def equal(a: Value, b: Value, tolerance: NonNegative = 0) -> bool:
     See also:
         assert
     """
-    return values.equal(a, b, tolerance)
+    return types.equal(a, b, tolerance)

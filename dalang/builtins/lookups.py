@@ -8,12 +8,12 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
 from dalang.builtins.arrays.ordering import stable_order
-from dalang.interp import generic
-from dalang.interp.arrays import Array, namespace, unwrap
-from dalang.interp.parameters import Check
-from dalang.interp.printing import describe
-from dalang.interp.registry import builtin
-from dalang.interp.values import PLAIN, List, Record, Value, equal
+from dalang.interp.binding.parameters import Check
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values import generic
+from dalang.interp.values.arrays import Array, namespace, unwrap
+from dalang.interp.values.printing import describe
+from dalang.interp.values.types import PLAIN, List, Record, Value, equal
 
 CHAPTER = "Text and collections"
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from dalang.base.extras import import_extra
 from dalang.data.media import spectra
-from dalang.interp.parameters import Check, Count, NonNegative, Vector
-from dalang.interp.registry import builtin
-from dalang.interp.values import Stream
+from dalang.interp.binding.parameters import Check, Count, NonNegative, Vector
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.types import Stream
 
 CHAPTER = "Encoders and decoders"
 

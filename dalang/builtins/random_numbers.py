@@ -6,10 +6,10 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import Dims, new_shape
-from dalang.interp.context import context
-from dalang.interp.parameters import Check, Floats, Size
-from dalang.interp.printing import show
-from dalang.interp.registry import builtin
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check, Floats, Size
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.printing import show
 
 CHAPTER = "Random numbers"
 

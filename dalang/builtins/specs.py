@@ -5,17 +5,17 @@ from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from dalang.base.wording import did_you_mean
-from dalang.interp.parameters import Accepts, Check, Mismatch, Positive
-from dalang.interp.registry import REGISTRY
-from dalang.interp.tracing import Traced
-from dalang.interp.values import List, Record, Value, convert, to_value
-from dalang.nn.activations import ACTIVATIONS
-from dalang.nn.initializers import INITIALIZERS
+from dalang.interp.binding.parameters import Accepts, Check, Mismatch, Positive
+from dalang.interp.binding.registry import REGISTRY
+from dalang.interp.tracing.traced import Traced
+from dalang.interp.values.types import List, Record, Value, convert, to_value
+from dalang.nn.functions.activations import ACTIVATIONS
+from dalang.nn.functions.initializers import INITIALIZERS
+from dalang.nn.functions.losses import LOSSES
 from dalang.nn.layers import LAYERS, Layer
-from dalang.nn.losses import LOSSES
-from dalang.nn.model_layer import Copy
-from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
-from dalang.nn.schedules import SCHEDULES, Schedule
+from dalang.nn.model.model_layer import Copy
+from dalang.nn.optim.optimizers import TRANSFORMATIONS, Optimizer
+from dalang.nn.optim.schedules import SCHEDULES, Schedule
 
 
 def _spec_record(spec: Layer | Schedule) -> Value:

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from dalang.base.errors import DalangError
-from dalang.interp.parameters import Check
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Check
+from dalang.interp.binding.registry import builtin
 
 CHAPTER = "Core"
 

@@ -2,10 +2,10 @@
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.interp.parameters import Items
-from dalang.interp.printing import text_of
-from dalang.interp.registry import builtin
-from dalang.interp.values import List
+from dalang.interp.binding.parameters import Items
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.printing import text_of
+from dalang.interp.values.types import List
 
 CHAPTER = "Text and collections"
 

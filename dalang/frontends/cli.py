@@ -18,8 +18,8 @@ from dalang.frontends.interrupts import dependable_interrupts
 from dalang.frontends.launch import join_any_cluster, leave_any_cluster
 
 if TYPE_CHECKING:
+    from dalang.interp.diagnostics.source import Source
     from dalang.interp.interpreter import Interpreter
-    from dalang.interp.source import Source
 
 USAGE = """\
 usage:
@@ -186,7 +186,7 @@ def _check(paths: list[str]) -> int:
 
 def _source(name: str, code: str | None = None) -> "Source":
     from dalang.base.files import decode
-    from dalang.interp.source import Source
+    from dalang.interp.diagnostics.source import Source
 
     if code is not None:
         return Source(code, name)

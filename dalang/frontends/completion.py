@@ -9,14 +9,14 @@ from pathlib import Path
 
 from dalang.frontends.cursor import Cursor
 from dalang.frontends.session import COMMANDS, preview
-from dalang.interp import generic
-from dalang.interp.arrays import Array
+from dalang.interp.binding.parameters import without_items
+from dalang.interp.binding.registry import CONSTANTS, Builtin
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.parameters import without_items
-from dalang.interp.printing import show
-from dalang.interp.registry import CONSTANTS, Builtin
 from dalang.interp.syntax import words
-from dalang.interp.values import Value, type_name
+from dalang.interp.values import generic
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.printing import show
+from dalang.interp.values.types import Value, type_name
 from dalang.reference.docstrings import doc_of
 
 _COMMAND = re.compile(r"\s*(:\w*)(?:[^\S\n]+(.*))?")

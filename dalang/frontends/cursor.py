@@ -11,14 +11,15 @@ from types import FunctionType
 from lark import Token
 
 from dalang.base.errors import DalangError
-from dalang.interp import generic, indexing
-from dalang.interp.diagnostics import DaError
+from dalang.interp.binding.registry import Builtin
+from dalang.interp.binding.signatures import Parameter, Signature
+from dalang.interp.diagnostics.errors import DaError
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.registry import Builtin
-from dalang.interp.signatures import Parameter, Signature
-from dalang.interp.source import Source
+from dalang.interp.runtime import indexing
 from dalang.interp.syntax.scanner import Scanner
-from dalang.interp.values import List, Module, Record, Value
+from dalang.interp.values import generic
+from dalang.interp.values.types import List, Module, Record, Value
 
 _OPENING, _CLOSING = ("LPAR", "LSQB", "LBRACE"), ("RPAR", "RSQB", "RBRACE")
 

@@ -3,9 +3,9 @@
 import re
 
 from dalang.frontends.cursor import Cursor
+from dalang.interp.binding.registry import CONSTANTS
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.printing import show
-from dalang.interp.registry import CONSTANTS
+from dalang.interp.values.printing import show
 from dalang.reference.help import help_text
 
 _REST_OF_WORD = re.compile(r"\w*")

@@ -10,7 +10,7 @@ from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 
 if TYPE_CHECKING:
-    from dalang.interp.context import Context
+    from dalang.interp.binding.context import Context
 
 # Under Slurm, mpirun's processes inherit a count that is not theirs.
 _COUNTS = ("JAX_NUM_PROCESSES", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
@@ -42,7 +42,7 @@ def join_any_cluster(context: "Context", script: str, *, distributed: bool) -> N
             if count and _first_set(_RANKS) == "0":
                 print(_APART.format(count), file=sys.stderr)
             return
-    from dalang.nn import processes
+    from dalang.nn.distributed import processes
 
     processes.join(on_delay=lambda: print(_WAITING, file=sys.stderr))
     words = [f"{word}\0".encode(errors="replace") for word in (script, *context.script_args)]

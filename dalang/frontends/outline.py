@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dalang.interp.diagnostics import DaError, IncompleteInput
-from dalang.interp.source import Source
+from dalang.interp.diagnostics.errors import DaError, IncompleteInput
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.syntax import words
 from dalang.interp.syntax.parser import parse
 from dalang.interp.syntax.scanner import Scanner

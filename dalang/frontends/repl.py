@@ -12,8 +12,8 @@ from dalang.frontends.cli import SCRIPT_ERROR, report
 from dalang.frontends.interrupts import dependable_interrupts
 from dalang.frontends.outline import split_entries
 from dalang.frontends.session import Session
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.source import Source
 
 _CHUNK = 1 << 16
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import suggest
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.printing import describe, show
-from dalang.interp.source import Source
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.parser import parse
-from dalang.interp.values import Value, type_name
+from dalang.interp.values.printing import describe, show
+from dalang.interp.values.types import Value, type_name
 from dalang.reference.help import help_text
 
 COMMANDS = {

@@ -14,14 +14,14 @@ from dalang.base.errors import DalangError
 from dalang.base.exact import LARGEST_EXACT
 from dalang.host import foreign
 from dalang.host.border import Handle
-from dalang.interp.arrays import FLOAT, Array
-from dalang.interp.generic import get_field
+from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.interpreter import running
-from dalang.interp.registry import REGISTRY, Builtin
-from dalang.interp.values import OTHER_NUMBERS, PLAIN, TYPE_NAMES, Value
-from dalang.nn.model import Model
-from dalang.nn.online import learn_familiar
-from dalang.nn.streams.learner import Learner
+from dalang.interp.values.arrays import FLOAT, Array
+from dalang.interp.values.generic import get_field
+from dalang.interp.values.types import OTHER_NUMBERS, PLAIN, TYPE_NAMES, Value
+from dalang.nn.model.model import Model
+from dalang.nn.online.background.learner import Learner
+from dalang.nn.online.one_sample import learn_familiar
 from dalang.reference.docstrings import doc_of
 
 _ONCE_A_SAMPLE = ("learn_one", "submit", "predict", "predict_one", "predict_class", "predict_proba")

@@ -17,13 +17,13 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.exact import first_inexact
 from dalang.host import foreign
-from dalang.interp.arrays import SOLE_REFERENCES, Array, is_traced
-from dalang.interp.context import Context, call_host
+from dalang.interp.binding.context import Context, call_host
+from dalang.interp.binding.parameters import HOST_ANNOTATIONS, Accepts, accepts
+from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.interpreter import HostFailure, running
-from dalang.interp.parameters import HOST_ANNOTATIONS, Accepts, accepts
-from dalang.interp.printing import show
-from dalang.interp.registry import REGISTRY, Builtin
-from dalang.interp.values import (
+from dalang.interp.values.arrays import SOLE_REFERENCES, Array, is_traced
+from dalang.interp.values.printing import show
+from dalang.interp.values.types import (
     PLAIN,
     TYPE_NAMES,
     Function,

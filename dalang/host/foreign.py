@@ -99,7 +99,7 @@ def simplified(plain: Any) -> Any:
 
 
 def _only_column(frame: object) -> NDArray[Any]:
-    from dalang.data.frames import from_frame
+    from dalang.data.table.frames import from_frame
 
     table = from_frame(frame)
     assert table is not None

@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-from dalang.data import frames
-from dalang.data.table import is_text
+from dalang.data.table import frames
+from dalang.data.table.table import is_text
 from dalang.host.binding import read_field
 from dalang.host.border import Border, Handle, is_standard
 from dalang.host.methods import LearnerMethods, ModelMethods, TableMethods
 from dalang.host.table_html import table_html
-from dalang.interp import generic
-from dalang.interp.context import Context
+from dalang.interp.binding.context import Context
+from dalang.interp.binding.parameters import Mismatch, accepts
+from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.interpreter import running
-from dalang.interp.parameters import Mismatch, accepts
-from dalang.interp.printing import describe, show
-from dalang.interp.registry import REGISTRY
-from dalang.interp.values import equal
+from dalang.interp.values import generic
+from dalang.interp.values.printing import describe, show
+from dalang.interp.values.types import equal
 from dalang.nn import files
 
 if TYPE_CHECKING:

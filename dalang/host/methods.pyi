@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol
 from numpy import float64
 from numpy.typing import ArrayLike, NDArray
 
-from dalang.data.figure import Figure
+from dalang.data.figures.figure import Figure
 from dalang.host.border import Handle
 from dalang.host.handles import Learner, Model, Table
 

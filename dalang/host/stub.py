@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from dalang.data.figure import Figure
+from dalang.data.figures.figure import Figure
 from dalang.host import handles
 from dalang.host.binding import builtins_of, method_doc
-from dalang.interp.registry import Builtin
-from dalang.interp.tracing import Traced
+from dalang.interp.binding.registry import Builtin
+from dalang.interp.tracing.traced import Traced
 
 STUB = Path(__file__).with_name("methods.pyi")
 
@@ -32,7 +32,7 @@ from typing import Any, Literal, Protocol
 from numpy import float64
 from numpy.typing import ArrayLike, NDArray
 
-from dalang.data.figure import Figure
+from dalang.data.figures.figure import Figure
 from dalang.host.border import Handle
 from dalang.host.handles import Learner, Model, Table
 

@@ -4,8 +4,8 @@ import html
 from collections.abc import Iterable
 
 from dalang.base.wording import counted
-from dalang.data.table import Table, is_text
-from dalang.interp.printing import show
+from dalang.data.table.table import Table, is_text
+from dalang.interp.values.printing import show
 
 _MOST_ROWS, _EDGE_ROWS = 20, 5
 _MOST_COLUMNS, _EDGE_COLUMNS = 30, 10

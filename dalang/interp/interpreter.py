@@ -15,17 +15,17 @@ from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.files import explain_os_error, real_path
 from dalang.base.memory import keep_freed_buffers
-from dalang.interp.calls import CallShape
+from dalang.interp.binding.calls import CallShape
+from dalang.interp.binding.context import ACTIVE, SEALED, Context
+from dalang.interp.binding.registry import CONSTANTS, REGISTRY, Builtin
 from dalang.interp.compiler.program import Program, compile_program
 from dalang.interp.compiler.unit import Setting
-from dalang.interp.context import ACTIVE, SEALED, Context
-from dalang.interp.diagnostics import DaError
-from dalang.interp.failures import diagnose
-from dalang.interp.registry import CONSTANTS, REGISTRY, Builtin
-from dalang.interp.runtime import HELPERS
-from dalang.interp.source import Place, Source
+from dalang.interp.diagnostics.errors import DaError
+from dalang.interp.diagnostics.failures import diagnose
+from dalang.interp.diagnostics.source import Place, Source
+from dalang.interp.runtime.support import HELPERS
 from dalang.interp.syntax.words import KEYWORDS, RESERVED
-from dalang.interp.values import Module, Value
+from dalang.interp.values.types import Module, Value
 
 RECURSION_LIMIT = 12_000  # much higher, and recursion through a builtin overflows the C stack
 

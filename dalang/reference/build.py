@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 from dalang.base.errors import DalangError
 from dalang.base.files import replacing
 from dalang.base.wording import counted, did_you_mean
+from dalang.interp.binding.registry import Builtin
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.registry import Builtin
 from dalang.reference import manual, pages, staleness
 from dalang.reference.docstrings import doc_of
 from dalang.reference.examples import run_examples

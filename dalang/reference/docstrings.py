@@ -5,7 +5,7 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-from dalang.interp.registry import Builtin
+from dalang.interp.binding.registry import Builtin
 
 SECTIONS = ("Args", "Returns", "Examples", "How it works", "Reference", "See also")
 

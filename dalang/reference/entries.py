@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from dalang.interp.registry import Builtin
-from dalang.interp.signatures import Parameter, Signature
+from dalang.interp.binding.registry import Builtin
+from dalang.interp.binding.signatures import Parameter, Signature
 from dalang.reference.docstrings import Doc
 
 _INDENT = "    "

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dalang.base.errors import DalangError
-from dalang.data.figure import Figure
+from dalang.data.figures.figure import Figure
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.source import Source
 from dalang.reference.docstrings import Example
 from dalang.reference.pictures import Picture
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from dalang.base.wording import did_you_mean, suggest
-from dalang.interp.registry import Builtin
+from dalang.interp.binding.registry import Builtin
 from dalang.reference.docstrings import SECTIONS, Doc
 
 

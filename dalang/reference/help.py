@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
-from dalang.interp import habits
-from dalang.interp.printing import show
-from dalang.interp.registry import CONSTANTS, Builtin
+from dalang.interp.binding.registry import CONSTANTS, Builtin
+from dalang.interp.diagnostics import hints
+from dalang.interp.values.printing import show
 from dalang.reference import entries
 from dalang.reference.docstrings import Doc, Example, doc_of
 
@@ -28,7 +28,7 @@ def help_text(topic: str | None, builtins: Mapping[str, Builtin]) -> str:
         return f"{topic} = {show(CONSTANTS[topic])}\n\nA constant."
     if found := _search(topic, builtins):
         return _matches(topic, found)
-    hint = habits.NAMES.get(topic) or did_you_mean(topic, [*builtins, *CONSTANTS])
+    hint = hints.NAMES.get(topic) or did_you_mean(topic, [*builtins, *CONSTANTS])
     raise DalangError(f"no builtin matches `{topic}`", hint or "help() lists them all")
 
 
@@ -104,7 +104,7 @@ def _matches(topic: str, found: Iterable[tuple[Builtin, Doc]]) -> str:
         _filled(name.ljust(column) + summary, hanging=_INDENT + " " * column)
         for name, summary in summaries.items()
     ]
-    habit = [f"\nFor `{topic}`, {habits.NAMES[topic]}."] if topic in habits.NAMES else []
+    habit = [f"\nFor `{topic}`, {hints.NAMES[topic]}."] if topic in hints.NAMES else []
     return "\n".join([f"Builtins that match `{topic}`", *lines, *habit])
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dalang.base.errors import DalangError
-from dalang.interp.diagnostics import DaError
+from dalang.interp.diagnostics.errors import DaError
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.source import Source
 from dalang.reference import pages
 from dalang.reference.docstrings import Example
 from dalang.reference.examples import Run, run_example, scratch_folder

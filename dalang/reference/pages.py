@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from dalang.interp.printing import show
-from dalang.interp.registry import CONSTANTS, Builtin
+from dalang.interp.binding.registry import CONSTANTS, Builtin
+from dalang.interp.values.printing import show
 from dalang.reference import entries, markdown
 from dalang.reference.docstrings import Doc, doc_of
 from dalang.reference.examples import Run

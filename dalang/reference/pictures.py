@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from dalang.data.figure import Figure
+from dalang.data.figures.figure import Figure
 
 _COLOURS = 256
 # Pictures are compared in cells of 8 x 8 pixels. Other smoothing, or a shift by one pixel, changes

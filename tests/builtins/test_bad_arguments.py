@@ -20,13 +20,13 @@ import pytest
 
 import dalang.builtins
 from dalang.base.errors import DalangError
-from dalang.data.figure import Figure
-from dalang.data.table import Table
-from dalang.interp.arrays import Array
-from dalang.interp.failures import diagnose
-from dalang.interp.printing import describe, show
-from dalang.interp.registry import REGISTRY
-from dalang.interp.values import List, Record, Stream, to_value, type_name
+from dalang.data.figures.figure import Figure
+from dalang.data.table.table import Table
+from dalang.interp.binding.registry import REGISTRY
+from dalang.interp.diagnostics.failures import diagnose
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.printing import describe, show
+from dalang.interp.values.types import List, Record, Stream, to_value, type_name
 from dalang.reference.docstrings import doc_of
 from dalang.reference.examples import run_example, scratch_folder
 

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import dalang
-from dalang.nn import export, runtime
+from dalang.nn import export
+from dalang.nn.backend import runtime
 from dalang.nn.export import converter
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure as Canvas
 
 import dalang
 from dalang.builtins.figures import output
-from dalang.data.figure import Figure
-from dalang.interp.context import ACTIVE, Context
+from dalang.data.figures.figure import Figure
+from dalang.interp.binding.context import ACTIVE, Context
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from torch.nn import functional
 
 from dalang import DaError
-from dalang.interp.tracing import Traced
+from dalang.interp.tracing.traced import Traced
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 

@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 import dalang
 from dalang import DaError
 from dalang.builtins.foundations import gradient_cache
-from dalang.interp.outside import is_outside
-from dalang.interp.registry import REGISTRY
-from dalang.nn import gradients
+from dalang.interp.binding.registry import REGISTRY
+from dalang.interp.tracing.outside import is_outside
+from dalang.nn.autodiff import gradients
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 

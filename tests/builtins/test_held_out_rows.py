@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dalang import DaError
-from dalang.nn import training, validation
+from dalang.nn.train import training, validation
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 

@@ -13,7 +13,7 @@ import pytest
 
 import dalang
 from dalang.nn.files import container, load_model
-from dalang.nn.streams.trainer import Trainer
+from dalang.nn.online.background.trainer import Trainer
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 DA = [sys.executable, "-m", "dalang"]
@@ -95,7 +95,7 @@ def test_status_times_the_calls_and_the_oldest_sample(gate, engine, monkeypatch)
     ticks = [tick for seconds in [1] * 97 + [7, 8, 9] for tick in (0, seconds)]
     with monkeypatch.context() as patch:
         clock = SimpleNamespace(perf_counter=iter([*ticks, 20]).__next__)
-        patch.setattr("dalang.nn.streams.learner.time", clock)
+        patch.setattr("dalang.nn.online.background.learner.time", clock)
         status = engine.run("""
             for i = 0 to 49; learner.submit(X[i], y[i]); guess = learner.predict_one(X[i]); end
             learner.status()""")

@@ -10,7 +10,7 @@ from dalang import DaError
 from dalang.base import exits
 from dalang.base.errors import DalangError
 from dalang.nn.files import container
-from dalang.nn.replay import Replay
+from dalang.nn.model.replay import Replay
 
 START = """
 X = randn(50, 3, seed = 1); y = 100 + X * [1, 2, 3]

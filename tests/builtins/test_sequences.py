@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dalang import DaError
-from dalang.interp.values import Stream
+from dalang.interp.values.types import Stream
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from dalang import DaError, Engine
-from dalang.data import encoding
-from dalang.nn import training
+from dalang.nn.train import training
+from dalang.tasks import encoding
 
 ROOT = Path(__file__).parents[2]
 PENGUINS = f'penguins = read_csv(r"{ROOT / "examples/data/penguins.csv"}")\n'

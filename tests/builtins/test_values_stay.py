@@ -8,8 +8,8 @@ import pytest
 
 import dalang
 from dalang.base.errors import DalangError
-from dalang.interp.registry import REGISTRY
-from dalang.interp.values import to_python, to_value
+from dalang.interp.binding.registry import REGISTRY
+from dalang.interp.values.types import to_python, to_value
 
 CHAPTERS = ("Text and collections", "Arrays and mathematics", "Random numbers", "Foundations")
 ENGINE = dalang.Engine()

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dalang.data.cells import guarded, to_number, to_text
+from dalang.data.table.cells import guarded, to_number, to_text
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dalang.base.errors import DalangError
-from dalang.data.dates import parse_dates
+from dalang.data.table.dates import parse_dates
 
 DAY = datetime(2024, 1, 31, tzinfo=UTC).timestamp()
 

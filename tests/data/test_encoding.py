@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dalang.base.errors import DalangError
-from dalang.data import encoding
-from dalang.data.table import Table, as_column
+from dalang.data.table.table import Table, as_column
+from dalang.tasks import encoding
 
 
 def table(**columns):

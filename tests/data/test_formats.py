@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 
 from dalang.base.errors import DalangError
-from dalang.data import formats, sources
-from dalang.data.frames import from_frame
-from dalang.data.table import Table
+from dalang.data.formats import formats, sources
+from dalang.data.table.frames import from_frame
+from dalang.data.table.table import Table
 
 MIXED = Table(
     {

@@ -237,7 +237,7 @@ def joins(monkeypatch):
 
     def run(variables, *options):
         with monkeypatch.context() as patch:
-            patch.setattr("dalang.nn.processes.join", join)
+            patch.setattr("dalang.nn.distributed.processes.join", join)
             patch.setattr("gc.freeze", lambda: None)
             patch.setattr("signal.signal", lambda *_: None)
             for name, value in variables.items():

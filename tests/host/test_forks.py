@@ -119,7 +119,7 @@ in_child("csv", lambda: engine.run('sum(read_csv("large.csv").a)'))
 def test_open_streams_and_held_locks_stay_the_parents(tmp_path):
     (tmp_path / "rows.csv").write_text("a,b\n" + "1.5,2\n" * 30_000)
     code = f"""
-from dalang.data import figure
+from dalang.data.figures import figure
 from dalang.interp import interpreter
 
 engine.run('film = read_video("{FILM}"); lines = read_rows("rows.csv"); x = collect(take(film, 1))')

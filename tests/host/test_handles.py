@@ -17,7 +17,7 @@ import pytest
 
 import dalang
 from dalang.host import stub
-from dalang.interp.registry import REGISTRY
+from dalang.interp.binding.registry import REGISTRY
 
 X = np.random.default_rng(0).normal(size=(32, 2))
 Y = X @ [1.0, 2.0]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import dalang
-from dalang.interp.registry import REGISTRY
+from dalang.interp.binding.registry import REGISTRY
 from dalang.reference.docstrings import doc_of
 
 REFUSAL = "may not read or write files"

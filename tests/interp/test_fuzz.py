@@ -10,8 +10,8 @@ from pathlib import Path
 
 import dalang
 from dalang.frontends import completion, outline
-from dalang.interp import habits
-from dalang.interp.source import Source
+from dalang.interp.diagnostics import hints
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.syntax import words
 
 SEEDS = range(*map(int, os.environ.get("MUTANTS", "0:1500").split(":")))
@@ -19,7 +19,7 @@ PIECES = [
     *words.KEYWORDS,
     *words.JOINING_WORDS,
     *words.SYMBOLS,
-    *habits.SYMBOLS,
+    *hints.SYMBOLS,
     *("x", "v", "sum", "append", "pi", "None", "True", "__debug__", "__builtins__", "matrix"),
     *("1", "-1", "1e999", "0.5", '"a"', '""', '"', 'r"', '"{', "{{", "\\u", "#", "\n", "\r", "\t"),
     *("é", "e\u0301", "ﬁ", "²", "٣", "日", "\0", "\x0c", "\u2028", "\ufeff", "\udc80", "😀"),

@@ -11,7 +11,7 @@ from dalang.base import memory
 from dalang.base.errors import DalangError
 from dalang.interp.compiler.program import DEEPEST_LOOPS
 from dalang.interp.compiler.unit import MOST_PROBLEMS
-from dalang.interp.source import Source
+from dalang.interp.diagnostics.source import Source
 
 ONE_THREAD = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}  # each would reserve memory of its own
 

@@ -9,13 +9,13 @@ from types import CodeType
 import pytest
 
 import dalang
+from dalang.interp.binding.registry import CONSTANTS, REGISTRY
 from dalang.interp.compiler.program import compile_program
 from dalang.interp.compiler.unit import Setting
-from dalang.interp.registry import CONSTANTS, REGISTRY
-from dalang.interp.runtime import HELPERS
-from dalang.interp.source import Source
+from dalang.interp.diagnostics.source import Source
+from dalang.interp.runtime.support import HELPERS
 from dalang.interp.syntax import words
-from dalang.interp.values import TYPE_NAMES, List
+from dalang.interp.values.types import TYPE_NAMES, List
 from tests.interp.programs import Writer
 
 VALUES = """

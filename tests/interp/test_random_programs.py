@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import dalang
-from dalang.data.table import Table
-from dalang.interp import arrays, formulas
-from dalang.interp.source import Source
+from dalang.data.table.table import Table
+from dalang.interp.diagnostics.source import Source
+from dalang.interp.runtime import formulas
 from dalang.interp.syntax.parser import parse
+from dalang.interp.values import arrays
 from tests.interp import reference
 from tests.interp.programs import Writer
 

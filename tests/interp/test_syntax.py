@@ -4,8 +4,8 @@ import lark
 import pytest
 
 import dalang
-from dalang.interp.diagnostics import IncompleteInput
-from dalang.interp.source import Source
+from dalang.interp.diagnostics.errors import IncompleteInput
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.syntax.parser import GRAMMAR, parse
 
 

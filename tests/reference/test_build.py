@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import dalang
-from dalang.interp.context import context
-from dalang.interp.registry import Builtin
+from dalang.interp.binding.context import context
+from dalang.interp.binding.registry import Builtin
 from dalang.reference import markdown
 from dalang.reference.build import main
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, TypeAlias
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.interp.parameters import Accepts, Check, Elements, Numeric, Size, accepts
-from dalang.interp.printing import describe
-from dalang.interp.values import to_value
+from dalang.interp.binding.parameters import Accepts, Check, Elements, Numeric, Size, accepts
+from dalang.interp.values.printing import describe
+from dalang.interp.values.types import to_value
 
 _MOST_AXES = 16
 _numeric = accepts(Numeric)

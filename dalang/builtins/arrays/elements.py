@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dalang.interp.arrays import check_broadcast, namespace
-from dalang.interp.parameters import Numeric
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Numeric
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import check_broadcast, namespace
 
 CHAPTER = "Arrays and mathematics"
 

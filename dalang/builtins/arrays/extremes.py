@@ -6,9 +6,9 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import reduce
-from dalang.interp.arrays import as_numbers, check_broadcast, elementwise, namespace
-from dalang.interp.parameters import Elements, Numeric
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Elements, Numeric
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import as_numbers, check_broadcast, elementwise, namespace
 
 CHAPTER = "Arrays and mathematics"
 

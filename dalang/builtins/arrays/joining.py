@@ -6,12 +6,12 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import new_shape
-from dalang.interp import generic
-from dalang.interp.arrays import NUMERIC_TYPES, Array, LabelledArray, namespace, unwrap
-from dalang.interp.literals import brackets, collected
-from dalang.interp.printing import describe
-from dalang.interp.registry import builtin
-from dalang.interp.values import List, Value
+from dalang.interp.binding.registry import builtin
+from dalang.interp.runtime.literals import brackets, collected
+from dalang.interp.values import generic
+from dalang.interp.values.arrays import NUMERIC_TYPES, Array, LabelledArray, namespace, unwrap
+from dalang.interp.values.printing import describe
+from dalang.interp.values.types import List, Value
 
 CHAPTER = "Arrays and mathematics"
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import Operand
-from dalang.interp.arrays import check_broadcast, namespace
-from dalang.interp.parameters import Check, Numeric
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Check, Numeric
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import check_broadcast, namespace
 
 CHAPTER = "Arrays and mathematics"
 

@@ -9,11 +9,11 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.builtins.arrays.arguments import AnyArray, checked_axis, described, reduce
 from dalang.builtins.arrays.ordering import stable_order
-from dalang.interp.arrays import as_numbers, check_broadcast, is_traced, namespace
-from dalang.interp.branches import choose
-from dalang.interp.parameters import Check, Elements
-from dalang.interp.registry import builtin
-from dalang.interp.values import List
+from dalang.interp.binding.parameters import Check, Elements
+from dalang.interp.binding.registry import builtin
+from dalang.interp.tracing.branches import choose
+from dalang.interp.values.arrays import as_numbers, check_broadcast, is_traced, namespace
+from dalang.interp.values.types import List
 
 CHAPTER = "Arrays and mathematics"
 

@@ -8,11 +8,11 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
 from dalang.builtins.arrays.arguments import AnyArray, NumericArray, checked_axis, new_shape
-from dalang.interp.arrays import as_numbers, is_traced, namespace
-from dalang.interp.checks import require
-from dalang.interp.parameters import Check, Count, Numeric, Size
-from dalang.interp.printing import show
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Check, Count, Numeric, Size
+from dalang.interp.binding.registry import builtin
+from dalang.interp.tracing.checks import require
+from dalang.interp.values.arrays import as_numbers, is_traced, namespace
+from dalang.interp.values.printing import show
 
 CHAPTER = "Arrays and mathematics"
 

@@ -8,12 +8,12 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, sizes
 from dalang.builtins.arrays.arguments import Dims, described, joined_sizes, new_shape
-from dalang.interp import generic
-from dalang.interp.arrays import Array, namespace
-from dalang.interp.parameters import Elements, Numeric, Size
-from dalang.interp.printing import describe
-from dalang.interp.registry import builtin
-from dalang.interp.values import Record, Value
+from dalang.interp.binding.parameters import Elements, Numeric, Size
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values import generic
+from dalang.interp.values.arrays import Array, namespace
+from dalang.interp.values.printing import describe
+from dalang.interp.values.types import Record, Value
 
 CHAPTER = "Arrays and mathematics"
 

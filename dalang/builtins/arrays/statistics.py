@@ -6,9 +6,9 @@ import numpy as np
 
 from dalang.base.memory import check_fits
 from dalang.builtins.arrays.arguments import checked_axis, reduce, reduced_count
-from dalang.interp.arrays import namespace
-from dalang.interp.parameters import Check, Floats, Numeric
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Check, Floats, Numeric
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import namespace
 
 CHAPTER = "Arrays and mathematics"
 

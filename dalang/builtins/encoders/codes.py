@@ -4,10 +4,10 @@ from typing import Any
 
 from dalang.builtins.models import samples
 from dalang.builtins.models.samples import Inputs
-from dalang.interp.parameters import Floats
-from dalang.interp.registry import builtin
-from dalang.nn import encoders
-from dalang.nn.model import Model
+from dalang.interp.binding.parameters import Floats
+from dalang.interp.binding.registry import builtin
+from dalang.nn.model.model import Model
+from dalang.nn.predict import encoders
 
 CHAPTER = "Encoders and decoders"
 

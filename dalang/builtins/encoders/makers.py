@@ -4,11 +4,11 @@ from typing import Annotated, TypeAlias
 
 from dalang.builtins.models.chains import Widths, listed
 from dalang.builtins.models.sequences import Cell, SomeWidths
-from dalang.interp.context import context
-from dalang.interp.parameters import Accepts, Check, Count, Share, accepts
-from dalang.interp.registry import builtin
-from dalang.nn import encoder_models
-from dalang.nn.model import Model
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Accepts, Check, Count, Share, accepts
+from dalang.interp.binding.registry import builtin
+from dalang.nn.model.model import Model
+from dalang.nn.presets import encoder_models
 
 CHAPTER = "Encoders and decoders"
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.figures.figure_type import Labels, captioned, texts_of
-from dalang.data import charts
-from dalang.data.figure import Figure
-from dalang.interp.parameters import Check, Floats
-from dalang.interp.registry import builtin
-from dalang.nn.model import Model
+from dalang.data.figures import charts
+from dalang.data.figures.figure import Figure
+from dalang.interp.binding.parameters import Check, Floats
+from dalang.interp.binding.registry import builtin
+from dalang.nn.model.model import Model
 
 CHAPTER = "Figures"
 

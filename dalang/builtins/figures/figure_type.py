@@ -2,10 +2,10 @@
 
 import dataclasses
 
-from dalang.data.figure import Figure
-from dalang.interp import printing, values
+from dalang.data.figures.figure import Figure
+from dalang.interp.values import printing, types
 
-values.register_type(Figure, "Figure")
+types.register_type(Figure, "Figure")
 
 Labels = list[str | float | bool | None]
 

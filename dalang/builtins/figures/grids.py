@@ -1,10 +1,10 @@
 """Drawing an array cell by cell."""
 
 from dalang.builtins.figures.figure_type import Labels, captioned, texts_of
-from dalang.data import grids
-from dalang.data.figure import Figure
-from dalang.interp.parameters import Floats, Matrix
-from dalang.interp.registry import builtin
+from dalang.data.figures import grids
+from dalang.data.figures.figure import Figure
+from dalang.interp.binding.parameters import Floats, Matrix
+from dalang.interp.binding.registry import builtin
 
 CHAPTER = "Figures"
 

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from dalang.builtins.figures import figure_type  # noqa: F401 (registers Figure)
-from dalang.data.figure import Figure
-from dalang.interp.context import context
-from dalang.interp.registry import builtin
+from dalang.data.figures.figure import Figure
+from dalang.interp.binding.context import context
+from dalang.interp.binding.registry import builtin
 
 CHAPTER = "Figures"
 

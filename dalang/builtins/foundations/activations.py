@@ -7,10 +7,10 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import NumericArray, described, reduced_count
-from dalang.interp.arrays import check_broadcast
-from dalang.interp.parameters import Numeric
-from dalang.interp.registry import builtin
-from dalang.nn import activations
+from dalang.interp.binding.parameters import Numeric
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import check_broadcast
+from dalang.nn.functions import activations
 
 CHAPTER = "Foundations"
 

@@ -16,15 +16,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dalang.builtins.foundations.objectives import Objective, numbers_in, shaped_like
-from dalang.interp.arrays import Array, namespace, unwrap, wrap
-from dalang.interp.branches import without_untaken
-from dalang.interp.checks import settle
-from dalang.interp.context import context
-from dalang.interp.tracing import Snapshot
-from dalang.interp.values import Function, List, Value
-from dalang.nn import programs, runtime
-from dalang.nn.gradients import LARGE, Gradient, in_64_bits, on_device, staged_gradient, traced
-from dalang.nn.runtime import Tensor
+from dalang.interp.binding.context import context
+from dalang.interp.tracing.branches import without_untaken
+from dalang.interp.tracing.checks import settle
+from dalang.interp.tracing.traced import Snapshot
+from dalang.interp.values.arrays import Array, namespace, unwrap, wrap
+from dalang.interp.values.types import Function, List, Value
+from dalang.nn.autodiff.gradients import (
+    LARGE,
+    Gradient,
+    in_64_bits,
+    on_device,
+    staged_gradient,
+    traced,
+)
+from dalang.nn.backend import programs, runtime
+from dalang.nn.backend.runtime import Tensor
 
 _MOST_PROGRAMS = 64
 _MOST_TRACES = 1024  # one for each value of a loop counter that picks a slice

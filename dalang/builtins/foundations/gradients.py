@@ -10,17 +10,17 @@ from dalang.builtins.foundations.gradient_cache import differentiate
 from dalang.builtins.foundations.objectives import numbers_in, one_number, paired, result_at
 from dalang.builtins.models import samples
 from dalang.builtins.training.fitting import Losses
-from dalang.interp.branches import without_untaken
-from dalang.interp.context import context
-from dalang.interp.parameters import Positive
-from dalang.interp.registry import builtin
-from dalang.interp.tracing import Snapshot
-from dalang.interp.values import Function, List, Value, to_value
-from dalang.nn import by_hand
-from dalang.nn.gradient_check import check_gradient
-from dalang.nn.learning import configure
-from dalang.nn.model import Model
-from dalang.nn.runtime import Tensor
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Positive
+from dalang.interp.binding.registry import builtin
+from dalang.interp.tracing.branches import without_untaken
+from dalang.interp.tracing.traced import Snapshot
+from dalang.interp.values.types import Function, List, Value, to_value
+from dalang.nn.autodiff.gradient_check import check_gradient
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.model.model import Model
+from dalang.nn.train import custom_loops
+from dalang.nn.train.learning import configure
 
 CHAPTER = "Foundations"
 
@@ -115,7 +115,7 @@ def gradient_check(
             raise DalangError("a Model is checked with gradient_check(model, X, Y)")
         model = configure(f, loss=loss)
         data = samples.inputs(model, x), samples.targets(model, y)
-        return by_hand.check_model(model, *data, eps)._asdict()
+        return custom_loops.check_model(model, *data, eps)._asdict()
     if type(y) is float and 0 < y < np.inf:
         eps, y = y, None
     if y is not None or loss is not None:

@@ -3,10 +3,10 @@
 from typing import Any
 
 from dalang.builtins.arrays.arguments import new_shape
-from dalang.interp.context import context
-from dalang.interp.parameters import Count, Finite
-from dalang.interp.registry import builtin
-from dalang.nn import initializers
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Count, Finite
+from dalang.interp.binding.registry import builtin
+from dalang.nn.functions import initializers
 
 CHAPTER = "Foundations"
 

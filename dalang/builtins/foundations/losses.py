@@ -6,13 +6,13 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import NumericArray, described, reduced_count
-from dalang.interp.arrays import is_traced, namespace
-from dalang.interp.checks import require
-from dalang.interp.parameters import Numeric, Positive
-from dalang.interp.printing import show
-from dalang.interp.registry import builtin
-from dalang.nn import losses
-from dalang.nn.targets import without_ones
+from dalang.interp.binding.parameters import Numeric, Positive
+from dalang.interp.binding.registry import builtin
+from dalang.interp.tracing.checks import require
+from dalang.interp.values.arrays import is_traced, namespace
+from dalang.interp.values.printing import show
+from dalang.nn.functions import losses
+from dalang.nn.inputs.targets import without_ones
 
 CHAPTER = "Foundations"
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.interp.arrays import Array, as_numbers, unwrap, wrap
-from dalang.interp.checks import Complaint, collecting
-from dalang.interp.printing import describe, show
-from dalang.interp.tracing import Snapshot, tracing
-from dalang.interp.values import List, Record, Value, to_value, type_name
-from dalang.nn.runtime import Tensor
+from dalang.interp.tracing.checks import Complaint, collecting
+from dalang.interp.tracing.traced import Snapshot, tracing
+from dalang.interp.values.arrays import Array, as_numbers, unwrap, wrap
+from dalang.interp.values.printing import describe, show
+from dalang.interp.values.types import List, Record, Value, to_value, type_name
+from dalang.nn.backend.runtime import Tensor
 
 
 def map_numbers(change: Callable[[Value], Value], value: Value) -> Value:

@@ -12,16 +12,17 @@ from dalang.builtins.foundations.objectives import map_numbers, numbers_in, pair
 from dalang.builtins.models import samples
 from dalang.builtins.specs import OptimizerSpec
 from dalang.builtins.training.fitting import Losses
-from dalang.interp.arrays import unwrap
-from dalang.interp.context import context
-from dalang.interp.parameters import Accepts, accepts
-from dalang.interp.printing import describe, show
-from dalang.interp.registry import builtin
-from dalang.interp.values import List, Record, Value, register_type
-from dalang.nn import array_steps, by_hand
-from dalang.nn.learning import configure
-from dalang.nn.model import Model
-from dalang.nn.optimizers import DEFAULT, Optimizer
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Accepts, accepts
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import unwrap
+from dalang.interp.values.printing import describe, show
+from dalang.interp.values.types import List, Record, Value, register_type
+from dalang.nn.model.model import Model
+from dalang.nn.optim import array_steps
+from dalang.nn.optim.optimizers import DEFAULT, Optimizer
+from dalang.nn.train import custom_loops
+from dalang.nn.train.learning import configure
 
 CHAPTER = "Foundations"
 
@@ -128,7 +129,7 @@ def backward(params: Value, f: Value, y: Value = None, loss: Losses | None = Non
         if y is None or callable(f):
             raise DalangError("a Model's gradient comes from backward(model, X, Y, loss = …)")
         model = params if loss is None else configure(params, loss=loss)
-        return by_hand.backward(model, samples.inputs(model, f), samples.targets(model, y))
+        return custom_loops.backward(model, samples.inputs(model, f), samples.targets(model, y))
     if not callable(f) or y is not None or loss is not None:
         raise DalangError(
             "`backward` takes params and one function, or a Model with X and Y",
@@ -185,7 +186,9 @@ def optimizer_step(params: Value, optimizer: SteadyOptimizer | None = None) -> V
         if params.grads is None:
             raise DalangError("this model holds no gradient", hint)
         same = optimizer is None or optimizer == params.optimizer
-        return by_hand.apply_gradient(params if same else configure(params, optimizer=optimizer))
+        return custom_loops.apply_gradient(
+            params if same else configure(params, optimizer=optimizer)
+        )
     held: list[Record] = []
     _map_params(held.append, params)
     if not held or any(p["grad"] is None for p in held):

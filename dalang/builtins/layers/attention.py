@@ -7,9 +7,9 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, sizes
 from dalang.builtins.arrays.arguments import NumericArray, described
-from dalang.interp.arrays import namespace
-from dalang.interp.registry import builtin
-from dalang.nn.attention import attend
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import namespace
+from dalang.nn.functions.attention import attend
 
 CHAPTER = "Attention"
 

@@ -2,8 +2,8 @@
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.interp.parameters import Count, Share
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Count, Share
+from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Attention, CrossAttention, Layer, Positional, Transformer
 
 CHAPTER = "Attention"

@@ -4,8 +4,8 @@ from typing import Literal
 
 from dalang.builtins.layers.pooling import Extent, Length
 from dalang.builtins.specs import ActivationSpec, InitName
-from dalang.interp.parameters import Count
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Count
+from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Conv1d, Conv2d, ConvTranspose2d, Layer
 
 CHAPTER = "Layers"

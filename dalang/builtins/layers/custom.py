@@ -4,10 +4,10 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.foundations.objectives import numbers_in
-from dalang.interp.arrays import is_traced
-from dalang.interp.registry import builtin
-from dalang.interp.tracing import Traced
-from dalang.interp.values import Record, Value, convert, to_python, to_value
+from dalang.interp.binding.registry import builtin
+from dalang.interp.tracing.traced import Traced
+from dalang.interp.values.arrays import is_traced
+from dalang.interp.values.types import Record, Value, convert, to_python, to_value
 from dalang.nn.layers import Custom, Layer
 from dalang.nn.layers.custom import FirstValues
 

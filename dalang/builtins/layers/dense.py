@@ -1,8 +1,8 @@
 """The plainest layers."""
 
 from dalang.builtins.specs import ActivationSpec, InitName
-from dalang.interp.parameters import Count, Share
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Count, Share
+from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Activate, Dense, Dropout, Layer, PReLU
 
 CHAPTER = "Layers"

@@ -1,8 +1,8 @@
 """Layers that run only when there is something to look at."""
 
 from dalang.builtins.specs import Layers, chained
-from dalang.interp.parameters import NonNegative
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import NonNegative
+from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Gate, Layer
 
 CHAPTER = "Attention"

@@ -5,11 +5,11 @@ from typing import Annotated, Literal, TypeAlias
 
 from dalang.base.errors import DalangError
 from dalang.builtins.models.chains import Widths, listed
-from dalang.interp.parameters import Check, Count, Share
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Check, Count, Share
+from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Layer, Pca
-from dalang.nn.model import Model
-from dalang.nn.model_layer import ModelLayer, copy_of
+from dalang.nn.model.model import Model
+from dalang.nn.model.model_layer import ModelLayer, copy_of
 
 CHAPTER = "Layers"
 

@@ -1,8 +1,8 @@
 """Layers that keep a deep network trainable: normalisation and residual connections."""
 
 from dalang.builtins.specs import Layers, chained
-from dalang.interp.parameters import Count
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Count
+from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import BatchNorm, Layer, LayerNorm, Residual
 
 CHAPTER = "Layers"

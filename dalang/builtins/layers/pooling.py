@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from dalang.interp.parameters import Accepts, Check, accepts
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Accepts, Check, accepts
+from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Layer
-from dalang.nn.layers.pooling import AvgPool, GlobalPool, MaxPool
+from dalang.nn.layers.spatial.pooling import AvgPool, GlobalPool, MaxPool
 
 CHAPTER = "Layers"
 

@@ -2,10 +2,10 @@
 
 from typing import Annotated, TypeAlias
 
-from dalang.interp.parameters import Check, Count
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Check, Count
+from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Embedding, Gru, Layer, Lstm, Rnn
-from dalang.nn.layers.embedding import LARGEST_VOCABULARY
+from dalang.nn.layers.sequence.embedding import LARGEST_VOCABULARY
 
 CHAPTER = "Layers"
 

@@ -1,8 +1,8 @@
 """Layers that reshape a sample, or join several nodes of a graph."""
 
 from dalang.base.errors import DalangError
-from dalang.interp.parameters import Count
-from dalang.interp.registry import builtin
+from dalang.interp.binding.parameters import Count
+from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Add, Concat, Flatten, Layer, Repeat, Reshape
 from dalang.nn.layers.reshaping import FREE
 

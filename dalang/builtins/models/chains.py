@@ -4,13 +4,13 @@ from typing import Annotated, TypeAlias
 
 from dalang.builtins.models import model_type  # noqa: F401  (it makes Model a script's value)
 from dalang.builtins.specs import Layers, chained
-from dalang.interp.context import context
-from dalang.interp.parameters import Accepts, Check, Count, Finite, Share, accepts
-from dalang.interp.registry import builtin
-from dalang.nn import architectures
-from dalang.nn import summary as summaries
-from dalang.nn.labels import Label
-from dalang.nn.model import Model
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Accepts, Check, Count, Finite, Share, accepts
+from dalang.interp.binding.registry import builtin
+from dalang.nn.model import summary as summaries
+from dalang.nn.model.labels import Label
+from dalang.nn.model.model import Model
+from dalang.nn.presets import architectures
 
 CHAPTER = "Models"
 

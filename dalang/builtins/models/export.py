@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from dalang.interp.branches import values_only
-from dalang.interp.registry import builtin
+from dalang.interp.binding.registry import builtin
+from dalang.interp.tracing.branches import values_only
 from dalang.nn import export
-from dalang.nn.model import Model
+from dalang.nn.model.model import Model
 
 CHAPTER = "Training"
 

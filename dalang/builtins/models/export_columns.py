@@ -1,4 +1,4 @@
-"""Letting an exported `fit_table` model take a Table's columns, as `data/encoding.py` does."""
+"""Letting an exported `fit_table` model take a Table's columns, as `tasks/encoding.py` does."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from dalang.base.errors import DalangError
-from dalang.data.encoding import Feature
+from dalang.tasks.encoding import Feature
 
 _SPACES = r"[\pZ\t-\r\x1c-\x1f\x85]*"  # what Python's `strip` takes off, in RE2's syntax
 

@@ -3,14 +3,14 @@
 from typing import Annotated, TypeAlias
 
 from dalang.builtins.specs import Layers, chained
-from dalang.interp.context import context
-from dalang.interp.parameters import Check
-from dalang.interp.printing import show, show_quoted
-from dalang.interp.registry import builtin
-from dalang.interp.values import register_type
-from dalang.nn import graphs
-from dalang.nn.graphs import GraphNode
-from dalang.nn.model import Model, build
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.printing import show, show_quoted
+from dalang.interp.values.types import register_type
+from dalang.nn.model import graphs
+from dalang.nn.model.graphs import GraphNode
+from dalang.nn.model.model import Model, build
 
 CHAPTER = "Models"
 

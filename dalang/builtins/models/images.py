@@ -3,11 +3,11 @@
 from typing import Annotated, TypeAlias
 
 from dalang.builtins.models.chains import Blocks, Classes
-from dalang.interp.context import context
-from dalang.interp.parameters import Check, Count, Share
-from dalang.interp.registry import builtin
-from dalang.nn import image_models
-from dalang.nn.model import Model
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check, Count, Share
+from dalang.interp.binding.registry import builtin
+from dalang.nn.model.model import Model
+from dalang.nn.presets import image_models
 
 CHAPTER = "Models"
 

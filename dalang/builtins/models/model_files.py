@@ -10,17 +10,17 @@ from typing import Any
 from dalang.base.errors import DalangError
 from dalang.builtins.models.probes import probes_of, require_same_results
 from dalang.builtins.specs import LayerSpec, OptimizerSpec
-from dalang.interp.context import context
-from dalang.interp.parameters import Mismatch, accepts
-from dalang.interp.registry import builtin
-from dalang.interp.tracing import Traced
-from dalang.interp.values import to_value
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Mismatch, accepts
+from dalang.interp.binding.registry import builtin
+from dalang.interp.tracing.traced import Traced
+from dalang.interp.values.types import to_value
 from dalang.nn import files
-from dalang.nn.activations import UserFunction
 from dalang.nn.files.checkpoint import Checkpoint
+from dalang.nn.functions.activations import UserFunction
 from dalang.nn.layers import Layer
-from dalang.nn.model import Model
-from dalang.nn.optimizers import Optimizer
+from dalang.nn.model.model import Model
+from dalang.nn.optim.optimizers import Optimizer
 
 CHAPTER = "Training"
 

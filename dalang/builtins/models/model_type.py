@@ -7,14 +7,14 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, listing, sizes
-from dalang.interp import generic
-from dalang.interp.arrays import unwrap
-from dalang.interp.printing import describe, show
-from dalang.interp.values import List, Record, Value, equal, register_type, to_value
-from dalang.nn.model import Model, Output
-from dalang.nn.prediction import named
-from dalang.nn.solving import principal
-from dalang.nn.summary import headline
+from dalang.interp.values import generic
+from dalang.interp.values.arrays import unwrap
+from dalang.interp.values.printing import describe, show
+from dalang.interp.values.types import List, Record, Value, equal, register_type, to_value
+from dalang.nn.model.model import Model, Output
+from dalang.nn.model.summary import headline
+from dalang.nn.predict.prediction import named
+from dalang.nn.train.exact_pca import principal
 
 
 def _classes(output: Output) -> Any:

@@ -17,14 +17,14 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
-from dalang.interp.context import ACTIVE, context
-from dalang.interp.tracing import CALLS, Traced
-from dalang.nn import runtime
-from dalang.nn.gradients import in_64_bits
+from dalang.interp.binding.context import ACTIVE, context
+from dalang.interp.tracing.traced import CALLS, Traced
+from dalang.nn.autodiff.gradients import in_64_bits
+from dalang.nn.backend import runtime
+from dalang.nn.backend.trees import leaves, map_leaves
 from dalang.nn.layers import Custom, Layer
-from dalang.nn.model import Model
-from dalang.nn.step import Forward
-from dalang.nn.trees import leaves, map_leaves
+from dalang.nn.model.model import Model
+from dalang.nn.train.step import Forward
 
 Arguments: TypeAlias = list[Any]
 """A function's arguments, with a shape such as "1x4" in the place of each array."""

@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, listing
 from dalang.builtins.tables.table_type import column_of
-from dalang.data import encoding
-from dalang.data.table import Table, is_text, missing
-from dalang.interp.arrays import Array, is_traced
-from dalang.interp.context import context
-from dalang.interp.parameters import Accepts
-from dalang.interp.printing import describe
-from dalang.interp.values import List, Record, Value
-from dalang.nn.labels import show_label
-from dalang.nn.model import Model
-from dalang.nn.samples import Data
+from dalang.data.table.table import Table, is_text, missing
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Accepts
+from dalang.interp.values.arrays import Array, is_traced
+from dalang.interp.values.printing import describe
+from dalang.interp.values.types import List, Record, Value
+from dalang.nn.inputs.samples import Data
+from dalang.nn.model.labels import show_label
+from dalang.nn.model.model import Model
+from dalang.tasks import encoding
 
 # Which of these is right depends on the model, so the functions below do the checking.
 Inputs: TypeAlias = Annotated[Value, Accepts("an array, a Record or a Table", lambda X: X)]

@@ -4,11 +4,11 @@ from typing import Annotated, Literal, TypeAlias
 
 from dalang.builtins.layers.attention_layers import check_heads
 from dalang.builtins.models.chains import Blocks, Classes, Widths, listed
-from dalang.interp.context import context
-from dalang.interp.parameters import Check, Count, Share
-from dalang.interp.registry import builtin
-from dalang.nn import sequence_models
-from dalang.nn.model import Model
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check, Count, Share
+from dalang.interp.binding.registry import builtin
+from dalang.nn.model.model import Model
+from dalang.nn.presets import sequence_models
 
 CHAPTER = "Models"
 

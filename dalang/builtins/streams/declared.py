@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, did_you_mean, listing
-from dalang.data.missing import ColumnMarks, Marks
-from dalang.interp.arrays import Array
-from dalang.interp.parameters import Check, Floats
-from dalang.interp.values import Record, Value
-from dalang.nn.faults import LARGEST
-from dalang.nn.labels import show_label
-from dalang.nn.model import Model
-from dalang.nn.streams.health import Fault
+from dalang.data.table.missing import ColumnMarks, Marks
+from dalang.interp.binding.parameters import Check, Floats
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.types import Record, Value
+from dalang.nn.inputs.faults import LARGEST
+from dalang.nn.model.labels import show_label
+from dalang.nn.model.model import Model
+from dalang.nn.online.background.health import Fault
 
 Ranges: TypeAlias = Annotated[
     Floats,

@@ -6,16 +6,16 @@ from typing import Annotated, Any, TypeAlias
 from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpoint_at, warn
 from dalang.builtins.streams.declared import Declared, Valid, table_fault
-from dalang.data.missing import ColumnMarks
-from dalang.interp.arrays import Array
-from dalang.interp.context import context
-from dalang.interp.parameters import Check, Count, Positive
-from dalang.interp.printing import show
-from dalang.interp.registry import builtin
-from dalang.interp.values import Value, register_type
-from dalang.nn.model import Model
-from dalang.nn.streams.checkpoints import Checkpoints
-from dalang.nn.streams.learner import Learner, Settings
+from dalang.data.table.missing import ColumnMarks
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check, Count, Positive
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.printing import show
+from dalang.interp.values.types import Value, register_type
+from dalang.nn.model.model import Model
+from dalang.nn.online.background.checkpoints import Checkpoints
+from dalang.nn.online.background.learner import Learner, Settings
 
 CHAPTER = "Continuous training"
 

@@ -4,13 +4,13 @@ from typing import Any
 
 from dalang.builtins.models import samples
 from dalang.builtins.training.probabilities import labelled
-from dalang.interp.arrays import Array
-from dalang.interp.context import context
-from dalang.interp.registry import builtin
-from dalang.interp.values import Value
-from dalang.nn import online
-from dalang.nn.model import Model
-from dalang.nn.streams.learner import Learner
+from dalang.interp.binding.context import context
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.types import Value
+from dalang.nn.model.model import Model
+from dalang.nn.online import one_sample
+from dalang.nn.online.background.learner import Learner
 
 CHAPTER = "Continuous training"
 
@@ -56,9 +56,9 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     plain = type(x) is Array and model.encoding is None and not model.network.rebuilds
     if plain and not context().tracing:
         target = y.data if type(y) is Array else y
-        if learned := online.learn_familiar(model, x.data, target):
+        if learned := one_sample.learn_familiar(model, x.data, target):
             return learned
-    return online.learn_one(model, *samples.pair(model, x, y))
+    return one_sample.learn_one(model, *samples.pair(model, x, y))
 
 
 @builtin
@@ -95,5 +95,5 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
     if isinstance(model, Learner):
         answer = model.predict_one(sample, proba=proba)
     else:
-        answer = online.predict_one(model, sample, proba=proba)
+        answer = one_sample.predict_one(model, sample, proba=proba)
     return labelled(newest, answer) if proba else answer

@@ -3,11 +3,11 @@
 from typing import Any
 
 from dalang.builtins.models import samples
-from dalang.interp.parameters import Size
-from dalang.interp.registry import builtin
-from dalang.interp.values import Value
-from dalang.nn.model import Model
-from dalang.nn.streams import prequential as streams
+from dalang.interp.binding.parameters import Size
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.types import Value
+from dalang.nn.model.model import Model
+from dalang.nn.online import prequential as streams
 
 CHAPTER = "Continuous training"
 

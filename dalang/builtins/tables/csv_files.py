@@ -7,17 +7,17 @@ from typing import Annotated, Literal
 
 from dalang.base.errors import DalangError
 from dalang.builtins.tables import table_type  # noqa: F401 (registers Table)
-from dalang.data import formats, sources
 from dalang.data.csv import rows as csv_rows
 from dalang.data.csv import whole
 from dalang.data.csv.layout import CsvOptions
 from dalang.data.csv.units import MOST_HEADER_ROWS
-from dalang.data.missing import ColumnMarks, Missing
-from dalang.data.table import Table
-from dalang.interp.context import context
-from dalang.interp.parameters import Check, Size
-from dalang.interp.registry import builtin
-from dalang.interp.values import Record, Stream
+from dalang.data.formats import formats, sources
+from dalang.data.table.missing import ColumnMarks, Missing
+from dalang.data.table.table import Table
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check, Size
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.types import Record, Stream
 
 CHAPTER = "Tables and files"
 

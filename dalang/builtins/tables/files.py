@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from dalang.builtins.tables import table_type  # noqa: F401 (registers Table)
-from dalang.data import formats, sources
-from dalang.data.missing import ColumnMarks, Marks, Missing, Values
-from dalang.data.table import Table
-from dalang.interp.arrays import is_traced
-from dalang.interp.context import context
-from dalang.interp.parameters import Check, Elements
-from dalang.interp.registry import builtin
+from dalang.data.formats import formats, sources
+from dalang.data.table.missing import ColumnMarks, Marks, Missing, Values
+from dalang.data.table.table import Table
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check, Elements
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.arrays import is_traced
 
 CHAPTER = "Tables and files"
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from dalang.builtins.tables.table_type import column_of
-from dalang.data import dates, table_text
-from dalang.data.table import Table, missing
-from dalang.interp import generic
-from dalang.interp.arrays import Array
-from dalang.interp.parameters import Size, Vector
-from dalang.interp.registry import builtin
-from dalang.interp.values import List, Record, Value
+from dalang.data.table import dates, table_text
+from dalang.data.table.table import Table, missing
+from dalang.interp.binding.parameters import Size, Vector
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values import generic
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.types import List, Record, Value
 
 CHAPTER = "Tables and files"
 

@@ -10,11 +10,11 @@ from dalang.base.errors import DalangError
 from dalang.base.splits import RowKeys
 from dalang.base.wording import counted
 from dalang.builtins.tables.table_type import column_of
-from dalang.data.table import Column, Table, is_text, missing
-from dalang.interp.arrays import Array
-from dalang.interp.parameters import Accepts
-from dalang.interp.printing import describe
-from dalang.interp.values import List, Value
+from dalang.data.table.table import Column, Table, is_text, missing
+from dalang.interp.binding.parameters import Accepts
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.printing import describe
+from dalang.interp.values.types import List, Value
 
 RowKey: TypeAlias = Annotated[Value, Accepts("a Vector, a List or a column's name", lambda x: x)]
 

@@ -9,15 +9,16 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import counted
 from dalang.builtins.models.samples import note
 from dalang.builtins.tables.row_keys import RowKey, row_keys
-from dalang.data.encoding import FEW_VALUES
-from dalang.data.table import Table, is_text
-from dalang.interp import generic, indexing, printing
-from dalang.interp.arrays import Array, unwrap
-from dalang.interp.context import context
-from dalang.interp.literals import collected
-from dalang.interp.parameters import Check
-from dalang.interp.registry import builtin
-from dalang.interp.values import List, Record, Value
+from dalang.data.table.table import Table, is_text
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check
+from dalang.interp.binding.registry import builtin
+from dalang.interp.runtime import indexing
+from dalang.interp.runtime.literals import collected
+from dalang.interp.values import generic, printing
+from dalang.interp.values.arrays import Array, unwrap
+from dalang.interp.values.types import List, Record, Value
+from dalang.tasks.encoding import FEW_VALUES
 
 CHAPTER = "Tables and files"
 

@@ -8,16 +8,17 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted
-from dalang.data.frames import from_frame
-from dalang.data.table import Column, Table, as_column, is_text
-from dalang.data.table_text import table_text
-from dalang.interp import assignment, generic, indexing, printing, values
-from dalang.interp.arrays import SOLE_REFERENCES, Array, is_traced, may_change
-from dalang.interp.values import List, Record, Value
+from dalang.data.table.frames import from_frame
+from dalang.data.table.table import Column, Table, as_column, is_text
+from dalang.data.table.table_text import table_text
+from dalang.interp.runtime import assignment, indexing
+from dalang.interp.values import generic, printing, types
+from dalang.interp.values.arrays import SOLE_REFERENCES, Array, is_traced, may_change
+from dalang.interp.values.types import List, Record, Value
 
-values.register_type(Table, "Table")
-values.FOREIGN_CONVERTERS.append(from_frame)
-values.equal.register(Table, lambda a, b, tolerance: type(b) is Table and a.equals(b, tolerance))
+types.register_type(Table, "Table")
+types.FOREIGN_CONVERTERS.append(from_frame)
+types.equal.register(Table, lambda a, b, tolerance: type(b) is Table and a.equals(b, tolerance))
 printing.show.register(Table, lambda table: table_text(table, printing.show))
 generic.field_names.register(Table, lambda table: table.columns.keys())
 generic.shape.register(Table, lambda table: table.shape)
@@ -136,7 +137,7 @@ def _parts(names: list[str], item: Value, one_row: bool) -> dict[str, Value]:
     """What each of several columns is given when `item` is assigned across them."""
     if isinstance(item, Table | Record):
         if set(generic.field_names(item)) != set(names):
-            raise DalangError(f"this {values.type_name(item)} has other columns than it replaces")
+            raise DalangError(f"this {types.type_name(item)} has other columns than it replaces")
         return {name: generic.get_field(item, name) for name in names}
     if not isinstance(item, Array | List):
         return dict.fromkeys(names, item)

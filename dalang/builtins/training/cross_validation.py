@@ -14,16 +14,16 @@ from dalang.builtins.training import table_training
 from dalang.builtins.training.fitting import ClassWeights, Losses, keys_of_used_rows
 from dalang.builtins.training.metric_arguments import Positives, positive_classes
 from dalang.builtins.training.progress import progress_bar
-from dalang.data.table import Table, as_column
-from dalang.interp.context import context
-from dalang.interp.parameters import Count, NonNegative, Share
-from dalang.interp.registry import builtin
-from dalang.nn import cross_validation
-from dalang.nn.learning import configure
-from dalang.nn.model import Model, untrained
-from dalang.nn.samples import read
-from dalang.nn.training import Plan
-from dalang.nn.validation import note_untrained, strata
+from dalang.data.table.table import Table, as_column
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Count, NonNegative, Share
+from dalang.interp.binding.registry import builtin
+from dalang.nn.inputs.samples import read
+from dalang.nn.model.model import Model, untrained
+from dalang.nn.train.learning import configure
+from dalang.nn.train.training import Plan
+from dalang.nn.train.validation import note_untrained, strata
+from dalang.tasks import cross_validation
 
 CHAPTER = "Training"
 

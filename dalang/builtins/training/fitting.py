@@ -13,14 +13,14 @@ from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey, row_keys
 from dalang.builtins.training.progress import progress_bar
-from dalang.data.table import Table, missing
-from dalang.interp.context import context
-from dalang.interp.parameters import Check, Count, Floats, NonNegative, Share, Size
-from dalang.interp.registry import builtin
-from dalang.interp.values import Value, to_value
-from dalang.nn import training
-from dalang.nn.learning import configure, with_replay
-from dalang.nn.model import Model, new_key
+from dalang.data.table.table import Table, missing
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check, Count, Floats, NonNegative, Share, Size
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.types import Value, to_value
+from dalang.nn.model.model import Model, new_key
+from dalang.nn.train import training
+from dalang.nn.train.learning import configure, with_replay
 
 CHAPTER = "Training"
 

@@ -10,14 +10,14 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import counted, listing, sizes, suggest
 from dalang.builtins.models import samples
 from dalang.builtins.training.probabilities import column_labels
-from dalang.interp.arrays import Array, is_traced
-from dalang.interp.parameters import Check
-from dalang.interp.values import Value
-from dalang.nn.labels import Label, show_label
-from dalang.nn.metrics import Floats, Labels, rarer_class
-from dalang.nn.model import Model
-from dalang.nn.prediction import classifying
-from dalang.nn.samples import Samples
+from dalang.interp.binding.parameters import Check
+from dalang.interp.values.arrays import Array, is_traced
+from dalang.interp.values.types import Value
+from dalang.nn.functions.metrics import Floats, Labels, rarer_class
+from dalang.nn.inputs.samples import Samples
+from dalang.nn.model.labels import Label, show_label
+from dalang.nn.model.model import Model
+from dalang.nn.predict.prediction import classifying
 
 Positives: TypeAlias = (
     Label | Annotated[dict[str, Label], Check("a Record of such, by output", bool)]

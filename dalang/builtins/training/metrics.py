@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from dalang.builtins.training import metric_arguments as arguments
-from dalang.interp.registry import builtin
-from dalang.interp.values import Value
-from dalang.nn import metrics
-from dalang.nn.labels import Label
+from dalang.interp.binding.registry import builtin
+from dalang.interp.values.types import Value
+from dalang.nn.functions import metrics
+from dalang.nn.model.labels import Label
 
 CHAPTER = "Metrics"
 

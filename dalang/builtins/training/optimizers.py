@@ -2,9 +2,9 @@
 
 from dalang.base.errors import DalangError
 from dalang.builtins.specs import Epsilon, Rate
-from dalang.interp.parameters import Share
-from dalang.interp.registry import builtin
-from dalang.nn.optimizers import Optimizer, optimizer
+from dalang.interp.binding.parameters import Share
+from dalang.interp.binding.registry import builtin
+from dalang.nn.optim.optimizers import Optimizer, optimizer
 
 CHAPTER = "Optimizers and schedules"
 

@@ -1,9 +1,9 @@
 """Adam's forerunners and relatives. Each has the formula and the defaults of PyTorch's."""
 
 from dalang.builtins.specs import Epsilon, Rate
-from dalang.interp.parameters import NonNegative, Share
-from dalang.interp.registry import builtin
-from dalang.nn.optimizers import Optimizer, optimizer
+from dalang.interp.binding.parameters import NonNegative, Share
+from dalang.interp.binding.registry import builtin
+from dalang.nn.optim.optimizers import Optimizer, optimizer
 
 CHAPTER = "Optimizers and schedules"
 

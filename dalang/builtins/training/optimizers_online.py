@@ -1,9 +1,9 @@
 """Optimizers that were made for learning one sample at a time."""
 
 from dalang.builtins.specs import Epsilon, Rate
-from dalang.interp.parameters import NonNegative, Positive
-from dalang.interp.registry import builtin
-from dalang.nn.optimizers import Optimizer, optimizer
+from dalang.interp.binding.parameters import NonNegative, Positive
+from dalang.interp.binding.registry import builtin
+from dalang.nn.optim.optimizers import Optimizer, optimizer
 
 CHAPTER = "Optimizers and schedules"
 

@@ -9,15 +9,15 @@ from dalang.builtins.models import samples
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.training.metric_arguments import Positives, positive_classes
 from dalang.builtins.training.probabilities import labelled
-from dalang.interp.arrays import Array
-from dalang.interp.checks import require
-from dalang.interp.context import context
-from dalang.interp.registry import builtin
-from dalang.interp.values import Record, Value, to_python
-from dalang.nn import prediction
-from dalang.nn.layers.embedding import is_index
-from dalang.nn.model import Model
-from dalang.nn.samples import by_name, read
+from dalang.interp.binding.context import context
+from dalang.interp.binding.registry import builtin
+from dalang.interp.tracing.checks import require
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.types import Record, Value, to_python
+from dalang.nn.inputs.samples import by_name, read
+from dalang.nn.layers.sequence.embedding import is_index
+from dalang.nn.model.model import Model
+from dalang.nn.predict import prediction
 
 CHAPTER = "Training"
 

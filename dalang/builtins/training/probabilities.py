@@ -11,12 +11,12 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
-from dalang.interp import indexing
-from dalang.interp.arrays import Array, LabelledArray
-from dalang.interp.context import context
-from dalang.interp.values import Value
-from dalang.nn.labels import Classes, Label, show_label
-from dalang.nn.model import Model
+from dalang.interp.binding.context import context
+from dalang.interp.runtime import indexing
+from dalang.interp.values.arrays import Array, LabelledArray
+from dalang.interp.values.types import Value
+from dalang.nn.model.labels import Classes, Label, show_label
+from dalang.nn.model.model import Model
 
 
 def labelled(model: Model, chances: Any) -> Any:

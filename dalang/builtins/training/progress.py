@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 
-from dalang.nn.training import Progress
+from dalang.nn.train.training import Progress
 
 _QUIET_SECONDS = 0.5  # a fit that is over by then shows nothing
 _FORMAT = "epoch {n:.0f}/{total} |{bar:12}| {remaining} left{postfix}"  # fits 80 columns

@@ -3,9 +3,9 @@
 from typing import Annotated, TypeAlias
 
 from dalang.base.errors import DalangError
-from dalang.interp.parameters import Check, Count, Positive, Size
-from dalang.interp.registry import builtin
-from dalang.nn.schedules import CosineDecay, ReduceOnPlateau, Schedule, StepDecay
+from dalang.interp.binding.parameters import Check, Count, Positive, Size
+from dalang.interp.binding.registry import builtin
+from dalang.nn.optim.schedules import CosineDecay, ReduceOnPlateau, Schedule, StepDecay
 
 CHAPTER = "Optimizers and schedules"
 

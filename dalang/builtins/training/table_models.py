@@ -9,12 +9,12 @@ from dalang.builtins.tables.row_keys import RowKey, row_keys
 from dalang.builtins.training import table_training
 from dalang.builtins.training.fitting import ClassWeights, fit
 from dalang.builtins.training.table_training import EPOCHS, PATIENCE, VALIDATION, Task
-from dalang.data.table import Table, missing
-from dalang.interp.context import context
-from dalang.interp.parameters import Count, NonNegative, Share
-from dalang.interp.registry import builtin
-from dalang.nn.architectures import mlp_layers
-from dalang.nn.model import Model
+from dalang.data.table.table import Table, missing
+from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Count, NonNegative, Share
+from dalang.interp.binding.registry import builtin
+from dalang.nn.model.model import Model
+from dalang.nn.presets.architectures import mlp_layers
 
 CHAPTER = "Training"
 

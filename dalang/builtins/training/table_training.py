@@ -11,14 +11,16 @@ from dalang.base.random import Generator
 from dalang.base.splits import RowKeys, Split, Splitter
 from dalang.base.wording import counted
 from dalang.builtins.models import samples
-from dalang.data import encoding
-from dalang.data.table import Column, Table, is_text
-from dalang.interp.values import Value
-from dalang.nn import architectures, learning, prediction, training
-from dalang.nn.labels import Label, show_label
+from dalang.data.table.table import Column, Table, is_text
+from dalang.interp.values.types import Value
+from dalang.nn.functions.losses import CLASSIFYING, Loss
 from dalang.nn.layers import Dense, Layer
-from dalang.nn.losses import CLASSIFYING, Loss
-from dalang.nn.model import Model
+from dalang.nn.model.labels import Label, show_label
+from dalang.nn.model.model import Model
+from dalang.nn.predict import prediction
+from dalang.nn.presets import architectures
+from dalang.nn.train import learning, training
+from dalang.tasks import encoding
 
 KIND = "fit_table"
 EPOCHS = 500

@@ -11,7 +11,8 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.exact import LARGEST_EXACT
-from dalang.data.cells import (
+from dalang.data.csv.layout import CsvOptions, Layout
+from dalang.data.table.cells import (
     GAPS,
     TRUTHS,
     any_number,
@@ -22,9 +23,8 @@ from dalang.data.cells import (
     to_text,
     to_texts,
 )
-from dalang.data.csv.layout import CsvOptions, Layout
-from dalang.data.missing import Marks, Missing
-from dalang.data.table import Column, Table, is_text
+from dalang.data.table.missing import Marks, Missing
+from dalang.data.table.table import Column, Table, is_text
 
 # An IP address such as 192.168.100.200 also reads as a number with points between its thousands.
 _ADDRESS = re.compile(r"\s*((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.|\s*$)){4}")

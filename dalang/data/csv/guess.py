@@ -4,8 +4,8 @@ import itertools
 import re
 from typing import NamedTuple
 
-from dalang.data.cells import GAPS, to_number
 from dalang.data.csv.layout import CsvOptions, Layout
+from dalang.data.table.cells import GAPS, to_number
 
 _PLAIN = re.compile(r"[-+.,\deE]+", re.ASCII)
 _OTHER_MARK = {".": ",", ",": "."}

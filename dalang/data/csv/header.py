@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 
 from dalang.base.errors import DalangError
-from dalang.data.cells import GAPS, any_number, is_number, is_word
-from dalang.data.csv.likeness import (
+from dalang.data.csv.records import Record
+from dalang.data.csv.row_kinds import (
     DATE,
     form,
     heads_text,
@@ -15,9 +15,9 @@ from dalang.data.csv.likeness import (
     number_columns,
     steps_in,
 )
-from dalang.data.csv.records import Record
 from dalang.data.csv.titles import count_titles
 from dalang.data.csv.units import count_header_rows
+from dalang.data.table.cells import GAPS, any_number, is_number, is_word
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from dalang.data.cells import GAPS
 from dalang.data.csv.guess import Guess
 from dalang.data.csv.parsed import Cells, Parsed
 from dalang.data.csv.quick import Source, places_of, read_quickly
-from dalang.data.table import Column, Table, rows_of_gaps
+from dalang.data.table.cells import GAPS
+from dalang.data.table.table import Column, Table, rows_of_gaps
 
 _WORTH_CODING = 4000  # rows
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))

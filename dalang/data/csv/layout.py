@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, suggest
-from dalang.data.cells import is_number, is_word, to_text
 from dalang.data.csv.header import Top, find_top
 from dalang.data.csv.records import Record, records, starts_like_comment
 from dalang.data.csv.separators import (
@@ -19,7 +18,8 @@ from dalang.data.csv.separators import (
     table_rows,
     usual_length,
 )
-from dalang.data.missing import NOTHING_DECLARED, Missing
+from dalang.data.table.cells import is_number, is_word, to_text
+from dalang.data.table.missing import NOTHING_DECLARED, Missing
 
 _CREDIT = re.compile(r"(sources?|notes?):|©", re.IGNORECASE)  # no row of data would start so
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')

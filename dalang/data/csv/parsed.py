@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.data.cells import GAPS, to_number
 from dalang.data.csv.columns import ColumnReader, says_total
 from dalang.data.csv.guess import Guess
 from dalang.data.csv.layout import CsvOptions, Layout
 from dalang.data.csv.records import starts_like_comment
-from dalang.data.table import Column, Table, is_text, rows_of_gaps
+from dalang.data.table.cells import GAPS, to_number
+from dalang.data.table.table import Column, Table, is_text, rows_of_gaps
 
 
 class Cells(NamedTuple):

@@ -17,7 +17,7 @@ from dalang.data.csv.guess import Guess, guesses
 from dalang.data.csv.layout import CsvOptions, Layout
 from dalang.data.csv.parsed import Cells, Parsed, to_table
 from dalang.data.csv.tidy import tidy
-from dalang.data.table import Table
+from dalang.data.table.table import Table
 
 _FEWEST_LOOKED_AT, _BYTES_A_LOOK = 16, 1 << 14
 

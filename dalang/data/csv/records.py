@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from dalang.data.cells import GAPS
+from dalang.data.table.cells import GAPS
 
 SPACES = " "
 """As a separator, any run of spaces and tabs."""

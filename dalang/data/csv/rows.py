@@ -13,8 +13,12 @@ from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.exact import LARGEST_EXACT
 from dalang.base.files import STANDARD_STREAM
-from dalang.data import sources
-from dalang.data.cells import (
+from dalang.data.csv.columns import ColumnReader, adds_up, loses_digits, says_total
+from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
+from dalang.data.csv.records import Record, starts_like_comment
+from dalang.data.csv.units import UNIT
+from dalang.data.formats import sources
+from dalang.data.table.cells import (
     GAPS,
     TRUTHS,
     is_gap,
@@ -23,11 +27,7 @@ from dalang.data.cells import (
     to_number,
     to_text,
 )
-from dalang.data.csv.columns import ColumnReader, adds_up, loses_digits, says_total
-from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
-from dalang.data.csv.records import Record, starts_like_comment
-from dalang.data.csv.units import UNIT
-from dalang.data.table import Cell, is_text
+from dalang.data.table.table import Cell, is_text
 
 Row = dict[str, Cell]
 Report = Callable[[DalangError], None]

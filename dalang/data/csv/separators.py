@@ -5,10 +5,10 @@ import re
 from collections import Counter
 
 from dalang.base.errors import DalangError
-from dalang.data.cells import is_number, is_word
 from dalang.data.csv.header import Top
-from dalang.data.csv.likeness import heads_text
 from dalang.data.csv.records import SPACES, Record, records
+from dalang.data.csv.row_kinds import heads_text
+from dalang.data.table.cells import is_number, is_word
 
 _OTHER_SEPARATORS = (";", "\t", "|", SPACES)
 _BEST_FIT_OF_SPACES = 0.95

@@ -11,7 +11,7 @@ from dalang.data.csv.guess import Guess
 from dalang.data.csv.parsed import Cells, Parsed
 from dalang.data.csv.quick import Source, places_of, read_quickly
 from dalang.data.csv.records import SPACES
-from dalang.data.table import Column, Table, rows_of_gaps
+from dalang.data.table.table import Column, Table, rows_of_gaps
 
 _OTHER_DECIMAL = bytes.maketrans(b".,", b",.")
 

@@ -3,8 +3,8 @@
 import itertools
 
 from dalang.base.errors import DalangError
-from dalang.data.cells import any_number, is_number, is_word
-from dalang.data.csv.likeness import (
+from dalang.data.csv.records import Record
+from dalang.data.csv.row_kinds import (
     DATE,
     heads_text,
     is_value,
@@ -12,7 +12,7 @@ from dalang.data.csv.likeness import (
     steps_in,
     words_over_numbers,
 )
-from dalang.data.csv.records import Record
+from dalang.data.table.cells import any_number, is_number, is_word
 
 _MOST_NOTES = 30  # lines of details above a table that have as many cells as it has
 

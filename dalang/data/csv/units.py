@@ -3,9 +3,9 @@
 import re
 
 from dalang.base.errors import DalangError
-from dalang.data.cells import any_number, is_number, is_word
-from dalang.data.csv.likeness import form, is_year, words_over_numbers
 from dalang.data.csv.records import Record
+from dalang.data.csv.row_kinds import form, is_year, words_over_numbers
+from dalang.data.table.cells import any_number, is_number, is_word
 
 UNIT = re.compile(r"[(\[].*[)\]]")
 # What stands among numbers where a value could not be had, as in `<0.1`, `ERR` or `not tested`.

@@ -13,13 +13,13 @@ from typing import IO
 import numpy as np
 
 from dalang.base import forks
-from dalang.data import sources
 from dalang.data.csv.columns import ColumnReader, is_total_of, says_total
 from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
 from dalang.data.csv.quick import Source
 from dalang.data.csv.records import SPACES
 from dalang.data.csv.small import read_small
-from dalang.data.table import Column, Table
+from dalang.data.formats import sources
+from dalang.data.table.table import Column, Table
 
 WORTH_POLARS = 1 << 20
 """Bytes. A smaller file is read in less time than Polars takes to load."""

@@ -12,9 +12,9 @@ from av.stream import Discard, Disposition
 
 from dalang.base.errors import DalangError
 from dalang.base.files import explain_os_error
+from dalang.data.formats.sources import refuse_address
 from dalang.data.media.endings import is_cut_off
 from dalang.data.media.tracks import DAMAGE_HINT, Track
-from dalang.data.sources import refuse_address
 
 Kind = Literal["video", "audio", "image"]
 

@@ -7,15 +7,15 @@ import threading
 from collections.abc import Callable
 from typing import TypeAlias
 
-from dalang.data.figure import Figure
-from dalang.data.table import Table
+from dalang.data.figures.figure import Figure
+from dalang.data.table.table import Table
 from dalang.frontends.interrupts import dependable_interrupts
 from dalang.frontends.session import Session
 from dalang.host.table_html import table_html
-from dalang.interp.diagnostics import DaError
+from dalang.interp.diagnostics.errors import DaError
 from dalang.interp.interpreter import Interpreter
-from dalang.interp.printing import show
-from dalang.interp.values import Value
+from dalang.interp.values.printing import show
+from dalang.interp.values.types import Value
 
 Bundle: TypeAlias = dict[str, str]
 """One output in each of its forms, by MIME type."""

@@ -8,13 +8,13 @@
 
 import ast
 
-from dalang.interp.arrays import SOLE_REFERENCES
 from dalang.interp.compiler import subscripts
 from dalang.interp.compiler.expressions import Expressions
 from dalang.interp.compiler.scopes import roots
 from dalang.interp.compiler.unit import Code, Held, Kind, Unit
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
+from dalang.interp.values.arrays import SOLE_REFERENCES
 
 _UNSHARED = f"getrefcount(X) == {SOLE_REFERENCES}"
 _OWN_ARRAY = f"type(X) is Array and {_UNSHARED} and getrefcount(X.data) == {SOLE_REFERENCES + 1}"

@@ -2,8 +2,8 @@
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
-from dalang.interp import habits
 from dalang.interp.compiler.unit import Unit
+from dalang.interp.diagnostics import hints
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Node
 
@@ -32,7 +32,7 @@ def check_method(unit: Unit, call: nodes.MethodCall) -> None:
     unknowable = unit.scope.parent or unit.setting.interactive or unit.computes_fields
     if not (known or unknowable or unit.scope.holder(name.name)):
         choices = [*unit.setting.builtins, *sorted(unit.own_fields | unit.scope.visible())]
-        hint = habits.NAMES.get(name.name) or did_you_mean(name.name, choices)
+        hint = hints.NAMES.get(name.name) or did_you_mean(name.name, choices)
         unit.report(name, f"there is no field or function `{name.name}`", hint)
 
 

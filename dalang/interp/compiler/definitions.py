@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterable
 
+from dalang.interp.binding.functions import encode_signature
+from dalang.interp.binding.signatures import Parameter, Signature
 from dalang.interp.compiler import checks
 from dalang.interp.compiler.expressions import Expressions
 from dalang.interp.compiler.scopes import Scope, assigned_names, global_names
 from dalang.interp.compiler.unit import CompileBlock, Unit
-from dalang.interp.functions import encode_signature
-from dalang.interp.signatures import Parameter, Signature
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
 

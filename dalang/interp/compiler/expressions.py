@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Callable
 
+from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.compiler import arithmetic, checks, fusion, subscripts
 from dalang.interp.compiler.unit import Code, Held, Kind, Unit
-from dalang.interp.registry import REGISTRY
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
 from dalang.interp.syntax.words import RESERVED

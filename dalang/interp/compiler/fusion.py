@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from dalang.interp.compiler.unit import Unit
-from dalang.interp.formulas import formula_text
+from dalang.interp.runtime.formulas import formula_text
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Node
 

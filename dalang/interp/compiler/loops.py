@@ -9,13 +9,13 @@ both.
 import ast
 import sys
 
+from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.compiler import arithmetic
 from dalang.interp.compiler.assignments import Assignments
 from dalang.interp.compiler.expressions import Expressions
 from dalang.interp.compiler.scopes import assigned_names
 from dalang.interp.compiler.subscripts import counter_name
 from dalang.interp.compiler.unit import Code, CompileBlock, Unit
-from dalang.interp.registry import REGISTRY
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Block, Name, Node
 

@@ -10,13 +10,13 @@ from types import CodeType
 from dalang.interp.compiler.scopes import Scope, assigned_names, global_names, roots
 from dalang.interp.compiler.statements import Statements
 from dalang.interp.compiler.unit import Setting, TooManyProblems, Unit
-from dalang.interp.diagnostics import DaError
-from dalang.interp.failures import TOP_LEVEL
-from dalang.interp.source import Place, Source
+from dalang.interp.diagnostics.errors import DaError
+from dalang.interp.diagnostics.failures import TOP_LEVEL
+from dalang.interp.diagnostics.source import Place, Source
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Block, Node
 from dalang.interp.syntax.parser import parse
-from dalang.interp.values import List, Module, Record, Value
+from dalang.interp.values.types import List, Module, Record, Value
 
 DEEPEST_LOOPS = 16
 _START = Node(0, 0)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from dalang.base.wording import did_you_mean
-from dalang.interp import habits
+from dalang.interp.diagnostics import hints
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Block, Name, Node
 from dalang.interp.syntax.words import RESERVED
@@ -75,7 +75,7 @@ class Scope:
 
     def write(self, node: Name, report: Report) -> None:
         if node.name in RESERVED:
-            report(node, f"`{node.name}` cannot name a variable", habits.NAMES.get(node.name))
+            report(node, f"`{node.name}` cannot name a variable", hints.NAMES.get(node.name))
         self.assigned.add(node.name)
 
     def read(self, node: Name, builtins: Collection[str], report: Report, open_ended: bool) -> None:
@@ -83,7 +83,7 @@ class Scope:
         name, holder = node.name, self.holder(node.name)
         if holder is None:
             if name not in builtins and (name in RESERVED or not (open_ended and self.parent)):
-                hint = habits.NAMES.get(name) or did_you_mean(
+                hint = hints.NAMES.get(name) or did_you_mean(
                     name, [*builtins, *sorted(self.visible())]
                 )
                 report(node, f"unknown name `{name}`", hint)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from dalang.interp.compiler.unit import Code, Held, Unit
-from dalang.interp.indexing import NEGATIVE_INDEX_HINT
+from dalang.interp.runtime.indexing import NEGATIVE_INDEX_HINT
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Node
 

@@ -9,7 +9,7 @@ import ast
 import functools
 from typing import Any
 
-from dalang.interp.source import Source
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.syntax.nodes import Node
 
 

@@ -6,16 +6,16 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dalang.interp.calls import CallShape
+from dalang.interp.binding.calls import CallShape
+from dalang.interp.binding.registry import Builtin
 from dalang.interp.compiler.scopes import Scope
 from dalang.interp.compiler.templates import Templates
-from dalang.interp.diagnostics import DaError
-from dalang.interp.registry import Builtin
-from dalang.interp.source import Place, Source
+from dalang.interp.diagnostics.errors import DaError
+from dalang.interp.diagnostics.source import Place, Source
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
 from dalang.interp.syntax.scanner import DEEPEST_NESTING, too_deep
-from dalang.interp.values import Value
+from dalang.interp.values.types import Value
 
 CompileBlock = Callable[[Node, nodes.Block], list[ast.stmt]]
 """Compiles the statements that belong to a node."""

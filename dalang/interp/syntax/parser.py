@@ -10,9 +10,9 @@ import lark
 from lark import Token
 
 from dalang.base.cache import cache_folder
-from dalang.interp import habits
-from dalang.interp.diagnostics import DaError, IncompleteInput
-from dalang.interp.source import Place, Source
+from dalang.interp.diagnostics import hints
+from dalang.interp.diagnostics.errors import DaError, IncompleteInput
+from dalang.interp.diagnostics.source import Place, Source
 from dalang.interp.syntax import words
 from dalang.interp.syntax.builder import Builder, Malformed
 from dalang.interp.syntax.nodes import Block
@@ -115,11 +115,11 @@ def _habit(token: Token, scanner: Scanner) -> str | None:
     if previous == "f" and token.type == "OPEN_QUOTE":
         return 'every string takes {…}, so no `f` is needed: "{x}"'
     if "lambda" in before or (
-        first in habits.STATEMENTS
+        first in hints.STATEMENTS
         and len(before) <= (1 if first == "print" else 3)
         and "=" not in before
     ):
-        return habits.STATEMENTS["lambda" if "lambda" in before else first]
+        return hints.STATEMENTS["lambda" if "lambda" in before else first]
     if first == "import":
         return 'builtins need no import; for a script of your own, write import "file.da"'
     if token.type == "COLON":

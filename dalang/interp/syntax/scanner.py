@@ -10,9 +10,9 @@ from collections.abc import Iterator
 
 from lark import Token
 
-from dalang.interp import habits
-from dalang.interp.diagnostics import DaError
-from dalang.interp.source import Place, Source
+from dalang.interp.diagnostics import hints
+from dalang.interp.diagnostics.errors import DaError
+from dalang.interp.diagnostics.source import Place, Source
 from dalang.interp.syntax import words
 
 OPERAND_ENDS = {"NAME", "CONSTANT", "LAST", "RPAR", "RSQB", "RBRACE", "CLOSE_QUOTE", "QUOTE"}
@@ -22,7 +22,7 @@ _ENDS_A_LINE = (
     | {"_ELSE", "_CATCH", "_FINALLY", "_DOT"}
 )
 
-_SYMBOLS = sorted({*words.SYMBOLS, *habits.SYMBOLS}, key=len, reverse=True)
+_SYMBOLS = sorted({*words.SYMBOLS, *hints.SYMBOLS}, key=len, reverse=True)
 _TOKEN = re.compile(
     r"[^\S\n]*(?:#.*)?"
     rf'(?:(?P<newline>\n)|(?P<number>{words.NUMBER.pattern})|(?P<quote>r?")|(?P<word>[^\W\d]\w*)'
@@ -162,7 +162,7 @@ class Scanner:
             in_string = self._inside("_OPEN_INSERT")
             raise self._error(
                 f"unexpected {shown}",
-                habits.SYMBOLS.get(symbol, BRACES_HINT if in_string else None),
+                hints.SYMBOLS.get(symbol, BRACES_HINT if in_string else None),
                 start,
             )
         token = self._token(

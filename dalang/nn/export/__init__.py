@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 from dalang.base.errors import DalangError
 from dalang.base.files import replacing
 from dalang.base.wording import listing
-from dalang.nn import runtime
-from dalang.nn.absence import ABSENT
-from dalang.nn.activations import name_of
+from dalang.nn.backend import runtime
+from dalang.nn.backend.kernels import PORTABLE
+from dalang.nn.backend.runtime import Tensor
 from dalang.nn.export import converter, ports, trial
-from dalang.nn.faults import LARGEST
-from dalang.nn.kernels import PORTABLE
+from dalang.nn.functions.activations import name_of
+from dalang.nn.inputs.faults import LARGEST
 from dalang.nn.layers import Mode
-from dalang.nn.layers.embedding import is_index
-from dalang.nn.model import Model
-from dalang.nn.prediction import in_own_units
-from dalang.nn.runtime import Tensor
-from dalang.nn.step import Forward
+from dalang.nn.layers.core.marker import ABSENT
+from dalang.nn.layers.sequence.embedding import is_index
+from dalang.nn.model.model import Model
+from dalang.nn.predict.prediction import in_own_units
+from dalang.nn.train.step import Forward
 
 if TYPE_CHECKING:
     from onnx import ModelProto

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from typing import TypeAlias
 
 from dalang.base.errors import DalangError
-from dalang.nn.layers.base import show_shape
-from dalang.nn.layers.masking import input_masks
-from dalang.nn.model import Model
-from dalang.nn.network import ShapeError
+from dalang.nn.layers.core.base import show_shape
+from dalang.nn.layers.core.masking import input_masks
+from dalang.nn.model.model import Model
+from dalang.nn.model.network import ShapeError
 
 Sizes: TypeAlias = tuple[int | str, ...]
 """One sample's sizes. One that may vary is a name."""

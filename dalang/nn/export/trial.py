@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.nn.export.ports import Sizes, lengthened
-from dalang.nn.model import Model
-from dalang.nn.prediction import predict
-from dalang.nn.samples import Arrays, by_name
+from dalang.nn.inputs.samples import Arrays, by_name
+from dalang.nn.model.model import Model
+from dalang.nn.predict.prediction import predict
 
 if TYPE_CHECKING:
     from onnx import ModelProto

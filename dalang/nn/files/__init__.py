@@ -7,12 +7,12 @@ from typing import Any
 from dalang.base import exits
 from dalang.base.errors import DalangError
 from dalang.base.files import real_path
-from dalang.nn.activations import UserFunction
 from dalang.nn.files import container
 from dalang.nn.files.arrays import Stored, arrays_of, with_arrays
 from dalang.nn.files.checks import Remake
 from dalang.nn.files.description import Functions, IsBuiltin, describe, outline
-from dalang.nn.model import Model
+from dalang.nn.functions.activations import UserFunction
+from dalang.nn.model.model import Model
 
 __all__ = ["load_model", "save_model"]
 

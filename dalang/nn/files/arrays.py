@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from dalang.base.random import Generator
-from dalang.nn import runtime
+from dalang.nn.backend import runtime
+from dalang.nn.backend.trees import Layout, join, leaves
 from dalang.nn.files.checks import check_components, check_outputs
 from dalang.nn.files.container import Arrays, Malformed, Unknown
-from dalang.nn.influence import Running
 from dalang.nn.layers import Custom
-from dalang.nn.model import Model, State
-from dalang.nn.optimizers import TRANSFORMATIONS, Options
-from dalang.nn.replay import Replay, holding
-from dalang.nn.scaling import Scale
-from dalang.nn.trees import Layout, join, leaves
+from dalang.nn.model.influence import Running
+from dalang.nn.model.model import Model, State
+from dalang.nn.model.replay import Replay, holding
+from dalang.nn.model.scaling import Scale
+from dalang.nn.optim.optimizers import TRANSFORMATIONS, Options
 
 _HISTORIES = {
     "history.loss": "loss_history",

@@ -14,7 +14,7 @@ from dalang.base.files import real_path
 from dalang.base.wording import counted
 from dalang.nn.files import container, save_model
 from dalang.nn.files.description import IsBuiltin, describe
-from dalang.nn.model import Model
+from dalang.nn.model.model import Model
 
 _LOCK_FILES = 64  # paths share them, so that they do not pile up
 _LONGEST_TURN = 10  # seconds; a program that is suspended must not hold up the others

@@ -9,10 +9,10 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn.files.container import Description, Malformed
+from dalang.nn.functions.losses import CLASSIFYING
 from dalang.nn.layers import Pca, Shape
-from dalang.nn.losses import CLASSIFYING
-from dalang.nn.model import Model
-from dalang.nn.replay import MOST_DRAWS
+from dalang.nn.model.model import Model
+from dalang.nn.model.replay import MOST_DRAWS
 
 Remake: TypeAlias = Callable[[Any], Any]
 """Gives a layer or an optimizer as its builtin would make it, or raises."""

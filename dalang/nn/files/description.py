@@ -10,20 +10,20 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
-from dalang.nn.activations import ACTIVATIONS, UserFunction
+from dalang.nn.backend.trees import Layout, map_leaves
 from dalang.nn.files import checks
 from dalang.nn.files.arrays import Stored, arrays_of, with_arrays
 from dalang.nn.files.container import Arrays, Description, Unknown
+from dalang.nn.functions.activations import ACTIVATIONS, UserFunction
+from dalang.nn.functions.losses import LOSSES
 from dalang.nn.layers import LAYERS, Layer
 from dalang.nn.layers.custom import FirstValues
-from dalang.nn.losses import LOSSES
-from dalang.nn.model import Input, Model, Output, State
-from dalang.nn.model_layer import Copy
-from dalang.nn.network import Network, Node
-from dalang.nn.optimizers import TRANSFORMATIONS, Optimizer
-from dalang.nn.replay import Replay
-from dalang.nn.schedules import SCHEDULES, Schedule
-from dalang.nn.trees import Layout, map_leaves
+from dalang.nn.model.model import Input, Model, Output, State
+from dalang.nn.model.model_layer import Copy
+from dalang.nn.model.network import Network, Node
+from dalang.nn.model.replay import Replay
+from dalang.nn.optim.optimizers import TRANSFORMATIONS, Optimizer
+from dalang.nn.optim.schedules import SCHEDULES, Schedule
 
 IsBuiltin: TypeAlias = Callable[[UserFunction], bool]
 

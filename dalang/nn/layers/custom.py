@@ -11,11 +11,11 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.wording import listing, sizes
-from dalang.nn import runtime
-from dalang.nn.activations import UserFunction, name_of
-from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, row_by_row, show_shape
-from dalang.nn.runtime import Tensor
-from dalang.nn.trees import Layout, leaves, map_leaves
+from dalang.nn.backend import runtime
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.trees import Layout, leaves, map_leaves
+from dalang.nn.functions.activations import UserFunction, name_of
+from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, row_by_row, show_shape
 
 _STAND_INS = (120, 180)  # for sizes that are still unknown; both divide in many ways
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dalang.base.random import Generator
-from dalang.nn.activations import Activation
-from dalang.nn.initializers import first_weights
-from dalang.nn.kernels import apart, times, times_transposed
-from dalang.nn.layers.base import Layer, Mode, Shape, Tree, activate, require_width
-from dalang.nn.runtime import Tensor
+from dalang.nn.backend.kernels import apart, times, times_transposed
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.functions.activations import Activation
+from dalang.nn.functions.initializers import first_weights
+from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree, activate, require_width
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from dalang.nn.layers.base import Layer, Mode, Tree
-from dalang.nn.runtime import Tensor
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.layers.core.base import Layer, Mode, Tree
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
-from dalang.nn import activations
-from dalang.nn.layers.base import Layer, Mode, Shape, Tree, activate, require_width
-from dalang.nn.runtime import Tensor
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.functions import activations
+from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree, activate, require_width
 
 _FIRST_SLOPE = 0.25
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from dalang.nn.absence import present
-from dalang.nn.kernels import PORTABLE
-from dalang.nn.layers.base import MOST_AXES, Layer, Misfit, Mode, OwnInput, Shape, Tree
-from dalang.nn.layers.composite import Composite, Part
-from dalang.nn.runtime import Tensor
-from dalang.nn.trees import map_leaves
+from dalang.nn.backend.kernels import PORTABLE
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.trees import map_leaves
+from dalang.nn.layers.core.base import MOST_AXES, Layer, Misfit, Mode, OwnInput, Shape, Tree
+from dalang.nn.layers.core.composite import Composite, Part
+from dalang.nn.layers.core.marker import present
 
 _ROUNDING = 1e-6  # a signal that is at the threshold must not be rounded to above it
 

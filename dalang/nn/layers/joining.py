@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dalang.base.wording import listing
-from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, common_shape, show_shape
-from dalang.nn.runtime import Tensor
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, common_shape, show_shape
 
 
 @dataclass(frozen=True)

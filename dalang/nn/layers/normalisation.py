@@ -9,9 +9,9 @@ import numpy as np
 
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
-from dalang.nn.layers.base import Layer, Mode, Shape, Tree, require_width
-from dalang.nn.layers.steps import real_steps, require_masked_steps
-from dalang.nn.runtime import Tensor
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree, require_width
+from dalang.nn.layers.core.steps import real_steps, require_masked_steps
 
 EPSILON = 1e-5
 MEMORY = 288

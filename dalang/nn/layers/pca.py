@@ -10,8 +10,9 @@ import numpy as np
 
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.nn.kernels import times, times_transposed
-from dalang.nn.layers.base import (
+from dalang.nn.backend.kernels import times, times_transposed
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.layers.core.base import (
     MOST_AXES,
     Layer,
     Misfit,
@@ -22,7 +23,6 @@ from dalang.nn.layers.base import (
     common_shape,
     show_shape,
 )
-from dalang.nn.runtime import Tensor
 
 Decomposer: TypeAlias = Callable[[Tensor], tuple[Tensor, Tensor]]
 """Gives a matrix's singular values, largest first, and its right singular vectors as rows."""

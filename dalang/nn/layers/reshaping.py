@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.nn.layers.base import Layer, Misfit, Mode, Shape, Tree, show_shape
-from dalang.nn.runtime import Tensor
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, show_shape
 
 FREE = -1
 """The one size of a Reshape that is worked out from the others."""

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dalang.nn.layers.base import Layer, Misfit, Shape, common_shape, show_shape
-from dalang.nn.layers.composite import Composite, Part
+from dalang.nn.layers.core.base import Layer, Misfit, Shape, common_shape, show_shape
+from dalang.nn.layers.core.composite import Composite, Part
+from dalang.nn.layers.core.masking import with_masks
+from dalang.nn.layers.core.steps import require_masked_steps
+from dalang.nn.layers.core.wiring import Node, infer_shapes
 from dalang.nn.layers.joining import Add
-from dalang.nn.layers.masking import with_masks
-from dalang.nn.layers.steps import require_masked_steps
-from dalang.nn.layers.wiring import Node, infer_shapes
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from dalang.base.errors import DalangError
-from dalang.data import sources
+from dalang.data.formats import sources
 
 CLEAN = "city,rain,days\nOslo,763.5,113\nLima,,2\nMálaga,1524.25,43\n"
 TABLE = {"city": ["Oslo", "Lima", "Málaga"], "rain": [763.5, None, 1524.25], "days": [113, 2, 43]}

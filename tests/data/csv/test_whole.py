@@ -12,9 +12,9 @@ from dalang.base.errors import DalangError
 from dalang.data.csv import whole
 from dalang.data.csv.layout import CsvOptions
 from dalang.data.csv.small import read_small
-from dalang.data.formats import write_csv
-from dalang.data.frames import from_frame
-from dalang.data.table import Table
+from dalang.data.formats.formats import write_csv
+from dalang.data.table.frames import from_frame
+from dalang.data.table.table import Table
 
 ROOT = Path(__file__).parents[3]
 SHARED = ROOT.parent / "shared" / "data"

@@ -1,0 +1,1 @@
+"""Figures, which are values until they are drawn."""

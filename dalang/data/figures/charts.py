@@ -1,0 +1,191 @@
+"""Figures of lines, dots and bars. Each checks its data at once, and draws later."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import counted
+from dalang.data.figures.figure import PALETTE, Figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Floats = NDArray[np.float64]
+
+_MOST_IN_LEGEND = 20
+_MOST_BINS = 60
+_MOST_BARS = 1000
+_LARGEST = 1e307  # so that the width of the bins is finite
+_MOST_MARKED = 30  # points of a line that each get a dot
+_MOST_VECTOR_POINTS = 10_000  # more would make an SVG or PDF too slow to open
+
+
+def _legend(axes: "Axes", handles: Sequence[Any], labels: Sequence[str]) -> None:
+    """Beside the axes, where it hides no data."""
+    columns = -(-len(labels) // _MOST_IN_LEGEND)
+    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns)
+
+
+def _whole_ticks(axis: Any, values: NDArray[Any]) -> None:
+    if np.array_equal(values, np.floor(values), equal_nan=True):
+        axis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+
+
+def _same_length(x: Floats, other: Any, name: str) -> None:
+    if len(x) != len(other):
+        raise DalangError(f"x has {counted(len(x), 'value')}, but {name} has {len(other)}")
+
+
+def lines(x: Floats, y: Floats, labels: list[str] | None) -> Figure:
+    """One line for each column of `y`."""
+    _same_length(x, y, "y")
+    if labels is not None and len(labels) != y.shape[1]:
+        raise DalangError(
+            f"`labels` has {counted(len(labels), 'name')} for {counted(y.shape[1], 'line')}",
+            "each column of a Matrix is one line: [a', b'] puts two Vectors side by side",
+        )
+
+    def paint(axes: "Axes") -> None:
+        marker = "o" if len(x) <= _MOST_MARKED else ""
+        drawn = axes.plot(x, y, marker=marker, markersize=4, linewidth=1.6 if len(x) < 500 else 0.9)
+        _whole_ticks(axes.xaxis, x)
+        if labels:
+            _legend(axes, drawn, labels)
+
+    return Figure(f"{counted(y.shape[1], 'line')} of {counted(len(x), 'point')}", paint)
+
+
+def history(training: Floats, validation: Floats) -> Figure:
+    """Losses by epoch. Later epochs may have no validation loss."""
+    epochs = np.arange(1.0, len(training) + 1)
+    padded = np.concatenate([validation, np.full(len(training) - len(validation), np.nan)])
+    validated = np.isfinite(validation).any()
+    losses = np.column_stack([training, padded] if validated else [training])
+    curves = lines(epochs, losses, ["training", "validation"] if validated else None)
+
+    def paint(axes: "Axes") -> None:
+        curves.paint(axes)
+        if 0 < 50 * np.nanmin(losses) < np.nanmax(losses):
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter("")
+
+    return Figure(f"loss over {counted(len(training), 'epoch')}", paint)
+
+
+def points(x: Floats, y: Floats, color: Floats | list[str] | None) -> Figure:
+    """Dots, coloured by class or along a scale."""
+    _same_length(x, y, "y")
+    groups: dict[str, Any] = {}
+    if color is not None:
+        _same_length(x, color, "color")
+        labels, classes = np.unique(color, return_inverse=True)
+        if isinstance(color, list) and len(labels) > _MOST_IN_LEGEND:
+            raise DalangError(
+                f"`color` has {len(labels)} different labels; {_MOST_IN_LEGEND} is the most"
+            )
+        if isinstance(color, list):
+            groups = {str(label): classes == k for k, label in enumerate(labels)}
+        elif len(labels) <= len(PALETTE) and np.array_equal(labels, labels.round(), equal_nan=True):
+            groups = {f"{label:.15g}": classes == k for k, label in enumerate(labels)}
+
+    def paint(axes: "Axes") -> None:
+        style: dict[str, Any] = {
+            "s": np.clip(6000 / max(len(x), 1), 5, 30),
+            "alpha": 0.85 if len(x) < 3000 else 0.5,
+            "linewidths": 0,
+            "rasterized": len(x) > _MOST_VECTOR_POINTS,
+        }
+        if groups:
+            drawn = [
+                axes.scatter(x[rows], y[rows], marker="o^"[k // len(PALETTE)], **style)
+                for k, rows in enumerate(groups.values())
+            ]
+            _legend(axes, drawn, list(groups))
+            for handle in axes.get_legend().legend_handles:  # type: ignore[union-attr]
+                handle.set(sizes=[36], alpha=1)  # type: ignore[union-attr]
+        elif color is None:
+            axes.scatter(x, y, **style)
+        else:
+            scale = axes.figure.colorbar(axes.scatter(x, y, c=color, **style))
+            scale.outline.set_visible(False)
+
+    return Figure(counted(len(x), "point"), paint)
+
+
+def bin_edges(values: Floats, bins: int | None) -> Floats:
+    """Equal bins. Left to itself, it gives whole numbers the same count of them in every bin."""
+    low, high = values.min(), values.max()
+    if bins is None:
+        if high - low < 2**50 and abs(high) < 2**50 and (values == np.floor(values)).all():
+            most = (
+                _MOST_BINS if high - low < 30 else min(_MOST_BINS, 2 * len(values) ** (1 / 3) + 4)
+            )
+            width = np.ceil((high - low + 1) / most)
+            return np.arange(low - 0.5, high + width, width)
+        bins = min(_MOST_BINS, round(2 * len(values) ** (1 / 3)) + 4)
+    margin = 0 if low < high else max(0.5, abs(low) / 100)
+    return np.linspace(low - margin, high + margin, bins + 1)
+
+
+def histogram(values: Floats, bins: int | None) -> Figure:
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        raise DalangError("there are no finite numbers to count")
+    if np.abs(finite).max() > _LARGEST:
+        raise DalangError(f"a histogram cannot count numbers beyond {_LARGEST:g} in size")
+    counts, edges = np.histogram(finite, bin_edges(finite, bins))
+
+    def paint(axes: "Axes") -> None:
+        if len(counts) > 2 * _MOST_BINS:
+            axes.stairs(counts, edges, fill=True)
+        else:
+            axes.bar(edges[:-1], counts, np.diff(edges), align="edge", edgecolor="white", lw=0.6)
+        axes.xaxis.grid(False)
+        _whole_ticks(axes.xaxis, finite)
+        _whole_ticks(axes.yaxis, counts)
+
+    return Figure(f"{counted(finite.size, 'value')} in {counted(len(counts), 'bin')}", paint)
+
+
+def label_counts(cells: list[str]) -> Figure:
+    """A bar for each different label, the commonest first."""
+    labels, counts = np.unique(cells, return_counts=True)
+    if len(labels) > _MOST_BINS:
+        raise DalangError(f"there are {len(labels)} different labels; {_MOST_BINS} is the most")
+    order = np.argsort(-counts, kind="stable")
+    summary = f"{counted(len(cells), 'value')} of {counted(len(labels), 'label')}"
+    return Figure(summary, bars(counts[order].astype(float), labels[order].tolist()).paint)
+
+
+def bars(heights: Floats, labels: list[str] | None) -> Figure:
+    """A bar for each number, over its label or else its index."""
+    if labels is not None and len(labels) != len(heights):
+        raise DalangError(
+            f"`labels` has {counted(len(labels), 'name')} for {counted(len(heights), 'bar')}"
+        )
+    if len(heights) > _MOST_BARS:
+        raise DalangError(
+            f"there are {len(heights)} bars; {_MOST_BARS} is the most", "plot draws them as a line"
+        )
+
+    def paint(axes: "Axes") -> None:
+        places = np.arange(len(heights))
+        axes.bar(places, np.where(np.isfinite(heights), heights, np.nan))
+        if labels is None:
+            _whole_ticks(axes.xaxis, places)
+        else:
+            name_columns(axes, labels)
+        axes.xaxis.grid(False)
+        _whole_ticks(axes.yaxis, heights)
+
+    return Figure(counted(len(heights), "bar"), paint)
+
+
+def name_columns(axes: "Axes", labels: list[str]) -> None:
+    crowded = max(map(len, labels), default=0) * len(labels) > 36
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(labels)), labels, **(slant if crowded else {}))

@@ -1,0 +1,1 @@
+"""Opening files, and the formats other than CSV and media."""

@@ -1,0 +1,1 @@
+"""The Table, and what its cells mean."""

@@ -1,0 +1,82 @@
+"""How a Table prints, and the summary of its columns."""
+
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+
+from dalang.base.wording import counted
+from dalang.data.table.table import Cell, Column, Table, is_text, missing
+
+_MOST_ROWS, _EDGE_ROWS = 20, 5
+_WIDTH, _CELL_WIDTH = 100, 32
+_ALWAYS_SHOWN = 9  # columns, as many as `describe` gives
+_GUTTER = "  "
+
+
+def table_text(table: Table, show: Callable[[Cell], str]) -> str:
+    """Aligned columns under a line that gives the size; the middle of a large Table is left out."""
+    heading = f"Table of {counted(table.height, 'row')} and {counted(len(table.columns), 'column')}"
+    names = list(table.columns)
+    # Columns are taken from both ends in turn, since the target is usually the last.
+    sides: tuple[list[list[str]], list[list[str]]] = ([], [])
+    room = _WIDTH
+    for turn in range(len(names)):
+        name = names[-1 - turn // 2] if turn % 2 else names[turn // 2]
+        lines = _column_lines(name, table.columns[name], show)
+        room -= _width(lines[0]) + len(_GUTTER)
+        if room < 0 and len(names) > _ALWAYS_SHOWN:
+            sides[0].append(["…"] * len(lines))
+            break
+        sides[turn % 2].append(lines)
+    rows = zip(*sides[0], *reversed(sides[1]), strict=True)
+    return "\n".join([heading, *(_GUTTER.join(row).rstrip() for row in rows)])
+
+
+def _column_lines(name: str, column: Column, show: Callable[[Cell], str]) -> list[str]:
+    def shown(part: Column) -> list[str]:
+        return [show(cell) for cell in part.tolist()]
+
+    if len(column) > _MOST_ROWS:
+        cells = [*shown(column[:_EDGE_ROWS]), "…", *shown(column[-_EDGE_ROWS:])]
+    else:
+        cells = shown(column)
+    texts = [_one_line(text) for text in (name, *cells)]
+    widest = max(map(_width, texts))
+    pads = (" " * (widest - _width(text)) for text in texts)
+    return [t + pad if is_text(column) else pad + t for t, pad in zip(texts, pads, strict=True)]
+
+
+def _one_line(text: str) -> str:
+    """Shortened, and with control characters spelt out so that a terminal does not obey them."""
+    if len(text) > _CELL_WIDTH:  # long names often differ only at their ends
+        text = text[: _CELL_WIDTH - 11] + "…" + text[-10:]
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
+
+
+def _width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
+    return len(text) + wide - sum(unicodedata.category(char) in ("Mn", "Cf") for char in text)
+
+
+def describe(table: Table) -> Table:
+    """One row of statistics for each column."""
+    facts = np.full((len(table.columns), 7), np.nan)
+    for row, column in zip(facts, table.columns.values(), strict=True):
+        present = column[~missing(column)]
+        row[0] = len(column) - len(present)
+        row[1] = len(set(present.tolist()) if is_text(column) else np.unique(present))
+        if len(present) and not is_text(column):
+            numbers = present.astype(float)
+            with np.errstate(all="ignore"):
+                spread = numbers.std(ddof=1) if len(numbers) > 1 else np.nan
+                row[2:] = numbers.mean(), spread, numbers.min(), np.median(numbers), numbers.max()
+    kinds = {"O": "text", "b": "bool", "f": "number"}
+    statistics = ("missing", "distinct", "mean", "std", "min", "median", "max")
+    return Table(
+        {
+            "column": np.array(list(table.columns), object),
+            "type": np.array([kinds[c.dtype.kind] for c in table.columns.values()], object),
+            **dict(zip(statistics, facts.T.copy(), strict=True)),
+        }
+    )

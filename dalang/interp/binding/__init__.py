@@ -1,0 +1,1 @@
+"""Builtins and functions: their registry, parameters and calls."""

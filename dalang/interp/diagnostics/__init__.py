@@ -1,0 +1,1 @@
+"""Errors in the terms of the script that caused them."""

@@ -1,0 +1,1 @@
+"""What compiled code calls: operators, indexing, assignment and literals."""

@@ -1,0 +1,1 @@
+"""Handing a script's functions to JAX."""

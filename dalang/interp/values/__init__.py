@@ -1,0 +1,1 @@
+"""The script's values, and what all of them can do."""

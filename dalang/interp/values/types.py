@@ -1,0 +1,234 @@
+"""The script's values, their names, and their conversion from and to plain Python.
+
+A Number is a Python float, a Bool a bool, None is None, a String a str and a Function a Python
+function. A chapter of builtins adds a type of its own with `register_type`.
+"""
+
+import contextlib
+import numbers
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import singledispatch
+from itertools import chain
+from pathlib import PurePath
+from types import FunctionType
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy import ndarray
+
+from dalang.base.errors import DalangError
+from dalang.interp.values.arrays import FLOAT, Array, is_traced, unwrap, wrap
+
+Value: TypeAlias = Any
+"""Any script value. As an annotation, it hands a builtin the value unconverted."""
+
+Function: TypeAlias = Callable[..., Value]
+"""A script's function or a builtin. It takes and gives script values."""
+
+
+class _Container:
+    """Turns off the operators of Python's containers, and compares by content."""
+
+    __slots__ = ()
+
+    def _undefined(self, other: object) -> Any:
+        return NotImplemented
+
+    __add__ = __iadd__ = __mul__ = __imul__ = __rmul__ = _undefined
+    __lt__ = __le__ = __gt__ = __ge__ = _undefined
+
+    def __eq__(self, other: object) -> Any:
+        if not isinstance(self, List) or not isinstance(other, str | float | bool | List | Array):
+            return equal(self, other, 0.0)
+        if type(other) is str:
+            with contextlib.suppress(DalangError):  # from a List inside, which gives several Bools
+                return Array(np.fromiter(self, object, len(self)) == np.array(other, object))
+        others = other.data.tolist() if isinstance(other, Array) and other.data.ndim == 1 else other
+        if not isinstance(others, list | Array):
+            others = [other] * len(self)
+        if isinstance(others, Array) or len(others) != len(self):
+            message = "`==` and `!=` compare a List item by item, but the two sides differ in size"
+            raise DalangError(message, "equal(a, b) compares whole values")
+        pairs = zip(self, others, strict=True)
+        same = [
+            a == b if type(a) in (str, float) and type(b) is type(a) else equal(a, b, 0.0)
+            for a, b in pairs
+        ]
+        return Array(np.array(same, dtype=bool))
+
+    def __ne__(self, other: object) -> Any:
+        same = self == other
+        return Array(~same.data) if isinstance(same, Array) else not same
+
+
+class List(_Container, list[Value]):
+    """Values of any types, in order."""
+
+    __slots__ = ()
+
+
+class Record(_Container, dict[str, Value]):
+    """Values by name."""
+
+    __slots__ = ()
+
+
+class Stream:
+    """Items that arrive one at a time. It is a handle: each item is given out once."""
+
+    def __init__(self, items: Iterable[object], description: str) -> None:
+        # A generator, not `map`: Python then counts a long chain of Streams as recursion.
+        self.items: Iterator[Value] = (to_value(item) for item in items)
+        self.description = description
+
+
+class Module:
+    """The variables of a script that was imported under a name."""
+
+    def __init__(self, name: str, variables: Mapping[str, Value]) -> None:
+        self.name = name
+        self.variables = variables
+
+
+TYPE_NAMES: dict[type, str] = {
+    float: "Number",
+    bool: "Bool",
+    type(None): "None",
+    str: "String",
+    List: "List",
+    Record: "Record",
+    FunctionType: "Function",
+    Stream: "Stream",
+    Module: "Module",
+}
+
+
+PLAIN = frozenset({float, bool, str, type(None)})
+"""The types that are the same in a script and in Python."""
+OTHER_NUMBERS = frozenset({np.float64, np.int64, int})
+"""The commonest types that `float` makes a Number of."""
+
+
+def register_type(cls: type, name: str) -> None:
+    """Let scripts hold instances of `cls`. Their operations are registered in `generic`."""
+    TYPE_NAMES[cls] = name
+
+
+def type_name(value: Value) -> str:
+    if not isinstance(value, Array):
+        return TYPE_NAMES[type(value)]
+    if value.data.ndim == 0:
+        return "Bool" if value.data.dtype == bool else "Number"
+    return {1: "Vector", 2: "Matrix"}.get(value.data.ndim, "Array")
+
+
+def to_value(plain: object) -> Value:
+    """The script value of a Python object. Arrays are shared, never written to."""
+    given: Any = plain
+    kind = type(given)
+    if kind is ndarray and given.dtype is FLOAT and given.ndim:
+        return Array(given)
+    if kind in OTHER_NUMBERS:
+        return float(given)
+    return given if kind in TYPE_NAMES or kind is Array else convert(given)
+
+
+@singledispatch
+def convert(plain: object) -> Value:
+    """`to_value` for an object that is not a script value yet."""
+    if is_traced(plain):
+        traced: Any = plain
+        return Array(traced if traced.dtype.kind in "bf" else traced.astype(float))
+    for converter in FOREIGN_CONVERTERS:
+        if (value := converter(plain)) is not None:
+            return value
+    if hasattr(plain, "__array__"):
+        return convert(np.asarray(plain))
+    raise DalangError(f"a Python {type(plain).__name__} cannot be used in a script")
+
+
+FOREIGN_CONVERTERS: list[Callable[[object], Value]] = []
+"""For classes that must not be imported just to be recognised: each gives a value, or None."""
+
+convert.register(Array, lambda plain: plain)
+convert.register(numbers.Real, float)
+convert.register(np.bool_, bool)
+convert.register(str, str)
+convert.register(PurePath, str)
+
+
+@convert.register(np.ndarray)
+def _(plain: Any) -> Value:
+    if hasattr(plain, "filled") and plain.dtype.kind in "fiub":  # a masked array
+        plain = plain.astype(float).filled(np.nan)
+    if plain.dtype.kind in "fiub":
+        return wrap(np.asarray(plain, dtype=bool if plain.dtype.kind == "b" else float))
+    return to_value(plain.tolist())
+
+
+@convert.register(list)
+@convert.register(tuple)
+def _(plain: Sequence[object]) -> Value:
+    return List(plain if TYPE_NAMES.keys() >= set(map(type, plain)) else map(to_value, plain))
+
+
+@convert.register(Mapping)
+def _(plain: Mapping[object, object]) -> Value:
+    return Record({str(name): to_value(item) for name, item in plain.items()})
+
+
+def to_python(value: Value) -> Any:
+    """A script value as floats, arrays, lists and dicts. The arrays are shared, not copied."""
+    if isinstance(value, Array):
+        return value.data
+    if isinstance(value, List):
+        return [to_python(item) for item in value]
+    if isinstance(value, Record):
+        return {name: to_python(item) for name, item in value.items()}
+    return value
+
+
+@singledispatch
+def equal(a: Value, b: Value, tolerance: float) -> bool:
+    """Whether two values have the same shape and content. Two NaNs count as the same."""
+    x, y = unwrap(a), unwrap(b)
+    if x is None or y is None:
+        return a is b or (isinstance(a, str) and isinstance(b, str) and a == b)
+    if is_traced(x) or is_traced(y):
+        raise DalangError("traced values cannot be compared as a whole", "use all(a == b)")
+    if type(x) is type(y) is float:
+        return bool(x == y or abs(x - y) <= tolerance or (x != x and y != y))
+    x, y = np.asarray(x), np.asarray(y)
+    if x.shape != y.shape or not x.size:
+        return bool(x.shape == y.shape)
+    same = np.equal(x, y)
+    if same.flat[first := same.argmin()]:
+        return True
+    # The first difference settles most comparisons, at a tenth of the cost of looking at all.
+    is_close = equal(float(x.flat[first]), float(y.flat[first]), tolerance)
+    return is_close and np.allclose(x, y, rtol=0, atol=tolerance, equal_nan=True)
+
+
+@equal.register(List)
+def _(a: List, b: Value, tolerance: float) -> bool:
+    if not isinstance(b, List) or len(a) != len(b):
+        return False
+    return _all_equal(a, b, tolerance)
+
+
+@equal.register(Record)
+def _(a: Record, b: Value, tolerance: float) -> bool:
+    if not isinstance(b, Record) or a.keys() != b.keys():
+        return False
+    return _all_equal([*a.values()], [*map(b.get, a)], tolerance)
+
+
+def _all_equal(a: list[Value], b: list[Value], tolerance: float) -> bool:
+    # Python's own comparison can confirm plain items, and Records of them.
+    if PLAIN.issuperset(map(type, a)) and PLAIN.issuperset(map(type, b)) and list.__eq__(a, b):
+        return True
+    if {Record}.issuperset(map(type, chain(a, b))):
+        fields = chain.from_iterable(map(dict.values, chain(a, b)))
+        if PLAIN.issuperset(map(type, fields)) and all(map(dict.__eq__, a, b)):
+            return True
+    return all(equal(x, y, tolerance) for x, y in zip(a, b, strict=True))

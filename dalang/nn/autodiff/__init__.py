@@ -1,0 +1,1 @@
+"""Gradients of the caller's own functions."""

@@ -1,0 +1,1 @@
+"""Starting JAX, and all that is particular to XLA: hints, fast forms and private names."""

@@ -1,0 +1,209 @@
+"""Hints to XLA's compiler for the CPU. They change how fast a program runs, never its meaning."""
+
+import functools
+import operator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Any, Literal, cast
+
+import numpy as np
+
+from dalang.nn.backend import programs, runtime
+from dalang.nn.backend.runtime import Tensor
+
+_LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
+_LARGEST_THIN = 1 << 17  # elements
+_LARGEST_PRODUCT = 1 << 16  # multiplications
+_LONGEST_UNROLLED = 32  # elements
+_LONGEST_DOUBLED = 1 << 11  # elements
+
+# XLA cannot compile every operation in one piece, so a program with any other is left alone.
+_PLAIN = frozenset(
+    """abs add add_any and argmax broadcast_in_dim bitcast_convert_type clamp concatenate cond
+    convert_element_type copy cos custom_jvp_call custom_vjp_call div dot_general dynamic_slice
+    dynamic_update_slice empty2 eq exp expm1 floor ge gt integer_pow iota is_finite jit le log
+    log1p logistic lt max min mul ne neg not or pad pow random_bits random_fold_in random_wrap
+    reduce_and reduce_max reduce_min reduce_or reduce_sum rem reshape rev rsqrt select_n
+    shift_right_logical sign sin slice split sqrt square squeeze stop_gradient sub tanh
+    transpose unstack while xla_metadata_value""".split()  # noqa: SIM905
+)
+
+WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
+UNSPLIT_LOOPS = {**WIDE_VECTORS, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+# Neither XLA's library calls nor its splitting among threads work inside a single piece.
+_ONE_THREAD = {**UNSPLIT_LOOPS, "xla_cpu_experimental_ynn_fusion_type": ""}
+
+PORTABLE = ContextVar("portable", default=False)
+"""Set while a program is traced for another runtime, which wants plain operations."""
+
+# For each reduction in a program, XLA spends 0.3 µs of every call on setting up buffers.
+_SMALL = ContextVar("small", default=False)
+
+Kernel = Callable[..., Any]
+"""`kernel(function, *arguments)` gives the function's result, worked out in one piece."""
+
+
+def platform() -> str:
+    """The kind of device that a program traced now will run on, such as "cpu" or "gpu"."""
+    import jax
+
+    chosen = jax.default_device.value
+    return str(getattr(chosen, "platform", chosen) or jax.default_backend())
+
+
+def tuned_for_cpu() -> bool:
+    return platform() == "cpu" and not PORTABLE.get()
+
+
+def compiler_options(hints: dict[str, Any]) -> dict[str, Any]:
+    """These hints, with the level of optimisation that suits the device."""
+    runtime.start()
+    import jax
+
+    if platform() != "cpu" or jax.config.values["jax_disable_most_optimizations"]:
+        return hints
+    # At level 3, a loop along a row of 32 numbers is unrolled, and then uses no vectors at all.
+    return {**hints, "xla_backend_optimization_level": 2}
+
+
+def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:
+    """Call a function that XLA must not merge with the operations around it."""
+    import jax
+    from jax.experimental import xla_metadata
+
+    if not tuned_for_cpu():
+        return function(*arguments)
+    mark: Any = xla_metadata.set_xla_metadata
+    return mark(jax.jit(function)(*arguments), inlineable="false", **marks)
+
+
+def stored(arrays: Any) -> Any:
+    """The same arrays, which XLA must work out once, before whatever reads them."""
+    return apart(lambda same: same, arrays)
+
+
+def times(x: Tensor, w: Tensor) -> Tensor:
+    """`x @ w` for a matrix `w`."""
+    if not _is_slow_if_merged(x):
+        return x @ w
+    return apart(operator.matmul, x.reshape(-1), w).reshape(*x.shape[:-1], -1)
+
+
+def times_transposed(x: Tensor, w: Tensor) -> Tensor:
+    """`x @ w.T` for a matrix `w`."""
+    if not _is_slow_if_merged(x):
+        return x @ w.T
+    return apart(operator.matmul, w, x.reshape(-1)).reshape(*x.shape[:-1], -1)
+
+
+def _is_slow_if_merged(x: Tensor) -> bool:
+    """Merged with what gives it, one row is multiplied by a matrix one number at a time."""
+    return x.size == x.shape[-1] and tuned_for_cpu()
+
+
+def reduced(x: Tensor, method: Literal["sum", "max"]) -> Tensor:
+    """`x.sum` or `x.max` over the last axis, which is kept. A NumPy array stays one."""
+
+    def plain(x: Tensor) -> Tensor:
+        return getattr(x, method)(axis=-1, keepdims=True)
+
+    is_short_row = _SMALL.get() and 1 < x.size == x.shape[-1] <= _LONGEST_UNROLLED
+    if not is_short_row or isinstance(x, np.ndarray):
+        return plain(x)
+    import jax
+    import jax.numpy as jnp
+
+    def unrolled(x: Tensor) -> Tensor:
+        pair = jnp.add if method == "sum" else jnp.maximum
+        return functools.reduce(pair, jnp.split(x, x.size, axis=-1))
+
+    quick = jax.custom_jvp(lambda x: apart(unrolled, x))
+    quick.defjvps(lambda tangent, _, x: jax.jvp(plain, (x,), (tangent,))[1])
+    return quick(x)
+
+
+def sum_of_squares(vectors: list[Tensor]) -> Tensor:
+    import jax.numpy as jnp
+
+    # XLA turns a product with one row into two reductions, but leaves one with two rows as it is.
+    if _SMALL.get() and sum(x.size for x in vectors) <= _LONGEST_DOUBLED:
+        twice = apart(jnp.concatenate, vectors * 2).reshape(2, -1)
+        return apart(lambda rows: rows @ rows[0], twice)[0]
+    terms = jnp.concatenate(vectors)
+    return (terms[None] @ terms)[0]
+
+
+def home(words: int) -> Any:
+    """The device for one-sample work on a packed state of this size; None for JAX's default.
+
+    A small step is over on the CPU before a GPU would have started it.
+    """
+    runtime.start()
+    import jax
+
+    if platform() == "cpu" or words > _LARGEST_ARRAY:
+        return None
+    try:
+        return jax.local_devices(backend="cpu")[0]
+    except RuntimeError:  # a host has started JAX without its CPU
+        return None
+
+
+def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+    """Compile `program(kernel, packed, *others)`, which does all its work through `kernel`.
+
+    XLA runs each operation as a task, and spreads the tasks over threads. For one sample of a small
+    network, waking those threads takes several times longer than the arithmetic, and makes the time
+    erratic. A call that is marked as small is compiled in one piece, for the caller's own thread.
+    The program runs where `packed` lies, which must be its `home`.
+    """
+    device = home(examples[0].size)
+    import jax
+
+    def in_one_piece(function: Callable[..., Any], *arguments: Any) -> Any:
+        outside = _SMALL.set(True)
+        try:
+            return apart(function, *arguments, xla_cpu_small_call="true")
+        finally:
+            _SMALL.reset(outside)
+
+    def at_home(kernel: Kernel) -> Callable[..., Any]:
+        def run(*given: Any) -> Any:
+            with jax.default_device(device or jax.default_device.value):
+                return program(kernel, *given)
+
+        return run
+
+    if device or platform() == "cpu":
+        small = runtime.jit(at_home(in_one_piece), compiler_options=compiler_options(_ONE_THREAD))
+        operations = list(_inner_operations(cast(Any, small).trace(*examples).jaxpr.jaxpr))
+        largest = max((x.aval.size for each in operations for x in each.outvars), default=0)
+        if largest <= _LARGEST_ARRAY and all(map(_is_plain, operations)):
+            return small
+        programs.evict(small)
+        if largest <= _LARGEST_ARRAY:
+            # Beside an SVD are only thin products, for which a library's threads wake in vain.
+            thin = largest <= _LARGEST_THIN and any(x.primitive.name == "svd" for x in operations)
+            options = compiler_options(_ONE_THREAD if thin else UNSPLIT_LOOPS)
+            return runtime.jit(at_home(apart), compiler_options=options)
+    return runtime.jit(at_home(apart))
+
+
+def _inner_operations(jaxpr: Any) -> Iterator[Any]:
+    from jax.extend.core import subjaxprs
+
+    for inner in subjaxprs(jaxpr):
+        yield from inner.eqns
+        yield from _inner_operations(inner)
+
+
+def _is_plain(operation: Any) -> bool:
+    name = operation.primitive.name
+    if name == "dot_general":  # a library does all but small products of matrices far better
+        a, b = (x.aval for x in operation.invars)
+        if any(x.size == max(x.shape, default=1) for x in (a, b)):
+            return True
+        (summed, _), (batched, _) = operation.params["dimension_numbers"]
+        plain = a.ndim == b.ndim == 2 and len(summed) == 1 and not batched
+        return bool(plain and a.size * b.size <= _LARGEST_PRODUCT * a.shape[summed[0]])
+    return name in _PLAIN

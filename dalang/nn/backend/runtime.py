@@ -1,0 +1,75 @@
+"""Loading JAX, and handing it programs and data."""
+
+import math
+import os
+import sys
+import warnings
+import weakref
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base import forks
+from dalang.base.cache import cache_folder, trim
+from dalang.base.cores import usable_cores
+from dalang.base.memory import check_fits
+from dalang.nn.backend import programs
+
+Tensor: TypeAlias = Any
+"""A NumPy array or a JAX one, traced or not."""
+
+_MOST_CPU_DEVICES = 32  # each is a thread; the libraries inside one still use every core
+_ALIGNMENT = 64  # bytes; JAX uses an array that starts on such a boundary without copying it
+
+
+@forks.starts("JAX")
+def start() -> None:
+    """Call before using JAX or a kept program. JAX is tuned unless the host loaded it first."""
+    fresh = "jax" not in sys.modules
+    import jax
+
+    if fresh:
+        _tune(jax.config)
+
+
+def _tune(config: Any) -> None:
+    # Handing a small step to another thread takes longer than the step does.
+    config.update("jax_cpu_enable_async_dispatch", False)
+    if config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.getenv(
+        "XLA_FLAGS", ""
+    ):
+        config.update("jax_num_cpu_devices", min(usable_cores(), _MOST_CPU_DEVICES))
+    if (chosen := config.values["jax_platforms"]) and "cpu" not in chosen.split(","):
+        config.update("jax_platforms", f"{chosen},cpu")  # small steps need it; the first one leads
+    # A GPU would otherwise multiply with 10 bits of precision, and disagree with the CPU.
+    if config.values["jax_default_matmul_precision"] is None:
+        config.update("jax_default_matmul_precision", "highest")
+    if config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder("xla")):
+        trim(folder)
+        config.update("jax_compilation_cache_dir", str(folder))
+        config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+
+
+def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """`function` as a program that is compiled at its first call with each set of shapes."""
+    start()
+    import jax
+
+    def traced(*given: Any) -> Any:
+        programs.admit(itself())
+        return function(*given)
+
+    itself = weakref.ref(program := jax.jit(traced, **options))
+    return program
+
+
+def empty_float32(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """Room for data that JAX can use in place."""
+    check_fits(shape, "a 32-bit copy of the data", item_bytes=4)
+    size = 4 * math.prod(shape)
+    room = np.empty(size + _ALIGNMENT, np.uint8)
+    first = -room.ctypes.data % _ALIGNMENT
+    return room[first : first + size].view(np.float32).reshape(shape)

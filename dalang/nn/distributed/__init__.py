@@ -1,0 +1,1 @@
+"""Sharing a batch among cores, GPUs and machines."""

@@ -1,0 +1,123 @@
+"""Choosing the cores, GPUs and machines that share a batch.
+
+The choice follows from sizes, never from timings, so that a seeded run repeats exactly.
+"""
+
+import functools
+import math
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dalang.base.cluster import CLUSTER
+from dalang.nn.backend import runtime
+from dalang.nn.backend.kernels import platform
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.trees import leaves, map_leaves
+from dalang.nn.distributed.processes import PATIENCE
+from dalang.nn.layers import BatchNorm
+from dalang.nn.model.model import Model
+
+# Devices meet after each batch to add up their gradients, and then each one makes the whole update.
+# To repay that, a device needs this many multiplications a meeting, and this many more a parameter.
+_LEAST_SHARE = {"cpu": (6e6, 128), "gpu": (2e9, 512)}
+_MEETINGS_TO_MIX_ROWS = 6  # what its three cost, for a mean, a variance and their gradient
+
+# Two programs that each hold one device while they wait for another would wait for ever.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Team:
+    """Devices that each hold the whole model and data, and take a part of every batch.
+
+    Only the rows are marked as split. XLA works out the rest, so a step means what it does on one.
+    """
+
+    devices: tuple[Any, ...] = ()
+    """Empty for JAX's default device alone."""
+
+    def split(self, rows: Tensor) -> Tensor:
+        """Inside a program: mark a batch's rows as dealt out among the devices."""
+        import jax
+
+        if not self.devices:
+            return rows
+        return jax.lax.with_sharding_constraint(rows, self._sharding("rows"))
+
+    def shared(self, tree: Any) -> Any:
+        """These arrays, whole, on every device. Cores use the same memory."""
+        import jax
+
+        if not self.devices:
+            return jax.device_put(tree)
+        whole = self._sharding()
+
+        def copies(x: Tensor) -> Tensor:
+            local = [jax.device_put(x, device) for device in whole.addressable_devices]
+            return jax.make_array_from_single_device_arrays(np.shape(x), whole, local)
+
+        return map_leaves(copies, tree)
+
+    def compiled(self, function: Any, options: dict[str, Any]) -> Any:
+        """`function` as a program for `run`."""
+        if not self.devices:
+            return runtime.jit(function, compiler_options=options)
+        whole = dict.fromkeys(("in_shardings", "out_shardings"), self._sharding())
+        return runtime.jit(function, **whole, compiler_options=options | PATIENCE)
+
+    def run(self, program: Any, shared: Any, *others: Any) -> Any:
+        """Call a program. Its first argument is `shared`; the rest are ordinary arrays."""
+        import jax
+
+        if not self.devices:
+            return program(shared, *others)
+        with _ONE_AT_A_TIME:
+            results = jax.block_until_ready(program(shared, *self.shared(others)))
+        return map_leaves(lambda x: x.addressable_data(0), results)
+
+    @functools.cache  # noqa: B019 - there are only as many teams as devices
+    def _sharding(self, *axes: str) -> Any:
+        from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+        return NamedSharding(Mesh(np.array(self.devices), ("rows",)), PartitionSpec(*axes))
+
+
+def team_for(model: Model, batch_size: int) -> Team:
+    """Every process, and in each as many devices as the work repays and the batch divides among."""
+    runtime.start()
+    import jax
+
+    per_meeting, per_parameter = _LEAST_SHARE["cpu" if platform() == "cpu" else "gpu"]
+    least = per_meeting * _meetings(model) + per_parameter * model.layout.size
+    repaid = batch_size * _multiplications(model) / least
+    by_process = [jax.local_devices(index, platform()) for index in _processes()]
+    most = min(int(repaid) // CLUSTER.size, *map(len, by_process))
+    each = max((n for n in range(1, most + 1) if batch_size % (n * CLUSTER.size) == 0), default=1)
+    devices = tuple(device for local in by_process for device in local[:each])
+    return Team(devices if len(devices) > 1 else ())
+
+
+def _processes() -> list[int | None]:
+    """A host program that has joined other processes by itself keeps its models to itself."""
+    return list(range(CLUSTER.size)) if CLUSTER.size > 1 else [None]
+
+
+def _meetings(model: Model) -> int:
+    every = (inner for layer in model.layers for inner in layer.walk())
+    return 1 + _MEETINGS_TO_MIX_ROWS * sum(isinstance(layer, BatchNorm) for layer in every)
+
+
+def _multiplications(model: Model) -> int:
+    """About how many a prediction takes for one sample: each weight, at each step or pixel."""
+    shapes = model.network.shapes([port.shape for port in model.inputs])
+    total = 0
+    for index, ((layer, sources), params) in enumerate(
+        zip(model.network.nodes, model.params, strict=True), start=len(model.inputs)
+    ):
+        if layer.index_count(0) is None:  # a table is looked up, not multiplied
+            places = max(math.prod(n or 1 for n in shapes[i][:-1]) for i in (index, *sources))
+            total += places * sum(part.size for part in leaves(params))
+    return total

@@ -1,0 +1,1 @@
+"""Formulas on arrays: activations, losses, attention, first weights and scores."""

@@ -1,0 +1,1 @@
+"""From the caller's arrays to checked batches and rows."""

@@ -1,0 +1,84 @@
+"""A batch of samples, and its loss."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.wording import sizes
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.functions.activations import name_of
+from dalang.nn.functions.losses import CLASSIFYING, LOSSES, Loss
+from dalang.nn.model.scaling import Scale
+
+
+class Batch(NamedTuple):
+    """32-bit samples less their origins, with labels as output indices."""
+
+    inputs: tuple[Tensor, ...]
+    targets: tuple[Tensor, ...]
+    shares: Tensor | None = None
+    """Each row's share of the loss, 0 for padding; None if all count alike."""
+    class_weights: Tensor | None = None
+    nearness: Tensor | None = None
+    """For each row, 1 unless an input is far out."""
+
+
+def total_loss(
+    losses: Sequence[Loss],
+    outputs: Sequence[Tensor],
+    reals: Sequence[Tensor | None],
+    scales: Sequence[Scale | None],
+    batch: Batch,
+) -> Tensor:
+    """The sum over the outputs of the mean loss of each one's real steps, in NumPy or in JAX."""
+    parts = zip(losses, batch.targets, outputs, reals, scales, strict=True)
+    return sum(_mean_loss(*part, batch) for part in parts)
+
+
+def _mean_loss(
+    loss: Loss, y: Tensor, out: Tensor, real: Tensor | None, scale: Scale | None, batch: Batch
+) -> Tensor:
+    if real is not None:  # a function that reduces its steps itself then sees nothing of these
+        y, out = _without_padding(y, real), _without_padding(out, real)
+    if isinstance(loss, str):
+        values = LOSSES[loss](y if scale is None else scale.standardise(y), out)
+    elif scale is None:
+        values = _checked(loss, loss(y, out), out)
+    else:
+        values = _checked(loss, loss(y + scale.origin, scale.restore(out) + scale.origin), out)
+    if batch.class_weights is not None:
+        if values.size != y.size:
+            raise DalangError("with `class_weight`, a loss function must give one value a label")
+        values = values.reshape(y.shape) * batch.class_weights[y.round().astype("int32")]
+    if batch.nearness is not None:
+        # A gradient grows with the distance, and a quantity's error does too. This outweighs both.
+        weights = batch.nearness ** (1.5 if loss in CLASSIFYING else 3)
+        values = (values.T * weights).T if values.ndim else values * weights.min()
+    if real is not None and values.shape[:2] == real.shape:
+        counts = real if batch.shares is None else real & (batch.shares[:, None] > 0)
+        by_step = values.reshape(*real.shape, -1).mean(axis=-1)
+        return _without_padding(by_step, counts).sum() / counts.sum().clip(1).astype(out.dtype)
+    if batch.shares is None:
+        return values.mean()
+    return values.reshape(len(out), -1).mean(axis=1) @ batch.shares
+
+
+def _without_padding(x: Tensor, real: Tensor) -> Tensor:
+    return x.__array_namespace__().where(real.reshape(*real.shape, *[1] * (x.ndim - 2)), x, 0)
+
+
+def _checked(loss: Loss, result: Any, out: Tensor) -> Tensor:
+    if isinstance(result, float) and isinstance(out, np.ndarray):
+        return np.asarray(result)
+    if getattr(result, "dtype", bool) == np.dtype(bool):
+        found = "does not depend smoothly on its arguments"
+    elif result.shape[:1] not in ((), out.shape[:1]):
+        found = f"has size {sizes(result.shape)} for a batch of {len(out)}"
+    else:
+        return result.astype(out.dtype)
+    raise DalangError(
+        "a loss must give a Number or one value a sample, "
+        f"but the result of {name_of(loss)} {found}"
+    )

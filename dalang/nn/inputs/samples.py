@@ -1,0 +1,204 @@
+"""Checking the caller's arrays against a model, and turning them into batches."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.splits import Rows
+from dalang.base.wording import counted, did_you_mean, listing
+from dalang.nn.backend import runtime
+from dalang.nn.inputs.batches import Batch
+from dalang.nn.inputs.faults import are_indices, as_numbers, bad_index, check_finite
+from dalang.nn.inputs.sample_axes import as_batches
+from dalang.nn.inputs.targets import read_target
+from dalang.nn.layers.core import marker
+from dalang.nn.model import labels
+from dalang.nn.model.model import Model
+
+Data: TypeAlias = NDArray[Any] | Mapping[str, NDArray[Any]]
+"""An array with samples along its first axis, or one for each named input or output."""
+Arrays: TypeAlias = tuple[NDArray[np.float64], ...]
+Item = TypeVar("Item")
+
+_FEW_VALUES = 1 << 10
+_BLOCK = 1 << 15  # values that stay in the processor's cache
+
+
+class Samples(NamedTuple):
+    """Checked 64-bit arrays in the model's order, with labels as output indices."""
+
+    inputs: Arrays
+    targets: Arrays = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.inputs[0])
+
+    @property
+    def shapes(self) -> tuple[tuple[int, ...], ...]:
+        """One sample's inputs, and then its targets."""
+        return tuple(part.shape[1:] for part in (*self.inputs, *self.targets))
+
+
+def by_name(names: Sequence[str], given: Item | Mapping[str, Item], what: str) -> tuple[Item, ...]:
+    """One item for each of a network's inputs or outputs."""
+    if not isinstance(given, Mapping):
+        if len(names) == 1:
+            return (given,)
+    elif set(given) == set(names):
+        return tuple(given[name] for name in names)
+    if not names[0]:
+        raise DalangError(f"{what} cannot be a Record, since this model names no inputs or outputs")
+    wanted = f"{what} must be a Record with the field{'s' * (len(names) > 1)} {listing(names)}"
+    if not isinstance(given, Mapping):
+        raise DalangError(wanted, f"write {{{', '.join(f'{name} = …' for name in names)}}}")
+    missing = [name for name in names if name not in given]
+    if extra := [name for name in given if name not in names]:
+        hint = did_you_mean(extra[0], missing)
+        raise DalangError(f"{wanted}, but it has `{extra[0]}`, which is not one of them", hint)
+    raise DalangError(f"{wanted}, but it has no `{missing[0]}`")
+
+
+def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
+    """X with a sample axis. With `one`, it must be a single sample."""
+    names = model.network.input_names
+    titles = _titles("x" if one else "X", names)
+    parts = by_name(names, X, "X")
+    given = [_input(model, index, part, titles[index]) for index, part in enumerate(parts)]
+    inputs = as_batches(model, given, titles, one=one)
+    rows = max(
+        (len(x) for x, part in zip(inputs, parts, strict=True) if part is not None), default=1
+    )
+    for index, part in enumerate(parts):
+        if part is None:  # every sample lacks it
+            inputs[index] = np.broadcast_to(inputs[index], (rows, *inputs[index].shape[1:]))
+    for x, port, title in zip(inputs, model.inputs, titles, strict=True):
+        if one and len(x) != 1:
+            raise DalangError(
+                f"{title} must be one sample, but it holds {len(x)}",
+                "give one row, as in X[i, :]; `fit` and `predict` take many",
+            )
+        if len(x) != len(inputs[0]):
+            raise DalangError(
+                f"{titles[0]} has {counted(len(inputs[0]), 'row')}, but {title} has {len(x)}"
+            )
+        if port.origin is not None and len(port.origin) not in (1, x.shape[-1]):
+            raise DalangError(
+                f"the model was scaled for {len(port.origin)} features, "
+                f"but {title} has {x.shape[-1]}"
+            )
+        check_finite(x, title)
+    for index, (x, count) in enumerate(zip(inputs, model.network.index_counts, strict=True)):
+        if count is not None and model.network.optional[index]:
+            x = np.where(x == marker.ABSENT, 0, x)
+        if not are_indices(x, count):
+            raise bad_index(x, int(count or 0), titles[index])
+    return tuple(inputs)
+
+
+def _input(model: Model, index: int, part: Any, title: str) -> NDArray[np.float64]:
+    """One input as numbers. It may be None, or a list of samples with None among them."""
+    items = [None] if part is None else part if isinstance(part, list) else ()
+    if not any(item is None for item in items):
+        return as_numbers(marker.filled(items, (), title) if items else part, title)
+    if not model.network.optional[index]:
+        raise DalangError(
+            f"{title} has none, which only the payload of a gate_layer may be",
+            "such an input must lead straight to the gate, and nowhere else",
+        )
+    shape: Any = model.inputs[index].shape
+    return marker.filled(items, marker.UNSEEN if awaits(model, index) else shape, title)
+
+
+def awaits(model: Model, index: int) -> bool:
+    """Whether an input has yet to show its size, or to start its scaling."""
+    port = model.inputs[index]
+    return None in port.shape or (port.origin is None and bool(model.state.input_scales[index]))
+
+
+def read(
+    model: Model, X: Data, Y: Data, *, one: bool = False, scoring: bool = False
+) -> tuple[Model, Samples]:
+    """Check X and Y. The model that comes back has an output for each new label."""
+    inputs = read_inputs(model, X, one=one)
+    names = model.network.output_names
+    shapes = model.network.out_shapes([x.shape[1:] for x in inputs])
+    outputs, targets = list(model.outputs), []
+    reals = model.network.real_outputs(inputs)
+    for index, title in enumerate(_titles("y" if one else "Y", names)):
+        y, output = np.asarray(by_name(names, Y, "Y")[index]), outputs[index]
+        y = read_target(output, y, len(inputs[0]), shapes[index], title, one, reals[index])
+        if output.classes is not None and not output.independent:
+            classes, y = labels.encode(output.classes, y, scoring=scoring)
+            if classes is not output.classes:
+                outputs[index] = replace(output, classes=classes)
+                model = replace(model, outputs=tuple(outputs))
+        targets.append(y)
+    return model, Samples(inputs, tuple(targets))
+
+
+def _titles(base: str, names: Sequence[str]) -> list[str]:
+    return [f"{base}.{name}" if name else base for name in names]
+
+
+def present_part(
+    model: Model, samples: Samples, index: int, rows: Rows | None
+) -> tuple[NDArray[np.float64], Rows]:
+    """An input or a target, and its rows that are not lacking. Under a mask, a row is a step."""
+    network, data = model.network, (*samples.inputs, *samples.targets)[index]
+    rows = np.arange(len(data)) if rows is None else rows
+    if index < len(model.inputs) and network.optional[index]:
+        rows = rows[marker.present(data)[rows]]
+    real = (network.real_steps(samples.inputs) + network.real_outputs(samples.inputs))[index]
+    if real is None or not real[rows].any():
+        return data, rows
+    steps = np.arange(real.size).reshape(real.shape)[rows]
+    return data.reshape(real.size, -1), steps[real[rows]]
+
+
+def narrow(
+    data: NDArray[np.float64],
+    origin: NDArray[np.float64] | None,
+    size: int | None = None,
+    rows: NDArray[np.intp] | None = None,
+    steps: int = 0,
+) -> NDArray[np.float32]:
+    """The data, or some `rows`, less its origin, worked out in 64 bits and kept in 32.
+
+    It is padded to `size` rows and to so many `steps`, if those are given.
+    """
+    count, shape = len(data if rows is None else rows), data.shape[1:]
+    longer = (steps, *shape[1:]) if steps else shape
+    narrowed = room = runtime.empty_float32((size or count, *longer))
+    if steps:
+        narrowed, room[:, shape[0] :] = room[:, : shape[0]], marker.ABSENT
+    blocks = min(count, math.ceil(count * data[0].size / _BLOCK))
+    step = math.ceil(count / max(1, blocks))
+    origins = origin
+    if origin is not None and step * data[0].size > _FEW_VALUES:  # NumPy is slow along a short row
+        repeats = step * data[0].size // origin.size
+        origins = np.ndarray((step, *shape), origin.dtype, origin.tobytes() * repeats)
+    for end in [*range(step, count, step), count]:  # the last may overlap, so that all are alike
+        part = slice(end - step, end)
+        block = data[part if rows is None else rows[part]]
+        narrowed[part] = block if origins is None else block - origins
+    room[count:] = room[0]
+    return room
+
+
+def origin_row(model: Model, shapes: Sequence[tuple[int, ...]]) -> NDArray[np.float64]:
+    """What `to_batch` subtracts from a sample whose parts, of these shapes, lie end to end."""
+    parts = zip(model.origins, map(math.prod, shapes), strict=True)
+    return np.concatenate([np.resize(0.0 if at is None else at, size) for at, size in parts])
+
+
+def to_batch(model: Model, samples: Samples, size: int | None = None) -> Batch:
+    every = samples.inputs + samples.targets
+    given = zip(every, model.origins, model.network.padded_steps, strict=False)
+    parts = tuple(narrow(x, origin, size, steps=steps) for x, origin, steps in given)
+    return Batch(parts[: len(model.inputs)], parts[len(model.inputs) :])

@@ -1,0 +1,1 @@
+"""What every layer is, and how layers are wired, masked and nested."""

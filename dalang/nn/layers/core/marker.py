@@ -1,0 +1,42 @@
+"""Samples that lack an input, as a quiet moment of a film lacks its picture.
+
+Every value of such an input is ABSENT. That is finite, and so large that subtracting an origin or
+narrowing it changes nothing, so it travels through batches, queues and replay like any number,
+while NaN stays a fault. Until a model has seen an input's size, a lacking one has no values at all.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.base.wording import sizes
+from dalang.nn.backend.runtime import Tensor
+
+ABSENT = float(np.float32(-1.2345678e30))
+UNSEEN = (0,)
+"""The shape of a lacking input whose size is not known yet."""
+
+
+def present(batch: Tensor) -> Tensor:
+    """For each sample, whether it has this input."""
+    if 0 in batch.shape[1:]:
+        return np.zeros(batch.shape[0], bool)
+    return batch[(slice(None), *[0] * (batch.ndim - 1))] != ABSENT
+
+
+def filled(items: Sequence[Any], shape: tuple[int, ...], title: str) -> NDArray[np.float64]:
+    """Samples as one batch. Each None gets the shape of the others, or else `shape`."""
+    shapes = list(dict.fromkeys(np.shape(item) for item in items if item is not None)) or [shape]
+    if len(shapes) > 1:
+        first, second = (sizes(each) or 1 for each in shapes[:2])
+        raise DalangError(f"the samples of {title} differ in size: {first} and {second}")
+    check_fits((len(items), *shapes[0]), title)
+    batch = np.full((len(items), *shapes[0]), ABSENT)
+    for row, item in enumerate(items):
+        if item is not None:
+            batch[row] = item
+    return batch

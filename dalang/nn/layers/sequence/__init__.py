@@ -1,0 +1,1 @@
+"""Layers that read tokens and steps."""

@@ -1,0 +1,178 @@
+"""Convolutions over steps or over height and width, with channels on the last axis."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from dalang.base.memory import check_fits
+from dalang.base.random import Generator
+from dalang.base.wording import counted
+from dalang.nn.backend.convolving import Geometry, Padding, convolve
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.functions.activations import Activation
+from dalang.nn.functions.initializers import first_weights
+from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, activate, shown
+from dalang.nn.layers.core.steps import real_steps, require_masked_steps
+from dalang.nn.layers.spatial.windows import AXES, Extent, Sizes, Window, per_axis, written
+
+
+@dataclass(frozen=True)
+class _Kernel(Layer):
+    """A layer whose `w` is kernel sizes x in_channels x out_channels."""
+
+    axes: ClassVar[int]
+
+    in_channels: int
+    out_channels: int
+    kernel: Extent
+
+    @property
+    def size(self) -> Sizes:
+        return per_axis(self.kernel, self.axes)
+
+    def telltales(self, grads: Tree) -> Tree:
+        return {"b": grads["b"]}  # that of `w` sums the same terms, times the input
+
+    def _params(self, generator: Generator, activation: Activation, init: str | None) -> Tree:
+        fan_in = math.prod(self.size) * self.in_channels
+        w = first_weights(generator, fan_in, self.out_channels, activation, init)
+        return {"w": w.reshape(*self.size, self.in_channels, -1), "b": np.zeros(self.out_channels)}
+
+    def _lengths(self, shape: Shape) -> Shape:
+        """A sample's sizes without its channels. Raises Misfit."""
+        layout = AXES[self.axes].removesuffix(" x channels")
+        takes = f"{layout} x {counted(self.in_channels, 'channel')}"
+        shaped = f"{layout.replace(' x', ',')}, {self.in_channels}"
+        if len(shape) != self.axes + 1:
+            hint = f"put reshape_layer({shaped}) before it"
+            if len(shape) - 1 in AXES:
+                hint = f"for {AXES[len(shape) - 1]}, use conv{len(shape) - 1}d_layer"
+            raise Misfit(takes, shown(shape), hint)
+        if shape[-1] not in (None, self.in_channels):
+            hint = (
+                f"write {self.kind}_layer({shape[-1]}, {self.out_channels}, {written(self.size)})"
+            )
+            if shape[0] == self.in_channels > 1:
+                hint += "; or, if X has its channels first, move them to the last axis"
+            elif self.in_channels == 1 and None not in shape:  # it may be a batch without channels
+                hint += f"; or, if X has no axis for channels, use reshape(X, rows(X), {shaped})"
+            raise Misfit(takes, shown(shape), hint)
+        return shape[:-1]
+
+    def _giving(self, lengths: Shape) -> Shape:
+        shape = (*lengths, self.out_channels)
+        check_fits([size or 1 for size in shape], f"one output of a {self.kind} layer", 4)
+        return shape
+
+
+@dataclass(frozen=True)
+class _Convolution(_Kernel):
+    stride: Extent = 1
+    padding: str = "same"
+    dilation: Extent = 1
+    activation: Activation = "none"
+    init: str | None = None
+
+    @property
+    def window(self) -> Window:
+        stride, dilation = per_axis(self.stride, self.axes), per_axis(self.dilation, self.axes)
+        return Window(self.size, stride, dilation)
+
+    @property
+    def zeros(self) -> Padding:
+        """What it pads with. This does not depend on the input's size or on the stride."""
+        totals = [0 if self.padding == "valid" else span - 1 for span in self.window.span]
+        return tuple((n, 0) if self.padding == "causal" else (n // 2, n - n // 2) for n in totals)
+
+    def init_params(self, generator: Generator) -> Tree:
+        return self._params(generator, self.activation, self.init)
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        lengths, window = self._lengths(*shapes), self.window
+        check_fits([self.inner_values(*shapes)], f"one padded input of a {self.kind} layer", 4)
+        places = window.places(self._padded(lengths))
+        if 0 in places:
+            axes = zip(window.size, window.dilation, lengths, strict=True)
+            fitting = tuple(min(k, (n - 1) // d + 1) if n else k for k, d, n in axes)
+            raise Misfit(
+                f"at least {shown((*window.span, self.in_channels))}",
+                shown(shapes[0]),
+                f'write kernel = {written(fitting)}, or padding = "same"',
+            )
+        return self._giving(places)
+
+    def inner_values(self, *shapes: Shape) -> int:
+        return math.prod(n or 1 for n in self._padded(shapes[0][:-1])) * self.in_channels
+
+    def _padded(self, lengths: Shape) -> Shape:
+        return tuple(n and n + sum(ends) for n, ends in zip(lengths, self.zeros, strict=True))
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        (x,) = inputs
+        geometry = Geometry(self.window.stride, self.zeros, self.window.dilation, (1,) * self.axes)
+        return activate(self.activation, convolve(x, params["w"], geometry) + params["b"]), stats
+
+
+@dataclass(frozen=True)
+class Conv1d(_Convolution):
+    """A second input masks the padding, which then reads as the zeros beyond a sequence's ends."""
+
+    kind = "conv1d"
+    axes = 1
+    takes_nodes = (1, 2)
+    mask_place = 1
+
+    @property
+    def keeps_steps(self) -> bool:
+        return self.window.stride == (1,) and (self.padding != "valid" or self.size == (1,))
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        shape = super().out_shape(shapes[0])
+        require_masked_steps(shapes)
+        return shape
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        x, *mask = inputs
+        if mask:
+            x = x.__array_namespace__().where(real_steps(*mask), x, 0)
+        return super().apply(params, stats, mode, x)
+
+
+@dataclass(frozen=True)
+class Conv2d(_Convolution):
+    kind = "conv2d"
+    axes = 2
+
+
+@dataclass(frozen=True)
+class ConvTranspose2d(_Kernel):
+    """Each pixel adds a weighted copy of the kernel to an image `stride` times as large."""
+
+    kind = "conv_transpose2d"
+    axes = 2
+
+    stride: Extent = 2
+    activation: Activation = "none"
+    init: str | None = None
+
+    def init_params(self, generator: Generator) -> Tree:
+        params = self._params(generator, self.activation, self.init)
+        # Only one weight in every `stride` reaches a given output, so its fan-in is that much less.
+        params["w"] *= math.sqrt(math.prod(map(min, self.size, per_axis(self.stride, 2))))
+        return params
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        axes = zip(self._lengths(*shapes), per_axis(self.stride, 2), strict=True)
+        return self._giving(tuple(n and n * stride for n, stride in axes))
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        (x,) = inputs
+        strides, padding = per_axis(self.stride, 2), []
+        for size, stride in zip(self.size, strides, strict=True):
+            cropped = max(0, size - stride + 1) // 2
+            padding.append((size - 1 - cropped, stride - 1 + cropped))
+        geometry = Geometry((1, 1), tuple(padding), (1, 1), spread=strides)
+        spread = convolve(x, params["w"][::-1, ::-1], geometry)
+        return activate(self.activation, spread + params["b"]), stats

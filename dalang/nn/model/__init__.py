@@ -1,0 +1,1 @@
+"""A network, and the Model: all that it has learned."""

@@ -1,0 +1,239 @@
+"""The Model: a network with all that it needs to predict, and to go on learning exactly."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.memory import check_fits
+from dalang.base.random import Generator
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.trees import Layout, join, leaves, map_leaves
+from dalang.nn.functions.losses import Loss
+from dalang.nn.layers import Layer, Shape, Tree
+from dalang.nn.model import scaling
+from dalang.nn.model.influence import Running
+from dalang.nn.model.labels import Classes
+from dalang.nn.model.network import Network
+from dalang.nn.model.replay import Replay
+from dalang.nn.model.scaling import Scale
+from dalang.nn.optim.optimizers import Optimizer
+
+History = NDArray[np.float64]
+
+_MEASURED = ("running", "fixed")
+
+
+class State(NamedTuple):
+    """The 32-bit arrays that an update reads and changes. In a Model they are NumPy's."""
+
+    weights: Tensor
+    """Every parameter, in one vector that `Model.layout` splits."""
+    stats: tuple[Tree, ...]
+    """Each layer's other arrays, such as running statistics."""
+    input_scales: tuple[Scale | None, ...]
+    target_scales: tuple[Scale | None, ...]
+    key: Tensor
+    """The two words of a random key. Each update adds one to the second."""
+    moments: tuple[Tensor, ...] | None = None
+    """The arrays of the optimizer's state; None until it starts."""
+    schedule: Tensor | None = None
+    """The numbers of the learning rate's schedule."""
+    scheduled: Tensor | None = None
+    """How many updates the schedule has seen."""
+    running: tuple[Running | None, ...] = ()
+    """For each input and then each target, if any has statistics."""
+    lost: Tensor | None = None
+    """It grows while the model does far worse than a constant guess. At 1, the model is lost."""
+
+
+@dataclass(frozen=True)
+class Input:
+    shape: Shape
+    """One sample's sizes: those of the first training data, or as far as the layers tell."""
+    origin: NDArray[np.float64] | None = None
+    """What scaling subtracts before narrowing; None until it has seen data."""
+
+
+@dataclass(frozen=True)
+class Output:
+    loss: Loss = "mse"
+    classes: Classes | None = None
+    """None unless it classifies. A binary classifier has two, for its single logit."""
+    independent: bool = False
+    """Whether each of several logits answers a yes-or-no question of its own."""
+    origin: NDArray[np.float64] | None = None
+
+    @property
+    def unlabelled(self) -> bool:
+        """Whether it is a classifier's that has not been given any label yet."""
+        return self.classes is not None and all(label is None for label in self.classes)
+
+
+class _StateOnDemand:
+    """`learn_one` leaves the state packed in one vector. It is unpacked when someone asks."""
+
+    def __get__(self, model: "Model | None", owner: type) -> State:
+        if model is None:
+            raise AttributeError("state")  # tells `dataclass` that the field has no default
+        held = vars(model)
+        state: State = held["stepper"].unpack(held["packed"])
+        held["state"] = state
+        return state
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model:
+    """It never changes: training gives a new one, as does `dataclasses.replace`."""
+
+    kind: str
+    network: Network
+    layout: Layout
+    inputs: tuple[Input, ...]
+    outputs: tuple[Output, ...]
+    state: State = _StateOnDemand()  # type: ignore[assignment]
+    scaling: Literal["off", "running", "fixed", "centred"] = "off"
+    """A centred model has origins, which its first data sets, but no statistics.
+
+    A fixed one is a running one that an earlier release has fitted.
+    """
+    optimizer: Optimizer | None = None
+    l1: float = 0.0
+    l2: float = 0.0
+    clip_norm: float | None = None
+    replay: Replay | None = None
+    steps: int = 0
+    loss_history: History = field(default_factory=lambda: np.zeros(0))
+    val_history: History = field(default_factory=lambda: np.zeros(0))
+    lr_history: History = field(default_factory=lambda: np.zeros(0))
+    grads: NDArray[np.float32] | None = None
+    """A gradient that is held for a later update, laid out as the weights are."""
+    encoding: dict[str, Any] | None = None
+    """How a table's columns become inputs: plain data that only the caller interprets."""
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return self.network.layers
+
+    @property
+    def params(self) -> list[Tree]:
+        """Each layer's parameters, as views of the weights."""
+        params: list[Tree] = self.layout.split(self.state.weights)
+        return params
+
+    @property
+    def solved(self) -> bool:
+        """Whether it works its statistics out from the samples, with no gradient or optimizer."""
+        return self.network.rebuilds and not self.layout.size
+
+    @property
+    def origins(self) -> list[Tensor]:
+        """For each input and then each target, as are `scales` and `running`."""
+        return [port.origin for port in self.inputs] + [port.origin for port in self.outputs]
+
+    @property
+    def scales(self) -> tuple[Scale | None, ...]:
+        return self.state.input_scales + self.state.target_scales
+
+    def running(self, index: int) -> Running | None:
+        return self.state.running[index] if self.state.running else None
+
+    def with_scaling(
+        self, index: int, origin: Tensor, scale: Scale | None, running: Running | None
+    ) -> "Model":
+        ports: list[Any] = [*self.inputs, *self.outputs]
+        scales, count = list(self.scales), len(self.inputs)
+        every = list(map(self.running, range(len(ports))))
+        ports[index] = dataclasses.replace(ports[index], origin=origin)
+        scales[index], every[index] = scale, running
+        state = self.state._replace(
+            input_scales=tuple(scales[:count]),
+            target_scales=tuple(scales[count:]),
+            running=tuple(every),
+            lost=np.zeros((), np.float32) if self.state.lost is None else self.state.lost,
+        )
+        inputs, outputs = tuple(ports[:count]), tuple(ports[count:])
+        return dataclasses.replace(self, state=state, inputs=inputs, outputs=outputs)
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.kind} of {self.layout.size} parameters, {self.steps} steps>"
+
+    def with_state(self, **changes: Any) -> "Model":
+        return dataclasses.replace(self, state=self.state._replace(**changes))
+
+    def with_shapes(self, shapes: Sequence[Shape]) -> "Model":
+        """The model that knows the sizes of its samples."""
+        network = self.network.sized(shapes)
+        layers = zip(self.layers, network.layers, self.state.stats, strict=True)
+        stats = tuple(own if new is old else _narrow(new.init_stats()) for old, new, own in layers)
+        inputs = tuple(map(Input, shapes, [port.origin for port in self.inputs]))
+        return dataclasses.replace(self.with_state(stats=stats), network=network, inputs=inputs)
+
+    def with_params(self, params: list[Tree]) -> "Model":
+        """The model with other parameters of the same shapes, and its optimizer started afresh."""
+        changed = self.with_state(weights=join(np, params).astype(np.float32), moments=None)
+        return dataclasses.replace(changed, grads=None)
+
+
+def build(kind: str, network: Network, generator: Generator, *, scale: bool = False) -> Model:
+    """An untrained model. Raises unless the layers fit each other."""
+    ports = zip(network.simplest_inputs(), network.own_inputs, strict=True)
+    inputs = tuple(Input(own.shape, own.origin) if own else Input(shape) for shape, own in ports)
+    params, size = [], 0
+    for layer in network.layers:
+        params.append(_narrow(layer.init_params(generator)))
+        size += sum(leaf.size for leaf in leaves(params[-1]))
+        check_fits((2, size), f"a model of at least {size} parameters", item_bytes=4)
+    state = State(
+        weights=join(np, params),
+        stats=_narrow(tuple(layer.init_stats() for layer in network.layers)),
+        input_scales=tuple(
+            scaling.blank(target=False)
+            if scale and count is None and not (own and own.scales)
+            else None
+            for count, own in zip(network.index_counts, network.own_inputs, strict=True)
+        ),
+        target_scales=tuple(
+            scaling.blank(target=True) if scale and not bounded else None
+            for bounded in network.bounded
+        ),
+        key=new_key(generator),
+    )
+    return Model(
+        kind=kind,
+        network=network,
+        layout=Layout(params),
+        inputs=inputs,
+        outputs=(Output(),) * len(network.outputs),
+        state=state,
+        scaling="running" if scale else "off",
+    )
+
+
+def untrained(model: Model, generator: Generator) -> Model:
+    """The model with new weights, and nothing that data has taught it but its labels."""
+    fresh = build(model.kind, model.network, generator, scale=model.scaling in _MEASURED)
+    ports = zip(model.inputs, fresh.inputs, strict=True)
+    scales = zip(fresh.state.target_scales, model.state.target_scales, strict=True)
+    return dataclasses.replace(
+        fresh.with_state(target_scales=tuple(old and new for new, old in scales)),
+        inputs=tuple(Input(old.shape, new.origin) for old, new in ports),
+        scaling=fresh.scaling if model.scaling in _MEASURED else model.scaling,
+        outputs=tuple(dataclasses.replace(output, origin=None) for output in model.outputs),
+        l1=model.l1,
+        l2=model.l2,
+        clip_norm=model.clip_norm,
+        replay=model.replay and model.replay.emptied(),
+        encoding=model.encoding,
+    )
+
+
+def new_key(generator: Generator) -> NDArray[np.uint32]:
+    return np.array(divmod(int(generator.bits(1)[0]), 2**32), np.uint32)
+
+
+def _narrow(tree: Any) -> Any:
+    return map_leaves(lambda leaf: np.asarray(leaf, np.float32), tree)

@@ -1,0 +1,222 @@
+"""A trained model as a layer of another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.random import Generator
+from dalang.base.wording import listing
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.trees import Layout
+from dalang.nn.layers import Layer, Misfit, Mode, Pca, Shape, Tree
+from dalang.nn.layers.core.base import OwnInput
+from dalang.nn.layers.core.wiring import infer_shapes, values_held
+from dalang.nn.model.model import Model, State
+from dalang.nn.model.scaling import Scale
+from dalang.nn.predict import encoders
+from dalang.nn.train.step import Forward
+
+_FARTHEST = 1e6  # deviations from zero; there, 32-bit numbers lie a tenth of a deviation apart
+
+
+class Copy:
+    """What a ModelLayer starts from. No program depends on its values, so they are not compared."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.far = [_is_far(model, place) for place in range(len(model.inputs))]
+        """For each input, whether it must be centred before it is narrowed, as timestamps must."""
+        self._key = (model.network, model.layout, Layout(self.units()), tuple(self.far))
+
+    def units(self) -> Tree:
+        """Each input's and the output's scaling, with a 32-bit origin."""
+
+        def arrays(port: Any, scale: Scale | None) -> Tree:
+            origin = {} if port.origin is None else {"origin": port.origin.astype(np.float32)}
+            return {**(scale._asdict() if scale else {}), **origin}
+
+        model, state = self.model, self.model.state
+        output = arrays(model.outputs[0], state.target_scales[0])
+        return {"inputs": list(map(arrays, model.inputs, state.input_scales)), "output": output}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Copy) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+
+def _is_far(model: Model, place: int) -> bool:
+    origin, scale = model.inputs[place].origin, model.state.input_scales[place]
+    if origin is None:
+        return False
+    if scale:
+        spread: Tensor = np.where((scale.std > 0) & (scale.limit != 1), scale.std, np.inf)
+    elif isinstance(model.layers[0], Pca):
+        spread = model.state.stats[0]["deviations"][0] or np.inf
+    else:  # the origin is that of a copy inside it
+        every = (inner for layer in model.layers for inner in layer.walk())
+        return any(isinstance(layer, ModelLayer) and any(layer.model.far) for layer in every)
+    return bool((abs(origin) / _FARTHEST > spread).any())
+
+
+def copy_of(model: Model) -> Copy:
+    """All that the model needs to predict; or, if it is an encoder, to give its code."""
+    if model.encoding is not None:
+        raise DalangError(
+            "a model from fit_table reads a Table, so it cannot be a layer",
+            "train an mlp_classifier or mlp_regressor on to_matrix(table)",
+        )
+    if len(names := model.network.output_names) > 1:
+        raise DalangError(f"a layer has one output, but this model has {listing(names)}")
+    if model.scaling != "off" and not model.steps:
+        raise DalangError(
+            f"this {model.kind} has seen no data, so it has no scaling to bring along",
+            "train it first" + ", or use pca_layer" * model.solved,
+        )
+    if model.network.code is not None:
+        model = encoders.encoder(model)
+    return Copy(
+        Model(
+            kind=model.kind,
+            network=model.network,
+            layout=model.layout,
+            inputs=model.inputs,
+            outputs=tuple(
+                replace(output, loss="mse") if callable(output.loss) else output
+                for output in model.outputs
+            ),
+            state=model.state._replace(
+                moments=None, schedule=None, scheduled=None, running=(), lost=None
+            ),
+            scaling=model.scaling,
+            steps=model.steps,
+        )
+    )
+
+
+@dataclass(frozen=True)
+class ModelLayer(Layer):
+    """The model's prediction, in its target's own units, for inputs in theirs.
+
+    Unless it is trainable, its weights lie among its statistics, where no optimizer reaches them.
+    """
+
+    kind = "model"
+    reads_raw = True
+    gives_own_units = True
+
+    model: Copy
+    trainable: bool = False
+
+    @cached_property
+    def _forward(self) -> Forward:
+        return Forward(self.model.model.network, self.model.model.layout)
+
+    @property
+    def _layers(self) -> tuple[Layer, ...]:
+        return self._forward.network.layers
+
+    @property
+    def takes_nodes(self) -> tuple[int, int]:  # type: ignore[override]
+        count = len(self.model.model.inputs)
+        return count, count
+
+    @property
+    def output_mask_place(self) -> int | None:  # type: ignore[override]
+        return self._forward.network.output_masks[0]
+
+    def walk(self) -> Iterator[Layer]:
+        yield self
+        for layer in self._layers:
+            yield from layer.walk()
+
+    @property
+    def is_random(self) -> bool:
+        return self.trainable and any(layer.is_random for layer in self._layers)
+
+    @property
+    def mixes_rows(self) -> bool:
+        return self.trainable and any(layer.mixes_rows for layer in self._layers)
+
+    @property
+    def last_activation(self) -> object:
+        network = self._forward.network
+        return None if network.logits else network.squashes[0]
+
+    def unsquashed(self) -> Self:
+        logits = self._forward.network.with_logits([True])
+        return replace(self, model=Copy(replace(self.model.model, network=logits)))
+
+    def index_count(self, place: int) -> float | None:
+        return self._forward.network.index_counts[place]
+
+    def may_lack(self, place: int) -> bool:
+        return self._forward.network.optional[place]
+
+    def own_input(self, place: int) -> OwnInput | None:
+        port = self.model.model.inputs[place]
+        return OwnInput(port.shape, scales=True, origin=port.origin)
+
+    def inner_values(self, *shapes: Shape) -> int:
+        nodes = self._forward.network.nodes
+        return values_held(nodes, infer_shapes(nodes, shapes))
+
+    def init_params(self, generator: Generator) -> Tree:
+        return {"layers": self.model.model.params} if self.trainable else {}
+
+    def init_stats(self) -> Tree:
+        model = self.model.model
+        frozen = {} if self.trainable else {"params": model.params}
+        return {"layers": list(model.state.stats), **frozen, **self.model.units()}
+
+    def noting(self, stats: Tree, grads: Tree) -> Tree:
+        if not self.trainable:
+            return stats
+        parts = zip(self._layers, stats["layers"], grads["layers"], strict=True)
+        return {**stats, "layers": [layer.noting(*trees) for layer, *trees in parts]}
+
+    def resting(self, params: Tree, stats: Tree) -> Tree:
+        if not self.trainable:
+            return {}
+        parts = zip(self._layers, params["layers"], stats["layers"], strict=True)
+        return {"layers": [layer.resting(*trees) for layer, *trees in parts]}
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        network = self._forward.network
+        shape = infer_shapes(network.nodes, shapes)[network.outputs[0]]
+        for place, (port, given) in enumerate(zip(self.model.model.inputs, shapes, strict=True)):
+            width = 1 if port.origin is None else len(port.origin)
+            if width > 1 and given[-1:] not in ((None,), (width,)):
+                found = str(given[-1]) if given else "a bare number"
+                raise Misfit(f"the {width} features that it was scaled for", found, source=place)
+        return shape
+
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+        if any(far and not raw.centred for far, raw in zip(self.model.far, mode.raw, strict=True)):
+            raise DalangError(
+                f"the {self.model.model.kind} in this model_layer was trained on values that are "
+                "large and close together, which the 32 bits between layers cannot tell apart",
+                "give it an input_node that no other layer reads, or subtract the values' level",
+            )
+        given = [
+            raw.values if raw.centred else raw.values - units.get("origin", 0)
+            for raw, units in zip(mode.raw, stats["inputs"], strict=True)
+        ]
+        state = State(None, stats["layers"], tuple(map(_scale, stats["inputs"])), (), None)
+        if self.trainable:
+            (out,), new_stats = self._forward.run(params["layers"], state, mode, given)
+            stats = {**stats, "layers": list(new_stats)}
+        else:
+            (out,), _ = self._forward.run(stats["params"], state, Mode(), given)
+        if scale := _scale(stats["output"]):
+            out = scale.restore(out)
+        return out + stats["output"].get("origin", 0), stats
+
+
+def _scale(units: Tree) -> Scale | None:
+    return Scale(**units) if "std" in units else None

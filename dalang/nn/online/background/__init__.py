@@ -1,0 +1,1 @@
+"""The Learner: a model that trains on a thread of its own."""

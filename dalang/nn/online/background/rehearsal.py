@@ -1,0 +1,121 @@
+"""Before a Learner starts: compile all that it will run, and see that its budget can be met.
+
+Tracing on the Learner's thread would hold Python's lock, and so the caller, for milliseconds.
+"""
+
+import contextlib
+import functools
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.nn.inputs.samples import read
+from dalang.nn.layers import Shape
+from dalang.nn.model.model import Model, Output
+from dalang.nn.online import one_sample
+from dalang.nn.online.runs import Runner, flat
+from dalang.nn.predict.prediction import named
+from dalang.nn.train import learning
+
+_ROUNDS = 8  # the best one counts, so that a passing disturbance refuses nothing
+_CALLS_A_ROUND, _SECONDS_A_ROUND = 200, 0.15
+
+
+def rehearse(
+    model: Model, example: tuple[Any, Any] | None, protect: bool, budget_ms: float | None
+) -> None:
+    example = example or _blank_example(model)
+    if example is None:
+        if budget_ms is None:
+            return
+        raise DalangError(
+            "a budget needs the size of a sample, which this model cannot know before it sees one",
+            "add example = (x, y)",
+        )
+    x = example[0]
+    labelled, sample = read(model, *example, one=True)
+    if budget_ms is not None and not all(part.size for part in sample.inputs):
+        raise DalangError(
+            "a budget needs the size of a sample, but the example has none for one of its inputs",
+            "give an example that has every input",
+        )
+    learning.ready(model.with_state(moments=None))  # rescaling may start the optimizer again
+    runner = Runner(labelled, sample, protected=protect)
+    row = flat((*sample.inputs, *sample.targets))
+
+    def learn() -> None:
+        runner.learn(row.repeat(runner.room, axis=0))
+
+    for _ in range(2):
+        learn()
+        for stage in (model, runner.model):  # scaling takes its shape from the first sample
+            one_sample.predict_one(stage, x)
+    if budget_ms is not None:
+        predict = functools.partial(one_sample.predict_one, runner.model, x)
+        if (taken := _p99_ms(predict, learn, budget_ms)) > budget_ms:
+            raise DalangError(
+                f"budget_ms = {budget_ms:g} cannot be met: while this model is learning, "
+                f"one prediction in a hundred takes {taken:.2g} ms",
+                "raise the budget, or use a smaller model",
+            )
+
+
+def _blank_example(model: Model) -> tuple[Any, Any] | None:
+    """A sample of zeros, if the model knows its sizes."""
+    shapes: list[Any] = [_known_shape(model, index) for index in range(len(model.inputs))]
+    if any(not shape or None in shape for shape in shapes):
+        return None
+    names, inputs = model.network.input_names, list(map(np.zeros, shapes))
+    targets = list(map(_blank_target, model.outputs, model.network.out_shapes(shapes)))
+    return dict(zip(names, inputs, strict=True)) if names[0] else inputs[0], named(model, targets)
+
+
+def _known_shape(model: Model, index: int) -> Shape:
+    """An input's shape, with its width if the layers leave just one."""
+    shapes = [port.shape for port in model.inputs]
+    if (own := shapes[index])[-1:] != (None,):
+        return own
+    layers = [part for layer in model.layers for part in layer.walk()]
+    widths = {getattr(layer, name, 1) for layer in layers for name in ("in_dim", "dim")}
+    fitting = []
+    for width in (*widths, max(widths) + 1):
+        shapes[index] = (*own[:-1], width)
+        with contextlib.suppress(DalangError):
+            model.network.shapes(shapes)
+            fitting.append(shapes[index])
+    return fitting[0] if len(fitting) == 1 else own
+
+
+def _blank_target(output: Output, shape: Any) -> Any:
+    if output.classes is None or output.independent:
+        return np.zeros(shape)
+    return np.full(shape[:-1], next((x for x in output.classes if x is not None), 0.0))
+
+
+def _p99_ms(predict: Callable[[], object], learn: Callable[[], None], enough: float) -> float:
+    """The 99th percentile of `predict` while another thread does nothing but `learn`."""
+    done = threading.Event()
+
+    def keep_learning() -> None:
+        while not done.is_set():
+            learn()
+
+    busy = threading.Thread(target=keep_learning, name="rehearsal", daemon=True)
+    best = np.inf
+    busy.start()
+    try:
+        for _ in range(_ROUNDS):
+            ticks = [time.perf_counter()]
+            while len(ticks) <= _CALLS_A_ROUND and ticks[-1] - ticks[0] < _SECONDS_A_ROUND:
+                predict()
+                ticks.append(time.perf_counter())
+            if (best := min(best, 1000 * float(np.percentile(np.diff(ticks), 99)))) <= enough:
+                break
+    finally:
+        done.set()
+        busy.join()
+    return best

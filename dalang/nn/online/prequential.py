@@ -1,0 +1,146 @@
+"""Test, then train: every row of a stream is predicted before it is learned (Dawid 1984)."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base import splits
+from dalang.nn.inputs.samples import Arrays, Data, Samples, read
+from dalang.nn.model import labels
+from dalang.nn.model.labels import Classes
+from dalang.nn.model.model import Model
+from dalang.nn.online import baselines, one_sample
+from dalang.nn.online.runs import Runner, flat
+from dalang.nn.predict.prediction import in_own_units, likeliest_outputs, named
+from dalang.nn.predict.predictor import Predictor
+
+_NO_LABEL = -1
+
+
+def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, Any]:
+    """A row's target is learned once `delay` more rows have been predicted."""
+    samples, stages = _labelled_in_order(model, X, Y)
+    count = samples.size
+    delay = min(_horizon(samples) - 1 if delay is None else delay, count - 1)
+    predictor = Predictor(model, logits=True)
+    outputs = predictor.sound_outputs(model.state, tuple(x[: delay + 1] for x in samples.inputs))
+    scaled = zip(outputs, model.state.target_scales, strict=True)
+    pieces = [_answers(model, [in_own_units(out, scale, None) for out, scale in scaled])]
+    parts = (*samples.inputs, *samples.targets)
+    for start, stop in pairwise([*stages, count]):
+        model, runner = with_classes(model, stages[start]), None
+        while start < stop:
+            if runner is None or not runner.takes(flat(parts, slice(start, start + 1))):
+                first = Samples(*(tuple(x[start : start + 1] for x in side) for side in samples))
+                runner = Runner(model, first, predicts=True)
+            rows = flat(parts, slice(start, min(stop, start + runner.room)))
+            end = start + runner.takes(rows)
+            ahead = flat(samples.inputs, slice(start + delay + 1, end + delay + 1))
+            run = runner.learn(rows[: end - start], ahead=ahead)
+            model = runner.model
+            if len(run.losses) < end - start:
+                raise one_sample.divergence(model, samples.inputs)
+            predicted = [out[: len(ahead)] for out in run.outputs]
+            if any(np.isnan(out).any() for out in predicted):
+                predictor.sound_outputs(model.state, samples.inputs)  # it raises, naming the row
+            pieces.append(_answers(model, predicted))
+            start = end
+    answers = map(np.concatenate, zip(*pieces, strict=True))
+    return {"model": model, **_scores(model, samples, list(answers), delay)}
+
+
+def with_classes(model: Model, classes: tuple[Classes | None, ...]) -> Model:
+    if classes == classes_of(model):
+        return model
+    pairs = zip(model.outputs, classes, strict=True)
+    return replace(model, outputs=tuple(replace(port, classes=own) for port, own in pairs))
+
+
+def classes_of(model: Model) -> tuple[Classes | None, ...]:
+    return tuple(output.classes for output in model.outputs)
+
+
+def _labelled_in_order(
+    model: Model, X: Data, Y: Data
+) -> tuple[Samples, dict[int, tuple[Classes | None, ...]]]:
+    """The samples, and the classes from each row on that brings a new label.
+
+    Labels take their outputs in the order in which they arrive, as with `learn_one`.
+    """
+    knowing, samples = read(model, X, Y)
+    classes, given, arrivals = list(classes_of(model)), {}, {0}
+    for index, (y, known) in enumerate(zip(samples.targets, classes_of(knowing), strict=True)):
+        if known and known != classes[index]:
+            given[index] = labels.decode(known, y.astype(np.intp))
+            arrivals.update((np.unique(y, return_index=True)[1] // y[0].size).tolist())
+    stages, targets = {}, list(samples.targets)
+    for row in sorted(arrivals):
+        for index, y in given.items():
+            classes[index] = labels.encode(classes[index] or (), y[row : row + 1])[0]
+        stages[row] = tuple(classes)
+    for index, y in given.items():
+        targets[index] = labels.encode(classes[index] or (), y)[1]
+    return samples._replace(targets=tuple(targets)), stages
+
+
+def _horizon(samples: Samples) -> int:
+    """How many steps a target spans, if the targets are overlapping windows of a series."""
+    return max((y.shape[1] for y in samples.targets if splits.rows_overlap(y)), default=1)
+
+
+def _last_steps(y: NDArray[Any], inputs: Arrays, delay: int) -> baselines.Guesses:
+    """The end of the last known target, or of a row's own window, repeated over the horizon."""
+    steps = [np.atleast_3d(y)[: -delay - 1, -1]] if y.ndim in (2, 3) and y.shape[1] > 1 else []
+    for x in inputs:
+        if x.size and (x.ndim == 3 or (x.ndim == 2 and (steps or splits.rows_overlap(x)))):
+            step = np.atleast_3d(x)[delay + 1 :, -1]
+            steps += [step, *step.T[..., None]]  # the target may be just one of its channels
+    return (np.tile(x, y[0].size // x.shape[1]) for x in steps if y[0].size % x.shape[1] == 0)
+
+
+def _answers(model: Model, outputs: list[NDArray[Any]]) -> list[NDArray[Any]]:
+    """Each output's quantities, or the indices of its likeliest classes."""
+    answers = []
+    for index, (port, out) in enumerate(zip(model.outputs, outputs, strict=True)):
+        if port.classes is None:
+            answers.append(in_own_units(out.astype(float), None, port.origin))
+        else:
+            chosen = likeliest_outputs(model, index, out.astype(float))
+            answers.append(np.full_like(chosen, _NO_LABEL) if port.unlabelled else chosen)
+    return answers
+
+
+def _scores(
+    model: Model, samples: Samples, answers: list[NDArray[Any]], delay: int
+) -> dict[str, Any]:
+    """With named outputs, each entry is a dict by name."""
+    predictions, naive = [], []
+    scores: dict[str, Any] = {}
+    names, reals = model.network.output_names, model.network.real_outputs(samples.inputs)
+    parts = zip(names, model.outputs, samples.targets, answers, reals, strict=True)
+    for name, port, y, answer, steps in parts:
+        windows = () if port.classes or model.network.rebuilds else samples.inputs
+        lasts = _last_steps(y, windows, delay)
+        y, shape = y.reshape(len(y), -1), answer.shape
+        answer = answer.reshape(y.shape)
+        real = None if steps is None else steps.repeat(y.size // steps.size, axis=1)
+        if port.classes is None:
+            metric, score = "mae", baselines.mean(abs(answer - y), real)
+            naive.append(baselines.mean_absolute_error(y, delay, real, lasts))
+        else:
+            truth = y.round().astype(np.intp)
+            metric, score = "accuracy", baselines.mean(answer == truth, real)
+            naive.append(baselines.accuracy(truth, delay, real, lasts))
+            answer = _labels(port.classes, answer)
+        scores[metric] = {**scores.get(metric, {}), name: score} if name else score
+        predictions.append(answer[:, 0] if y.shape[1] == 1 else answer.reshape(shape))
+    return {"predictions": named(model, predictions), "baseline": named(model, naive), **scores}
+
+
+def _labels(classes: Classes, indices: NDArray[np.intp]) -> NDArray[Any]:
+    """A prediction from before the first label is NaN among numbers, and otherwise None."""
+    numbers = any(type(label) is float for label in classes)
+    return np.array([*classes, None], float if numbers else object)[indices]

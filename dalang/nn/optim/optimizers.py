@@ -1,0 +1,87 @@
+"""Optimizers as data, and the Optax transformation that each kind stands for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.optim import transformations
+from dalang.nn.optim.schedules import Schedule
+
+Options: TypeAlias = tuple[tuple[str, float | bool], ...]
+
+
+@dataclass(frozen=True)
+class Optimizer:
+    kind: str
+    schedule: Schedule
+    options: Options = ()
+    """Every argument of the builtin but `lr`, by name."""
+
+
+def optimizer(kind: str, lr: float | Schedule, **options: float | bool) -> Optimizer:
+    schedule = lr if isinstance(lr, Schedule) else Schedule(lr)
+    return Optimizer(kind, schedule, tuple(options.items()))
+
+
+def _sgd(rate: Tensor, momentum: float = 0.0, nesterov: bool = False) -> Any:
+    import optax
+
+    return optax.sgd(rate, momentum or None, nesterov)
+
+
+def _adam(rate: Tensor, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> Any:
+    import optax
+
+    return optax.adam(rate, beta1, beta2, eps)
+
+
+def _adamw(
+    rate: Tensor,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    eps: float = 1e-8,
+    weight_decay: float = 0.01,
+) -> Any:
+    import optax
+
+    return optax.adamw(rate, beta1, beta2, eps, weight_decay=weight_decay)
+
+
+def _adamax(rate: Tensor, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> Any:
+    import optax
+
+    return optax.adamax(rate, beta1, beta2, eps)
+
+
+def _rmsprop(rate: Tensor, rho: float = 0.99, eps: float = 1e-8, momentum: float = 0.0) -> Any:
+    import optax
+
+    # As in PyTorch, the rate comes after the momentum. `optax.rmsprop` has it before.
+    return optax.chain(optax.scale_by_rms(rho, eps, eps_in_sqrt=False), _sgd(rate, momentum))
+
+
+def _adadelta(rate: Tensor, rho: float = 0.9, eps: float = 1e-6) -> Any:
+    import optax
+
+    return optax.adadelta(rate, rho, eps)
+
+
+TRANSFORMATIONS: dict[str, Callable[..., Any]] = {
+    "sgd": _sgd,
+    "adam": _adam,
+    "adamw": _adamw,
+    "nadam": transformations.nadam,
+    "adamax": _adamax,
+    "adagrad": transformations.adagrad,
+    "rmsprop": _rmsprop,
+    "adadelta": _adadelta,
+    "ftrl": transformations.ftrl,
+    "online_newton": transformations.online_newton,
+}
+"""By kind, a function from the (traced) rate and the options to an Optax transformation.
+
+It works on one vector of all the weights, and its state holds only 32-bit arrays.
+"""
+
+DEFAULT = optimizer("adam", 0.001, beta1=0.9, beta2=0.999, eps=1e-8)

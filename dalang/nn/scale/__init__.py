@@ -1,0 +1,1 @@
+"""Setting a model's scaling from its data, and keeping it there."""

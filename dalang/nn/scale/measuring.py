@@ -1,0 +1,99 @@
+"""The statistics of a `fit`'s rows, by the last axis, worked out in 64 bits and little memory."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.splits import Rows
+from dalang.nn.model.influence import FAR
+
+Values = NDArray[np.float64]
+
+_BLOCK = 1 << 16  # elements, which stay in the processor's cache
+_WIDE = 48  # features; NumPy is slow along a shorter row
+_PROBED, _MOST_PROBED = 1000, 1 << 20  # values of each feature, and of all together
+_BULK = 0.95  # of the values
+_RARE = 0.1  # a feature that leaves its usual value in fewer rows than this is sparse
+_LEAST_CODE = 99
+_CODE = re.compile(r"-?99+(\.9+)?|-?3276[78]|65535")
+
+
+class Measured(NamedTuple):
+    mean: Values
+    std: Values
+    usual: Values
+    moves: Values
+    """How many values differ from the usual one."""
+    seen: int
+    extremes: Values
+    """The lowest and the highest values, as two rows."""
+
+
+def width(batch: Values) -> int:
+    return batch.shape[-1] if batch.ndim > 1 else 1
+
+
+def measure(data: Values, rows: Rows, *, believed: bool) -> Measured:
+    """Unless values are `believed`, those far outside the bulk are left out of the statistics."""
+    ordered, seen = _probe(data, rows), len(rows) * data[0].size // width(data)
+    usual = ordered[len(ordered) // 2]
+    distances = np.sort(np.where(ordered == usual, np.inf, abs(ordered - usual)), axis=0)
+    moving = np.maximum(np.isfinite(distances).sum(axis=0) - 1, 0)
+    bulk = distances[(_BULK * moving).astype(int), np.arange(len(usual))]
+    left_out, total, squares, moves, low, high = np.zeros((6, width(data)))
+    for given in _blocks(data, rows):
+        block = np.subtract(given, usual, order="F" if len(usual) < _WIDE else "C")
+        low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))
+        moves += (block != 0).sum(axis=0, dtype=np.int32)
+        if not believed and (np.maximum(high, -low) > FAR * bulk).any():
+            block[far := abs(block) > FAR * bulk] = 0
+            left_out += far.sum(axis=0)
+        total += block.sum(axis=0)
+        squares += np.einsum("ij,ij->j", block, block)
+    count = seen - left_out
+    std = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
+    # A feature that hardly ever moves has a tiny deviation, which would blow up its rare values.
+    sparse = (moves < _RARE * seen) & (not believed)
+    std = np.where(sparse, np.maximum(std, np.minimum(bulk, np.maximum(high, -low))), std)
+    std[std < np.finfo(np.float32).tiny] = 0
+    return Measured(usual + total / count, std, usual, moves, seen, usual + np.stack([low, high]))
+
+
+def may_have_codes(data: Values) -> bool:
+    return bool(max(data.max(), -data.min()) >= _LEAST_CODE)
+
+
+def codes(data: Values, rows: Rows, extremes: Values) -> Iterator[tuple[int, float, int]]:
+    """Each feature that has what looks like a code for a missing value: the value, and how often.
+
+    It is spelt like one, and lies further from the other values than they do from each other.
+    """
+    for end, feature in zip(*np.nonzero(abs(extremes) >= _LEAST_CODE), strict=True):
+        if _CODE.fullmatch(f"{(code := extremes[end, feature]):.10g}"):
+            values = np.concatenate([block[:, feature] for block in _blocks(data, rows)])
+            others = values[values != code]
+            if others.size and abs(others - code).min() > np.ptp(others):
+                yield int(feature), float(code), len(values) - len(others)
+
+
+def _blocks(data: Values, rows: Rows) -> Iterator[Values]:
+    """The rows, which are in order, a few at a time. A block may be a view of the data."""
+    size = max(1, _BLOCK // data[0].size)
+    for start in range(0, len(rows), size):
+        some = rows[start : start + size]
+        unbroken = some[-1] - some[0] == len(some) - 1
+        yield (data[some[0] : some[-1] + 1] if unbroken else data[some]).reshape(-1, width(data))
+
+
+def _probe(data: Values, rows: Rows) -> Values:
+    """A sample of each feature's values from all over these rows, sorted."""
+    steps = data[0].size // width(data)
+    places = np.arange(min(len(rows) * steps, _PROBED, max(32, _MOST_PROBED // width(data))))
+    if len(places) < len(rows) * steps:  # an irrational stride cannot fall in with a period
+        places = (places * 0.6180339887 % 1 * len(rows) * steps).astype(np.intp)
+    row, step = np.divmod(places, steps)
+    within = np.unravel_index(step, data.shape[1:-1]) if data.ndim > 2 else ()
+    return np.sort(data[(rows[row], *within)].reshape(len(row), -1), axis=0)

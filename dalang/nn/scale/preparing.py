@@ -1,0 +1,145 @@
+"""What a model takes from its training data: the sizes of its samples, and their scaling."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.base.splits import Rows
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.inputs.samples import Samples, present_part
+from dalang.nn.model.influence import FAR, WINDOW, YOUNG, Running
+from dalang.nn.model.model import Model
+from dalang.nn.model.scaling import scale_at
+from dalang.nn.scale import rescaling
+from dalang.nn.scale.measuring import Measured, Values, codes, may_have_codes, measure, width
+
+CodeNote = Callable[[int, int, float, int], None]
+"""Is told of a likely code for missing: which input or target, which feature, it, how often."""
+
+
+def for_stream(model: Model, sample: Samples, *, protected: bool = False) -> Model:
+    """The model that is ready for this sample. If it is time, its scaling follows the data.
+
+    A `protected` model keeps statistics of what it does not scale, too.
+    """
+    model = _started(model, sample)
+    due = rescaling.is_due(model)
+    lost = bool(model.state.lost and model.state.lost >= 1)
+    for index in _quantities(model):
+        scale, running, origin = model.scales[index], model.running(index), model.origins[index]
+        if (running and not (due and scale)) or not (scale or protected):
+            continue
+        data, present = present_part(model, sample, index, None)
+        if not present.size:
+            continue
+        level = data[present].reshape(-1, width(data)).mean(axis=0)
+        if running:
+            model = rescaling.follow(model, index, level[None], lost)
+        elif scale:
+            blank = scale_at(level, 0, 0, 0)
+            model = model.with_scaling(
+                index, level, blank, Running.of(np.zeros_like(level), 0, 0, 0)
+            )
+        else:
+            model = model.with_scaling(
+                index, origin, None, Running.of(np.zeros_like(level), 1, 1, 0)
+            )
+    return model.with_state(lost=np.zeros((), np.float32)) if due and lost else model
+
+
+def for_fit(
+    model: Model,
+    samples: Samples,
+    rows: Rows,
+    epochs: int = 1,
+    is_lost: Callable[[Model], bool] = lambda model: False,
+    note: CodeNote = lambda *code: None,
+) -> tuple[Model, list[int]]:
+    """The model with its scaling moved to these rows, and which inputs and targets lie far out."""
+    model, scaled, pooled = _started(model, samples), {}, []
+    for index in _quantities(model):
+        data, present = present_part(model, samples, index, rows)
+        if not present.size or not (model.scales[index] or may_have_codes(data)):
+            continue
+        is_input = index < len(model.inputs)
+        found = measure(data, present, believed=not (is_input or model.network.rebuilds))
+        if is_input or not model.network.rebuilds:
+            for feature, code, count in codes(data, present, found.extremes):
+                note(index, feature, code, count)
+        if model.scales[index] is None:
+            continue
+        scaled[index] = found
+        if (running := model.running(index)) and running.count > YOUNG:
+            running = _pooled(running, model.origins[index], found, epochs * len(rows))
+            model = model.with_scaling(index, model.origins[index], model.scales[index], running)
+            pooled.append(index)
+        else:
+            usual = found.usual - found.mean
+            running = Running.of(np.zeros_like(usual), found.std, found.moves, WINDOW, usual)
+            scale = scale_at(found.mean, 0, found.std, found.seen)
+            model = model.with_scaling(index, found.mean, scale, running)
+    if lost := bool(pooled) and bool(rescaling.is_unsettled(model.state)):
+        model = model.with_state(moments=None)  # they are of gradients in other units
+        lost = is_lost(model)
+    for index in pooled:
+        places = scaled[index].mean + np.outer([0, -2, 2], scaled[index].std)
+        model = rescaling.follow(model, index, places, lost)
+    return model, [index for index, found in scaled.items() if _reaches_far(model, index, found)]
+
+
+def _pooled(old: Running, origin: Tensor, found: Measured, seen: int) -> Running:
+    """The statistics once training has been through so many more samples, in 64 bits."""
+    share, step = min(1, seen / min(WINDOW, old.count + seen)), found.mean - origin - old.centre
+    between = old.spread.astype(float) ** 2 + share * step**2
+    spread = np.sqrt((1 - share) * between + share * found.std**2)
+    spread = np.where(found.std > 0, spread, np.maximum(old.spread, share**0.5 * abs(step)))
+    new = Running.of(step, spread, np.maximum(old.moves, found.moves), WINDOW)
+    centre, last = old.centre + share * step, found.usual - origin
+    return new._replace(centre=centre, last=last, offset=old.offset, absorbed=old.absorbed)
+
+
+def _reaches_far(model: Model, index: int, found: Measured) -> bool:
+    scale: Any = model.scales[index]
+    return bool(abs(scale.standardise(found.extremes - model.origins[index])).max() > FAR)
+
+
+def _started(model: Model, samples: Samples) -> Model:
+    """The model with the shapes of its first data, and statistics for all that it has scaled."""
+    pairs = list(zip(model.inputs, samples.inputs, strict=True))
+    # An embedding takes a bare token or any array of them, so only the data can tell its axes.
+    if any(x.size and (None in port.shape or (not port.shape and x.ndim > 1)) for port, x in pairs):
+        model = model.with_shapes([x.shape[1:] if x.size else port.shape for port, x in pairs])
+    if model.scaling == "centred" and model.origins[0] is None:
+        model = _centred(model, samples.inputs[0])
+    for index, (scale, origin) in enumerate(zip(model.scales, model.origins, strict=True)):
+        if scale and origin is not None and not model.running(index):
+            # It was saved by a release that clipped inputs, and constant ones to 1.
+            std = np.where(scale.limit == 1, 0, scale.std)
+            count = max(float(scale.count), WINDOW * (model.scaling == "fixed"))
+            running = Running.of(scale.mean, std, count * (std > 0), count)
+            unclipped = scale_at(origin, scale.mean, std, scale.count)
+            model = model.with_scaling(index, origin, unclipped, running)
+    return model
+
+
+def _quantities(model: Model) -> list[int]:
+    """The inputs and targets that are not tokens, masks or labels."""
+    kinds = (*model.network.index_counts, *(output.classes for output in model.outputs))
+    return [index for index, kind in enumerate(kinds) if kind is None]
+
+
+def _centred(model: Model, data: Values) -> Model:
+    """The model whose input and output share an origin."""
+    if data.ndim == 1:
+        raise DalangError(
+            f"an {model.kind} needs samples of several numbers",
+            "give `fit` a Matrix with a row for each sample, or `learn_one` one Vector",
+        )
+    origin = data.reshape(-1, width(data)).mean(axis=0)
+    (port,), (output,) = model.inputs, model.outputs
+    return replace(
+        model, inputs=(replace(port, origin=origin),), outputs=(replace(output, origin=origin),)
+    )

@@ -1,0 +1,139 @@
+"""Moving a model's scaling to where its running statistics say that the data now is.
+
+The weights make up for the move, so predictions stay. But that can leave them too large to learn,
+so a model that is lost on a feature's far values gets back the weights that it had for it.
+"""
+
+import numpy as np
+
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.model.influence import FAR, WARM_UP, YOUNG, Running
+from dalang.nn.model.model import Model, State
+from dalang.nn.model.scaling import Scale, scale_at
+from dalang.nn.scale.absorbing import NO_CHANGE, into_first_layers, into_last_layer
+
+_FIRST_LOOK, _LOOK_EVERY = 16, 256  # updates
+_SLACK = 2.0  # a unit that is off by less than this factor does no harm
+_COARSE = 4096  # spreads from the origin; further out, 32 bits lose a feature's detail
+
+_Moved = tuple[Model, Scale, Running]
+
+
+def updates_to_look(steps: int) -> int:
+    """How many one-sample updates are left before the scaling is looked at again."""
+    return _FIRST_LOOK - steps if steps <= _FIRST_LOOK else -steps % _LOOK_EVERY
+
+
+def is_due(model: Model) -> bool:
+    """Whether it is time to look at a stream's scaling, and `follow` has something to do."""
+    looks = model.scaling != "off" and not updates_to_look(model.steps)
+    return looks and bool(is_unsettled(model.state))
+
+
+def is_unsettled(state: State) -> Tensor:
+    """Whether the model is lost, or some units or origin no longer suit the statistics."""
+    found = np.False_
+    for scale, now in zip(state.input_scales + state.target_scales, state.running, strict=False):
+        if scale and now and state.lost is not None:
+            unsuited = _is_off(scale, now.centre, _unit(now)) | _is_coarse(now, now.last)
+            found |= unsuited.any() | (state.lost >= 1)
+    return found
+
+
+def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
+    """The model with one input's or target's scaling moved.
+
+    The rows of `places` tell where its data lies at present, and the first is its middle.
+    """
+    scale, running, origin = model.scales[index], model.running(index), model.origins[index]
+    assert scale and running
+    places = places - origin
+    if lost:
+        model, scale, running = _let_go(model, index, scale, running, places)
+    model, scale, running = _keep_up(model, index, scale, running, lost)
+    step = np.where(_is_coarse(running, places[0]), places[0], 0)
+    running = running._replace(
+        centre=(running.centre - step).astype(np.float32),
+        last=running.last.astype(np.float32) - step.astype(np.float32),
+        absorbed=running.absorbed.astype(np.float32),
+    )
+    scale = scale_at(origin + step, scale.mean - step, scale.std, scale.count)
+    return model.with_scaling(index, origin + step, scale, running)
+
+
+def _keep_up(model: Model, index: int, scale: Scale, running: Running, lost: bool) -> _Moved:
+    """Change the units that are off, as far as the weights can make up for it."""
+    mean, std, is_input = running.centre, _unit(running), index < len(model.inputs)
+    # A layer may be unable to shift its features, or to tell them apart.
+    around = np.where(std > 0, np.hypot(std, mean - scale.mean), 0)
+    alike = scale.std * np.median(around / np.where(scale.std > 0, scale.std, np.inf))
+    for units in (mean, std), (scale.mean, around), (scale.mean, alike):
+        waits = lost & (units[1] > scale.std) & (scale.std > 0)  # it may soon be let go
+        moved = _with_units(scale, _is_off(scale, *units) & ~waits, *units)
+        change = _change(scale, moved) if is_input else _change(moved, scale)
+        if same := _absorbing(model, index, change, running):
+            total = running.absorbed[0] * change + [[0], [1]] * running.absorbed
+            # Learning soon regrows a last layer that has shrunk, so only its growth is kept.
+            total = total if is_input else np.maximum(total * NO_CHANGE, NO_CHANGE)
+            running = running._replace(absorbed=np.where(scale.std > 0, total, NO_CHANGE))
+            model, scale = same, moved
+            break
+    return model, _with_units(scale, scale.std == 0, scale.mean, around), running
+
+
+def _let_go(model: Model, index: int, scale: Scale, running: Running, places: Tensor) -> _Moved:
+    """Give the features that have gone far their new units, and their earlier weights."""
+    (gain, shift), mean, std = running.absorbed, running.centre, _unit(running)
+    far = abs(gain * scale.standardise(places) + shift) > FAR
+    astray = (far & (abs(places - mean) <= FAR * std)).any(axis=0)
+    if index >= len(model.inputs):
+        astray |= (gain > FAR) | _is_off(scale, mean, std)
+    if astray.any():
+        undoing = np.where(astray, [1 / gain, -shift / gain], NO_CHANGE)
+        model = (_absorbing(model, index, undoing, running) or model).with_state(moments=None)
+    absorbed = np.where(astray, NO_CHANGE, running.absorbed)
+    return model, _with_units(scale, astray, mean, std), running._replace(absorbed=absorbed)
+
+
+def _absorbing(model: Model, index: int, change: Tensor, running: Running) -> Model | None:
+    if index >= len(model.inputs):
+        weights = into_last_layer(model, index - len(model.inputs), change)
+        return None if weights is None else model.with_state(weights=weights)
+    # A feature that seldom moves says little about how large a layer's outputs are.
+    common = running.moves > YOUNG
+    for chosen, balance in (~common, False), (common, True):
+        weights = into_first_layers(model, index, np.where(chosen, change, NO_CHANGE), balance)
+        if weights is None:
+            return None
+        model = model.with_state(weights=weights)
+    return model
+
+
+def _unit(running: Running) -> Tensor:
+    return running.spread.clip(running.floor)
+
+
+def _is_off(scale: Scale, mean: Tensor, std: Tensor) -> Tensor:
+    resized = (std > _SLACK * scale.std) | (scale.std > _SLACK * std)
+    return (std > 0) & (resized | (abs(mean - scale.mean) > std))
+
+
+def _is_coarse(running: Running, place: Tensor) -> Tensor:
+    """Whether the origin is too far from here. A wild first sample hides all later moves."""
+    reach = ((running.moves > 2) | (running.count > WARM_UP)) * _COARSE * running.floor
+    return (abs(place) > reach) & (abs(place - running.centre) <= FAR * running.spread)
+
+
+def _with_units(scale: Scale, chosen: Tensor, mean: Tensor, std: Tensor) -> Scale:
+    mean, std = np.where(chosen, mean, scale.mean), np.where(chosen, std, scale.std)
+    return scale._replace(mean=mean.astype(float), std=std.astype(float))
+
+
+def _change(old: Scale, new: Scale) -> Tensor:
+    """The gain and the shift that give a value in the old units from one in the new.
+
+    A feature that starts to vary starts with no weight, unless that would leave the layer none.
+    """
+    unit = np.where(old.std > 0, old.std, np.inf if old.std.any() else new.std + (new.std == 0))
+    gain = np.where(old.std == new.std, 1, new.std / unit)
+    return np.stack([gain, (new.mean - old.mean) / unit])

@@ -1,0 +1,1 @@
+"""The one update step, and training with it in batches."""

@@ -1,0 +1,196 @@
+"""Running many update steps in one compiled call."""
+
+import functools
+import math
+import time
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.cluster import CLUSTER
+from dalang.base.errors import DalangError
+from dalang.base.random import Generator
+from dalang.nn.backend import programs
+from dalang.nn.backend.kernels import WIDE_VECTORS, compiler_options
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.trees import leaves, map_leaves
+from dalang.nn.distributed.devices import Team, team_for
+from dalang.nn.distributed.processes import together
+from dalang.nn.inputs.batches import Batch
+from dalang.nn.inputs.padding import rounded
+from dalang.nn.inputs.samples import Samples, to_batch
+from dalang.nn.layers.core.wiring import values_held
+from dalang.nn.model.model import Model, State
+from dalang.nn.train.step import Step
+
+_SECONDS_A_CALL = 0.1  # then Python has its turn, for progress and Ctrl-C
+_UPDATES_TO_REPAY_A_CALL, _MOST_SECONDS_A_CALL = 8, 0.5
+_MOST_ROWS_A_CALL = 1 << 16
+_MOST_UPDATES_A_CALL = 2048
+_SPARE_VALUES = 1 << 22  # that rounding may add to small data, or to a small batch's activations
+_PADDING = -1
+
+
+class _Pace:
+    """How many updates the next call may make."""
+
+    updates = 1
+
+    def adjust(self, updates_a_second: float) -> None:
+        # A large program's working memory comes afresh from the system at each call, page by page.
+        repaying = min(_UPDATES_TO_REPAY_A_CALL, int(updates_a_second * _MOST_SECONDS_A_CALL))
+        self.updates = max(math.ceil(updates_a_second * _SECONDS_A_CALL), repaying)
+
+
+@functools.lru_cache(maxsize=64)
+def _pace_of(*work: object) -> _Pace:
+    """A fit starts at the pace of the last one like it."""
+    return _Pace()
+
+
+class Epochs:
+    """Feeds the training rows to a Step, in a fresh order each epoch.
+
+    A call runs as many batches as fit in its time, be that hundreds of epochs or part of one.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        samples: Samples,
+        class_weights: Tensor | None,
+        rows: NDArray[np.intp],
+        batch_size: int,
+        shuffle: bool,
+        pausing: bool,
+    ) -> None:
+        """With `pausing`, no call runs past the end of an epoch.
+
+        Sizes are rounded up, so that a fit with a few more rows runs the same program.
+        """
+        step, self._rows = Step.of(model), rows.astype(np.int32)
+        self._batch_size = min(batch_size, _whole_batch(step, samples, len(rows)))
+        self.batches = math.ceil(len(rows) / self._batch_size)
+        self._shuffle = shuffle and self.batches > 1
+        self._team = team_for(model, self._batch_size)
+        short = len(rows) % self._batch_size
+        if step.takes_padding:
+            short = bool(short or self._batch_size < batch_size)
+        self._program: Any = _program(step, short, self._team)
+        width = sum(map(math.prod, model.network.lengthened(samples.shapes)))
+        unit = min(256, max(16, _SPARE_VALUES // width))  # more would slow a tiny fit's loop
+        data = to_batch(model, samples, rounded(samples.size, unit))
+        self._data = self._team.shared(data := data._replace(class_weights=class_weights))
+        capacity = min(_MOST_UPDATES_A_CALL, max(1, _MOST_ROWS_A_CALL // self._batch_size))
+        self._pausing = pausing
+        self._order = np.zeros((capacity, self._batch_size), np.int32)
+        self._waiting = self._order[:0]  # batches that are drawn but not yet run
+        shapes = tuple(x.shape[1:] for x in leaves(data))
+        self._pace = _pace_of(self._program, self._batch_size, shapes)
+        if CLUSTER.size > 1:
+            self._prepare_together(model.state, data)
+
+    def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
+        """Make up to `most` updates. Gives the new state and the loss before each update."""
+        with together():
+            return self._run(state, most)
+
+    def _run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
+        count = int(CLUSTER.leaders(min(most, self._pace.updates, len(self._order))))
+        if self._pausing:
+            count = min(count, len(self._waiting) or self.batches)
+        if (missing := count - len(self._waiting)) > 0:
+            key = np.asarray(state.key).tolist()
+            starts = range(len(self._waiting), len(self._waiting) + missing, self.batches)
+            self._waiting = np.concatenate([self._waiting, *(self._epoch(key, k) for k in starts)])
+        self._order[:count], self._waiting = self._waiting[:count], self._waiting[count:]
+        started = time.perf_counter()
+        state, losses = self._team.run(
+            self._program, self._data, state, self._order, np.int32(count)
+        )
+        losses = np.asarray(losses)[:count]
+        self._pace.adjust(count / (time.perf_counter() - started))
+        return state, losses
+
+    def mean_losses(self, losses: NDArray[np.float32]) -> NDArray[np.float64]:
+        """Each epoch's loss, from those of all its batches."""
+        counts = np.full(self.batches, float(self._batch_size))
+        counts[-1] = len(self._rows) - self._batch_size * (self.batches - 1)
+        return np.asarray(losses.reshape(-1, self.batches) @ counts / len(self._rows))
+
+    def _prepare_together(self, state: State, data: Batch) -> None:
+        """Check that all processes are about to do the same, and compile before they next meet.
+
+        Once in a program, Gloo waits only 30 s for a process that is still compiling it.
+        """
+        others = self._team.shared((state, self._order, np.int32(0)))
+        program = self._program.lower(self._data, *others)
+        arrays = leaves((state, data, self._rows, self._shuffle, self._pausing))
+        parts = [program.as_text().encode(), *(np.ascontiguousarray(x).data for x in arrays)]
+        if (other := CLUSTER.dissenter(parts)) is not None:
+            raise DalangError(
+                f"process {other} has another model, other data or other settings than process 0",
+                "give every machine the same files and the same release of JAX, "
+                "and let nothing before `fit` depend on the clock",
+            )
+        program.compile()
+
+    def _epoch(self, key: list[int], updates_ahead: int) -> NDArray[np.int32]:
+        """An epoch's batches. The order follows from the key that the model will have by then."""
+        order = np.full(self.batches * self._batch_size, _PADDING, np.int32)
+        rows = self._rows
+        if self._shuffle:
+            seed = key[0] << 32 | (key[1] + updates_ahead) % 2**32
+            rows = rows[Generator(seed).permutation(len(rows))]
+        order[: len(rows)] = rows
+        return order.reshape(self.batches, self._batch_size)
+
+
+def _whole_batch(step: Step, samples: Samples, rows: int) -> int:
+    """The size of a batch that holds all the rows."""
+    network = step.forward.network
+    held = values_held(network.nodes, network.shapes(samples.shapes[: len(samples.inputs)]))
+    return rounded(rows, min(16, 1 + _SPARE_VALUES // held)) if step.takes_padding else rows
+
+
+@programs.shared
+def _program(step: Step, last_batch_size: int, team: Team) -> Any:
+    """`last_batch_size` is 0 if every batch is full, and else 1 for a step that takes padding."""
+    import jax
+    import jax.numpy as jnp
+
+    def train(
+        state: State, data: Batch, rows: Tensor, shares: Tensor = None
+    ) -> tuple[State, Tensor]:
+        rows = team.split(rows)
+        inputs, targets = map_leaves(
+            lambda x: x.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False),
+            (data.inputs, data.targets),
+        )
+        return step(state, Batch(inputs, targets, shares, data.class_weights))
+
+    def train_any(state: State, data: Batch, rows: Tensor) -> tuple[State, Tensor]:
+        if not last_batch_size:
+            return train(state, data, rows)
+        real = rows != _PADDING
+
+        def train_short() -> tuple[State, Tensor]:
+            if not step.takes_padding:
+                return train(state, data, rows[:last_batch_size])
+            shares = real / real.sum().astype("float32")
+            return train(state, data, jnp.where(real, rows, rows[0]), shares)
+
+        # Layers that mix rows are quicker on a batch of which every row counts.
+        if step.takes_padding and not any(x.mixes_rows for x in step.forward.network.layers):
+            return train_short()
+        return jax.lax.cond(real[-1], lambda: train(state, data, rows), train_short)  # type: ignore[no-any-return]
+
+    def run(data: Batch, state: State, order: Tensor, count: Tensor) -> Any:
+        def advance(index: Tensor, carried: tuple[State, Tensor]) -> tuple[State, Tensor]:
+            state, loss = train_any(carried[0], data, order[index])
+            return state, carried[1].at[index].set(loss.astype("float32"))
+
+        return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros(len(order), "float32")))
+
+    return team.compiled(run, compiler_options(WIDE_VECTORS))

@@ -1,0 +1,58 @@
+"""Getting the mean prediction right when a few huge targets make up much of the total.
+
+Each such row jolts the weights, so where training happens to stop may be well off the mean. The
+least-squares intercept mends that. The next `fit` takes it off, to go on where this one stopped.
+"""
+
+import numpy as np
+
+from dalang.base.splits import Rows
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.inputs.samples import Samples
+from dalang.nn.model.model import Model
+from dalang.nn.predict.predictor import Predictor
+from dalang.nn.train import validation
+
+
+class Intercepts:
+    """For the targets among `far` whose loss is the squared error."""
+
+    def __init__(self, model: Model, samples: Samples, rows: Rows, far: list[int]) -> None:
+        ports = enumerate(model.outputs, len(model.inputs))
+        chosen = [index for index, port in ports if index in far and port.loss == "mse"]
+        self._earlier = {index: now.offset for index in chosen if (now := model.running(index))}
+        self._rows = validation.prepared(model, samples, rows) if chosen else None
+
+    def removed(self, model: Model) -> Model:
+        for index, offset in self._earlier.items():
+            model = _shifted(model, index, -offset)
+        return model
+
+    def added(self, model: Model, updates: int) -> Model:
+        """An intercept moves no further than a weight could in so many updates."""
+        if self._rows is None:
+            return model
+        inputs, rows, targets, reals, near = self._rows
+        outputs = Predictor(model, logits=True).outputs(model.state, inputs, rows)
+        for index, earlier in self._earlier.items():
+            place, scale = index - len(inputs), model.scales[index]
+            assert scale and model.optimizer
+            errors = targets[place] - model.origins[index] - scale.restore(outputs[place])
+            weights = np.ones(errors.shape).T * (1 if near is None else near**3)
+            weights = (weights if (real := reals[place]) is None else weights * real.T).T
+            mean = np.average(
+                errors.reshape(-1, earlier.size), 0, weights.reshape(-1, earlier.size)
+            )
+            reach = model.optimizer.schedule.lr * updates * scale.std
+            model = _shifted(model, index, np.clip(mean, earlier - reach, earlier + reach))
+        return model
+
+
+def _shifted(model: Model, index: int, by: Tensor) -> Model:
+    scale, running, by = model.scales[index], model.running(index), by.astype(np.float32)
+    assert scale and running
+    scale, running = (
+        scale._replace(mean=scale.mean + by),
+        running._replace(offset=running.offset + by),
+    )
+    return model.with_scaling(index, model.origins[index], scale, running)

@@ -1,0 +1,162 @@
+"""Setting how a model learns: its loss, optimizer, penalties and clipping."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dalang.base.errors import DalangError
+from dalang.nn.backend import runtime
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.functions.losses import CLASSIFYING, Loss
+from dalang.nn.inputs.samples import by_name
+from dalang.nn.layers import Shape
+from dalang.nn.model import scaling
+from dalang.nn.model.model import Model, Output
+from dalang.nn.model.replay import Replay
+from dalang.nn.optim import optimizers
+from dalang.nn.optim.optimizers import Optimizer
+from dalang.nn.optim.schedules import ReduceOnPlateau, Schedule
+
+DEFAULT_MEMORY = 1000
+
+
+def configure(
+    model: Model,
+    *,
+    optimizer: Optimizer | None = None,
+    lr: float | Schedule | None = None,
+    loss: Loss | Mapping[str, Loss] | None = None,
+    l1: float | None = None,
+    l2: float | None = None,
+    clip_norm: float | None = None,
+) -> Model:
+    """The model with each setting that is given as its own. A `clip_norm` of 0 ends clipping."""
+    _refuse_if_solved(
+        model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
+    )
+    if lr is not None:
+        plain = optimizers.optimizer("sgd", lr, momentum=0.0, nesterov=False)
+        optimizer = replace(optimizer or model.optimizer or plain, schedule=plain.schedule)
+    if optimizer is not None:
+        model = _with_optimizer(model, optimizer)
+    if loss is not None:
+        model = _with_loss(model, loss)
+    given: dict[str, Any] = {"l1": l1, "l2": l2, "clip_norm": clip_norm}
+    return replace(model, **{name: value for name, value in given.items() if value is not None})
+
+
+def with_replay(model: Model, draws: int | None, memory: int | None) -> Model:
+    """The model with each of these that is given as its own. No draws turn replay off."""
+    _refuse_if_solved(model, replay=draws, memory=memory)
+    own = model.replay or Replay(0, DEFAULT_MEMORY)
+    if draws is None and memory is not None and not own.draws:
+        raise DalangError("`memory` has no effect without replay", "add replay = 8")
+    draws = own.draws if draws is None else draws
+    return replace(model, replay=own.resized(draws, memory or own.memory) if draws else None)
+
+
+def _refuse_if_solved(model: Model, **settings: object) -> None:
+    if model.solved and (given := [name for name, x in settings.items() if x is not None]):
+        raise DalangError(
+            f"`{given[0]}` has no effect on an {model.kind}, which takes no gradient steps"
+        )
+
+
+def ready(model: Model) -> Model:
+    """The model with an optimizer whose state has been started, so that it can take a Step."""
+    if model.solved:
+        return model
+    if model.optimizer is None:
+        model = _with_optimizer(model, optimizers.DEFAULT)
+    if not model.layout.size:
+        raise DalangError("this model has no parameters to train", "add a dense_layer")
+    if model.state.moments is not None:
+        return model
+    assert model.optimizer is not None
+    moments = _starter(model.optimizer.kind, model.optimizer.options)(model.state.weights)
+    return model.with_state(moments=tuple(map(np.asarray, moments)))
+
+
+def check_schedule(model: Model) -> None:
+    """Raise unless the rate can follow its schedule outside a `fit`. Give it a `ready` model."""
+    if model.optimizer is None or (numbers := model.state.schedule) is None:
+        return
+    if isinstance(schedule := model.optimizer.schedule, ReduceOnPlateau) or np.inf in numbers:
+        raise DalangError(
+            f"this `{schedule.kind}` follows the epochs of a `fit`, and there are none here",
+            f"keep its rate with model.compile(lr = {numbers[0]:g}), "
+            "or give that a step_decay, or a cosine_decay with `steps`",
+        )
+
+
+@functools.lru_cache(maxsize=64)
+def _starter(kind: str, options: optimizers.Options) -> Callable[..., Any]:
+    def first_moments(weights: Tensor) -> list[Tensor]:
+        import jax
+
+        return jax.tree.leaves(optimizers.TRANSFORMATIONS[kind](1.0, **dict(options)).init(weights))
+
+    return runtime.jit(first_moments)
+
+
+def _with_optimizer(model: Model, optimizer: Optimizer) -> Model:
+    before = model.optimizer
+    model = replace(model, optimizer=optimizer)
+    if before is None or before.schedule != optimizer.schedule:
+        model = restart_schedule(model)
+    kept = model.state.moments
+    if kept is None or (before and before.kind != optimizer.kind):
+        return model.with_state(moments=None)
+    if before and before.options != optimizer.options:
+        # An option may add or remove state, as momentum does.
+        fresh = ready(model.with_state(moments=None))
+        if [x.shape for x in fresh.state.moments or ()] != [x.shape for x in kept]:
+            return fresh
+    return model
+
+
+def restart_schedule(model: Model, updates_in_fit: int | None = None) -> Model:
+    assert model.optimizer is not None
+    numbers = model.optimizer.schedule.numbers(updates_in_fit)
+    return model.with_state(schedule=numbers, scheduled=np.array(0, np.int32))
+
+
+def _with_loss(model: Model, loss: Loss | Mapping[str, Loss]) -> Model:
+    names = model.network.output_names
+    each = loss if isinstance(loss, Mapping) else dict.fromkeys(names, loss)
+    losses: tuple[Any, ...] = by_name(names, each, "loss")
+    shapes = model.network.out_shapes([port.shape for port in model.inputs])
+    outputs = tuple(map(_output_with_loss, model.outputs, losses, shapes))
+    if model.replay and [o.classes for o in outputs] != [o.classes for o in model.outputs]:
+        model = replace(model, replay=model.replay.emptied())  # its targets meant something else
+    model = replace(model, outputs=outputs)
+    for index, output in enumerate(outputs, len(model.inputs)):
+        bounded = model.network.bounded[index - len(model.inputs)]
+        if output.classes is not None and (model.scales[index] or model.running(index)):
+            model = model.with_scaling(index, None, None, None)
+        elif not (output.classes or bounded or model.scaling == "off" or model.scales[index]):
+            model = model.with_scaling(index, None, scaling.blank(target=True), None)
+    return model
+
+
+def _output_with_loss(output: Output, loss: Loss, shape: Shape) -> Output:
+    if not isinstance(loss, str):
+        return replace(output, loss=loss)
+    if loss not in CLASSIFYING:
+        return Output(loss, origin=output.origin)
+    width = shape[-1] if shape else None
+    if width is None:
+        raise DalangError(f'"{loss}" needs a known number of outputs', "end with a dense_layer")
+    if loss == "cross_entropy" and width == 1:
+        raise DalangError(
+            '"cross_entropy" needs one output for each class, but this model has a single output',
+            'use loss = "binary_cross_entropy", or give the last layer one output a class',
+        )
+    if loss == "binary_cross_entropy" and width > 1:
+        return Output(loss, classes=(0.0, 1.0), independent=True)
+    count = max(width, 2)
+    keeps_labels = output.classes is not None and not output.independent
+    return Output(loss, output.classes if keeps_labels else (None,) * count)

@@ -1,0 +1,252 @@
+"""Training in batches: epochs, validation, early stopping and checkpoints."""
+
+import functools
+import math
+import time
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dalang.base.cluster import CLUSTER
+from dalang.base.errors import DalangError
+from dalang.base.splits import RowKeys, Rows
+from dalang.nn.backend.trees import leaves, map_leaves
+from dalang.nn.functions.activations import name_of
+from dalang.nn.inputs import padding
+from dalang.nn.inputs.samples import Arrays, Data, Samples, read, to_batch
+from dalang.nn.model.model import Model, State
+from dalang.nn.optim.schedules import ReduceOnPlateau
+from dalang.nn.predict.predictor import Predictor
+from dalang.nn.scale.preparing import CodeNote, for_fit
+from dalang.nn.train import exact_pca, learning, validation
+from dalang.nn.train.epochs import Epochs
+from dalang.nn.train.footprint import check_training_fits
+from dalang.nn.train.intercepts import Intercepts
+from dalang.nn.train.step import Step
+from dalang.nn.train.validation import ClassWeight, Note, Validation
+
+_SECONDS_BETWEEN_CHECKPOINTS = 5.0
+_PROBED = 256  # rows
+
+
+class Progress(NamedTuple):
+    epochs_done: float
+    loss: float
+    val_loss: float | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The settings of one `fit`. Those that stay with the model are set by `configure`."""
+
+    epochs: int = 100
+    batch_size: int = 32
+    shuffle: bool = True
+    validation: Validation = None
+    patience: int | None = None
+    class_weight: ClassWeight | None = None
+    checkpoint: Callable[[Model], None] | None = None
+    """Is given the model every few seconds, on an interruption, and at the end."""
+    report: Callable[[Progress], None] | None = None
+    note: Note = lambda text: None
+    note_code: CodeNote = lambda *code: None
+    keys: RowKeys = field(default_factory=RowKeys)
+
+
+def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
+    if model.solved:
+        return _solve(model, X, plan)
+    run = _Run(model, X, Y, plan)
+    next_checkpoint = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
+    try:
+        while not run.finished:
+            run.advance()
+            if plan.checkpoint and (started := time.monotonic()) > next_checkpoint:
+                plan.checkpoint(run.result())
+                now = time.monotonic()  # saving a large model must not crowd out training it
+                next_checkpoint = now + max(_SECONDS_BETWEEN_CHECKPOINTS, 20 * (now - started))
+    except BaseException as stop:
+        if plan.checkpoint and not isinstance(stop, Exception):  # Ctrl-C, or a request to end
+            plan.checkpoint(run.result())
+        raise
+    trained = run.result()
+    if plan.checkpoint:
+        plan.checkpoint(trained)
+    return trained
+
+
+def _solve(model: Model, X: Data, plan: Plan) -> Model:
+    for name in ("validation", "patience", "class_weight"):
+        if getattr(plan, name):
+            raise DalangError(
+                f"`{name}` has no effect on an {model.kind}, which is worked out in one pass",
+                "reconstruction_error(model, X) scores other rows",
+            )
+    solved = exact_pca.solve(model, X)
+    if plan.checkpoint:
+        plan.checkpoint(solved)
+    return solved
+
+
+def _is_lost(model: Model, samples: Samples, rows: Rows, plan: Plan) -> bool:
+    """Whether the model would be lost by the end of this fit, if it did not learn."""
+    some = rows[:: math.ceil(len(rows) / _PROBED)]
+    batch = to_batch(model, map_leaves(lambda x: x[some], samples))
+    outputs = Predictor(model, logits=True).outputs(model.state, samples.inputs, some)
+    losing = Step.of(model).losing(learning.ready(model).state, batch, outputs)
+    return bool(losing * plan.epochs * len(rows) >= 1)
+
+
+class _Point(NamedTuple):
+    """A state that training has reached. It is replaced whole, so Ctrl-C cannot tear it."""
+
+    state: State
+    updates: int
+
+
+class _Run:
+    def __init__(self, model: Model, X: Data, Y: Data, plan: Plan) -> None:
+        model, samples = read(model, X, Y)
+        model, rows, held_out = validation.split(
+            model, samples, plan.validation, bool(plan.patience), plan.shuffle, plan.keys, plan.note
+        )
+        self._class_weights = None
+        if plan.class_weight is not None:
+            self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
+        check_training_fits(model, samples, min(plan.batch_size, len(rows)))
+        is_lost = functools.partial(_is_lost, samples=samples, rows=rows, plan=plan)
+        model, far = for_fit(model, samples, rows, plan.epochs, is_lost, plan.note_code)
+        self._intercepts = Intercepts(model := learning.ready(model), samples, rows, far)
+        model = self._intercepts.removed(model)
+        self._held_out = held_out and validation.prepared(model, *held_out)
+        # Epochs leave the statistics alone, and go quicker if no row needs a shorter step.
+        has_far = any(index < len(model.inputs) for index in far)
+        self._statistics = {"running": model.state.running, "lost": model.state.lost}
+        model = model.with_state(running=model.state.running if has_far else (), lost=None)
+        assert model.optimizer is not None
+        self._schedule = model.optimizer.schedule
+        pausing = self._held_out is not None or isinstance(self._schedule, ReduceOnPlateau)
+        padded = padding.padded(model, samples.shapes, plan.epochs * samples.size, learning=True)
+        self._epochs = Epochs(
+            padded, samples, self._class_weights, rows, plan.batch_size, plan.shuffle, pausing
+        )
+        self._total = plan.epochs * self._epochs.batches
+        if self._schedule.spans_each_fit:
+            model = learning.restart_schedule(model, self._total)
+        if isinstance(self._schedule, ReduceOnPlateau):
+            checksum = self._loss_checksum(model, (self._held_out or samples).targets)
+            numbers = self._schedule.watching(np.asarray(model.state.schedule), checksum)
+            model = model.with_state(schedule=numbers)
+        self._model, self._plan, self._inputs = model, plan, samples.inputs
+        self._predictor = Predictor(model, logits=True)
+        self._latest = _Point(model.state, 0)
+        self._best: _Point | None = None
+        self._best_loss = math.inf
+        self._batch_losses = np.zeros(0, np.float32)  # of the epoch under way
+        self._history: list[tuple[float, float]] = []  # each epoch's loss and rate
+        self._val_losses: list[float] = []
+        if plan.patience and model.steps:  # a run that is resumed may have passed its best already
+            self._validate(self._latest)
+
+    @property
+    def finished(self) -> bool:
+        updates = self._latest.updates
+        if self._plan.patience and self._best:
+            return updates >= min(
+                self._total, self._best.updates + self._plan.patience * self._epochs.batches
+            )
+        return updates >= self._total
+
+    def advance(self) -> None:
+        """Train for a moment: at most to the end of an epoch, if something is decided there."""
+        before, done = self._latest
+        batches = self._epochs.batches
+        state, losses = self._epochs.run(before, self._total - done)
+        if not (finite := np.isfinite(losses)).all():
+            raise self._divergence("the loss", done + int(finite.argmin()))
+        ended = self._record(losses)
+        point = _Point(state, done + len(losses))
+        if ended and self._held_out:
+            self._val_losses.append(self._validate(point))
+        if ended and isinstance(self._schedule, ReduceOnPlateau):
+            watched = self._val_losses[-1] if self._held_out else self._history[-1][0]
+            numbers = self._schedule.after_epoch(np.asarray(state.schedule), watched)
+            point = point._replace(state=state._replace(schedule=numbers))
+        self._latest = point
+        if self._plan.report:
+            loss = self._history[-1][0] if self._history else float(losses.mean())
+            val_loss = self._val_losses[-1] if self._val_losses else None
+            self._plan.report(Progress(point.updates / batches, loss, val_loss))
+
+    def result(self) -> Model:
+        """The best epoch's model if there is `patience`, else the latest."""
+        state, updates = self._best or self._latest
+        state, model = map_leaves(np.asarray, state), self._model
+        if not all(
+            np.isfinite(x).all() for x in leaves((state.weights, state.stats, state.moments))
+        ):
+            raise self._divergence("the loss's gradient", updates - 1)
+        losses, rates = np.reshape(self._history, (-1, 2)).T
+        val_history = model.val_history
+        if self._val_losses:  # entry k stays epoch k's, though earlier fits may have had none
+            gap = np.full(len(model.loss_history) - len(val_history), np.nan)
+            val_history = np.concatenate([val_history, gap, self._val_losses[: len(losses)]])
+        trained = replace(
+            model,
+            state=state._replace(**self._statistics),
+            steps=model.steps + updates,
+            loss_history=np.concatenate([model.loss_history, losses]),
+            val_history=val_history,
+            lr_history=np.concatenate([model.lr_history, rates]),
+            grads=None,
+        )
+        return self._intercepts.added(trained, updates)
+
+    def _record(self, losses: Any) -> bool:
+        """Add the epochs that these batches complete to the history. Tells if there were any."""
+        batches = self._epochs.batches
+        losses = np.concatenate([self._batch_losses, losses])
+        count = len(losses) // batches
+        self._batch_losses = losses[count * batches :]
+        if count:
+            epochs = len(self._history) + np.arange(count)
+            starts = np.asarray(self._model.state.scheduled) + epochs * batches
+            rates = self._schedule.rate(np.asarray(self._latest.state.schedule), starts)
+            means = self._epochs.mean_losses(losses[: count * batches])
+            self._history += zip(means.tolist(), np.full(count, rates).tolist(), strict=True)
+        return count > 0
+
+    def _validate(self, point: _Point) -> float:
+        """The validation loss there. With `patience`, the best point so far is kept."""
+        assert self._held_out is not None
+        inputs, rows, targets, reals, near = self._held_out
+        outputs = self._predictor.outputs(point.state, inputs, rows)
+        state = point.state._replace(target_scales=self._model.state.target_scales)
+        loss = self._predictor.loss(state, targets, outputs, reals, self._class_weights, near)
+        loss = CLUSTER.leaders(loss)  # unlike processors round differently
+        if not math.isfinite(loss):
+            raise self._divergence("the validation loss", max(0, point.updates - 1))
+        if self._plan.patience and loss < self._best_loss:
+            self._best, self._best_loss = point, loss
+        return loss
+
+    def _loss_checksum(self, model: Model, watched: Arrays) -> int:
+        """The same for two fits whose losses can be compared."""
+        recipe = [name_of(output.loss) for output in model.outputs], self._class_weights
+        checksum = zlib.crc32(str(recipe).encode())
+        for y in watched:
+            checksum = zlib.crc32(np.ascontiguousarray(y).data, checksum)
+        return checksum
+
+    def _divergence(self, what: str, update: int) -> DalangError:
+        if self._model.network.computes_indices:
+            for inputs in (self._inputs, *(self._held_out or ())[:1]):
+                self._predictor.check_indices(self._latest.state, inputs)
+        scale = ", or build the model with scale = true" if self._model.scaling == "off" else ""
+        return DalangError(
+            f"{what} stopped being finite in epoch {update // self._epochs.batches + 1}",
+            f"lower the learning rate, or set clip_norm = 1{scale}",
+        )

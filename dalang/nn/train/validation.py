@@ -1,0 +1,127 @@
+"""Holding rows out of training, and weighing classes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base import splits
+from dalang.base.errors import DalangError
+from dalang.base.wording import listing
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.trees import map_leaves
+from dalang.nn.inputs.samples import Arrays, Data, Samples, narrow, read
+from dalang.nn.model.labels import decode, show_label
+from dalang.nn.model.model import Model
+from dalang.nn.train.step import Step
+
+ClassWeight: TypeAlias = Literal["balanced"] | Mapping[str, float] | Sequence[float]
+Note: TypeAlias = Callable[[str], None]
+Part: TypeAlias = tuple[Samples, splits.Rows]
+Validation: TypeAlias = float | tuple[Data, Data] | None
+"""A share of the rows, or other samples."""
+
+_SHARE_FOR_PATIENCE = 0.1
+_BLOCK = 1 << 20  # values
+
+
+class HeldOut(NamedTuple):
+    inputs: Arrays
+    """Whole, since they may be too large to copy."""
+    rows: splits.Rows
+    targets: Arrays
+    reals: list[Tensor | None]
+    nearness: Tensor | None
+    """A far row counts as little as it would in training."""
+
+
+def split(
+    model: Model,
+    samples: Samples,
+    given: Validation,
+    patience: bool,
+    shuffle: bool,
+    keys: splits.RowKeys,
+    note: Note,
+) -> tuple[Model, splits.Rows, Part | None]:
+    """The model with the validation's labels too, the rows to train on, and what is held out."""
+    rows, other, held_rows = np.arange(samples.size), samples, None
+    if isinstance(given, tuple):
+        try:
+            model, other = read(model, *given)
+        except DalangError as error:
+            raise DalangError(f"in `validation`, {error.message}", error.hint) from None
+        held_rows = np.arange(other.size)
+    elif given == 0 and patience:
+        raise DalangError(
+            "`patience` needs rows to validate on, but `validation` is 0",
+            "leave out `validation` to hold out a tenth of the rows, or leave out `patience`",
+        )
+    elif share := given or (patience and _SHARE_FOR_PATIENCE):
+        splitter = splits.Splitter(samples.size, *samples, strata(model, samples), keys)
+        rows, held_rows = splitter.for_validation(share, shuffle=shuffle)
+    if held_rows is None:
+        return model, rows, None
+    note_untrained(model, (samples, rows), (other, held_rows), note)
+    return model, rows, (other, held_rows)
+
+
+def prepared(model: Model, samples: Samples, rows: splits.Rows) -> HeldOut:
+    """The rows that `split` held out."""
+    wanted = samples.targets, model.network.real_outputs(samples.inputs)
+    targets, reals = map_leaves(lambda part: part[rows], wanted)
+    step, pairs = Step.of(model), [*zip(samples.inputs, model.origins, strict=False)]
+    parts = np.array_split(
+        rows, min(len(rows), 1 + len(rows) * samples.inputs[0][0].size // _BLOCK)
+    )
+    near: Tensor = [
+        step.nearness(model.state, tuple(narrow(*x, rows=at) for x in pairs)) for at in parts
+    ]
+    return HeldOut(
+        samples.inputs, rows, targets, reals, None if near[0] is None else np.hstack(near)
+    )
+
+
+def note_untrained(model: Model, train: Part, held_out: Part, note: Note) -> None:
+    for index, output in enumerate(model.outputs):
+        if output.classes and not output.independent:
+            tested, trained = (part.targets[index][rows] for part, rows in (held_out, train))
+            labels = decode(output.classes, np.setdiff1d(tested, trained).astype(np.intp))
+            splits.note_untrained([*map(show_label, labels.tolist())], note)
+
+
+def strata(model: Model, samples: Samples) -> NDArray[Any] | None:
+    """Each row's class, if it has just one."""
+    for output, y in zip(model.outputs, samples.targets, strict=True):
+        if output.classes is not None and y.size == len(y):
+            return y.ravel()
+    return None
+
+
+def class_weights(
+    model: Model, samples: Samples, rows: splits.Rows, given: ClassWeight
+) -> NDArray[np.float32]:
+    """A weight for each output index."""
+    classes = model.outputs[0].classes
+    if classes is None or len(model.outputs) > 1:
+        raise DalangError("`class_weight` needs a classifier with one set of classes")
+    if isinstance(given, str):
+        y, (real,) = samples.targets[0][rows], model.network.real_outputs(samples.inputs)
+        indices = (y if real is None else y[real[rows]]).round().astype(np.intp).ravel()
+        counts = np.bincount(indices, minlength=len(classes))
+        balanced = len(indices) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+        return np.where(counts > 0, balanced, 1).astype(np.float32)
+    if not isinstance(given, Mapping):
+        if len(given) != len(classes):
+            raise DalangError(
+                f"the model has {len(classes)} classes, but `class_weight` has {len(given)} weights"
+            )
+        return np.array(given, np.float32)
+    names = [x if x is None or isinstance(x, str) else show_label(x) for x in classes]
+    if unknown := [name for name in given if name not in names]:
+        known = listing(show_label(label) for label in classes if label is not None)
+        raise DalangError(f"`class_weight` names {listing(unknown)}, but the labels are {known}")
+    if not any(given.get(name, 1) for name in names if name is not None):
+        raise DalangError("`class_weight` gives every label 0, so nothing would be learned")
+    return np.array([1 if name is None else given.get(name, 1) for name in names], np.float32)

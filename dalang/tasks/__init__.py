@@ -1,0 +1,1 @@
+"""Whole jobs on tables and models. It knows nothing of scripts."""

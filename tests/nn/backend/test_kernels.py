@@ -1,0 +1,51 @@
+"""The forms that a one-sample program gives its reductions, against NumPy's."""
+
+import numpy as np
+import pytest
+
+import dalang
+from dalang.nn.backend import kernels
+from dalang.nn.functions import losses
+
+
+def in_one_piece(function, *given):
+    return kernels.small_program(lambda kernel, *x: kernel(function, *x), *given)
+
+
+@pytest.mark.parametrize("classes", [2, 10, 32, 33])
+def test_cross_entropy_of_one_row_and_its_gradient(classes):
+    def loss_and_gradient(logits, label):
+        import jax
+
+        return jax.value_and_grad(lambda z: losses.cross_entropies(label, z)[0])(logits)
+
+    logits = np.random.default_rng(classes).normal(1000, 3, (1, classes)).astype(np.float32)
+    label = np.ones(1, np.float32)
+    program = in_one_piece(loss_and_gradient, logits, label)
+    loss, gradient = program(logits, label)
+    exact = logits.astype(float) - np.logaddexp.reduce(logits.astype(float), axis=1)
+    assert float(loss) == pytest.approx(-exact[0, 1], abs=1e-5)
+    assert np.allclose(gradient, np.exp(exact) - np.eye(classes)[1], atol=1e-6)
+    logits[0, -1] = np.nan
+    assert np.isnan(program(logits, label)[0])
+
+
+@pytest.mark.parametrize("size", [1, 300, 3000])
+def test_a_sum_of_squares_sees_every_term(size):
+    vectors = [np.random.default_rng(size).normal(size=n).astype(np.float32) for n in (size, 7)]
+    program = in_one_piece(lambda *x: kernels.sum_of_squares(list(x)), *vectors)
+    assert float(program(*vectors)) == pytest.approx(np.sum(np.concatenate(vectors) ** 2), rel=1e-5)
+    vectors[-1][-1] = np.inf
+    assert np.isinf(program(*vectors))
+
+
+@pytest.mark.parametrize("known", ["softmax([0, 1])[1]", "cross_entropy(0, [0, 1])"])
+def test_what_a_custom_layer_works_out_from_constants_is_not_traced(known):
+    found = dalang.Engine().run(f"""
+        function f(x, p)
+            if {known} > 0.5; return x * p.w; end
+            return x
+        end
+        sequential(custom_layer(f, {{w = [2, 0; 0, 2]}})).predict_one([1, 2])
+    """)
+    assert found.tolist() == [2, 4]
