@@ -198,6 +198,13 @@ def test_what_is_declared_impossible_leaves_no_trace(engine, capsys, protect):
         engine.run("learner.predict_one([0, 0, -9999])")
 
 
+def test_what_is_declared_matches_a_32_bit_sensor(engine):
+    engine.run("learner = start_learner(net, missing = -999.9, valid = [-1000, 0.1])")
+    for value in (-999.9, 0.1, 0.11):
+        engine["learner"].submit(np.full(3, value, np.float32), 1.0)
+    assert reasons(engine) == {"missing": 1, "invalid": 1}
+
+
 def test_a_table_model_fills_what_is_missing_and_reports_each_reason(engine, capsys):
     engine.run("""labels = map(y, v => ("lo", "hi")[where(v > 0, 1, 0)])
     net = fit_table(table({a = X[:, 0], b = X[:, 1], y = labels}), "y", epochs = 1)

@@ -64,14 +64,18 @@ class Declared:
         if not (self._is_table and isinstance(x, Record)):
             return x
         cells = ((name, x.get(name)) for name in self._inputs if name in self._marks)
-        marked = (name for name, cell in cells if self._marks[name].places(np.array(cell)).any())
+        marked = (
+            name
+            for name, cell in cells
+            if self._marks[name].places(_narrowed(np.array(cell))).any()
+        )
         return Record({**x, **dict.fromkeys(marked)})
 
     def _fault(self, parts: Iterable[tuple[str, Value]]) -> Fault | None:
         for name, value in parts:
             values = np.asarray(value.data if type(value) is Array else value)
             if name in self._marks and values.dtype.kind in "fU":
-                for code in values[self._marks[name].places(values)].tolist():
+                for code in values[self._marks[name].places(_narrowed(values))].tolist():
                     return "missing", f"`{name}` has {show_label(code)}, which stands for missing"
             if name in self._ranges and values.dtype.kind == "f":
                 for value in _outside(name, values, self._ranges[name]):
@@ -116,4 +120,13 @@ def _outside(name: str, values: NDArray[Any], ranges: NDArray[np.float64]) -> ND
             f"`valid` has {counted(len(ranges), 'range')} for `{name}`, "
             f"which has {counted(values.shape[-1], 'feature')}"
         )
-    return np.asarray(values[(values < ranges[..., 0]) | (values > ranges[..., 1])])
+    nearest = values.clip(ranges[..., 0], ranges[..., 1])
+    return np.asarray(
+        values[(values != nearest) & (values != _narrowed(nearest)) & ~np.isnan(values)]
+    )
+
+
+def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    """A sensor's 32-bit 0.1 is another number than a script's."""
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32) if values.dtype.kind == "f" else values

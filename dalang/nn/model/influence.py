@@ -24,7 +24,7 @@ YOUNG = 32
 WARM_UP = 256
 """The samples for which a new model's scaling simply equals its running statistics."""
 
-_FIRST_MOVES = 3  # a wild sample makes two
+FIRST_MOVES = 3  # a wild sample makes two
 _ERROR_WINDOW, _LEAST_ERROR = 100, 1e-3
 _FLOOR_GROWTH = 1 + 1e-4  # a sample; a passing jump has faded before the floor can follow it
 
@@ -44,6 +44,10 @@ class Running(NamedTuple):
     """The usual error of a target, in the network's units."""
     offset: Tensor
     """What the latest `fit` has added to a target's predictions, to get their mean right."""
+    streak: Tensor
+    """How many times in a row it has risen, or fallen if negative, as a clock does."""
+    waited: Tensor
+    """At how many looks in a row its unit was too narrow while the model was lost."""
     absorbed: Tensor
     """The gain and the shift that rescaling has put into the weights, as two rows."""
 
@@ -61,6 +65,8 @@ class Running(NamedTuple):
             count=np.array(min(count, WINDOW), np.float32),
             error=each(1),
             offset=each(0),
+            streak=each(0),
+            waited=each(0),
             absorbed=np.stack([each(1), each(0)]),
         )
 
@@ -78,7 +84,7 @@ class Running(NamedTuple):
         moves = xp.minimum(self.moves + moved, WINDOW)
         young, share = moves <= YOUNG, 1 / xp.maximum(moves, 1)
         # The first moves have nothing to be bounded by, so the next ones bound them in turn.
-        first = (moves <= _FIRST_MOVES) & (step > 0)
+        first = (moves <= FIRST_MOVES) & (step > 0)
         earlier = xp.where(self.floor > 0, self.floor, step)
         typical = earlier * xp.minimum(step / earlier, FAR**2) ** share
         typical = xp.where(
@@ -92,12 +98,14 @@ class Running(NamedTuple):
         median = xp.clip(
             last, xp.minimum(self.centre, self.last), xp.maximum(self.centre, self.last)
         )
+        rise = xp.sign(last - self.last)
         centre = self.centre + pull / xp.maximum(count, 1)
         return self._replace(
-            centre=xp.where(first, xp.clip(centre, median - spread, median + spread), centre),
+            centre=xp.where(first, median, centre),
             spread=spread,
             floor=xp.where(young, typical, xp.clip(spread, self.floor, self.floor * _FLOOR_GROWTH)),
             last=last,
+            streak=xp.where(rise * self.streak < 0, 0, self.streak) + rise,
             moves=moves,
             count=count,
         )
@@ -112,8 +120,12 @@ class Running(NamedTuple):
         return self._replace(error=xp.maximum(error, _LEAST_ERROR))
 
     def warming(self, scale: Scale) -> Scale:
-        """A new model has learned nothing to keep, so its scale is simply these statistics."""
-        xp, new = self.count.__array_namespace__(), self.count <= WARM_UP
+        """Where nothing is worth keeping, the scale is simply these statistics.
+
+        That is so for a new model, and for a clock, whose earlier values never come back.
+        """
+        xp = self.count.__array_namespace__()
+        new = (self.count <= WARM_UP) | (abs(self.streak) > WARM_UP)
         return scale._replace(
             mean=xp.where(new, self.centre, scale.mean), std=xp.where(new, self.spread, scale.std)
         )

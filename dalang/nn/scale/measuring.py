@@ -14,8 +14,9 @@ Values = NDArray[np.float64]
 
 _BLOCK = 1 << 16  # elements, which stay in the processor's cache
 _WIDE = 48  # features; NumPy is slow along a shorter row
-_PROBED, _MOST_PROBED = 1000, 1 << 20  # values of each feature, and of all together
-_BULK = 0.95  # of the values
+_PROBED, _MOST_PROBED = 4000, 1 << 20  # values of each feature, and of all together
+_BULK = 0.98  # of the values
+_HALF = 0.6745  # deviations hold half of a normal distribution
 _RARE = 0.1  # a feature that leaves its usual value in fewer rows than this is sparse
 _LEAST_CODE = 99
 _CODE = re.compile(r"-?99+(\.9+)?|-?3276[78]|65535")
@@ -25,6 +26,8 @@ class Measured(NamedTuple):
     mean: Values
     std: Values
     usual: Values
+    typical: Values
+    """How far half of the other values lie from the usual one, as a normal deviation."""
     moves: Values
     """How many values differ from the usual one."""
     seen: int
@@ -42,7 +45,7 @@ def measure(data: Values, rows: Rows, *, believed: bool) -> Measured:
     usual = ordered[len(ordered) // 2]
     distances = np.sort(np.where(ordered == usual, np.inf, abs(ordered - usual)), axis=0)
     moving = np.maximum(np.isfinite(distances).sum(axis=0) - 1, 0)
-    bulk = distances[(_BULK * moving).astype(int), np.arange(len(usual))]
+    half, bulk = np.take_along_axis(distances, np.outer([0.5, _BULK], moving).astype(int), axis=0)
     left_out, total, squares, moves, low, high = np.zeros((6, width(data)))
     for given in _blocks(data, rows):
         block = np.subtract(given, usual, order="F" if len(usual) < _WIDE else "C")
@@ -59,7 +62,8 @@ def measure(data: Values, rows: Rows, *, believed: bool) -> Measured:
     sparse = (moves < _RARE * seen) & (not believed)
     std = np.where(sparse, np.maximum(std, np.minimum(bulk, np.maximum(high, -low))), std)
     std[std < np.finfo(np.float32).tiny] = 0
-    return Measured(usual + total / count, std, usual, moves, seen, usual + np.stack([low, high]))
+    typical, extremes = np.minimum(std, half / _HALF), usual + np.stack([low, high])
+    return Measured(usual + total / count, std, usual, typical, moves, seen, extremes)
 
 
 def may_have_codes(data: Values) -> bool:

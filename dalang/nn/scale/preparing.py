@@ -10,7 +10,7 @@ from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.nn.backend.runtime import Tensor
 from dalang.nn.inputs.samples import Samples, present_part
-from dalang.nn.model.influence import FAR, WINDOW, YOUNG, Running
+from dalang.nn.model.influence import FAR, FIRST_MOVES, WINDOW, YOUNG, Running
 from dalang.nn.model.model import Model
 from dalang.nn.model.scaling import scale_at
 from dalang.nn.scale import rescaling
@@ -79,12 +79,18 @@ def for_fit(
         else:
             usual = found.usual - found.mean
             running = Running.of(np.zeros_like(usual), found.std, found.moves, WINDOW, usual)
+            running = running._replace(floor=found.typical.astype(np.float32))
             scale = scale_at(found.mean, 0, found.std, found.seen)
             model = model.with_scaling(index, found.mean, scale, running)
-    if lost := bool(pooled) and bool(rescaling.is_unsettled(model.state)):
+    unsettled = bool(pooled) and bool(rescaling.is_unsettled(model.state))
+    narrower = any((now.floor > 2 * now.spread).any() for i in pooled if (now := model.running(i)))
+    lost = (unsettled or narrower) and is_lost(model)
+    if unsettled or lost:
         model = model.with_state(moments=None)  # they are of gradients in other units
-        lost = is_lost(model)
     for index in pooled:
+        if lost and (now := model.running(index)):  # so the earlier spread is worth nothing
+            now = now._replace(floor=np.minimum(now.floor, now.spread))
+            model = model.with_scaling(index, model.origins[index], model.scales[index], now)
         places = scaled[index].mean + np.outer([0, -2, 2], scaled[index].std)
         model = rescaling.follow(model, index, places, lost)
     return model, [index for index, found in scaled.items() if _reaches_far(model, index, found)]
@@ -98,7 +104,11 @@ def _pooled(old: Running, origin: Tensor, found: Measured, seen: int) -> Running
     spread = np.where(found.std > 0, spread, np.maximum(old.spread, share**0.5 * abs(step)))
     new = Running.of(step, spread, np.maximum(old.moves, found.moves), WINDOW)
     centre, last = old.centre + share * step, found.usual - origin
-    return new._replace(centre=centre, last=last, offset=old.offset, absorbed=old.absorbed)
+    floor = np.maximum(old.floor * (old.moves > YOUNG), np.minimum(spread, found.typical))
+    floor = np.where(found.std > 0, floor, old.floor).astype(np.float32)
+    return new._replace(
+        centre=centre, floor=floor, last=last, offset=old.offset, absorbed=old.absorbed
+    )
 
 
 def _reaches_far(model: Model, index: int, found: Measured) -> bool:
@@ -119,9 +129,8 @@ def _started(model: Model, samples: Samples) -> Model:
             # It was saved by a release that clipped inputs, and constant ones to 1.
             std = np.where(scale.limit == 1, 0, scale.std)
             count = max(float(scale.count), WINDOW * (model.scaling == "fixed"))
-            running = Running.of(scale.mean, std, count * (std > 0), count)
-            unclipped = scale_at(origin, scale.mean, std, scale.count)
-            model = model.with_scaling(index, origin, unclipped, running)
+            running = Running.of(scale.mean, std, max(count, FIRST_MOVES) * (std > 0), count)
+            model = model.with_scaling(index, origin, scale._replace(std=std), running)
     return model
 
 

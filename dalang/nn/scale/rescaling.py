@@ -13,7 +13,9 @@ from dalang.nn.model.scaling import Scale, scale_at
 from dalang.nn.scale.absorbing import NO_CHANGE, into_first_layers, into_last_layer
 
 _FIRST_LOOK, _LOOK_EVERY = 16, 256  # updates
+_PATIENCE = 2  # looks; a burst of far values is over by then
 _SLACK = 2.0  # a unit that is off by less than this factor does no harm
+_CLIPPING = 1e6  # deviations; the first release gave this limit to features that it left alone
 _COARSE = 4096  # spreads from the origin; further out, 32 bits lose a feature's detail
 
 _Moved = tuple[Model, Scale, Running]
@@ -47,9 +49,15 @@ def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
     """
     scale, running, origin = model.scales[index], model.running(index), model.origins[index]
     assert scale and running
-    places = places - origin
+    places, before = places - origin, scale
+    narrow = lost & (_unit(running) * running.absorbed[0] > FAR * scale.std)
+    running = running._replace(waited=narrow * (running.waited + 1))
+    # Beyond the limit of a stored model that clips, its weights have learned nothing.
+    astray = (_unit(running) > _SLACK * scale.std) & (scale.std > 0) & (scale.limit < _CLIPPING)
     if lost:
-        model, scale, running = _let_go(model, index, scale, running, places)
+        astray |= _is_astray(scale, running, places, index < len(model.inputs))
+    if astray.any():
+        model, scale, running = _let_go(model, index, scale, running, astray)
     model, scale, running = _keep_up(model, index, scale, running, lost)
     step = np.where(_is_coarse(running, places[0]), places[0], 0)
     running = running._replace(
@@ -58,6 +66,8 @@ def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
         absorbed=running.absorbed.astype(np.float32),
     )
     scale = scale_at(origin + step, scale.mean - step, scale.std, scale.count)
+    # A stored model that clips a feature does so until that feature's unit moves.
+    scale = scale._replace(limit=np.where(scale.std == before.std, before.limit, scale.limit))
     return model.with_scaling(index, origin + step, scale, running)
 
 
@@ -81,18 +91,22 @@ def _keep_up(model: Model, index: int, scale: Scale, running: Running, lost: boo
     return model, _with_units(scale, scale.std == 0, scale.mean, around), running
 
 
-def _let_go(model: Model, index: int, scale: Scale, running: Running, places: Tensor) -> _Moved:
-    """Give the features that have gone far their new units, and their earlier weights."""
+def _is_astray(scale: Scale, running: Running, places: Tensor, is_input: bool) -> Tensor:
+    """Which features have gone far from where their weights were learned."""
     (gain, shift), mean, std = running.absorbed, running.centre, _unit(running)
     far = abs(gain * scale.standardise(places) + shift) > FAR
-    astray = (far & (abs(places - mean) <= FAR * std)).any(axis=0)
-    if index >= len(model.inputs):
-        astray |= (gain > FAR) | _is_off(scale, mean, std)
-    if astray.any():
-        undoing = np.where(astray, [1 / gain, -shift / gain], NO_CHANGE)
-        model = (_absorbing(model, index, undoing, running) or model).with_state(moments=None)
-    absorbed = np.where(astray, NO_CHANGE, running.absorbed)
-    return model, _with_units(scale, astray, mean, std), running._replace(absorbed=absorbed)
+    stays = (far & (abs(places - mean) <= FAR * std)).any(axis=0)
+    comes_and_goes = running.waited > _PATIENCE
+    return stays | (comes_and_goes if is_input else (gain > FAR) | _is_off(scale, mean, std))
+
+
+def _let_go(model: Model, index: int, scale: Scale, running: Running, astray: Tensor) -> _Moved:
+    """Give these features their new units, and their earlier weights."""
+    gain, shift = running.absorbed
+    undoing = np.where(astray, [1 / gain, -shift / gain], NO_CHANGE)
+    model = (_absorbing(model, index, undoing, running) or model).with_state(moments=None)
+    scale = _with_units(scale, astray, running.centre, _unit(running))
+    return model, scale, running._replace(absorbed=np.where(astray, NO_CHANGE, running.absorbed))
 
 
 def _absorbing(model: Model, index: int, change: Tensor, running: Running) -> Model | None:

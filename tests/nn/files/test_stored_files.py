@@ -56,8 +56,9 @@ def test_it_predicts_and_resumes_as_it_did(version, name):
         np.testing.assert_allclose(found, case["resumed"], atol=1e-4)
 
 
-def test_a_model_that_clipped_its_inputs_stops_when_it_trains_again():
+def test_a_model_that_clipped_its_inputs_does_so_until_its_scaling_moves():
     engine = opened("version_2_clipping", "clipped")
+    assert engine.run("equal(net.learn_one(odd[0], y[0]).predict(odd), net.predict(odd), 0.1)")
     assert (
         engine.run("net.fit(wide, wide * [1, 2, 3], lr = 0.01).evaluate(wide, wide * [1, 2, 3]).r2")
         > 0.99

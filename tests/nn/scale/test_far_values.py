@@ -18,7 +18,7 @@ def run(code, **variables):
     return engine.run(f"seed(1); {code}")
 
 
-@pytest.mark.parametrize("shape", [(100, 3), (40, 7, 2), (30_000, 3)])
+@pytest.mark.parametrize("shape", [(200, 3), (40, 7, 2), (30_000, 3)])
 @pytest.mark.parametrize("level", [0, 1.7e9])
 def test_an_inputs_statistics_ignore_glitches_and_a_targets_do_not(shape, level):
     data = level + RANDOM.normal(size=shape)
@@ -120,3 +120,13 @@ def test_a_protected_pca_is_not_turned_by_a_glitch():
         for x in X; learner.submit(x); end
         learner.stop().components""")
     assert abs(axes[0, 0]) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("share", "training"), [(0.03, "fit(x, y, 10)"), (0.06, "prequential(x, y).model")]
+)
+def test_a_far_minority_with_a_rule_of_its_own_is_learned(share, training):
+    x, far = RANDOM.normal(size=(20_000, 2)), RANDOM.random(20_000) < share
+    x[far, 0] += 3000
+    y = np.where(far, 10 - x[:, 1], x[:, 1])
+    assert run(f"mlp_regressor(2, [32]).{training}.evaluate(x, y).r2", x=x, y=y) > 0.98

@@ -96,3 +96,24 @@ def test_every_way_to_stream_moves_the_scaling_at_the_same_sample(tmp_path):
     assert (models[0].core.scales[0].std > 10).all()
     for other in models[1:]:
         np.testing.assert_allclose(other.predict(X), models[0].predict(X), rtol=1e-3, atol=1e-2)
+
+
+def test_a_fit_in_which_a_feature_is_quiet_keeps_what_was_learned_of_it():
+    rmse = run("""X = randn(1000, 2); y = X * [1, 2]; quiet = randn(300, 2) .* [0.001, 1]
+        net = mlp_regressor(2, [16]).fit(X, y, 30).fit(quiet, quiet * [1, 2] + 0.1 * randn(300))
+        net.evaluate(X, y).rmse""")
+    assert rmse < 0.3
+
+
+def test_a_later_fit_learns_a_feature_that_a_common_code_had_hidden():
+    r2 = run("""X = randn(1000, 2); y = X * [1, 2]; coded = X; coded[:99, 0] = -9999
+        mlp_regressor(2, [16]).fit(coded, y, 30).fit(X, y).evaluate(X, y).r2""")
+    assert r2 > 0.99
+
+
+@pytest.mark.parametrize("spoil", ["X[:, 2] = 1.7e9 + (1 to n)", "X[500, 1] = -9999"])
+def test_neither_a_clock_nor_an_early_glitch_hinders_a_stream(spoil):
+    mae = run(f"""n = 12000; X = randn(n, 3); valve = (rand(n) < 0.3) and ((1 to n) > 1000)
+        X[:, 1] = valve; {spoil}; y = X[:, 0] + 5 * valve
+        mean(abs(mlp_regressor(3, [16]).prequential(X, y).predictions - y)[8000:])""")
+    assert mae < 0.1
