@@ -15,7 +15,7 @@ Values = NDArray[np.float64]
 _BLOCK = 1 << 16  # elements, which stay in the processor's cache
 _WIDE = 48  # features; NumPy is slow along a shorter row
 _PROBED, _MOST_PROBED = 4000, 1 << 20  # values of each feature, and of all together
-_BULK = 0.98  # of the values
+_MOST, _BULK = 0.9, 0.98  # of the values
 _HALF = 0.6745  # deviations hold half of a normal distribution
 _RARE = 0.1  # a feature that leaves its usual value in fewer rows than this is sparse
 _LEAST_CODE = 99
@@ -45,7 +45,8 @@ def measure(data: Values, rows: Rows, *, believed: bool) -> Measured:
     usual = ordered[len(ordered) // 2]
     distances = np.sort(np.where(ordered == usual, np.inf, abs(ordered - usual)), axis=0)
     moving = np.maximum(np.isfinite(distances).sum(axis=0) - 1, 0)
-    half, bulk = np.take_along_axis(distances, np.outer([0.5, _BULK], moving).astype(int), axis=0)
+    ranks = np.outer([0.5, _MOST, _BULK], moving).astype(int)
+    half, most, bulk = np.take_along_axis(distances, ranks, axis=0)
     left_out, total, squares, moves, low, high = np.zeros((6, width(data)))
     for given in _blocks(data, rows):
         block = np.subtract(given, usual, order="F" if len(usual) < _WIDE else "C")
@@ -60,7 +61,7 @@ def measure(data: Values, rows: Rows, *, believed: bool) -> Measured:
     std = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
     # A feature that hardly ever moves has a tiny deviation, which would blow up its rare values.
     sparse = (moves < _RARE * seen) & (not believed)
-    std = np.where(sparse, np.maximum(std, np.minimum(bulk, np.maximum(high, -low))), std)
+    std = np.where(sparse, np.maximum(std, np.minimum(most, np.maximum(high, -low))), std)
     std[std < np.finfo(np.float32).tiny] = 0
     typical, extremes = np.minimum(std, half / _HALF), usual + np.stack([low, high])
     return Measured(usual + total / count, std, usual, typical, moves, seen, extremes)

@@ -130,3 +130,9 @@ def test_a_far_minority_with_a_rule_of_its_own_is_learned(share, training):
     x[far, 0] += 3000
     y = np.where(far, 10 - x[:, 1], x[:, 1])
     assert run(f"mlp_regressor(2, [32]).{training}.evaluate(x, y).r2", x=x, y=y) > 0.98
+
+
+def test_a_sparse_amount_keeps_the_detail_of_its_small_values():
+    x = np.where(RANDOM.random(4000) < 0.08, RANDOM.lognormal(4, 2, 4000), 0)
+    found = measuring.measure(x, np.arange(4000), believed=False)
+    assert found.std == pytest.approx(np.quantile(x[x > 0], 0.9), rel=0.1)
