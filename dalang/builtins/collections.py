@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.interp.binding.calls import CallShape
+from dalang.base.wording import listing
 from dalang.interp.binding.parameters import Size
 from dalang.interp.binding.registry import builtin
 from dalang.interp.runtime.assignment import appended
@@ -61,7 +61,7 @@ def append(xs: Value, x: Value) -> Value:
     See also:
         hstack, vstack, map
     """
-    return appended(xs, x, will_grow=False)
+    return appended(xs, x)
 
 
 @builtin
@@ -93,10 +93,6 @@ def map_(xs: Value, f: Function) -> Value:
     f.signature().check_call(1)  # type: ignore[attr-defined]
     if isinstance(xs, Stream):
         return Stream(map(f, xs.items), f"results from {xs.description}")
-    if hasattr(f, "builtin"):
-        if isinstance(xs, List) and (quick := f.builtin.of_each(xs)):
-            return quick
-        f = f.builtin.function_for(CallShape(1))
     # Not through C code, which would take the C stack and limit recursion in Python 3.12.
     results = [f(x) for x in generic.iterate(xs)]
     return collected(results) if isinstance(xs, Array) else List(results)
@@ -134,10 +130,8 @@ def filter_(xs: Value, f: Function) -> Value:
     if isinstance(xs, Stream):
         passed = filter(lambda x: _checked_verdict(f(x)), xs.items)
         return Stream(passed, f"some {xs.description}")
-    verdicts = [v if type(v := f(x)) is bool else _checked_verdict(v) for x in generic.iterate(xs)]
-    if isinstance(xs, List):
-        return List(itertools.compress(xs, verdicts))
-    return _select(xs, Array(np.frombuffer(bytes(verdicts), bool)))
+    verdicts = [_checked_verdict(f(x)) for x in generic.iterate(xs)]
+    return _select(xs, Array(np.array(verdicts, bool)))
 
 
 @builtin
@@ -168,7 +162,15 @@ def zip_(first: Value, *others: Value) -> Value:
         map
     """
     sources = (first, *others)
-    groups = map(List, generic.zipped(*sources))
+    zipped = zip(*map(generic.iterate, sources), strict=False)
+    lengths = [generic.item_count("zip", xs) for xs in sources if not isinstance(xs, Stream)]
+    if len(set(lengths)) > 1:
+        raise DalangError(
+            f"`zip` needs values of one length, but they have {listing(map(str, lengths))} items",
+            "take(xs, n) shortens one",
+        )
+    # Stop before reading a Stream's next item, which would be lost or might never come.
+    groups = map(List, itertools.islice(zipped, lengths[0] if lengths else None))
     return Stream(groups, "zipped items") if Stream in map(type, sources) else List(groups)
 
 
@@ -241,12 +243,4 @@ def reverse(xs: Value) -> Value:
         sort
     """
     count = generic.item_count("reverse", xs)
-    if isinstance(xs, List):
-        backwards = List(xs)
-        backwards.reverse()
-        return backwards
-    if isinstance(xs, str):
-        return xs[::-1]
-    if isinstance(xs, Array):
-        return xs.data[::-1].copy()
     return _select(xs, Array(np.arange(count - 1.0, -1, -1)))

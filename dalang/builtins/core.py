@@ -5,9 +5,8 @@ from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import NonNegative
 from dalang.interp.binding.registry import CONSTANTS, builtin
 from dalang.interp.values import generic, types
-from dalang.interp.values.arrays import Array
-from dalang.interp.values.printing import describe, text_of
-from dalang.interp.values.types import List, Value
+from dalang.interp.values.printing import describe, show
+from dalang.interp.values.types import Value
 
 CHAPTER = "Core"
 
@@ -36,7 +35,7 @@ def print_(*items: Value) -> None:
     See also:
         string
     """
-    context().stdout.write(" ".join(map(text_of, items)) + "\n")
+    context().stdout.write(" ".join(map(show, items)) + "\n")
 
 
 @builtin
@@ -108,13 +107,10 @@ def length(value: Value) -> float:
     See also:
         type
     """
-    kind = type(value)
-    if kind is str or kind is List:
-        return len(value) + 0.0  # quicker than calling `float`
-    shape = value.data.shape if kind is Array else generic.shape(value)
+    shape = generic.shape(value)
     if not shape:
         raise DalangError(f"{describe(value)} has no length")
-    return shape[0] + 0.0
+    return float(shape[0])
 
 
 @builtin
@@ -138,10 +134,10 @@ def string(value: Value) -> str:
     See also:
         number, print
     """
-    return text_of(value)
+    return show(value)
 
 
-@builtin(text=float)
+@builtin
 def number(text: str | float | bool) -> float:
     """Read a Number from text.
 

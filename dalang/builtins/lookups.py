@@ -1,13 +1,11 @@
 """Finding items in a collection, and listing the fields of a Record."""
 
-import contextlib
 from typing import Annotated, Any
 
 import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
-from dalang.builtins.arrays.ordering import stable_order
 from dalang.interp.binding.parameters import Check
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values import generic
@@ -17,7 +15,6 @@ from dalang.interp.values.types import PLAIN, List, Record, Value, equal
 
 CHAPTER = "Text and collections"
 
-_ELEMENTS_A_SEARCH, _MOST_SEARCHES = 200, 100  # beyond which sorting a Vector is quicker
 Searchable = Annotated[
     Value, Check("a List, an array or a String", lambda xs: isinstance(xs, List | Array | str))
 ]
@@ -29,40 +26,20 @@ def _position(xs: Value, item: Value) -> int | None:
             raise DalangError(f"a String holds only text, so {describe(item)} cannot be in it")
         found = xs.find(item)
         return None if found < 0 else found
-    if isinstance(xs, Array):
-        if (wanted := unwrap(item)) is not None and namespace(xs.data, wanted) is np:
-            return _row_position(xs.data, wanted)
-    elif type(xs) is List and type(item) in PLAIN and item == item:
-        try:
-            if _same(xs[place := xs.index(item)], item):
-                return place
-        except ValueError:
-            return None
-        except DalangError:
-            pass  # `==` has met an array or a List, and given a Bool for each of its items
-    for place, candidate in enumerate(generic.iterate(xs)):
-        if _same(candidate, item):
-            return place
-    return None
+    wanted = unwrap(item)
+    if isinstance(xs, Array) and wanted is not None and namespace(xs.data, wanted) is np:
+        return _row_position(xs.data, wanted)
+    return next((at for at, x in enumerate(generic.iterate(xs)) if equal(x, item, 0.0)), None)
 
 
 def _row_position(data: Any, wanted: Any) -> int | None:
     """Where a Vector first has this element, or another array this row."""
     if getattr(wanted, "shape", ()) != data.shape[1:] or not len(data):
         return None
-    hits = data == wanted
-    if np.count_nonzero(gaps := wanted != wanted):
-        hits |= np.isnan(data) & gaps
-    if data.ndim > 1:
-        hits = hits.all(axis=tuple(range(1, data.ndim)))
+    same = (data == wanted) | (np.isnan(data) & np.isnan(wanted))
+    hits = same.all(axis=tuple(range(1, data.ndim)))
     first = int(hits.argmax())
     return first if hits[first] else None
-
-
-def _same(a: Value, b: Value) -> bool:
-    if type(a) is type(b) and isinstance(a, (str, float)):  # spares a long search NumPy's overhead
-        return bool(a == b or (a != a and b != b))
-    return equal(a, b, 0.0)
 
 
 def _is_vector(value: Value) -> bool:
@@ -102,16 +79,12 @@ def contains(xs: Value, item: Value) -> bool:
     See also:
         index_of, keys, any
     """
-    if type(item) is str and (type(xs) is Record or type(xs) is str):
-        return item in xs
-    if type(xs) is List:
-        return _position(xs, item) is not None
-    if isinstance(xs, Record):
+    if isinstance(xs, Record) and not isinstance(item, str):
         raise DalangError(
             f"a Record is searched by a field's name, but this is {describe(item)}",
             "contains(values(r), item) searches its values",
         )
-    if isinstance(item, str) and generic.field_names(xs):
+    if isinstance(item, str) and (isinstance(xs, Record) or generic.field_names(xs)):
         return item in generic.field_names(xs)
     if _is_vector(xs) and isinstance(item, List | Array) and generic.shape(item):
         raise DalangError(
@@ -150,33 +123,15 @@ def index_of(xs: Searchable, items: Value) -> Any:
     is_row = isinstance(xs, Array) and xs.data.ndim > 1
     if not (isinstance(items, List) or (_is_vector(items) and not is_row)):
         return _required_position(xs, items)
-    if _is_vector(xs) and _is_vector(items) and namespace(xs.data, items.data) is np:
-        if len(items.data) <= min(len(xs.data) // _ELEMENTS_A_SEARCH, _MOST_SEARCHES):
-            return np.array([_required_position(xs, item) for item in items.data.tolist()], float)
-        if (found := _positions_by_sorting(xs.data, items.data)) is not None:
-            return found
     # A table of first places keeps the time linear, for a whole text of characters.
     candidates = [*generic.iterate(xs)]
     backwards = zip(reversed(candidates), reversed(range(len(candidates))), strict=True)
     firsts = {x: place for x, place in backwards if type(x) in PLAIN and x == x}
-    with contextlib.suppress(KeyError, TypeError):
-        return np.fromiter(map(firsts.__getitem__, generic.iterate(items)), float)
     places = [
         firsts[item] if type(item) in PLAIN and item in firsts else _required_position(xs, item)
         for item in generic.iterate(items)
     ]
     return np.array(places, float)
-
-
-def _positions_by_sorting(data: Any, wanted: Any) -> Any:
-    """The first place of each wanted element, or None if one is absent."""
-    order = stable_order(data)
-    places = data[order].searchsorted(wanted)
-    if np.count_nonzero(places == len(order)):
-        return None
-    found = order.take(places)
-    there = data.take(found)
-    return found if equal(Array(there), Array(wanted), 0.0) else None
 
 
 @builtin
@@ -206,7 +161,7 @@ def keys(record: Value) -> list[str]:
     See also:
         values, contains
     """
-    names = List(generic.field_names(record))
+    names = list(generic.field_names(record))
     if not names and not isinstance(record, Record):
         raise DalangError(f"{describe(record)} has no fields")
     return names

@@ -77,8 +77,7 @@ def rand(*dims: Dims, seed: int | None = None) -> Any:
     See also:
         randn, randi, seed
     """
-    generator = context().generator(seed)
-    return generator.uniform(*new_shape(dims)) if dims else generator.one_uniform()
+    return context().generator(seed).uniform(*new_shape(dims))
 
 
 @builtin
@@ -107,8 +106,7 @@ def randn(*dims: Dims, seed: int | None = None) -> Any:
     See also:
         rand, seed
     """
-    generator = context().generator(seed)
-    return generator.normal(*new_shape(dims)) if dims else generator.one_normal()
+    return context().generator(seed).normal(*new_shape(dims))
 
 
 @builtin
@@ -139,8 +137,7 @@ def randi(low: Bound, high: Bound, *dims: Dims, seed: int | None = None) -> Any:
         raise DalangError(f"`randi` was given a `low` of {low}, above its `high` of {high}")
     if count > _MOST_VALUES:
         raise DalangError("`randi` can choose among at most 2^53 numbers")
-    scaled = rand(*dims, seed=seed) * count
-    return low + (np.floor(scaled) if dims else scaled // 1)
+    return low + np.floor(rand(*dims, seed=seed) * count)
 
 
 @builtin

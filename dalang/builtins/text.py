@@ -2,14 +2,11 @@
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.interp.binding.parameters import Items
 from dalang.interp.binding.registry import builtin
-from dalang.interp.values.printing import text_of
-from dalang.interp.values.types import List
+from dalang.interp.values.printing import show
+from dalang.interp.values.types import Value
 
 CHAPTER = "Text and collections"
-
-_SURELY_FITS = 1 << 27  # characters
 
 
 @builtin
@@ -32,11 +29,11 @@ def split(text: str, separator: str | None = None) -> list[str]:
     See also:
         join, trim
     """
-    return List(text if separator == "" else text.split(separator))
+    return list(text) if separator == "" else text.split(separator)
 
 
 @builtin
-def join(items: Items, separator: str = "") -> str:
+def join(items: list[Value], separator: str = "") -> str:
     """Put items together into one String.
 
     Args:
@@ -56,13 +53,7 @@ def join(items: Items, separator: str = "") -> str:
     See also:
         split, string
     """
-    try:
-        return _joined(items, separator)
-    except TypeError:  # not all are Strings, which would take as long to find out beforehand
-        return _joined([*map(text_of, items)], separator)
-
-
-def _joined(parts: list[str], separator: str) -> str:
+    parts = list(map(show, items))
     check_fits([sum(map(len, parts)) + len(parts) * len(separator)], "this text", item_bytes=1)
     return separator.join(parts)
 
@@ -91,12 +82,11 @@ def replace(text: str, old: str, new: str) -> str:
     """
     if not old:
         raise DalangError("`replace` cannot look for an empty String")
-    if len(new) > len(old) and len(text) * len(new) > _SURELY_FITS:  # counting takes a while
-        check_fits([text.count(old), len(new)], "this text", item_bytes=1)
+    check_fits([text.count(old), len(new)], "this text", item_bytes=1)
     return text.replace(old, new)
 
 
-@builtin(must_use=True, text=str.strip)
+@builtin(must_use=True)
 def trim(text: str) -> str:
     """Remove the spaces, tabs and line ends around a String.
 
@@ -120,7 +110,7 @@ def trim(text: str) -> str:
     return text.strip()
 
 
-@builtin(must_use=True, text=str.upper)
+@builtin(must_use=True)
 def upper(text: str) -> str:
     """Turn letters into capitals.
 
@@ -143,7 +133,7 @@ def upper(text: str) -> str:
     return text.upper()
 
 
-@builtin(must_use=True, text=str.lower)
+@builtin(must_use=True)
 def lower(text: str) -> str:
     """Turn capitals into small letters.
 

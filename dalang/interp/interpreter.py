@@ -15,15 +15,14 @@ from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.files import explain_os_error, real_path
 from dalang.base.memory import keep_freed_buffers
-from dalang.interp.binding.calls import CallShape
 from dalang.interp.binding.context import ACTIVE, SEALED, Context
 from dalang.interp.binding.registry import CONSTANTS, REGISTRY, Builtin
 from dalang.interp.compiler.program import Program, compile_program
 from dalang.interp.compiler.unit import Setting
 from dalang.interp.diagnostics.errors import DaError
-from dalang.interp.diagnostics.failures import diagnose
 from dalang.interp.diagnostics.source import Place, Source
-from dalang.interp.runtime.support import HELPERS
+from dalang.interp.failures import diagnose
+from dalang.interp.helpers import HELPERS
 from dalang.interp.syntax.words import KEYWORDS, RESERVED
 from dalang.interp.values.types import Module, Value
 
@@ -68,7 +67,6 @@ class Interpreter:
             **{f"$.{name}": x for name, x in CONSTANTS.items()},
             **({} if context.files else {SEALED: True}),
         }
-        self._call_shapes: dict[str, set[CallShape]] = {}
         self.clear()
 
     def clear(self) -> None:
@@ -86,8 +84,6 @@ class Interpreter:
     def _install(self, builtin: Builtin) -> None:
         # The second name still reaches it when a variable hides the first.
         self._standard[builtin.name] = self._standard[f"$.{builtin.name}"] = builtin.function
-        for shape in tuple(self._call_shapes.get(builtin.name, ())):
-            self._standard[shape.hidden_name(builtin.name)] = builtin.function_for(shape)
 
     def run(
         self, source: Source, gives_value: bool = False, echo: Callable[[Value], None] | None = None
@@ -114,7 +110,6 @@ class Interpreter:
             self.variables,
             global_names=self._global_names,
             function_names=self._function_names,
-            call_shapes=self._call_shapes,
             watched=bool(self._hosts),  # a host's builtin may call back into its engine
             **options,
         )
@@ -137,12 +132,7 @@ class Interpreter:
                 raise DaError(plain.message, plain.hint, place) from None
             if imported:
                 underway.append(key)
-                own_setting = Setting(
-                    self.builtins,
-                    CONSTANTS,
-                    call_shapes=self._call_shapes,
-                    check_calls=setting.check_calls,
-                )
+                own_setting = Setting(self.builtins, CONSTANTS, check_calls=setting.check_calls)
                 compiled[key] = compile_program(imported, own_setting, importer)
                 underway.pop()
             return compiled[key]
@@ -184,7 +174,7 @@ class HostFailure(DalangError):
 
 @contextlib.contextmanager
 def running(context: Context) -> Iterator[None]:
-    """The surroundings that scripts and builtins run in. Errors leave it as DaError."""
+    """Make this the context of scripts and builtins, whose errors then leave as DaError."""
     token = ACTIVE.set(context)
     try:
         with _DEEP_RECURSION, np.errstate(all="ignore"):

@@ -23,7 +23,7 @@ from dalang.base.errors import DalangError
 from dalang.data.figures.figure import Figure
 from dalang.data.table.table import Table
 from dalang.interp.binding.registry import REGISTRY
-from dalang.interp.diagnostics.failures import diagnose
+from dalang.interp.failures import diagnose
 from dalang.interp.values.arrays import Array
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Stream, to_value, type_name
@@ -114,7 +114,6 @@ def valid_calls(builtin, interpreter, most):
 
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(Enough):
         patch.setattr(builtin, "function", recording)
-        patch.setattr(builtin, "function_for", lambda shape: recording)
         for example in doc_of(builtin).examples:
             run_example(example, "example", interpreter)
     return list(calls.values())

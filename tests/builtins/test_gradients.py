@@ -11,7 +11,7 @@ import dalang
 from dalang import DaError
 from dalang.builtins.foundations import gradient_cache
 from dalang.interp.binding.registry import REGISTRY
-from dalang.interp.tracing.outside import is_outside
+from dalang.interp.tracing.replay import is_outside
 from dalang.nn.autodiff import gradients
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")

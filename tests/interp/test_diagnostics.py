@@ -1,7 +1,7 @@
 import pytest
 
 import dalang
-from dalang.interp.diagnostics.failures import diagnose
+from dalang.interp.failures import diagnose
 
 
 def rendered(code):

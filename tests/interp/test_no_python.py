@@ -13,9 +13,8 @@ from dalang.interp.binding.registry import CONSTANTS, REGISTRY
 from dalang.interp.compiler.program import compile_program
 from dalang.interp.compiler.unit import Setting
 from dalang.interp.diagnostics.source import Source
-from dalang.interp.runtime.support import HELPERS
+from dalang.interp.helpers import HELPERS
 from dalang.interp.syntax import words
-from dalang.interp.values.types import TYPE_NAMES, List
 from tests.interp.programs import Writer
 
 VALUES = """
@@ -78,27 +77,18 @@ def test_no_way_of_writing_a_field_or_a_method_reaches_one(engine, form):
             assert "no field" in message or "no function" in message
 
 
-def test_the_fast_paths_attributes_belong_to_arrays_and_lists_alone(engine):
-    for value in engine.interpreter.variables["everything"]:
-        if type(value) in TYPE_NAMES and type(value) is not List:
-            assert not {"append", "cells", "bool_cells"} & set(dir(value))
-
-
-def test_compiled_code_looks_up_nothing_else():
+def test_compiled_code_looks_up_no_attribute():
     def instructions(code):
         yield from dis.get_instructions(code)
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
                 yield from instructions(constant)
 
-    attributes = set()
     for seed in range(5):
         source = Source(f"seen = print\n{Writer(seed).script()}", "random.da")
         for step in instructions(compile_program(source, Setting(REGISTRY, CONSTANTS), None).code):
             assert not step.opname.startswith("IMPORT")
-            if step.opname.endswith(("_ATTR", "_METHOD")):
-                attributes.add(step.argval)
-    assert {"data"} <= attributes <= {"data", "cells", "bool_cells", "append"}
+            assert not step.opname.endswith(("_ATTR", "_METHOD"))
 
 
 def test_no_name_of_python_is_known_even_to_a_function_in_the_repl():

@@ -6,12 +6,10 @@ For a longer search, set PROGRAMS to a range of seeds, such as 1000:20000.
 import os
 
 import numpy as np
-import pytest
 
 import dalang
 from dalang.data.table.table import Table
 from dalang.interp.diagnostics.source import Source
-from dalang.interp.runtime import formulas
 from dalang.interp.syntax.parser import parse
 from dalang.interp.values import arrays
 from tests.interp import reference
@@ -49,14 +47,9 @@ def outcomes(code):
     return found, expected
 
 
-@pytest.mark.parametrize("as_if_large", [False, True])
-def test_no_fast_path_changes_a_result(as_if_large, monkeypatch):
-    if as_if_large:  # large arrays reuse buffers, and go through formulas in blocks
-        monkeypatch.setattr(arrays, "_WORTH_REUSING", 2)
-        monkeypatch.setattr(formulas, "_BLOCK", 2)
-        monkeypatch.setattr(formulas, "_WORTH_BLOCKS", 3)
-    seeds, compared = SEEDS[as_if_large::2], 0
-    for seed in seeds:
+def test_no_change_in_place_changes_a_result():
+    compared = 0
+    for seed in SEEDS:
         code = Writer(seed).script()
         try:
             found, expected = outcomes(code)
@@ -64,4 +57,4 @@ def test_no_fast_path_changes_a_result(as_if_large, monkeypatch):
             continue
         assert found == expected, f"seed {seed}:\n{code}"
         compared += 1
-    assert compared > 0.8 * len(seeds)
+    assert compared > 0.8 * len(SEEDS)

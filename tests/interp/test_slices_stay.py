@@ -1,4 +1,4 @@
-"""Large slices share memory with their array, which no program may be able to tell."""
+"""Slices, appends and writes in place act as copies would."""
 
 import random
 
@@ -118,13 +118,3 @@ def check_program(seed, in_function, length=40):
 @pytest.mark.parametrize("seed", range(3))
 def test_slices_and_writes_in_any_order_act_as_copies_would(seed, in_function):
     check_program(seed, in_function)
-
-
-@pytest.mark.parametrize(
-    "part", ["v[0:9998]", "v[0:9999]", "v[0:11_999][0:7999]", "v[0 to end step 2]", "M[0:499, :]"]
-)
-def test_a_slice_holds_at_most_twice_its_size(part):
-    engine = dalang.Engine()
-    engine.run(f"v = zeros(20_000); M = zeros(2000, 10); kept = {part}")
-    data = engine.interpreter.variables["kept"].data
-    assert bytes_held(data) <= 2 * data.nbytes

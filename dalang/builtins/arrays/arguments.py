@@ -11,17 +11,12 @@ from dalang.interp.values.printing import describe
 from dalang.interp.values.types import to_value
 
 _MOST_AXES = 16
-_numeric = accepts(Numeric)
 
 Dims: TypeAlias = Annotated[
     int | list[int],
     Accepts("a whole number, 0 or more, or a Vector of them", accepts(Size | list[Size]).convert),
 ]
 """One size, or several as `shape` gives them."""
-Operand: TypeAlias = Annotated[
-    Any, Accepts(_numeric.description, lambda x: x if type(x) is float else _numeric.convert(x))
-]
-"""As `Numeric`, but a Number stays a Python float, so that a body can skip NumPy for it."""
 AnyArray: TypeAlias = Annotated[Elements, Check("an array", lambda x: x.ndim > 0)]
 NumericArray: TypeAlias = Annotated[Numeric, Check("an array", lambda x: x.ndim > 0)]
 
@@ -73,6 +68,5 @@ def reduced_count(name: str, x: Any, axis: int | None, least: int) -> int:
 
 def reduce(name: str, x: Any, axis: int | None, least: int) -> Any:
     """Call the array's own method `name`, over all elements or along an axis."""
-    if axis is not None or x.size < least:
-        reduced_count(name, x, axis, least)
+    reduced_count(name, x, axis, least)
     return getattr(x, name)(axis=axis)

@@ -1,6 +1,5 @@
 """Mathematics that works on each element by itself."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from dalang.interp.values.arrays import check_broadcast, namespace
 CHAPTER = "Arrays and mathematics"
 
 
-@builtin(scalar=abs, array=np.abs)
+@builtin
 def abs_(x: Numeric) -> Any:
     """Drop the sign of each element.
 
@@ -36,7 +35,7 @@ def abs_(x: Numeric) -> Any:
     return np.abs(x) if xp is np else x * xp.sign(x)  # JAX's own has slope 1 at 0
 
 
-@builtin(scalar=lambda x: 1.0 if x > 0 else -1.0 if x < 0 else abs(x))
+@builtin
 def sign(x: Numeric) -> Any:
     """Give -1, 0 or 1 as each element is negative, zero or positive.
 
@@ -59,7 +58,7 @@ def sign(x: Numeric) -> Any:
     return namespace(x).sign(x)
 
 
-@builtin(scalar=math.sqrt, array=np.sqrt)
+@builtin
 def sqrt(x: Numeric) -> Any:
     """Take the square root of each element.
 
@@ -82,7 +81,7 @@ def sqrt(x: Numeric) -> Any:
     return namespace(x).sqrt(x)
 
 
-@builtin(scalar=math.exp, array=np.exp)
+@builtin
 def exp(x: Numeric) -> Any:
     """Raise e to the power of each element.
 
@@ -105,7 +104,7 @@ def exp(x: Numeric) -> Any:
     return namespace(x).exp(x)
 
 
-@builtin(scalar=math.log, array=np.log)
+@builtin
 def log(x: Numeric) -> Any:
     """Take the natural logarithm of each element.
 
@@ -129,7 +128,7 @@ def log(x: Numeric) -> Any:
     return namespace(x).log(x)
 
 
-@builtin(scalar=math.log10, array=np.log10)
+@builtin
 def log10(x: Numeric) -> Any:
     """Take the base-10 logarithm of each element.
 
@@ -152,7 +151,7 @@ def log10(x: Numeric) -> Any:
     return namespace(x).log10(x)
 
 
-@builtin(scalar=math.sin, array=np.sin)
+@builtin
 def sin(x: Numeric) -> Any:
     """Take the sine of each element.
 
@@ -175,7 +174,7 @@ def sin(x: Numeric) -> Any:
     return namespace(x).sin(x)
 
 
-@builtin(scalar=math.cos, array=np.cos)
+@builtin
 def cos(x: Numeric) -> Any:
     """Take the cosine of each element.
 
@@ -198,7 +197,7 @@ def cos(x: Numeric) -> Any:
     return namespace(x).cos(x)
 
 
-@builtin(scalar=math.tan, array=np.tan)
+@builtin
 def tan(x: Numeric) -> Any:
     """Take the tangent of each element.
 
@@ -220,7 +219,7 @@ def tan(x: Numeric) -> Any:
     return namespace(x).tan(x)
 
 
-@builtin(pair=math.atan2)
+@builtin
 def atan2(y: Numeric, x: Numeric) -> Any:
     """Give the angle from the positive x axis to the point (x, y).
 
@@ -245,7 +244,7 @@ def atan2(y: Numeric, x: Numeric) -> Any:
     return namespace(y, x).arctan2(y, x)
 
 
-@builtin(scalar=math.isnan, array=np.isnan)
+@builtin
 def isnan(x: Numeric | list[str | None]) -> Any:
     """Tell which elements are NaN, the mark of a missing number.
 
@@ -270,5 +269,5 @@ def isnan(x: Numeric | list[str | None]) -> Any:
         where, any
     """
     if isinstance(x, list):
-        return np.frombuffer(bytearray([text is None for text in x]), bool)
+        return np.array([text is None for text in x], bool)
     return namespace(x).isnan(x)

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import reduce
-from dalang.interp.binding.parameters import Elements, Numeric
+from dalang.interp.binding.parameters import Numeric
 from dalang.interp.binding.registry import builtin
-from dalang.interp.values.arrays import as_numbers, check_broadcast, elementwise, namespace
+from dalang.interp.values.arrays import check_broadcast, namespace
 
 CHAPTER = "Arrays and mathematics"
 
@@ -23,12 +21,7 @@ def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
     return xp.minimum(x, other) if name == "min" else xp.maximum(x, other)
 
 
-def _place(name: str, x: Any, axis: int | None) -> Any:
-    # Among Bools, NumPy stops at the first that wins.
-    return reduce(name, x if type(x) is np.ndarray else as_numbers(x), axis, least=1)
-
-
-@builtin(pair=lambda a, b: a if a <= b or a != a else b, arrays=elementwise("minimum"))
+@builtin
 def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
     """Find the minimum of an array, or the lesser of two values element by element.
 
@@ -55,7 +48,7 @@ def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -
     return _extreme("min", x, other, axis)
 
 
-@builtin(pair=lambda a, b: a if a >= b or a != a else b, arrays=elementwise("maximum"))
+@builtin
 def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
     """Find the maximum of an array, or the greater of two values element by element.
 
@@ -82,7 +75,7 @@ def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -
 
 
 @builtin
-def argmin(x: Elements, axis: int | None = None) -> Any:
+def argmin(x: Numeric, axis: int | None = None) -> Any:
     """Find the index of the least element.
 
     Args:
@@ -105,11 +98,11 @@ def argmin(x: Elements, axis: int | None = None) -> Any:
     See also:
         argmax, min, argsort
     """
-    return _place("argmin", x, axis)
+    return reduce("argmin", x, axis, least=1)
 
 
 @builtin
-def argmax(x: Elements, axis: int | None = None) -> Any:
+def argmax(x: Numeric, axis: int | None = None) -> Any:
     """Find the index of the greatest element.
 
     Args:
@@ -129,4 +122,4 @@ def argmax(x: Elements, axis: int | None = None) -> Any:
     See also:
         argmin, max, one_hot
     """
-    return _place("argmax", x, axis)
+    return reduce("argmax", x, axis, least=1)

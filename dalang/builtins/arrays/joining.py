@@ -2,28 +2,23 @@
 
 from typing import Any
 
-import numpy as np
-
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import new_shape
 from dalang.interp.binding.registry import builtin
 from dalang.interp.runtime.literals import brackets, collected
 from dalang.interp.values import generic
-from dalang.interp.values.arrays import NUMERIC_TYPES, Array, LabelledArray, namespace, unwrap
+from dalang.interp.values.arrays import Array, LabelledArray, namespace, unwrap
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import List, Value
 
 CHAPTER = "Arrays and mathematics"
 
-_MANY = 8
-
 
 def _parts(name: str, given: tuple[Value, ...]) -> list[Value]:
     """The arrays to join, whether they came one by one or in a List."""
     parts = given[0] if len(given) == 1 and isinstance(given[0], List) else list(given)
-    if not NUMERIC_TYPES.issuperset(map(type, parts)):
-        odd = next(part for part in parts if unwrap(part) is None)
-        raise DalangError(f"`{name}` joins Numbers and arrays, but was given {describe(odd)}")
+    if odd := [part for part in parts if unwrap(part) is None]:
+        raise DalangError(f"`{name}` joins Numbers and arrays, but was given {describe(odd[0])}")
     return parts
 
 
@@ -35,17 +30,6 @@ def _with_labels(rows: Any, parts: list[Value]) -> Any:
     columns = [set(labels) - {None} or {None} for labels in zip(*orders, strict=True)]
     labels = tuple(label for column in columns for label in column)
     return LabelledArray(rows, labels) if len(labels) == len(columns) else rows
-
-
-def _stacked_alike(parts: list[Value]) -> Any:
-    """Many NumPy arrays of one shape along a new axis, in one call. None for any others."""
-    if len(parts) < _MANY or set(map(type, parts)) != {Array}:
-        return None
-    arrays = [part.data for part in parts]
-    if set(map(type, arrays)) != {np.ndarray} or len({array.shape for array in arrays}) > 1:
-        return None
-    shape = new_shape((len(arrays), *arrays[0].shape))
-    return np.concatenate(arrays).reshape(shape)
 
 
 @builtin(must_use=True)
@@ -92,10 +76,7 @@ def vstack(*parts: Value) -> Value:
         hstack, stack, append
     """
     values = _parts("vstack", parts)
-    stacked = _stacked_alike(values)
-    if stacked is not None and stacked.size:
-        return stacked if stacked.ndim == 2 else stacked.reshape(-1, *stacked.shape[2:])
-    return _with_labels(brackets([[part] for part in values], has_rows=True).data, values)
+    return _with_labels(unwrap(brackets([[part] for part in values], has_rows=True)), values)
 
 
 @builtin(must_use=True)
@@ -120,8 +101,6 @@ def stack(*parts: Value) -> Any:
     values = _parts("stack", parts)
     if isinstance(numbers := collected(values), Array):
         return numbers
-    if (stacked := _stacked_alike(values)) is not None:
-        return stacked
     first = generic.shape(values[0])
     for index, value in enumerate(values):
         if generic.shape(value) != first:
@@ -158,7 +137,7 @@ def vector(items: Value) -> Value:
     """
     if isinstance(items, Array) and items.data.ndim == 1:
         return items
-    found = collected(items if isinstance(items, List) else generic.iterate(items))
+    found = collected(generic.iterate(items))
     if isinstance(found, Array):
         return found
     index, odd = next(

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.builtins.arrays.arguments import Operand
 from dalang.interp.binding.parameters import Check, Numeric
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import check_broadcast, namespace
@@ -15,13 +14,10 @@ CHAPTER = "Arrays and mathematics"
 
 
 _ALL_WHOLE = 2.0**52  # from here on, floats have no fraction
-_HALVES_END_IN_ZERO = 2.0**51  # below this, the last bit of a float that ends in a half is 0
-_BLOCK = 1 << 17  # elements that stay in the processor's cache from one pass to the next
-_LAST_BIT, _ZERO = np.array(1), np.array(0.0)  # NumPy takes these faster than plain numbers
 Digits = Annotated[int, Check("a whole number from -308 to 308", lambda n: abs(n) <= 308)]
 
 
-@builtin(scalar=lambda x: float(math.floor(x)), array=np.floor)
+@builtin
 def floor(x: Numeric) -> Any:
     """Round each element down to a whole number.
 
@@ -46,7 +42,7 @@ def floor(x: Numeric) -> Any:
     return namespace(x).floor(x)
 
 
-@builtin(scalar=lambda x: float(math.ceil(x)))
+@builtin
 def ceil(x: Numeric) -> Any:
     """Round each element up to a whole number.
 
@@ -68,18 +64,11 @@ def ceil(x: Numeric) -> Any:
     See also:
         floor, round
     """
-    whole = namespace(x).ceil(x)
-    whole += 0.0  # turns -0 into 0
-    return whole
+    return namespace(x).ceil(x) + 0.0  # turns -0 into 0
 
 
-def _nearest_whole(x: float) -> float:
-    whole = int(x)
-    return float(whole + int(2 * (x - whole)))  # adding a half first would round up 0.4999…94
-
-
-@builtin(scalar=_nearest_whole)
-def round_(x: Operand, digits: Digits = 0) -> Any:
+@builtin
+def round_(x: Numeric, digits: Digits = 0) -> Any:
     """Round each element to some decimals, with halves going away from zero.
 
     Args:
@@ -101,54 +90,16 @@ def round_(x: Operand, digits: Digits = 0) -> Any:
     """
     # One of these is 1. Both are whole, where 0.01 would bring an error of its own.
     finer, coarser = (10.0**digits, 1.0) if digits >= 0 else (1.0, 10.0**-digits)
-    if type(x) is float:
-        scaled = x * finer / coarser
-        return _nearest_whole(scaled) * coarser / finer if abs(scaled) < _ALL_WHOLE else x
-    if type(x) is not np.ndarray:
-        return _round_any(x, finer, coarser)
-    rounded = np.empty_like(x)
-    if x.size > _BLOCK and x.flags.c_contiguous:
-        given, made = x.reshape(-1), rounded.reshape(-1)
-        for start in range(0, x.size, _BLOCK):
-            block = slice(start, start + _BLOCK)
-            _round_moderate(given[block], made[block], finer, coarser)
-    else:
-        _round_moderate(x, rounded, finer, coarser)
-    limit = _HALVES_END_IN_ZERO / 2 / finer
-    # No element exceeds the array's length, which is quick to find. Tiny squares vanish from it.
-    if not math.sqrt(np.vdot(x, x)) + 1e-100 < limit:
-        huge = np.abs(x) >= limit
-        rounded[huge] = _round_any(x[huge], finer, coarser)
-    return rounded
-
-
-def _round_moderate(x: Any, out: Any, finer: float, coarser: float) -> None:
-    """Setting the last bit moves a half away from zero, and moves nothing else past one."""
-    if finer != coarser:
-        x = np.multiply(x, finer, out) if finer > 1 else np.divide(x, coarser, out)
-    np.bitwise_or(x.view(np.int64), _LAST_BIT, out.view(np.int64))
-    np.rint(out, out)
-    np.add(out, _ZERO, out)  # turns -0 into 0
-    if finer > 1:
-        out /= finer
-    elif coarser > 1:
-        out *= coarser
-
-
-def _round_any(x: Any, finer: float, coarser: float) -> Any:
-    """The slower way, for traced arrays and for elements of any size."""
     xp = namespace(x)
-    scaled = x * finer if finer > 1 else x / coarser if coarser > 1 else x
+    scaled = x * finer / coarser
+    # Adding a whole half would round 0.4999…94 up.
     under_half = np.nextafter(scaled.dtype.type(0.5), scaled.dtype.type(0))
     nearest = xp.trunc(scaled + under_half * xp.sign(scaled)) + 0.0
-    if finer == coarser:
-        return nearest
-    rounded = nearest / finer if finer > 1 else nearest * coarser
-    return xp.where(xp.abs(scaled) < _ALL_WHOLE, rounded, x)
+    return xp.where(xp.abs(scaled) < _ALL_WHOLE, nearest * coarser / finer, x)
 
 
 @builtin(must_use=True)
-def clip(x: Operand, low: Operand = -math.inf, high: Operand = math.inf) -> Any:
+def clip(x: Numeric, low: Numeric = -math.inf, high: Numeric = math.inf) -> Any:
     """Keep each element within two bounds.
 
     Args:
@@ -170,16 +121,10 @@ def clip(x: Operand, low: Operand = -math.inf, high: Operand = math.inf) -> Any:
     See also:
         min, max, where
     """
-    if type(low) is type(high) is float and low <= high:
-        if type(x) is float:
-            return low if x < low else high if x > high else x
-    else:
-        check_broadcast(low, high)
-        if namespace(low, high) is np and not np.all(low <= high):
-            raise DalangError("`low` of `clip` must be a number no greater than `high`")
-        for bound in (low, high):
-            check_broadcast(x, bound)
+    check_broadcast(low, high)
+    if namespace(low, high) is np and not np.all(low <= high):
+        raise DalangError("`low` of `clip` must be a number no greater than `high`")
+    for bound in (low, high):
+        check_broadcast(x, bound)
     xp = namespace(x, low, high)
-    if xp is np:
-        return np.asarray(x).clip(low, high)
     return xp.where(x < low, low, xp.where(x > high, high, x))  # slope 1 on the bounds too

@@ -1,19 +1,16 @@
 """Ordering elements, testing them, and choosing among them."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.builtins.arrays.arguments import AnyArray, checked_axis, described, reduce
-from dalang.builtins.arrays.ordering import stable_order
 from dalang.interp.binding.parameters import Check, Elements
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.branches import choose
 from dalang.interp.values.arrays import as_numbers, check_broadcast, is_traced, namespace
-from dalang.interp.values.types import List
 
 CHAPTER = "Arrays and mathematics"
 
@@ -33,11 +30,9 @@ def _refuse_traced(name: str, x: Any) -> None:
 
 def _text_order(texts: list[str | None], descending: bool) -> list[int]:
     """The indices that sort Strings, with those of `none` last."""
-    present: Iterable[int] = range(len(texts))
-    gaps = [] if all(texts) else [index for index in present if texts[index] is None]
-    if gaps:
-        present = [index for index in present if texts[index] is not None]
-    return sorted(present, key=cast(list[str], texts).__getitem__, reverse=descending) + gaps
+    present = {index: text for index, text in enumerate(texts) if text is not None}
+    gaps = [index for index, text in enumerate(texts) if text is None]
+    return sorted(present, key=present.__getitem__, reverse=descending) + gaps
 
 
 def _check_list_axis(axis: int | None) -> None:
@@ -77,10 +72,7 @@ def sort(x: AnyArray | list[str | None], descending: bool = False, axis: int | N
     """
     if isinstance(x, list):
         _check_list_axis(axis)
-        texts = List(x if all(x) else [text for text in x if text is not None])
-        texts.sort(reverse=descending)
-        texts.extend([None] * (len(x) - len(texts)))
-        return texts
+        return [x[index] for index in _text_order(x, descending)]
     xp, axis = namespace(x), _sorting_axis(x, axis)
     if not descending:
         return xp.sort(x, axis=axis)
@@ -120,7 +112,7 @@ def argsort(
         _check_list_axis(axis)
         return np.fromiter(_text_order(x, descending), float, len(x))
     keys, axis = -as_numbers(x) if descending else x, _sorting_axis(x, axis)
-    return keys.argsort(axis=axis, stable=True) if is_traced(x) else stable_order(keys, axis)
+    return keys.argsort(axis=axis, stable=True)
 
 
 @builtin(must_use=True)
@@ -183,12 +175,10 @@ def where(condition: Bools, a: Elements, b: Elements) -> Any:
     See also:
         find, clip
     """
-    if len({(), condition.shape, a.shape, b.shape}) > 2:
-        for pair in ((condition, a), (condition, b), (a, b)):
-            check_broadcast(*pair)
-        # Three can need more room than any two.
-        if condition.ndim and a.ndim and b.ndim:
-            check_fits(np.broadcast_shapes(condition.shape, a.shape, b.shape), "the result")
+    for pair in ((condition, a), (condition, b), (a, b)):
+        check_broadcast(*pair)
+    # Three can need more room than any two.
+    check_fits(np.broadcast_shapes(condition.shape, a.shape, b.shape), "the result")
     return (np.where if namespace(condition, a, b) is np else choose)(condition, a, b)
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.builtins.arrays.arguments import AnyArray, NumericArray, checked_axis, new_shape
+from dalang.builtins.arrays.arguments import NumericArray, checked_axis, new_shape
 from dalang.interp.binding.parameters import Check, Count, Numeric, Size
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.checks import require
-from dalang.interp.values.arrays import as_numbers, is_traced, namespace
+from dalang.interp.values.arrays import is_traced, namespace
 from dalang.interp.values.printing import show
 
 CHAPTER = "Arrays and mathematics"
@@ -20,7 +20,7 @@ Series = Annotated[Numeric, Check("a Vector or a Matrix", lambda x: x.ndim in (1
 
 
 @builtin(must_use=True)
-def cumsum(x: AnyArray, axis: int = 0) -> Any:
+def cumsum(x: NumericArray, axis: int = 0) -> Any:
     """Give the running total.
 
     Args:
@@ -39,8 +39,7 @@ def cumsum(x: AnyArray, axis: int = 0) -> Any:
     See also:
         diff, sum
     """
-    counts = x if type(x) is np.ndarray else as_numbers(x)  # NumPy adds Bools faster than floats
-    return counts.cumsum(axis=checked_axis(x, axis))
+    return x.cumsum(axis=checked_axis(x, axis))
 
 
 @builtin(must_use=True)
@@ -163,14 +162,10 @@ def one_hot(indices: Numeric, n: Count) -> Any:
     See also:
         argmax, index_of
     """
-    shape = new_shape((*indices.shape, n))
+    new_shape((*indices.shape, n))
     xp = namespace(indices)
     valid = (indices >= 0) & (indices < n) & (indices == xp.floor(indices))
     needs = f"`one_hot` needs whole numbers from 0 to {n - 1}"
     hint = "index_of(unique(labels), labels) turns any labels into indices"
     require(valid, indices, lambda bad: DalangError(f"{needs}, but was given {show(bad)}", hint))
-    if xp is not np:
-        return xp.where(valid[..., None], indices[..., None] == xp.arange(n), np.nan)
-    hot = np.zeros(shape)
-    hot.put(np.arange(0, hot.size, n) + indices.ravel().astype(np.intp), 1.0)
-    return hot
+    return xp.where(valid[..., None], indices[..., None] == xp.arange(n), np.nan)

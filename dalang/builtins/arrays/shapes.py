@@ -11,7 +11,7 @@ from dalang.builtins.arrays.arguments import Dims, described, joined_sizes, new_
 from dalang.interp.binding.parameters import Elements, Numeric, Size
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values import generic
-from dalang.interp.values.arrays import Array, namespace
+from dalang.interp.values.arrays import namespace
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import Record, Value
 
@@ -145,7 +145,7 @@ def shape(x: Value) -> Any:
 
 
 def _axes(x: Value, noun: str) -> tuple[int, ...]:
-    found: tuple[int, ...] = x.data.shape if type(x) is Array else generic.shape(x)
+    found = generic.shape(x)
     if not found or isinstance(x, (Record, str)):
         raise DalangError(f"{describe(x)} has no {noun}")
     return found

@@ -5,14 +5,13 @@ from typing import Annotated, Any
 import numpy as np
 
 from dalang.base.memory import check_fits
-from dalang.builtins.arrays.arguments import checked_axis, reduce, reduced_count
+from dalang.builtins.arrays.arguments import reduce, reduced_count
 from dalang.interp.binding.parameters import Check, Floats, Numeric
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import namespace
 
 CHAPTER = "Arrays and mathematics"
 
-_add_up: Any = np.add.reduce
 Quantiles = Annotated[
     Floats,
     Check(
@@ -22,21 +21,12 @@ Quantiles = Annotated[
 ]
 
 
-def _total(x: Any, axis: int | None, keepdims: bool = False) -> Any:
-    # On small arrays, NumPy's `sum`, `mean` and `var` spend most of their time before this call.
-    if type(x) is np.ndarray:
-        return _add_up(x, axis, None, None, keepdims)
-    return x.sum(axis, keepdims=keepdims)
-
-
 def _variance(name: str, x: Any, axis: int | None) -> Any:
-    count = float(reduced_count(name, x, axis, least=2))
-    squares = x - _total(x, axis, keepdims=True) / count
-    squares *= squares
-    return _total(squares, axis) / (count - 1)
+    count = reduced_count(name, x, axis, least=2)
+    return ((x - x.mean(axis, keepdims=True)) ** 2).sum(axis) / (count - 1)
 
 
-@builtin(array=lambda x: _add_up(x, None))
+@builtin
 def sum_(x: Numeric, axis: int | None = None) -> Any:
     """Add up the elements.
 
@@ -60,9 +50,7 @@ def sum_(x: Numeric, axis: int | None = None) -> Any:
     See also:
         mean, prod, cumsum
     """
-    if axis is not None:
-        checked_axis(x, axis)
-    return _total(x, axis)
+    return reduce("sum", x, axis, least=0)
 
 
 @builtin
@@ -111,8 +99,7 @@ def mean(x: Numeric, axis: int | None = None) -> Any:
     See also:
         median, std, sum, isnan
     """
-    count = reduced_count("mean", x, axis, least=1)
-    return _total(x, axis) / float(count)
+    return reduce("mean", x, axis, least=1)
 
 
 @builtin
@@ -163,8 +150,7 @@ def std(x: Numeric, axis: int | None = None) -> Any:
         var, mean
     """
     variance = _variance("std", x, axis)
-    if (xp := namespace(x)) is np:
-        return np.sqrt(variance)
+    xp = namespace(x)
     flat = variance == 0  # where the root's slope is infinite, and the gradient would be NaN
     return xp.where(flat, 0, xp.sqrt(xp.where(flat, 1, variance)))
 

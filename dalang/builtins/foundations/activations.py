@@ -1,6 +1,5 @@
 """Activations, on plain and traced arrays."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from dalang.nn.functions import activations
 CHAPTER = "Foundations"
 
 
-@builtin(scalar=lambda x: 0.0 if x <= 0 else x, array=activations.relu)
+@builtin
 def relu(x: Numeric) -> Any:
     """Keep the positive elements and turn the others into 0.
 
@@ -198,7 +197,7 @@ def sigmoid(x: Numeric) -> Any:
     return activations.sigmoid(x)
 
 
-@builtin(scalar=math.tanh, array=np.tanh)
+@builtin
 def tanh(x: Numeric) -> Any:
     """Squash each element into the range from -1 to 1 with the hyperbolic tangent.
 

@@ -119,10 +119,8 @@ class _Trace:
         return tuple([repr(leaves[i]) for i in self.needed if type(leaves[i]) in _SCALARS])
 
     def fits(self, leaves: list[Value]) -> bool:
-        for place, leaf in self._constants.items():
-            if leaves[place] is not leaf and not _same(leaves[place], leaf):
-                return False
-        return self._is_repeatable
+        constants = self._constants.items()
+        return self._is_repeatable and all(_same(leaves[at], leaf) for at, leaf in constants)
 
     def run(self, inputs: list[Tensor], leaves: list[Value]) -> Tensor:
         self.used = next(_clock)
@@ -134,7 +132,7 @@ class _Trace:
 
     def _argument(self, place: int, leaf: Value) -> Any:
         """A leaf's numbers. A large array that has not changed is not copied again."""
-        if type(leaf) is float:
+        if not isinstance(leaf, Array):
             return leaf
         if leaf.data.size < LARGE:
             return leaf.data

@@ -1,24 +1,25 @@
 """A script's function as JAX differentiates it: arrays in, one number out."""
 
+import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.interp.tracing.checks import Complaint, collecting
 from dalang.interp.tracing.traced import Snapshot, tracing
-from dalang.interp.values.arrays import Array, as_numbers, unwrap, wrap
+from dalang.interp.values.arrays import Array, as_numbers, namespace, unwrap, wrap
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Value, to_value, type_name
 from dalang.nn.backend.runtime import Tensor
 
 
-def map_numbers(change: Callable[[Value], Value], value: Value) -> Value:
+def map_numbers(change: Callable[[Any], Value], value: Value) -> Value:
     """The same nesting of Lists and Records, with `change` applied to all else in it."""
-    kind = type(value)
-    if kind is List:
+    if type(value) is List:
         return List([map_numbers(change, item) for item in value])
-    if kind is Record:
+    if type(value) is Record:
         return Record({name: map_numbers(change, item) for name, item in value.items()})
     return change(value)
 
@@ -46,21 +47,15 @@ def shaped_like(value: Value, vector: Tensor) -> Value:
 
     def cut(part: Value) -> Value:
         nonlocal stop
-        data = part.data if isinstance(part, Array) else None
-        start, stop = stop, stop + (1 if data is None else data.size)
-        if data is None or not data.ndim:
-            return wrap(vector[start])
-        return Array(
-            vector[start:stop] if data.ndim == 1 else vector[start:stop].reshape(data.shape)
-        )
+        shape = part.data.shape if isinstance(part, Array) else ()
+        start, stop = stop, stop + math.prod(shape)
+        return wrap(vector[start:stop].reshape(shape))
 
     return map_numbers(cut, value)
 
 
 def paired(value: Value, other: Value, titles: tuple[str, str]) -> list[tuple[Tensor, Tensor]]:
     """Each array of `value` with its match in `other`, which must have the same shape."""
-    if type(value) is type(other) is Array and value.data.shape == other.data.shape:
-        return [(as_numbers(value.data), as_numbers(other.data))]
     if isinstance(value, Record) and isinstance(other, Record) and value.keys() == other.keys():
         return [pair for name in value for pair in paired(value[name], other[name], titles)]
     if isinstance(value, List) and isinstance(other, List) and len(value) == len(other):
@@ -74,7 +69,7 @@ def paired(value: Value, other: Value, titles: tuple[str, str]) -> list[tuple[Te
     return [(as_numbers(a), as_numbers(b))]
 
 
-def result_at(f: Value, x: Value, inputs: Sequence[Tensor]) -> Value:
+def result_at(f: Any, x: Value, inputs: Sequence[Tensor]) -> Value:
     """What `f` gives for these arrays in the places of the numbers in `x`."""
     f.signature().check_call(1)
     given = iter(inputs)
@@ -84,11 +79,9 @@ def result_at(f: Value, x: Value, inputs: Sequence[Tensor]) -> Value:
 
 def one_number(result: Value, upstream: Value) -> Tensor:
     """A function's result; or, with `upstream`, the sum that has its backward pass as gradient."""
-    import jax.numpy as jnp
-
     if upstream is not None:
         pairs = paired(result, upstream, ("the function's result", "`upstream`"))
-        return sum((jnp.sum(part * weights) for part, weights in pairs), jnp.zeros(()))
+        return sum((namespace(a, b).sum(a * b) for a, b in pairs), np.zeros(()))
     data = unwrap(result)
     if data is None or np.size(data) != 1:
         raise DalangError(
@@ -97,7 +90,7 @@ def one_number(result: Value, upstream: Value) -> Tensor:
             if result is None
             else "take the sum(…) or mean(…) of its result, or give `grad` an `upstream`",
         )
-    return jnp.asarray(as_numbers(data)).reshape(())
+    return namespace(data).asarray(as_numbers(data)).reshape(())
 
 
 class Objective:

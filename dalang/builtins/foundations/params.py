@@ -1,8 +1,6 @@
 """Training by hand: parameters that hold their gradient, and the step that uses it up."""
 
-import functools
 from collections.abc import Callable
-from typing import Annotated, Any
 
 import numpy as np
 
@@ -13,20 +11,18 @@ from dalang.builtins.models import samples
 from dalang.builtins.specs import OptimizerSpec
 from dalang.builtins.training.fitting import Losses
 from dalang.interp.binding.context import context
-from dalang.interp.binding.parameters import Accepts, accepts
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import unwrap
+from dalang.interp.values.generic import iterate
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Value, register_type
 from dalang.nn.model.model import Model
 from dalang.nn.optim import array_steps
-from dalang.nn.optim.optimizers import DEFAULT, Optimizer
+from dalang.nn.optim.optimizers import DEFAULT
 from dalang.nn.train import custom_loops
 from dalang.nn.train.learning import configure
 
 CHAPTER = "Foundations"
-
-_SPEC, _PLAIN = accepts(OptimizerSpec), frozenset({str, float, bool})
 
 register_type(array_steps.Memory, "OptimizerState")
 show.register(array_steps.Memory, lambda memory: f"<state of {memory.optimizer.kind}>")
@@ -44,22 +40,6 @@ def _map_params(change: Callable[[Record], Value], params: Value) -> Value:
     if "grad" in params and unwrap(params.get("value")) is not None:
         return change(params)
     return Record({name: _map_params(change, item) for name, item in params.items()})
-
-
-@functools.lru_cache(maxsize=64)
-def _plain_optimizer(kinds: tuple[type, ...], *fields: tuple[str, Value]) -> Optimizer:
-    """`kinds` keeps `true` apart from 1 in the cache."""
-    return _SPEC.convert(Record(fields))  # type: ignore[no-any-return]
-
-
-def _optimizer(value: Value) -> Any:
-    """A loop hands over the same optimizer on every turn, so it is checked only once."""
-    if type(value) is Record and _PLAIN.issuperset(kinds := tuple(map(type, value.values()))):
-        return _plain_optimizer(kinds, *value.items())
-    return _SPEC.convert(value)
-
-
-SteadyOptimizer = Annotated[Optimizer, Accepts(_SPEC.description, _optimizer)]
 
 
 def _refuse_tracing(name: str) -> None:
@@ -149,7 +129,7 @@ def backward(params: Value, f: Value, y: Value = None, loss: Losses | None = Non
 
 
 @builtin(must_use=True)
-def optimizer_step(params: Value, optimizer: SteadyOptimizer | None = None) -> Value:
+def optimizer_step(params: Value, optimizer: OptimizerSpec | None = None) -> Value:
     """Move parameters against the gradients that they hold, and clear those.
 
     Args:
@@ -203,7 +183,8 @@ def optimizer_step(params: Value, optimizer: SteadyOptimizer | None = None) -> V
         memories,
     )
     moved = np.concatenate(values, axis=None) + changes  # in 64 bits, so that small steps count
-    each = zip(shaped_like(List([p["value"] for p in held]), moved), kept, strict=True)
+    new_values = iterate(shaped_like(List([p["value"] for p in held]), moved))
+    each = zip(new_values, kept, strict=True)
 
     def stepped(p: Record) -> Record:
         value, memory = next(each)

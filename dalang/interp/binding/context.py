@@ -7,20 +7,19 @@ from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-
-if TYPE_CHECKING:
-    from dalang.interp.binding.registry import Builtin
+from dalang.interp.tracing.traced import TRACING
 
 
 @dataclass
 class Context:
     """One engine's output, random state and permissions."""
 
-    builtins: Mapping[str, "Builtin"] = field(default_factory=dict)
+    builtins: Mapping[str, Any] = field(default_factory=dict)
+    """Each Builtin by its name."""
     output: TextIO | None = None
     files: bool = True
     script_args: tuple[str, ...] = ()
@@ -41,10 +40,6 @@ class Context:
         """Whether JAX is tracing a script's function on this thread."""
         return TRACING.get()
 
-    @tracing.setter
-    def tracing(self, tracing: bool) -> None:
-        TRACING.set(tracing)
-
     def generator(self, seed: int | None = None) -> Generator:
         """The engine's random generator, reseeded first if a seed is given."""
         if self.tracing:
@@ -63,7 +58,6 @@ class Context:
 
 
 ACTIVE: ContextVar[Context] = ContextVar("dalang_context")
-TRACING = ContextVar("dalang_tracing", default=False)
 
 SEALED = "$sealed"
 """The mark among the builtins of every function that an engine without files has compiled."""

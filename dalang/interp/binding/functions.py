@@ -43,17 +43,15 @@ def method(
     holds_functions = type(subject) is Record or type(subject) is Module
     has_field = holds_functions and name in field_names(subject)
     if has_field and callable(field := get_field(subject, name)):
-        return field  # type: ignore[no-any-return]
-    # A bound method is the quicker to call, but cannot be bound to None.
-    bound: Callable[..., Function] = functools.partial if subject is None else MethodType
+        return field
     if variable is not None:
         try:
             if callable(own := variable()):
-                return bound(own, subject)
+                return functools.partial(own, subject)
         except NameError:
             pass  # the script assigns that name, but has not yet
     if standard is not None:
-        return bound(standard, subject)
+        return functools.partial(standard, subject)
     if name in field_names(subject):
         message = f"the field `{name}` is {describe(get_field(subject, name))}, not a function"
         raise DalangError(message, "leave out the round brackets")

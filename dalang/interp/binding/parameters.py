@@ -34,9 +34,9 @@ from dalang.base.wording import did_you_mean, listing
 from dalang.interp.binding.context import context
 from dalang.interp.runtime.literals import collected
 from dalang.interp.tracing.traced import Traced
-from dalang.interp.values.arrays import FLOAT, Array, as_numbers, unwrap
+from dalang.interp.values.arrays import Array, as_numbers, unwrap
 from dalang.interp.values.printing import describe, show_quoted, with_article
-from dalang.interp.values.types import TYPE_NAMES, List, Record, Value, to_python
+from dalang.interp.values.types import TYPE_NAMES, UNCONVERTED, List, Record, Value, to_python
 
 
 class Mismatch(Exception):
@@ -53,8 +53,6 @@ class Accepts:
 
     description: str
     convert: Callable[[Value], Any]
-    only: frozenset[type] = frozenset()
-    """If it takes just the values of some types, and those as they are: the types."""
 
 
 @dataclass(frozen=True)
@@ -66,25 +64,21 @@ class Check:
 
 
 def _elements(value: Value) -> Any:
-    if type(value) is Array:
-        return value.data
     data = unwrap(value)
     if data is None and isinstance(value, List):
         data = unwrap(collected(value))
     if data is None:
         table = TYPE_NAMES.get(type(value)) == "Table"
         raise Mismatch(hint="to_matrix(table) gives a Table's numbers" if table else None)
-    return np.asarray(data) if isinstance(data, float | bool) else data
+    return np.asarray(data) if isinstance(data, (float, bool)) else data
 
 
 def _numeric(value: Value) -> Any:
-    if type(value) is Array and value.data.dtype is FLOAT:
-        return value.data
-    return np.asarray(value) if type(value) is float else as_numbers(_elements(value))
+    return as_numbers(_elements(value))
 
 
 def _floats(value: Value) -> Any:
-    data = value.data if type(value) is Array else _elements(value)
+    data = _elements(value)
     if type(data) is not np.ndarray:
         raise Mismatch(hint="this builtin cannot be used on traced values")
     return data if data.dtype.kind == "f" else data.astype(float)
@@ -142,17 +136,12 @@ def accepts(annotation: Any) -> Accepts:
 
 
 def _instance_of(cls: type) -> Accepts:
-    description = "true or false" if cls is bool else with_article(TYPE_NAMES[cls])
-    return _of_types(description, frozenset([cls]))
-
-
-def _of_types(description: str, only: frozenset[type]) -> Accepts:
     def convert(value: Value) -> Any:
-        if type(value) not in only:
+        if type(value) is not cls:
             raise Mismatch
         return value
 
-    return Accepts(description, convert, only)
+    return Accepts("true or false" if cls is bool else with_article(TYPE_NAMES[cls]), convert)
 
 
 def _whole(value: Value) -> int:
@@ -189,7 +178,7 @@ _SIMPLE: dict[Any, Accepts] = {
 def _annotated(base: Any, notes: tuple[Any, ...]) -> Accepts:
     own = [note for note in notes if isinstance(note, Accepts)]
     checks = [note for note in notes if isinstance(note, Check)]
-    inner = own[-1] if own else accepts(base)
+    inner = own[-1] if own else ANY_VALUE if UNCONVERTED in notes else accepts(base)
     if not checks:
         return inner
 
@@ -219,8 +208,6 @@ def _either(options: list[Accepts]) -> Accepts:
     # Commas would run into an option's own commas and alternatives.
     if len(texts) > 1 and any(re.search(", | or ", without_items(text)) for text in texts):
         return Accepts("; ".join([*texts[:-1], f"or {texts[-1]}"]), convert)
-    if all(option.only for option in options):
-        return _of_types(listing(texts, "or"), frozenset().union(*(o.only for o in options)))
     return Accepts(listing(texts, "or"), convert)
 
 
@@ -248,10 +235,6 @@ def _sequence(value: Value) -> list[Value]:
     return value
 
 
-Items: TypeAlias = Annotated[list[Value], Accepts("a List", _sequence)]
-"""As `list[Value]`, without the copy. A body never changes it."""
-
-
 def _part(expected: Accepts, item: Value) -> Any:
     try:
         return expected.convert(item)
@@ -264,13 +247,7 @@ def _list_of(item: Accepts) -> Accepts:
         "a List" if item.description == "any value" else f"a List (each item {item.description})"
     )
 
-    def convert(value: Value) -> list[Any]:
-        items = _sequence(value)
-        if item is ANY_VALUE or item.only.issuperset(map(type, items)):
-            return list(items)
-        return [_part(item, x) for x in items]
-
-    return Accepts(description, convert)
+    return Accepts(description, lambda value: [_part(item, x) for x in _sequence(value)])
 
 
 def _tuple_of(parts: list[Accepts]) -> Accepts:
@@ -286,8 +263,6 @@ def _record_of(item: Accepts) -> Accepts:
     def convert(value: Value) -> dict[str, Any]:
         if not isinstance(value, Record):
             raise Mismatch
-        if item is ANY_VALUE:
-            return dict(value)
         return {name: _part(item, x) for name, x in value.items()}
 
     description = (

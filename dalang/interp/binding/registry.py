@@ -1,6 +1,5 @@
 """The `@builtin` decorator, the registry that it fills, and the one argument binder."""
 
-import contextlib
 import inspect
 import sys
 import typing
@@ -8,38 +7,43 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
-# The first import of NumPy. One level deeper, it makes Python's stack grow and shrink for 25 ms.
-from numpy import ndarray
-
 from dalang.base.errors import DalangError
-from dalang.interp.binding.calls import CallShape, function_for
-from dalang.interp.binding.parameters import Accepts, Mismatch, accepts
+from dalang.interp.binding.parameters import ANY_VALUE, Accepts, Mismatch, accepts
 from dalang.interp.binding.signatures import Parameter, Signature
 from dalang.interp.values.printing import describe, show_quoted
-from dalang.interp.values.types import Function, List, Value, to_value
+from dalang.interp.values.types import TYPE_NAMES, Function, Value, to_value
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 _Kind = inspect.Parameter
+_Plan = list[tuple[int | None, str, Callable[[Value], Any]]]
+"""The place, if it is given by position, name and conversion of each argument that needs one."""
 
 
 class Builtin:
     """A Python function as scripts see it. Its annotations are read at first use, not at import."""
 
-    def __init__(
-        self, body: Callable[..., Any], *, must_use: bool = False, **shortcuts: Any
-    ) -> None:
+    def __init__(self, body: Callable[..., Any], *, must_use: bool = False) -> None:
         self.body = body
         self.name = _script_name(body.__name__)
         self.must_use = must_use
         self.is_standard = False
-        self._shortcuts = shortcuts
-        self._by_shape: dict[Any, Function] = {}
+        plans: dict[object, _Plan] = {}
 
         def call(*given: Value, **named: Value) -> Value:
-            shape = len(given), tuple(named)
-            return (self._by_shape.get(shape) or self._for_shape(CallShape(*shape)))(
-                *given, **named
-            )
+            shape = (len(given), *named) if named else len(given)
+            if (plan := plans.get(shape)) is None:
+                plan = plans[shape] = self._plan(len(given), [*named])
+            arguments = [*given]
+            try:
+                for at, name, convert in plan:
+                    if at is None:
+                        named[name] = convert(value := named[name])
+                    else:
+                        arguments[at] = convert(value := given[at])
+            except Mismatch as mismatch:
+                raise self._refusal(name, value, mismatch) from None
+            result = body(*arguments, **named) if named else body(*arguments)
+            return result if type(result) in TYPE_NAMES else to_value(result)
 
         call.__dict__.update(builtin=self, signature=lambda: self.signature)
         self.function: Function = call
@@ -75,44 +79,26 @@ class Builtin:
 
     def convert(self, name: str, value: Value) -> Any:
         """One argument as the body wants it."""
-        expected = self.accepts[name]
         try:
-            return expected.convert(value)
+            return self.accepts[name].convert(value)
         except Mismatch as mismatch:
-            found = mismatch.found or f"is {describe(value)}"
-            message = f"`{name}` of `{self.name}` must be {expected.description}, but it {found}"
-            raise DalangError(message, mismatch.hint) from None
+            raise self._refusal(name, value, mismatch) from None
+
+    def _refusal(self, name: str, value: Value, mismatch: Mismatch) -> DalangError:
+        wanted, found = self.accepts[name].description, mismatch.found or f"is {describe(value)}"
+        message = f"`{name}` of `{self.name}` must be {wanted}, but it {found}"
+        return DalangError(message, mismatch.hint)
 
     def positional_names(self, count: int) -> list[str]:
         """The parameter that each of `count` arguments given by position goes to."""
         names = [p.name for p in self.signature.parameters if not p.named_only]
         return (names + names[-1:] * count)[:count]
 
-    def function_for(self, shape: CallShape) -> Function:
-        """A quicker `function` for calls of one shape. A wrong shape fails when it is called."""
-        try:
-            return self._by_shape.get(shape) or self._for_shape(shape)
-        except DalangError:
-            return self.function
-
-    def of_each(self, texts: List) -> List | None:
-        """Its result for each item alone, if it has a shortcut for Strings that takes them all."""
-        with contextlib.suppress(TypeError, ValueError):
-            if "text" in self._shortcuts:
-                return List(map(self._shortcuts["text"], texts))
-        return None
-
-    def _for_shape(self, shape: CallShape) -> Function:
-        self.signature.check_call(*shape)
-        names = [*self.positional_names(shape.positional), *shape.names]
-
-        def blame(*given: Value) -> None:
-            for name, value in zip(names, given, strict=True):
-                self.convert(name, value)
-
-        expected = [self.accepts[name] for name in names]
-        made = function_for(shape, self.body, expected, self._shortcuts, blame)
-        return self._by_shape.setdefault(shape, made)
+    def _plan(self, count: int, names: list[str]) -> _Plan:
+        self.signature.check_call(count, names)
+        places = [*enumerate(self.positional_names(count)), *((None, name) for name in names)]
+        expected = ((at, name, self.accepts[name]) for at, name in places)
+        return [(at, name, kind.convert) for at, name, kind in expected if kind is not ANY_VALUE]
 
 
 class Registry(Mapping[str, Builtin]):
@@ -157,29 +143,16 @@ CONSTANTS: dict[str, Value] = {}
 @overload
 def builtin(body: Body, /) -> Body: ...
 @overload
-def builtin(
-    *,
-    must_use: bool = False,
-    scalar: Callable[[float], float] | None = None,
-    pair: Callable[[float, float], float] | None = None,
-    text: Callable[[str], Value] | None = None,
-    array: Callable[[ndarray], Any] | None = None,
-    arrays: Callable[[Value, Value], Value] | None = None,
-) -> Callable[[Body], Body]: ...
-def builtin(body: Any = None, /, **options: Any) -> Any:
+def builtin(*, must_use: bool) -> Callable[[Body], Body]: ...
+def builtin(body: Any = None, /, *, must_use: bool = False) -> Any:
     """Declare a standard builtin. A trailing underscore is dropped from its name.
 
     Args:
         must_use: It returns a changed copy, so a line that throws the result away is an error.
-        scalar: A faster equal of the body for a call with one Number, such as `math.sqrt`.
-        pair: The same for a call with two Numbers.
-        text: The same for one String. It raises TypeError for a value that the body would refuse.
-        array: The same for one NumPy array of floats, such as `np.sqrt`.
-        arrays: The same for two script values of any type; NotImplemented passes them on.
     """
 
     def declare(body: Body) -> Body:
-        REGISTRY.declare(Builtin(body, **options))
+        REGISTRY.declare(Builtin(body, must_use=must_use))
         return body
 
     return declare if body is None else declare(body)

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import takewhile
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, did_you_mean, listing
@@ -39,17 +37,8 @@ class Signature:
     def title(self) -> str:
         return f"`{self.name}`" if self.name else "this function"
 
-    @cached_property
-    def _plain_counts(self) -> set[int]:
-        """Numbers of arguments that surely make a right call, if all are given by position."""
-        needed = [i + 1 for i, p in enumerate(self.parameters) if p.default is None]
-        leading = takewhile(lambda p: not (p.repeated or p.named_only), self.parameters)
-        return set(range(max(needed, default=0), len(list(leading)) + 1))
-
     def check_call(self, positional_count: int, names: Iterable[str] = ()) -> None:
         """Raise unless a call with these arguments fills each required parameter once."""
-        if positional_count in self._plain_counts and not names:
-            return
         usage = f"the call is {self}"
         single = [p for p in self.parameters if not p.repeated]
         by_position = [p.name for p in single if not p.named_only]

@@ -25,14 +25,11 @@ class Assignments:
             if isinstance(value, nodes.ListLiteral) and len(value.items) == len(target.items):
                 return self._store_each(target, self.compile.tuple_of(value, value.items))
             return self.store(target, self.compile(value))
-        match self.unit.called_builtin(value) or value:
+        match self.unit.called_builtin(value):
             case builtin, [container, item], nodes.Call(named=[]) if builtin.name == "append":
                 if nodes.same(container, target) and self.unit.is_inert(target):
                     return self.changes.append(value, target, item)
-            case nodes.Index(indices=[nodes.Slice()]) as part:
-                if nodes.same(part.left, target) and self.unit.is_inert(part):
-                    return self.changes.narrow(target, part)
-        return self.store(target, self.compile(value), self.unit.is_inert(value))
+        return self.store(target, self.compile(value))
 
     def _update(self, node: nodes.Update) -> list[ast.stmt]:
         unit = self.unit
@@ -40,35 +37,31 @@ class Assignments:
         old, change = self.compile(target), self.compile(node.value)
 
         def updated(change: Code) -> list[ast.stmt]:
-            value = arithmetic.binary(unit, node, node.operator, old, change)
-            return self.store(target, value, unit.is_inert(node.value))
+            return self.store(target, arithmetic.binary(unit, node, node.operator, old, change))
 
         if not (Kind.OTHER in change.kind and self._may_lengthen_text(node)):
-            return before + self.changes.tally(node, target, updated(change))
+            return before + updated(change)
         name = unit.temporary()
         held = unit.expression(node, "T", T=name)
         if not unit.is_inert(node.value):  # a missing target fails before the call does anything
             before += unit.statements(node, "X", X=old.python)
-        general = unit.statements(
+        return before + unit.statements(
             node,
             "T = X\nif type(T) is str: TEXT\nelse: OTHER; T = None",
             T=name,
             X=change.python,
-            TEXT=self.changes.lengthen(node, target, held),
+            TEXT=self.changes.change(node, target, "lengthened", held),
             OTHER=updated(Code(held, change.kind)),
         )
-        return before + self.changes.tally(node, target, general)
 
     def _may_lengthen_text(self, node: nodes.Update) -> bool:
-        """Whether this looks like `r.log += line`, and the line cannot change `r`."""
+        """Whether this may be `r.log += line`, and the line cannot change `r`."""
         [root] = roots(node.target)
         if node.operator != "+" or node.target is root:
             return False
-        likely = isinstance(node.target, nodes.Field) or any(map(_is_text, nodes.walk(node)))
-        return likely and (self.unit.is_steady(root.name) or self.unit.is_inert(node.value))
+        return self.unit.is_steady(root.name) or self.unit.is_inert(node.value)
 
-    def store(self, target: Node, value: Code, is_inert: bool = False) -> list[ast.stmt]:
-        """`is_inert` says that working out the value changes no variable."""
+    def store(self, target: Node, value: Code) -> list[ast.stmt]:
         unit = self.unit
         if isinstance(target, nodes.ListLiteral):
             parts = unit.expression(target, f"unpacked(X, {len(target.items)})", X=value.python)
@@ -76,14 +69,8 @@ class Assignments:
         if not isinstance(target, Name):
             return self.changes.store(target, value)
         unit.scope.write(target, unit.report)
-        # Stored at once, `s + t` grows a string in place, and Python's `v += w` may reuse an array.
-        match python := value.bare_sum or value.python:
-            case ast.BinOp(left=ast.Name(id=target.name)) if is_inert:
-                name = ast.copy_location(ast.Name(target.name, ast.Store()), python.left)
-                update = ast.AugAssign(name, python.op, python.right)
-                stored: list[ast.stmt] = [ast.copy_location(update, python)]
-            case _:
-                stored = unit.statements(target, "N = X", N=target.name, X=python)
+        # Stored at once, `s + t` lets CPython grow the string in place.
+        stored = unit.statements(target, "N = X", N=target.name, X=value.bare_sum or value.python)
         if value.bare_sum:
             stored += unit.statements(target, "if type(N) is int: N = float(N)", N=target.name)
         return stored
@@ -102,8 +89,3 @@ class Assignments:
             names.append(ast.Name(name, ast.Store(), **unit.position(item)))
         unit.depth -= 1
         return unit.statements(target, "[NAMES] = X", NAMES=names, X=values) + after
-
-
-def _is_text(node: Node) -> bool:
-    is_literal = isinstance(node, nodes.Constant) and isinstance(node.value, str)
-    return is_literal or isinstance(node, nodes.Text)

@@ -1,11 +1,9 @@
 """Compiles expressions."""
 
 import ast
-import re
 from collections.abc import Callable
 
-from dalang.interp.binding.registry import REGISTRY
-from dalang.interp.compiler import arithmetic, checks, fusion, subscripts
+from dalang.interp.compiler import arithmetic, checks, subscripts
 from dalang.interp.compiler.unit import Code, Held, Kind, Unit
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
@@ -13,19 +11,12 @@ from dalang.interp.syntax.words import RESERVED
 
 _LONGEST_RUN = 12  # links compiled as one nested expression; CPython fails on very deep ones
 _KINDS: dict[type, Kind] = {float: Kind.NUMBER, bool: Kind.BOOL}
-_DECIMALS = re.compile(r"\d?\.\d[efg%]", re.ASCII)  # formats that need nothing of ours
-_WHOLE_IN_PYTHON = "trunc(T) if is_whole(T := X) and -1e15 < T < 1e15 else show_number(T)"
-_FINITE_IN_PYTHON = (
-    "f'{T:{SPEC}}' if type(T := X) is float and T - T == 0.0 "
-    "else show_formatted((T, T := None)[0], SPEC)"
-)
 
 
 class Expressions:
     def __init__(self, unit: Unit, function: Callable[[nodes.Function], ast.expr]) -> None:
         self.unit = unit
         self._function = function
-        self._in_formula = False
         self._callee: Node | None = None
 
     def __call__(self, node: Node) -> Code:
@@ -36,14 +27,7 @@ class Expressions:
         if isinstance(node, nodes.Constant | Name):
             return self._atom(node)
         self.unit.descend(node)
-        formula = fusion.Formula(self.unit)
-        is_operator = isinstance(node, nodes.Binary | nodes.Unary)
-        python = formula.python(node) if is_operator and not self._in_formula else None
-        self._in_formula |= bool(python)
         code = self._chain(node) if isinstance(node, nodes.Link) else self._atom(node)
-        if python:
-            code = Code(fusion.offered(formula, node, python, code.python, self.python), code.kind)
-            self._in_formula = False
         self.unit.depth -= 1
         return code
 
@@ -115,13 +99,10 @@ class Expressions:
         if isinstance(part, str):
             return unit.constant(node, part)
         value, spec = part
-        code = self(value)
-        plain = _WHOLE_IN_PYTHON if code.kind is Kind.NUMBER else "text_of(X)"
-        template = "show_formatted(X, SPEC)" if spec else plain
-        blanks: dict[str, object] = {"X": code.python, "SPEC": unit.constant(value, spec)}
-        if _DECIMALS.fullmatch(spec):
-            template = _FINITE_IN_PYTHON
-        text = unit.expression(value, template, T=unit.temporary(), **blanks)
+        template = "show_formatted(X, SPEC)" if spec else "show(X)"
+        text = unit.expression(
+            value, template, X=self.python(value), SPEC=unit.constant(value, spec)
+        )
         return ast.FormattedValue(text, -1, None, **unit.position(value))
 
     def _brackets(self, node: nodes.Brackets) -> ast.expr:
@@ -181,29 +162,14 @@ class Expressions:
             self._callee = node.call.left if type(node.call) is nodes.Call else None
             return Code(self._call(node.call, self.python(node.call.left), [value]))
         assert isinstance(node, nodes.Call)
-        return Code(self._with_name_test(node, self._call(node, value, [])))
-
-    def _with_name_test(self, node: nodes.Call, call: ast.expr) -> ast.expr:
-        """`contains(record, name)` as Python's `in`, since a call takes several times as long."""
-        match self.unit.called_builtin(node):
-            case builtin, [Name() as record, Name() as name], nodes.Call(named=[]) if (
-                builtin.name == "contains" and builtin is REGISTRY["contains"]
-            ):
-                # In `record.contains(name)`, a field of that name comes before the builtin.
-                is_meant = "F is B" + " and 'contains' not in R" * (type(node) is nodes.MethodCall)
-                test = f"type(R) is Record and type(K) is str and {is_meant}"
-                template = f"K in R if {test} else CALL"
-                blanks = {"R": self.python(record), "K": self.python(name), "CALL": call}
-                return self.unit.expression(node, template, F="contains", B="$.contains", **blanks)
-        return call
+        return Code(self._call(node, value, []))
 
     def _call(self, node: nodes.Call, callee: ast.expr, piped: list[ast.expr]) -> ast.expr:
         unit = self.unit
         if isinstance(node, nodes.MethodCall):
             checks.check_method(unit, node)
             name = node.name.name
-            is_builtin = name in unit.setting.builtins
-            standard = unit.shaped(name, node, 1 + len(piped)) if is_builtin else None
+            standard = f"$.{name}" if name in unit.setting.builtins else unit.constant(node, None)
             # In the REPL, the variable may be defined after this code is compiled.
             variable = (
                 "lambda: N"
@@ -213,16 +179,10 @@ class Expressions:
             blanks = {
                 "X": callee,
                 "NAME": unit.constant(node, name),
-                "STANDARD": standard or unit.constant(node, None),
+                "STANDARD": standard,
                 "N": name,
             }
             callee = unit.expression(node, f"method(X, NAME, STANDARD, {variable})", **blanks)
-        elif isinstance(callee, ast.Name) and callee.id in unit.setting.builtins:
-            shaped = unit.shaped(callee.id, node, len(piped))
-            # A variable may come to hide the builtin, even after this is compiled.
-            callee = unit.expression(
-                node, "SHAPED if F is B else F", SHAPED=shaped, F=callee, B=f"$.{callee.id}"
-            )
         arguments = [*piped, *map(self.python, node.arguments)]
         named = [
             ast.keyword(name.name, self.python(x), **unit.position(name)) for name, x in node.named

@@ -9,12 +9,10 @@ both.
 import ast
 import sys
 
-from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.compiler import arithmetic
 from dalang.interp.compiler.assignments import Assignments
 from dalang.interp.compiler.expressions import Expressions
 from dalang.interp.compiler.scopes import assigned_names
-from dalang.interp.compiler.subscripts import counter_name
 from dalang.interp.compiler.unit import Code, CompileBlock, Unit
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Block, Name, Node
@@ -48,8 +46,6 @@ class Loops:
         unit, target, items = self.unit, node.target, node.items
         if isinstance(items, nodes.Range) and isinstance(target, Name):
             return self._for_range(node, target, self.compile.range_parts(items))
-        if isinstance(target, nodes.ListLiteral) and (loop := self._for_zip(node, target)):
-            return loop
         turns = unit.expression(items, "iterate(X)", X=self.compile.python(items))
         name, unpack = (target.name if isinstance(target, Name) else unit.temporary()), []
         if isinstance(target, Name):
@@ -64,46 +60,15 @@ class Loops:
             BODY=unpack + self._body(node, node.body),
         )
 
-    def _for_zip(self, node: nodes.For, target: nodes.ListLiteral) -> list[ast.stmt] | None:
-        """`for (a, b) in zip(xs, ys)`, without making the List of Lists. None for another loop."""
-        unit, names = self.unit, [item for item in target.items if isinstance(item, Name)]
-        match unit.called_builtin(node.items):
-            case builtin, sources, nodes.Call(named=[]) as call if (
-                builtin is REGISTRY["zip"]
-                and type(call) is nodes.Call
-                and 0 < len(names) == len(target.items) == len(sources)
-            ):
-                # A variable may come to hide the builtin, even after this is compiled.
-                turns = unit.expression(
-                    call,
-                    "(zipped if F is B else unpacking(F))(X)",
-                    F=self.compile.python(call.left),
-                    B="$.zip",
-                    X=[*map(self.compile.python, sources)],
-                )
-            case _:
-                return None
-        for name in names:
-            unit.scope.write(name, unit.report)
-        stores = [ast.Name(name.name, ast.Store(), **unit.position(name)) for name in names]
-        body = self._body(node, node.body)
-        return unit.statements(node.items, "for [N] in X: BODY", N=stores, X=turns, BODY=body)
-
     def _for_range(self, node: nodes.For, target: Name, parts: list[ast.expr]) -> list[ast.stmt]:
         unit, scope, name = self.unit, self.unit.scope, target.name
         scope.write(target, unit.report)
         if unit.is_steady(name) and name not in assigned_names(node.body, unit.imported_names):
-            scope.counters[name] = False
+            scope.counters.add(name)
         body = self._body(node, node.body)
-        indexes = scope.counters.pop(name, False)
-        template = (
-            "for AT, N in range_positions(PARTS): BODY"
-            if indexes
-            else "for N in range_numbers(PARTS): BODY"
-        )
-        return unit.statements(
-            node.items, template, AT=counter_name(name), N=name, PARTS=parts, BODY=body
-        )
+        scope.counters.discard(name)
+        template = "for N in range_numbers(PARTS): BODY"
+        return unit.statements(node.items, template, N=name, PARTS=parts, BODY=body)
 
     def jump(self, node: nodes.Jump) -> list[ast.stmt]:
         unit, scope = self.unit, self.unit.scope

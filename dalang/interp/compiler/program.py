@@ -11,7 +11,6 @@ from dalang.interp.compiler.scopes import Scope, assigned_names, global_names, r
 from dalang.interp.compiler.statements import Statements
 from dalang.interp.compiler.unit import Setting, TooManyProblems, Unit
 from dalang.interp.diagnostics.errors import DaError
-from dalang.interp.diagnostics.failures import TOP_LEVEL
 from dalang.interp.diagnostics.source import Place, Source
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Block, Node
@@ -19,6 +18,7 @@ from dalang.interp.syntax.parser import parse
 from dalang.interp.values.types import List, Module, Record, Value
 
 DEEPEST_LOOPS = 16
+TOP_LEVEL = "<script>"
 _START = Node(0, 0)
 
 

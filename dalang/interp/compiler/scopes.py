@@ -57,8 +57,8 @@ class Scope:
     """How many `finally` blocks are open."""
     tidies_up: bool = True
     """Whether Ctrl-C leaves it work to do: a `finally`, or handing back its variables."""
-    counters: dict[str, bool] = field(default_factory=dict)
-    """The variables of the open range loops, and whether an index has used each one's int."""
+    counters: set[str] = field(default_factory=set)
+    """The variables of the open range loops, which surely hold Numbers."""
 
     def holder(self, name: str) -> "Scope | None":
         scope: Scope | None = self

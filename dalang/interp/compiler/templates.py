@@ -2,7 +2,7 @@
 
 In a template, a name in capitals is a blank to fill: with an expression, with a list of
 expressions or statements to splice in, or with a str that names a variable. Any other name is a
-helper from `runtime`.
+helper from `helpers`.
 """
 
 import ast

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dalang.interp.binding.calls import CallShape
 from dalang.interp.binding.registry import Builtin
 from dalang.interp.compiler.scopes import Scope
 from dalang.interp.compiler.templates import Templates
@@ -69,8 +68,6 @@ class Setting:
     """Variables that some function, in this or earlier code, declares `global`."""
     function_names: set[str] = field(default_factory=set)
     """Every name that some function, in this or earlier code, mentions."""
-    call_shapes: dict[str, set[CallShape]] = field(default_factory=dict)
-    """The ways in which this or earlier code calls each builtin."""
     watched: bool = False
     """The host program may look at the variables while the script runs."""
     gives_value: bool = False
@@ -128,12 +125,6 @@ class Unit(Templates):
         """Have each local that hides a builtin be that builtin until it is assigned."""
         hiding = sorted(names & self.standard_names)
         return [x for name in hiding for x in self.statements(node, "N = B", N=name, B=f"$.{name}")]
-
-    def shaped(self, builtin: str, call: nodes.Call, subjects: int) -> str:
-        """The hidden name of a builtin's function for a call with `subjects` more in front."""
-        shape = CallShape(subjects + len(call.arguments), tuple(x.name for x, _ in call.named))
-        self.setting.call_shapes.setdefault(builtin, set()).add(shape)
-        return shape.hidden_name(builtin)
 
     def is_inert(self, node: Node) -> bool:
         """Whether working this out surely changes nothing, and gives the same each time."""

@@ -1,178 +1,153 @@
-"""Assigning into a value, and appending to one, without changing what other variables see.
+"""A copy of a value with a part replaced or added: `x[a:b, :] = y`, `r.a[mask] = y`, `append`."""
 
-Compiled code passes `unshared` when its variable is the value's only holder, which it learns from
-the reference count. The change is then made in place, so filling in a loop takes linear time.
-"""
-
-from collections.abc import Callable, Iterator
-from functools import singledispatch
-from sys import getrefcount
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import counted
-from dalang.interp.runtime import indexing, writing
-from dalang.interp.runtime.elements import NOT_PLAIN, computed_element, position
+from dalang.base.wording import counted, sizes
+from dalang.interp.runtime.indexing import (
+    get_index,
+    numpy_key,
+    only_index,
+    part_shape,
+    resolve,
+    resolved,
+    untraced,
+    with_index,
+)
 from dalang.interp.values import generic
-from dalang.interp.values.arrays import SOLE_REFERENCES, Array, GrowingArray, namespace, unwrap
+from dalang.interp.values.arrays import Array, is_traced, namespace, unwrap
+from dalang.interp.values.ownership import Path, owns_data, store_in_place
 from dalang.interp.values.printing import describe
-from dalang.interp.values.types import Function, List, Record, Value, to_value
-
-Step = str | tuple[Value, ...]
-"""A field's name, or the indices between one pair of brackets."""
+from dalang.interp.values.types import List, Record, Value, to_value
 
 
-_OWN_TYPES = (Array, List, Record)
-
-
-@singledispatch
-def store_in_place(container: Value, path: tuple[Step, ...], item: Value) -> bool:
-    """Lets a registered type change a value that nothing else holds. False if it did not."""
-    return False
-
-
-def stored(unshared: bool, container: Value, path: tuple[Step, ...], item: Value) -> Value:
-    """The container after `container.a[i] = item`."""
-    if len(path) == 1 and isinstance(container, _OWN_TYPES):
-        return _with_part(container, path[0], item, unshared)
-    return _changed(
-        container,
-        path[:-1],
-        unshared,
-        lambda part, sole: _with_part(part, path[-1], item, sole),
-        lambda part, rest: store_in_place(part, (*rest, path[-1]), item),
-    )
-
-
-def extended(unshared: bool, container: Value, path: tuple[Step, ...], item: Value) -> Value:
-    """The container after `container.a[i] = append(container.a[i], item)`."""
+def stored(value: Value, path: Path, item: Value) -> Value:
+    """`value` after `value.a[i] = item`."""
     if not path:
-        return appended(container, item, unshared)
-    return _changed(container, path, unshared, lambda part, sole: appended(part, item, sole))
+        return item
+
+    def with_item(holder: Value) -> Value:
+        if isinstance(step := path[-1], str):
+            return to_value(generic.with_field(holder, step, item))
+        return to_value(with_index(holder, step, item))
+
+    return _changed(value, path[:-1], with_item)
 
 
-def lengthened(unshared: bool, container: Value, path: tuple[Step, ...], more: str) -> Value:
-    """The container after `container.a += more`."""
-
-    def lengthen(holder: Value, sole: bool) -> Value:
-        text: Value = _part(holder, path[-1])
-        if type(text) is str and sole and (key := _key(holder, path[-1])) is not None:
-            holder[key] = ""  # CPython grows a string in place if one local alone holds it
-            try:
-                text += more
-            finally:
-                holder[key] = text
-            return holder
-        return _with_part(holder, path[-1], text + more, sole)
-
-    return _changed(container, path[:-1], unshared, lengthen)
+def extended(value: Value, path: Path, item: Value) -> Value:
+    """`value` after `value.a = append(value.a, item)`."""
+    return _changed(value, path, lambda part: appended(part, item))
 
 
-def narrowed(
-    unshared: bool, container: Value, path: tuple[Step, ...], span: indexing.Span
-) -> Value:
-    """The container after `container.a = container.a[first:last]`."""
-
-    def narrow(whole: Value, sole: bool) -> Value:
-        is_growing = (
-            isinstance(whole, GrowingArray) and not whole.row_shape and whole.owns_its_data()
-        )
-        if not sole or not (is_growing or isinstance(whole, List)):
-            return indexing.get_index(whole, span)
-        items = whole.buffer if is_growing else whole
-        kept = indexing.resolve(span, len(items))
-        del items[kept.stop :], items[: kept.start]
-        return whole
-
-    return _changed(container, path, unshared, narrow)
+def lengthened(value: Value, path: Path, more: Value) -> Value:
+    """`value` after `value.a += more`."""
+    return _changed(value, path, lambda part: part + more)
 
 
-def _changed(
-    container: Value,
-    path: tuple[Step, ...],
-    unshared: bool,
-    change: Callable[[Value, bool], Value],
-    offer: Callable[[Value, tuple[Step, ...]], bool] | None = None,
-) -> Value:
-    """`offer` lets a registered type on the path, if it is unshared, make the change itself."""
-    if offer and unshared and not isinstance(container, _OWN_TYPES) and offer(container, path):
-        return container
+def _changed(value: Value, path: Path, change: Callable[[Any], Value]) -> Value:
     if not path:
-        return change(container, unshared)
-    step, kind = path[0], type(container)
-    part = _part(container, step)
-    held_directly = kind is Record or (kind is List and type(step[0]) is float)
-    sole = unshared and held_directly and getrefcount(part) == SOLE_REFERENCES + 1  # and `part`
-    changed = _changed(part, path[1:], sole, change, offer)
-    return container if sole and changed is part else _with_part(container, step, changed, unshared)
+        return change(value)
+    step = path[0]
+    part = generic.get_field(value, step) if isinstance(step, str) else get_index(value, *step)
+    return stored(value, (step,), _changed(part, path[1:], change))
 
 
-def _part(container: Value, step: Step) -> Value:
-    if isinstance(step, str):
-        return generic.get_field(container, step)
-    if len(step) == 1 and type(container) is not Array:
-        return computed_element(container, step[0])
-    return indexing.get_index(container, *step)
+def _array_write(array: Array, indices: tuple[Value, ...], item: Value) -> tuple[Any, Any, type]:
+    """NumPy's key, the elements to put there, and the type of element that can hold them."""
+    shape, new, keys = array.data.shape, unwrap(item), resolved(array, indices)
+    key = numpy_key(keys, shape)
+    if new is None:
+        hint = "a List can hold any value" if not isinstance(item, List) else "use vector(list)"
+        raise DalangError(f"an array holds Numbers or Bools, but this is {describe(item)}", hint)
+    if isinstance(item, Array):
+        new = _fitted(item, part_shape(keys, shape))
+    stays_bool = array.data.dtype == np.dtype(bool) == getattr(new, "dtype", type(new))
+    return key, new, bool if stays_bool else float
 
 
-def _key(container: Value, step: Step) -> str | int | None:
-    """Python's own key for a step, if that is a Record's field or a List's item."""
-    key = step if isinstance(step, str) else step[0] if len(step) == 1 else None
-    if type(container) is Record and type(key) is str:
-        return key
-    if type(container) is List and (at := position(key)) is not None and at < len(container):
-        return at
-    return None
+@with_index.register(Array)
+def _(array: Array, indices: tuple[Value, ...], item: Value) -> Array:
+    key, new, dtype = _array_write(array, indices, item)
+    if (xp := namespace(array.data, new, *key)) is np:
+        written: Any = np.array(array.data, dtype, order="C")
+        written[key] = new
+        return Array(written)
+    written = xp.asarray(array.data, dtype).at[key].set(new)
+    for part, length in zip(key, array.data.shape, strict=False):
+        if is_traced(part) and dtype is float:  # a layer cannot raise for a bad index
+            written = xp.where((part < length).all(), written, np.nan)
+    return Array(written)
 
 
-def _with_part(container: Value, step: Step, item: Value, unshared: bool) -> Value:
-    is_array = isinstance(container, Array)
-    if unshared and not is_array and (key := _key(container, step)) is not None:
-        container[key] = item
-        return container
-    if isinstance(step, str):
-        return to_value(generic.with_field(container, step, item))
-    if is_array:
-        if (
-            unshared
-            and type(step[0]) is type(step[-1]) is float
-            and _wrote_element(container, step, item)
-        ):
-            return container
-        written = writing.write_array(container, step, item, unshared)
-        written.open_cells()
-        return written
-    if isinstance(container, List):
-        return writing.write_list(container, step, item, unshared)
-    return to_value(indexing.with_index(container, step, item))
-
-
-def _wrote_element(array: Array, indices: tuple[Value, ...], item: Value) -> bool:
-    """The short way for one element, which compiled code could not take by itself."""
-    if type(item) not in (float, bool) or not array.owns_its_data():
+@store_in_place.register(Array)
+def _(array: Array, path: Path, item: Value) -> bool:
+    if isinstance(path[0], str) or not owns_data(array):
         return False
-    try:
-        cells = array.bool_cells if type(item) is bool else array.cells
-        cells[position(indices[0]) if len(indices) == 1 else tuple(map(position, indices))] = item
-    except NOT_PLAIN:
+    if len(path) > 1:  # `M[i][j] = x` changes a copy of the row, and puts that back
+        item = stored(get_index(array, *path[0]), path[1:], item)
+    key, new, dtype = _array_write(array, path[0], item)
+    if array.data.dtype != dtype or namespace(new, *key) is not np:
         return False
+    array.data[key] = new
     return True
 
 
-def appended(
-    container: Value, item: Value, unshared: bool = False, will_grow: bool = True
-) -> Value:
-    """A List with one more item, a Vector with one more element, or a Matrix with one more row.
+def _fitted(item: Array, part: tuple[int, ...]) -> Any:
+    """The item's elements, in a shape that broadcasts to `part`."""
+    given = item.data.shape
+    if [n for n in given if n != 1] == [n for n in part if n != 1]:
+        return item.data.reshape(part)  # a column may fill a Vector's place, and the reverse
+    pairs = zip(given[::-1], part[::-1], strict=False)
+    if len(given) > len(part) or any(m not in (1, n) for m, n in pairs):
+        room = f"a place of size {sizes(part)}" if part else "one element"
+        raise DalangError(f"cannot put {describe(item)} into {room}")
+    return item.data
 
-    `will_grow` makes room for more, which costs another copy.
-    """
-    if unshared and type(container) is GrowingArray and container.took(item):
-        return container
+
+def _put(items: List, indices: tuple[Value, ...], item: Value) -> List:
+    key = untraced(resolve(only_index(items, indices), len(items)))
+    places = range(len(items))[key] if isinstance(key, slice) else np.ravel(key).tolist()
+    several = isinstance(item, List | Array) and not isinstance(key, int)
+    parts = list(generic.iterate(item)) if several else [item] * len(places)
+    if len(parts) != len(places):
+        raise DalangError(f"cannot put {describe(item)} into {counted(len(places), 'place')}")
+    for place, part in zip(places, parts, strict=True):
+        items[place] = part
+    return items
+
+
+with_index.register(List, lambda items, indices, item: _put(List(items), indices, item))
+
+
+@store_in_place.register(List)
+def _(items: List, path: Path, item: Value) -> bool:
+    if len(path) > 1 or isinstance(path[0], str):
+        return False
+    _put(items, path[0], item)
+    return True
+
+
+@with_index.register(str)
+def _(value: str, indices: tuple[Value, ...], item: Value) -> str:
+    key = resolve(only_index(value, indices), len(value))
+    if not isinstance(item, str):
+        raise DalangError(f"a String holds text, but this is {describe(item)}")
+    if isinstance(key, int):
+        return value[:key] + item + value[key + 1 :]
+    if isinstance(key, slice):
+        if not key.stop and item:
+            raise DalangError("cannot put text into an empty slice", "join strings with `+`")
+        return value[: key.start] + item + value[key.stop :]
+    return "".join(map(str, _put(List(value), indices, item if len(item) == 1 else List(item))))
+
+
+def appended(container: Value, item: Value) -> Value:
+    """A List with one more item, a Vector with one more element, or a Matrix with one more row."""
     if isinstance(container, List):
-        longer = container if unshared else List(container)
-        longer.append(item)
-        return longer
+        return List([*container, item])
     if not isinstance(container, Array) or not container.data.ndim:
         hint = "join strings with `+`" if isinstance(container, str) else None
         raise DalangError(f"cannot append to {describe(container)}", hint)
@@ -184,14 +159,11 @@ def appended(
         raise DalangError(f"cannot append {describe(item)} to {describe(container)}", hint)
     xp = namespace(container.data, new)
     row = xp.asarray(new)[None]
-    joined = xp.concatenate([container.data, row]) if count else row
-    return GrowingArray(joined) if will_grow and xp is np and row.size else Array(joined)
+    return Array(xp.concatenate([container.data, row]) if count else row)
 
 
 def unpacked(value: Value, count: int) -> list[Value]:
     """The parts for `(a, b) = value`."""
-    if type(value) is List and len(value) == count:
-        return value
     if not isinstance(value, List) and not (isinstance(value, Array) and value.data.ndim == 1):
         hint = "take a Record's fields by name: r.name" if isinstance(value, Record) else None
         raise DalangError(
@@ -200,10 +172,3 @@ def unpacked(value: Value, count: int) -> list[Value]:
     if len(value if isinstance(value, List) else value.data) != count:
         raise DalangError(f"cannot unpack {describe(value)} into {counted(count, 'name')}")
     return list(generic.iterate(value))
-
-
-def unpacking(function: Function) -> Callable[..., Iterator[list[Value]]]:
-    """What stands in for `generic.zipped` once a script has its own `zip`."""
-    return lambda *sources: (
-        unpacked(group, len(sources)) for group in generic.iterate(function(*sources))
-    )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import singledispatch
-from math import inf, trunc
+from math import trunc
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from dalang.base.memory import check_fits
 from dalang.base.wording import counted, sizes
 from dalang.interp.tracing.checks import require
 from dalang.interp.values import generic
-from dalang.interp.values.arrays import Array, is_traced, namespace, wrap
+from dalang.interp.values.arrays import Array, is_traced, namespace
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Value, to_value, type_name
 
@@ -27,9 +27,7 @@ class Span:
     last: Value
 
 
-_NOT_SELECTIONS = frozenset({float, Span})
-_KNOWN_KEYS = frozenset({int, slice, np.ndarray})
-_WORTH_SHARING = 4096  # elements
+WHOLE_AXIS = Span(None, None)
 
 
 def resolve(index: Value, length: int, noun: str = "index") -> Any:
@@ -39,8 +37,7 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
             raise _bad_index(index, length, noun)
         return trunc(index)
     if type(index) is Span:
-        first, last = index.first, index.last
-        return plain_slice(first, last, length) or _empty_span(first, last, length, noun)
+        return slice(0, length) if index is WHOLE_AXIS else _slice(index, length, noun)
     if not isinstance(index, Array) or index.data.ndim > 1:
         hint = "use flatten(x) to make it a Vector" if isinstance(index, Array) else None
         message = f"an index must be a Number, a slice or a Vector, but this is {describe(index)}"
@@ -50,34 +47,14 @@ def resolve(index: Value, length: int, noun: str = "index") -> Any:
         _check_mask(chosen, (length,))
         return chosen.nonzero()[0]
     xp = namespace(chosen)
-    if xp is np and chosen.size:
-        places = chosen.astype(np.intp)
-        unsigned = places.view(np.uintp)  # makes a negative place a huge one
-        if unsigned[unsigned.argmax()] < length and not np.count_nonzero(places != chosen):
-            return places
     good = (chosen >= 0) & (chosen < length) & (chosen == xp.floor(chosen))
     require(good, chosen, lambda bad: _bad_index(bad, length, noun))
     return xp.where(good, chosen, length).astype(int)
 
 
-def plain_slice(first: Value, last: Value, length: int) -> slice | None:
-    """The slice for `first:last`, if both are positions, in order, or left out."""
-    if first is None:
-        if last is None:
-            return slice(0, length)
-        first = 0.0
-    elif last is None:
-        last = length - 1.0
-    if type(first) is type(last) is float and 0.0 <= first <= last < length:
-        start, end = trunc(first), trunc(last)
-        if start == first and end == last:
-            return slice(start, end + 1)
-    return None
-
-
-def _empty_span(first: Value, last: Value, length: int, noun: str) -> slice:
-    """The slice for ends that enclose nothing; any other fault in them is raised."""
-    first, last = 0.0 if first is None else first, length - 1.0 if last is None else last
+def _slice(span: Span, length: int, noun: str) -> slice:
+    first = 0.0 if span.first is None else span.first
+    last = length - 1.0 if span.last is None else span.last
     if type(first) is not float or type(last) is not float:
         bound = last if type(first) is float else first
         raise DalangError(f"a slice's ends must be Numbers, but one is {describe(bound)}")
@@ -103,7 +80,7 @@ def _bad_index(index: float, length: int, noun: str) -> DalangError:
 
 
 def _check_mask(mask: Any, shape: tuple[int, ...]) -> None:
-    if type(mask) is not np.ndarray and is_traced(mask):
+    if is_traced(mask):
         message = "a traced mask cannot select, because the result's size would not be known"
         raise DalangError(message, "use where(mask, a, b)")
     if mask.shape != shape:
@@ -141,26 +118,22 @@ def part_shape(keys: tuple[Any, ...], shape: tuple[int, ...]) -> tuple[int, ...]
 
 def numpy_key(keys: tuple[Any, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
     """What NumPy must be given for resolved indices, once their part is known to fit in memory."""
-    selections = unsliced = 0
-    for key in keys:
-        if type(key) is not slice:
-            unsliced += 1
-            selections += type(key) is not int and key.ndim == 1
-    if selections and len(shape) > 1:  # a Vector's part is no larger than its index
-        check_fits(part_shape(keys, shape), "the selection")
+    selections = sum(getattr(key, "ndim", 0) == 1 for key in keys)
+    if not selections:
+        return keys
+    check_fits(part_shape(keys, shape), "the selection")
     # In a Matrix, NumPy too gives one selection its own axis.
-    if selections and unsliced > 1 and (selections > 1 or len(keys) > 2):
-        return tuple(_crossed(list(keys)))
-    return keys
+    unsliced = sum(type(key) is not slice for key in keys)
+    return _crossed(keys) if unsliced > 1 and (selections > 1 or len(keys) > 2) else keys
 
 
-def _crossed(keys: list[Any]) -> list[Any]:
+def _crossed(given: tuple[Any, ...]) -> tuple[Any, ...]:
     """NumPy pairs several selections up; here each keeps an axis of its own, in order."""
-    keys = [np.arange(key.start, key.stop) if isinstance(key, slice) else key for key in keys]
+    keys = [np.arange(key.start, key.stop) if isinstance(key, slice) else key for key in given]
     kept = [axis for axis, key in enumerate(keys) if getattr(key, "ndim", 0)]
     for axis in kept:
         keys[axis] = keys[axis].reshape([len(keys[axis]) if a == axis else 1 for a in kept])
-    return keys
+    return tuple(keys)
 
 
 def only_index(value: Value, indices: tuple[Value, ...]) -> Value:
@@ -191,73 +164,42 @@ def with_index(value: Value, indices: tuple[Value, ...], item: Value) -> Value:
 
 
 def get_index(value: Value, *indices: Value) -> Value:
-    kind = type(value)
-    if kind is Array:
-        return _index_array(value, indices)
-    if kind is str or kind is List:
-        return _index_sequence(value, indices)
+    """`value[indices]`. A part of an array is a copy, so it neither keeps nor locks the rest."""
+    if isinstance(value, Array):
+        data, at = value.data, indices[0]
+        # One row or element, as a loop over samples takes, is felt beside `learn_one`.
+        is_one = len(indices) == 1 and type(data) is np.ndarray
+        if is_one and type(at) is float and 0.0 <= at < len(data) and at.is_integer():
+            return data.item(trunc(at)) if data.ndim == 1 else Array(data[trunc(at)].copy())
+        return _part_of_array(data, resolved(value, indices))
+    if isinstance(value, (List, str)):
+        key = untraced(resolve(only_index(value, indices), len(value)))
+        if type(key) is int:
+            return value[key]
+        if type(key) is slice:
+            return type(value)(value[key])
+        parts: list[Any] = list(map(value.__getitem__, key.tolist()))
+        return List(parts) if isinstance(value, List) else "".join(parts)
     return to_value(index(value, indices))
 
 
-@index.register(Array)
-def _index_array(value: Array, indices: tuple[Value, ...]) -> Value:
-    data, keys = value.data, resolved(value, indices)
-    for given in indices:
-        if type(given) not in _NOT_SELECTIONS:
-            return _selected(data, keys)
-    return detached(data[keys])
+def _part_of_array(data: Any, keys: tuple[Any, ...]) -> Value:
+    if not {int, slice}.issuperset(map(type, keys)):
+        keys = numpy_key(keys, data.shape)
+        if (xp := namespace(*keys)) is not np:
+            # A layer cannot raise, so there a bad index reads NaN rather than a neighbour.
+            return Array(xp.asarray(data).at[keys].get(mode="fill", wrap_negative_indices=False))
+    part = data[keys]
+    is_view = type(part) is np.ndarray and part.base is not None
+    return Array(part.copy()) if is_view else to_value(part)
 
 
-def detached(part: Any) -> Value:
-    """The value of what ints and slices have picked from an array."""
-    if type(part) is not np.ndarray:
-        return wrap(part)
-    # A view keeps the whole array alive, and makes the next write to it copy it. That costs little
-    # more than copying the part would, if the part is half of the array or more.
-    is_most = part.size >= _WORTH_SHARING and 2 * part.nbytes >= getattr(part.base, "nbytes", inf)
-    return Array(part if is_most and part.flags.c_contiguous else part.copy())
-
-
-def _selected(data: Any, keys: tuple[Any, ...]) -> Value:
-    key = numpy_key(keys, data.shape)
-    if not _KNOWN_KEYS.issuperset(map(type, key)):
-        # A layer cannot raise, so there a bad index reads NaN rather than a neighbour.
-        data = namespace(*[part for part in key if type(part) is not slice]).asarray(data)
-        return Array(data.at[key].get(mode="fill", wrap_negative_indices=False))
-    if type(data) is not np.ndarray:
-        return wrap(data[key])
-    # `take` is several times quicker, but would first copy an array that is not in one piece.
-    if data.flags.c_contiguous and (axis := _only_axis(keys, data.shape)) is not None:
-        return Array(data.take(keys[axis], axis))
-    part = data[key]
-    return Array(part if part.base is None else part.copy())
-
-
-def _only_axis(keys: tuple[Any, ...], shape: tuple[int, ...]) -> int | None:
-    """The axis of a selection, if every other axis is kept whole."""
-    found = None
-    for axis, key in enumerate(keys):
-        if type(key) is np.ndarray and key.ndim == 1 and found is None:
-            found = axis
-        elif type(key) is not slice or key.stop - key.start != shape[axis]:
-            return None
-    return found
-
-
-@index.register(List)
-@index.register(str)
-def _index_sequence(value: List | str, indices: tuple[Value, ...]) -> Value:
-    key = resolve(only_index(value, indices), len(value))
-    if type(key) is int:
-        return value[key]
-    if type(key) is slice:
-        return value[key] if type(value) is str else List(value[key])
-    places = untraced(key)
-    if type(value) is str:
-        return "".join([value[place] for place in places.tolist()])
-    if 2 * len(places) > len(value) > 200:  # NumPy then gathers in half the time, copy included
-        return List(np.fromiter(value, object, len(value)).take(places).tolist())
-    return List(map(value.__getitem__, places.tolist()))
+def last(value: Value, axis: int) -> float:
+    """`end` in an index."""
+    shape = generic.shape(value)
+    if axis >= len(shape):
+        raise DalangError(f"`end` has no meaning here: {describe(value)} has no such axis")
+    return shape[axis] - 1.0
 
 
 def untraced(key: Any) -> Any:

@@ -1,14 +1,11 @@
 """The operators that Python's own do not cover, for Numbers and arrays alike."""
 
-import contextlib
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-import numpy as np
-
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.base.wording import counted, sizes
+from dalang.base.wording import sizes
 from dalang.interp.values.arrays import (
     Array,
     as_numbers,
@@ -76,44 +73,6 @@ def power(base: Value, exponent: Value) -> Value:
     return each_power(base, exponent)
 
 
-def solve(left: Value, right: Value) -> Value:
-    """`A \\ b`: the exact solution, or else the smallest least-squares one."""
-    a, b = unwrap(left), unwrap(right)
-    if a is None or b is None or np.ndim(a) > 2 or np.ndim(b) > 2:
-        raise undefined("\\", type_name(left), type_name(right))
-    if np.ndim(a) == 0:
-        return divide(right, left)
-    if np.ndim(b) == 0 or len(a) != len(b):
-        message = f"cannot solve {counted(len(a), 'equation')} for {describe(right)}"
-        raise DalangError(message, "both sides of `\\` need the same number of rows")
-    a, b, xp = as_numbers(a[:, None] if a.ndim == 1 else a), as_numbers(b), namespace(a, b)
-    if xp is np:
-        return wrap(_checked_solution(a, b))
-    if len(a) != a.shape[1]:
-        return wrap(xp.linalg.lstsq(a, b)[0])
-    solution, is_sound = _square_solution(a, b, abs(a).max(initial=0))
-    return wrap(solution * xp.where(is_sound, 1, np.nan))
-
-
-def _square_solution(a: Any, b: Any, largest: Any) -> tuple[Any, Any]:
-    """Rounding hides most singular matrices from LU, but not from the size of a second solution."""
-    xp = namespace(a, b)
-    both = xp.linalg.solve(a, xp.column_stack([b, np.cos(np.arange(len(a)))]))
-    return both[:, :-1].reshape(b.shape), xp.abs(both[:, -1]).max(initial=0) * largest < 1e12
-
-
-def _checked_solution(a: Any, b: Any) -> Any:
-    largest = max(a.max(initial=0), -a.min(initial=0))
-    if not largest < np.inf:
-        raise DalangError("cannot solve: the left side holds NaN or Inf")
-    if len(a) == a.shape[1]:
-        with contextlib.suppress(np.linalg.LinAlgError):
-            solution, is_sound = _square_solution(a, b, largest)
-            if is_sound:
-                return solution.copy()
-    return np.linalg.lstsq(a, b)[0]
-
-
 def settled(result: Value) -> Value:
     """A Number for a Bool, or for the int that Python's operators make of two."""
     return float(result) if isinstance(result, int) else result
@@ -160,18 +119,19 @@ def transposed(value: Value) -> Value:
     return value if axes == 0 else Array(data[:, None] if axes == 1 else data.T)
 
 
+def _size(size: Value) -> int:
+    if type(size) is not float or size < 0 or not size.is_integer():
+        raise DalangError(f"a matrix's sizes must be whole numbers, but one is {describe(size)}")
+    return int(size)
+
+
 def as_matrix(value: Value, rows: Value, columns: Value) -> Value:
     """`value as matrix(rows, columns)`, which fills column by column."""
     if not isinstance(value, Array):
         raise undefined("as matrix", type_name(value))
-    for size in (rows, columns):
-        if type(size) is not float or size < 0 or not size.is_integer():
-            raise DalangError(
-                f"a matrix's sizes must be whole numbers, but one is {describe(size)}"
-            )
-    shape = int(rows), int(columns)
+    shape = _size(rows), _size(columns)
     check_fits(filter(None, shape))
-    if value.data.size != rows * columns:
+    if value.data.size != shape[0] * shape[1]:
         raise DalangError(f"{describe(value)} cannot fill a {sizes(shape)} Matrix")
     filled = value.data.reshape(shape, order="F")
     return Array(filled if is_traced(filled) else filled.copy())

@@ -96,7 +96,7 @@ def _unexpected(token: Token, scanner: Scanner) -> DaError:
         message = f"this `{bracket}` is still open on line {place.line}"
         fix = f"close it, or put a comma before `{token}` on line {place.line}"
         return DaError(message, fix, scanner.place(bracket))
-    hint = _habit(token, scanner)
+    hint = _hint_for(token, scanner)
     if hint is None and bracket and after_operand and token.type in _OPERAND_STARTS:
         return DaError("a comma is missing", "write [a, b]" if bracket == "[" else None, place)
     if token.type == "END" and hint is None and not scanner.statement:
@@ -105,7 +105,7 @@ def _unexpected(token: Token, scanner: Scanner) -> DaError:
     return DaError(f"unexpected {shown}", hint, place)
 
 
-def _habit(token: Token, scanner: Scanner) -> str | None:
+def _hint_for(token: Token, scanner: Scanner) -> str | None:
     """A hint for an unexpected token, from the statement that it is part of."""
     before = scanner.statement
     first, previous = (str(before[0]), str(before[-1])) if before else ("", "")

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from dalang.base.errors import DalangError
+from dalang.interp.tracing.branches import without_gradient
 from dalang.interp.values.arrays import is_traced, namespace
 
 Complaint = Callable[[float], DalangError]
@@ -32,11 +33,9 @@ def require(good: Any, values: Any, complaint: Complaint) -> None:
         if not good.all():
             raise complaint(float(values[~good][0]))
     elif good.size and (checks := _COLLECTED.get()):
-        import jax
-
         bad = ~good.ravel()
         finding = namespace(good).stack([bad.any(), values.ravel()[bad.argmax()]])
-        checks.findings.append(jax.lax.stop_gradient(finding.astype(float)))
+        checks.findings.append(without_gradient(finding.astype(float)))
         checks.complaints.append(complaint)
 
 

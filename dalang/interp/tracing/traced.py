@@ -8,17 +8,17 @@ from functools import lru_cache
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
-from dalang.interp.binding.context import context
 from dalang.interp.tracing.branches import VALUES_ONLY, without_untaken
 from dalang.interp.tracing.checks import collecting
-from dalang.interp.tracing.outside import Replay, is_outside, unshaped
+from dalang.interp.tracing.replay import Replay, is_outside
 from dalang.interp.values.arrays import Array, is_traced
 from dalang.interp.values.types import Function, List, Module, Record, Value, to_python, to_value
 
 _KNOWN_BY_CONTENT = 4096  # elements; a larger array is told from another by its identity
 # What a `catch`, and the making of text, look up.
-_OBSERVERS = ("$caught", "$text_of", "$show_formatted", "$.string", "$.join", "string", "join")
+_OBSERVERS = ("$caught", "$show", "$show_formatted", "$.string", "$.join", "string", "join")
 
+TRACING = ContextVar("dalang_tracing", default=False)
 CALLS: ContextVar[list[tuple["Traced", tuple[Any, ...]]] | None] = ContextVar("calls", default=None)
 """If it is set to a list, that gets each Traced that is called, with the arguments."""
 
@@ -38,7 +38,7 @@ class Snapshot:
         substitutes: Mapping[int, Value] | None = None,
         replay: Replay | None = None,
     ) -> None:
-        self.structure: list[Hashable] = []
+        self.structure: list[Any] = []
         self.leaves: list[Value] = []
         self._functions: dict[Any, tuple[int, FunctionType]] = {}
         self._substitutes, self._replay = substitutes, replay
@@ -53,30 +53,28 @@ class Snapshot:
         observers = {f.__builtins__.get(name) for f in self._functions for name in _OBSERVERS}
         return not observers.isdisjoint(self.structure)
 
-    def _copy(self, value: Value) -> Value:
-        kind: Any = type(value)
-        if kind is FunctionType:
+    def _copy(self, value: Value) -> Any:
+        if type(value) is FunctionType:
             return self._copy_function(value)
-        if kind is List:
+        if type(value) is List:
             self.structure.append((List, len(value)))
             return List([self._copy(item) for item in value])
-        if kind is Record:
+        if type(value) is Record:
             self.structure.append((Record, *value))
             return Record({name: self._copy(item) for name, item in value.items()})
-        if kind is Module:
+        if type(value) is Module:
             return Module(value.name, self._copy(Record(value.variables)))
         if isinstance(value, Array):
-            value.close_cells()
             self.structure.append((value.data.shape, value.data.dtype))
         else:
-            self.structure.append(kind)
+            self.structure.append(type(value))
         self.leaves.append(value)
         return self._substitutes.get(len(self.leaves) - 1, value) if self._substitutes else value
 
     def _copy_function(self, function: Any) -> Value:
         if hasattr(function, "builtin"):
             self.structure.append(function)
-            return self._replay.of(function, function) if self._replay else function
+            return self._replay.of(function) if self._replay else function
         if known := self._functions.get(function):
             self.structure.append(known[0])
             return known[1]
@@ -126,7 +124,7 @@ def _outer_names(code: CodeType) -> tuple[str, ...]:
     # The compiler's other helpers are the same everywhere, and there are many.
     return tuple(
         name
-        for name in dict.fromkeys(map(unshaped, names(code)))
+        for name in dict.fromkeys(names(code))
         if not name.startswith("$") or name.startswith("$.") or name in _OBSERVERS
     )
 
@@ -134,12 +132,11 @@ def _outer_names(code: CodeType) -> tuple[str, ...]:
 @contextlib.contextmanager
 def tracing() -> Iterator[None]:
     """Let builtins know that what they do now is recorded once and replayed many times."""
-    running = context()
-    was_tracing, running.tracing = running.tracing, True
+    outside = TRACING.set(True)
     try:
         yield
     finally:
-        running.tracing = was_tracing
+        TRACING.reset(outside)
 
 
 class Traced:

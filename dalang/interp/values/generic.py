@@ -5,26 +5,25 @@ A chapter of builtins registers its own types here, with `indexing.index` and
 script values, and may give back plain Python ones. None may change its argument.
 """
 
-import io
-import itertools
 from collections.abc import Iterable, Iterator
 from functools import singledispatch
-from sys import getrefcount
 from typing import Any
-from weakref import getweakrefcount
 
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import listing, suggest
-from dalang.interp.binding.context import context
+from dalang.base.wording import did_you_mean, suggest
 from dalang.interp.diagnostics import hints
-from dalang.interp.values.arrays import SOLE_REFERENCES, Array, is_traced, wrap
+from dalang.interp.values.arrays import Array, is_traced, wrap
 from dalang.interp.values.printing import describe, with_article
 from dalang.interp.values.types import List, Module, Record, Stream, Value, to_value, type_name
 
-_MANY_ROWS, _ROWS_A_BLOCK = 8, 256
-_SHORT_ROW = 256  # elements
+
+class NoSuchField(DalangError):
+    """It keeps the field's name, since a builtin of that name makes a better hint."""
+
+    name = ""
+    is_misspelt = False
 
 
 @singledispatch
@@ -54,11 +53,11 @@ def get_field(value: Value, name: str) -> Value:
 
 
 def no_such_field(value: Value, name: str) -> DalangError:
-    hint = hints.NAMES.get(name) if name == "T" else suggest(name, field_names(value), "fields")
-    if name in context().builtins and not (hint or "").startswith("did you mean"):
-        hint = f"`{name}` is a function: call it with `.{name}()`"
     owner = "none" if value is None else f"this {type_name(value)}"
-    return DalangError(f"{owner} has no field `{name}`", hint)
+    hint = hints.NAMES.get(name) if name == "T" else suggest(name, field_names(value), "fields")
+    error = NoSuchField(f"{owner} has no field `{name}`", hint)
+    error.name, error.is_misspelt = name, did_you_mean(name, field_names(value)) is not None
+    return error
 
 
 field_names.register(Record, lambda value: value.keys())
@@ -100,35 +99,7 @@ def _(value: Array) -> Iterable[Value]:
     if data.ndim == 1:
         return data.data  # type: ignore[no-any-return]
     # A row is copied, so that keeping one does not keep, or lock, the whole array.
-    if len(data) < _MANY_ROWS or data.size > _SHORT_ROW * len(data):
-        return map(Array, map(np.ndarray.copy, data))
-    return _refilled_rows(data)
-
-
-def _refilled_rows(data: Any) -> Iterator[Array]:
-    """Filling a short row again, if nothing has kept it, is quicker than making a new one."""
-    # Two take turns, since a loop's variable still holds one when it asks for the next.
-    row, other = Array(None), Array(None)
-    shape, dtype, with_cells = data.shape[1:], data.dtype, SOLE_REFERENCES + 1
-    for start in range(0, len(data), _ROWS_A_BLOCK):
-        block = data[start : start + _ROWS_A_BLOCK]
-        fill = io.BytesIO(block.tobytes()).readinto  # copies a few bytes quicker than NumPy
-        for _ in range(len(block)):
-            row, other = other, row
-            is_free = getrefcount(row) == SOLE_REFERENCES
-            if (
-                is_free
-                and row.cells is not None
-                and getrefcount(row.data) == with_cells
-                and not getweakrefcount(row.data)  # see `may_change`
-            ):
-                fill(row.bool_cells)
-            else:
-                row = Array(np.empty(shape, dtype))
-                fill(row.data)
-                if is_free:
-                    row.open_cells()
-            yield row
+    return map(Array, map(np.ndarray.copy, data))
 
 
 def iterate(value: Value) -> Iterator[Value]:
@@ -143,16 +114,3 @@ def item_count(builtin: str, xs: Value) -> int:
         hint = "use keys(r) or values(r)" if isinstance(xs, Record) else None
         raise DalangError(f"`{builtin}` needs a run of items, but was given {describe(xs)}", hint)
     return sizes[0]
-
-
-def zipped(*sources: Value) -> Iterator[tuple[Value, ...]]:
-    """The items of `zip`, one at a time."""
-    groups = zip(*map(iterate, sources), strict=False)
-    lengths = [item_count("zip", source) for source in sources if not isinstance(source, Stream)]
-    if len(set(lengths)) > 1:
-        raise DalangError(
-            f"`zip` needs values of one length, but they have {listing(map(str, lengths))} items",
-            "take(xs, n) shortens one",
-        )
-    # Stop before reading a Stream's next item, which would be lost or might never come.
-    return itertools.islice(groups, lengths[0] if lengths else None)

@@ -37,12 +37,6 @@ def show(value: Value) -> str:
     return f"<{type_name(value)}>"
 
 
-def text_of(value: Value) -> str:
-    """As `show`. Its dispatch takes longer than writing a Number or a String does."""
-    kind = type(value)
-    return show_number(value) if kind is float else value if kind is str else show(value)
-
-
 def show_quoted(value: Value) -> str:
     """As `show`, but a String looks as it would be written."""
     return f'"{value.translate(_ESCAPES)}"' if isinstance(value, str) else show(value)

@@ -4,14 +4,12 @@ A Number is a Python float, a Bool a bool, None is None, a String a str and a Fu
 function. A chapter of builtins adds a type of its own with `register_type`.
 """
 
-import contextlib
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import singledispatch
-from itertools import chain
 from pathlib import PurePath
 from types import FunctionType
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy import ndarray
@@ -19,8 +17,13 @@ from numpy import ndarray
 from dalang.base.errors import DalangError
 from dalang.interp.values.arrays import FLOAT, Array, is_traced, unwrap, wrap
 
-Value: TypeAlias = Any
-"""Any script value. As an annotation, it hands a builtin the value unconverted."""
+UNCONVERTED = "a script's value"
+
+Value: TypeAlias = Annotated[object, UNCONVERTED]
+"""Any script value. Other packages add types, so it is no union: code must check what it has.
+
+As an annotation, it hands a builtin the value unconverted.
+"""
 
 Function: TypeAlias = Callable[..., Value]
 """A script's function or a builtin. It takes and gives script values."""
@@ -40,9 +43,6 @@ class _Container:
     def __eq__(self, other: object) -> Any:
         if not isinstance(self, List) or not isinstance(other, str | float | bool | List | Array):
             return equal(self, other, 0.0)
-        if type(other) is str:
-            with contextlib.suppress(DalangError):  # from a List inside, which gives several Bools
-                return Array(np.fromiter(self, object, len(self)) == np.array(other, object))
         others = other.data.tolist() if isinstance(other, Array) and other.data.ndim == 1 else other
         if not isinstance(others, list | Array):
             others = [other] * len(self)
@@ -50,10 +50,7 @@ class _Container:
             message = "`==` and `!=` compare a List item by item, but the two sides differ in size"
             raise DalangError(message, "equal(a, b) compares whole values")
         pairs = zip(self, others, strict=True)
-        same = [
-            a == b if type(a) in (str, float) and type(b) is type(a) else equal(a, b, 0.0)
-            for a, b in pairs
-        ]
+        same = [a == b if type(a) is type(b) in PLAIN else equal(a, b, 0.0) for a, b in pairs]
         return Array(np.array(same, dtype=bool))
 
     def __ne__(self, other: object) -> Any:
@@ -169,7 +166,7 @@ def _(plain: Any) -> Value:
 @convert.register(list)
 @convert.register(tuple)
 def _(plain: Sequence[object]) -> Value:
-    return List(plain if TYPE_NAMES.keys() >= set(map(type, plain)) else map(to_value, plain))
+    return List(map(to_value, plain))
 
 
 @convert.register(Mapping)
@@ -198,37 +195,18 @@ def equal(a: Value, b: Value, tolerance: float) -> bool:
         raise DalangError("traced values cannot be compared as a whole", "use all(a == b)")
     if type(x) is type(y) is float:
         return bool(x == y or abs(x - y) <= tolerance or (x != x and y != y))
-    x, y = np.asarray(x), np.asarray(y)
-    if x.shape != y.shape or not x.size:
-        return bool(x.shape == y.shape)
-    same = np.equal(x, y)
-    if same.flat[first := same.argmin()]:
-        return True
-    # The first difference settles most comparisons, at a tenth of the cost of looking at all.
-    is_close = equal(float(x.flat[first]), float(y.flat[first]), tolerance)
-    return is_close and np.allclose(x, y, rtol=0, atol=tolerance, equal_nan=True)
+    return np.shape(x) == np.shape(y) and np.allclose(x, y, rtol=0, atol=tolerance, equal_nan=True)
 
 
 @equal.register(List)
 def _(a: List, b: Value, tolerance: float) -> bool:
     if not isinstance(b, List) or len(a) != len(b):
         return False
-    return _all_equal(a, b, tolerance)
+    return all(equal(x, y, tolerance) for x, y in zip(a, b, strict=True))
 
 
 @equal.register(Record)
 def _(a: Record, b: Value, tolerance: float) -> bool:
     if not isinstance(b, Record) or a.keys() != b.keys():
         return False
-    return _all_equal([*a.values()], [*map(b.get, a)], tolerance)
-
-
-def _all_equal(a: list[Value], b: list[Value], tolerance: float) -> bool:
-    # Python's own comparison can confirm plain items, and Records of them.
-    if PLAIN.issuperset(map(type, a)) and PLAIN.issuperset(map(type, b)) and list.__eq__(a, b):
-        return True
-    if {Record}.issuperset(map(type, chain(a, b))):
-        fields = chain.from_iterable(map(dict.values, chain(a, b)))
-        if PLAIN.issuperset(map(type, fields)) and all(map(dict.__eq__, a, b)):
-            return True
-    return all(equal(x, y, tolerance) for x, y in zip(a, b, strict=True))
+    return all(equal(a[name], b[name], tolerance) for name in a)

@@ -1,12 +1,11 @@
-"""What a function can learn from outside its own variables: from files, the clock or the host."""
+"""Giving a traced function the same answers again from files, the clock or the host."""
 
-import copy
 import functools
 from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
-from dalang.interp.values.types import PLAIN, TYPE_NAMES, Function, Value
+from dalang.interp.values.types import PLAIN, TYPE_NAMES, Value
 
 # These lists name what is known to be safe, so a builtin or a type that they miss is merely slow.
 _SELF_CONTAINED = tuple(
@@ -27,11 +26,6 @@ def is_outside(part: Hashable) -> bool:
     )
 
 
-def unshaped(name: str) -> str:
-    """`$.f` for `$f(…)`, which is that builtin's function for one shape of call."""
-    return f"$.{name[1:].partition('(')[0]}" if "(" in name else name
-
-
 class Replay:
     """For one run of a function: its outside builtins give what they gave in the first run."""
 
@@ -41,26 +35,24 @@ class Replay:
 
     def builtins(self, standard: dict[str, Any]) -> dict[str, Any]:
         """The same table of a script's builtins, with a stand-in for each outside one."""
-        return {name: self.of(standard[unshaped(name)], x) for name, x in list(standard.items())}
+        return {name: self.of(x) for name, x in list(standard.items())}
 
-    def of(self, builtin: Any, call: Function) -> Function:
-        """What stands in for `call`, which is a way of calling `builtin`."""
+    def of(self, builtin: Any) -> Any:
+        """What stands in for an entry of that table."""
         if not hasattr(builtin, "builtin") or not is_outside(builtin):
-            return call
+            return builtin
 
-        @functools.wraps(call)
+        @functools.wraps(builtin)
         def replayed(*given: Value, **named: Value) -> Value:
             if not PLAIN.issuperset(map(type, (*given, *named.values()))):
-                return call(*given, **named)
+                return builtin(*given, **named)
             question = builtin, repr((given, named))
             self._turns[question] += 1
             if (key := (question, self._turns[question])) in self._readings:
                 return self._readings[key]
-            answer = call(*given, **named)
+            answer = builtin(*given, **named)
             if TYPE_NAMES.get(type(answer)) != "Stream":  # which one run would use up
                 self._readings[key] = answer
             return answer
 
-        stand_in = replayed.__dict__["builtin"] = copy.copy(builtin.builtin)
-        stand_in.function_for = lambda shape: replayed  # `map` asks for this
         return replayed

@@ -1,6 +1,7 @@
 """Turns any exception from a running script into a DaError in the script's own terms."""
 
 import dis
+import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -11,19 +12,19 @@ from dalang.base.files import explain_os_error
 from dalang.base.wording import did_you_mean
 from dalang.interp.binding.context import context
 from dalang.interp.binding.functions import decode_signature
+from dalang.interp.compiler.program import TOP_LEVEL
 from dalang.interp.diagnostics.errors import Call, DaError
 from dalang.interp.diagnostics.source import Place, Source
 from dalang.interp.runtime import operators
+from dalang.interp.values.arrays import Array, GrowingArray, LabelledArray
+from dalang.interp.values.generic import NoSuchField
 from dalang.interp.values.printing import with_article
 from dalang.interp.values.types import TYPE_NAMES
 
-TOP_LEVEL = "<script>"
-
-# Compiled code uses Python's own operators and calls, so Python words their errors first.
-_OPERATOR = re.compile(
-    r"(?:unsupported operand type\(s\) for|bad operand type for unary) (\S+?)=?:"
-    r"|'(\S+)' not supported between"
-)
+# Compiled code uses Python's own operators and calls. The instruction that failed tells which it
+# was, but only Python's message has the operands' types, and what was wrong with the arguments.
+_QUOTED = re.compile(r"""['"](\w+)['"]""")
+_SIGNS = {"UNARY_NEGATIVE": "-", "UNARY_POSITIVE": "+", "INTRINSIC_UNARY_POSITIVE": "+"}
 _WRONG_CALL = re.compile(r'(\[".*\]\])\(\) (missing|takes|got an unexpected|got multiple)(.*)')
 
 
@@ -46,10 +47,13 @@ def ending_behind(error: BaseException | None) -> BaseException | None:
     return None
 
 
+def _is_script(code: CodeType) -> bool:
+    return bool(code.co_consts) and isinstance(code.co_consts[-1], Source)  # the compiler's mark
+
+
 def _script_frames(traceback: TracebackType | None) -> Iterator[tuple[CodeType, int]]:
     while traceback:
-        code = traceback.tb_frame.f_code
-        if code.co_consts and isinstance(code.co_consts[-1], Source):  # the compiler puts it there
+        if _is_script(code := traceback.tb_frame.f_code):
             yield code, traceback.tb_lasti
         traceback = traceback.tb_next
 
@@ -70,6 +74,13 @@ def _title(code: CodeType) -> str:
 
 
 def _plain(error: Exception) -> DalangError:
+    if (
+        isinstance(error, NoSuchField)
+        and error.name in context().builtins
+        and not error.is_misspelt
+    ):
+        hint = f"`{error.name}` is a function: call it with `.{error.name}()`"
+        return DalangError(error.message, hint)
     if isinstance(error, DalangError):
         return error
     if isinstance(error, OSError):
@@ -82,28 +93,40 @@ def _plain(error: Exception) -> DalangError:
         return DalangError(
             "the recursion is too deep", "check that the function has a case that ends it"
         )
-    if isinstance(error, NameError) and (quoted := re.search("'(.+?)'", str(error))):
-        hint = did_you_mean(quoted[1], context().builtins)
-        return DalangError(f"`{quoted[1]}` has no value yet", hint)
-    if isinstance(error, TypeError) and (reworded := _reword(str(error))):
+    # Python gives a local variable's name only in its message.
+    if isinstance(error, NameError):
+        name = error.name or "".join(re.findall("'(.+?)'", str(error))[:1])
+        return DalangError(f"`{name}` has no value yet", did_you_mean(name, context().builtins))
+    if isinstance(error, TypeError) and (reworded := _reworded(error)):
         return reworded
     first_line = str(error).strip().partition("\n")[0]
     return DalangError(f"{first_line or 'this failed'} ({type(error).__name__})")
 
 
-def _reword(text: str) -> DalangError | None:
-    if wrong_call := _WRONG_CALL.match(text):
+@functools.lru_cache(maxsize=64)
+def _instruction(code: CodeType, offset: int) -> dis.Instruction:
+    return [step for step in dis.get_instructions(code) if step.offset <= offset][-1]
+
+
+def _reworded(error: TypeError) -> DalangError | None:
+    if (last := error.__traceback__) is None:
+        return None
+    while last.tb_next:
+        last = last.tb_next
+    failed = _instruction(last.tb_frame.f_code, last.tb_lasti)
+    if wrong_call := _WRONG_CALL.match(str(error)):
         return _wrong_call(*wrong_call.groups())
     known = {cls.__name__: name for cls, name in TYPE_NAMES.items()}
-    names = re.findall(r"""['"](\w+)['"]""", text)
-    types = [known.get(name, "array" if name.endswith("Array") else name) for name in names]
-    if operator := _OPERATOR.match(text):
-        return operators.undefined(operator[1] or operator[2], *types)
-    if text.startswith("can only concatenate str"):
-        return operators.undefined("+", "String", *types)
-    if text.startswith("can't multiply sequence"):
-        return operators.undefined("*", "String", *types)
-    if text.endswith("object is not callable") and types:
+    known |= {cls.__name__: "array" for cls in (Array, GrowingArray, LabelledArray)}
+    if not (types := [known[name] for name in _QUOTED.findall(str(error)) if name in known]):
+        return None
+    if sign := _SIGNS.get(failed.opname) or _SIGNS.get(failed.argrepr):
+        return operators.undefined(sign, *types)
+    if failed.opname in ("BINARY_OP", "COMPARE_OP"):
+        symbol = failed.argval if failed.opname == "COMPARE_OP" else failed.argrepr
+        # When a String refuses an operand, Python names only that operand.
+        return operators.undefined(symbol, *["String", *types][-2:])
+    if "CALL" in failed.opname and _is_script(last.tb_frame.f_code):
         indexable = types[0] in ("array", "List", "String", "Record", "Table")
         hints = {
             "Model": "write predict(model, X)",

@@ -1,7 +1,6 @@
-"""Each quick way for plain values, against the general way or an independent one."""
+"""Builtins on halves, gaps, extremes and Lists of mixed types."""
 
 import decimal
-import itertools
 
 import numpy as np
 import pytest
@@ -10,7 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 import dalang
 
 EDGES = [0.0, -0.0, 0.5, -2.5, 3.0, 1e300, -1e-300, np.inf, -np.inf, np.nan]
-ARRAYS = ["2", "[1, nan]", "[1, 2, 3]", "[0]", "[1; 5]", "[1, 2; 3, 0]", "[true, false]", "[]"]
 
 
 @pytest.fixture
@@ -27,27 +25,6 @@ def outcome():
     return outcome
 
 
-@pytest.mark.parametrize(
-    "name", ["abs", "sqrt", "exp", "log", "log10", "sin", "cos", "tan", "isnan", "floor", "sum"]
-)
-def test_an_array_by_position_gives_what_one_by_name_does(outcome, name):
-    for x in ("v", *ARRAYS[1:]):
-        assert outcome(f"{name}({x})") == outcome(f"{name}(x = {x})")
-
-
-def test_the_same_holds_for_activations_and_for_two_arrays(outcome):
-    for name in ("relu", "tanh"):
-        assert outcome(f"{name}(v)") == outcome(f"{name}(x = v)")
-    for name, a, b in itertools.product(["min", "max"], ARRAYS, ARRAYS):
-        assert outcome(f"{name}({a}, {b})") == outcome(f"{name}({a}, other = {b})")
-
-
-@pytest.mark.parametrize("name", ["upper", "trim", "number", "split", "length", "seed"])
-@pytest.mark.parametrize("items", ['(" 1", "2e3")', '("a b", "1")', '("1", 2)', "()"])
-def test_mapping_a_builtin_equals_mapping_a_function_that_calls_it(outcome, name, items):
-    assert outcome(f"map({items}, {name})") == outcome(f"map({items}, x => {name}(x))")
-
-
 @pytest.mark.parametrize("spec", [".2f", "8.1e", ".3g", ".0%"])
 def test_a_number_is_formatted_as_it_is_inside_a_vector(outcome, spec):
     each = f'"[" + join(map(v, x => "{{x:{spec}}}"), ", ") + "]"'
@@ -59,14 +36,8 @@ def test_halves_round_away_from_zero_and_their_neighbours_do_not(evaluate, large
     halves = np.array([0, 0.5, 1.5, largest])
     v = np.concatenate([halves, np.nextafter(halves, 0), np.nextafter(halves, np.inf)])
     exact = [float(decimal.Decimal(x).to_integral(decimal.ROUND_HALF_UP)) for x in (*v, *-v)]
-    found = evaluate("round(v)", v=np.tile([*v, *-v], 6000))
-    assert found.tobytes() == (np.tile(exact, 6000) + 0.0).tobytes()  # so no zero is negative
-
-
-@pytest.mark.parametrize("digits", [0, 1, -2, 17, 308, -308])
-def test_an_array_is_rounded_as_each_of_its_numbers_is(outcome, digits):
-    for x in ("v", "[0.25, -0.04, 150, 2.675]", "[1e-200, 0]"):
-        assert outcome(f"equal(round({x}, {digits}), map({x}, x => round(x, {digits})))") == "True"
+    found = evaluate("round(v)", v=np.array([*v, *-v]))
+    assert found.tobytes() == (np.array(exact) + 0.0).tobytes()  # so no zero is negative
 
 
 @pytest.mark.parametrize("distinct", [3, 2**53])
@@ -95,11 +66,6 @@ def test_a_list_meets_a_string_item_by_item_whatever_it_holds(evaluate):
     assert evaluate("xs == xs[1]", xs=("a", "a\0")).tolist() == [False, True]
 
 
-def test_a_long_list_is_reordered_with_its_items_whole(evaluate):
-    made = "xs = map(collect(0 to 299), i => ((i,), [i, i]))"
-    assert evaluate(f"{made}; equal(xs[299 to 0 step -1], reverse(xs))") is True
-
-
 def test_norms_along_an_axis_survive_huge_tiny_and_zero_rows(evaluate):
     M = np.array([[3.0, 4.0]]) * np.array([[1], [1e200], [1e-200], [0]])
     assert_allclose(evaluate("norm(M, axis = 1)", M=M), [5, 5e200, 5e-200, 0], rtol=1e-15)
@@ -119,3 +85,7 @@ def test_a_loop_notices_an_edited_optimizer(outcome):
     assert outcome(stepped.format("sgd(0.25)")) == "0.5"
     edited = '{kind = "sgd", lr = true, momentum = 0, nesterov = false}'
     assert "`lr` of `sgd` must be" in outcome(stepped.format(edited))
+
+
+def test_a_quantile_that_is_nan_has_no_slope():
+    assert dalang.Engine().run("grad(v => quantile(v, 0.3), [4, nan, 2])").tolist() == [0, 0, 0]
