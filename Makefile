@@ -1,14 +1,19 @@
 # Each target sets up what it needs in .venv, so a fresh machine needs only Python and make.
 PYTHON ?= python3
 BIN := .venv/bin
+NEWER := .venv/python3.14
 
-.PHONY: run test lint reference docs bench
+.PHONY: run test test-3.14 lint reference docs bench
 
 run: .venv/.base
 	$(BIN)/da examples/digits.da
 
 test: .venv/.test
 	$(BIN)/pytest -n auto
+
+# Python 3.14 counts references in its own way, on which changes in place depend.
+test-3.14: $(NEWER)/.installed
+	$(NEWER)/bin/pytest -n auto tests/interp tests/test_scripts.py
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check
@@ -35,4 +40,10 @@ bench: .venv/.test .venv/.bench
 
 $(addprefix .venv/.,test lint docs media onnx bench): .venv/.%: .venv/.base
 	$(BIN)/pip install --quiet --no-compile --editable ".[$*]"
+	touch $@
+
+$(NEWER)/.installed: pyproject.toml
+	@command -v micromamba >/dev/null || { echo "test-3.14 needs micromamba on the PATH" >&2; exit 1; }
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(NEWER) --channel conda-forge python=3.14 pip
+	$(NEWER)/bin/pip install --quiet --no-compile --editable . hypothesis pytest pytest-xdist
 	touch $@
