@@ -18,6 +18,7 @@ from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.interpreter import running
 from dalang.interp.values.arrays import FLOAT, Array
 from dalang.interp.values.generic import get_field
+from dalang.interp.values.ownership import owns_data
 from dalang.interp.values.types import OTHER_NUMBERS, PLAIN, TYPE_NAMES, Value
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.learner import Learner
@@ -42,7 +43,7 @@ def _takes_first(builtin: Builtin, core_type: type) -> bool:
     annotation = typing.get_type_hints(builtin.body).get(name)
     type_name = TYPE_NAMES[core_type]
     # One such as `backward` sorts out its argument itself, so only its documentation tells.
-    if annotation is Any and builtin.body.__globals__.get(type_name) is core_type:
+    if annotation is object and builtin.body.__globals__.get(type_name) is core_type:
         meaning = dict(doc_of(builtin).arguments).get(name, "")
         return bool(re.search(rf"\b{type_name}\b", meaning))
     return core_type in (annotation, *typing.get_args(annotation))
@@ -151,7 +152,7 @@ def _quick(function: Callable[..., Any]) -> Callable[..., Any]:
             handle = _new(type(self))
             handle.core, handle._border = result, border
             return handle
-        if kind is Array and result.owns_its_data():  # a prediction, which nothing else holds
+        if kind is Array and owns_data(result):  # a prediction, which nothing else holds
             return result.data
         return result if kind in PLAIN else border.to_host(result)
 

@@ -8,7 +8,6 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from inspect import Parameter
-from sys import getrefcount
 from types import FunctionType
 from typing import Any, ClassVar
 
@@ -21,7 +20,8 @@ from dalang.interp.binding.context import Context, call_host
 from dalang.interp.binding.parameters import HOST_ANNOTATIONS, Accepts, accepts
 from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.interpreter import HostFailure, running
-from dalang.interp.values.arrays import SOLE_REFERENCES, Array, is_traced
+from dalang.interp.values.arrays import Array, is_traced
+from dalang.interp.values.ownership import owns_array
 from dalang.interp.values.printing import show
 from dalang.interp.values.types import (
     PLAIN,
@@ -70,7 +70,7 @@ class Border:
 
         return contextvars.Context().run(capture)
 
-    def to_script(self, plain: Any, borrow: bool = False) -> Value:
+    def to_script(self, plain: Any, borrow: bool = False) -> Any:
         """With `borrow`, arrays are shared: for a builtin that neither keeps nor changes them."""
         if type(plain) in PLAIN:
             return plain
@@ -119,7 +119,7 @@ class Border:
         foreign.refuse_rounding(
             first_inexact(array.filled(0) if hasattr(array, "filled") else array)
         )
-        value = to_value(array)
+        value: Any = to_value(array)
         shared = type(value) is Array and not borrow and np.may_share_memory(value.data, array)
         return Array(value.data.copy()) if shared else value
 
@@ -137,16 +137,17 @@ class Border:
             )
         return function
 
-    def to_host(self, value: Value, lend: bool = False) -> Any:
+    def to_host(self, value: Any, lend: bool = False) -> Any:
         """With `lend`, arrays are read-only views rather than copies."""
         kind = type(value)
         if kind in PLAIN:
             return value
         if isinstance(value, Array):
             # What nothing else holds, such as a prediction, is simply handed over.
-            if getrefcount(value) == SOLE_REFERENCES and kind is Array and value.owns_its_data():
-                return value.data
-            value = value.data
+            box, value = [value.data], None
+            if owns_array(box, 0):
+                return box[0]
+            value = box[0]
         if isinstance(value, np.ndarray):
             return np.broadcast_to(value, value.shape) if lend else value.copy()
         if isinstance(value, dict):

@@ -1,6 +1,5 @@
 """What the language's own operations mean for a Table: fields, indexing, loops and printing."""
 
-from sys import getrefcount
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,9 +10,9 @@ from dalang.base.wording import counted
 from dalang.data.table.frames import from_frame
 from dalang.data.table.table import Column, Table, as_column, is_text
 from dalang.data.table.table_text import table_text
-from dalang.interp.runtime import assignment, indexing
-from dalang.interp.values import generic, printing, types
-from dalang.interp.values.arrays import SOLE_REFERENCES, Array, is_traced, may_change
+from dalang.interp.runtime import indexing
+from dalang.interp.values import generic, ownership, printing, types
+from dalang.interp.values.arrays import Array, is_traced
 from dalang.interp.values.types import List, Record, Value
 
 types.register_type(Table, "Table")
@@ -101,8 +100,8 @@ def _(table: Table, indices: tuple[Value, ...], item: Value) -> Table:
     return Table({**table.columns, **changed})
 
 
-@assignment.store_in_place.register(Table)
-def _(table: Table, path: tuple[assignment.Step, ...], item: Value) -> bool:
+@ownership.store_in_place.register(Table)
+def _(table: Table, path: ownership.Path, item: Value) -> bool:
     """`t.x[i] = v`, `t[i, "x"] = v` or `t[i, :] = record`, when nothing else holds the columns."""
     match path:
         case [str(name) | [str(name)], [float(row)]] | [[float(row), str(name)]]:
@@ -113,24 +112,23 @@ def _(table: Table, path: tuple[assignment.Step, ...], item: Value) -> bool:
             cells = item
         case _:
             return False
-    if not all(_is_free_for(table.columns.get(name), cell) for name, cell in cells.items()):
+    if not all(_is_free_for(table, name, cell) for name, cell in cells.items()):
         return False
     at, lists = indexing.resolve(row, table.height, "row"), _LISTS.get(table, {})
     for name, cell in cells.items():
         table.columns[name][at] = cell
-        listed = lists.pop(name, None)
-        if listed is not None and getrefcount(listed) == SOLE_REFERENCES:
-            listed[at] = cell
-            lists[name] = listed
+        if name in lists and ownership.is_sole(lists, name):
+            lists[name][at] = cell
+        else:
+            lists.pop(name, None)
     return True
 
 
-def _is_free_for(column: Column | None, cell: Value) -> bool:
+def _is_free_for(table: Table, name: str, cell: Value) -> bool:
     """Whether a Table's column can take this cell as it is, with nothing else seeing it."""
-    if column is None or _CELL_KINDS.get(type(cell)) != column.dtype.kind:
+    if name not in table.columns or _CELL_KINDS.get(type(cell)) != table.columns[name].dtype.kind:
         return False
-    # The Table holds it, and so does `column`.
-    return getrefcount(column) <= SOLE_REFERENCES + 1 and may_change(column)
+    return ownership.owns_array(table.columns, name)
 
 
 def _parts(names: list[str], item: Value, one_row: bool) -> dict[str, Value]:
