@@ -35,16 +35,6 @@ class Generator:
         mixed ^= mixed >> 31
         return mixed
 
-    def one_uniform(self) -> float:
-        """The draw that `uniform` would make, without the cost of an array."""
-        mixed = self._state = (self._state + _GOLDEN_GAMMA) & _MASK
-        for shift, multiplier in _MIXERS:
-            mixed = (mixed ^ mixed >> shift) * multiplier & _MASK
-        return ((mixed ^ mixed >> 31) >> 11) * 2.0**-53
-
-    def one_normal(self) -> float:
-        return float(_box_muller(self.one_uniform(), self.one_uniform()))
-
     def uniform(self, *shape: int) -> NDArray[np.float64]:
         """Numbers from 0 up to but not including 1, filled row by row."""
         drawn = np.empty(shape)
