@@ -35,7 +35,7 @@ convert.register(
 def _from_record(kinds: Collection[str], suffix: str = "") -> Callable[[Value], Any]:
     """A script may have edited the Record, so it goes through its builtin's checks again."""
 
-    def rebuild(value: Value) -> Any:
+    def rebuild(value: Any) -> Any:
         kind = value.get("kind") if isinstance(value, Record) else getattr(value, "builtin", None)
         if (name := getattr(kind, "name", "")).removesuffix(suffix) in kinds:
             raise Mismatch(hint=f"call it, as in {name}(…)")

@@ -7,6 +7,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
+from typing import Any
 
 from lark import Token
 
@@ -57,7 +58,7 @@ class Cursor:
 
     def value_before(self, end: int) -> Value:
         """The value of a path such as `net.params[0]` that stops at a token; None if unknown."""
-        steps: list[tuple[str, Value]] = []
+        steps: list[tuple[str, Any]] = []
         while True:
             match [token.type for token in self.tokens[max(0, end - 3) : end]]:
                 case [*_, "_DOT", "NAME"]:

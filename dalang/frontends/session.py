@@ -12,7 +12,7 @@ from dalang.interp.interpreter import Interpreter
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.parser import parse
 from dalang.interp.values.printing import describe, show
-from dalang.interp.values.types import Value, type_name
+from dalang.interp.values.types import Record, Value, type_name
 from dalang.reference.help import help_text
 
 COMMANDS = {
@@ -128,7 +128,7 @@ class Session:
 def preview(value: Value) -> str:
     """A value on one short line, in a time that does not depend on its size."""
     kind = type_name(value)
-    if kind == "Record":
+    if isinstance(value, Record):
         text = "a Record {" + ", ".join(value) + "}"
     elif kind in ("Function", "Model", "Table"):
         text = show(value).partition("\n")[0]

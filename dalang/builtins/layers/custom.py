@@ -1,5 +1,7 @@
 """Layers written in a script."""
 
+from typing import Any
+
 import numpy as np
 
 from dalang.base.errors import DalangError
@@ -7,7 +9,7 @@ from dalang.builtins.foundations.objectives import numbers_in
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.traced import Traced
 from dalang.interp.values.arrays import is_traced
-from dalang.interp.values.types import Record, Value, convert, to_python, to_value
+from dalang.interp.values.types import Record, convert, to_python, to_value
 from dalang.nn.layers import Custom, Layer
 from dalang.nn.layers.custom import FirstValues
 
@@ -55,7 +57,7 @@ def custom_layer(f: Traced, params: Record | None = None) -> Layer:
     See also:
         activation_layer, residual_layer, grad, save_model
     """
-    function: Value = f.function
+    function: Any = f.function
     function.signature().check_call(2)
     first = params or Record()
     for part in numbers_in(first, "`params` of `custom_layer`"):

@@ -61,8 +61,9 @@ def _(a: Model, b: Value, tolerance: float) -> bool:
         scaling = (state.input_scales, state.target_scales, origins)
         return to_value([model.params, state.stats, scaling, FIELDS["classes"](model)])
 
-    same_layers = isinstance(b, Model) and a.network == b.network
-    return same_layers and equal(content(a), content(b), tolerance)
+    return (
+        isinstance(b, Model) and a.network == b.network and equal(content(a), content(b), tolerance)
+    )
 
 
 @generic.with_field.register(Model)

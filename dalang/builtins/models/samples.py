@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ def inputs(model: Model, X: Value) -> Data:
     if model.encoding is None:
         return _data(X, "X")
     if isinstance(X, Record):
-        return encoding.encode_row(model.encoding["features"], X)
+        return encoding.encode_row(model.encoding["features"], cast(dict[str, Any], X))
     return encoding.encode(model.encoding["features"], _table(X))
 
 

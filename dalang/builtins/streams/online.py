@@ -53,8 +53,8 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     See also:
         predict_one, compile, prequential, start_learner, fit
     """
-    plain = type(x) is Array and model.encoding is None and not model.network.rebuilds
-    if plain and not context().tracing:
+    plain = model.encoding is None and not model.network.rebuilds
+    if type(x) is Array and plain and not context().tracing:
         target = y.data if type(y) is Array else y
         if learned := one_sample.learn_familiar(model, x.data, target):
             return learned
@@ -90,8 +90,8 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
     if isinstance(model, Learner) and model.settings.declared:
         x = model.settings.declared.usable(x)
     newest = model.model if isinstance(model, Learner) else model
-    plain = type(x) is Array and newest.encoding is None and not context().tracing
-    sample = x.data if plain else samples.inputs(newest, x)
+    plain = newest.encoding is None and not context().tracing
+    sample = x.data if type(x) is Array and plain else samples.inputs(newest, x)
     if isinstance(model, Learner):
         answer = model.predict_one(sample, proba=proba)
     else:

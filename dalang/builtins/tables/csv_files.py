@@ -147,7 +147,7 @@ def read_rows(
     """
     options = CsvOptions(separator, decimal, header, skip, encoding, _names(text), Missing(missing))
     report = _report_skipped if bad_rows == "skip" else None
-    rows = csv_rows.read_rows(path, options, report, Record)
+    rows = csv_rows.read_rows(path, options, report, Record)  # type: ignore[arg-type]
     if csv_rows.is_live(path):
         rows = _after_flushing(rows)
     return Stream(rows, f"rows of {sources.source_name(path)}")

@@ -149,7 +149,9 @@ def _untrained(y: Value, split: splits.Split) -> list[str]:
         for rows in np.split(split.train, [_FIRST_LOOK]):
             if absent:
                 absent.difference_update(map(y.__getitem__, rows.tolist()))
-        return list(map(printing.show_quoted, sorted(absent))) if len(names) < len(y) else []
+        return (
+            list(map(printing.show_quoted, sorted(absent, key=str))) if len(names) < len(y) else []
+        )
     labels = unwrap(collected(y) if isinstance(y, List) else y)
     if type(labels) is not np.ndarray or labels.size != len(labels) or (labels % 1 > 0).any():
         return []
@@ -171,7 +173,7 @@ def _classes(y: Value) -> Any:
     # As keys, 1 and true would be one label.
     are_texts = {str, type(None)}.issuperset(map(type, labels))
     keys = labels if are_texts else [*map(printing.show_quoted, labels)]
-    ordered = sorted(set(keys), key=printing.show_quoted if are_texts else None)
+    ordered = sorted(set(keys), key=printing.show_quoted if are_texts else str)
     ranks = {key: rank for rank, key in enumerate(ordered)}
     return np.fromiter(map(ranks.__getitem__, keys), np.intp, len(keys))
 
