@@ -60,7 +60,7 @@ class Interpreter:
         keep_freed_buffers()
         self.context = context
         self._hosts: dict[str, Builtin] = {}
-        self.builtins: Mapping[str, Builtin] = ChainMap(self._hosts, REGISTRY)  # type: ignore[arg-type]
+        self.builtins: Mapping[str, Builtin] = ChainMap(self._hosts, REGISTRY)
         context.builtins = self.builtins
         self._standard = {
             **HELPERS,

@@ -4,7 +4,7 @@ import contextlib
 import inspect
 import sys
 import typing
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
@@ -29,10 +29,13 @@ class Builtin:
         self, body: Callable[..., Any], *, must_use: bool = False, **shortcuts: Any
     ) -> None:
         self.body = body
-        self.name = _script_name(body.__name__)
         self.must_use = must_use
         self.is_standard = False
         self._shortcuts = shortcuts
+        self._take_name(body.__name__.removesuffix("_"))  # `sum_` leaves Python's `sum` usable
+
+    def _take_name(self, name: str) -> None:
+        self.name = name
         self._by_shape: dict[Any, Function] = {}
 
         def call(*given: Value, **named: Value) -> Value:
@@ -115,38 +118,16 @@ class Builtin:
         return self._by_shape.setdefault(shape, made)
 
 
-class Registry(Mapping[str, Builtin]):
-    """The standard builtins. Names are known from the start; code is imported when it is needed."""
+class Registry(dict[str, Builtin]):
+    """The standard builtins, as `dalang.builtins` announces them before their code is imported."""
 
     def __init__(self) -> None:
-        self._importers: dict[str, Callable[[], None]] = {}
-        self._declared: dict[str, Builtin] = {}
-
-    def announce(self, python_names: Iterable[str], importer: Callable[[], None]) -> None:
-        self._importers.update(dict.fromkeys(map(_script_name, python_names), importer))
+        self.declared: dict[str, Builtin] = {}
+        """Those whose files have been imported."""
 
     def declare(self, declared: Builtin) -> None:
-        if self._declared.setdefault(declared.name, declared) is not declared:
+        if self.declared.setdefault(declared.name, declared) is not declared:
             raise TypeError(f"the builtin {declared.name} is declared twice")
-        declared.is_standard = True
-
-    def __getitem__(self, name: str) -> Builtin:
-        # Always through the import, which waits for another thread that is halfway through it.
-        self._importers[name]()
-        return self._declared[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._importers
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._importers)
-
-    def __len__(self) -> int:
-        return len(self._importers)
-
-
-def _script_name(python_name: str) -> str:
-    return python_name.removesuffix("_")  # `sum_` leaves Python's `sum` usable
 
 
 REGISTRY = Registry()
