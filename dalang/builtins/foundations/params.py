@@ -59,6 +59,7 @@ def _optimizer(value: Value) -> Any:
     return _SPEC.convert(value)
 
 
+Trained = Annotated[Value, Model]
 SteadyOptimizer = Annotated[Optimizer, Accepts(_SPEC.description, _optimizer)]
 
 
@@ -91,7 +92,7 @@ def param(value: Value) -> Value:
 
 
 @builtin(must_use=True)
-def backward(params: Value, f: Value, y: Value = None, loss: Losses | None = None) -> Value:
+def backward(params: Trained, f: Value, y: Value = None, loss: Losses | None = None) -> Value:
     """Work out the gradient of a loss, and hand back the parameters holding it.
 
     Args:
@@ -149,7 +150,7 @@ def backward(params: Value, f: Value, y: Value = None, loss: Losses | None = Non
 
 
 @builtin(must_use=True)
-def optimizer_step(params: Value, optimizer: SteadyOptimizer | None = None) -> Value:
+def optimizer_step(params: Trained, optimizer: SteadyOptimizer | None = None) -> Value:
     """Move parameters against the gradients that they hold, and clear those.
 
     Args:
