@@ -67,7 +67,7 @@ def test_two_processes_train_as_one_does_and_the_first_writes(tmp_path, monkeypa
     results = run_pair(f"{unseeded}\n{TRAIN}\n{read_back}", (first, second))
     assert results == [("6\n", "", 0), ("", "", 0)]
     assert not list(second.iterdir())
-    assert not list((tmp_path / "cache/xla").iterdir())  # a second run would wait for ever
+    assert not list((tmp_path / "cache/jax").glob("*-cache"))  # a second run would wait for ever
 
     monkeypatch.chdir(tmp_path)
     engine = dalang.Engine()

@@ -27,7 +27,7 @@ def test_building_and_printing_a_model_leaves_jax_unloaded(tmp_path):
 
 def test_neither_a_bad_cache_nor_the_hosts_own_jax_changes_the_result(tmp_path):
     expected = python(TRAIN, tmp_path)
-    entries = list((tmp_path / "xla").iterdir())
+    entries = list((tmp_path / "jax").glob("*-cache"))
     assert entries
     for entry in entries:
         entry.write_bytes(entry.read_bytes()[:100])
