@@ -1,6 +1,7 @@
 """This process's place among those that run one script together. Alone, it leads itself."""
 
 import contextlib
+import hashlib
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -44,8 +45,6 @@ class Cluster:
         """The first process whose bytes are not the leader's, if there is one."""
         if self.size == 1:
             return None
-        import hashlib
-
         digest = hashlib.sha256()
         for part in parts:
             digest.update(part)

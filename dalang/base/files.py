@@ -6,8 +6,11 @@ import math
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+
+import charset_normalizer
 
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
@@ -21,8 +24,6 @@ _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 def detect_encoding(data: bytes, name: str) -> str:
     """Which of UTF-8, UTF-16 and Windows-1252 these bytes were saved in."""
-    import charset_normalizer
-
     # Almost any bytes pass for Windows-1252, even a damaged file whose mark says otherwise.
     allowed = _ENCODINGS[:-1] if data.startswith(_MARKS) else _ENCODINGS
     # No text is too odd to be read, so little of it need be rated: symbols are as valid as prose.
@@ -77,8 +78,6 @@ def _outlet(path: Path) -> Path | int | None:
 
 
 def _through_copy(name: str, outlet: Path | int | None) -> Iterator[Path]:
-    import tempfile
-
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder, f"scratch{Path(name).suffix}")
         yield scratch

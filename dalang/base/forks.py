@@ -4,6 +4,7 @@ A library that had started its threads would wait for them for ever, so its use 
 """
 
 import contextlib
+import ctypes
 import functools
 import itertools
 import os
@@ -121,8 +122,6 @@ def _after_fork() -> None:
     _forks_deep += 1
     _lost.update(_running_at_fork)
     for items in _open_generators:
-        import ctypes
-
         # Never freed, even as Python exits: closing it would wait for the parent's threads.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(items))
 

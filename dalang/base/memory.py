@@ -12,6 +12,9 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 
+if sys.platform != "win32":
+    import resource
+
 _CONTAINER_CAP = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -20,8 +23,6 @@ def _installed_bytes() -> float:
     """The machine's memory, or less under a container's or `ulimit`'s cap."""
     if sys.platform == "win32":  # it does not overcommit, so NumPy refuses there by itself
         return math.inf
-    import resource
-
     caps = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     with contextlib.suppress(OSError, ValueError):  # the file says "max" if there is no cap
         caps.append(int(_CONTAINER_CAP.read_bytes()))

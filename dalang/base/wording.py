@@ -1,7 +1,12 @@
-"""Small pieces of error messages."""
+"""Small pieces of messages."""
 
 import difflib
+import sys
 from collections.abc import Iterable
+
+
+def note(text: str) -> None:
+    print(f"note: {text}", file=sys.stderr, flush=True)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

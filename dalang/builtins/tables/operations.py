@@ -161,7 +161,7 @@ def drop_missing(t: Table, *names: str | list[str]) -> Table:
     complete = np.ones(t.height, bool)
     for name in _flattened(names) or t.columns:
         complete &= ~missing(t.column(name))
-    return t.select(t.columns) if complete.all() else t.take(complete)
+    return t.take(complete)
 
 
 @builtin(must_use=True)

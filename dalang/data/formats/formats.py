@@ -12,13 +12,13 @@ from typing import IO, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.exact import LARGEST_EXACT, first_inexact
 from dalang.base.files import replacing
 from dalang.base.memory import check_fits
 from dalang.data.formats import sources
-from dalang.data.table.cells import guarded, may_need_guards
+from dalang.data.lazy_polars import pl
+from dalang.data.table.cells import guarded
 from dalang.data.table.frames import from_polars, to_polars
 from dalang.data.table.missing import NOTHING_DECLARED, Marks, Missing
 from dalang.data.table.table import Column, Table, is_text, rows_of_gaps
@@ -41,8 +41,6 @@ def write_text(text: str, path: Path) -> None:
 
 
 def write_csv(table: Table, path: Path) -> None:
-    import polars as pl
-
     if not table.columns:
         raise DalangError("a Table with no columns cannot be written as CSV")
     frame = to_polars(Table({guarded(name): _guard(c) for name, c in table.columns.items()}))
@@ -70,15 +68,15 @@ def _needs_quotes(table: Table) -> bool:
     inside = ";|\t" + ", " * (len(table.columns) == 1)
     for cells in columns:
         joined = "\0".join(["", *filter(None, cells)])
-        starts = (start for start in ("#", "`", "sep=") if start[-1] in joined)
-        if any(mark in joined for mark in [*inside, *(f"\0{start}" for start in starts)]):
+        if any(mark in joined for mark in [*inside, "\0#", "\0`", "\0sep="]):
             return True
     return False
 
 
 def _guard(column: Column) -> Column:
-    if not is_text(column) or not may_need_guards(cells := column.tolist()):
+    if not is_text(column):
         return column
+    cells = column.tolist()
     safe = {cell: guarded(cell) if cell else None for cell in set(cells)}
     return np.fromiter(map(safe.__getitem__, cells), object, len(cells))
 
@@ -98,9 +96,6 @@ def write_parquet(table: Table, path: Path) -> None:
 
 
 def read_parquet(path: Path, missing: Missing = NOTHING_DECLARED) -> Table:
-    forks.require("Polars")
-    import polars as pl
-
     with sources.reading(path) as stream:
         file = sources.whole(stream, str(path))
         try:

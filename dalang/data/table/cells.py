@@ -21,7 +21,6 @@ _STARTS_ONLY_WORDS = frozenset(string.ascii_letters) - {*"iImMnN"}  # inf, missi
 _CURRENCY = "$€£¥₹₩₽"
 _ACCOUNTED_ZERO = re.compile(f"[{_CURRENCY}] *-|- +[{_CURRENCY}]")
 _FORMULA_STARTS = tuple("=+-@\t\r")
-_DOUBTFUL_START = re.compile(f"\n[' {re.escape(''.join(_FORMULA_STARTS))}]")
 
 
 def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -127,12 +126,6 @@ def _composed(text: str) -> str:
 def guarded(text: str) -> str:
     """Text as a cell that no spreadsheet runs as a formula, and that `to_text` gives back."""
     return "'" + text if text and _needs_guard(text) else text
-
-
-def may_need_guards(texts: list[str | None]) -> bool:
-    """Whether any is empty, or may be changed by `guarded`. It is quicker than trying each."""
-    lines = "\n".join(["", *filter(None, texts)])
-    return not GAPS.isdisjoint(texts) or _DOUBTFUL_START.search(lines) is not None
 
 
 def _needs_guard(text: str) -> bool:

@@ -2,16 +2,12 @@
 
 import functools
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.base import forks
 from dalang.base.errors import DalangError
-
-if TYPE_CHECKING:
-    import polars as pl
+from dalang.data.lazy_polars import pl
 
 Times = NDArray[np.float64]
 
@@ -39,9 +35,8 @@ _FORMAT_HINT = 'give the format, such as format = "%d/%m/%Y %H:%M"'
 
 def parse_dates(cells: list[str | None], pattern: str | None) -> Times:
     """Seconds since 1970, with NaN for gaps. A time that names no zone is taken as UTC."""
-    texts, rows = [*filter(None, map(str.strip, filter(None, cells)))], np.arange(len(cells))
-    if len(texts) < len(cells):
-        rows = np.flatnonzero([bool(cell and not cell.isspace()) for cell in cells])
+    texts = [*filter(None, map(str.strip, filter(None, cells)))]
+    rows = np.flatnonzero([bool(cell and not cell.isspace()) for cell in cells])
     seconds = np.full(len(cells), np.nan)
     if texts:
         read = _read_iso(texts) if pattern is None else None
@@ -51,11 +46,8 @@ def parse_dates(cells: list[str | None], pattern: str | None) -> Times:
 
 def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> Times:
     """As `parse_dates`, for dates such as 20240131, which a file gives as numbers."""
-    distinct, places = np.unique(numbers, return_inverse=True)
-    texts = [None if number != number else f"{number:.15g}" for number in distinct.tolist()]
-    cells = np.array(texts, object)[places].tolist()
-    if pattern is None and {*map(len, filter(None, texts))} - {8}:
-        odd = next(cell for cell in cells if cell and len(cell) != 8)
+    cells = [None if number != number else f"{number:.15g}" for number in numbers.tolist()]
+    if pattern is None and (odd := next((c for c in cells if c and len(c) != 8), None)):
         raise DalangError(
             f"the number {odd} is not a date such as 20240131",
             "if it is a spreadsheet's count of days, the seconds are (days - 25569) * 86400",
@@ -64,7 +56,7 @@ def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> Times:
 
 
 def _read_iso(texts: list[str]) -> Times | None:
-    """NumPy is quickest, if every date is in one plain form. It would also read "today" or "7"."""
+    """One plain form needs no Polars, so it works after a fork. NumPy would also read "7"."""
     if not (form := _ISO.fullmatch(texts[0].translate(_DIGITS_AS_ZERO))):
         return None
     lines = "\n".join([*texts, ""])
@@ -89,8 +81,6 @@ def _read_all(
     filled: list[str], pattern: str | None, cells: list[str | None], rows: NDArray[np.intp]
 ) -> Times:
     """Microseconds since 1970. The texts are those of the `cells` in these `rows`."""
-    forks.require("Polars")
-    import polars as pl
 
     def no_date(read: Times, wanted: str) -> DalangError:
         row = rows[np.isnan(read).argmax()]
@@ -129,8 +119,6 @@ def _patterns_of(text: str) -> dict[str, list[str]]:
 
 @functools.lru_cache(256)
 def _patterns_of_form(text: str) -> dict[str, list[str]]:
-    import polars as pl
-
     marks = {*text, *"%dmyYB "} - (set() if any(map(str.isalpha, text)) else {"B"})
     times = [t for t in _TIMES if ":" in text and 0 < t.count(":") <= text.count(":")] or [""]
     alone = pl.Series([text])
@@ -144,8 +132,6 @@ def _patterns_of_form(text: str) -> dict[str, list[str]]:
 
 def _microseconds(texts: "pl.Series", pattern: str) -> Times:
     """Since 1970, with NaN for a text that does not fit the pattern."""
-    import polars as pl
-
     try:
         times = texts.str.to_datetime(pattern, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
@@ -164,7 +150,7 @@ def _read(texts: "pl.Series", date: str, *, past_faults: bool = False) -> Times:
         if not (pattern := next(filter(untried.__contains__, fitting), None)):
             break
         untried.remove(pattern)
-        read[rows] = _microseconds(texts if len(rows) == len(texts) else texts[rows], pattern)
+        read[rows] = _microseconds(texts[rows], pattern)
         rows = rows[np.isnan(read[rows])]
     return read
 

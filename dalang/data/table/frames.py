@@ -2,18 +2,16 @@
 
 import sys
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.exact import first_rounded, would_round
+from dalang.data.lazy_polars import pl
 from dalang.data.table.missing import NOTHING_DECLARED, Marks, Missing
 from dalang.data.table.table import Column, Table, is_text
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 def from_frame(frame: object) -> Table | None:
@@ -31,8 +29,6 @@ def from_polars(frame: "pl.DataFrame", missing: Missing = NOTHING_DECLARED) -> T
 
 
 def _polars_column(series: "pl.Series", marks: Marks) -> Column:
-    import polars as pl
-
     dtype = series.dtype
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         raise DalangError(f"the column `{series.name}` holds {dtype}, which a Table cannot")
@@ -92,9 +88,6 @@ def _pandas_texts(series: Any) -> Column:
 
 def to_polars(table: Table) -> "pl.DataFrame":
     """A frame with nulls where the Table has gaps."""
-    forks.require("Polars")
-    import polars as pl
-
     return pl.DataFrame(
         [
             pl.Series(name, column.tolist(), pl.String)

@@ -26,23 +26,12 @@ def is_text(column: Column) -> bool:
 
 
 def missing(column: Column) -> NDArray[np.bool_]:
-    if not is_text(column):
-        return np.isnan(column)
-    gaps = ~column.astype(bool)  # several times quicker than comparing every cell
-    if len(rows := gaps.nonzero()[0]):
-        gaps[rows] = np.equal(column[rows], np.array(None))
-    return gaps
+    return np.equal(column, np.array(None)) if is_text(column) else np.isnan(column)
 
 
 def rows_of_gaps(columns: Iterable[Column]) -> NDArray[np.intp]:
     """The rows in which each of one or more columns has a gap."""
-    first, *rest = sorted(columns, key=is_text)
-    rows = missing(first).nonzero()[0]
-    for column in rest:
-        if not len(rows):
-            break
-        rows = rows[missing(column[rows])]
-    return rows
+    return np.flatnonzero(functools.reduce(np.logical_and, map(missing, columns)))
 
 
 def as_column(name: str, values: Any) -> Column:
@@ -113,9 +102,6 @@ class Table:
         """The rows that a slice, a mask or an array of indices selects."""
         if isinstance(rows, slice) and 2 * len(range(self.height)[rows]) < self.height:
             rows = np.arange(*rows.indices(self.height))  # a view would keep every row alive
-        if isinstance(rows, np.ndarray):
-            places = rows.nonzero()[0] if rows.dtype == bool else rows
-            return Table({name: column.take(places) for name, column in self.columns.items()})
         return Table({name: column[rows] for name, column in self.columns.items()})
 
     def row(self, index: int) -> dict[str, Cell]:
@@ -133,10 +119,8 @@ class Table:
                 raise _not_numbers(name, column)
         check_fits(self.shape, "this Matrix")
         matrix = np.empty(self.shape)
-        step = max(_ROWS_AT_A_TIME, (1 << 16) // max(len(self.columns), 1))  # stay in the cache
-        for start in range(0, self.height, step):
-            for index, column in enumerate(self.columns.values()):
-                matrix[start : start + step, index] = column[start : start + step]
+        for index, column in enumerate(self.columns.values()):
+            matrix[:, index] = column
         return matrix
 
     def equals(self, other: "Table", tolerance: float = 0.0) -> bool:

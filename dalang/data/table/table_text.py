@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable
 
 import numpy as np
+import wcwidth
 
 from dalang.base.wording import counted
 from dalang.data.table.table import Cell, Column, Table, is_text, missing
@@ -24,7 +25,7 @@ def table_text(table: Table, show: Callable[[Cell], str]) -> str:
     for turn in range(len(names)):
         name = names[-1 - turn // 2] if turn % 2 else names[turn // 2]
         lines = _column_lines(name, table.columns[name], show)
-        room -= _width(lines[0]) + len(_GUTTER)
+        room -= wcwidth.width(lines[0]) + len(_GUTTER)
         if room < 0 and len(names) > _ALWAYS_SHOWN:
             sides[0].append(["…"] * len(lines))
             break
@@ -42,9 +43,9 @@ def _column_lines(name: str, column: Column, show: Callable[[Cell], str]) -> lis
     else:
         cells = shown(column)
     texts = [_one_line(text) for text in (name, *cells)]
-    widest = max(map(_width, texts))
-    pads = (" " * (widest - _width(text)) for text in texts)
-    return [t + pad if is_text(column) else pad + t for t, pad in zip(texts, pads, strict=True)]
+    widest = max(map(wcwidth.width, texts))
+    pad = wcwidth.ljust if is_text(column) else wcwidth.rjust
+    return [pad(text, widest) for text in texts]
 
 
 def _one_line(text: str) -> str:
@@ -52,11 +53,6 @@ def _one_line(text: str) -> str:
     if len(text) > _CELL_WIDTH:  # long names often differ only at their ends
         text = text[: _CELL_WIDTH - 11] + "…" + text[-10:]
     return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
-
-
-def _width(text: str) -> int:
-    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
-    return len(text) + wide - sum(unicodedata.category(char) in ("Mn", "Cf") for char in text)
 
 
 def describe(table: Table) -> Table:
