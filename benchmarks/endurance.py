@@ -13,7 +13,6 @@ import numpy as np
 
 import dalang
 from benchmarks.harness import DA, SCRIPTS, Result
-from dalang.nn.files import load_model
 
 _KILLS = 50
 _SAMPLES, _PARTS = 5_000_000, 10
@@ -37,7 +36,7 @@ def _kills(folder: Path) -> Result:
             time.sleep(chance.uniform(0, 0.3))
             process.kill()
         _require(int(resumed) == steps, f"it resumed from step {int(resumed)}, not {steps}")
-        saved = load_model(path).steps
+        saved = int(dalang.load_model(path).steps)
         _require(saved >= steps, f"the checkpoint went back from step {steps} to {saved}")
         steps = saved
     _require(steps > 0, "nothing was learned")

@@ -1,5 +1,6 @@
 """Models, each with data of any size that it can learn from."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -38,21 +39,6 @@ def _sequences(count: int, steps: int, channels: int) -> tuple[Floats, Floats]:
     return 0.5 * levels[y] + random.normal(size=(count, steps, channels)), y.astype(float)
 
 
-def _own_targets(count: int, width: int) -> tuple[Floats, Floats]:
-    """Standard rows that a few factors explain."""
-    random = np.random.default_rng(0)
-    mixing = random.normal(size=(width // 4, width))
-    X = random.normal(size=(count, len(mixing))) @ (mixing / np.linalg.norm(mixing, axis=0))
-    return X, X
-
-
-def _waves(count: int, steps: int, channels: int, horizon: int) -> tuple[Floats, Floats]:
-    """Standard sine waves of any phase, and how they go on."""
-    phases = np.random.default_rng(0).uniform(0, 2 * np.pi, (count, 1, channels))
-    waves = math.sqrt(2) * np.sin(phases + np.arange(steps + horizon)[:, None] / 4)
-    return waves[:, :steps].copy(), waves[:, steps:].copy()
-
-
 class Problem(NamedTuple):
     name: str
     model: str
@@ -71,10 +57,10 @@ def _chain(*layers: str, width: int = 64) -> str:
     return f'sequential(({listed}), seed = 1).compile(loss = "cross_entropy")'
 
 
-def dense(*sizes: int, scale: bool = True) -> Problem:
+def dense(*sizes: int) -> Problem:
     first, *hidden, last = sizes
     maker = "mlp_regressor" if last == 1 else "mlp_classifier"
-    code = f"{maker}({first}, {hidden}, {last}, seed = 1, scale = {str(scale).lower()})"
+    code = f"{maker}({first}, {hidden}, {last}, seed = 1)"
     return Problem("-".join(map(str, sizes)), code, rows, (first, last))
 
 
@@ -108,31 +94,27 @@ TRANSFORMER = Problem(
     _sequences,
     (64, 64),
 )
-BATCH_NORM = Problem(
-    "64-128-10 with batch normalisation",
-    _chain("dense_layer(64, 128)", "batch_norm_layer(128)", 'activation_layer("relu")', width=128),
-    rows,
-    (64,),
-)
-AUTOENCODER = Problem(
-    "autoencoder 64-64-8", "autoencoder([64], [64], 8, seed = 1)", _own_targets, (64,)
-)
-FORECASTER = Problem(
-    "forecaster 64, 7 steps ahead", "forecaster(8, 64, 7, seed = 1)", _waves, (30, 8, 7)
-)
-CUSTOM = Problem(
-    "a custom gated layer of 64",
-    _chain(
-        "custom_layer((x, p) => tanh(x * p.w) .* sigmoid(x * p.v), "
-        "{w = randn(64, 64, seed = 1) / 8, v = randn(64, 64) / 8})"
-    ),
-    rows,
-    (64,),
-)
+
+
+def _resnet_18() -> str:
+    """With 10 classes. Pooling has no padding here, so its window is 2, not 3."""
+
+    def normalised(before: int, after: int, kernel: int, stride: int) -> str:
+        return f"conv2d_layer({before}, {after}, {kernel}, {stride}), batch_norm_layer({after})"
+
+    relu = 'activation_layer("relu")'
+    layers = [normalised(3, 64, 7, 2), relu, "maxpool_layer(2)"]
+    for before, after in itertools.pairwise([64, 64, 64, 128, 128, 256, 256, 512, 512]):
+        branch = normalised(before, after, 3, after // before), relu, normalised(after, after, 3, 1)
+        shortcut = f"({normalised(before, after, 1, 2)})" if after > before else "none"
+        layers += [f"residual_layer(({', '.join(branch)}), {shortcut})", relu]
+    return _chain(*layers, "global_pool_layer()", width=512)
+
+
+RESNET_18 = Problem("ResNet-18", _resnet_18(), _pictures, (112, 3))
 
 
 def design_of(net: Any) -> dict[str, Any]:
     """A model's layers and weights as plain data, from which a peer builds the same network."""
     layers, params = value_of("(net.layers, net.params)", net=net)
-    plain = [{name: x for name, x in layer.items() if not callable(x)} for layer in layers]
-    return {"layers": plain, "params": params}
+    return {"layers": layers, "params": params}

@@ -60,24 +60,11 @@ def _modules(layer: Record, params: Record, on_images: bool) -> Iterator[nn.Modu
             cell = nn.LSTM if kind == "lstm" else nn.GRU
             weights = {"weight_ih_l0": params["w"], "weight_hh_l0": params["u"]}
             read = _loaded(cell(len(params["w"]), len(params["u"]), batch_first=True), weights)
-            if layer["sequences"]:
-                yield _Applying(lambda out: out[0], read)
-            else:
-                yield _Applying(lambda out: out[1][0][0] if kind == "lstm" else out[1][0], read)
-        case "repeat":
-            yield _Applying(lambda x: x[:, None].expand(-1, int(layer["steps"]), -1))
+            yield _Applying(lambda out: out[1][0][0] if kind == "lstm" else out[1][0], read)
         case "transformer":
             yield _transformer(layer, params)
-        case "custom":  # the gated layer of `problems`
-            sides = (
-                _loaded(nn.Linear(len(w), len(w.T), bias=False), {"weight": w})
-                for w in (params["w"], params["v"])
-            )
-            yield _Applying(lambda signal, gate: signal.tanh() * gate.sigmoid(), *sides)
     if "relu" in (layer.get("activation"), layer.get("f")):
         yield nn.ReLU(inplace=True)
-    if layer.get("activation") == "gelu":
-        yield nn.GELU("tanh")
 
 
 def _transformer(layer: Record, params: Record) -> nn.Module:
@@ -130,16 +117,13 @@ class Trainer:
         self.optimizer.step()
         return loss  # type: ignore[no-any-return]
 
-    def fit(self, epochs: int, batch_size: int, held_out: int = 0) -> float:
-        """Trains from the first weights, validating on the last rows. Gives the last mean loss."""
+    def fit(self, epochs: int, batch_size: int) -> float:
+        """Trains from the first weights. Gives the last mean loss."""
         self.restart()
-        count = len(self.X) - held_out
         torch.manual_seed(0)
         for _ in range(epochs):
-            batches = torch.split(torch.randperm(count), batch_size)
+            batches = torch.split(torch.randperm(len(self.X)), batch_size)
             losses = [self.step(*self._batch(rows)).detach() for rows in batches]
-            if held_out:
-                self.loss_on(slice(count, None))
         return float(np.average(torch.stack(losses), weights=list(map(len, batches))))
 
     def _batch(self, rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -148,8 +132,8 @@ class Trainer:
         return X, self.y.index_select(0, rows)
 
     @torch.inference_mode()
-    def loss_on(self, rows: slice = slice(None)) -> float:
-        return float(self.loss(self.net(self.X[rows]), self.y[rows]))
+    def loss_on(self) -> float:
+        return float(self.loss(self.net(self.X), self.y))
 
 
 def with_each_thread_count(work: Callable[[], Any]) -> list[tuple[str, Callable[[], Any]]]:

@@ -1,73 +1,64 @@
-"""Prints each workload's ratio beside its target, as one Markdown table for each suite."""
+"""Prints each workload's ratio beside its target, as the table of docs/performance.md."""
 
 import argparse
 import importlib
 import itertools
 import multiprocessing
-import pkgutil
+import os
 import sys
+import tempfile
 import time
+from collections.abc import Iterable
 
-import benchmarks
 from benchmarks.comparison import compare
-from benchmarks.harness import Growth, Result, duration
+from benchmarks.harness import Result, duration
 
-_SHARED = ("__main__", "comparison", "harness", "problems", "pytorch", "report")
-SUITES = [
-    m.name
-    for m in pkgutil.iter_modules(benchmarks.__path__)
-    if m.name not in _SHARED and not m.ispkg
-]
+SUITES = (
+    "training",
+    "samples",
+    "streams",
+    "predicting",
+    "tables",
+    "starts",
+    "language",
+    "endurance",
+)
+_COLUMNS = ("workload", "Dalang", "peer", "ratio", "from Python", "must reach", "aim", "notes")
 
 
 def _times(ratio: float | None, short: bool = False) -> str:
     return "" if ratio is None else f"{float(f'{ratio:.3g}'):g}×" + " **short**" * short
 
 
-def _growth(growth: Growth, short: bool) -> str:
-    text = f"{_times(growth.ratio)} at {growth.size:,}; time × {growth.time:.1f}"
-    if growth.memory:
-        text += "; {:.0f} → {:.0f} MB".format(*(size / 1e6 for size in growth.memory))
-    return text + " **short**" * short
+def _cells(result: Result) -> list[str]:
+    return [
+        result.workload,
+        duration(result.seconds),
+        f"{result.peer} {duration(result.peer_seconds)}",
+        _times(result.ratio, result.misses(result.ratio)),
+        _times(result.python_ratio, result.misses(result.python_ratio)),
+        _times(result.must_reach),
+        _times(result.aim),
+        result.note,
+    ]
 
 
-def _cells(result: Result) -> dict[str, str]:
-    return {
-        "workload": result.workload,
-        "Dalang": duration(result.seconds),
-        "peer": f"{result.peer} {duration(result.peer_seconds)}",
-        "ratio": _times(result.ratio, result.misses(result.ratio)),
-        "from Python": _times(result.python_ratio, result.misses(result.python_ratio)),
-        "must reach": _times(result.must_reach),
-        "aim": _times(result.aim),
-        "second size": _growth(result.growth, result.scales_badly) if result.growth else "",
-        "notes": result.note,
-    }
-
-
-def _print_table(suite: str, results: list[Result]) -> None:
-    rows = list(map(_cells, results))
-    columns = [column for column in rows[0] if any(row[column] for row in rows)]
-    print(f"\nSuite `{suite}`.\n")
-    for cells in (columns, ["---"] * len(columns), *([row[c] for c in columns] for row in rows)):
-        print(f"| {' | '.join(cells)} |", flush=True)
+def _print_row(cells: Iterable[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def _run_suite(name: str, word: str | None) -> None:
     start, suite = time.perf_counter(), importlib.import_module(f"benchmarks.{name}")
-    if "jax" in sys.modules:
+    if "jax" in sys.modules and "dalang.nn" not in sys.modules:
         raise AssertionError(f"{name} imports JAX, so Dalang cannot set it up as it does for users")
     features = [f for f in getattr(suite, "FEATURES", ()) if (word or "") in f.workload]
     others = suite.results() if hasattr(suite, "results") and not word else ()
-    results: list[Result] = []
-    try:
-        for result in itertools.chain(map(compare, features), others):
-            results.append(result)
-    finally:
-        if results:
-            _print_table(name, results)
-            print(f"{name} took {duration(time.perf_counter() - start)}", file=sys.stderr)
-    sys.exit(any(result.falls_short for result in results))
+    falls_short = False
+    for result in itertools.chain(map(compare, features), others):
+        _print_row(_cells(result))
+        falls_short |= result.falls_short
+    print(f"{name} took {duration(time.perf_counter() - start)}", file=sys.stderr)
+    sys.exit(falls_short)
 
 
 def main() -> int:
@@ -77,12 +68,16 @@ def main() -> int:
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {', '.join(unknown)}")
+    _print_row(_COLUMNS)
+    _print_row(["---"] * len(_COLUMNS))
     status = 0
     for name in arguments.suites or SUITES:
         # A process each, so that one suite's imports and threads do not slow the next.
         spawn = multiprocessing.get_context("spawn")
         suite = spawn.Process(target=_run_suite, args=(name, arguments.k))
-        suite.start()
-        suite.join()
+        with tempfile.TemporaryDirectory() as empty:  # so that what must compile does
+            os.environ["DALANG_CACHE"] = empty
+            suite.start()
+            suite.join()
         status |= bool(suite.exitcode)
     return status

@@ -1,66 +1,28 @@
-"""Whole processes: the command, the REPL, and each model's first `fit`, which compiles it."""
+"""A first small `fit` as a whole process, which must load and compile everything."""
 
-import contextlib
 import math
 import os
 import pickle
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
-import pexpect
 
 from benchmarks import problems
-from benchmarks.harness import (
-    AS_FAST_AS_HALF,
-    DA,
-    SCRIPTS,
-    Result,
-    duration,
-    process,
-    seconds,
-    side_by_side,
-)
+from benchmarks.harness import DA, SCRIPTS, Result, duration
 
-_MODELS = (
-    problems.SMALL,
-    problems.BATCH_NORM,
-    problems.CUSTOM,
-    problems.CNN,
-    problems.RESNET,
-    problems.LSTM,
-    problems.GRU,
-    problems.TRANSFORMER,
-)
+_TURNS = 3
 
 
-@contextlib.contextmanager
-def _new_user() -> Iterator[Path]:
-    """A folder that stands in for the user's caches and histories, which start out empty."""
-    with tempfile.TemporaryDirectory() as folder:
-        names = ("DALANG_CACHE", "XDG_STATE_HOME", "IPYTHONDIR")
-        with mock.patch.dict(os.environ, dict.fromkeys(names, folder)):
-            yield Path(folder)
-
-
-def _first_answer(*command: str) -> None:
-    with pexpect.spawn(command[0], [*command[1:]], env={**os.environ, "TERM": "xterm"}) as terminal:
-        terminal.delaybeforesend = None
-        terminal.ptyproc.delayafterclose = terminal.ptyproc.delayafterterminate = 0.002
-        terminal.expect_exact("\x1b[6n")  # the editor asks where the cursor is
-        terminal.send("\x1b[1;1R1234 * 2\r")
-        terminal.expect_exact("2468")
-
-
-def _printed(command: Sequence[str]) -> tuple[float, float]:
+def _printed(command: Sequence[str], cache: Path) -> tuple[float, float]:
     """A process's seconds, and the number that it prints."""
-    start = time.perf_counter()
-    output = subprocess.check_output(command, cwd=SCRIPTS.parent.parent)
+    start, variables = time.perf_counter(), {**os.environ, "DALANG_CACHE": str(cache)}
+    output = subprocess.check_output(command, cwd=SCRIPTS.parent.parent, env=variables)
     return time.perf_counter() - start, float(output)
 
 
@@ -73,28 +35,18 @@ def _first_fit(problem: problems.Problem, folder: Path) -> Result:
     code = f"print({problem.model}.fit({data}, epochs = 1).loss_history[0])"
     ours = [*DA, "-e", code, str(folder / "X.npy"), str(folder / "y.npy")]
     peer = [sys.executable, "-m", "benchmarks.scripts.first_fit_torch", str(folder / "peer")]
-    theirs, expected = _printed(peer)
-    (cold, cold_loss), (warm, warm_loss) = _printed(ours), _printed(ours)
-    for loss in (cold_loss, warm_loss):
+    turns = []
+    for turn in range(_TURNS):
+        runs = (_printed(command, folder / f"cache{turn}") for command in (ours, ours, peer))
+        times, (loss, _, expected) = zip(*runs, strict=True)
         if not math.isclose(loss, expected, rel_tol=0.25):
             raise AssertionError(f"{problem.name}: loss {loss:.3g} against {expected:.3g}")
-    workload = f"first `fit`, {problem.name}, empty cache"
-    note = f"with a warm cache {duration(warm)}"
-    return Result(workload, "PyTorch", cold, theirs, AS_FAST_AS_HALF, aim=2, note=note)
+        turns.append(times)
+    cold, warm, theirs = map(statistics.median, zip(*turns, strict=True))
+    workload = f"a first `fit` as a whole process, {problem.name}, empty cache"
+    return Result(workload, "PyTorch", cold, theirs, 2, 4, f"with a warm cache {duration(warm)}")
 
 
 def results() -> Iterator[Result]:
-    with _new_user():
-        start = process([*DA, "-e", "print(1)"]), process([sys.executable, "-c", "import numpy"])
-        yield Result('`da -e "print(1)"`', "`import numpy`", *side_by_side(*start, 15), 0.5, aim=1)
-        ipython = (sys.executable, "-m", "IPython")
-        times = side_by_side(lambda: _first_answer(*DA), lambda: _first_answer(*ipython), 3)
-        yield Result("the REPL, to its first answer", "IPython", *times, AS_FAST_AS_HALF)
-    with _new_user():
-        ours = process([*DA, str(SCRIPTS / "xor.da")])
-        note = f"with an empty cache {duration(seconds(ours))}"
-        times = side_by_side(ours, process([sys.executable, str(SCRIPTS / "xor_torch.py")]), 3)
-        yield Result("XOR", "PyTorch", *times, must_reach=2, aim=4, note=note)
-    for problem in _MODELS:
-        with _new_user() as folder:
-            yield _first_fit(problem, folder)
+    with tempfile.TemporaryDirectory() as folder:
+        yield _first_fit(problems.SMALL, Path(folder))

@@ -1,4 +1,4 @@
-"""The Learner beside its latency budget."""
+"""The Learner beside its latency budget, while it writes 10 checkpoints a second."""
 
 import tempfile
 from collections.abc import Iterator
@@ -15,14 +15,11 @@ _BUDGET = 1e-3
 def _latencies(folder: Path) -> Iterator[Result]:
     plain, X, y = problems.dense(16, 32, 1).given(1000).values()
     replaying = value_of("net.compile(replay = 128)", net=plain)  # slow enough to fall behind
-    for name, net, calls, period, extra, saves in (
-        ("paced at 1 kHz", plain, 3000, 1e-3, 0, False),
-        ("paced at 1 kHz, 10 checkpoints a second", plain, 3000, 1e-3, 0, True),
-        ("flat out", plain, 50_000, 0, 0, False),
-        ("flat out with a backlog", replaying, 20_000, 0, 10, False),
-        ("flat out with a backlog, 10 checkpoints a second", replaying, 20_000, 0, 10, True),
+    for name, net, calls, period, extra in (
+        ("paced at 1 kHz", plain, 3000, 1e-3, 0),
+        ("flat out with a backlog", replaying, 20_000, 0, 10),
     ):
-        checkpoint = str(folder / f"{extra}.safetensors") if saves else None
+        checkpoint = str(folder / f"{extra}.safetensors")
         settings = {"calls": calls, "period": period, "extra": extra, "checkpoint": checkpoint}
         found = script("learner_latency.da", net=net, X=X, y=y, **settings)()
         counts = ", ".join(

@@ -1,118 +1,57 @@
-"""Working with a Table, beside pandas and scikit-learn."""
+"""Reading a large table, beside pandas, and learning from one, beside CatBoost."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import train_test_split
+import polars as pl
+from catboost import CatBoostClassifier
 
 import dalang
-from benchmarks.comparison import Feature
-
-_LARGE, _SMALL = (100_000, 10_000), (1000, 10_000)
-_HUGE = (1_000_000, 100_000)  # for work that waits on memory: neither size fits the nearer caches
-_KINDS = ["blue", "cyan", "green", "pink", "red"]
+from benchmarks.comparison import Feature, peer
+from benchmarks.harness import Result
 
 
-def _frame(count: int) -> pd.DataFrame:
-    draw = np.random.default_rng(0)
-    numbers = {name: draw.normal(size=count) for name in "wxyz"}
-    numbers["z"][draw.random(count) < 0.05] = np.nan
-    kinds = np.array(_KINDS, object)[draw.integers(len(_KINDS), size=count)]
-    return pd.DataFrame(numbers | {"kind": kinds, "name": [f"n{row}" for row in range(count)]})
-
-
-def _given(count: int) -> dict[str, Any]:
-    return {"t": dalang.Table(_frame(count))}
-
-
-def _operation(
-    name: str,
-    code: str,
-    work: Callable[[pd.DataFrame], Any],
-    checked: str = "result.x",
-    peer_checked: Callable[[Any], Any] = lambda frame: frame.x,
-    library: str = "pandas",
-    sizes: tuple[int, int] = _LARGE,
-) -> Feature:
-    def peers(t: dalang.Table) -> list[tuple[str, Callable[[], Any]]]:
-        frame = t.to_pandas()
-        return [(library, lambda: work(frame))]
-
-    return Feature(f"{name}, {{}} × 6", sizes, _given, code, peers, None, checked, peer_checked)
-
-
-def _dates(name: str, pattern: str, sizes: tuple[int, int], days: int) -> Feature:
-    def given(count: int) -> dict[str, Any]:
-        offsets = np.random.default_rng(0).integers(days, size=count)
-        times = pd.to_datetime(offsets, unit="D", origin="1990-01-01")
-        return {"t": dalang.Table(pd.DataFrame({"day": times.strftime(pattern)}))}
-
-    def peers(t: dalang.Table) -> list[tuple[str, Callable[[], Any]]]:
-        texts = t.to_pandas().day
-        return [("pandas", lambda: pd.to_datetime(texts, format=pattern))]
-
-    return Feature(
-        f"`parse_dates`, {{}} {name}",
-        sizes,
-        given,
-        "result = parse_dates(t.day)",
-        peers,
-        peer_checked=lambda times: (times - pd.Timestamp(0)).dt.total_seconds(),
-    )
+def _file() -> dict[str, Any]:
+    pl.DataFrame(np.random.default_rng(0).normal(size=(500_000, 20)).round(6)).write_csv("t.csv")
+    return {"path": "t.csv"}
 
 
 FEATURES = [
-    _operation("rows by a number", "result = t[t.x > 0, :]", lambda t: t[t.x > 0]),
-    _operation("rows by a text", 'result = t[t.kind == "red", :]', lambda t: t[t.kind == "red"]),
-    _operation(
-        "sorting by a number",
-        "result = t[argsort(t.x), :]",
-        lambda t: t.sort_values("x"),
-        sizes=_HUGE,
-    ),
-    _operation("`drop_missing`", "result = t.drop_missing()", lambda t: t.dropna(), sizes=_HUGE),
-    _operation(
-        "the means of 5 groups",
-        "group = index_of(unique(t.kind), t.kind)\n"
-        "result = map(0 to max(group), i => mean(t.x[group == i]))",
-        lambda t: t.groupby("kind").x.mean(),
-        "result",
-        lambda means: means,
-    ),
-    _operation(
-        "`filter`, a function of each row",
-        'result = t.filter(row => contains(("red", "blue"), row.kind))',
-        lambda t: t[[row.kind in ("red", "blue") for row in t.itertuples()]],
-    ),
-    _operation(
-        "rows by either of two texts",
-        'result = t[t.kind == "red" or t.kind == "blue", :]',
-        lambda t: t[t.kind.isin(["red", "blue"])],
-    ),
-    _operation(
-        "a loop over the rows",
-        "result = 0; for row in t; result += row.x; end",
-        lambda t: sum(row.x for row in t.itertuples()),
-        "result",
-        float,
-    ),
-    _operation(
-        "`describe`",
-        "result = t.describe()",
-        lambda t: t.describe(include="all"),
-        "result.median",
-        lambda facts: facts.loc["50%"],
-    ),
-    _operation(
-        "`train_test_split`",
-        "result = train_test_split(t, t.kind, seed = 1)",
-        lambda t: train_test_split(t, t.kind, random_state=1),
-        "sort(hstack(result.X_train.x, result.X_test.x))",
-        lambda parts: np.sort(pd.concat(parts[:2]).x),
-        "scikit-learn",
-    ),
-    _dates("days of three years, day first", "%d/%m/%Y", _SMALL, 1096),
-    _dates("ISO dates and times", "%Y-%m-%dT%H:%M:%S", _LARGE, 10_000),
+    Feature(
+        "`read_csv`, 500,000 × 20",
+        _file,
+        "result = read_csv(path)",
+        peer("pandas", lambda path: pd.read_csv(path)),
+        must_reach=1,
+        aim=2,
+        checked="result.to_matrix()",
+    )
 ]
+
+
+def _table(count: int) -> Any:
+    """Eight columns of numbers with gaps, two of text, and a label that depends on both kinds."""
+    random = np.random.default_rng(0)
+    numbers, groups = random.normal(size=(count, 8)), random.integers(6, size=(count, 2))
+    label = np.where(numbers[:, :3].sum(axis=1) + groups[:, 0] % 2 > 0.5, "yes", "no")
+    numbers[random.random(numbers.shape) < 0.02] = np.nan
+    texts = {name: np.char.add(name, groups[:, i].astype(str)) for i, name in enumerate("st")}
+    return pd.DataFrame(100 * numbers, columns=list("abcdefgh")).assign(**texts, y=label)
+
+
+def results() -> Iterator[Result]:
+    """One run of each at its usual settings, since only the first one compiles."""
+    data = _table(25_000)
+    train, test = data[:20_000], data[20_000:]
+    started = time.perf_counter()
+    net = dalang.Table(train).fit_table("y", seed=1)
+    between = time.perf_counter()
+    trees = CatBoostClassifier(cat_features=["s", "t"], verbose=False, allow_writing_files=False)
+    trees.fit(train.drop(columns="y"), train.y)
+    times = between - started, time.perf_counter() - between
+    scores = net.evaluate(test)["accuracy"], trees.score(test.drop(columns="y"), test.y)
+    note = "test accuracy {:.1%} against {:.1%}".format(*scores)
+    yield Result("`fit_table`, 20,000 × 11, compiling included", "CatBoost", *times, 1, 2, note)
