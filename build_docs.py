@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-import dalang
+import dalang.builtins
 from dalang.interp.interpreter import Interpreter
 from dalang.reference.build import main
 
@@ -15,5 +15,7 @@ def new_interpreter() -> Interpreter:
 
 
 if __name__ == "__main__":
+    if "--check" not in sys.argv:
+        dalang.builtins.renew_index()
     builtins = new_interpreter().builtins
     sys.exit(main(builtins, new_interpreter, ROOT))

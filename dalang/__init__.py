@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 __all__ = ["DaError", "Engine", "Learner", "Model", "Table", "load_model"]
 __version__ = "0.1.0"
 
-# Loaded at first use, so that `da --version` and `import dalang.nn` do not pay for the language.
+# Loaded at first use, so that `import dalang.nn` does not pay for the language.
 _HOMES = {
     "DaError": "dalang.interp.diagnostics.errors",
     "Engine": "dalang.engine",

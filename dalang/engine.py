@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
-import dalang.builtins  # noqa: F401  (fills the registry)
+import dalang.host.handles  # noqa: F401  (fills HANDLES)
 from dalang.host.border import Border
 from dalang.interp.binding.context import Context, context
 from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.diagnostics.errors import DaError
 from dalang.interp.diagnostics.source import Source
 from dalang.interp.interpreter import Interpreter
+from dalang.reference.help import help_text
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
@@ -84,6 +85,4 @@ class Engine:
 
 
 def _help(topic: str | None) -> str:
-    from dalang.reference.help import help_text
-
     return help_text(topic, context().builtins or REGISTRY)

@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-import dalang
-from dalang.interp.binding.registry import REGISTRY
+import dalang.builtins
 
 
 def test_values_cross_both_ways():
@@ -109,18 +108,27 @@ def test_python_is_out_of_reach(code):
         dalang.Engine().run(code)
 
 
-def test_every_declared_builtin_is_announced():
-    names = {builtin.name for builtin in REGISTRY.values()}
-    assert names == set(REGISTRY._declared)
+def test_the_index_of_builtins_is_current():
+    is_current = dalang.builtins.INDEX.read_text("utf-8") == dalang.builtins.current_index()
+    assert is_current, "run `make reference`"
 
 
-def test_heavy_libraries_load_only_when_used():
+def test_heavy_libraries_load_only_when_used(tmp_path):
     code = """
 import sys, dalang
-dalang.Engine().run("x = sum([1, 2]); layer = dense_layer(2, 2); help(fit)")
-assert not {"jax", "polars", "matplotlib", "prompt_toolkit"} & set(sys.modules)
+from dalang.frontends import cli, completion, inspection
+engine = dalang.Engine()
+engine.run('write_text("a,b\\\\n1,2\\\\n3,4", "t.csv"); t = read_csv("t.csv")')
+engine.run("summary = describe(t); parts = train_test_split(t, t.a); figure = plot(t.a, t.b)")
+assert engine["t"].head(1).shape == (1, 2)
+for typed in ("se", "t.", "f().", "fit(", 'dense_layer(1, 2, activation = "'):
+    assert completion.complete(typed, engine.interpreter)[1]
+assert inspection.help_at("fit(", 4, engine.interpreter)
+engine.run('write_text("net = 1; net = net.fit(X = [1], Y = [2], epoch = 3)", "wrong.da")')
+assert (cli.main(["check", "wrong.da"]), cli.main(["help", "fit"])) == (1, 0)
+assert not {"dalang.nn", "jax", "polars", "matplotlib", "prompt_toolkit"} & set(sys.modules)
 """
-    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
 
 
 def test_functions_cross_both_ways_and_stay_in_their_engine():

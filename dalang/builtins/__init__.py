@@ -1,13 +1,20 @@
-"""The standard builtins. A file of them is imported when a script first names one of its own."""
+"""The standard builtins. Their names come from index.json, and a call imports their code.
+
+This is the lazy boundary: only the files in `_NETWORKS` may import `nn`, and with it JAX.
+"""
 
 import functools
 import importlib
+import json
 import math
-import re
+import sys
 from pathlib import Path
 
+from dalang.builtins.index import Announced, Entry, entry_of
 from dalang.interp.binding.registry import CONSTANTS, REGISTRY
 from dalang.interp.values.types import FOREIGN_CONVERTERS, TYPE_NAMES, Value
+
+INDEX = Path(__file__).with_name("index.json")
 
 # In the order of the reference's index. These need only the language's own types.
 _PLAIN = [
@@ -28,8 +35,8 @@ _PLAIN = [
     "arrays.linear_algebra",
     "random_numbers",
 ]
-# These hand one another Tables, Models and Figures, so they are imported together.
-_CHAPTERS = [
+# The files of each list below hand one another values of their own types, so they load together.
+_TABLES = [
     "tables.csv_files",
     "tables.files",
     "tables.operations",
@@ -37,6 +44,9 @@ _CHAPTERS = [
     "figures.charts",
     "figures.grids",
     "figures.output",
+]
+_NETWORKS = [
+    "figures.history",
     "foundations.initializers",
     "foundations.activations",
     "foundations.losses",
@@ -76,26 +86,47 @@ _CHAPTERS = [
     "layers.gate",
 ]
 
-_DECLARATION = re.compile(r"\n@builtin\b.*?\ndef (\w+)", re.DOTALL)
-
 
 @functools.cache
-def _load(*files: str) -> None:
-    for file in files:
-        importlib.import_module(f"{__name__}.{file}")
+def _load(file: str) -> None:
+    together = _TABLES if file in _TABLES else _TABLES + _NETWORKS
+    for name in [file] if file in (*_PLAIN, "media") else together:
+        importlib.import_module(f"{__name__}.{name}")
 
 
 def _from_host(plain: object) -> Value:
     """A host may hand over a Model or a data frame before any script has named its builtins."""
-    _load(*_CHAPTERS)
+    _load(_NETWORKS[0] if "dalang.nn" in sys.modules else _TABLES[0])
     return plain if type(plain) in TYPE_NAMES else None
+
+
+def current_index() -> str:
+    """What index.json should hold. This imports every builtin."""
+    files = _PLAIN + _TABLES + _NETWORKS
+    for file in files:
+        _load(file)
+    entries = {name: entry_of(declared) for name, declared in REGISTRY.declared.items()}
+    names = sorted(entries, key=lambda name: files.index(_file(entries[name])))
+    return json.dumps({name: vars(entries[name]) for name in names}, indent=1) + "\n"
+
+
+def renew_index() -> None:
+    """Rewrite index.json, and go on with what it now says."""
+    INDEX.write_text(current_index(), encoding="utf-8")
+    _announce()
+
+
+def _file(entry: Entry) -> str:
+    return entry.module.removeprefix(f"{__name__}.")
+
+
+def _announce() -> None:
+    REGISTRY.clear()
+    for name, fields in json.loads(INDEX.read_bytes()).items():
+        entry = Entry(**fields)
+        REGISTRY[name] = Announced(name, entry, functools.partial(_load, _file(entry)))
 
 
 CONSTANTS.update(pi=math.pi, inf=math.inf, nan=math.nan)
 FOREIGN_CONVERTERS.append(_from_host)
-for _file in _PLAIN + _CHAPTERS:
-    # Reading the names takes a twentieth of the time that importing does.
-    _path = Path(__file__).parent / f"{_file.replace('.', '/')}.py"
-    _text = _path.read_text(encoding="utf-8")
-    _importer = functools.partial(_load, *([_file] if _file in _PLAIN else _CHAPTERS))
-    REGISTRY.announce(_DECLARATION.findall(_text), _importer)
+_announce()

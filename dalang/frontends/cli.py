@@ -1,6 +1,5 @@
 """The `da` command."""
 
-import contextlib
 import gc
 import io
 import os
@@ -8,18 +7,20 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import dalang
 from dalang.base import exits
 from dalang.base.cluster import Abandoned
 from dalang.base.errors import DalangError
+from dalang.base.files import decode
 from dalang.frontends.interrupts import dependable_interrupts
 from dalang.frontends.launch import join_any_cluster, leave_any_cluster
-
-if TYPE_CHECKING:
-    from dalang.interp.diagnostics.source import Source
-    from dalang.interp.interpreter import Interpreter
+from dalang.frontends.notebook.install import install_command
+from dalang.frontends.repl import run_repl
+from dalang.frontends.reporting import INTERRUPTED, SCRIPT_ERROR, WRONG_CALL, report
+from dalang.interp.binding.registry import REGISTRY
+from dalang.interp.diagnostics.source import Source
+from dalang.reference.help import help_text
 
 USAGE = """\
 usage:
@@ -32,8 +33,6 @@ usage:
   da help [NAME]            list the builtins, show one, or search them
   da kernel [--sys-prefix]  install the Jupyter kernel
   da --version"""
-
-SCRIPT_ERROR, WRONG_CALL, INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -89,17 +88,6 @@ def _reporting_errors(arguments: Sequence[str] | None) -> int:
         return SCRIPT_ERROR
 
 
-def report(error: DalangError) -> None:
-    """Write an error to standard error, in colour on a terminal."""
-    with contextlib.suppress(OSError):
-        sys.stdout.flush()
-    if not isinstance(error, dalang.DaError):
-        error = dalang.DaError(error.message, error.hint)
-    print(
-        error.render(colour=sys.stderr.isatty() and not os.environ.get("NO_COLOR")), file=sys.stderr
-    )
-
-
 def _dispatch(arguments: list[str]) -> int:
     match arguments:
         case ["--version" | "-V"]:
@@ -107,16 +95,10 @@ def _dispatch(arguments: list[str]) -> int:
         case ["--help" | "-h", *_]:
             print(USAGE)
         case []:
-            from dalang.frontends.repl import run_repl
-
-            return run_repl(_interpreter())
+            return run_repl(dalang.Engine().interpreter)
         case ["help", *words]:
-            help_text = _interpreter().context.help_text
-            assert help_text is not None
-            print(help_text(" ".join(words) or None))
+            print(help_text(" ".join(words), REGISTRY))
         case ["kernel", *options]:
-            from dalang.frontends.notebook.install import install_command
-
             print(install_command(options))
         case ["check", *paths] if paths:
             return _check(paths)
@@ -150,16 +132,8 @@ def _wrong_call(message: str) -> int:
     return WRONG_CALL
 
 
-def _interpreter() -> "Interpreter":
-    gc.disable()  # imports make many objects and no garbage
-    engine = dalang.Engine()
-    gc.freeze()
-    gc.enable()
-    return engine.interpreter
-
-
 def _run(name: str, script_args: list[str], code: str | None = None, *, distributed: bool) -> None:
-    interpreter = _interpreter()
+    interpreter = dalang.Engine().interpreter
     interpreter.context.script_args = tuple(script_args)
     with dependable_interrupts(), interpreter.running():
         source = _source(name, code)
@@ -168,7 +142,7 @@ def _run(name: str, script_args: list[str], code: str | None = None, *, distribu
 
 
 def _check(paths: list[str]) -> int:
-    interpreter, status = _interpreter(), 0
+    interpreter, status = dalang.Engine().interpreter, 0
     for path in paths:
         try:
             with interpreter.running():
@@ -184,10 +158,7 @@ def _check(paths: list[str]) -> int:
     return status
 
 
-def _source(name: str, code: str | None = None) -> "Source":
-    from dalang.base.files import decode
-    from dalang.interp.diagnostics.source import Source
-
+def _source(name: str, code: str | None = None) -> Source:
     if code is not None:
         return Source(code, name)
     if name == "-":

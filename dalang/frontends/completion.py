@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from dalang.builtins.index import ANY, entry_of
 from dalang.frontends.cursor import Cursor
 from dalang.frontends.session import COMMANDS, preview
-from dalang.interp.binding.parameters import without_items
 from dalang.interp.binding.registry import CONSTANTS, Builtin
 from dalang.interp.interpreter import Interpreter
 from dalang.interp.syntax import words
@@ -83,18 +83,12 @@ def _members(subject: Value, word: str, interpreter: Interpreter) -> Iterator[Ca
     for name in generic.field_names(subject):
         if name.isidentifier():
             yield Candidate(name, "field")
-    takes = {
-        builtin: without_items(next(iter(builtin.accepts.values())).description)
-        for builtin in interpreter.builtins.values()
-        if builtin.name.startswith(word) and builtin.accepts
-    }
+    subjects = {builtin: entry_of(builtin).subjects for builtin in interpreter.builtins.values()}
     if subject is None:  # the result of a call, for example
-        yield from _builtins(takes, word)
+        yield from _builtins((b for b in subjects if b.signature.parameters), word)
     else:
-        kinds = [type_name(subject), *(["array"] if isinstance(subject, Array) else [])]
-        suited = re.compile(rf"\ban? ({'|'.join(kinds)})\b")
-        yield from _builtins((b for b, text in takes.items() if suited.search(text)), word)
-        yield from _builtins((b for b, text in takes.items() if text == "any value"), word)
+        for kind in ("Array" if isinstance(subject, Array) else type_name(subject), ANY):
+            yield from _builtins((b for b, kinds in subjects.items() if kind in kinds), word)
     variables = interpreter.variables
     yield from (c for c in _variables(interpreter, word) if callable(variables[c.text]))
 
@@ -106,10 +100,9 @@ def _in_string(cursor: Cursor) -> tuple[str, Iterable[Candidate]]:
     if quote > 0 and cursor.tokens[quote - 1].type == "LSQB":
         return typed, map(Candidate, generic.field_names(cursor.value_before(quote - 1)))
     call = cursor.open_call()
-    if call and call.builtin and call.current:
-        takes = call.builtin.accepts[call.current.name].description
-        if options := re.findall(r'"(\w+)"', takes):
-            return typed, map(Candidate, options)
+    options = entry_of(call.builtin).options if call and call.builtin else {}
+    if call and call.current and call.current.name in options:
+        return typed, map(Candidate, options[call.current.name])
     return _files(typed, cursor.interpreter)
 
 

@@ -4,13 +4,10 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
-
-if TYPE_CHECKING:
-    from dalang.interp.binding.context import Context
+from dalang.interp.binding.context import Context
 
 # Under Slurm, mpirun's processes inherit a count that is not theirs.
 _COUNTS = ("JAX_NUM_PROCESSES", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
@@ -23,7 +20,7 @@ _APART = (
 )
 
 
-def join_any_cluster(context: "Context", script: str, *, distributed: bool) -> None:
+def join_any_cluster(context: Context, script: str, *, distributed: bool) -> None:
     """If asked to, wait for the other processes, and run in step from here on.
 
     Joining opens ports that anyone can use, so a launcher's variables alone are no request.
@@ -42,7 +39,7 @@ def join_any_cluster(context: "Context", script: str, *, distributed: bool) -> N
             if count and _first_set(_RANKS) == "0":
                 print(_APART.format(count), file=sys.stderr)
             return
-    from dalang.nn.distributed import processes
+    from dalang.nn.distributed import processes  # it loads JAX
 
     processes.join(on_delay=lambda: print(_WAITING, file=sys.stderr))
     words = [f"{word}\0".encode(errors="replace") for word in (script, *context.script_args)]

@@ -8,9 +8,9 @@ from typing import cast
 import dalang
 from dalang.base.errors import DalangError
 from dalang.base.files import decode
-from dalang.frontends.cli import SCRIPT_ERROR, report
 from dalang.frontends.interrupts import dependable_interrupts
 from dalang.frontends.outline import split_entries
+from dalang.frontends.reporting import SCRIPT_ERROR, report
 from dalang.frontends.session import Session
 from dalang.interp.diagnostics.source import Source
 from dalang.interp.interpreter import Interpreter
@@ -26,7 +26,7 @@ def run_repl(interpreter: Interpreter) -> int:
 
 
 def _converse(session: Session) -> int:
-    from dalang.frontends.editor import Editor
+    from dalang.frontends.editor import Editor  # only a terminal waits for prompt_toolkit
 
     editor = Editor(session.interpreter)
     print(f"Dalang {dalang.__version__}. Type :help for help; Ctrl-D leaves.")

@@ -6,6 +6,7 @@ Neither side can change what the other holds. An array is copied only where that
 import contextvars
 import functools
 import inspect
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from inspect import Parameter
 from sys import getrefcount
@@ -18,10 +19,9 @@ from dalang.base.errors import DalangError
 from dalang.base.exact import first_inexact
 from dalang.host import foreign
 from dalang.interp.binding.context import Context, call_host
-from dalang.interp.binding.parameters import HOST_ANNOTATIONS, Accepts, accepts
 from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.interpreter import HostFailure, running
-from dalang.interp.values.arrays import SOLE_REFERENCES, Array, is_traced
+from dalang.interp.values.arrays import SOLE_REFERENCES, Array, LabelledArray, is_traced
 from dalang.interp.values.printing import show
 from dalang.interp.values.types import (
     PLAIN,
@@ -35,7 +35,11 @@ from dalang.interp.values.types import (
     to_value,
 )
 
-_HANDLED = ("Model", "Learner", "Table")
+HANDLES: dict[str, type["Handle"]] = {}
+"""By the name of the script's type."""
+
+# For each array of probabilities that Python holds, by its id: its engine's orders of labels.
+_LABEL_ORDERS: dict[int, set[tuple[Any, ...]]] = {}
 
 
 class Handle:
@@ -43,7 +47,7 @@ class Handle:
 
     __slots__ = ("_border", "core")
 
-    core_type: ClassVar[type]
+    type_name: ClassVar[str]
     core: Any
     """The object of `dalang.nn` or `dalang.data` inside it. It must not be changed."""
     _border: "Border"
@@ -57,11 +61,13 @@ class Border:
 
     def for_method(self) -> Context:
         """The host's own call may use files, and shares its random numbers with no other."""
-        engines = self.context
-        return Context(engines.builtins, engines.output, help_text=engines.help_text)
+        own = self.context
+        return Context(
+            own.builtins, own.output, help_text=own.help_text, label_orders=own.label_orders
+        )
 
     @functools.cached_property
-    def surroundings(self) -> contextvars.Context:
+    def method_variables(self) -> contextvars.Context:
         """The context variables that `running` sets for a method, to be entered more cheaply."""
 
         def capture() -> contextvars.Context:
@@ -82,14 +88,8 @@ class Border:
         if isinstance(plain, Handle):
             return plain.core
         if isinstance(plain, Mapping):
-            record = Record(
-                {
-                    _field(key): x
-                    if type(x) in PLAIN
-                    else self.to_script(foreign.as_cell(x), borrow)
-                    for key, x in plain.items()
-                }
-            )
+            cells = (self.to_script(foreign.as_cell(x), borrow) for x in plain.values())
+            record = Record(zip(map(_field, plain), cells, strict=True))
             if len(record) < len(plain):
                 raise DalangError('two keys of this dict are the same as text, like 1 and "1"')
             return record
@@ -112,6 +112,8 @@ class Border:
         return to_value(plain)
 
     def _array(self, array: Any, borrow: bool) -> Value:
+        for holder in (array, array.base):
+            self.context.label_orders.update(_LABEL_ORDERS.get(id(holder), ()))
         array = foreign.without_times(array)
         if array.dtype.kind not in "fiub":
             cells = array.tolist()
@@ -142,6 +144,8 @@ class Border:
         kind = type(value)
         if kind in PLAIN:
             return value
+        if kind is LabelledArray:
+            return self._probabilities(value.data.copy())
         if isinstance(value, Array):
             # What nothing else holds, such as a prediction, is simply handed over.
             if getrefcount(value) == SOLE_REFERENCES and kind is Array and value.owns_its_data():
@@ -152,8 +156,7 @@ class Border:
         if isinstance(value, dict):
             return {name: self.to_host(item, lend) for name, item in value.items()}
         if isinstance(value, list | tuple):
-            plain = PLAIN.issuperset(map(type, value))
-            items = list(value) if plain else [self.to_host(item, lend) for item in value]
+            items = [self.to_host(item, lend) for item in value]
             return tuple(items) if isinstance(value, tuple) else items
         if kind is FunctionType:
             return self._callable(value)
@@ -161,13 +164,17 @@ class Border:
             return self._items(value)
         if kind is Module:
             return self.to_host(dict(value.variables), lend)
-        if TYPE_NAMES.get(kind) in _HANDLED:
-            from dalang.host import handles
-
-            handle = object.__new__(getattr(handles, TYPE_NAMES[kind]))
+        if TYPE_NAMES.get(kind) in HANDLES:
+            handle = object.__new__(HANDLES[TYPE_NAMES[kind]])
             handle.core, handle._border = value, self
             return handle
         return value
+
+    def _probabilities(self, array: Any) -> Any:
+        """A plain array has no labels, so whichever engine is given it must learn to doubt it."""
+        _LABEL_ORDERS[id(array)] = self.context.label_orders
+        weakref.finalize(array, _LABEL_ORDERS.pop, id(array))
+        return array
 
     def builtin(self, body: Callable[..., Any]) -> Builtin:
         """A host's function as a builtin. Raises TypeError if scripts could not call it."""
@@ -241,21 +248,3 @@ def _blamed_items(items: Iterator[Any]) -> Iterator[Any]:
     end = object()
     while (item := _blamed("an iterator from Python", next, (items, end), {})) is not end:
         yield item
-
-
-def _host_annotation(cls: Any) -> Accepts | None:
-    """What `dalang.Model`, a DataFrame or an Iterator means on a host builtin's parameter."""
-    if isinstance(cls, type) and issubclass(cls, Handle):
-        return accepts(cls.core_type)
-    if cls is Iterator:
-        return accepts(Stream)
-    for library in foreign.FRAME_LIBRARIES:
-        if cls is foreign.loaded_class(library, "DataFrame"):
-            from dalang.host.handles import Table
-
-            table, as_frame = accepts(Table), getattr(Table, f"to_{library}")
-            return Accepts(table.description, lambda x: as_frame(Table(table.convert(x))))  # noqa: B023
-    return None
-
-
-HOST_ANNOTATIONS.append(_host_annotation)

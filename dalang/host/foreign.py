@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.exact import first_rounded, would_round
-
-FRAME_LIBRARIES = ("pandas", "polars")
+from dalang.data.table.frames import from_frame
 
 
 def loaded_class(library: str, name: str) -> Any:
@@ -23,7 +22,7 @@ def loaded_class(library: str, name: str) -> Any:
 
 
 def is_frame(plain: object) -> bool:
-    return any(isinstance(plain, loaded_class(name, "DataFrame")) for name in FRAME_LIBRARIES)
+    return any(isinstance(plain, loaded_class(name, "DataFrame")) for name in ("pandas", "polars"))
 
 
 def as_array(items: list[Any]) -> NDArray[Any] | None:
@@ -99,8 +98,6 @@ def simplified(plain: Any) -> Any:
 
 
 def _only_column(frame: object) -> NDArray[Any]:
-    from dalang.data.table.frames import from_frame
-
     table = from_frame(frame)
     assert table is not None
     (column,) = table.columns.values()

@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from dalang.data.table import frames
+from dalang.data.table.table import Table as Columns
 from dalang.data.table.table import is_text
+from dalang.host import foreign
 from dalang.host.binding import read_field
-from dalang.host.border import Border, Handle, is_standard
+from dalang.host.border import HANDLES, Border, Handle, is_standard
 from dalang.host.methods import LearnerMethods, ModelMethods, TableMethods
 from dalang.host.table_html import table_html
 from dalang.interp.binding.context import Context
-from dalang.interp.binding.parameters import Mismatch, accepts
+from dalang.interp.binding.parameters import HOST_ANNOTATIONS, Accepts, Mismatch, accepts
 from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.interpreter import running
 from dalang.interp.values import generic
 from dalang.interp.values.printing import describe, show
-from dalang.interp.values.types import equal
-from dalang.nn import files
+from dalang.interp.values.types import Stream, Value, equal, type_name
 
 if TYPE_CHECKING:
     import pandas
@@ -34,13 +35,10 @@ class _Value(Handle):
 
     def __init__(self, value: object) -> None:
         self._border = _own_border()
-        expected = accepts(type(self))
         with running(self._border.context):
-            given = self._border.to_script(value)
-        try:
-            self.core = expected.convert(given)
-        except Mismatch:
-            raise TypeError(f"cannot make {expected.description} of {describe(given)}") from None
+            self.core = self._border.to_script(value)
+        if type_name(self.core) != self.type_name:
+            raise TypeError(f"cannot make a {self.type_name} of {describe(self.core)}")
 
     def __repr__(self) -> str:
         return show(self.core)
@@ -70,7 +68,7 @@ class Model(ModelMethods, _Value):
     else:
 
         def __getattr__(self, name: str) -> Any:
-            """The fields that only some kinds of Model have."""
+            """Its fields, each as a copy."""
             if name.startswith("_") or name not in generic.field_names(self.core):
                 raise AttributeError(f"this Model has no `{name}`", name=name, obj=self)
             return read_field(self, name)
@@ -88,6 +86,8 @@ class Model(ModelMethods, _Value):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the model file, so it outlasts a release as that does."""
+        from dalang.nn import files  # loaded with any Model, but not for a Table
+
         with tempfile.TemporaryDirectory() as folder:
             files.save_model(self.core, path := Path(folder, "model"), _require_standard)
             return _unpickle_model, (path.read_bytes(),)
@@ -153,7 +153,7 @@ class Table(TableMethods, _Value):
         """Give a copy as a Polars frame, with nulls where cells are missing."""
         # Polars keeps NumPy's memory where it can.
         own = {name: c if is_text(c) else c.copy() for name, c in self.core.columns.items()}
-        return frames.to_polars(self.core_type(own))
+        return frames.to_polars(Columns(own))
 
     def _repr_html_(self) -> str:
         return table_html(self.core)
@@ -197,3 +197,31 @@ def _unpickle_model(content: bytes) -> Model:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "model")).write_bytes(content)
         return load_model(path)
+
+
+def _host_annotation(cls: Any) -> Accepts | None:
+    """What `dalang.Model`, a DataFrame or an Iterator means on a host builtin's parameter."""
+    if cls in HANDLES.values():
+        return _of_type(cls.type_name, lambda core: core)
+    if cls is Iterator:
+        return accepts(Stream)
+    if cls is foreign.loaded_class("pandas", "DataFrame"):
+        return _of_type("Table", lambda core: Table(core).to_pandas())
+    if cls is foreign.loaded_class("polars", "DataFrame"):
+        return _of_type("Table", lambda core: Table(core).to_polars())
+    return None
+
+
+def _of_type(name: str, then: Callable[[Any], Any]) -> Accepts:
+    """By name, since the class of a Model is not to be had without JAX."""
+
+    def convert(value: Value) -> Any:
+        if type_name(value) != name:
+            raise Mismatch
+        return then(value)
+
+    return Accepts(f"a {name}", convert)
+
+
+HANDLES.update(Model=Model, Learner=Learner, Table=Table)
+HOST_ANNOTATIONS.append(_host_annotation)

@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from dalang.builtins.models.model_type import FIELDS
 from dalang.data.figures.figure import Figure
 from dalang.host import handles
 from dalang.host.binding import builtins_of, method_doc
+from dalang.host.border import HANDLES
 from dalang.interp.binding.registry import Builtin
 from dalang.interp.tracing.traced import Traced
+from dalang.interp.values.types import TYPE_NAMES
 
 STUB = Path(__file__).with_name("methods.pyi")
 
-_HANDLES = (handles.Model, handles.Learner, handles.Table)
 _INDENT = "    "
 _HEADER = """\
 # Written from the registry by `python -m dalang.host.stub`. Do not edit.
@@ -42,7 +44,6 @@ class _Frame(Protocol):  # pandas' or Polars'; a host need have neither
 """
 _NAMES: dict[Any, str] = {
     **{cls: cls.__name__ for cls in (float, int, bool, str, Figure)},
-    **{handle.core_type: handle.__name__ for handle in _HANDLES},
     type(None): "None",
     Path: "str | PathLike[str]",
     Traced: "Callable[..., Any]",
@@ -58,12 +59,11 @@ _FIELD_TYPES = {
 
 def stub_text() -> str:
     classes = []
-    for handle in _HANDLES:
-        (base,) = (base for base in handle.__bases__ if base.__name__.endswith("Methods"))
-        fields = [name for name, member in vars(base).items() if isinstance(member, property)]
-        members = [*map(_field, fields), *map(_method, builtins_of(handle.core_type))]
+    for handle in HANDLES.values():
+        fields = FIELDS if handle is handles.Model else ()
+        members = [*map(_field, fields), *map(_method, builtins_of(handle.type_name))]
         body = textwrap.indent("\n\n".join(members), _INDENT)
-        classes.append(f"class {base.__name__}(Handle):\n{body}\n")
+        classes.append(f"class {handle.type_name}Methods(Handle):\n{body}\n")
     return "\n".join([_HEADER, *classes])
 
 
@@ -95,8 +95,8 @@ def _type(annotation: Any, *, given: bool) -> str:
     origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
     if origin is typing.Literal:
         return f"Literal[{', '.join(map(repr, arguments))}]"
-    if origin is handles.Table.core_type and given:
-        return "Table | _Frame"
+    if (name := TYPE_NAMES.get(origin)) in HANDLES:
+        return "Table | _Frame" if name == "Table" and given else name
     if origin in _NAMES:
         return _NAMES[origin]
     if np.ndarray in (origin, typing.get_origin(getattr(origin, "__value__", None))):

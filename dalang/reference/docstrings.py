@@ -1,10 +1,10 @@
 """Reads the sections of a builtin's docstring."""
 
-import inspect
 import re
 import textwrap
 from dataclasses import dataclass
 
+from dalang.builtins.index import entry_of
 from dalang.interp.binding.registry import Builtin
 
 SECTIONS = ("Args", "Returns", "Examples", "How it works", "Reference", "See also")
@@ -38,7 +38,7 @@ class Doc:
 
 
 def doc_of(builtin: Builtin) -> Doc:
-    opening, *rest = _HEADING.split(inspect.getdoc(builtin.body) or "")
+    opening, *rest = _HEADING.split(entry_of(builtin).docstring)
     headings = rest[::2]
     bodies = (textwrap.dedent(body).strip("\n") for body in rest[1::2])
     sections = dict.fromkeys(SECTIONS, "") | dict(zip(headings, bodies, strict=True))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from dalang.builtins.index import entry_of
 from dalang.interp.binding.registry import Builtin
 from dalang.interp.binding.signatures import Parameter, Signature
 from dalang.reference.docstrings import Doc
@@ -24,11 +25,11 @@ class Input:
 
 
 def inputs(builtin: Builtin, doc: Doc) -> list[Input]:
-    meanings = dict(doc.arguments)
+    meanings, takes = dict(doc.arguments), entry_of(builtin).takes
     return [
         Input(
             f"{p.name}…" if p.repeated else p.name,
-            builtin.accepts[p.name].description,
+            takes[p.name],
             p.default or None,
             "any number" if p.repeated else "required" if p.default is None else "optional",
             meanings.get(p.name, ""),
@@ -76,5 +77,5 @@ def by_chapter(builtins: Iterable[Builtin]) -> dict[str, list[Builtin]]:
     """Chapters and their builtins, both in the order of declaration."""
     chapters: dict[str, list[Builtin]] = {}
     for builtin in builtins:
-        chapters.setdefault(builtin.chapter, []).append(builtin)
+        chapters.setdefault(entry_of(builtin).chapter, []).append(builtin)
     return chapters

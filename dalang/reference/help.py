@@ -1,17 +1,17 @@
 """The text of `da help`, `help(name)` and `:help`."""
 
-import inspect
 import re
 import textwrap
 from collections.abc import Iterable, Mapping
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
+from dalang.builtins.index import entry_of
 from dalang.interp.binding.registry import CONSTANTS, Builtin
 from dalang.interp.diagnostics import hints
 from dalang.interp.values.printing import show
 from dalang.reference import entries
-from dalang.reference.docstrings import Doc, Example, doc_of
+from dalang.reference.docstrings import Example, doc_of
 
 WIDTH = 80
 _INDENT = "    "
@@ -72,7 +72,7 @@ def _example(example: Example) -> str:
     return "\n".join(filter(None, [caption, textwrap.indent(example.code, _INDENT)]))
 
 
-def _search(topic: str, builtins: Mapping[str, Builtin]) -> list[tuple[Builtin, Doc]]:
+def _search(topic: str, builtins: Mapping[str, Builtin]) -> list[Builtin]:
     """Those with every word in their name, summary, chapter or file; failing that, anywhere."""
     starts = [_start_of(word) for word in re.split(r"\s+|\b-\b", topic.lower())]
 
@@ -80,10 +80,15 @@ def _search(topic: str, builtins: Mapping[str, Builtin]) -> list[tuple[Builtin, 
         text = " ".join(texts).lower()
         return all(start.search(text) for start in starts)
 
-    docs = [(builtin, doc_of(builtin)) for builtin in builtins.values()]
-    found = [(b, doc) for b, doc in docs if mentions(b.name, doc.summary, b.chapter, _file(b))]
-    found = found or [(b, doc) for b, doc in docs if mentions(b.name, inspect.getdoc(b.body) or "")]
-    return sorted(found, key=lambda pair: not mentions(pair[0].name))
+    def headline(builtin: Builtin) -> bool:
+        entry = entry_of(builtin)
+        # Files are named for families, such as "pooling", that a summary need not name.
+        file = entry.module.rpartition(".")[2]
+        return mentions(builtin.name, doc_of(builtin).summary, entry.chapter, file)
+
+    found = list(filter(headline, builtins.values()))
+    found = found or [b for b in builtins.values() if mentions(b.name, entry_of(b).docstring)]
+    return sorted(found, key=lambda builtin: not mentions(builtin.name))
 
 
 def _start_of(word: str) -> re.Pattern[str]:
@@ -92,13 +97,8 @@ def _start_of(word: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z]){stem}")
 
 
-def _file(builtin: Builtin) -> str:
-    """Files are named for families, such as "pooling", that a summary need not name."""
-    return builtin.body.__module__.rpartition(".")[2]
-
-
-def _matches(topic: str, found: Iterable[tuple[Builtin, Doc]]) -> str:
-    summaries = {builtin.name: doc.summary for builtin, doc in found}
+def _matches(topic: str, found: Iterable[Builtin]) -> str:
+    summaries = {builtin.name: doc_of(builtin).summary for builtin in found}
     column = max(map(len, summaries)) + 2
     lines = [
         _filled(name.ljust(column) + summary, hanging=_INDENT + " " * column)

@@ -242,3 +242,20 @@ def test_a_method_can_be_handed_to_a_script_and_a_python_function_to_a_method(en
     same = engine.run("net.fit(X, y, epochs = 1, loss = (y, out) => (y - out) .^ 2)")
     engine["guess"] = net.predict_one
     assert engine.run("guess(X[0])") == pytest.approx(same.predict_one(X[0]), abs=1e-6)
+
+
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[:, 1], np.s_[:9]])
+@pytest.mark.parametrize("own_engine", [True, False])
+def test_probabilities_in_an_unsorted_order_are_never_read_as_sorted(part, own_engine):
+    maker = dalang.Engine()
+    net = maker.run('mlp_classifier(1, [4], ("up", "down"), seed = 1)')
+    inputs = np.linspace(-1, 1, 12)[:, None]
+    chances = net.predict_proba(inputs)[part]
+    engine = maker if own_engine else dalang.Engine()
+    engine["p"] = chances.tolist() if own_engine else chances
+    engine["y"] = (["down"] * 6 + ["up"] * 6)[: len(chances)]
+    with pytest.raises(dalang.DaError, match='order "up" and "down"'):
+        engine.run("roc_auc(y, p)")
+    engine["net"], engine["X"] = net, inputs[: len(chances)]
+    told = engine.run("roc_auc(y, p, classes = net.classes)")
+    assert told == pytest.approx(engine.run("roc_auc(y, net.predict_proba(X))"))

@@ -6,8 +6,7 @@ import numpy as np
 
 from dalang.base import splits
 from dalang.base.errors import DalangError
-from dalang.base.wording import counted
-from dalang.builtins.models.samples import note
+from dalang.base.wording import counted, note
 from dalang.builtins.tables.row_keys import RowKey, row_keys
 from dalang.data.table.table import Table, is_text
 from dalang.interp.binding.context import context
@@ -18,18 +17,17 @@ from dalang.interp.runtime.literals import collected
 from dalang.interp.values import generic, printing
 from dalang.interp.values.arrays import Array, unwrap
 from dalang.interp.values.types import List, Record, Value
-from dalang.tasks.encoding import FEW_VALUES
 
 CHAPTER = "Tables and files"
 
-_FIRST_LOOK = 1000  # training rows, which nearly always show every class
+_FEW_LABELS = 20  # more whole numbers than this are labels only if each repeats
 
 TestShare = Annotated[float, Check("a share above 0 and below 1", lambda x: 0 < x < 1)]
 
 
 @builtin
 def train_test_split(
-    X: Value,
+    X: Annotated[Value, Table],
     y: Value,
     test_size: TestShare = 0.25,
     shuffle: bool | None = None,
@@ -145,17 +143,14 @@ def _untrained(y: Value, split: splits.Split) -> list[str]:
     if isinstance(y, Table) and len(y.columns) == 1:
         y = generic.get_field(y, *y.columns)
     if isinstance(y, List) and {str, type(None)}.issuperset(map(type, y)):
-        absent = (names := set(y)) - {None}
-        for rows in np.split(split.train, [_FIRST_LOOK]):
-            if absent:
-                absent.difference_update(map(y.__getitem__, rows.tolist()))
+        absent = (names := set(y)) - {None, *map(y.__getitem__, split.train.tolist())}
         return list(map(printing.show_quoted, sorted(absent))) if len(names) < len(y) else []
     labels = unwrap(collected(y) if isinstance(y, List) else y)
     if type(labels) is not np.ndarray or labels.size != len(labels) or (labels % 1 > 0).any():
         return []
     known = ~np.isnan(labels := labels.ravel())
     values, totals = np.unique(labels[known], return_counts=True)
-    if 2 * len(values) > len(labels) or (len(values) > FEW_VALUES and totals.min() < 2):
+    if 2 * len(values) > len(labels) or (len(values) > _FEW_LABELS and totals.min() < 2):
         return []
     return list(map(printing.show_quoted, np.setdiff1d(values, labels[split.train]).tolist()))
 
@@ -167,13 +162,8 @@ def _classes(y: Value) -> Any:
     if isinstance(y, Array):
         flat = y.data.reshape(len(y.data), -1)
         return flat[:, 0] if flat.shape[1] == 1 else np.unique(flat, axis=0, return_inverse=True)[1]
-    labels = list(generic.iterate(y))
-    # As keys, 1 and true would be one label.
-    are_texts = {str, type(None)}.issuperset(map(type, labels))
-    keys = labels if are_texts else [*map(printing.show_quoted, labels)]
-    ordered = sorted(set(keys), key=printing.show_quoted if are_texts else None)
-    ranks = {key: rank for rank, key in enumerate(ordered)}
-    return np.fromiter(map(ranks.__getitem__, keys), np.intp, len(keys))
+    keys = list(map(printing.show_quoted, generic.iterate(y)))  # as keys, 1 and true would be one
+    return np.unique(np.array(keys, object), return_inverse=True)[1]
 
 
 def _take(samples: Value, rows: Array) -> Value:

@@ -1,0 +1,110 @@
+"""What is known of each builtin without its code, so that only a call imports its file."""
+
+import collections.abc
+import inspect
+import types
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from dalang.interp.binding.parameters import Elements, Numeric
+from dalang.interp.binding.registry import REGISTRY, Builtin
+from dalang.interp.binding.signatures import Parameter, Signature
+from dalang.interp.tracing.traced import Traced
+from dalang.interp.values.types import TYPE_NAMES, Value
+
+ANY = "any"
+"""Among an entry's `subjects`, it stands for every type."""
+
+_ARRAY_NOTES = [typing.get_args(annotation)[1] for annotation in (Elements, Numeric)]
+_TYPES_TAKEN: dict[Any, str] = {
+    **dict.fromkeys((Any, object, Value), ANY),
+    **dict.fromkeys((list, tuple, collections.abc.Sequence), "List"),
+    **dict.fromkeys((dict, collections.abc.Mapping), "Record"),
+    **dict.fromkeys((Traced, collections.abc.Callable), "Function"),
+    np.ndarray: "Array",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One builtin, as help, completion and the Python methods see it."""
+
+    module: str
+    chapter: str
+    must_use: bool
+    parameters: list[dict[str, Any]]
+    """The fields of each Parameter."""
+    takes: dict[str, str]
+    """For each parameter, the words for what it accepts."""
+    options: dict[str, list[str]]
+    """For a parameter that takes one of a few Strings, those Strings."""
+    subjects: list[str]
+    """The types that the first parameter is made for. "Array" covers Vector and Matrix."""
+    docstring: str
+
+
+class Announced(Builtin):
+    """A standard builtin that is known by its entry, until its code is needed."""
+
+    def __init__(self, name: str, entry: Entry, importer: Callable[[], None]) -> None:
+        self.entry, self._importer = entry, importer
+        self.must_use, self.is_standard = entry.must_use, True
+        self._take_name(name)
+
+    @cached_property
+    def signature(self) -> Signature:
+        return Signature(self.name, tuple(Parameter(**fields) for fields in self.entry.parameters))
+
+    @cached_property
+    def body(self) -> Callable[..., Any]:  # type: ignore[override]
+        return self._declared().body
+
+    @cached_property
+    def _shortcuts(self) -> dict[str, Any]:  # type: ignore[override]
+        return self._declared()._shortcuts
+
+    def _declared(self) -> Builtin:
+        self._importer()  # always, since it waits for another thread that is halfway through
+        return REGISTRY.declared[self.name]
+
+
+def entry_of(builtin: Builtin) -> Entry:
+    if isinstance(builtin, Announced):
+        return builtin.entry
+    hints = typing.get_type_hints(builtin.body, include_extras=True)
+    annotations = {p.name: hints.get(p.name, object) for p in builtin.signature.parameters}
+    return Entry(
+        builtin.body.__module__,
+        builtin.chapter,
+        builtin.must_use,
+        [vars(parameter) for parameter in builtin.signature.parameters],
+        {name: expected.description for name, expected in builtin.accepts.items()},
+        {name: found for name, hint in annotations.items() if (found := _options(hint))},
+        sorted(_types_taken(next(iter(annotations.values()), None))),
+        inspect.getdoc(builtin.body) or "",
+    )
+
+
+def _options(annotation: Any) -> list[str]:
+    arguments = typing.get_args(annotation)
+    if typing.get_origin(annotation) is Literal:
+        return list(arguments)
+    return [option for argument in arguments for option in _options(argument)]
+
+
+def _types_taken(annotation: Any) -> set[str]:
+    """`Annotated[Value, Table]` takes any value, but is made for a Table."""
+    origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    if origin is Annotated and arguments[1] in _ARRAY_NOTES:
+        return {"Number", "Array"}
+    if origin in (Annotated, typing.Union, types.UnionType):
+        return set().union(*map(_types_taken, arguments))
+    if hasattr(origin, "__value__"):  # made by a `type` statement, as NumPy's NDArray may be
+        return _types_taken(origin.__value__)
+    name = _TYPES_TAKEN.get(origin) or TYPE_NAMES.get(origin)
+    return {name} if name else set()
