@@ -126,6 +126,9 @@ for typed in ("se", "t.", "f().", "fit(", 'dense_layer(1, 2, activation = "'):
 assert inspection.help_at("fit(", 4, engine.interpreter)
 engine.run('write_text("net = 1; net = net.fit(X = [1], Y = [2], epoch = 3)", "wrong.da")')
 assert (cli.main(["check", "wrong.da"]), cli.main(["help", "fit"])) == (1, 0)
+engine.run("help(fit)")
+for file in [*dalang.builtins._PLAIN, "media"]:
+    dalang.builtins._load(file)
 assert not {"dalang.nn", "jax", "polars", "matplotlib", "prompt_toolkit"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
