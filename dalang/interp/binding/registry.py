@@ -86,6 +86,10 @@ class Builtin:
             message = f"`{name}` of `{self.name}` must be {expected.description}, but it {found}"
             raise DalangError(message, mismatch.hint) from None
 
+    def check_constant(self, name: str, constant: Value) -> None:
+        """Raise if an argument that is written in the script does not fit."""
+        self.convert(name, constant)
+
     def positional_names(self, count: int) -> list[str]:
         """The parameter that each of `count` arguments given by position goes to."""
         names = [p.name for p in self.signature.parameters if not p.named_only]

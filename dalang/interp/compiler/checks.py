@@ -19,7 +19,7 @@ def check_call(unit: Unit, node: Node) -> None:
         given = zip(builtin.positional_names(len(positional)), positional, strict=True)
         for name, where in [*given, *((name.name, value) for name, value in call.named)]:
             if isinstance(where, nodes.Constant):
-                builtin.convert(name, where.value)
+                builtin.check_constant(name, where.value)
     except DalangError as error:
         unit.report(where, error.message, error.hint)
 
