@@ -2,11 +2,14 @@ import io
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import dalang.builtins
+from dalang.base.errors import DalangError
+from dalang.interp.binding.registry import REGISTRY
 
 
 def test_values_cross_both_ways():
@@ -113,6 +116,22 @@ def test_the_index_of_builtins_is_current():
     assert is_current, "run `make reference`"
 
 
+def test_the_index_lets_no_constant_pass_that_its_builtin_would_refuse():
+    def refusal(check, name, constant):
+        try:
+            check(name, constant)
+        except DalangError as error:
+            return error.message
+
+    numbers = [*range(-2, 13), 255, 256, 999, 1001, 2**20, 2**24 + 1, 1e9 + 1, 1e-40, 1e40]
+    numbers += [-0.5, 1e-8, 0.003, 0.99, 1.5, 1e4 + 0.5]
+    for builtin in REGISTRY.values():
+        for name in builtin.accepts:
+            for constant in [None, True, False, "", "a", "relu", "mse", *map(float, numbers)]:
+                expected = refusal(builtin.convert, name, constant)
+                assert refusal(builtin.check_constant, name, constant) == expected
+
+
 def test_heavy_libraries_load_only_when_used(tmp_path):
     code = """
 import sys, dalang
@@ -126,12 +145,14 @@ for typed in ("se", "t.", "f().", "fit(", 'dense_layer(1, 2, activation = "'):
 assert inspection.help_at("fit(", 4, engine.interpreter)
 engine.run('write_text("net = 1; net = net.fit(X = [1], Y = [2], epoch = 3)", "wrong.da")')
 assert (cli.main(["check", "wrong.da"]), cli.main(["help", "fit"])) == (1, 0)
+assert cli.main(["check", *sys.argv[1:]]) == 0
 engine.run("help(fit)")
 for file in [*dalang.builtins._PLAIN, "media"]:
     dalang.builtins._load(file)
 assert not {"dalang.nn", "jax", "polars", "matplotlib", "prompt_toolkit"} & set(sys.modules)
 """
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
+    examples = Path(__file__).parent.parent.glob("examples/*.da")
+    subprocess.run([sys.executable, "-c", code, *examples], check=True, cwd=tmp_path)
 
 
 def test_functions_cross_both_ways_and_stay_in_their_engine():

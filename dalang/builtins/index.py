@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from dalang.builtins import constant_checks
 from dalang.interp.binding.parameters import Elements, Numeric
 from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.binding.signatures import Parameter, Signature
@@ -43,6 +44,8 @@ class Entry:
     """For each parameter, the words for what it accepts."""
     options: dict[str, list[str]]
     """For a parameter that takes one of a few Strings, those Strings."""
+    verdicts: dict[str, str]
+    """For each parameter, as `constant_checks.verdicts` gives them. Only a standard builtin has any."""
     subjects: list[str]
     """The types that the first parameter is made for. "Array" covers Vector and Matrix."""
     docstring: str
@@ -68,6 +71,11 @@ class Announced(Builtin):
     def _shortcuts(self) -> dict[str, Any]:  # type: ignore[override]
         return self._declared()._shortcuts
 
+    def check_constant(self, name: str, constant: Value) -> None:
+        is_option = constant in self.entry.options.get(name, ())
+        if not (is_option or constant_checks.passes(constant, self.entry.verdicts[name])):
+            super().check_constant(name, constant)
+
     def _declared(self) -> Builtin:
         self._importer()  # always, since it waits for another thread that is halfway through
         return REGISTRY.declared[self.name]
@@ -76,6 +84,7 @@ class Announced(Builtin):
 def entry_of(builtin: Builtin) -> Entry:
     if isinstance(builtin, Announced):
         return builtin.entry
+    is_standard = REGISTRY.declared.get(builtin.name) is builtin
     hints = typing.get_type_hints(builtin.body, include_extras=True)
     annotations = {p.name: hints.get(p.name, object) for p in builtin.signature.parameters}
     return Entry(
@@ -85,6 +94,7 @@ def entry_of(builtin: Builtin) -> Entry:
         [vars(parameter) for parameter in builtin.signature.parameters],
         {name: expected.description for name, expected in builtin.accepts.items()},
         {name: found for name, hint in annotations.items() if (found := _options(hint))},
+        {name: constant_checks.verdicts(x) for name, x in builtin.accepts.items() if is_standard},
         sorted(_types_taken(next(iter(annotations.values()), None))),
         inspect.getdoc(builtin.body) or "",
     )
