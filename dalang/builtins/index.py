@@ -45,7 +45,7 @@ class Entry:
     options: dict[str, list[str]]
     """For a parameter that takes one of a few Strings, those Strings."""
     verdicts: dict[str, str]
-    """For each parameter, as `constant_checks.verdicts` gives them. Only a standard builtin has any."""
+    """For each parameter of a standard builtin, as `constant_checks.verdicts` gives them."""
     subjects: list[str]
     """The types that the first parameter is made for. "Array" covers Vector and Matrix."""
     docstring: str
