@@ -1,6 +1,7 @@
 """Training by hand: parameters that hold their gradient, and the step that uses it up."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from dalang.nn.train import custom_loops
 from dalang.nn.train.learning import configure
 
 CHAPTER = "Foundations"
+
+Trained = Annotated[Value, Model]
 
 register_type(array_steps.Memory, "OptimizerState")
 show.register(array_steps.Memory, lambda memory: f"<state of {memory.optimizer.kind}>")
@@ -71,7 +74,7 @@ def param(value: Value) -> Value:
 
 
 @builtin(must_use=True)
-def backward(params: Value, f: Value, y: Value = None, loss: Losses | None = None) -> Value:
+def backward(params: Trained, f: Value, y: Value = None, loss: Losses | None = None) -> Value:
     """Work out the gradient of a loss, and hand back the parameters holding it.
 
     Args:
@@ -129,7 +132,7 @@ def backward(params: Value, f: Value, y: Value = None, loss: Losses | None = Non
 
 
 @builtin(must_use=True)
-def optimizer_step(params: Value, optimizer: OptimizerSpec | None = None) -> Value:
+def optimizer_step(params: Trained, optimizer: OptimizerSpec | None = None) -> Value:
     """Move parameters against the gradients that they hold, and clear those.
 
     Args:

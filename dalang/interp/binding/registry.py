@@ -3,7 +3,7 @@
 import inspect
 import sys
 import typing
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
@@ -24,9 +24,12 @@ class Builtin:
 
     def __init__(self, body: Callable[..., Any], *, must_use: bool = False) -> None:
         self.body = body
-        self.name = _script_name(body.__name__)
         self.must_use = must_use
         self.is_standard = False
+        self._take_name(body.__name__.removesuffix("_"))  # `sum_` leaves Python's `sum` usable
+
+    def _take_name(self, name: str) -> None:
+        self.name = name
         plans: dict[object, _Plan] = {}
 
         def call(*given: Value, **named: Value) -> Value:
@@ -42,7 +45,7 @@ class Builtin:
                         arguments[at] = convert(value := given[at])
             except Mismatch as mismatch:
                 raise self._refusal(name, value, mismatch) from None
-            result = body(*arguments, **named) if named else body(*arguments)
+            result = self.body(*arguments, **named) if named else self.body(*arguments)
             return result if type(result) in TYPE_NAMES else to_value(result)
 
         call.__dict__.update(builtin=self, signature=lambda: self.signature)
@@ -89,6 +92,10 @@ class Builtin:
         message = f"`{name}` of `{self.name}` must be {wanted}, but it {found}"
         return DalangError(message, mismatch.hint)
 
+    def check_constant(self, name: str, constant: Value) -> None:
+        """Raise if an argument that is written in the script does not fit."""
+        self.convert(name, constant)
+
     def positional_names(self, count: int) -> list[str]:
         """The parameter that each of `count` arguments given by position goes to."""
         names = [p.name for p in self.signature.parameters if not p.named_only]
@@ -101,38 +108,16 @@ class Builtin:
         return [(at, name, kind.convert) for at, name, kind in expected if kind is not ANY_VALUE]
 
 
-class Registry(Mapping[str, Builtin]):
-    """The standard builtins. Names are known from the start; code is imported when it is needed."""
+class Registry(dict[str, Builtin]):
+    """The standard builtins, as `dalang.builtins` announces them before their code is imported."""
 
     def __init__(self) -> None:
-        self._importers: dict[str, Callable[[], None]] = {}
-        self._declared: dict[str, Builtin] = {}
-
-    def announce(self, python_names: Iterable[str], importer: Callable[[], None]) -> None:
-        self._importers.update(dict.fromkeys(map(_script_name, python_names), importer))
+        self.declared: dict[str, Builtin] = {}
+        """Those whose files have been imported."""
 
     def declare(self, declared: Builtin) -> None:
-        if self._declared.setdefault(declared.name, declared) is not declared:
+        if self.declared.setdefault(declared.name, declared) is not declared:
             raise TypeError(f"the builtin {declared.name} is declared twice")
-        declared.is_standard = True
-
-    def __getitem__(self, name: str) -> Builtin:
-        # Always through the import, which waits for another thread that is halfway through it.
-        self._importers[name]()
-        return self._declared[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._importers
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._importers)
-
-    def __len__(self) -> int:
-        return len(self._importers)
-
-
-def _script_name(python_name: str) -> str:
-    return python_name.removesuffix("_")  # `sum_` leaves Python's `sum` usable
 
 
 REGISTRY = Registry()
