@@ -1,16 +1,15 @@
+import importlib
 import os
 import sys
+import tempfile
 
 import pytest
 
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"  # however many cores there are
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
-    """Tests neither read nor fill the user's cache."""
-    os.environ["DALANG_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+# Tests neither read nor fill the user's cache. JAX is told its folder as `dalang.nn` is imported.
+_CACHE = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ["DALANG_CACHE"] = _CACHE.name
 
 
 @pytest.fixture(autouse=True)
@@ -23,9 +22,7 @@ def _first_pace():
 @pytest.fixture(scope="module")
 def quick_compilation():
     """For programs that run only a few times, polishing the machine code is wasted time."""
-    from dalang.nn.backend import runtime
-
-    runtime.start()
+    importlib.import_module("dalang.nn")  # before JAX, so that it is tuned
     import jax
 
     jax.config.update("jax_disable_most_optimizations", True)

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
+from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
 from dalang.interp.binding.parameters import Accepts, Check, Mismatch, Positive
 from dalang.interp.binding.registry import REGISTRY
@@ -86,6 +87,14 @@ else:
 
 def chained(layers: Layer | list[Layer]) -> tuple[Layer, ...]:
     return tuple(layers) if isinstance(layers, list) else (layers,)
+
+
+def check_heads(dim: int, heads: int) -> None:
+    if dim % heads:
+        raise DalangError(
+            f"{heads} heads cannot share {dim} channels evenly",
+            f"make `dim` a multiple of `heads`, such as {dim + -dim % heads}",
+        )
 
 
 def _builtin_among(names: Collection[str]) -> Accepts:

@@ -12,8 +12,7 @@ import pytest
 
 import dalang
 from dalang.nn import export
-from dalang.nn.backend import runtime
-from dalang.nn.export import converter
+from dalang.nn.backend import converter, runtime
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnx

@@ -1,7 +1,7 @@
 """Attention as layers."""
 
-from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
+from dalang.builtins.specs import check_heads
 from dalang.interp.binding.parameters import Count, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Attention, CrossAttention, Layer, Positional, Transformer
@@ -179,11 +179,3 @@ def transformer_layer(
     hidden = hidden or 4 * dim
     check_fits((dim, hidden), "this transformer layer")  # or `hidden` might be beyond any Number
     return Transformer(dim, heads, hidden, dropout, causal)
-
-
-def check_heads(dim: int, heads: int) -> None:
-    if dim % heads:
-        raise DalangError(
-            f"{heads} heads cannot share {dim} channels evenly",
-            f"make `dim` a multiple of `heads`, such as {dim + -dim % heads}",
-        )

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
+from jax import Array
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.nn.backend import runtime
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.backend.trees import Layout, join, leaves
+from dalang.nn.backend.arrays import Tensor
+from dalang.nn.backend.trees import Layout, join
 
 TOLERANCE = 1e-5
 MOST_CHECKED = 500  # elements of each array; every one costs two runs of the function
@@ -24,7 +26,7 @@ class Verdict(NamedTuple):
 
 
 def check_gradient(
-    function: Callable[[Any], Tensor],
+    function: Callable[[Any], Array],
     point: Any,
     eps: float,
     claimed: Sequence[Tensor] | None = None,
@@ -36,17 +38,15 @@ def check_gradient(
     With `allow_corners`, any slope between those on the two sides of the point is right.
     """
     runtime.start()
-    import jax
-
     layout, flat = Layout(point), join(np, point).astype(float)
-    places = _places([leaf.size for leaf in leaves(point)])
+    places = _places([leaf.size for leaf in jax.tree.leaves(point)])
     if not places.size:
         raise DalangError("there is no gradient to check: there are no numbers to vary")
     here = flat[places]
     steps = np.maximum(eps, 1024 * np.spacing(np.abs(here)))  # eps would vanish beside 1e12
     after, before = here + steps, here - steps
 
-    def value(vector: Tensor) -> Tensor:
+    def value(vector: Array) -> Array:
         return function(layout.split(vector))
 
     with jax.enable_x64(True):

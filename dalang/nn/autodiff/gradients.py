@@ -5,30 +5,28 @@ closes over are kept out of its program, and traces that then do the same work s
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from itertools import compress
 from typing import Any
 
+import jax
 import numpy as np
+from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, jaxpr_as_fun
+from jax.flatten_util import ravel_pytree
 from numpy.typing import NDArray
 
 from dalang.nn.backend import runtime
-from dalang.nn.backend.kernels import platform, small_program
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.backend.trees import Layout, join
+from dalang.nn.backend.arrays import Tensor
 
 Objective = Callable[[Sequence[Tensor], Sequence[Tensor]], tuple[Tensor, list[Tensor]]]
 """A number from the arrays to differentiate by, and from others; and more arrays to hand back."""
 Runner = Callable[[Callable[[], Any]], Any]
 """Gives a function's result, in the form that is to be differentiated."""
 
-LARGE = 1 << 14  # elements. Smaller arrays enter a program joined: each one costs microseconds.
+LARGE = 1 << 14  # elements; a smaller array is not worth keeping on the device
 
 
 def in_64_bits() -> Any:
     """The context in which to trace a Work, and to make and call its Gradient."""
     runtime.start()
-    import jax
-
     return jax.enable_x64(True)
 
 
@@ -36,8 +34,6 @@ def traced(
     objective: Objective, inputs: Sequence[Tensor], others: Sequence[Tensor]
 ) -> tuple["Work", list[Tensor]]:
     """What an objective does to arrays shaped like these, and the arrays that it closes over."""
-    import jax
-
     trace = jax.make_jaxpr(objective)(inputs, others)
     return Work(trace.jaxpr, len(inputs)), list(map(on_device, trace.consts))
 
@@ -47,49 +43,39 @@ class Gradient:
 
     def __init__(self, work: "Work", runner: Runner) -> None:
         self.work, self.uses_inputs = work, _reaches_result(work.jaxpr, work.input_count)
-        self._joined = [_is_joined(variable.aval) for variable in work.jaxpr.invars]
-        self._apart = [not joined for joined in self._joined]
-        self.program = _program(work, runner)
+
+        def value_and_gradient(arrays: list[jax.Array], closed: list[jax.Array]) -> jax.Array:
+            run = jaxpr_as_fun(ClosedJaxpr(work.jaxpr, closed))
+
+            def objective(inputs: list[jax.Array]) -> tuple[jax.Array, list[jax.Array]]:
+                value, *extras = run(*inputs, *arrays[work.input_count :])
+                return value, extras
+
+            return staged_gradient(objective, arrays[: work.input_count], runner)
+
+        self.program = runtime.jit(value_and_gradient)
 
     def __call__(self, arrays: Sequence[Tensor], closed: Sequence[Tensor]) -> NDArray[np.float64]:
         """The objective's value, each input's gradient, and what else it gives, end to end."""
-        joined = np.concatenate([(), *compress(arrays, self._joined)], axis=None)
-        return np.array(self.program(joined, *compress(arrays, self._apart), *closed))[:-1]
+        return np.array(self.program(arrays, closed))
 
 
-def _is_joined(aval: Any) -> bool:
-    return bool(aval.dtype == np.float64 and aval.size < LARGE)
-
-
-def quick_program(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-    """`function` compiled for arguments like these: on the calling thread, if its work is small."""
-    if platform() != "cpu":
-        return runtime.jit(function)
-    return small_program(lambda kernel, *given: kernel(function, *given), *examples)
-
-
-def on_device(array: Tensor) -> Tensor:
+def on_device(array: Tensor) -> Any:
     """A copy that programs can use again and again at no cost."""
-    import jax
-
     return jax.device_put(array)
 
 
-def staged_gradient(objective: Callable[..., Any], inputs: Any, runner: Runner) -> Tensor:
+def staged_gradient(objective: Callable[..., Any], inputs: Any, runner: Runner) -> jax.Array:
     """What a `Gradient` gives, as a part of a function that is itself being traced."""
-    import jax
-
     both = jax.value_and_grad(lambda given: runner(lambda: objective(given)), has_aux=True)
     (value, extras), gradients = both(inputs)
-    return join(jax.numpy, [value, gradients, extras])
+    return ravel_pytree([value, gradients, extras])[0]
 
 
 class Work:
     """A trace, equal to any other that does the same operations on arrays of the same types."""
 
-    def __init__(self, jaxpr: Any, input_count: int) -> None:
-        from jax.extend.core import Literal
-
+    def __init__(self, jaxpr: Jaxpr, input_count: int) -> None:
         numbers: dict[Any, int] = {}
 
         def name(atom: Any) -> Hashable:
@@ -119,34 +105,7 @@ class Work:
         return hash(self._key)
 
 
-def _program(work: Work, runner: Runner) -> Callable[..., Tensor]:
-    import jax
-    from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
-
-    avals = [variable.aval for variable in work.jaxpr.invars]
-    layout = Layout(list(filter(_is_joined, avals)))
-
-    def value_and_gradient(joined: Tensor, *rest: Tensor) -> Tensor:
-        small, apart = iter(layout.split(joined)), iter(rest)
-        arrays = [next(small if _is_joined(aval) else apart) for aval in avals]
-        run = jaxpr_as_fun(ClosedJaxpr(work.jaxpr, list(apart)))
-
-        def objective(inputs: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
-            value, *extras = run(*inputs, *arrays[work.input_count :])
-            return value, extras
-
-        found = staged_gradient(objective, arrays[: work.input_count], runner)
-        # XLA aborts on a single piece that reads none of its argument, so one number is echoed.
-        return join(jax.numpy, [found, joined[:1].sum()])
-
-    held = [*work.jaxpr.constvars, *(made for step in work.jaxpr.eqns for made in step.outvars)]
-    if not all(map(_is_joined, avals)) or any(variable.aval.size >= LARGE for variable in held):
-        return runtime.jit(value_and_gradient)
-    constants = (np.empty(v.aval.shape, v.aval.dtype) for v in work.jaxpr.constvars)
-    return quick_program(value_and_gradient, np.empty(layout.size), *constants)
-
-
-def _reaches_result(jaxpr: Any, input_count: int) -> bool:
+def _reaches_result(jaxpr: Jaxpr, input_count: int) -> bool:
     reached = set(map(id, jaxpr.invars[:input_count]))
     for step in jaxpr.eqns:
         if not reached.isdisjoint(map(id, step.invars)):

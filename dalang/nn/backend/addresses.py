@@ -6,6 +6,9 @@ import socket
 from collections.abc import Iterator
 from typing import Any
 
+from jax._src.distributed import global_state
+from jaxlib import _jax
+
 _FOLDER = "dalang/addresses"
 
 
@@ -16,12 +19,10 @@ def on_the_coordinators_network(seconds: int) -> Iterator[None]:
     Gloo would take the address of the machine's own name, which on Debian and Ubuntu is one that
     no other machine can reach. JAX has no setting for it, so this needs its private names.
     """
-    from jax._src.distributed import global_state  # a launcher may have chosen the address
-    from jaxlib import _jax
-
     original = _jax.make_gloo_tcp_collectives
 
     def collectives(distributed_client: Any) -> Any:
+        # A launcher may have chosen the address.
         host = str(global_state.coordinator_address).rpartition(":")[0].strip("[]")
         return original(distributed_client, hostname=_agreed(distributed_client, host, seconds))
 

@@ -5,12 +5,14 @@ rearrange any other. Those that JAX derives for the gradients are others, and ru
 """
 
 import functools
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
+
+import jax
+import jax.numpy as jnp
+from jax import Array
 
 from dalang.nn.backend.kernels import apart, tuned_for_cpu
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.layers.spatial.windows import Sizes, Window
+from dalang.nn.backend.sliding import Sizes, Window
 
 Padding: TypeAlias = tuple[tuple[int, int], ...]
 
@@ -30,37 +32,27 @@ class Geometry(NamedTuple):
     """How far apart the input's values are set, with zeros between them."""
 
 
-def convolve(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
+def convolve(x: Array, w: Array, geometry: Geometry) -> Array:
     """Slide `w`, which is kernel sizes x in x out, over a batch of sequences or images."""
     if x.ndim == 3:
         stride, padding, dilation, spread = geometry
         one_row = Geometry((1, *stride), ((0, 0), *padding), (1, *dilation), (1, *spread))
         return convolve(x[:, None], w[None], one_row)[:, 0]
-    return _for_cpu(geometry)(x, w) if tuned_for_cpu() else _native(x, w, geometry)
+    return _for_cpu(geometry, x, w) if tuned_for_cpu() else _native(x, w, geometry)
 
 
-def _native(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
-    import jax
-
+def _native(x: Array, w: Array, geometry: Geometry) -> Array:
     stride, padding, dilation, spread = geometry
     layouts = ("NHWC", "HWIO", "NHWC")
     return jax.lax.conv_general_dilated(x, w, stride, padding, spread, dilation, layouts)
 
 
-@functools.lru_cache(maxsize=256)
-def _for_cpu(geometry: Geometry) -> Callable[[Tensor, Tensor], Tensor]:
-    import jax
-
-    convolution = jax.custom_vjp(lambda x, w: _forward(x, w, geometry))
-    convolution.defvjp(
-        lambda x, w: (_forward(x, w, geometry), (x, w)), functools.partial(_backward, geometry)
-    )
-    return convolution
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _for_cpu(geometry: Geometry, x: Array, w: Array) -> Array:
+    return _forward(x, w, geometry)
 
 
-def _forward(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
-    import jax.numpy as jnp
-
+def _forward(x: Array, w: Array, geometry: Geometry) -> Array:
     *_, channels, out = w.shape
     if out <= _FEW_OUT and w.size <= min(_FEW_WEIGHTS, _FEW_TERMS * out) and channels <= _FEW_IN:
         return _term_by_term(x, w, geometry)
@@ -70,22 +62,21 @@ def _forward(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
     return _native(x, w, geometry)
 
 
-def _term_by_term(x: Tensor, w: Tensor, geometry: Geometry) -> Tensor:
-    import jax
-
+def _term_by_term(x: Array, w: Array, geometry: Geometry) -> Array:
     window = Window(w.shape[:2], geometry.stride, geometry.dilation)
 
-    def total(padded: Tensor, w: Tensor) -> Tensor:
+    def total(padded: Array, w: Array) -> Array:
         taps = zip(window.taps(padded), w.reshape(-1, *w.shape[2:]), strict=True)
-        return sum(tap[..., c, None] * row for tap, rows in taps for c, row in enumerate(rows))
+        terms = (tap[..., c, None] * row for tap, rows in taps for c, row in enumerate(rows))
+        return cast(Array, sum(terms))
 
     zeros = [(*ends, gap - 1) for ends, gap in zip(geometry.padding, geometry.spread, strict=True)]
     return apart(total, jax.lax.pad(x, x.dtype.type(0), [(0, 0, 0), *zeros, (0, 0, 0)]), w)
 
 
 def _backward(
-    geometry: Geometry, saved: tuple[Tensor, Tensor], upstream: Tensor
-) -> tuple[Tensor, Tensor]:
+    geometry: Geometry, saved: tuple[Array, Array], upstream: Array
+) -> tuple[Array, Array]:
     """Both gradients are convolutions too."""
     x, w = saved
     stride, padding, dilation, spread = geometry
@@ -104,13 +95,15 @@ def _backward(
     return _forward(upstream, _reversed(w), back), for_w
 
 
-def _reversed(w: Tensor) -> Tensor:
+def _reversed(w: Array) -> Array:
     return w[::-1, ::-1].swapaxes(2, 3)
 
 
-def _kernel_gradient(x: Tensor, upstream: Tensor, geometry: Geometry) -> Tensor:
+def _kernel_gradient(x: Array, upstream: Array, geometry: Geometry) -> Array:
     """The samples act as channels, which are summed over, and `upstream` acts as the kernel."""
     exchanged = geometry._replace(stride=geometry.dilation, dilation=geometry.stride)
-    return _native(x.swapaxes(0, 3), upstream.transpose(1, 2, 0, 3), exchanged).transpose(
-        1, 2, 0, 3
-    )
+    gradient = _native(x.swapaxes(0, 3), upstream.transpose(1, 2, 0, 3), exchanged)
+    return gradient.transpose(1, 2, 0, 3)
+
+
+_for_cpu.defvjp(lambda geometry, x, w: (_forward(x, w, geometry), (x, w)), _backward)

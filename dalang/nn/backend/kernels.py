@@ -1,21 +1,19 @@
 """Hints to XLA's compiler for the CPU. They change how fast a program runs, never its meaning."""
 
 import functools
-import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, Literal, cast
+from typing import Any, TypeVar, cast
 
-import numpy as np
+import jax
+import jax.numpy as jnp
+from jax.experimental import xla_metadata
+from jax.extend.core import subjaxprs
 
 from dalang.nn.backend import programs, runtime
-from dalang.nn.backend.runtime import Tensor
 
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
-_LARGEST_THIN = 1 << 17  # elements
 _LARGEST_PRODUCT = 1 << 16  # multiplications
-_LONGEST_UNROLLED = 32  # elements
-_LONGEST_DOUBLED = 1 << 11  # elements
 
 # XLA cannot compile every operation in one piece, so a program with any other is left alone.
 _PLAIN = frozenset(
@@ -33,20 +31,24 @@ UNSPLIT_LOOPS = {**WIDE_VECTORS, "xla_disable_hlo_passes": "cpu-parallel-task-as
 # Neither XLA's library calls nor its splitting among threads work inside a single piece.
 _ONE_THREAD = {**UNSPLIT_LOOPS, "xla_cpu_experimental_ynn_fusion_type": ""}
 
+# By default XLA ends the process when a core is 40 s late, as it may seem after Ctrl-Z, and gives
+# up on a process after half an hour. One that has died is noticed without these limits.
+PATIENCE = {
+    "xla_cpu_collective_call_warn_stuck_seconds": 1 << 30,
+    "xla_cpu_collective_call_terminate_timeout_seconds": 1 << 30,
+    "xla_cpu_collective_timeout_seconds": 1 << 20,
+}
+
 PORTABLE = ContextVar("portable", default=False)
 """Set while a program is traced for another runtime, which wants plain operations."""
 
-# For each reduction in a program, XLA spends 0.3 µs of every call on setting up buffers.
-_SMALL = ContextVar("small", default=False)
-
+Result = TypeVar("Result")
 Kernel = Callable[..., Any]
 """`kernel(function, *arguments)` gives the function's result, worked out in one piece."""
 
 
 def platform() -> str:
     """The kind of device that a program traced now will run on, such as "cpu" or "gpu"."""
-    import jax
-
     chosen = jax.default_device.value
     return str(getattr(chosen, "platform", chosen) or jax.default_backend())
 
@@ -58,79 +60,23 @@ def tuned_for_cpu() -> bool:
 def compiler_options(hints: dict[str, Any]) -> dict[str, Any]:
     """These hints, with the level of optimisation that suits the device."""
     runtime.start()
-    import jax
-
     if platform() != "cpu" or jax.config.values["jax_disable_most_optimizations"]:
         return hints
     # At level 3, a loop along a row of 32 numbers is unrolled, and then uses no vectors at all.
     return {**hints, "xla_backend_optimization_level": 2}
 
 
-def apart(function: Callable[..., Any], *arguments: Any, **marks: str) -> Any:
+def apart(function: Callable[..., Result], *arguments: Any, **marks: str) -> Result:
     """Call a function that XLA must not merge with the operations around it."""
-    import jax
-    from jax.experimental import xla_metadata
-
     if not tuned_for_cpu():
         return function(*arguments)
-    mark: Any = xla_metadata.set_xla_metadata
+    mark: Callable[..., Result] = xla_metadata.set_xla_metadata
     return mark(jax.jit(function)(*arguments), inlineable="false", **marks)
 
 
-def stored(arrays: Any) -> Any:
-    """The same arrays, which XLA must work out once, before whatever reads them."""
-    return apart(lambda same: same, arrays)
-
-
-def times(x: Tensor, w: Tensor) -> Tensor:
-    """`x @ w` for a matrix `w`."""
-    if not _is_slow_if_merged(x):
-        return x @ w
-    return apart(operator.matmul, x.reshape(-1), w).reshape(*x.shape[:-1], -1)
-
-
-def times_transposed(x: Tensor, w: Tensor) -> Tensor:
-    """`x @ w.T` for a matrix `w`."""
-    if not _is_slow_if_merged(x):
-        return x @ w.T
-    return apart(operator.matmul, w, x.reshape(-1)).reshape(*x.shape[:-1], -1)
-
-
-def _is_slow_if_merged(x: Tensor) -> bool:
-    """Merged with what gives it, one row is multiplied by a matrix one number at a time."""
-    return x.size == x.shape[-1] and tuned_for_cpu()
-
-
-def reduced(x: Tensor, method: Literal["sum", "max"]) -> Tensor:
-    """`x.sum` or `x.max` over the last axis, which is kept. A NumPy array stays one."""
-
-    def plain(x: Tensor) -> Tensor:
-        return getattr(x, method)(axis=-1, keepdims=True)
-
-    is_short_row = _SMALL.get() and 1 < x.size == x.shape[-1] <= _LONGEST_UNROLLED
-    if not is_short_row or isinstance(x, np.ndarray):
-        return plain(x)
-    import jax
-    import jax.numpy as jnp
-
-    def unrolled(x: Tensor) -> Tensor:
-        pair = jnp.add if method == "sum" else jnp.maximum
-        return functools.reduce(pair, jnp.split(x, x.size, axis=-1))
-
-    quick = jax.custom_jvp(lambda x: apart(unrolled, x))
-    quick.defjvps(lambda tangent, _, x: jax.jvp(plain, (x,), (tangent,))[1])
-    return quick(x)
-
-
-def sum_of_squares(vectors: list[Tensor]) -> Tensor:
-    import jax.numpy as jnp
-
-    # XLA turns a product with one row into two reductions, but leaves one with two rows as it is.
-    if _SMALL.get() and sum(x.size for x in vectors) <= _LONGEST_DOUBLED:
-        twice = apart(jnp.concatenate, vectors * 2).reshape(2, -1)
-        return apart(lambda rows: rows @ rows[0], twice)[0]
+def sum_of_squares(vectors: Sequence[jax.Array]) -> jax.Array:
     terms = jnp.concatenate(vectors)
-    return (terms[None] @ terms)[0]
+    return terms @ terms
 
 
 def home(words: int) -> Any:
@@ -139,8 +85,6 @@ def home(words: int) -> Any:
     A small step is over on the CPU before a GPU would have started it.
     """
     runtime.start()
-    import jax
-
     if platform() == "cpu" or words > _LARGEST_ARRAY:
         return None
     try:
@@ -158,14 +102,7 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
     The program runs where `packed` lies, which must be its `home`.
     """
     device = home(examples[0].size)
-    import jax
-
-    def in_one_piece(function: Callable[..., Any], *arguments: Any) -> Any:
-        outside = _SMALL.set(True)
-        try:
-            return apart(function, *arguments, xla_cpu_small_call="true")
-        finally:
-            _SMALL.reset(outside)
+    in_one_piece = functools.partial(apart, xla_cpu_small_call="true")
 
     def at_home(kernel: Kernel) -> Callable[..., Any]:
         def run(*given: Any) -> Any:
@@ -182,16 +119,11 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
             return small
         programs.evict(small)
         if largest <= _LARGEST_ARRAY:
-            # Beside an SVD are only thin products, for which a library's threads wake in vain.
-            thin = largest <= _LARGEST_THIN and any(x.primitive.name == "svd" for x in operations)
-            options = compiler_options(_ONE_THREAD if thin else UNSPLIT_LOOPS)
-            return runtime.jit(at_home(apart), compiler_options=options)
+            return runtime.jit(at_home(apart), compiler_options=compiler_options(UNSPLIT_LOOPS))
     return runtime.jit(at_home(apart))
 
 
 def _inner_operations(jaxpr: Any) -> Iterator[Any]:
-    from jax.extend.core import subjaxprs
-
     for inner in subjaxprs(jaxpr):
         yield from inner.eqns
         yield from _inner_operations(inner)

@@ -15,6 +15,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from jax._src.util import clear_all_caches
+
 MOST = 128
 # Linux allows a process 65,530 memory mappings, and one large program takes thousands.
 _MOST_MAPPINGS, _FEWEST = 16_000, 16
@@ -52,8 +54,6 @@ def held_by(owner: object) -> Iterator[None]:
 
 def admit(program: Any) -> None:
     """Make room for a program that is about to be compiled, and count it."""
-    from jax._src.util import clear_all_caches
-
     with _LOCK:
         held = set().union(*_HELD.values())
         others = [each for each in _COMPILED if each not in held]

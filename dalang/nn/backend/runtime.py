@@ -1,13 +1,13 @@
-"""Loading JAX, and handing it programs and data."""
+"""Setting JAX up, and handing it programs and data."""
 
 import math
 import os
-import sys
 import warnings
 import weakref
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import jax
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,28 +18,18 @@ from dalang.base.memory import check_fits
 from dalang.nn.backend import programs
 
 Tensor: TypeAlias = Any
-"""A NumPy array or a JAX one, traced or not."""
+"""An array whose type goes unchecked. `arrays.py` has the checked ones."""
 
 _MOST_CPU_DEVICES = 32  # each is a thread; the libraries inside one still use every core
 _ALIGNMENT = 64  # bytes; JAX uses an array that starts on such a boundary without copying it
 
 
-@forks.starts("JAX")
-def start() -> None:
-    """Call before using JAX or a kept program. JAX is tuned unless the host loaded it first."""
-    fresh = "jax" not in sys.modules
-    import jax
-
-    if fresh:
-        _tune(jax.config)
-
-
-def _tune(config: Any) -> None:
+def tune() -> None:
+    """Choose Dalang's settings, before JAX has started its devices."""
+    config, flags = jax.config, os.getenv("XLA_FLAGS", "")
     # Handing a small step to another thread takes longer than the step does.
     config.update("jax_cpu_enable_async_dispatch", False)
-    if config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.getenv(
-        "XLA_FLAGS", ""
-    ):
+    if config.values["jax_num_cpu_devices"] < 0 and "device_count" not in flags:
         config.update("jax_num_cpu_devices", min(usable_cores(), _MOST_CPU_DEVICES))
     if (chosen := config.values["jax_platforms"]) and "cpu" not in chosen.split(","):
         config.update("jax_platforms", f"{chosen},cpu")  # small steps need it; the first one leads
@@ -53,10 +43,14 @@ def _tune(config: Any) -> None:
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
 
 
+def start() -> None:
+    """Call before running JAX or a kept program: a child forked after JAX ran would hang."""
+    forks.require("JAX")
+
+
 def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """`function` as a program that is compiled at its first call with each set of shapes."""
     start()
-    import jax
 
     def traced(*given: Any) -> Any:
         programs.admit(itself())

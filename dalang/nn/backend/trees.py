@@ -1,27 +1,19 @@
 """Nested arrays as one vector. A step on one vector is several times faster than on many."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from dalang.nn.backend.runtime import Tensor
+import jax
 
+from dalang.nn.backend.arrays import Tensor
 
-def leaves(tree: Any) -> Iterator[Tensor]:
-    """The arrays in nested dicts, lists and tuples. Dicts go by sorted name, as in JAX."""
-    if isinstance(tree, dict):
-        for name in sorted(tree):
-            yield from leaves(tree[name])
-    elif isinstance(tree, list | tuple):
-        for branch in tree:
-            yield from leaves(branch)
-    elif tree is not None:
-        yield tree
+leaves = jax.tree.leaves
 
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
-    """The same nesting with `function` applied to each array, in the order of `leaves`."""
+    """As `jax.tree.map`, but dicts keep their order, which scripts see in `net.params`."""
     if isinstance(tree, dict):
         mapped = {name: map_leaves(function, tree[name]) for name in sorted(tree)}
         return {name: mapped[name] for name in tree}
@@ -53,7 +45,7 @@ class Layout:
         self._slots = map_leaves(place, tree)
         self._key = repr(self._slots)
 
-    def slots(self) -> Iterator[Slot]:
+    def slots(self) -> list[Slot]:
         return leaves(self._slots)
 
     def split(self, vector: Tensor) -> Any:
@@ -78,6 +70,6 @@ class Layout:
         return hash(self._key)
 
 
-def join(xp: Any, tree: Any) -> Tensor:
+def join(xp: Any, tree: Any) -> Any:
     """A tree's arrays, end to end. `xp` is `numpy` or `jax.numpy`."""
     return xp.concatenate([leaf.reshape(-1) for leaf in leaves(tree)] or [xp.zeros(0, "float32")])

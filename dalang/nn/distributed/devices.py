@@ -7,16 +7,17 @@ import functools
 import math
 import threading
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
+import jax
 import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from dalang.base.cluster import CLUSTER
 from dalang.nn.backend import runtime
-from dalang.nn.backend.kernels import platform
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.backend.trees import leaves, map_leaves
-from dalang.nn.distributed.processes import PATIENCE
+from dalang.nn.backend.arrays import Tensor
+from dalang.nn.backend.kernels import PATIENCE, platform
+from dalang.nn.backend.trees import map_leaves
 from dalang.nn.layers import BatchNorm
 from dalang.nn.model.model import Model
 
@@ -39,18 +40,14 @@ class Team:
     devices: tuple[Any, ...] = ()
     """Empty for JAX's default device alone."""
 
-    def split(self, rows: Tensor) -> Tensor:
+    def split(self, rows: jax.Array) -> jax.Array:
         """Inside a program: mark a batch's rows as dealt out among the devices."""
-        import jax
-
         if not self.devices:
             return rows
-        return jax.lax.with_sharding_constraint(rows, self._sharding("rows"))
+        return cast(jax.Array, jax.lax.with_sharding_constraint(rows, self._sharding("rows")))
 
     def shared(self, tree: Any) -> Any:
         """These arrays, whole, on every device. Cores use the same memory."""
-        import jax
-
         if not self.devices:
             return jax.device_put(tree)
         whole = self._sharding()
@@ -70,8 +67,6 @@ class Team:
 
     def run(self, program: Any, shared: Any, *others: Any) -> Any:
         """Call a program. Its first argument is `shared`; the rest are ordinary arrays."""
-        import jax
-
         if not self.devices:
             return program(shared, *others)
         with _ONE_AT_A_TIME:
@@ -80,16 +75,12 @@ class Team:
 
     @functools.cache  # noqa: B019 - there are only as many teams as devices
     def _sharding(self, *axes: str) -> Any:
-        from jax.sharding import Mesh, NamedSharding, PartitionSpec
-
         return NamedSharding(Mesh(np.array(self.devices), ("rows",)), PartitionSpec(*axes))
 
 
 def team_for(model: Model, batch_size: int) -> Team:
     """Every process, and in each as many devices as the work repays and the batch divides among."""
     runtime.start()
-    import jax
-
     per_meeting, per_parameter = _LEAST_SHARE["cpu" if platform() == "cpu" else "gpu"]
     least = per_meeting * _meetings(model) + per_parameter * model.layout.size
     repaid = batch_size * _multiplications(model) / least
@@ -119,5 +110,5 @@ def _multiplications(model: Model) -> int:
     ):
         if layer.index_count(0) is None:  # a table is looked up, not multiplied
             places = max(math.prod(n or 1 for n in shapes[i][:-1]) for i in (index, *sources))
-            total += places * sum(part.size for part in leaves(params))
+            total += places * sum(part.size for part in jax.tree.leaves(params))
     return total

@@ -10,22 +10,17 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, TypeVar
 
+import jax
 import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from dalang.base.cluster import CLUSTER, LOST_CONTACT, Abandoned
 from dalang.base.errors import DalangError
 from dalang.nn.backend import runtime
 from dalang.nn.backend.addresses import on_the_coordinators_network
+from dalang.nn.backend.kernels import PATIENCE
 
 Result = TypeVar("Result")
-
-# By default XLA ends the process when a core is 40 s late, as it may seem after Ctrl-Z, and gives
-# up on a process after half an hour. One that has died is noticed without these limits.
-PATIENCE = {
-    "xla_cpu_collective_call_warn_stuck_seconds": 1 << 30,
-    "xla_cpu_collective_call_terminate_timeout_seconds": 1 << 30,
-    "xla_cpu_collective_timeout_seconds": 1 << 20,
-}
 
 _SETTINGS = "set JAX_COORDINATOR_ADDRESS to HOST:PORT, JAX_NUM_PROCESSES, and JAX_PROCESS_ID from 0"
 _LOOPBACK = ("localhost:", "127.", "[::1]:")
@@ -35,8 +30,6 @@ _QUIET_SECONDS, _SECONDS_TO_JOIN = 15, 300
 def join(on_delay: Callable[[], None]) -> None:
     """Wait for the other processes, and fill in CLUSTER. JAX detects what the settings omit."""
     runtime.start()
-    import jax
-
     # JAX would keep SIGTERM to itself, and the script would not stop.
     jax.config.update("jax_enable_preemption_service", False)
     # Only process 0 would find its programs there, so nobody gains. In JAX 0.12, a program from
@@ -57,8 +50,6 @@ def join(on_delay: Callable[[], None]) -> None:
 
 
 def _connect() -> tuple[int, int]:
-    import jax
-
     address = os.environ.get("JAX_COORDINATOR_ADDRESS")
     port = (address or "").rpartition(":")[2]
     if address is not None and not (port.isdecimal() and 0 < int(port) < 1 << 16):
@@ -121,8 +112,6 @@ def together() -> Iterator[None]:
     if CLUSTER.size == 1:
         yield
         return
-    import jax
-
     # Gloo announces its connections on standard output, where only a script's results belong.
     results = os.dup(1)
     try:
@@ -144,9 +133,6 @@ def together() -> Iterator[None]:
 
 def _exchanger() -> Callable[[bytes], list[bytes]]:
     """Unlike JAX's own `process_allgather`, it allows machines with unlike numbers of cores."""
-    import jax
-    from jax.sharding import Mesh, NamedSharding, PartitionSpec
-
     firsts = [jax.local_devices(index, "cpu")[0] for index in range(CLUSTER.size)]
     mesh = Mesh(np.array(firsts), ("process",))
     one_each, whole = (NamedSharding(mesh, PartitionSpec(*axes)) for axes in (["process"], []))

@@ -6,13 +6,16 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import jax
+import jax.numpy as jnp
+from jax import Array
+
 from dalang.base.errors import DalangError
 from dalang.base.files import replacing
 from dalang.base.wording import listing
-from dalang.nn.backend import runtime
+from dalang.nn.backend import converter, runtime
 from dalang.nn.backend.kernels import PORTABLE
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.export import converter, ports, trial
+from dalang.nn.export import ports, trial
 from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs.faults import LARGEST
 from dalang.nn.layers import Mode
@@ -82,15 +85,12 @@ def _tried(model: Model, shapes: Sequence[ports.Sizes], taken: Collection[str]) 
     return graph
 
 
-def _predict(model: Model, inputs: Sequence[Tensor]) -> list[Tensor]:
+def _predict(model: Model, inputs: Sequence[Array]) -> list[Array]:
     """`predict` on traced 64-bit batches, whose size is not known."""
-    import jax
-    import jax.numpy as jnp
-
     network, forward = model.network, Forward.of(model, logits=False)
 
     # Layers work with a known number of rows. In prediction, no row depends on another.
-    def one_row(*row: Tensor) -> list[Tensor]:
+    def one_row(*row: Array) -> list[Array]:
         params, state = jax.tree.map(jnp.asarray, (model.params, model.state))
         given, sound = [], jnp.array(True)  # a file cannot refuse a sample, so it gives NaN
         for x, optional, count in zip(row, network.optional, network.index_counts, strict=True):

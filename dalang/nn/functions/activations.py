@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-import numpy as np
+import jax
 
-from dalang.nn.backend.kernels import reduced
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Either, library
 
 LEAKY_SLOPE = 0.01
 
@@ -18,81 +17,72 @@ class UserFunction(Protocol):
     @property
     def name(self) -> str: ...
 
-    def __call__(self, *arguments: Tensor) -> Tensor: ...
+    def __call__(self, *arguments: Any) -> Any: ...
 
 
 Activation: TypeAlias = str | UserFunction
 
 
-def relu(x: Tensor) -> Tensor:
-    if type(x) is np.ndarray:  # whose `where` is slow; the sum turns -0 into 0
-        return np.maximum(x, 0.0) + 0.0
+def relu(x: Either) -> Either:
     # `maximum` would give a slope of one half at 0, and `x > 0` would hide a NaN.
-    return x.__array_namespace__().where(x <= 0, 0, x)
+    return library(x).where(x <= 0, 0, x)
 
 
-def prelu(x: Tensor, a: Tensor) -> Tensor:
+def prelu(x: Either, a: Either | float) -> Either:
     scaled = a * x
-    return scaled.__array_namespace__().where(x <= 0, scaled, x)
+    return library(scaled).where(x <= 0, scaled, x)
 
 
-def leaky_relu(x: Tensor, a: Tensor = LEAKY_SLOPE) -> Tensor:
-    return prelu(x, a)
-
-
-def elu(x: Tensor) -> Tensor:
-    xp = x.__array_namespace__()
+def elu(x: Either) -> Either:
+    xp = library(x)
     return xp.where(x > 0, x, xp.expm1(xp.where(x > 0, 0, x)))
 
 
-def gelu(x: Tensor) -> Tensor:
+def gelu(x: Either) -> Either:
     """The tanh form of Hendrycks and Gimpel (2016)."""
-    near = x.__array_namespace__().clip(x, -20, 20)  # the cube must not overflow
+    near = library(x).clip(x, -20, 20)  # the cube must not overflow
     return x * sigmoid(math.sqrt(8 / math.pi) * (near + 0.044715 * near**3))
 
 
-def silu(x: Tensor) -> Tensor:
+def silu(x: Either) -> Either:
     return x * sigmoid(x)
 
 
-def sigmoid(x: Tensor) -> Tensor:
-    small, xp = _exp_of_minus_size(x), x.__array_namespace__()
-    return (np.maximum(small, x > 0) if xp is np else xp.where(x > 0, 1, small)) / (1 + small)
+def sigmoid(x: Either) -> Either:
+    xp, small = library(x), _exp_of_minus_size(x)
+    return xp.divide(xp.where(x > 0, 1, small), 1 + small)
 
 
-def tanh(x: Tensor) -> Tensor:
-    return x.__array_namespace__().tanh(x)
+def tanh(x: Either) -> Either:
+    return library(x).tanh(x)
 
 
-def softplus(x: Tensor) -> Tensor:
-    return relu(x) + x.__array_namespace__().log1p(_exp_of_minus_size(x))
+def softplus(x: Either) -> Either:
+    return relu(x) + library(x).log1p(_exp_of_minus_size(x))
 
 
-def softmax(x: Tensor) -> Tensor:
+def softmax(x: Either) -> Either:
     """Over the last axis."""
-    powers = x.__array_namespace__().exp(below_largest(x))
-    return powers / reduced(powers, "sum")
+    powers = library(x).exp(below_largest(x))
+    return powers / library(x).sum(powers, axis=-1, keepdims=True)
 
 
-def _exp_of_minus_size(x: Tensor) -> Tensor:
+def _exp_of_minus_size(x: Either) -> Either:
     # This takes the same side of 0 as `relu` does, so that their kinks cancel exactly.
-    xp = x.__array_namespace__()
-    return xp.exp(-np.abs(x) if xp is np else xp.where(x > 0, -x, x))
+    xp = library(x)
+    return xp.exp(xp.where(x > 0, -x, x))
 
 
-def below_largest(x: Tensor) -> Tensor:
+def below_largest(x: Either) -> Either:
     """Each row less its largest value, for a result that such a shift does not change."""
-    if x.__array_namespace__() is np:
-        return x - reduced(x, "max")
-    import jax
-
-    return x - reduced(jax.lax.stop_gradient(x), "max")
+    largest = library(x).max(x, axis=-1, keepdims=True)
+    return x - (jax.lax.stop_gradient(largest) if isinstance(x, jax.Array) else largest)
 
 
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
     "none": lambda x: x,
     "relu": relu,
-    "leaky_relu": leaky_relu,
+    "leaky_relu": lambda x: prelu(x, LEAKY_SLOPE),
     "elu": elu,
     "gelu": gelu,
     "silu": silu,

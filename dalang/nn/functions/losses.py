@@ -1,45 +1,42 @@
 """Losses, for NumPy and JAX arrays alike. Each takes the true value first, and checks no shapes."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from dalang.nn.backend.kernels import reduced
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Either, library
 from dalang.nn.functions.activations import UserFunction, below_largest, relu, softplus
 
 Loss: TypeAlias = str | UserFunction
 
 
-def squared_errors(y: Tensor, out: Tensor) -> Tensor:
+def squared_errors(y: Either, out: Either) -> Either:
     return (out - y) ** 2
 
 
-def absolute_errors(y: Tensor, out: Tensor) -> Tensor:
-    error = out - y
-    return error * error.__array_namespace__().sign(error)  # an exact hit has no slope
+def absolute_errors(y: Either, out: Either) -> Either:
+    error: Either = out - y
+    return error * library(error).sign(error)  # an exact hit has no slope
 
 
-def huber_errors(y: Tensor, out: Tensor, delta: float = 1.0) -> Tensor:
-    error = out - y
-    near = error.__array_namespace__().clip(error, -delta, delta)
-    return near * (error - 0.5 * near)
+def huber_errors(y: Either, out: Either, delta: float = 1.0) -> Either:
+    error, xp = out - y, library(out)
+    near = xp.clip(error, -delta, delta)
+    return xp.multiply(near, error - 0.5 * near)
 
 
-def cross_entropies(labels: Tensor, logits: Tensor) -> Tensor:
+def cross_entropies(labels: Either, logits: Either) -> Either:
     """`labels` holds indices into the last axis of `logits`."""
-    xp, shifted = logits.__array_namespace__(), below_largest(logits)
-    # Transposed, since NumPy is slow along a short row.
-    is_label = (xp.arange(logits.shape[-1]).reshape(-1, *[1] * labels.ndim) == labels.T).T
-    chosen = xp.where(is_label, shifted, 0)
-    return (xp.log(reduced(xp.exp(shifted), "sum")) - reduced(chosen, "sum"))[..., 0]
+    xp, shifted = library(logits), below_largest(logits)
+    chosen = xp.where(xp.arange(logits.shape[-1]) == labels[..., None], shifted, 0)
+    return xp.log(xp.sum(xp.exp(shifted), axis=-1)) - xp.sum(chosen, axis=-1)
 
 
-def binary_cross_entropies(y: Tensor, logits: Tensor) -> Tensor:
+def binary_cross_entropies(y: Either, logits: Either) -> Either:
     # The two large terms cancel first, so that a tiny loss is not rounded away.
-    return relu(logits) - logits * y + softplus(logits - 2 * relu(logits))
+    return library(logits).add(relu(logits) - logits * y, softplus(logits - 2 * relu(logits)))
 
 
-LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+LOSSES: dict[str, Callable[..., Any]] = {
     "mse": squared_errors,
     "mae": absolute_errors,
     "huber": huber_errors,

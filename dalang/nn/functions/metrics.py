@@ -14,12 +14,8 @@ Labels: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 
 
-def _mean(x: Any) -> float:
-    return float(x.sum() / x.size)  # NumPy's own has three times the fixed cost
-
-
 def accuracy(y: Labels, predicted: Labels) -> float:
-    return float(np.count_nonzero(y == predicted) / y.size)
+    return float(np.mean(y == predicted))
 
 
 class ClassScores(NamedTuple):
@@ -46,7 +42,7 @@ def _mean_scores(count: int, true: NDArray[np.intp], chosen: NDArray[np.intp]) -
 
 def _scores(hits: Any, true: Any, chosen: Any) -> ClassScores:
     totals = (chosen, true, (true + chosen) / 2)
-    return ClassScores(*(_mean(hits / np.maximum(total, 0.5)) for total in totals))
+    return ClassScores(*(float(np.mean(hits / np.maximum(total, 0.5))) for total in totals))
 
 
 def rarer_class(y: NDArray[np.intp], classes: Sequence[Any]) -> Any:
@@ -77,11 +73,11 @@ def roc_auc(positive: NDArray[np.bool_], scores: Floats) -> float:
 
 
 def mae(y: Floats, predicted: Floats) -> float:
-    return _mean(np.abs(y - predicted))
+    return float(np.mean(np.abs(y - predicted)))
 
 
 def rmse(y: Floats, predicted: Floats) -> float:
-    return math.sqrt(_mean((y - predicted) ** 2))
+    return math.sqrt(np.mean((y - predicted) ** 2))
 
 
 def r2(y: Floats, predicted: Floats) -> float:
@@ -92,7 +88,7 @@ def r2(y: Floats, predicted: Floats) -> float:
     centred -= centred.sum(axis=0) / len(y)
     errors, spread = (np.einsum("ij,ij->j", x, x) for x in (errors, centred))
     unexplained = np.divide(errors, spread, out=(errors > 0).astype(float), where=spread > 0)
-    return _mean(1 - unexplained)
+    return float(np.mean(1 - unexplained))
 
 
 def classification_scores(

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import jax
 import numpy as np
+from jax import Array
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.wording import listing, sizes
 from dalang.nn.backend import runtime
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.backend.trees import Layout, leaves, map_leaves
+from dalang.nn.backend.trees import Layout, map_leaves
 from dalang.nn.functions.activations import UserFunction, name_of
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, row_by_row, show_shape
 
@@ -59,17 +60,16 @@ class Custom(Layer):
         except DalangError as error:
             given = f"fails on samples of size {listing(map(show_shape, shapes))}: {error.message}"
             misfit = Misfit(None, given, error.hint, source=None)
-            raise misfit.with_traceback(
-                error.__traceback__
-            ) from None  # it leads to the faulty line
+            # The traceback leads to the faulty line.
+            raise misfit.with_traceback(error.__traceback__) from None
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        def one_row(*given: Tensor) -> Tensor:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
+        def one_row(*given: Array) -> Array:
             return self._checked(self.f(list(given) if len(given) > 1 else given[0], params))
 
         return row_by_row(one_row, *inputs).astype(inputs[0].dtype), stats
 
-    def _checked(self, result: Any) -> Tensor:
+    def _checked(self, result: Array) -> Array:
         """A result for a batch of one, without that axis."""
         shape = getattr(result, "shape", None)
         if not shape or shape[0] != 1 or 0 in shape:
@@ -89,9 +89,8 @@ class _Unusable(DalangError):
 @functools.lru_cache(maxsize=256)
 def _traced_shape(layer: Custom, shapes: tuple[Shape, ...]) -> Shape:
     runtime.start()
-    import jax
 
-    def output(params: Tree, inputs: Sequence[Tensor]) -> Tensor:
+    def output(params: Tree, inputs: Sequence[Array]) -> Array:
         return layer.apply(params, {}, Mode(), *inputs)[0]
 
     blank: Any = jax.ShapeDtypeStruct
@@ -102,7 +101,7 @@ def _traced_shape(layer: Custom, shapes: tuple[Shape, ...]) -> Shape:
 @functools.lru_cache(maxsize=256)
 def _guessed_shape(layer: Custom, shapes: tuple[Shape, ...]) -> Shape:
     """Try the function on stand-in sizes, and keep the sizes of its output that never change."""
-    own = {size for leaf in leaves(layer.params.tree) for size in leaf.shape}
+    own = {size for leaf in jax.tree.leaves(layer.params.tree) for size in leaf.shape}
     found = []
     for size in _STAND_INS:
         for width in {size, *own}:  # the last size is often one that a parameter has

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from dalang.nn.backend.runtime import Tensor
+import jax
+from jax import Array
+
 from dalang.nn.layers.core.base import Layer, Mode, Tree
 
 
@@ -19,11 +21,9 @@ class Dropout(Layer):
     def is_random(self) -> bool:
         return self.rate > 0
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         if mode.key is None or not self.is_random:
             return x, stats
-        import jax
-
         kept = jax.random.uniform(mode.key, x.shape, "float32") >= self.rate
         return jax.numpy.where(kept, x / (1 - self.rate), 0), stats

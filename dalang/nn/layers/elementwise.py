@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from jax import Array
 
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
-from dalang.nn.backend.runtime import Tensor
 from dalang.nn.functions import activations
 from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree, activate, require_width
 
@@ -28,7 +28,7 @@ class Activate(Layer):
     def unsquashed(self) -> Self:
         return replace(self, f="none") if self.squash else self
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         return activate(self.f, *inputs), stats
 
 
@@ -48,6 +48,6 @@ class PReLU(Layer):
     def out_shape(self, *shapes: Shape) -> Shape:
         return require_width(f"{self.kind}_layer({{}})", self.dim, *shapes)
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         return activations.prelu(x, params["a"]), stats

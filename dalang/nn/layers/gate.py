@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from dalang.nn.backend.kernels import PORTABLE
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.backend.trees import map_leaves
-from dalang.nn.layers.core.base import MOST_AXES, Layer, Misfit, Mode, OwnInput, Shape, Tree
+from dalang.nn.layers.core.base import MOST_AXES, Layer, Misfit, Mode, Shape, Tree
 from dalang.nn.layers.core.composite import Composite, Part
+from dalang.nn.layers.core.inputs import OwnInput, own_input
 from dalang.nn.layers.core.marker import present
 
 _ROUNDING = 1e-6  # a signal that is at the threshold must not be rounded to above it
@@ -25,7 +27,6 @@ class Gate(Composite):
 
     kind = "gate"
     takes_nodes = (2, 2)
-    reads_raw = True
 
     layers: tuple[Layer, ...]
     threshold: float
@@ -37,22 +38,13 @@ class Gate(Composite):
         return place == 1
 
     def own_input(self, place: int) -> OwnInput | None:
-        return self.layers[0].own_input(0) if place == 1 else None
+        return own_input(self.layers[0], 0) if place == 1 else None
 
     def init_stats(self) -> Tree:
         return {**super().init_stats(), "open": np.zeros(())}
 
-    def noting(self, stats: Tree, grads: Tree) -> Tree:
-        import jax
-
-        noted = {**stats, **super().noting(stats, grads)}
-        chosen: Tree = jax.tree.map(lambda *x: jax.numpy.where(stats["open"], *x), noted, stats)
-        return chosen
-
-    def resting(self, params: Tree, stats: Tree) -> Tree:
-        closed = stats["open"] == 0
-        flags: Tree = map_leaves(lambda inner: closed | inner, super().resting(params, stats))
-        return flags
+    def was_skipped(self, stats: Tree) -> Array:
+        return jnp.equal(stats["open"], 0)
 
     def out_shape(self, *shapes: Shape) -> Shape:
         signal, payload = shapes
@@ -77,14 +69,11 @@ class Gate(Composite):
     def inner_values(self, *shapes: Shape) -> int:
         return 0 if 0 in shapes[1] else super().inner_values(*shapes)
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        import jax
-        import jax.numpy as jnp
-
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (signal, payload), (raw_signal, raw_payload) = inputs, mode.raw
         count, shape = signal.shape[0], self.out_shape(signal.shape[1:], payload.shape[1:])
 
-        def closed() -> tuple[Tensor, Tree]:
+        def closed() -> tuple[Array, Tree]:
             zeros = jnp.zeros((count, *shape), signal.dtype)
             return zeros, {**stats, "open": jnp.zeros_like(stats["open"])}
 
@@ -95,14 +84,14 @@ class Gate(Composite):
         passing &= present(raw_payload.values)
         counted = passing if mode.counted is None else passing & mode.counted
 
-        def run(mode: Mode, payload: Tensor) -> tuple[Tensor, Tree]:
+        def run(mode: Mode, payload: Array) -> tuple[Array, Tree]:
             out, new_stats = Composite.apply(self, params, stats, mode, signal, payload)
             return out, {**new_stats, "open": jnp.ones_like(stats["open"])}
 
-        def where_passing(x: Tensor, other: Any) -> Tensor:
+        def where_passing(x: Array, other: Any) -> Array:
             return jnp.where(passing.reshape(-1, *[1] * (x.ndim - 1)), x, other)
 
-        def opened() -> tuple[Tensor, Tree]:
+        def opened() -> tuple[Array, Tree]:
             if count == 1:
                 return run(mode, payload)
             # A closed row runs as a copy of an open one, so that no value of its own can do harm.
@@ -115,5 +104,5 @@ class Gate(Composite):
 
         if PORTABLE.get():  # an export maps one row over a batch, and `cond` would copy the weights
             return where_passing(opened()[0], 0), stats
-        result: tuple[Tensor, Tree] = jax.lax.cond(passing.any(), opened, closed)
+        result: tuple[Array, Tree] = jax.lax.cond(passing.any(), opened, closed)
         return result

@@ -5,8 +5,10 @@ import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from jax import Array
+
 from dalang.base.wording import listing
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import library
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, common_shape, show_shape
 
 
@@ -29,7 +31,7 @@ class Add(Layer):
             raise _unlike("nodes of one shape", shapes, hint)
         return shape
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         return functools.reduce(operator.add, inputs), stats
 
 
@@ -50,8 +52,8 @@ class Concat(Layer):
         widths = [shape[-1] for shape in shapes]
         return (*leading, None if None in widths else sum(filter(None, widths)))
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        return inputs[0].__array_namespace__().concatenate(inputs, axis=-1), stats
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
+        return library(inputs[0]).concatenate(inputs, axis=-1), stats
 
 
 def _require_axes(shapes: Sequence[Shape]) -> None:

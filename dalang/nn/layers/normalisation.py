@@ -1,15 +1,15 @@
 """Batch normalisation (Ioffe and Szegedy 2015) and layer normalisation (Ba et al. 2016)."""
 
-import functools
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.gradients import batch_normalised
 from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree, require_width
 from dalang.nn.layers.core.steps import real_steps, require_masked_steps
 
@@ -39,7 +39,7 @@ class LayerNorm(_Normalisation):
     kind = "layer_norm"
     keeps_steps = True
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         centred = x - x.mean(axis=-1, keepdims=True)
         var = (centred**2).mean(axis=-1, keepdims=True)
@@ -57,41 +57,40 @@ class BatchNorm(_Normalisation):
     takes_nodes = (1, 2)
     mask_place = 1
     keeps_steps = True
-
-    @property
-    def mixes_rows(self) -> bool:
-        return True
+    mixes_rows = True
 
     def init_stats(self) -> Tree:
         zeros = np.zeros(self.dim)
         slopes = {"gain": zeros, "bias": zeros}
         return {"mean": zeros, "var": np.ones(self.dim), "count": np.zeros(()), "slopes": slopes}
 
-    def noting(self, stats: Tree, grads: Tree) -> Tree:
+    def track_gradient(self, stats: Tree, grads: Tree) -> Tree:
         slopes = {name: g + _SLOPE_SHARE * (grads[name] - g) for name, g in stats["slopes"].items()}
         return {**stats, "slopes": slopes}
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         x, *mask = inputs
         if not mode.training:
             return _rescaled(params, _standard(x - stats["mean"], stats["var"])), stats
         counted = None if mode.counted is None else mode.counted.reshape(-1, *[1] * (x.ndim - 1))
         if mask:
             counted = real_steps(*mask) if counted is None else counted & real_steps(*mask)
-        xp, rows, places = x.__array_namespace__(), len(x), x.size // self.dim
+        rows: Array | int = len(x)
+        places: Array | int = x.size // self.dim
         if counted is not None:
             rows = counted.reshape(len(x), -1).any(axis=1).sum().astype(x.dtype)
-            places = xp.maximum(counted.sum().astype(x.dtype) * (places // counted.size), 1)
+            places = jnp.maximum(counted.sum().astype(x.dtype) * (places // counted.size), 1)
 
-        def average(terms: Tensor) -> Tensor:
-            kept = terms if counted is None else xp.where(counted, terms, 0)
+        def average(terms: Array) -> Array:
+            kept = terms if counted is None else jnp.where(counted, terms, 0)
             return kept.reshape(-1, self.dim).sum(axis=0) / places
 
         mean = average(x)
         var = average((x - mean) ** 2)
         stats = _including(stats, mean, var, rows)
         if len(x) > 1 and counted is None:
-            return _over_batch()(params, x, mean, var), stats
+            precision = jax.lax.rsqrt(var + EPSILON)
+            return batch_normalised(x, mean, precision, params["gain"], params["bias"]), stats
         # Statistics that include the sample keep even a wild one within bounds.
         standard = _standard(x - stats["mean"], stats["var"])
         if not mode.exact:
@@ -99,57 +98,32 @@ class BatchNorm(_Normalisation):
             # statistics would undo it. A lone sample's has, and weights would chase it for ever.
             common = stats["slopes"]["bias"] + standard * stats["slopes"]["gain"]
             slope = params["gain"] * common / places
-            slope = slope if counted is None else xp.where(counted & (rows == 1), slope, 0)
-            standard = _less_slope()(standard, slope)
+            slope = slope if counted is None else jnp.where(counted & (rows == 1), slope, 0)
+            standard = _less_slope(standard, slope)
         if counted is not None:
-            standard = xp.where(rows > 1, _standard(x - mean, var), standard)
+            standard = jnp.where(rows > 1, _standard(x - mean, var), standard)
         return _rescaled(params, standard), stats
 
 
-def _standard(centred: Tensor, var: Tensor) -> Tensor:
-    import jax
-
+def _standard(centred: Array, var: Array) -> Array:
     return centred * jax.lax.rsqrt(var + EPSILON)
 
 
-def _rescaled(params: Tree, standard: Tensor) -> Tensor:
+def _rescaled(params: dict[str, Array], standard: Array) -> Array:
     return standard * params["gain"] + params["bias"]
 
 
-@functools.cache
-def _over_batch() -> Callable[..., Tensor]:
-    """Normalises x, given its own mean and variance. Its gradient takes only two sums."""
-    import jax
-
-    def normalised(params: Tree, x: Tensor, mean: Tensor, var: Tensor) -> Tensor:
-        return _rescaled(params, _standard(x - mean, var))
-
-    def backward(saved: tuple[Any, ...], upstream: Tensor) -> tuple[Any, ...]:
-        params, x, mean, var = saved
-        standard, rows = _standard(x - mean, var), tuple(range(x.ndim - 1))
-        grads = {"gain": (upstream * standard).sum(rows), "bias": upstream.sum(rows)}
-        common = (grads["bias"] + standard * grads["gain"]) * (len(mean) / x.size)
-        return grads, (upstream - common) * _standard(params["gain"], var), None, None
-
-    whole = jax.custom_vjp(normalised)
-    whole.defvjp(lambda *given: (normalised(*given), given), backward)
-    return whole
+@jax.custom_vjp
+def _less_slope(x: Array, slope: Array) -> Array:
+    """Gives `x`, and takes `slope` from the gradient that passes back."""
+    return x
 
 
-@functools.cache
-def _less_slope() -> Callable[[Tensor, Tensor], Tensor]:
-    """Gives its first argument, and takes its second from the gradient that passes back."""
-    import jax
-
-    less = jax.custom_vjp(lambda x, slope: x)
-    less.defvjp(lambda x, slope: (x, slope), lambda slope, upstream: (upstream - slope, None))
-    return less
+_less_slope.defvjp(lambda x, slope: (x, slope), lambda slope, upstream: (upstream - slope, None))
 
 
-def _including(stats: Tree, mean: Tensor, var: Tensor, rows: Tensor) -> Tree:
+def _including(stats: Tree, mean: Array, var: Array, rows: Array | int) -> Tree:
     """Running statistics pooled with a batch's, which counts for as many samples as it has."""
-    import jax.numpy as jnp
-
     # A first batch replaces the starting values; a first sample, which has no spread, joins them.
     count = jnp.maximum(stats["count"], rows == 1)
     share, step = rows / jnp.maximum(count + rows, 1), mean - stats["mean"]

@@ -6,25 +6,27 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.nn.backend.kernels import times, times_transposed
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Either, library
 from dalang.nn.layers.core.base import (
     MOST_AXES,
     Layer,
     Misfit,
     Mode,
-    OwnInput,
     Shape,
     Tree,
     common_shape,
     show_shape,
 )
+from dalang.nn.layers.core.inputs import OwnInput
 
-Decomposer: TypeAlias = Callable[[Tensor], tuple[Tensor, Tensor]]
+Decomposer: TypeAlias = Callable[[Either], tuple[Either, Either]]
 """Gives a matrix's singular values, largest first, and its right singular vectors as rows."""
 
 MEMORY = 100_000  # samples; with a smaller share than one of these, 32-bit rounding tells
@@ -44,16 +46,13 @@ class Pca(Layer):
     """
 
     kind = "pca"
+    mixes_rows = True
 
     input_shape: tuple[int, ...] | None
     """None until the first sample has told it."""
     components: int
     forget: float = 0.0
     does: Literal["encode", "decode", "both"] = "encode"
-
-    @property
-    def mixes_rows(self) -> bool:
-        return True
 
     def own_input(self, place: int) -> OwnInput | None:
         return OwnInput(self.input_shape) if self.input_shape and self.does != "decode" else None
@@ -86,10 +85,7 @@ class Pca(Layer):
             raise Misfit(f"{show_shape(takes_shape)} values", show_shape(shape))
         return (self.components,) if self.does == "encode" else own
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        import jax
-        import jax.numpy as jnp
-
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         if self.input_shape is None:
             return jnp.zeros_like(x), stats
@@ -114,10 +110,10 @@ class Pca(Layer):
         return out, stats
 
     def including(
-        self, stats: Tree, rows: Tensor, decompose: Decomposer, real: Tensor | None = None
+        self, stats: Tree, rows: Either, decompose: Decomposer[Either], real: Either | None = None
     ) -> Tree:
         """The statistics after a batch, or its `real` rows, in NumPy or in JAX."""
-        xp = rows.__array_namespace__()
+        xp = library(rows)
         ones = xp.ones(len(rows), rows.dtype) if real is None else real.astype(rows.dtype)
         weights = ones * (1 - self.forget) ** (ones.sum() - xp.cumsum(ones))
         before = stats["count"] * (1 - self.forget) ** ones.sum()
@@ -137,18 +133,19 @@ class Pca(Layer):
         mean = stats["mean"] + share * step
         return {**stats, "axes": axes, "deviations": deviations, "mean": mean, "count": count}
 
-    def _including_one(self, stats: Tree, row: Tensor) -> Tree:
-        """As `including`, with the SVD taken within the old axes and the one that the row adds."""
-        import jax.numpy as jnp
+    def _including_one(self, stats: Tree, row: Array) -> Tree:
+        """As `including`, with the SVD taken within the old axes and the one that the row adds.
 
+        For the frames of a film, that is ten times faster.
+        """
         axes, kept = stats["axes"], len(stats["axes"])
         count = stats["count"] * (1 - self.forget) + 1
         step, share = row - stats["mean"], 1 / count
         unit = jnp.maximum(abs(step).max(), _TINY)  # so that squares stay within 32 bits
-        along = times_transposed(step / unit, axes)
-        rough = step / unit - times(along, axes)
+        along = axes @ (step / unit)
+        rough = step / unit - along @ axes
         # Rounding has left some of the old axes in it.
-        rest = rough - times(times_transposed(rough, axes), axes)
+        rest = rough - (axes @ rough) @ axes
         length = jnp.sqrt(rest @ rest)
         length = jnp.where(2 * length > jnp.sqrt(rough @ rough), length, 0)  # else it is all that
         wider = jnp.concatenate([axes, (rest / jnp.where(length > 0, length, jnp.inf))[None]])
@@ -158,7 +155,7 @@ class Pca(Layer):
         deviations, turn = _settled(deviations, turn, jnp.diagonal(turn))
         # Each sample makes one axis orthonormal to the rest again, so rounding cannot build up.
         chosen = (jnp.arange(kept + 1) == stats["next"]).astype(row.dtype)
-        excess = times_transposed(times(chosen, wider), wider) - chosen
+        excess = wider @ (chosen @ wider) - chosen
         turn -= jnp.outer(turn @ chosen, excess * (1 - chosen / 2))
         return {
             "axes": turn @ wider,
@@ -169,22 +166,20 @@ class Pca(Layer):
         }
 
 
-def _settled(deviations: Tensor, axes: Tensor, agreement: Tensor) -> tuple[Tensor, Tensor]:
+def _settled(deviations: Either, axes: Either, agreement: Either) -> tuple[Either, Either]:
     """The deviations and the axes, with signs chosen and with those of mere rounding zeroed.
 
     `agreement` is each axis's product with the one it replaces. It keeps that one's sign, on which
     whatever learns from the codes relies. A new axis has its largest entry positive.
     """
-    xp = axes.__array_namespace__()
+    xp = library(axes)
     sign = xp.where(abs(agreement) > _UNRELATED, agreement, axes.max(axis=1) + axes.min(axis=1))
     real = deviations > _FAINT * deviations[0]
     factor = xp.where(real, xp.where(sign < 0, -1, 1), 0).astype(axes.dtype)
     return xp.where(real, deviations, 0), factor[:, None] * axes
 
 
-def _decompose(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    import jax.numpy as jnp
-
+def _decompose(matrix: Array) -> tuple[Array, Array]:
     # LAPACK may never return from Inf. The sample that brought it is refused for its loss.
     finite = jnp.where(jnp.isfinite(matrix), matrix, 0)
     _, values, vectors = jnp.linalg.svd(finite, full_matrices=False)

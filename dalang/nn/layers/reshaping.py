@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 
+from jax import Array
+
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import library
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, show_shape
 
 FREE = -1
@@ -22,7 +24,7 @@ class Flatten(Layer):
     def out_shape(self, *shapes: Shape) -> Shape:
         return (_count(*shapes),)
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         return x.reshape(len(x), -1), stats
 
@@ -52,7 +54,7 @@ class Reshape(Layer):
             raise Misfit(f"a multiple of {takes}" if FREE in self.dims else takes, given, hint)
         return shape
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         return x.reshape(len(x), *self.dims), stats
 
@@ -70,10 +72,10 @@ class Repeat(Layer):
         check_fits((self.steps, _count(*shapes) or 1), "a repeated sample", item_bytes=4)
         return (self.steps, *shapes[0])
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         shape = (len(x), self.steps, *x.shape[1:])
-        return x.__array_namespace__().broadcast_to(x[:, None], shape), stats
+        return library(x).broadcast_to(x[:, None], shape), stats
 
 
 def _count(shape: Shape) -> int | None:

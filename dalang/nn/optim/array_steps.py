@@ -1,31 +1,31 @@
 """An optimizer's step on arrays that are trained outside any model."""
 
 import functools
-import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+import optax
 
 from dalang.base.errors import DalangError
-from dalang.nn.autodiff.gradients import quick_program
-from dalang.nn.backend import runtime
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend import programs, runtime
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.trees import Layout, join
 from dalang.nn.optim.optimizers import TRANSFORMATIONS, Optimizer, Options
 from dalang.nn.optim.schedules import ReduceOnPlateau
 
 
-@dataclass(eq=False, slots=True)  # never changed, but a frozen one is slow to make
+@dataclass(frozen=True, eq=False)
 class Memory:
     """What an optimizer remembers of one array that is trained outside any model."""
 
     optimizer: Optimizer
     layout: Layout
-    packed: Tensor
-    """The Optax state as one vector, which `layout` splits."""
-    scheduled: int
+    state: optax.OptState
+    scheduled: int = 0
     """The updates since the learning rate's schedule began."""
 
 
@@ -43,30 +43,18 @@ def step_arrays(
             f"this `{schedule.kind}` follows the epochs of a `fit`, and there are none here",
             "use step_decay, or give cosine_decay its `steps`",
         )
-    updater = _updater(optimizer.kind, optimizer.options, tuple([x.size for x in values]))
-    states, counts = [], []
-    for index, (memory, layout) in enumerate(zip(memories, updater.layouts, strict=True)):
-        if memory and memory.optimizer is optimizer and memory.layout is layout:
-            states.append(memory.packed)
-            counts.append(memory.scheduled)
-        elif memory and memory.optimizer.kind == optimizer.kind and memory.layout == layout:
-            states.append(memory.packed)
-            counts.append(memory.scheduled if memory.optimizer.schedule == schedule else 0)
-        else:
-            states.append(np.asarray(updater.start(values[index].ravel(), schedule.lr)))
-            counts.append(0)
-    rates = np.empty(len(values))
-    rates[:] = schedule.rate(schedule.numbers(), np.array(counts, float))
-    # Each array that crosses into or out of a program costs microseconds, so they go joined.
-    given = np.concatenate([rates, *values, *gradients], axis=None, dtype=np.float32)
-    bits = np.asarray(updater.update(given, np.concatenate(states)))
-    changes = bits[updater.parts[-1].stop :].view(np.float32)
-    require_finite(changes, given)
-    kept = zip(updater.layouts, updater.parts, counts, strict=True)
-    return changes, [Memory(optimizer, layout, bits[part], n + 1) for layout, part, n in kept]
+    weights, slopes = ([x.astype(np.float32).ravel() for x in xs] for xs in (values, gradients))
+    before = [_resumed(optimizer, *pair) for pair in zip(weights, memories, strict=True)]
+    counts = np.array([memory.scheduled for memory in before], float)
+    rates = np.full(len(before), schedule.rate(schedule.numbers(), counts), np.float32)
+    update = _update(optimizer.kind, optimizer.options)
+    changes, states = update(rates, slopes, [memory.state for memory in before], weights)
+    require_finite(changes := np.asarray(changes), join(np, (weights, slopes)))
+    pairs = zip(before, states, strict=True)
+    return changes, [Memory(optimizer, m.layout, state, m.scheduled + 1) for m, state in pairs]
 
 
-def require_finite(result: Tensor, gradient: Tensor) -> None:
+def require_finite(result: Tensor, gradient: Any) -> None:
     if not np.isfinite(result).all():
         what = "step" if np.isfinite(gradient).all() else "gradient"
         raise DalangError(
@@ -75,51 +63,28 @@ def require_finite(result: Tensor, gradient: Tensor) -> None:
         )
 
 
-class _Updater:
-    """One optimizer's programs for arrays of these sizes."""
-
-    def __init__(self, kind: str, options: Options, sizes: tuple[int, ...]) -> None:
-        import jax
-
-        self._transformation = functools.partial(TRANSFORMATIONS[kind], **dict(options))
-        rates, *vectors = (np.empty(size, np.float32) for size in (len(sizes), *sizes))
-        self._given = Layout((rates, vectors, vectors))
-        self._blanks = [jax.eval_shape(self._transformation(1.0).init, x) for x in vectors]
-        self.layouts = [Layout(jax.tree.leaves(blank)) for blank in self._blanks]
-        edges = itertools.accumulate((layout.size for layout in self.layouts), initial=0)
-        self.parts = [slice(*ends) for ends in itertools.pairwise(edges)]
-        self.start = runtime.jit(self._start)
-        given, bits = (
-            np.empty(self._given.size, np.float32),
-            np.empty(self.parts[-1].stop, np.int32),
-        )
-        self.update = quick_program(self._update, given, bits)
-
-    def _start(self, value: Tensor, rate: Tensor) -> Tensor:
-        return _bits(self._transformation(rate).init(value))
-
-    def _update(self, given: Tensor, bits: Tensor) -> Tensor:
-        """The new states, and after them the changes."""
-        import jax
-
-        rates, values, gradients = self._given.split(given)
-        changes, states = [], []
-        for index, blank in enumerate(self._blanks):
-            moments = self.layouts[index].split_bits(bits[self.parts[index]])
-            state = jax.tree.unflatten(jax.tree.structure(blank), moments)
-            transformation = self._transformation(rates[index])
-            change, state = transformation.update(gradients[index], state, values[index])
-            changes.append(change)
-            states.append(state)
-        return _bits((states, changes))
+def _resumed(optimizer: Optimizer, weights: Tensor, memory: Memory | None) -> Memory:
+    """The memory if it suits this optimizer, and otherwise a blank one."""
+    layout, start = _start(optimizer.kind, optimizer.options, weights.size)
+    if not memory or (memory.optimizer.kind, memory.layout) != (optimizer.kind, layout):
+        return Memory(optimizer, layout, start(weights))
+    same_schedule = memory.optimizer.schedule == optimizer.schedule
+    return memory if same_schedule else replace(memory, scheduled=0)
 
 
-def _bits(tree: Any) -> Tensor:
-    """Traced arrays of any 32-bit types, end to end."""
-    import jax
-
-    words = [leaf.reshape(-1).view(np.int32) for leaf in jax.tree.leaves(tree)]
-    return join(jax.numpy, words).astype(np.int32)  # also when there are none
+@functools.lru_cache(maxsize=256)
+def _start(kind: str, options: Options, size: int) -> tuple[Layout, Callable[..., Any]]:
+    start = TRANSFORMATIONS[kind](1.0, **dict(options)).init
+    return Layout(jax.eval_shape(start, np.empty(size, np.float32))), runtime.jit(start)
 
 
-_updater = functools.lru_cache(maxsize=64)(_Updater)
+@programs.shared
+def _update(kind: str, options: Options) -> Callable[..., Any]:
+    def update(*columns: Any) -> tuple[jax.Array, list[optax.OptState]]:
+        steps = [
+            TRANSFORMATIONS[kind](rate, **dict(options)).update(gradient, state, weights)
+            for rate, gradient, state, weights in zip(*columns, strict=True)
+        ]
+        return jnp.concatenate([change for change, _ in steps]), [state for _, state in steps]
+
+    return runtime.jit(update)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from dalang.nn.backend.runtime import Tensor
+import optax
+
 from dalang.nn.optim import transformations
 from dalang.nn.optim.schedules import Schedule
+from dalang.nn.optim.transformations import Rate, Rule
 
 Options: TypeAlias = tuple[tuple[str, float | bool], ...]
 
@@ -24,50 +26,38 @@ def optimizer(kind: str, lr: float | Schedule, **options: float | bool) -> Optim
     return Optimizer(kind, schedule, tuple(options.items()))
 
 
-def _sgd(rate: Tensor, momentum: float = 0.0, nesterov: bool = False) -> Any:
-    import optax
-
+def _sgd(rate: Rate, momentum: float = 0.0, nesterov: bool = False) -> Rule:
     return optax.sgd(rate, momentum or None, nesterov)
 
 
-def _adam(rate: Tensor, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> Any:
-    import optax
-
+def _adam(rate: Rate, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> Rule:
     return optax.adam(rate, beta1, beta2, eps)
 
 
 def _adamw(
-    rate: Tensor,
+    rate: Rate,
     beta1: float = 0.9,
     beta2: float = 0.999,
     eps: float = 1e-8,
     weight_decay: float = 0.01,
-) -> Any:
-    import optax
-
+) -> Rule:
     return optax.adamw(rate, beta1, beta2, eps, weight_decay=weight_decay)
 
 
-def _adamax(rate: Tensor, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> Any:
-    import optax
-
+def _adamax(rate: Rate, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> Rule:
     return optax.adamax(rate, beta1, beta2, eps)
 
 
-def _rmsprop(rate: Tensor, rho: float = 0.99, eps: float = 1e-8, momentum: float = 0.0) -> Any:
-    import optax
-
+def _rmsprop(rate: Rate, rho: float = 0.99, eps: float = 1e-8, momentum: float = 0.0) -> Rule:
     # As in PyTorch, the rate comes after the momentum. `optax.rmsprop` has it before.
     return optax.chain(optax.scale_by_rms(rho, eps, eps_in_sqrt=False), _sgd(rate, momentum))
 
 
-def _adadelta(rate: Tensor, rho: float = 0.9, eps: float = 1e-6) -> Any:
-    import optax
-
+def _adadelta(rate: Rate, rho: float = 0.9, eps: float = 1e-6) -> Rule:
     return optax.adadelta(rate, rho, eps)
 
 
-TRANSFORMATIONS: dict[str, Callable[..., Any]] = {
+TRANSFORMATIONS: dict[str, Callable[..., Rule]] = {
     "sgd": _sgd,
     "adam": _adam,
     "adamw": _adamw,

@@ -6,12 +6,12 @@ a new length needs no new program, and a saved model goes on where it was.
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor, library
 
 Numbers = NDArray[np.float32]
 
@@ -37,7 +37,7 @@ class Schedule:
         return False
 
     @staticmethod
-    def rate(numbers: Tensor, updates: Tensor) -> Tensor:
+    def rate(numbers: Any, updates: Tensor) -> Any:
         """The rate after so many updates under this schedule, in NumPy or in JAX."""
         return numbers[0]
 
@@ -54,9 +54,9 @@ class StepDecay(Schedule):
         return np.array([self.lr, self.every, self.factor, self.smooth], np.float32)
 
     @staticmethod
-    def rate(numbers: Tensor, updates: Tensor) -> Tensor:
+    def rate(numbers: Any, updates: Tensor) -> Any:
         lr, every, factor, smooth = numbers
-        xp = numbers.__array_namespace__()
+        xp = library(numbers)
         return lr * factor ** xp.where(smooth > 0, updates / every, updates // every)
 
 
@@ -78,9 +78,9 @@ class CosineDecay(Schedule):
         return self.steps is None
 
     @staticmethod
-    def rate(numbers: Tensor, updates: Tensor) -> Tensor:
+    def rate(numbers: Any, updates: Tensor) -> Any:
         lr, steps, warmup, floor = numbers
-        xp = numbers.__array_namespace__()
+        xp = library(numbers)
         progress = xp.clip((updates - warmup) / xp.maximum(steps - warmup, 1), 0, 1)
         decayed = floor + (1 - floor) * (1 + xp.cos(math.pi * progress)) / 2
         return lr * xp.where(updates < warmup, (updates + 1) / xp.maximum(warmup, 1), decayed)

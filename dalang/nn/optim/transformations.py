@@ -3,53 +3,55 @@
 Each works on one vector of all the weights.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
+
+import jax.numpy as jnp
+import optax
+from jax import Array
 
 from dalang.base.errors import DalangError
-from dalang.nn.backend.runtime import Tensor
+
+Rule: TypeAlias = optax.GradientTransformation
+Rate: TypeAlias = Array | float
 
 NEWTON_MOST_WEIGHTS = 10_000
 
 
 class _AdagradState(NamedTuple):
-    sum_of_squares: Tensor
+    sum_of_squares: Array
 
 
-def adagrad(rate: Tensor, eps: float = 1e-10) -> Any:
+def adagrad(rate: Rate, eps: float = 1e-10) -> Rule:
     """Duchi, Hazan and Singer (2011). Optax's has `eps` under the root."""
-    import jax.numpy as jnp
-    import optax
 
-    def update(gradient: Tensor, state: _AdagradState, weights: Tensor) -> tuple[Tensor, Any]:
+    def update(gradient: Array, state: _AdagradState, weights: Array) -> tuple[Array, Any]:
         squares = state.sum_of_squares + gradient**2
         return -rate * gradient / (jnp.sqrt(squares) + eps), _AdagradState(squares)
 
-    return optax.GradientTransformation(lambda w: _AdagradState(jnp.zeros_like(w)), update)
+    return Rule(lambda w: _AdagradState(jnp.zeros_like(w)), update)
 
 
 class _NadamState(NamedTuple):
-    count: Tensor
-    momentum_product: Tensor
-    mu: Tensor
-    nu: Tensor
+    count: Array  # type: ignore[assignment]  # model files hold this name
+    momentum_product: Array
+    mu: Array
+    nu: Array
 
 
 def nadam(
-    rate: Tensor,
+    rate: Rate,
     beta1: float = 0.9,
     beta2: float = 0.999,
     eps: float = 1e-8,
     momentum_decay: float = 0.004,
-) -> Any:
+) -> Rule:
     """Dozat (2016), with the rising momentum that Optax's leaves out."""
-    import jax.numpy as jnp
-    import optax
 
-    def start(weights: Tensor) -> _NadamState:
+    def start(weights: Array) -> _NadamState:
         zeros = jnp.zeros_like(weights)
         return _NadamState(jnp.zeros((), "int32"), jnp.ones((), weights.dtype), zeros, zeros)
 
-    def update(gradient: Tensor, state: _NadamState, weights: Tensor) -> tuple[Tensor, Any]:
+    def update(gradient: Array, state: _NadamState, weights: Array) -> tuple[Array, Any]:
         count = optax.safe_increment(state.count)
         time = count.astype(gradient.dtype)
         now, upcoming = (beta1 * (1 - 0.96 ** (t * momentum_decay) / 2) for t in (time, time + 1))
@@ -60,25 +62,23 @@ def nadam(
         size = jnp.sqrt(nu / (1 - beta2**time)) + eps
         return -rate * ahead / size, _NadamState(count, product, mu, nu)
 
-    return optax.GradientTransformation(start, update)
+    return Rule(start, update)
 
 
 class _FtrlState(NamedTuple):
-    sum_of_squares: Tensor
-    pull: Tensor
+    sum_of_squares: Array
+    pull: Array
     """The paper's z, where a weight is 0. Elsewhere z follows from the weight."""
 
 
-def ftrl(rate: Tensor, beta: float = 1.0, l1: float = 0.0, l2: float = 0.0) -> Any:
+def ftrl(rate: Rate, beta: float = 1.0, l1: float = 0.0, l2: float = 0.0) -> Rule:
     """FTRL-Proximal: algorithm 1 of McMahan et al. (2013), written as a change to the weights.
 
     The paper works each weight out from its sum z. Taking z from the weight instead gives the same
     steps, but starts from any weights, allows a changing rate, and loses no digits in 32 bits.
     """
-    import jax.numpy as jnp
-    import optax
 
-    def update(gradient: Tensor, state: _FtrlState, weights: Tensor) -> tuple[Tensor, Any]:
+    def update(gradient: Array, state: _FtrlState, weights: Array) -> tuple[Array, Any]:
         squares = state.sum_of_squares + gradient**2
         own_rate = rate / (beta + jnp.sqrt(squares) + rate * l2)
         pull = gradient + jnp.where(weights == 0, state.pull, -l1 * jnp.sign(weights))
@@ -88,24 +88,22 @@ def ftrl(rate: Tensor, beta: float = 1.0, l1: float = 0.0, l2: float = 0.0) -> A
         z = pull - jnp.where(held & (weights != 0), weights / own_rate, 0)
         return change, _FtrlState(squares, jnp.clip(z, -l1, l1))
 
-    return optax.GradientTransformation(lambda w: _FtrlState(*[jnp.zeros_like(w)] * 2), update)
+    return Rule(lambda w: _FtrlState(*[jnp.zeros_like(w)] * 2), update)
 
 
 class _NewtonState(NamedTuple):
-    inverse_root: Tensor
+    inverse_root: Array
     """S, where `S S'` is the inverse of `eps I` plus the sum of every gradient's outer product."""
 
 
-def online_newton(rate: Tensor, eps: float = 1.0) -> Any:
+def online_newton(rate: Rate, eps: float = 1.0) -> Rule:
     """Online Newton Step (Hazan, Agarwal and Kale 2007), with no bounds to project onto.
 
     Updating the inverse itself cancels most of its 32 bits when `eps` is small. Potter's update of
     a square root loses half as many digits, and keeps the inverse positive.
     """
-    import jax.numpy as jnp
-    import optax
 
-    def start(weights: Tensor) -> _NewtonState:
+    def start(weights: Array) -> _NewtonState:
         if (count := weights.size) > NEWTON_MOST_WEIGHTS:
             raise DalangError(
                 f"online_newton takes at most {NEWTON_MOST_WEIGHTS} parameters, but there are "
@@ -114,7 +112,7 @@ def online_newton(rate: Tensor, eps: float = 1.0) -> Any:
             )
         return _NewtonState(jnp.eye(count, dtype=weights.dtype) * eps**-0.5)
 
-    def update(gradient: Tensor, state: _NewtonState, weights: Tensor) -> tuple[Tensor, Any]:
+    def update(gradient: Array, state: _NewtonState, weights: Array) -> tuple[Array, Any]:
         root = state.inverse_root
         whitened = jnp.dot(gradient, root, precision="highest")
         share = 1 / (1 + (whitened**2).sum())
@@ -122,4 +120,4 @@ def online_newton(rate: Tensor, eps: float = 1.0) -> Any:
         root -= jnp.outer(direction / (1 + jnp.sqrt(share)), whitened)
         return -rate * direction, _NewtonState(root)
 
-    return optax.GradientTransformation(start, update)
+    return Rule(start, update)

@@ -1,4 +1,4 @@
-"""The forms that a one-sample program gives its reductions, against NumPy's."""
+"""Programs that are compiled in one piece, against NumPy."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ def in_one_piece(function, *given):
     return kernels.small_program(lambda kernel, *x: kernel(function, *x), *given)
 
 
-@pytest.mark.parametrize("classes", [2, 10, 32, 33])
+@pytest.mark.parametrize("classes", [2, 10])
 def test_cross_entropy_of_one_row_and_its_gradient(classes):
     def loss_and_gradient(logits, label):
         import jax
@@ -30,7 +30,7 @@ def test_cross_entropy_of_one_row_and_its_gradient(classes):
     assert np.isnan(program(logits, label)[0])
 
 
-@pytest.mark.parametrize("size", [1, 300, 3000])
+@pytest.mark.parametrize("size", [1, 3000])
 def test_a_sum_of_squares_sees_every_term(size):
     vectors = [np.random.default_rng(size).normal(size=n).astype(np.float32) for n in (size, 7)]
     program = in_one_piece(lambda *x: kernels.sum_of_squares(list(x)), *vectors)

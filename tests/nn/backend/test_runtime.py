@@ -20,9 +20,16 @@ def python(code, cache):
     return done.stdout
 
 
-def test_building_and_printing_a_model_leaves_jax_unloaded(tmp_path):
-    code = "import dalang, sys; dalang.Engine().run('summary(mlp_classifier(2, [3], 2))')"
-    assert python(f"{code}; print('jax' in sys.modules)", tmp_path).endswith("False\n")
+def test_building_and_printing_a_model_tunes_jax_but_starts_no_device(tmp_path):
+    code = """
+import dalang
+dalang.Engine().run("summary(mlp_classifier(2, [3], 2))")
+import jax
+print(jax.config.jax_default_matmul_precision)
+jax.config.update("jax_num_cpu_devices", 3)  # which JAX refuses once it has started
+print(jax.local_device_count("cpu"))
+"""
+    assert python(code, tmp_path).endswith("highest\n3\n")
 
 
 def test_neither_a_bad_cache_nor_the_hosts_own_jax_changes_the_result(tmp_path):

@@ -4,11 +4,12 @@ import dataclasses
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
+import jax
+from jax import Array
+
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.wording import counted, sizes
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.backend.trees import map_leaves
 from dalang.nn.functions.activations import ACTIVATIONS, Activation, name_of
 
 Shape: TypeAlias = tuple[int | None, ...]
@@ -59,29 +60,20 @@ class WidthMisfit(Misfit):
 class Raw(NamedTuple):
     """A value as it would be if the model did not scale its inputs."""
 
-    values: Tensor
+    values: Array
     centred: bool = False
     """Whether the origin of its reader's OwnInput has been subtracted already, in 64 bits."""
-
-
-class OwnInput(NamedTuple):
-    """What a layer knows of an input before any data."""
-
-    shape: Shape
-    scales: bool = False
-    """Whether it brings its own scaling, and with that any origin."""
-    origin: Tensor | None = None
 
 
 class Mode(NamedTuple):
     """How a batch is being run. Only training has a random key."""
 
-    key: Tensor | None = None
+    key: Array | None = None
     exact: bool = False
     """Whether gradients must be this batch's alone, as finite differences would find them."""
     raw: tuple[Raw, ...] = ()
-    """The inputs of the layer that is being run, if any layer of its model `reads_raw`."""
-    counted: Tensor | None = None
+    """The inputs of the layer that is being run, if any layer of its model is a `ReadsRaw`."""
+    counted: Array | None = None
     """For each row, whether statistics are to include it; None if all count."""
 
     @property
@@ -90,16 +82,15 @@ class Mode(NamedTuple):
 
     def for_part(self, index: int) -> "Mode":
         """The mode for one of several layers, each of which must draw its own numbers."""
-        if self.key is None:
-            return self
-        import jax
-
-        return self._replace(key=jax.random.fold_in(self.key, index))
+        return self if self.key is None else self._replace(key=jax.random.fold_in(self.key, index))
 
 
 @dataclasses.dataclass(frozen=True)
 class Layer:
-    """A subclass is a frozen dataclass whose fields are the arguments of `<kind>_layer`."""
+    """A subclass is a frozen dataclass whose fields are the arguments of `<kind>_layer`.
+
+    What only a few layers need is in the optional protocols of `inputs.py` and `updates.py`.
+    """
 
     kind: ClassVar[str]
     takes_nodes: ClassVar[tuple[int, int | None]] = (1, 1)
@@ -108,12 +99,6 @@ class Layer:
     """Whether it only moves its inputs' values about."""
     mask_place: ClassVar[int | None] = None
     """Where it may take a padding mask, as its last input, for the sequence just before."""
-    output_mask_place: ClassVar[int | None] = None
-    """Which of its inputs masks the steps of its output, if the layers inside it tell that."""
-    reads_raw: ClassVar[bool] = False
-    """Whether it needs `Mode.raw`."""
-    gives_own_units: ClassVar[bool] = False
-    """Whether its output is in a target's own units, and not in standardised ones."""
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -165,18 +150,6 @@ class Layer:
         """
         return MASK_VALUES if place == self.mask_place else None
 
-    def may_lack(self, place: int) -> bool:
-        """Whether a sample may have none of its input at this place."""
-        return False
-
-    def own_input(self, place: int) -> OwnInput | None:
-        """What it knows of its input at this place, if it was made for one shape."""
-        return None
-
-    def sized(self, *shapes: Shape) -> "Layer":
-        """The layer for a model's first data, if its statistics take their size from that."""
-        return self
-
     def inner_values(self, *shapes: Shape) -> int:
         """About how many values it holds for one sample while it works, besides its output."""
         return 0
@@ -189,24 +162,11 @@ class Layer:
         """The first values of any other arrays, such as running statistics."""
         return {}
 
-    def noting(self, stats: Tree, grads: Tree) -> Tree:
-        """Its statistics once they have also seen the gradient of its parameters."""
-        return stats
-
-    def resting(self, params: Tree, stats: Tree) -> Tree:
-        """For each parameter, whether the latest batch left it unused, so that it must not move."""
-        flags: Tree = map_leaves(lambda leaf: False, params)
-        return flags
-
-    def telltales(self, grads: Tree) -> Tree:
-        """The part of a gradient that is enough to tell whether all of it is finite."""
-        return grads
-
     def out_shape(self, *shapes: Shape) -> Shape:
         """The shape that it gives for samples of these shapes. Raises Misfit."""
         return shapes[0]
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         """Its output for a batch, and its statistics afterwards."""
         raise NotImplementedError
 
@@ -240,19 +200,17 @@ def require_width(call: str, dim: int, shape: Shape) -> Shape:
     return (*shape[:-1], dim)
 
 
-def row_by_row(function: Callable[..., Tensor], *batches: Tensor) -> Tensor:
+def row_by_row(function: Callable[..., Array], *batches: Array) -> Array:
     """Give a user's function each row as a batch of one, so that no other row can sway it."""
-    import jax
-
     return jax.vmap(lambda *rows: function(*(row[None] for row in rows)))(*batches)
 
 
-def activate(activation: Activation, x: Tensor) -> Tensor:
+def activate(activation: Activation, x: Array) -> Array:
     if isinstance(activation, str):
         return ACTIVATIONS[activation](x)
 
-    def checked(row: Tensor) -> Tensor:
-        result = activation(row)
+    def checked(row: Array) -> Array:
+        result: Array = activation(row)
         if getattr(result, "shape", None) != row.shape:
             found = sizes(getattr(result, "shape", ())) or "no array"
             raise DalangError(

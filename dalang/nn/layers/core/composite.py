@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from jax import Array
+
 from dalang.base.random import Generator
-from dalang.nn.backend.runtime import Tensor
 from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree
 from dalang.nn.layers.core.wiring import Node, index_counts, infer_shapes, run, values_held
 
@@ -24,7 +25,39 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Composite(Layer):
+class Container(Layer):
+    """A layer with others inside it, whose arrays it holds among its own."""
+
+    trainable = True
+
+    @property
+    def inner(self) -> Sequence[Layer]:
+        raise NotImplementedError
+
+    def spread(self, tree: Tree) -> list[Tree]:
+        """Its arrays as one Tree for each inner layer."""
+        raise NotImplementedError
+
+    def nested(self, trees: Sequence[Tree]) -> Tree:
+        """The reverse of `spread`."""
+        raise NotImplementedError
+
+    def walk(self) -> Iterator[Layer]:
+        yield self
+        for layer in self.inner:
+            yield from layer.walk()
+
+    @property
+    def is_random(self) -> bool:
+        return self.trainable and any(layer.is_random for layer in self.inner)
+
+    @property
+    def mixes_rows(self) -> bool:
+        return self.trainable and any(layer.mixes_rows for layer in self.inner)
+
+
+@dataclass(frozen=True)
+class Composite(Container):
     """A subclass lists its parts, and the last of them gives its output.
 
     Its arrays are nested by the parts' names: a Tree for a layer, a list of Trees for a chain.
@@ -47,7 +80,6 @@ class Composite(Layer):
         return nodes
 
     def spread(self, tree: Tree) -> list[Tree]:
-        """Nested arrays as one Tree for each node."""
         trees: list[Tree] = []
         for part in self._parts:
             if part.name not in tree:
@@ -56,7 +88,7 @@ class Composite(Layer):
                 trees += tree[part.name] if isinstance(part.layers, tuple) else [tree[part.name]]
         return trees
 
-    def _nested(self, trees: Sequence[Tree]) -> Tree:
+    def nested(self, trees: Sequence[Tree]) -> Tree:
         each, tree = iter(trees), Tree()
         for part in self._parts:
             if any(own := [next(each) for _ in part.chain]):
@@ -68,25 +100,8 @@ class Composite(Layer):
         return self.parts(self.takes_nodes[0])
 
     @property
-    def _layers(self) -> list[Layer]:
+    def inner(self) -> list[Layer]:
         return [layer for part in self._parts for layer in part.chain]
-
-    def walk(self) -> Iterator[Layer]:
-        yield self
-        for layer in self._layers:
-            yield from layer.walk()
-
-    @property
-    def is_random(self) -> bool:
-        return any(layer.is_random for layer in self._layers)
-
-    @property
-    def mixes_rows(self) -> bool:
-        return any(layer.mixes_rows for layer in self._layers)
-
-    @property
-    def last_activation(self) -> object:
-        return None
 
     def index_count(self, place: int) -> float | None:
         count = max(place + 1, self.takes_nodes[0])
@@ -97,27 +112,15 @@ class Composite(Layer):
         return values_held(nodes, infer_shapes(nodes, shapes))
 
     def init_params(self, generator: Generator) -> Tree:
-        return self._nested([layer.init_params(generator) for layer in self._layers])
+        return self.nested([layer.init_params(generator) for layer in self.inner])
 
     def init_stats(self) -> Tree:
-        return self._nested([layer.init_stats() for layer in self._layers])
-
-    def noting(self, stats: Tree, grads: Tree) -> Tree:
-        parts = zip(self._layers, self.spread(stats), self.spread(grads), strict=True)
-        return self._nested([layer.noting(*trees) for layer, *trees in parts])
-
-    def resting(self, params: Tree, stats: Tree) -> Tree:
-        parts = zip(self._layers, self.spread(params), self.spread(stats), strict=True)
-        return self._nested([layer.resting(*trees) for layer, *trees in parts])
-
-    def telltales(self, grads: Tree) -> Tree:
-        pairs = zip(self._layers, self.spread(grads), strict=True)
-        return self._nested([layer.telltales(part) for layer, part in pairs])
+        return self.nested([layer.init_stats() for layer in self.inner])
 
     def out_shape(self, *shapes: Shape) -> Shape:
         return infer_shapes(self.nodes(len(shapes)), shapes)[-1]
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         nodes = self.nodes(len(inputs))
         values, new_stats = run(nodes, self.spread(params), self.spread(stats), mode, inputs)
-        return values[-1], self._nested(new_stats)
+        return values[-1], self.nested(new_stats)

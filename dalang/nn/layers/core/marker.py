@@ -14,18 +14,19 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import sizes
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 
 ABSENT = float(np.float32(-1.2345678e30))
 UNSEEN = (0,)
 """The shape of a lacking input whose size is not known yet."""
 
 
-def present(batch: Tensor) -> Tensor:
+def present(batch: Tensor) -> Any:
     """For each sample, whether it has this input."""
     if 0 in batch.shape[1:]:
         return np.zeros(batch.shape[0], bool)
-    return batch[(slice(None), *[0] * (batch.ndim - 1))] != ABSENT
+    first: Any = (slice(None), *[0] * (batch.ndim - 1))
+    return batch[first] != ABSENT
 
 
 def filled(items: Sequence[Any], shape: tuple[int, ...], title: str) -> NDArray[np.float64]:

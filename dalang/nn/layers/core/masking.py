@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dalang.base.errors import DalangError
 from dalang.nn.layers.core.base import MASK_VALUES, Shape
 from dalang.nn.layers.core.composite import Composite
+from dalang.nn.layers.core.inputs import WholeModel
 from dalang.nn.layers.core.wiring import Node, infer_shapes
 
 
@@ -13,7 +14,7 @@ def given_masks(nodes: Sequence[Node], input_count: int) -> Iterator[tuple[int, 
     for index, (layer, sources) in enumerate(nodes, start=input_count):
         if layer.mask_place == len(sources) - 1:
             yield sources[-2:]
-        if layer.output_mask_place is not None:
+        if isinstance(layer, WholeModel) and layer.output_mask_place is not None:
             yield index, sources[layer.output_mask_place]
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from jax import Array
+
 from dalang.base.wording import counted
-from dalang.nn.backend.runtime import Tensor
 from dalang.nn.layers.core.base import AxesMisfit, Misfit, Shape, shown
 
 NO_STEPS = (
@@ -49,6 +50,6 @@ def require_masked_steps(shapes: Sequence[Shape]) -> None:
         require_mask(shapes, 1, shapes[0][0])
 
 
-def real_steps(mask: Tensor) -> Tensor:
+def real_steps(mask: Array) -> Array:
     """A batch's mask as samples x steps x 1, true where there is no padding."""
     return mask.reshape(mask.shape[0], -1, 1) != 0

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from jax import Array
+
 from dalang.base.wording import counted
-from dalang.nn.backend.runtime import Tensor
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Raw, Shape, Tree
 
 
@@ -21,8 +22,8 @@ def run(
     params: Sequence[Tree],
     stats: Sequence[Tree],
     mode: Mode,
-    inputs: Sequence[Tensor],
-) -> tuple[list[Tensor], list[Tree]]:
+    inputs: Sequence[Array],
+) -> tuple[list[Array], list[Tree]]:
     """The value of each input and then each node, and each layer's statistics afterwards."""
     values, raws, new_stats = list(inputs), list(mode.raw), []
     for index, (layer, sources) in enumerate(nodes):

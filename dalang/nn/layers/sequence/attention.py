@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from jax import Array
 
 from dalang.base.random import Generator
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.functions.attention import attend_by_heads
-from dalang.nn.functions.initializers import first_weights
+from dalang.nn.backend.gradients import product
+from dalang.nn.functions.attention import attend
+from dalang.nn.functions.initializers import Weights, first_weights
 from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree
 from dalang.nn.layers.core.composite import Composite, Part
 from dalang.nn.layers.core.steps import require_mask, steps_of
-from dalang.nn.layers.dense import Dense, project
+from dalang.nn.layers.dense import Dense
 from dalang.nn.layers.dropout import Dropout
 from dalang.nn.layers.joining import Add
 from dalang.nn.layers.normalisation import LayerNorm
@@ -42,7 +43,7 @@ class Attention(Layer):
     def inner_values(self, *shapes: Shape) -> int:
         return self.heads * (shapes[0][0] or 1) ** 2
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         return _by_heads(params, self.heads, self.causal, inputs[0], *inputs), stats
 
 
@@ -74,7 +75,7 @@ class CrossAttention(Layer):
     def inner_values(self, *shapes: Shape) -> int:
         return self.heads * (shapes[0][0] or 1) * (shapes[1][0] or 1)
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         return _by_heads(params, self.heads, False, *inputs), stats
 
 
@@ -122,7 +123,7 @@ def _sharing(heads: int, shape: Shape) -> int:
 
 
 def _projections(generator: Generator, dim: int, context_dim: int) -> Tree:
-    def weights(in_dim: int) -> Tensor:
+    def weights(in_dim: int) -> Weights:
         return first_weights(generator, in_dim, dim, "none", None)
 
     return {
@@ -135,15 +136,16 @@ def _projections(generator: Generator, dim: int, context_dim: int) -> Tree:
 
 
 def _by_heads(
-    params: Tree, heads: int, causal: bool, x: Tensor, context: Tensor, mask: Tensor | None = None
-) -> Tensor:
-    def projected(name: str, source: Tensor) -> Tensor:
-        return project(source, params[name]["w"]) + params[name].get("b", 0)
+    params: Tree, heads: int, causal: bool, x: Array, context: Array, mask: Array | None = None
+) -> Array:
+    def projected(name: str, source: Array) -> Array:
+        own: dict[str, Array] = params[name]
+        return product(source, own["w"]) + own.get("b", 0)
 
-    def split(name: str, source: Tensor) -> Tensor:
+    def split(name: str, source: Array) -> Array:
         return projected(name, source).reshape(*source.shape[:2], heads, -1).swapaxes(1, 2)
 
     allowed = None if mask is None else mask.reshape(len(mask), 1, 1, -1) != 0
     parts = split("query", x), split("key", context), split("value", context)
-    found = attend_by_heads(*parts, allowed, causal)
+    found, _ = attend(*parts, allowed, causal)
     return projected("output", found.swapaxes(1, 2).reshape(x.shape))

@@ -1,15 +1,19 @@
 """Layers that look vectors up: by token, and by position."""
 
 from dataclasses import dataclass
+from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.base.wording import counted
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Either, library
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, show_shape
 from dalang.nn.layers.core.steps import steps_of
 
@@ -38,10 +42,7 @@ class Embedding(Layer):
         (shape,) = shapes
         return (*shape, self.dim)
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        import jax
-        import jax.numpy as jnp
-
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         sound = is_index(x, self.vocabulary)
         if not isinstance(x, jax.core.Tracer) and not sound.all():
@@ -55,8 +56,8 @@ class Embedding(Layer):
         return jnp.where(sound[..., None], rows, jnp.nan), stats
 
 
-def is_index(x: Tensor, count: float) -> Tensor:
-    return (x >= 0) & (x < count) & (x == x.__array_namespace__().floor(x))
+def is_index(x: Either, count: float) -> Any:
+    return (x >= 0) & (x < count) & (x == library(x).floor(x))
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Positional(Layer):
             )
         return (steps, self.dim)
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         steps = x.shape[1]
         table = params["w"][:steps] if self.learned else _waves(steps, self.dim).astype(x.dtype)

@@ -1,22 +1,18 @@
 """Layers that read a sequence step by step. Their gates lie in the same order as PyTorch's."""
 
-import functools
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import ClassVar
 
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
-from dalang.nn.backend.kernels import apart
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.recurring import Memory, gate, recur
 from dalang.nn.functions.initializers import orthogonal, xavier
 from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree
 from dalang.nn.layers.core.steps import real_steps, require_mask, steps_of
-from dalang.nn.layers.dense import project, weight_gradient
-
-Memory: TypeAlias = tuple[Tensor, ...]
-"""What one step hands to the next. The first array is the step's output."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +36,12 @@ class Recurrent(Layer):
     def keeps_steps(self) -> bool:
         return self.sequences
 
-    def advance(self, sums: Tensor, memory: Memory) -> Memory:
-        """One step, from its input's projection with `h u` added to the last columns."""
+    def advance(self, sums: Array, memory: Memory) -> Memory:
+        """One step, from `x w + b` with `h u` added to its last columns."""
         raise NotImplementedError
 
-    def projection(self, params: Tree, x: Tensor) -> Tensor:
-        return _affine(x, params["w"], params["b"])
+    def input_weights(self, params: Tree) -> tuple[Array, Array]:
+        return params["w"], params["b"]
 
     def init_biases(self) -> Tree:
         return {"b": np.zeros(self.gates * self.hidden)}
@@ -70,9 +66,7 @@ class Recurrent(Layer):
     def inner_values(self, *shapes: Shape) -> int:
         return (shapes[0][0] or 1) * self.gates * self.hidden * (1 + self.bidirectional)
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
-        import jax.numpy as jnp
-
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         steps = [x.swapaxes(0, 1) for x in (inputs[0], *map(real_steps, inputs[1:]))]
         if self.bidirectional:
             # The input is flipped, since a loop that runs in reverse cannot be exported to ONNX.
@@ -83,55 +77,9 @@ class Recurrent(Layer):
             out = self._read(params, *steps)
         return out.swapaxes(0, 1) if self.sequences else out, stats
 
-    def _read(self, params: Tree, x: Tensor, real: Tensor | None = None) -> Tensor:
+    def _read(self, params: Tree, x: Array, real: Array | None = None) -> Array:
         """Every step's output, or the last, for an input with its steps on the first axis."""
-        return _loop_with_gradient(self)(params["u"], self.projection(params, x), real)
-
-    def loop(self, u: Tensor, projected: Tensor, real: Tensor | None) -> tuple[Tensor, Tensor]:
-        """What `_read` gives, and the output from before each step."""
-        import jax
-        import jax.numpy as jnp
-
-        unreached = projected.shape[-1] - u.shape[-1]
-        # The gradient keeps only each tanh: the rest is quicker to work out again than to store.
-        advance = jax.checkpoint(self.advance, prevent_cse=False, policy=_is_tanh)
-        turned = apart(jnp.transpose, u)
-
-        def step(before: Memory, given: Any) -> tuple[Memory, tuple[Tensor, Tensor]]:
-            xw, is_real = given
-            hu = project(before[0], u, turned)
-            if unreached:  # neither an empty array nor `pad` can be exported to ONNX
-                hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), hu], axis=-1)
-            after = advance(xw + hu, before)
-            if is_real is not None:
-                after = tuple(jnp.where(is_real, *pair) for pair in zip(after, before, strict=True))
-            return after, (after[0] if self.sequences else None, before[0])
-
-        blank = jnp.zeros((projected.shape[1], self.hidden), projected.dtype)
-        last, (outputs, earlier) = jax.lax.scan(step, (blank,) * self.memories, (projected, real))
-        return outputs if self.sequences else last[0], earlier
-
-
-@functools.lru_cache(maxsize=256)
-def _loop_with_gradient(cell: Recurrent) -> Any:
-    """Finds the gradient of `u` in one product after the loop, not in a small one at each step.
-
-    Devices that share a batch then also need not meet at each step.
-    """
-    import jax
-
-    def forward(u: Tensor, projected: Tensor, real: Tensor | None) -> tuple[Tensor, Any]:
-        out, pull_back, earlier = jax.vjp(lambda x: cell.loop(u, x, real), projected, has_aux=True)
-        return out, (pull_back, earlier)
-
-    def backward(saved: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None]:
-        pull_back, earlier = saved
-        (slopes,) = pull_back(upstream)
-        return weight_gradient(earlier, slopes[..., -cell.gates * cell.hidden :]), slopes, None
-
-    loop = jax.custom_vjp(lambda *given: cell.loop(*given)[0])
-    loop.defvjp(forward, backward)
-    return loop
+        return recur(self, *self.input_weights(params), params["u"], x, real)
 
 
 @dataclass(frozen=True)
@@ -141,9 +89,7 @@ class Rnn(Recurrent):
     kind = "rnn"
     gates = 1
 
-    def advance(self, sums: Tensor, memory: Memory) -> Memory:
-        import jax.numpy as jnp
-
+    def advance(self, sums: Array, memory: Memory) -> Memory:
         return (jnp.tanh(sums),)
 
 
@@ -155,12 +101,10 @@ class Lstm(Recurrent):
     gates = 4
     memories = 2
 
-    def advance(self, sums: Tensor, memory: Memory) -> Memory:
-        import jax.numpy as jnp
-
+    def advance(self, sums: Array, memory: Memory) -> Memory:
         write, keep, news, show = jnp.split(sums, 4, axis=-1)
-        cell = _gate(keep) * memory[1] + _gate(write) * jnp.tanh(news)
-        return _gate(show) * jnp.tanh(cell), cell
+        cell = gate(keep) * memory[1] + gate(write) * jnp.tanh(news)
+        return gate(show) * jnp.tanh(cell), cell
 
 
 @dataclass(frozen=True)
@@ -173,37 +117,16 @@ class Gru(Recurrent):
     def init_biases(self) -> Tree:
         return {**super().init_biases(), "b_reset": np.zeros(self.hidden)}
 
-    def advance(self, sums: Tensor, memory: Memory) -> Memory:
-        import jax.numpy as jnp
-
+    def advance(self, sums: Array, memory: Memory) -> Memory:
         x_news, reset, keep, h_news = jnp.split(sums, 4, axis=-1)
-        news = jnp.tanh(x_news + _gate(reset) * h_news)
-        return (news + _gate(keep) * (memory[0] - news),)
+        news = jnp.tanh(x_news + gate(reset) * h_news)
+        return (news + gate(keep) * (memory[0] - news),)
 
-    def projection(self, params: Tree, x: Tensor) -> Tensor:
+    def input_weights(self, params: Tree) -> tuple[Array, Array]:
         """The input's part of the news comes first, out of the reach of `h u` and the reset."""
-        import jax.numpy as jnp
-
         w, b = (jnp.roll(params[name], self.hidden, axis=-1) for name in "wb")
         w = jnp.concatenate([w, jnp.zeros_like(w[:, : self.hidden])], axis=-1)
-        return _affine(x, w, jnp.concatenate([b, params["b_reset"]]))
+        return w, jnp.concatenate([b, params["b_reset"]])
 
 
 CELLS: dict[str, type[Recurrent]] = {cell.kind: cell for cell in (Rnn, Lstm, Gru)}
-
-
-def _affine(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
-    """`x w + b` as one product. Adding `b`, and summing its gradient, would each take as long."""
-    import jax.numpy as jnp
-
-    with_ones = jnp.concatenate([x, jnp.ones_like(x[..., :1])], axis=-1)
-    return project(with_ones, jnp.concatenate([w, b[None]]))
-
-
-def _is_tanh(operation: Any, *shapes: Any, **settings: Any) -> bool:
-    return bool(operation.name == "tanh")
-
-
-def _gate(x: Tensor) -> Tensor:
-    """The sigmoid, by way of tanh, which is cheaper. A gate needs no tiny values."""
-    return 0.5 * x.__array_namespace__().tanh(0.5 * x) + 0.5

@@ -4,18 +4,20 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.base.wording import counted
 from dalang.nn.backend.convolving import Geometry, Padding, convolve
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.sliding import Sizes, Window
 from dalang.nn.functions.activations import Activation
 from dalang.nn.functions.initializers import first_weights
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, activate, shown
 from dalang.nn.layers.core.steps import real_steps, require_masked_steps
-from dalang.nn.layers.spatial.windows import AXES, Extent, Sizes, Window, per_axis, written
+from dalang.nn.layers.spatial.windows import AXES, Extent, per_axis, written
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class _Kernel(Layer):
     def size(self) -> Sizes:
         return per_axis(self.kernel, self.axes)
 
-    def telltales(self, grads: Tree) -> Tree:
+    def gradient_to_check(self, grads: Tree) -> Tree:
         return {"b": grads["b"]}  # that of `w` sums the same terms, times the input
 
     def _params(self, generator: Generator, activation: Activation, init: str | None) -> Tree:
@@ -109,7 +111,7 @@ class _Convolution(_Kernel):
     def _padded(self, lengths: Shape) -> Shape:
         return tuple(n and n + sum(ends) for n, ends in zip(lengths, self.zeros, strict=True))
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         geometry = Geometry(self.window.stride, self.zeros, self.window.dilation, (1,) * self.axes)
         return activate(self.activation, convolve(x, params["w"], geometry) + params["b"]), stats
@@ -133,10 +135,10 @@ class Conv1d(_Convolution):
         require_masked_steps(shapes)
         return shape
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         x, *mask = inputs
         if mask:
-            x = x.__array_namespace__().where(real_steps(*mask), x, 0)
+            x = jnp.where(real_steps(*mask), x, 0)
         return super().apply(params, stats, mode, x)
 
 
@@ -167,7 +169,7 @@ class ConvTranspose2d(_Kernel):
         axes = zip(self._lengths(*shapes), per_axis(self.stride, 2), strict=True)
         return self._giving(tuple(n and n * stride for n, stride in axes))
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         strides, padding = per_axis(self.stride, 2), []
         for size, stride in zip(self.size, strides, strict=True):

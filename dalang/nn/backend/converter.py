@@ -17,9 +17,10 @@ import pkgutil
 import shlex
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
-from unittest import mock
+
+import jax
 
 from dalang.base.errors import DalangError
 from dalang.base.extras import import_extra
@@ -52,18 +53,12 @@ def convert(
     function: Callable[..., Any], inputs: Mapping[str, Sequence[int | str]], outputs: Sequence[str]
 ) -> "ModelProto":
     """A graph of 64-bit inputs with these names and shapes. A size that is a name may vary."""
-    import jax
     import jax2onnx
     import onnx_ir
-    from jax2onnx.converter import conversion_api
     from onnx_ir.passes import common as passes
 
     blank: Any = jax.ShapeDtypeStruct
-    with (
-        _ONE_AT_A_TIME,
-        mock.patch.object(conversion_api, "_activate_plugin_worlds", contextlib.nullcontext),
-        jax.enable_x64(),
-    ):
+    with _ONE_AT_A_TIME, _without_swap(), jax.enable_x64():
         _load_converters()
         converted = jax2onnx.to_onnx(
             function,
@@ -83,6 +78,16 @@ def convert(
             if not value.is_graph_output():
                 value.shape = value.type = None
     return onnx_ir.serde.serialize_model(graph)
+
+
+@contextlib.contextmanager
+def _without_swap() -> Iterator[None]:
+    api: Any = importlib.import_module("jax2onnx.converter.conversion_api")
+    swap, api._activate_plugin_worlds = api._activate_plugin_worlds, contextlib.nullcontext
+    try:
+        yield
+    finally:
+        api._activate_plugin_worlds = swap
 
 
 @functools.cache

@@ -1,0 +1,106 @@
+"""A window that slides over steps or pictures, and pooling in each device's fastest form."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias, cast
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from dalang.nn.backend.kernels import PORTABLE, apart, platform
+
+Sizes: TypeAlias = tuple[int, ...]
+
+_FEW_TAPS = 25  # up to this many, an operation for each is faster on the CPU than XLA's windows
+
+
+class Window(NamedTuple):
+    """Each field has an entry for each axis between a batch's first and last."""
+
+    size: Sizes
+    stride: Sizes
+    dilation: Sizes
+
+    @property
+    def span(self) -> Sizes:
+        """How many positions lie between its first and last tap, both included."""
+        return tuple((k - 1) * d + 1 for k, d in zip(self.size, self.dilation, strict=True))
+
+    def places(self, lengths: tuple[int | None, ...]) -> tuple[int | None, ...]:
+        """How many times it fits along each axis."""
+        axes = zip(lengths, self.span, self.stride, strict=True)
+        return tuple(n and max(0, (n - span) // stride + 1) for n, span, stride in axes)
+
+    def taps(self, x: Array) -> Iterator[Array]:
+        """For each position in the window, row by row, what it meets at every place."""
+        lengths = [n - span + 1 for n, span in zip(x.shape[1:-1], self.span, strict=True)]
+        for start in itertools.product(*map(range, [0] * len(lengths), self.span, self.dilation)):
+            stop = [first + length for first, length in zip(start, lengths, strict=True)]
+            yield jax.lax.slice(
+                x, (0, *start, 0), (len(x), *stop, x.shape[-1]), (1, *self.stride, 1)
+            )
+
+
+def window_sum(window: Window, x: Array) -> Array:
+    if _goes_by_taps(window):
+        return functools.reduce(jnp.add, window.taps(x))
+    return _reduced(window, x, jax.lax.add, 0.0)
+
+
+def window_maximum(window: Window, x: Array) -> Array:
+    """NaN for a window that has one. Of equal values, the first gets the gradient."""
+    if not _goes_by_taps(window):
+        return _reduced(window, x, jax.lax.max, -math.inf)
+    if window.size == window.stride and not PORTABLE.get():
+        return _tiled_maximum(window, x.shape, x)
+    return _maximum(window, x)[0]
+
+
+def _goes_by_taps(window: Window) -> bool:
+    """An export must: jax2onnx's windows have more axes than ONNX Runtime takes."""
+    return PORTABLE.get() or (platform() == "cpu" and math.prod(window.size) <= _FEW_TAPS)
+
+
+def _reduced(window: Window, x: Array, pair: Callable[..., Array], start: float) -> Array:
+    sizes, strides = (1, *window.size, 1), (1, *window.stride, 1)
+    return cast(Array, jax.lax.reduce_window(x, start, pair, sizes, strides, "VALID"))
+
+
+def _maximum(window: Window, x: Array) -> tuple[Array, Array]:
+    """Each window's largest value, and which of its taps that is."""
+    best, *others = window.taps(x)
+    winner = jnp.zeros(best.shape, "int32")
+    for index, tap in enumerate(others, start=1):
+        winner = jnp.where(tap > best, index, winner)
+        best = jnp.where((tap > best) | jnp.isnan(tap), tap, best)
+    return best, winner
+
+
+def _stored(arrays: Any) -> Any:
+    """Otherwise XLA works each window out again wherever one of its taps is read."""
+    return apart(lambda same: same, arrays)
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0, 1))
+def _tiled_maximum(window: Window, shape: Sizes, x: Array) -> Array:
+    """Where the windows just touch, the gradient takes one pass instead of one for each tap."""
+    return cast(Array, _stored(_maximum(window, x)[0]))
+
+
+def _tiled_backward(window: Window, shape: Sizes, winner: Array, upstream: Array) -> tuple[Array]:
+    # After each axis that the window slides over comes one for the position within it.
+    positions = [n for size in window.size for n in (size, 1)]
+    taps = np.arange(math.prod(window.size), dtype=np.int32).reshape(positions)
+    within = range(2, 2 * len(window.size) + 1, 2)
+    won = jnp.expand_dims(winner, within) == taps
+    tiles = jnp.where(won, jnp.expand_dims(upstream, within), 0)
+    covered = np.multiply(upstream.shape, (1, *window.size, 1))
+    edges = [(0, int(rest)) for rest in shape - covered]
+    return (jnp.pad(tiles.reshape(*covered), edges),)
+
+
+_tiled_maximum.defvjp(lambda window, shape, x: _stored(_maximum(window, x)), _tiled_backward)
