@@ -2,8 +2,8 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from dalang.builtins.layers.attention_layers import check_heads
 from dalang.builtins.models.chains import Blocks, Classes, Widths, listed
+from dalang.builtins.specs import check_heads
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Share
 from dalang.interp.binding.registry import builtin

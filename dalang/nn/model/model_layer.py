@@ -1,6 +1,6 @@
 """A trained model as a layer of another."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,7 +13,8 @@ from dalang.base.wording import listing
 from dalang.nn.backend.runtime import Tensor
 from dalang.nn.backend.trees import Layout
 from dalang.nn.layers import Layer, Misfit, Mode, Pca, Shape, Tree
-from dalang.nn.layers.core.base import OwnInput
+from dalang.nn.layers.core.composite import Container
+from dalang.nn.layers.core.inputs import OwnInput
 from dalang.nn.layers.core.wiring import infer_shapes, values_held
 from dalang.nn.model.model import Model, State
 from dalang.nn.model.scaling import Scale
@@ -100,15 +101,13 @@ def copy_of(model: Model) -> Copy:
 
 
 @dataclass(frozen=True)
-class ModelLayer(Layer):
+class ModelLayer(Container):
     """The model's prediction, in its target's own units, for inputs in theirs.
 
     Unless it is trainable, its weights lie among its statistics, where no optimizer reaches them.
     """
 
     kind = "model"
-    reads_raw = True
-    gives_own_units = True
 
     model: Copy
     trainable: bool = False
@@ -118,7 +117,7 @@ class ModelLayer(Layer):
         return Forward(self.model.model.network, self.model.model.layout)
 
     @property
-    def _layers(self) -> tuple[Layer, ...]:
+    def inner(self) -> tuple[Layer, ...]:
         return self._forward.network.layers
 
     @property
@@ -127,21 +126,14 @@ class ModelLayer(Layer):
         return count, count
 
     @property
-    def output_mask_place(self) -> int | None:  # type: ignore[override]
+    def output_mask_place(self) -> int | None:
         return self._forward.network.output_masks[0]
 
-    def walk(self) -> Iterator[Layer]:
-        yield self
-        for layer in self._layers:
-            yield from layer.walk()
+    def spread(self, tree: Tree) -> list[Tree]:
+        return list(tree["layers"])
 
-    @property
-    def is_random(self) -> bool:
-        return self.trainable and any(layer.is_random for layer in self._layers)
-
-    @property
-    def mixes_rows(self) -> bool:
-        return self.trainable and any(layer.mixes_rows for layer in self._layers)
+    def nested(self, trees: Sequence[Tree]) -> Tree:
+        return {"layers": list(trees)}
 
     @property
     def last_activation(self) -> object:
@@ -173,18 +165,6 @@ class ModelLayer(Layer):
         model = self.model.model
         frozen = {} if self.trainable else {"params": model.params}
         return {"layers": list(model.state.stats), **frozen, **self.model.units()}
-
-    def noting(self, stats: Tree, grads: Tree) -> Tree:
-        if not self.trainable:
-            return stats
-        parts = zip(self._layers, stats["layers"], grads["layers"], strict=True)
-        return {**stats, "layers": [layer.noting(*trees) for layer, *trees in parts]}
-
-    def resting(self, params: Tree, stats: Tree) -> Tree:
-        if not self.trainable:
-            return {}
-        parts = zip(self._layers, params["layers"], stats["layers"], strict=True)
-        return {"layers": [layer.resting(*trees) for layer, *trees in parts]}
 
     def out_shape(self, *shapes: Shape) -> Shape:
         network = self._forward.network

@@ -12,7 +12,8 @@ from dalang.base.errors import DalangError
 from dalang.nn.backend.runtime import Tensor
 from dalang.nn.functions.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
-from dalang.nn.layers.core.base import MOST_AXES, AxesMisfit, OwnInput, WidthMisfit
+from dalang.nn.layers.core.base import MOST_AXES, AxesMisfit, WidthMisfit
+from dalang.nn.layers.core.inputs import OwnInput, ReadsRaw, WholeModel, may_lack, own_input, sized
 from dalang.nn.layers.core.marker import ABSENT
 from dalang.nn.layers.core.masking import (
     given_masks,
@@ -65,6 +66,7 @@ class Network:
     ) -> tuple[tuple[Tensor, ...], tuple[Tree, ...]]:
         """Run a batch, given its `real_steps`. Gives the outputs, and the new statistics."""
         masks = reals if self.padded else ()
+        given: list[Tensor]
         given = [*masks, *itertools.starmap(_zeroed, itertools.zip_longest(inputs, masks))]
         values, new_stats = run(self._masked_nodes, params, stats, mode, given)
         del values[: len(masks)]
@@ -223,7 +225,7 @@ class Network:
     def optional(self) -> tuple[bool, ...]:
         """For each input, whether a sample may lack it."""
         return tuple(
-            bool(readers) and all(layer.may_lack(place) for layer, place in readers)
+            bool(readers) and all(may_lack(layer, place) for layer, place in readers)
             for readers in self._readers
         )
 
@@ -231,13 +233,12 @@ class Network:
     def own_inputs(self) -> tuple[OwnInput | None, ...]:
         """For each input that has just one reader, what that layer knows of it."""
         return tuple(
-            readers[0][0].own_input(readers[0][1]) if len(readers) == 1 else None
-            for readers in self._readers
+            own_input(*readers[0]) if len(readers) == 1 else None for readers in self._readers
         )
 
     @cached_property
     def reads_raw(self) -> bool:
-        return any(inner.reads_raw for layer in self.layers for inner in layer.walk())
+        return any(isinstance(inner, ReadsRaw) for layer in self.layers for inner in layer.walk())
 
     @cached_property
     def _readers(self) -> list[list[tuple[Layer, int]]]:
@@ -252,7 +253,7 @@ class Network:
     def sized(self, inputs: Sequence[Shape]) -> "Network":
         """The network with the sizes that its first data gives to layers which had none."""
         shapes = self.shapes(inputs)
-        nodes = (Node(layer.sized(*(shapes[s] for s in read)), read) for layer, read in self.nodes)
+        nodes = (Node(sized(x, *(shapes[s] for s in read)), read) for x, read in self.nodes)
         return dataclasses.replace(self, nodes=tuple(nodes))
 
     @cached_property
@@ -291,7 +292,7 @@ class Network:
     def bounded(self) -> tuple[bool, ...]:
         """For each output, whether its last layer could miss a standardised target."""
         lasts = (self.nodes[end[0]].layer if end else Layer() for end in self.endings)
-        return tuple(last.gives_own_units or last.last_activation in BOUNDED for last in lasts)
+        return tuple(isinstance(x, WholeModel) or x.last_activation in BOUNDED for x in lasts)
 
     def with_logits(self, wanted: Sequence[bool]) -> "Network":
         """The network whose chosen outputs stop short of a last softmax or sigmoid."""

@@ -19,6 +19,7 @@ from dalang.nn.backend.runtime import Tensor
 from dalang.nn.backend.trees import Layout, Slot, join, leaves, map_leaves
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.layers import Gate, Mode, Tree
+from dalang.nn.layers.core.updates import gradient_to_check
 from dalang.nn.model.model import State
 from dalang.nn.predict.prediction import in_own_units
 from dalang.nn.train.step import Forward, Step
@@ -95,9 +96,9 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
         scales = {"input_scales": state.input_scales, "target_scales": state.target_scales}
         return loss, grads, changes | scales
 
-    def is_sound(loss: Tensor, telltales: list[Tree], row: Tensor) -> Tensor:
+    def is_sound(loss: Tensor, grads: list[Tree], row: Tensor) -> Tensor:
         # A sum of squares is finite only if every term is, and it is the quickest such test.
-        terms = [part.ravel() for part in leaves((telltales, row * _ROW_WEIGHT))]
+        terms = [part.ravel() for part in leaves((grads, row * _ROW_WEIGHT))]
         return jnp.isfinite(loss + sum_of_squares(terms)).astype("int32")
 
     def update(packed: Tensor, checked: Any, gradient: Tensor, changes: dict[str, Any]) -> Tensor:
@@ -123,7 +124,7 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
         parts = leaves(step.move(state, gradient, used))
         # Writing into `packed` itself would make XLA copy it for each part.
         sound = is_sound(*checked)
-        result = apart(lambda *x: jnp.where(jnp.arange(packed.size) == 0, *x), sound, packed)
+        result = apart(lambda a, b: jnp.where(jnp.arange(packed.size) == 0, a, b), sound, packed)
         for slot, part in zip(list(state_layout.slots())[1:], parts, strict=True):
             bits, taken = part.ravel().view("int32"), 0
             for span in used if part.shape != slot.shape else [Slot(0, part.size, (), None)]:
@@ -134,8 +135,7 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
     def learn(packed: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
         params = layout.arrange(apart(slice_weights, packed))
         loss, grads, changes = apart(measure, params, packed, row)
-        telltales = [layer.telltales(part) for layer, part in zip(layers, grads, strict=True)]
-        checked = (loss, telltales, row)
+        checked = (loss, list(map(gradient_to_check, layers, grads)), row)
 
         flags = step.resting(params, changes["stats"])
         always = [flag is False for flag in flags]

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from dalang.nn.backend.runtime import Tensor
-from dalang.nn.layers import AvgPool, Conv1d, Conv2d, Dense, Dropout, Gate, GlobalPool, MaxPool
+from dalang.nn.layers import AvgPool, Conv1d, Conv2d, Dense, Dropout, GlobalPool, MaxPool
 from dalang.nn.layers.core.base import Mode, Shape, Tree
 from dalang.nn.layers.core.composite import Composite
+from dalang.nn.layers.core.inputs import WholeModel
 from dalang.nn.layers.core.wiring import Node, infer_shapes
 from dalang.nn.layers.sequence.recurrent import Recurrent
 from dalang.nn.model.model import Model
@@ -59,14 +60,14 @@ def _absorb(
     shapes = infer_shapes(nodes, [change.shape[1:] for change in changes])
     for (layer, sources), own in zip(nodes, params, strict=True):
         given, left = [changes[source] for source in sources], NO_CHANGE
-        if not any(map(_matters, given)) or (layer.reads_raw and not isinstance(layer, Gate)):
+        if not any(map(_matters, given)) or isinstance(layer, WholeModel):
             pass
         elif isinstance(layer, Composite):
             inner = _absorb(layer.nodes(len(given)), layer.spread(own), given, False)
             if not inner or _matters(inner[-1]):
                 return []
         elif layer.keeps_values or isinstance(layer, Dropout):
-            left = layer.apply(own, {}, Mode(), *given)[0]
+            left = np.asarray(layer.apply(own, {}, Mode(), *given)[0])
         elif (change := _by_channel(given[0])) is None:
             return []
         elif isinstance(layer, MaxPool | AvgPool | GlobalPool):

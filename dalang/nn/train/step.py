@@ -17,6 +17,7 @@ from dalang.nn.functions.losses import CLASSIFYING, Loss
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.layers import Mode, Tree
 from dalang.nn.layers.core.base import Raw
+from dalang.nn.layers.core.updates import skipped_params, stats_after_gradient
 from dalang.nn.model import influence
 from dalang.nn.model.influence import FAR, FAR_TARGET, PULL, YOUNG, Running
 from dalang.nn.model.model import Model, State
@@ -229,7 +230,7 @@ class Step:
             params, state, mode, batch
         )
         parts = zip(self.forward.network.layers, changes["stats"], grads, strict=True)
-        return loss, grads, changes | {"stats": tuple(layer.noting(*x) for layer, *x in parts)}
+        return loss, grads, changes | {"stats": tuple(stats_after_gradient(*x) for x in parts)}
 
     def update(self, state: State, gradient: Tensor) -> State:
         """Add the penalties to a gradient, clip it, and let the optimizer take its step."""
@@ -284,7 +285,7 @@ class Step:
     def resting(self, params: Sequence[Tree], stats: Sequence[Tree]) -> list[Tensor]:
         """For each parameter, whether the latest batch left it unused; False if none ever does."""
         parts = zip(self.forward.network.layers, params, stats, strict=True)
-        return list(leaves([layer.resting(*trees) for layer, *trees in parts]))
+        return list(leaves([skipped_params(*part) for part in parts]))
 
 
 def training_mode(state: State) -> Mode:
