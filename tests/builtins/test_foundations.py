@@ -197,7 +197,8 @@ def test_bad_input(evaluate, code, message):
         evaluate(code)
 
 
-def test_plain_arrays_do_not_load_jax():
+def test_plain_arrays_do_not_start_jax():
     code = "cross_entropy([0], softmax(gelu(he_init(1, 3)))) + mse(1, param(2).value)"
-    program = f"import sys, dalang; dalang.Engine().run({code!r}); assert 'jax' not in sys.modules"
+    unstarted = "jax.config.update('jax_num_cpu_devices', 3)"  # JAX refuses it once it has started
+    program = f"import dalang; dalang.Engine().run({code!r}); import jax; {unstarted}"
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,1 +1,1 @@
-"""Starting JAX, and all that is particular to XLA: hints, fast forms and private names."""
+"""JAX's settings, and all that is particular to XLA: hints, fast forms and private names."""

@@ -19,7 +19,7 @@ def product(x: Array, w: Array) -> Array:
 
 def _times(x: Array, w: Array, multiply: Callable[[Array, Array], Array]) -> Array:
     """Merged with what gives it, one row would be multiplied one number at a time."""
-    if x.size > x.shape[-1] or not tuned_for_cpu():
+    if x.size != x.shape[-1] or not tuned_for_cpu():
         return multiply(x, w)
     return apart(multiply, x.reshape(-1), w).reshape(*x.shape[:-1], -1)
 

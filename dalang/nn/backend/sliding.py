@@ -55,7 +55,9 @@ def window_maximum(window: Window, x: Array) -> Array:
     """NaN for a window that has one. Of equal values, the first gets the gradient."""
     if not _goes_by_taps(window):
         return _reduced(window, x, jax.lax.max, -math.inf)
-    if window.size == window.stride and not PORTABLE.get():
+    if PORTABLE.get():
+        return functools.reduce(jnp.maximum, window.taps(x))
+    if window.size == window.stride:
         return _tiled_maximum(window, x.shape, x)
     return _maximum(window, x)[0]
 

@@ -43,7 +43,7 @@ def step_arrays(
             f"this `{schedule.kind}` follows the epochs of a `fit`, and there are none here",
             "use step_decay, or give cosine_decay its `steps`",
         )
-    weights, slopes = ([x.astype(np.float32).ravel() for x in xs] for xs in (values, gradients))
+    weights, slopes = ([np.asarray(x, "f4").ravel() for x in xs] for xs in (values, gradients))
     before = [_resumed(optimizer, *pair) for pair in zip(weights, memories, strict=True)]
     counts = np.array([memory.scheduled for memory in before], float)
     rates = np.full(len(before), schedule.rate(schedule.numbers(), counts), np.float32)

@@ -5,7 +5,7 @@ a new length needs no new program, and a saved model goes on where it was.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,7 +30,7 @@ class Schedule:
 
     def numbers(self, updates_in_fit: int | None = None) -> Numbers:
         """What `rate` needs. `updates_in_fit` is the length of the `fit` that is starting."""
-        return np.array([self.lr], np.float32)
+        return np.array(astuple(self), np.float32)
 
     @property
     def spans_each_fit(self) -> bool:
@@ -49,9 +49,6 @@ class StepDecay(Schedule):
     every: int
     factor: float
     smooth: bool = False
-
-    def numbers(self, updates_in_fit: int | None = None) -> Numbers:
-        return np.array([self.lr, self.every, self.factor, self.smooth], np.float32)
 
     @staticmethod
     def rate(numbers: Any, updates: Tensor) -> Any:
