@@ -101,7 +101,7 @@ class Running(NamedTuple):
         rise = xp.sign(last - self.last)
         centre = self.centre + pull / xp.maximum(count, 1)
         return self._replace(
-            centre=xp.where(first, median, centre),
+            centre=xp.where(first, xp.clip(centre, median - step, median + step), centre),
             spread=spread,
             floor=xp.where(young, typical, xp.clip(spread, self.floor, self.floor * _FLOOR_GROWTH)),
             last=last,
