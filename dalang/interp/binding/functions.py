@@ -44,14 +44,16 @@ def method(
     has_field = holds_functions and name in field_names(subject)
     if has_field and callable(field := get_field(subject, name)):
         return field
+    # A bound method is the quicker to call, but cannot be bound to None.
+    bound: Callable[..., Function] = functools.partial if subject is None else MethodType
     if variable is not None:
         try:
             if callable(own := variable()):
-                return functools.partial(own, subject)
+                return bound(own, subject)
         except NameError:
             pass  # the script assigns that name, but has not yet
     if standard is not None:
-        return functools.partial(standard, subject)
+        return bound(standard, subject)
     if name in field_names(subject):
         message = f"the field `{name}` is {describe(get_field(subject, name))}, not a function"
         raise DalangError(message, "leave out the round brackets")
