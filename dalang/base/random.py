@@ -25,26 +25,38 @@ class Generator:
 
     def bits(self, count: int) -> NDArray[np.uint64]:
         """The next `count` draws, as 64 random bits each."""
-        mixed = np.arange(1, count + 1, dtype=np.uint64)
+        bits: NDArray[np.uint64] = self._draw(np.arange(1, count + 1, dtype=np.uint64), count)
+        return bits
+
+    def _draw(self, mixed: Any, count: int) -> Any:
+        """Turn 1 … count, as an array or one int, into the bits of those draws."""
         mixed *= _GOLDEN_GAMMA
         mixed += self._state
         self._state = (self._state + count * _GOLDEN_GAMMA) & _MASK
         for shift, multiplier in _MIXERS:
+            if type(mixed) is int:  # an array wraps round by itself
+                mixed &= _MASK
             mixed ^= mixed >> shift
             mixed *= multiplier
+        if type(mixed) is int:
+            mixed &= _MASK
         mixed ^= mixed >> 31
         return mixed
 
-    def uniform(self, *shape: int) -> NDArray[np.float64]:
-        """Numbers from 0 up to but not including 1, filled row by row."""
+    def uniform(self, *shape: int) -> NDArray[np.float64] | Any:
+        """Numbers from 0 up to but not including 1, filled row by row; a float if no shape."""
+        if not shape:
+            return (self._draw(1, 1) >> 11) * 2.0**-53
         drawn = np.empty(shape)
         for block in _blocks(drawn):
             top = (self.bits(block.size) >> 11).view(np.int64)  # signed ones convert faster
             np.multiply(top, 2.0**-53, out=block)
         return drawn
 
-    def normal(self, *shape: int) -> NDArray[np.float64]:
+    def normal(self, *shape: int) -> NDArray[np.float64] | Any:
         """Standard normal numbers, each from two uniforms."""
+        if not shape:
+            return _box_muller(self.uniform(), self.uniform())
         drawn = np.empty(shape)
         for block in _blocks(drawn):
             block[:] = _box_muller(*self.uniform(block.size, 2).T)

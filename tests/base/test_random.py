@@ -12,7 +12,7 @@ def test_seed_42_gives_the_documented_draws():
 
 def test_draws_are_the_same_one_at_a_time_and_across_blocks():
     single, whole = Generator(-7), Generator(-7)
-    assert [single.uniform().item() for _ in range(20_000)] == whole.uniform(20_000).tolist()
+    assert [single.uniform() for _ in range(20_000)] == whole.uniform(20_000).tolist()
     np.testing.assert_allclose([single.normal() for _ in range(20_000)], whole.normal(20_000))
 
 
