@@ -29,7 +29,11 @@ def _position(xs: Value, item: Value) -> int | None:
     wanted = unwrap(item)
     if isinstance(xs, Array) and wanted is not None and namespace(xs.data, wanted) is np:
         return _row_position(xs.data, wanted)
-    return next((at for at, x in enumerate(generic.iterate(xs)) if equal(x, item, 0.0)), None)
+    plain = type(item) if type(item) in PLAIN and item == item else None
+    for at, x in enumerate(generic.iterate(xs)):
+        if x == item if type(x) is plain else equal(x, item, 0.0):
+            return at
+    return None
 
 
 def _row_position(data: Any, wanted: Any) -> int | None:
@@ -79,12 +83,14 @@ def contains(xs: Value, item: Value) -> bool:
     See also:
         index_of, keys, any
     """
-    if isinstance(xs, Record) and not isinstance(item, str):
+    if isinstance(xs, Record):
+        if isinstance(item, str):
+            return item in xs
         raise DalangError(
             f"a Record is searched by a field's name, but this is {describe(item)}",
             "contains(values(r), item) searches its values",
         )
-    if isinstance(item, str) and (isinstance(xs, Record) or generic.field_names(xs)):
+    if isinstance(item, str) and generic.field_names(xs):
         return item in generic.field_names(xs)
     if _is_vector(xs) and isinstance(item, List | Array) and generic.shape(item):
         raise DalangError(

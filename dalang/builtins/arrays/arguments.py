@@ -38,6 +38,8 @@ def joined_sizes(dims: Sequence[int | list[int]]) -> tuple[int, ...]:
 
 def new_shape(dims: Sequence[int | list[int]]) -> tuple[int, ...]:
     """The shape of an array that is about to be made, once it is known to fit in memory."""
+    if not dims:
+        return ()
     shape = joined_sizes(dims)
     check_fits(filter(None, shape))  # NumPy refuses 0 x 1e30 too
     return shape

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dalang.interp.binding.parameters import Numeric
+from dalang.interp.binding.parameters import Numeric, Operand
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import check_broadcast, namespace
 
@@ -12,7 +12,7 @@ CHAPTER = "Arrays and mathematics"
 
 
 @builtin
-def abs_(x: Numeric) -> Any:
+def abs_(x: Operand) -> Any:
     """Drop the sign of each element.
 
     Args:
@@ -36,7 +36,7 @@ def abs_(x: Numeric) -> Any:
 
 
 @builtin
-def sign(x: Numeric) -> Any:
+def sign(x: Operand) -> Any:
     """Give -1, 0 or 1 as each element is negative, zero or positive.
 
     Args:
@@ -59,7 +59,7 @@ def sign(x: Numeric) -> Any:
 
 
 @builtin
-def sqrt(x: Numeric) -> Any:
+def sqrt(x: Operand) -> Any:
     """Take the square root of each element.
 
     Args:
@@ -82,7 +82,7 @@ def sqrt(x: Numeric) -> Any:
 
 
 @builtin
-def exp(x: Numeric) -> Any:
+def exp(x: Operand) -> Any:
     """Raise e to the power of each element.
 
     Args:
@@ -105,7 +105,7 @@ def exp(x: Numeric) -> Any:
 
 
 @builtin
-def log(x: Numeric) -> Any:
+def log(x: Operand) -> Any:
     """Take the natural logarithm of each element.
 
     Args:
@@ -129,7 +129,7 @@ def log(x: Numeric) -> Any:
 
 
 @builtin
-def log10(x: Numeric) -> Any:
+def log10(x: Operand) -> Any:
     """Take the base-10 logarithm of each element.
 
     Args:
@@ -152,7 +152,7 @@ def log10(x: Numeric) -> Any:
 
 
 @builtin
-def sin(x: Numeric) -> Any:
+def sin(x: Operand) -> Any:
     """Take the sine of each element.
 
     Args:
@@ -175,7 +175,7 @@ def sin(x: Numeric) -> Any:
 
 
 @builtin
-def cos(x: Numeric) -> Any:
+def cos(x: Operand) -> Any:
     """Take the cosine of each element.
 
     Args:
@@ -198,7 +198,7 @@ def cos(x: Numeric) -> Any:
 
 
 @builtin
-def tan(x: Numeric) -> Any:
+def tan(x: Operand) -> Any:
     """Take the tangent of each element.
 
     Args:
@@ -245,7 +245,7 @@ def atan2(y: Numeric, x: Numeric) -> Any:
 
 
 @builtin
-def isnan(x: Numeric | list[str | None]) -> Any:
+def isnan(x: Operand | list[str | None]) -> Any:
     """Tell which elements are NaN, the mark of a missing number.
 
     Args:

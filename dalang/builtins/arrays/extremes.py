@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from dalang.base.errors import DalangError
 from dalang.builtins.arrays.arguments import reduce
-from dalang.interp.binding.parameters import Numeric
+from dalang.interp.binding.parameters import Numeric, Operand
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import check_broadcast, namespace
 
@@ -12,6 +14,9 @@ CHAPTER = "Arrays and mathematics"
 
 
 def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
+    if type(x) is type(other) is float and axis is None and (x < other or other < x):
+        return x if (x < other) is (name == "min") else other  # NaN and ±0 are left to NumPy
+    x, other = [np.asarray(side) if type(side) is float else side for side in (x, other)]
     if other is None:
         return reduce(name, x, axis, least=1)
     if axis is not None:
@@ -22,7 +27,7 @@ def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
 
 
 @builtin
-def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
+def min_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -> Any:
     """Find the minimum of an array, or the lesser of two values element by element.
 
     Args:
@@ -49,7 +54,7 @@ def min_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -
 
 
 @builtin
-def max_(x: Numeric, other: Numeric | None = None, *, axis: int | None = None) -> Any:
+def max_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -> Any:
     """Find the maximum of an array, or the greater of two values element by element.
 
     Args:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.interp.binding.parameters import Check, Numeric
+from dalang.interp.binding.parameters import Check, Numeric, Operand
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import check_broadcast, namespace
 
@@ -18,7 +18,7 @@ Digits = Annotated[int, Check("a whole number from -308 to 308", lambda n: abs(n
 
 
 @builtin
-def floor(x: Numeric) -> Any:
+def floor(x: Operand) -> Any:
     """Round each element down to a whole number.
 
     Args:
@@ -43,7 +43,7 @@ def floor(x: Numeric) -> Any:
 
 
 @builtin
-def ceil(x: Numeric) -> Any:
+def ceil(x: Operand) -> Any:
     """Round each element up to a whole number.
 
     Args:
@@ -68,7 +68,7 @@ def ceil(x: Numeric) -> Any:
 
 
 @builtin
-def round_(x: Numeric, digits: Digits = 0) -> Any:
+def round_(x: Operand, digits: Digits = 0) -> Any:
     """Round each element to some decimals, with halves going away from zero.
 
     Args:
@@ -90,9 +90,12 @@ def round_(x: Numeric, digits: Digits = 0) -> Any:
     """
     # One of these is 1. Both are whole, where 0.01 would bring an error of its own.
     finer, coarser = (10.0**digits, 1.0) if digits >= 0 else (1.0, 10.0**-digits)
-    xp = namespace(x)
     scaled = x * finer / coarser
     # Adding a whole half would round 0.4999…94 up.
+    if type(x) is float:
+        nudged = scaled + math.copysign(math.nextafter(0.5, 0), scaled)
+        return math.trunc(nudged) * coarser / finer if abs(scaled) < _ALL_WHOLE else x
+    xp = namespace(x)
     under_half = np.nextafter(scaled.dtype.type(0.5), scaled.dtype.type(0))
     nearest = xp.trunc(scaled + under_half * xp.sign(scaled)) + 0.0
     return xp.where(xp.abs(scaled) < _ALL_WHOLE, nearest * coarser / finer, x)

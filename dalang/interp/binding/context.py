@@ -42,7 +42,7 @@ class Context:
 
     def generator(self, seed: int | None = None) -> Generator:
         """The engine's random generator, reseeded first if a seed is given."""
-        if self.tracing:
+        if TRACING.get():
             raise DalangError(
                 "a traced function cannot draw random numbers: every call would get the same ones",
                 "draw them outside the function, and use the variable inside it",

@@ -77,6 +77,10 @@ def _numeric(value: Value) -> Any:
     return as_numbers(_elements(value))
 
 
+def _operand(value: Value) -> Any:
+    return value if type(value) is float else _numeric(value)
+
+
 def _floats(value: Value) -> Any:
     data = _elements(value)
     if type(data) is not np.ndarray:
@@ -88,6 +92,8 @@ Elements: TypeAlias = Annotated[Any, Accepts("a Number or an array", _elements)]
 """A NumPy or traced array, with no axes for a Number. Use it with `arrays.namespace`."""
 Numeric: TypeAlias = Annotated[Any, Accepts("a Number or an array", _numeric)]
 """As `Elements`, with Bools turned into 0 and 1."""
+Operand: TypeAlias = Annotated[Any, Accepts("a Number or an array", _operand)]
+"""As `Numeric`, but a Number stays a float, for what a loop may call on each turn."""
 Floats: TypeAlias = Annotated[NDArray[np.float64], Accepts("a Number or an array", _floats)]
 """A NumPy array of 64-bit floats, never a traced one."""
 Vector: TypeAlias = Annotated[Floats, Check("a Vector", lambda x: x.ndim == 1)]

@@ -57,9 +57,11 @@ def _changed(value: Value, path: Path, change: Callable[[Any], Value]) -> Value:
 
 def _array_write(array: Array, indices: tuple[Value, ...], item: Value) -> tuple[Any, Any, type]:
     """NumPy's key, the elements to put there, and the type of element that can hold them."""
-    shape, new, keys = array.data.shape, unwrap(item), resolved(array, indices)
+    shape, keys = array.data.shape, resolved(array, indices)
     key = numpy_key(keys, shape)
-    if new is None:
+    if type(item) is float:
+        return key, item, float
+    if (new := unwrap(item)) is None:
         hint = "a List can hold any value" if not isinstance(item, List) else "use vector(list)"
         raise DalangError(f"an array holds Numbers or Bools, but this is {describe(item)}", hint)
     if isinstance(item, Array):

@@ -118,7 +118,10 @@ def part_shape(keys: tuple[Any, ...], shape: tuple[int, ...]) -> tuple[int, ...]
 
 def numpy_key(keys: tuple[Any, ...], shape: tuple[int, ...]) -> tuple[Any, ...]:
     """What NumPy must be given for resolved indices, once their part is known to fit in memory."""
-    selections = sum(getattr(key, "ndim", 0) == 1 for key in keys)
+    selections = 0
+    for key in keys:
+        if type(key) is not int and type(key) is not slice and key.ndim == 1:
+            selections += 1
     if not selections:
         return keys
     check_fits(part_shape(keys, shape), "the selection")
@@ -172,6 +175,8 @@ def get_index(value: Value, *indices: Value) -> Value:
         if is_one and type(at) is float and 0.0 <= at < len(data) and at.is_integer():
             return data.item(trunc(at)) if data.ndim == 1 else Array(data[trunc(at)].copy())
         return _part_of_array(data, resolved(value, indices))
+    if type(value) is Record:
+        return generic.get_field(value, _field_name(value, indices))
     if isinstance(value, (List, str)):
         key = untraced(resolve(only_index(value, indices), len(value)))
         if type(key) is int:

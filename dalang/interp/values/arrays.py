@@ -20,7 +20,7 @@ from dalang.base.wording import sizes
 
 FLOAT = np.dtype(float)
 _SCALARS = (float, bool)
-_CONCRETE = (ndarray, float, int, slice, np.generic)
+_CONCRETE = (float, int, ndarray, slice, np.generic)
 
 
 def is_traced(data: object) -> bool:

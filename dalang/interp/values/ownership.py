@@ -11,14 +11,14 @@ elsewhere needs no count of its own, since its lender has one.
 import sys
 import threading
 from collections.abc import Callable
-from functools import singledispatch
+from functools import cache, singledispatch
 from operator import getitem
 from typing import Any, TypeAlias
 from weakref import getweakrefcount
 
 import numpy as np
 
-from dalang.interp.values.arrays import Array, GrowingArray, unwrap
+from dalang.interp.values.arrays import FLOAT, Array, GrowingArray
 from dalang.interp.values.types import List, Record, Value
 
 BOXED = "[X := getitem((X,), 0)]"
@@ -87,18 +87,20 @@ def _reach(box: Box, path: Path) -> tuple[Any, int | str, Path, bool]:
     holder: Any = box
     key: int | str = 0
     sole = is_sole(box, 0, 2)  # the variable and its box
-    while sole and path and (inner := _key(holder[key], path[0])) is not None:
+    while sole and path and type(holder[key]) in (Record, List):
+        if (inner := _key(holder[key], path[0])) is None:
+            break
         holder, key, path = holder[key], inner, path[1:]
         sole = is_sole(holder, key)
     return holder, key, path, sole
 
 
-def _key(value: Value, step: Step) -> int | str | None:
+def _key(value: Record | List, step: Step) -> int | str | None:
     """Python's own key for a step, if that is a field of a Record or an item of a List."""
     index = step if isinstance(step, str) else step[0] if len(step) == 1 else None
     if type(value) is Record:
         return index if type(index) is str and index in value else None
-    if type(value) is List and type(index) is float and index.is_integer():
+    if type(index) is float and index.is_integer():
         return int(index) if 0 <= index < len(value) else None
     return None
 
@@ -118,10 +120,14 @@ def _add_field(record: Record, path: Path, item: Value) -> bool:
     return False
 
 
+# Spares each element that is stored a search among weak references.
+_storer: Callable[[type], Callable[..., bool]] = cache(store_in_place.dispatch)
+
+
 def store(copying: Copying, box: Box, path: Path, item: Value) -> Value:
     """The variable's value after `variable.a[i] = item`."""
     holder, key, rest, sole = _reach(box, path)
-    if not (sole and rest and store_in_place(holder[key], rest, item)):
+    if not (sole and rest and _storer(type(holder[key]))(holder[key], rest, item)):
         holder[key] = copying(holder[key], rest, item)
     return box[0]
 
@@ -129,14 +135,14 @@ def store(copying: Copying, box: Box, path: Path, item: Value) -> Value:
 def append(copying: Copying, box: Box, path: Path, item: Value) -> Value:
     """The variable's value after `variable.a = append(variable.a, item)`."""
     holder, key, rest, sole = _reach(box, path)
-    value = holder[key]
+    value, row = holder[key], item.data if isinstance(item, Array) else item
     if sole and not rest and type(value) is List:
         value.append(item)
-    elif sole and not rest and isinstance(value, Array) and _is_row_for(value.data, unwrap(item)):
+    elif sole and not rest and isinstance(value, Array) and _is_row_for(value.data, row):
         count = len(value.data)
         if type(value) is not GrowingArray or count == len(value.room):
             value = holder[key] = GrowingArray(value.data)
-        value.room[count] = unwrap(item)  # no view reaches this far
+        value.room[count] = row  # no view reaches this far
         value.data = value.room[: count + 1]
     else:
         holder[key] = copying(value, rest, item)
@@ -147,6 +153,8 @@ def _is_row_for(data: Any, row: Any) -> bool:
     """Whether an array can take this as it is. An empty one takes its first item's type instead."""
     if type(data) is not np.ndarray or not data.size or type(row) not in (float, bool, np.ndarray):
         return False
+    if type(row) is float:
+        return data.ndim == 1 and data.dtype == FLOAT
     row = np.asarray(row)
     return bool(row.shape == data.shape[1:] and row.dtype in (data.dtype, bool))
 
