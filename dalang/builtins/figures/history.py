@@ -44,7 +44,7 @@ def plot_history(
     See also:
         fit, plot, show
     """
-    if not len(model.loss_history):
+    if not len(model.history.loss):
         raise DalangError("this Model has no history yet", "train it first: net = net.fit(X, y)")
-    figure = charts.history(model.loss_history, model.val_history)
+    figure = charts.history(model.history.loss, model.history.val)
     return captioned(figure, title, xlabel, ylabel)

@@ -20,7 +20,7 @@ from dalang.nn.autodiff.gradient_check import check_gradient
 from dalang.nn.backend.runtime import Tensor
 from dalang.nn.model.model import Model
 from dalang.nn.train import custom_loops
-from dalang.nn.train.learning import configure
+from dalang.nn.train.configuring import configure
 
 CHAPTER = "Foundations"
 

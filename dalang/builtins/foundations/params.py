@@ -21,7 +21,7 @@ from dalang.nn.model.model import Model
 from dalang.nn.optim import array_steps
 from dalang.nn.optim.optimizers import DEFAULT
 from dalang.nn.train import custom_loops
-from dalang.nn.train.learning import configure
+from dalang.nn.train.configuring import configure
 
 CHAPTER = "Foundations"
 

@@ -13,7 +13,7 @@ from dalang.data.table.missing import ColumnMarks, Marks
 from dalang.interp.binding.parameters import Check, Floats
 from dalang.interp.values.arrays import Array
 from dalang.interp.values.types import Record, Value
-from dalang.nn.inputs.faults import LARGEST
+from dalang.nn.inputs.checks import LARGEST
 from dalang.nn.model.labels import show_label
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.health import Fault

@@ -17,13 +17,13 @@ from dalang.nn.backend import converter, runtime
 from dalang.nn.backend.kernels import PORTABLE
 from dalang.nn.export import ports, trial
 from dalang.nn.functions.activations import name_of
-from dalang.nn.inputs.faults import LARGEST
+from dalang.nn.inputs.checks import LARGEST
+from dalang.nn.inputs.codec import in_own_units, less_origin
 from dalang.nn.layers import Mode
 from dalang.nn.layers.core.marker import ABSENT
 from dalang.nn.layers.sequence.embedding import is_index
+from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model
-from dalang.nn.predict.prediction import in_own_units
-from dalang.nn.train.step import Forward
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -102,7 +102,7 @@ def _predict(model: Model, inputs: Sequence[Array]) -> list[Array]:
         return [jnp.where(sound, out[0], jnp.nan) for out in outputs]
 
     pairs = zip(inputs, model.inputs, strict=True)
-    narrowed = [(x if port.origin is None else x - port.origin).astype("f4") for x, port in pairs]
+    narrowed = [less_origin(x, port.origin).astype("f4") for x, port in pairs]
     before = PORTABLE.set(True)
     try:
         with jax.enable_x64(False):

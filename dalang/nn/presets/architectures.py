@@ -11,7 +11,7 @@ from dalang.nn.model.labels import Label
 from dalang.nn.model.model import Model, Output, build
 from dalang.nn.model.network import chain
 from dalang.nn.optim import optimizers
-from dalang.nn.train.learning import configure
+from dalang.nn.train.configuring import configure
 
 
 def sequential(layers: Sequence[Layer], generator: Generator, *, scale: bool = False) -> Model:
