@@ -1,10 +1,10 @@
 """Turning a Table's columns into numbers for a model. An encoding is plain data, fit for JSON."""
 
-import math
+import functools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ from dalang.data.table.table import Cell, Column, Table, is_text, missing, stray
 
 Feature: TypeAlias = dict[str, Any]
 """`{name, categories}`, with None for a gap; or `{name, fill, marks_gaps}` for numbers."""
+
+Part = TypeVar("Part")
 
 FEW_VALUES = 20
 MOST_CATEGORIES = 100
@@ -82,71 +84,76 @@ def _words_are_meant(column: Column) -> bool:
     return len(words) > FEW_VALUES / 2 and sum(words) > counts.total() / 10
 
 
-def width(features: Sequence[Feature]) -> int:
-    return len(sources(features))
+def inputs_of(
+    features: Sequence[Feature],
+    choices: Callable[[Feature], Iterable[Part]],
+    filled: Callable[[Feature], tuple[Part, Part]],
+) -> list[Part]:
+    """A model's inputs in their order, be they a row's numbers, columns or the nodes of a graph.
+
+    `choices` tells of each category whether it is the cell's. `filled` gives the number with any
+    gap filled, and whether there was one.
+    """
+    parts: list[Part] = []
+    for feature in features:
+        if "categories" in feature:
+            parts += choices(feature)
+        else:
+            parts += filled(feature)[: 1 + feature["marks_gaps"]]
+    return parts
 
 
 def sources(features: Sequence[Feature]) -> list[str]:
     """For each number of an encoded row, the column that it comes from."""
-    counts = (len(f["categories"]) if "categories" in f else 1 + f["marks_gaps"] for f in features)
-    return [f["name"] for f, count in zip(features, counts, strict=True) for _ in range(count)]
+    return inputs_of(
+        features, lambda f: [f["name"]] * len(f["categories"]), lambda f: (f["name"], f["name"])
+    )
 
 
-def encode(features: Sequence[Feature], table: Table) -> NDArray[np.float64]:
-    """A row of numbers for each row. A category that is not known sets none of its columns."""
-    _require_columns(features, table.columns, "Table")
-    check_fits((table.height, width(features)), "this Table as numbers")
-    encoded = np.empty((table.height, width(features)))
-    parts = (part for f in features for part in _encoded(f, table.columns[f["name"]]))
-    for index, part in enumerate(parts):
-        encoded[:, index] = part
-    return encoded
+def encode(features: Sequence[Feature], data: Table | Mapping[str, Cell]) -> NDArray[np.float64]:
+    """A Table's rows as numbers, or one row. A category that is not known sets none of its own."""
+    given: Mapping[str, Any] = data.columns if isinstance(data, Table) else data
+    _require_columns(features, given, "Record" if given is data else "Table")
+    if isinstance(data, Table):
+        check_fits((data.height, len(sources(features))), "this Table as numbers")
 
-
-def _encoded(feature: Feature, column: Column) -> Iterator[Column]:
-    name = feature["name"]
-    if "categories" in feature:
-        cells, categories = column.tolist(), feature["categories"]
-        places = {cell: _place(cell, categories) for cell in set(map(_or_none, cells))}
-        chosen = np.array([places[_or_none(cell)] for cell in cells])
-        yield from (chosen == place for place in range(len(categories)))
-        return
-    gaps = missing(column)
-    if is_text(column) and not gaps.all():
-        row, cell = stray_cell(column) or (gaps.argmin(), column[gaps.argmin()])
-        raise _not_a_number(name, cell, f"row {row} has")
-    numbers = np.where(gaps, feature["fill"], column).astype(float)
-    _check_size(name, numbers)
-    yield numbers
-    if feature["marks_gaps"]:
-        yield gaps
-
-
-def encode_row(features: Sequence[Feature], row: Mapping[str, Cell]) -> NDArray[np.float64]:
-    """What `encode` gives for one row, without the cost of an array for each cell."""
-    _require_columns(features, row, "Record")
-    numbers: list[Any] = []
-    for feature in features:
-        name = feature["name"]
-        cell = row[name]
-        if not (cell is None or isinstance(cell, float | bool | str)):
+    def read(feature: Feature) -> Any:
+        cells = given[name := feature["name"]]
+        if given is data and not (cells is None or isinstance(cells, float | str | bool)):
             raise DalangError(
                 f"a Record is one sample, so its `{name}` must be a single value",
                 "table(record) makes a Table of several",
             )
-        if "categories" in feature:
-            found = _place(_or_none(cell), feature["categories"])
-            numbers += [place == found for place in range(len(feature["categories"]))]
-            continue
-        if isinstance(cell, str):
-            raise _not_a_number(name, cell, "this Record has")
-        if cell and abs(cell) > _LARGEST:
-            _check_size(name, np.array([cell]))
-        gap = cell is None or math.isnan(cell)
-        numbers.append(feature["fill"] if gap else cell)
-        if feature["marks_gaps"]:
-            numbers.append(gap)
-    return np.array(numbers, float)
+        return cells
+
+    parts = inputs_of(features, lambda f: _choices(f, read(f)), lambda f: _filled(f, read(f)))
+    return np.array(parts, float) if given is data else np.stack(parts, axis=1, dtype=float)
+
+
+def _choices(feature: Feature, cells: Cell | Column) -> list[Any]:
+    categories = feature["categories"]
+    if isinstance(cells, np.ndarray):
+        place = functools.cache(lambda cell: _place(cell, categories))
+        chosen: Any = np.array([place(_or_none(cell)) for cell in cells.tolist()])
+    else:
+        chosen = _place(_or_none(cells), categories)
+    return [chosen == place for place in range(len(categories))]
+
+
+def _filled(feature: Feature, cells: Cell | Column) -> tuple[Any, Any]:
+    name = feature["name"]
+    if isinstance(cells, str):
+        raise _not_a_number(name, cells, "this Record has")
+    if not isinstance(cells, np.ndarray):
+        if cells and abs(cells) > _LARGEST:
+            _check_size(name, np.array([cells]))
+        return (feature["fill"], True) if _or_none(cells) is None else (cells, False)
+    gaps = missing(cells)
+    if is_text(cells) and not gaps.all():
+        row, cell = stray_cell(cells) or (gaps.argmin(), cells[gaps.argmin()])
+        raise _not_a_number(name, cell, f"row {row} has")
+    _check_size(name, numbers := np.where(gaps, feature["fill"], cells).astype(float))
+    return numbers, gaps
 
 
 def _or_none(cell: Cell) -> Cell:

@@ -162,7 +162,7 @@ def test_nothing_is_learned_from_validation_rows(run):
     assert first.encoding == second.encoding
     np.testing.assert_array_equal(first.inputs[0].origin, second.inputs[0].origin)
     np.testing.assert_array_equal(first.state.weights, second.state.weights)
-    assert (first.val_history != second.val_history).all()
+    assert (first.history.val != second.history.val).all()
 
 
 def test_cross_validation_starts_afresh(run):

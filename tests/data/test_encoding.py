@@ -60,9 +60,9 @@ def test_a_record_is_encoded_as_its_row_of_a_table(first, later):
     )
     features = json.loads(json.dumps(learn(first)[0], allow_nan=False))
     whole = encoding.encode(features, later)
-    assert whole.shape == (later.height, encoding.width(features))
+    assert whole.shape == (later.height, len(encoding.sources(features)))
     assert np.isfinite(whole).all()
-    np.testing.assert_array_equal([encoding.encode_row(features, x) for x in later.rows()], whole)
+    np.testing.assert_array_equal([encoding.encode(features, x) for x in later.rows()], whole)
 
 
 def test_identifiers_and_empty_columns_are_left_out_with_a_note():

@@ -6,6 +6,7 @@ from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.branches import values_only
 from dalang.nn import export
 from dalang.nn.model.model import Model
+from dalang.tasks import tables
 
 CHAPTER = "Training"
 
@@ -44,11 +45,11 @@ def export_onnx(model: Model, path: Path) -> None:
     See also:
         save_model, predict
     """
-    features = model.encoding["features"] if model.encoding else []
+    features = tables.features_of(model)
     with values_only():
         graph = export.to_onnx(model, taken=[feature["name"] for feature in features])
     if features:
-        from dalang.builtins.models.export_columns import taking_columns
+        from dalang.tasks.onnx_columns import taking_columns  # it needs an extra
 
         graph = taking_columns(graph, features)
     export.write(graph, path)

@@ -11,10 +11,10 @@ from dalang.interp.values import generic
 from dalang.interp.values.arrays import unwrap
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Value, equal, register_type, to_value
+from dalang.nn.model.components import principal
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.summary import headline
 from dalang.nn.predict.prediction import named
-from dalang.nn.train.exact_pca import principal
 
 
 def _classes(output: Output) -> Any:
@@ -30,9 +30,9 @@ FIELDS: dict[str, Callable[[Model], Any]] = {
     "params": lambda model: model.params,
     "stats": lambda model: model.state.stats,
     "grads": lambda model: None if model.grads is None else model.layout.split(model.grads),
-    "loss_history": lambda model: model.loss_history,
-    "val_history": lambda model: model.val_history,
-    "lr_history": lambda model: model.lr_history,
+    "loss_history": lambda model: model.history.loss,
+    "val_history": lambda model: model.history.val,
+    "lr_history": lambda model: model.history.lr,
     "classes": lambda model: named(model, list(map(_classes, model.outputs))),
     "steps": lambda model: model.steps,
     "optimizer": lambda model: model.optimizer,

@@ -8,7 +8,7 @@ import contextlib
 import dataclasses
 import io
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -20,11 +20,10 @@ from dalang.base.random import Generator
 from dalang.interp.binding.context import ACTIVE, context
 from dalang.interp.tracing.traced import CALLS, Traced
 from dalang.nn.autodiff.gradients import in_64_bits
-from dalang.nn.backend import runtime
 from dalang.nn.backend.trees import leaves, map_leaves
 from dalang.nn.layers import Custom, Layer
+from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model
-from dalang.nn.train.step import Forward
 
 Arguments: TypeAlias = list[Any]
 """A function's arguments, with a shape such as "1x4" in the place of each array."""
@@ -42,7 +41,7 @@ _NUDGES = 1 + np.linspace(-1e-7, 1e-7, 8)  # as much as a 32-bit rounding
 
 def probes_of(model: Model) -> list[dict[str, Any]]:
     """What each of the script's functions in a model gives for some fixed arguments."""
-    layers = [layer for outer in model.layers for layer in outer.walk()]
+    layers = model.network.every_layer
     guesses = [(f, _guesses(layer)) for layer in layers if _is_own(f := _function_of(layer))]
     if not guesses and not any(_is_own(output.loss) for output in model.outputs):
         return []
@@ -110,28 +109,24 @@ def _guesses(layer: Layer) -> list[Arguments]:
 
 
 def _rehearsed(
-    model: Model, layers: list[Layer]
+    model: Model, layers: Sequence[Layer]
 ) -> tuple[list[tuple[Traced, Arguments]], list[tuple[int, ...]]]:
     """The calls that a prediction makes, if one can be made, and a sample's output shapes."""
-    runtime.start()
-    import jax
-
     calls: list[tuple[Traced, tuple[Any, ...]]] = []
     known = model.network.out_shapes([port.shape for port in model.inputs])
     out_shapes = [tuple(size or _STAND_INS[0] for size in shape) for shape in known]
     widths = dict.fromkeys([*(size for layer in layers for size in _widths(layer)), *_STAND_INS])
     for sizes in dict.fromkeys(_filled(model, width) for width in widths):
-        inputs = [jax.ShapeDtypeStruct((1, *shape), np.float32) for shape in sizes]
         outside = CALLS.set(tried := list[Any]())
         try:
             model.network.shapes(sizes)
             tried.clear()  # finding a custom layer's shape may have called it
-            outputs = jax.eval_shape(Forward.of(model, logits=False).predict, model.state, inputs)
+            out_shapes = Forward.of(model, logits=False).traced_shapes(model.state, sizes)
         except Exception:  # these sizes do not suit it
             continue
         finally:
             CALLS.reset(outside)
-        calls, out_shapes = tried, [out.shape[1:] for out in outputs]
+        calls = tried
         break
     shaped = [(f, map_leaves(lambda x: _written(x.shape), list(given))) for f, given in calls]
     return shaped, out_shapes

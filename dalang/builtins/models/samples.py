@@ -1,48 +1,48 @@
 """The one way from a script's X and Y to the arrays that a model takes."""
 
 import math
-import sys
-from collections.abc import Iterable
-from typing import Annotated, Any, TypeAlias, cast
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import counted, listing
+from dalang.base.wording import counted, note
 from dalang.builtins.tables.table_type import column_of
-from dalang.data.table.table import Table, is_text, missing
+from dalang.data.table.table import Table
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Accepts
 from dalang.interp.values.arrays import Array, is_traced
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import List, Record, Value
 from dalang.nn.inputs.samples import Data
-from dalang.nn.model.labels import show_label
 from dalang.nn.model.model import Model
-from dalang.tasks import encoding
+from dalang.tasks import encoding, tables
 
 # Which of these is right depends on the model, so the functions below do the checking.
 Inputs: TypeAlias = Annotated[Value, Accepts("an array, a Record or a Table", lambda X: X)]
 Targets: TypeAlias = Annotated[Value, Accepts("an array, a List or a Record", lambda Y: Y)]
 
+_SINGLE = (float, str, bool)
+
 
 def inputs(model: Model, X: Value) -> Data:
     if context().tracing:
         raise DalangError("a model cannot be used inside a traced function")
+    if type(X) is Array and model.encoding is None and type(X.data) is np.ndarray:
+        return X.data
     if isinstance(X, Record) and model.network.reads_raw:
         return {name: _samples_or_none(part, f"X.{name}") for name, part in X.items()}
     if model.encoding is None:
         return _data(X, "X")
-    if isinstance(X, Record):
-        return encoding.encode_row(model.encoding["features"], cast(dict[str, Any], X))
-    return encoding.encode(model.encoding["features"], _table(X))
+    rows: Any = X if isinstance(X, Record) else _table(X)  # `encode` checks a Record's cells
+    return encoding.encode(tables.features_of(model), rows)
 
 
-def targets(model: Model, Y: Value) -> Data:
-    if model.solved:
+def targets(model: Model, Y: Value) -> Any:
+    if model.network.rebuilds and model.solved:  # the first test is the quicker
         raise DalangError(f"an {model.kind} takes no targets", "leave them out")
-    return _data(Y, "Y")
+    return Y if type(Y) in _SINGLE else _data(Y, "Y")
 
 
 def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[Any, Any]:
@@ -51,43 +51,31 @@ def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[An
     For an encoder, the target is X itself. A model from `fit_table` has no output to spare, so
     only `scoring` can take a new label.
     """
-    encoded: Any = inputs(model, X)
-    if model.network.rebuilds and Y is None:
+    if model.encoding is not None:
+        return _table_pair(model, model.encoding["target"], X, Y, scoring)
+    encoded = inputs(model, X)
+    if Y is None and model.network.rebuilds:
         return encoded, encoded
-    if model.encoding is None:
-        if Y is None:
-            raise DalangError(
-                "this model needs targets as well as samples",
-                "give them after the samples; only an encoder or a model from fit_table needs none",
-            )
-        return encoded, targets(model, Y)
-    name = model.encoding["target"]
-    if isinstance(X, Record):
-        y = X.get(name) if Y is None else Y
-        if y is None or (isinstance(y, float) and math.isnan(y)):
-            raise DalangError(f"this Record has no value for the target `{name}`")
-        if not isinstance(y, float | bool | str):
-            return encoded, targets(model, y)
-        if not scoring:
-            _check_labels(model, name, [y])
-        return encoded, y
-    table = with_target(X, name, Y)
-    known = rows_with_target(table, name)
-    column = table.columns[name][known]
-    if not scoring:
-        _check_labels(model, name, column.tolist())
-    y = column.astype(str) if is_text(column) else column
-    return encoded if known.all() else encoded[known], y
-
-
-def _check_labels(model: Model, name: str, labels: Iterable[Any]) -> None:
-    classes = model.outputs[0].classes
-    if classes and None not in classes and (new := set(labels).difference(classes)):
+    if Y is None:
         raise DalangError(
-            f"the target `{name}` has {listing(sorted(map(show_label, new)))}, "
-            "which the model was not trained on",
-            "give fit_table rows of every class; train_test_split does with stratify = true",
+            "this model needs targets as well as samples",
+            "give them after the samples; only an encoder or a model from fit_table needs none",
         )
+    return encoded, targets(model, Y)
+
+
+def _table_pair(model: Model, name: str, X: Value, Y: Value, scoring: bool) -> tuple[Any, Any]:
+    if isinstance(X, Table) and not context().tracing:
+        return tables.pair(model, with_target(X, name, Y), note, scoring=scoring)
+    encoded = inputs(model, X)
+    y = X.get(name) if Y is None and isinstance(X, Record) else Y
+    if y is None or (isinstance(y, float) and math.isnan(y)):
+        raise DalangError(f"this Record has no value for the target `{name}`")
+    if type(y) not in _SINGLE:
+        return encoded, _data(y, "Y")
+    if not scoring:
+        tables.check_labels(model, name, [y])
+    return encoded, y
 
 
 def with_target(X: Value, name: str, Y: Value) -> Table:
@@ -103,29 +91,14 @@ def with_target(X: Value, name: str, Y: Value) -> Table:
     return table
 
 
-def rows_with_target(table: Table, name: str) -> NDArray[np.bool_]:
-    """Which rows can be learned from or scored. The others are counted in a note."""
-    gaps = missing(table.column(name))
-    if gaps.all():
-        raise DalangError(f"no row of this Table has a value for the target `{name}`")
-    if gaps.any():
-        note(f"left out {counted(int(gaps.sum()), 'row')} with no `{name}`")
-    return ~gaps
-
-
-def note(text: str) -> None:
-    print(f"note: {text}", file=sys.stderr, flush=True)
-
-
 def note_code(model: Model, index: int, feature: int, code: float, count: int) -> None:
     """Point out what looks like a code for a missing value, in an input or a target."""
     is_input, names = (
         index < len(model.inputs),
         model.network.input_names + model.network.output_names,
     )
-    if model.encoding is not None:
-        columns = encoding.sources(model.encoding["features"])
-        place = f"the column `{columns[feature] if is_input else model.encoding['target']}`"
+    if columns := encoding.sources(tables.features_of(model)):
+        place = f"the column `{columns[feature] if is_input else tables.target_of(model)}`"
     else:
         title = ".".join(filter(None, ["X" if is_input else "Y", names[index]]))
         place = f"column {feature} of {title}" if is_input or feature else title

@@ -7,10 +7,8 @@ from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpoint_at, warn
 from dalang.builtins.streams.declared import Declared, Valid, table_fault
 from dalang.data.table.missing import ColumnMarks
-from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Positive
 from dalang.interp.binding.registry import builtin
-from dalang.interp.values.arrays import Array
 from dalang.interp.values.printing import show
 from dalang.interp.values.types import Value, register_type
 from dalang.nn.model.model import Model
@@ -151,13 +149,8 @@ def submit(learner: Learner, x: Value, y: Value = None) -> None:
         fault = fault or table_fault(model, x, y)
     if fault:
         learner.submit(None, None, fault)
-    elif y is None or model.encoding is not None or context().tracing:
-        learner.submit(*samples.pair(model, x, y, scoring=settings.protect))
     else:
-        learner.submit(
-            x.data if type(x) is Array else samples.inputs(model, x),
-            y if type(y) in (float, str, bool) else samples.targets(model, y),
-        )
+        learner.submit(*samples.pair(model, x, y, scoring=settings.protect))
 
 
 @builtin

@@ -4,9 +4,7 @@ from typing import Any
 
 from dalang.builtins.models import samples
 from dalang.builtins.training.probabilities import labelled
-from dalang.interp.binding.context import context
 from dalang.interp.binding.registry import builtin
-from dalang.interp.values.arrays import Array
 from dalang.interp.values.types import Value
 from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample
@@ -53,12 +51,8 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     See also:
         predict_one, compile, prequential, start_learner, fit
     """
-    plain = model.encoding is None and not model.network.rebuilds
-    if type(x) is Array and plain and not context().tracing:
-        target = y.data if type(y) is Array else y
-        if learned := one_sample.learn_familiar(model, x.data, target):
-            return learned
-    return one_sample.learn_one(model, *samples.pair(model, x, y))
+    x, y = samples.pair(model, x, y)
+    return one_sample.learn_one(model, x, y)
 
 
 @builtin
@@ -87,13 +81,10 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
     See also:
         learn_one, predict, predict_class, start_learner
     """
-    if isinstance(model, Learner) and model.settings.declared:
-        x = model.settings.declared.usable(x)
-    newest = model.model if isinstance(model, Learner) else model
-    plain = newest.encoding is None and not context().tracing
-    sample = x.data if type(x) is Array and plain else samples.inputs(newest, x)
     if isinstance(model, Learner):
-        answer = model.predict_one(sample, proba=proba)
+        x = model.settings.declared.usable(x) if model.settings.declared else x
+        newest = model.model
+        answer = model.predict_one(samples.inputs(newest, x), proba=proba)
     else:
-        answer = one_sample.predict_one(model, sample, proba=proba)
+        newest, answer = model, one_sample.predict_one(model, samples.inputs(model, x), proba=proba)
     return labelled(newest, answer) if proba else answer

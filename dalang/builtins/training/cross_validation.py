@@ -1,29 +1,23 @@
 """Cross-validation."""
 
 import functools
-from dataclasses import replace
-from typing import Any
 
-from dalang.base.random import Generator
-from dalang.base.splits import Splitter
+from dalang.base.wording import note
 from dalang.builtins.models import samples
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey
-from dalang.builtins.training import table_training
 from dalang.builtins.training.fitting import ClassWeights, Losses, keys_of_used_rows
-from dalang.builtins.training.metric_arguments import Positives, positive_classes
+from dalang.builtins.training.metric_arguments import Positives
 from dalang.builtins.training.progress import progress_bar
-from dalang.data.table.table import Table, as_column
+from dalang.data.table.table import Table
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Count, NonNegative, Share
 from dalang.interp.binding.registry import builtin
-from dalang.nn.inputs.samples import read
-from dalang.nn.model.model import Model, untrained
-from dalang.nn.train.learning import configure
+from dalang.nn.model.model import Model
+from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan
-from dalang.nn.train.validation import note_untrained, strata
-from dalang.tasks import cross_validation
+from dalang.tasks import cross_validation, tables
 
 CHAPTER = "Training"
 
@@ -110,7 +104,8 @@ def cross_validate(
     model = configure(
         model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
     )
-    epochs = epochs or (Plan.epochs if model.encoding is None else table_training.EPOCHS)
+    target = tables.target_of(model)
+    epochs = epochs or (Plan.epochs if target is None else tables.EPOCHS)
     generator = context().generator(seed)
     with progress_bar(epochs) as report:
         plan = Plan(
@@ -121,48 +116,10 @@ def cross_validate(
             patience,
             class_weight,
             report=report,
-            note=functools.cache(samples.note),  # the folds say each thing once
+            note=functools.cache(note),  # the folds say each thing once
             keys=keys_of_used_rows(model, X, Y, time, group),
         )
-        scores = _scores(model, X, Y, folds, plan, generator, shuffle, positive)
-    rows = list(map(_flattened, scores))
-    return Table({name: as_column(name, [row[name] for row in rows]) for name in rows[0]})
-
-
-def _scores(
-    model: Model,
-    X: Any,
-    Y: Any,
-    count: int,
-    plan: Plan,
-    generator: Generator,
-    shuffle: bool | None,
-    positive: Positives | None,
-) -> list[dict[str, Any]]:
-    if model.encoding is None:
-        X, Y = samples.pair(model, X, Y)
-        if model.steps:  # it may have learned the very rows that are to test it
-            model = configure(untrained(model, generator), optimizer=model.optimizer)
-        knowing, whole = read(model, X, Y)
-        splitter = Splitter(whole.size, *whole, strata(knowing, whole), plan.keys)
-    else:
-        X = table_training.own_rows(model, X, Y)
-        knowing, whole = read(model, *samples.pair(model, X, None, scoring=True), scoring=True)
-        by_class = model.outputs[0].classes is not None
-        splitter = table_training.splitter(X, model.encoding["target"], plan.keys, by_class)
-    positives = positive_classes(knowing, whole, positive)
-    folds = replace(splitter, shuffle=shuffle).folds(count, generator)
-    for train, test in folds:
-        note_untrained(knowing, (whole, train), (whole, test), plan.note)
-    if model.encoding is None:
-        return cross_validation.cross_validate(knowing, X, Y, folds, plan, positives)
-    return table_training.cross_validate(model, X, folds, plan, generator, positives)
-
-
-def _flattened(scores: dict[str, Any]) -> dict[str, Any]:
-    """A named output's scores become columns such as `price_mae`."""
-    flat: dict[str, Any] = {}
-    for name, score in scores.items():
-        nested = isinstance(score, dict)
-        flat |= {f"{name}_{key}": x for key, x in score.items()} if nested else {name: score}
-    return flat
+        data = samples.pair(model, X, Y) if target is None else samples.with_target(X, target, Y)
+        return cross_validation.cross_validate(
+            model, data, folds, plan, generator, shuffle, positive
+        )

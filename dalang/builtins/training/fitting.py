@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 
 from dalang.base.splits import RowKeys
+from dalang.base.wording import note
 from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpointer
 from dalang.builtins.models.samples import Inputs, Targets
@@ -20,7 +21,8 @@ from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Value, to_value
 from dalang.nn.model.model import Model, new_key
 from dalang.nn.train import training
-from dalang.nn.train.learning import configure, with_replay
+from dalang.nn.train.configuring import configure, with_replay
+from dalang.tasks import tables
 
 CHAPTER = "Training"
 
@@ -159,7 +161,7 @@ def fit(
             class_weight,
             checkpoint=save,
             report=report,
-            note=samples.note,
+            note=note,
             note_code=functools.partial(samples.note_code, model),
             keys=keys,
         )
@@ -168,9 +170,8 @@ def fit(
 
 def keys_of_used_rows(model: Model, X: Value, Y: Value, time: Value, group: Value) -> RowKeys:
     """Those of the rows that are learned from, which for a Table are the ones with a target."""
-    if model.encoding is None or not isinstance(X, Table):
+    if (target := tables.target_of(model)) is None or not isinstance(X, Table):
         return row_keys(X, time, group)
-    target = model.encoding["target"]
     return row_keys(X, time, group, ~missing(samples.with_target(X, target, Y).column(target)))
 
 

@@ -1,23 +1,20 @@
 """Checking what a metric is given, so that a slip is an error and never a plausible score."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import counted, listing, sizes, suggest
+from dalang.base.wording import counted, listing, sizes
 from dalang.builtins.models import samples
 from dalang.builtins.training.probabilities import column_labels
 from dalang.interp.binding.parameters import Check
 from dalang.interp.values.arrays import Array, is_traced
 from dalang.interp.values.types import Value
 from dalang.nn.functions.metrics import Floats, Labels, rarer_class
-from dalang.nn.inputs.samples import Samples
 from dalang.nn.model.labels import Label, show_label
-from dalang.nn.model.model import Model
-from dalang.nn.predict.prediction import classifying
+from dalang.nn.predict.evaluation import check_positive
 
 Positives: TypeAlias = (
     Label | Annotated[dict[str, Label], Check("a Record of such, by output", bool)]
@@ -58,39 +55,8 @@ def labels_and_positive(
     elif positive is None:
         positive = rarer_class(np.searchsorted(labels, true), labels) if len(labels) < 3 else None
     else:
-        _check_positive(positive, labels)
+        check_positive(positive, labels)
     return true, chosen, positive
-
-
-def positive_classes(model: Model, data: Samples, given: Positives | None) -> list[Label | None]:
-    """For each output, the class that is asked for, or else the rarer of two in the data."""
-    names = model.network.output_names
-    if not isinstance(given, Mapping):
-        given = {} if given is None else {names[index]: given for index in classifying(model)}
-    if unknown := [name for name in given if name not in names]:
-        hint = suggest(unknown[0], filter(None, names), "outputs")
-        raise DalangError(f"`positive` names `{unknown[0]}`, which is no output of the model", hint)
-    chosen, reals = [], model.network.real_outputs(data.inputs)
-    for name, output, y, real in zip(names, model.outputs, data.targets, reals, strict=True):
-        labels = [label for label in output.classes or () if label is not None]
-        if name in given and not labels:
-            raise DalangError("`positive` names a class, but this model predicts numbers")
-        if name in given:
-            _check_positive(given[name], labels)
-        indices = (y if real is None else y[real]).round().astype(np.intp)
-        rarer = rarer_class(indices, output.classes) if output.classes else None
-        chosen.append(given.get(name, rarer))
-    return chosen
-
-
-def _check_positive(positive: Label, labels: list[Label]) -> None:
-    """Beside a lone label, it may be the one that the samples lack."""
-    of_a_kind = all(isinstance(label, str) == isinstance(positive, str) for label in labels)
-    if positive not in labels and not (len(labels) == 1 and of_a_kind):
-        raise DalangError(
-            f"`positive` is {show_label(positive)}, "
-            f"but the labels are {listing(map(show_label, labels))}"
-        )
 
 
 def quantity_pair(y: Value, predicted: Value) -> tuple[Floats, Floats]:

@@ -5,9 +5,10 @@ import math
 from typing import Any
 
 from dalang.base.errors import DalangError
+from dalang.base.wording import note
 from dalang.builtins.models import samples
 from dalang.builtins.models.samples import Inputs, Targets
-from dalang.builtins.training.metric_arguments import Positives, positive_classes
+from dalang.builtins.training.metric_arguments import Positives
 from dalang.builtins.training.probabilities import labelled
 from dalang.interp.binding.context import context
 from dalang.interp.binding.registry import builtin
@@ -17,7 +18,7 @@ from dalang.interp.values.types import Record, Value, to_python
 from dalang.nn.inputs.samples import by_name, read
 from dalang.nn.layers.sequence.embedding import is_index
 from dalang.nn.model.model import Model
-from dalang.nn.predict import prediction
+from dalang.nn.predict import evaluation, prediction
 
 CHAPTER = "Training"
 
@@ -184,6 +185,6 @@ def evaluate(
     """
     X, Y = samples.pair(model, X, Y, scoring=True)
     if positive is None:
-        return prediction.evaluate(model, X, Y, samples.note)
-    positives = positive_classes(*read(model, X, Y, scoring=True), positive)
-    return prediction.evaluate(model, X, Y, samples.note, positives)
+        return evaluation.evaluate(model, X, Y, note)
+    positives = evaluation.positive_classes(*read(model, X, Y, scoring=True), positive)
+    return evaluation.evaluate(model, X, Y, note, positives)

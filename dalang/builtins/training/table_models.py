@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from dalang.builtins.models import samples
+from dalang.base.wording import note
 from dalang.builtins.models.chains import Widths, listed
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey, row_keys
-from dalang.builtins.training import table_training
 from dalang.builtins.training.fitting import ClassWeights, fit
-from dalang.builtins.training.table_training import EPOCHS, PATIENCE, VALIDATION, Task
 from dalang.data.table.table import Table, missing
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Count, NonNegative, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model
 from dalang.nn.presets.architectures import mlp_layers
+from dalang.tasks import tables
+from dalang.tasks.tables import EPOCHS, PATIENCE, VALIDATION, Task
 
 CHAPTER = "Training"
 
@@ -104,24 +104,24 @@ def fit_table(
     See also:
         fit, evaluate, predict_class, cross_validate, read_csv
     """
-    rows = table_training.usable_rows(table, target)
-    classes = table_training.classes_of(target, rows.columns[target], task)
-    outputs = table_training.output_count(target, classes, loss)
+    rows = tables.usable_rows(table, target, note)
+    classes = tables.classes_of(target, rows.columns[target], task)
+    outputs = tables.output_count(target, classes, loss)
     held_out = validation if isinstance(validation, Table) else None
     keys = row_keys(table, time, group, ~missing(table.column(target)))
     if isinstance(validation, float) and validation:
-        rows, held_out = table_training.hold_out(
+        rows, held_out = tables.hold_out(
             rows, target, validation, keys, shuffle=shuffle, by_class=classes is not None
         )
     else:
         keys.refuse()
-    model = table_training.untrained(
+    model = tables.untrained(
         rows,
         target,
         classes,
         lambda width: mlp_layers(width, listed(hidden), outputs, dropout),
         context().generator(seed),
-        samples.note,
+        note,
     )
     return fit(
         model,

@@ -2,31 +2,27 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
+import jax
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from dalang.base.random import Generator
-from dalang.nn.backend import runtime
-from dalang.nn.backend.trees import Layout, join, leaves
-from dalang.nn.files.checks import check_components, check_outputs
+from dalang.nn.backend.trees import Layout, join, map_leaves
+from dalang.nn.files.checks import check_outputs
 from dalang.nn.files.container import Arrays, Malformed, Unknown
 from dalang.nn.layers import Custom
+from dalang.nn.model import components
 from dalang.nn.model.influence import Running
-from dalang.nn.model.model import Model, State
+from dalang.nn.model.model import History, Model, State
 from dalang.nn.model.replay import Replay, holding
 from dalang.nn.model.scaling import Scale
 from dalang.nn.optim.optimizers import TRANSFORMATIONS, Options
 
-_HISTORIES = {
-    "history.loss": "loss_history",
-    "history.val": "val_history",
-    "history.lr": "lr_history",
-}
 _SCHEDULE_NUMBERS = {
     "constant": ("lr",),
     "step_decay": ("lr", "every", "factor", "smooth"),
@@ -52,13 +48,12 @@ def arrays_of(model: Model) -> Arrays:
     state = model.state
     arrays = {"random_key": state.key, **_named("params", model.params)}
     arrays |= _named("stats", state.stats)
-    arrays |= {name: getattr(model, field) for name, field in _HISTORIES.items()}
+    arrays |= _named("history", model.history)
     if model.grads is not None:
         arrays |= _named("grads", model.layout.split(model.grads))
     parts = zip_longest(_port_names(model), model.origins, model.scales, state.running)
     for name, origin, scale, running in parts:
-        arrays |= _named(name, {"origin": origin, "scale": scale and scale._asdict()})
-        arrays |= _named(f"{name}.running", running and running._asdict())
+        arrays |= _named(name, {"origin": origin, "scale": scale, "running": running})
     arrays |= _named("lost", state.lost)
     if model.replay and model.replay.shapes:
         arrays |= {"replay.rows": model.replay.rows, "replay.origin": model.replay.origin}
@@ -103,14 +98,15 @@ class Stored:
         return Stored({name[len(prefix) + 1 :]: self.left.pop(name) for name in names})
 
     def take_like(self, prefix: str, tree: Any) -> Any:
-        return _map_named(lambda name, leaf: self.take(name, leaf.shape), prefix, tree)
+        names = iter(_names(prefix, tree))
+        return map_leaves(lambda leaf: self.take(next(names), leaf.shape), tree)
 
 
 def with_arrays(model: Model, stored: Stored) -> Model:
     """The model that `description.outline` gave, made whole."""
     # Only its function can tell a custom layer's shape, and loading runs no code.
     shapes = None
-    if not any(isinstance(part, Custom) for layer in model.layers for part in layer.walk()):
+    if not any(isinstance(part, Custom) for part in model.network.every_layer):
         shapes = model.network.out_shapes([port.shape for port in model.inputs])
     blank = _NoDraws(sum(array.size for array in stored.left.values()))
     params = stored.take_like("params", [layer.init_params(blank) for layer in model.layers])
@@ -131,14 +127,14 @@ def with_arrays(model: Model, stored: Stored) -> Model:
         state=state,
         replay=model.replay and _remembering(model.replay, stored),
         grads=join(np, stored.take_like("grads", params)) if stored.has("grads") else None,
-        **{field: stored.take(name, None, "float64") for name, field in _HISTORIES.items()},
+        history=History(*(stored.take(f"history.{x}", None, "float64") for x in History._fields)),
     )
     for index, name in enumerate(_port_names(model)):
         if stored.has(f"{name}.running"):
             origin, scale = model.origins[index], model.scales[index]
             centre = stored.left.get(f"{name}.running.centre", ()) if scale is None else scale.mean
-            like = Running.of(np.zeros(len(centre)), 0, 0, 0)._asdict()
-            running = Running(**stored.take_like(f"{name}.running", like))
+            like = Running.of(np.zeros(len(centre)), 0, 0, 0)
+            running = stored.take_like(f"{name}.running", like)
             model = model.with_scaling(index, origin, scale, running)
     if stored.has("lost"):
         model = model.with_state(lost=stored.take("lost", ()))
@@ -154,7 +150,8 @@ def with_arrays(model: Model, stored: Stored) -> Model:
     if stored.left:
         raise Unknown(f"the array `{min(stored.left)}`")
     check_outputs(model, shapes)
-    check_components(model)
+    if fault := components.fault_in(model):
+        raise Malformed(fault)
     return model
 
 
@@ -206,9 +203,6 @@ def _blank_moments(model: Model) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=64)
 def _traced_moments(kind: str, options: Options, size: int) -> dict[str, Any]:
-    runtime.start()
-    import jax
-
     start = TRANSFORMATIONS[kind](1.0, **dict(options)).init
     state = jax.eval_shape(start, jax.ShapeDtypeStruct((size,), np.float32))
     fields = jax.tree.leaves_with_path(state)
@@ -237,17 +231,11 @@ class _NoDraws(Generator):
     normal = uniform
 
 
-def _map_named(function: Callable[[str, Any], Any], prefix: str, tree: Any) -> Any:
-    """The same nesting with `function` applied to each array and its dotted name."""
-    if isinstance(tree, dict):
-        return {key: _map_named(function, f"{prefix}.{key}", part) for key, part in tree.items()}
-    if isinstance(tree, list | tuple):
-        return type(tree)(
-            _map_named(function, f"{prefix}.{i}", part) for i, part in enumerate(tree)
-        )
-    return None if tree is None else function(prefix, tree)
+def _names(prefix: str, tree: Any) -> list[str]:
+    """The dotted name of each array in a tree."""
+    paths = (path for path, _ in jax.tree.leaves_with_path({prefix: tree}))
+    return [jax.tree_util.keystr(path, simple=True, separator=".") for path in paths]
 
 
 def _named(prefix: str, tree: Any) -> Arrays:
-    names = _map_named(lambda name, leaf: name, prefix, tree)
-    return dict(zip(leaves(names), leaves(tree), strict=True))
+    return dict(zip(_names(prefix, tree), jax.tree.leaves(tree), strict=True))

@@ -5,12 +5,11 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from dalang.base.errors import DalangError
 from dalang.nn.files.container import Description, Malformed
 from dalang.nn.functions.losses import CLASSIFYING
-from dalang.nn.layers import Pca, Shape
+from dalang.nn.layers import Shape
+from dalang.nn.model import components
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import MOST_DRAWS
 
@@ -132,11 +131,8 @@ def checked(model: Model, remake: Remake) -> Model:
 
 
 def _remade(spec: Any, remake: Remake) -> Any:
-    if isinstance(spec, Pca) and spec.input_shape is None:  # it waits for its first sample
-        sized = dataclasses.replace(spec, input_shape=(spec.components,))
-        return dataclasses.replace(_remade(sized, remake), input_shape=None)
     try:
-        return remake(spec)
+        return components.remade(spec, remake)
     except DalangError as error:
         raise Malformed(error.message) from None
 
@@ -156,14 +152,6 @@ def check_outputs(model: Model, shapes: tuple[Shape, ...] | None) -> None:
             fits &= callable(output.loss) or output.loss in CLASSIFYING
             fits &= output.origin is None and model.state.target_scales[index] is None
         _require(fits, "the labels or the scaling of an output do not fit it")
-
-
-def check_components(model: Model) -> None:
-    for layer, stats in zip(model.layers, model.state.stats, strict=True):
-        for name, x in stats.items() if isinstance(layer, Pca) else ():
-            sound = ~np.isnan(x) if name == "deviations" else np.isfinite(x)  # those may overflow
-            _require(sound.all(), "its principal components are not finite")
-            _require(name != "count" or x >= 0, "its count of samples is negative")
 
 
 def _require(condition: Any, fault: str) -> None:

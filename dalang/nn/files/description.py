@@ -18,7 +18,7 @@ from dalang.nn.functions.activations import ACTIVATIONS, UserFunction
 from dalang.nn.functions.losses import LOSSES
 from dalang.nn.layers import LAYERS, Layer
 from dalang.nn.layers.custom import FirstValues
-from dalang.nn.model.model import Input, Model, Output, State
+from dalang.nn.model.model import Input, Model, Output, Restraints, State
 from dalang.nn.model.model_layer import Copy
 from dalang.nn.model.network import Network, Node
 from dalang.nn.model.replay import Replay
@@ -27,7 +27,7 @@ from dalang.nn.optim.schedules import SCHEDULES, Schedule
 
 IsBuiltin: TypeAlias = Callable[[UserFunction], bool]
 
-_PLAIN_FIELDS = ("kind", "steps", "scaling", "l1", "l2", "clip_norm", "encoding")
+_PLAIN_FIELDS = ("kind", "steps", "scaling")
 _REPLAY_FIELDS = ("draws", "memory", "seen", "shapes")
 
 
@@ -68,6 +68,8 @@ def _describe(
     replay = model.replay and {name: getattr(model.replay, name) for name in _REPLAY_FIELDS}
     return {
         **{name: getattr(model, name) for name in _PLAIN_FIELDS},
+        **model.restraints._asdict(),
+        "encoding": model.encoding,
         "inputs": [
             {"name": name, "shape": port.shape}
             for name, port in zip(network.input_names, model.inputs, strict=True)
@@ -160,7 +162,9 @@ def outline(
     for output in outputs:
         _require_known_name(output["loss"], LOSSES, "loss")
     model = Model(
-        **{name: description[name] for name in _PLAIN_FIELDS if name in description},
+        **{name: description[name] for name in _PLAIN_FIELDS},
+        restraints=Restraints(description["l1"], description["l2"], description.get("clip_norm")),
+        encoding=description.get("encoding"),
         network=Network(
             tuple(Node(value(node["layer"]), value(node["sources"])) for node in nodes),
             input_names=tuple(port["name"] for port in inputs),

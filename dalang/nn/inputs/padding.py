@@ -3,7 +3,6 @@
 A network is padded only if a mask hides those steps from every layer, so results stay as they were.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,9 +10,7 @@ from typing import Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.nn.backend.runtime import Tensor
 from dalang.nn.layers import Misfit, Positional
-from dalang.nn.layers.core.marker import ABSENT
 from dalang.nn.layers.core.wiring import values_held
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import Shapes
@@ -29,17 +26,15 @@ def rounded(count: int, unit: int) -> int:
 def padded(model: Model, shapes: Shapes, rows: int = 1, *, learning: bool = False) -> Model:
     """The model whose programs run a job of so many samples of these shapes: often itself."""
     network, shapes = model.network, shapes[: len(model.inputs)]
-    # The length that a model met first has a program of its own, which loses no speed.
-    firsts = vars(model).setdefault("first_shapes", shapes)
-    owns = (p.shape if any(p.shape[:1]) else x for p, x in zip(model.inputs, firsts, strict=True))
+    # The length that a model was first trained on has a program of its own, which loses no speed.
     others = [
-        x[0] if len(x) == (2 if tokens is None else 1) and x[:1] != own[:1] else 0
-        for x, own, tokens in zip(shapes, owns, network.index_counts, strict=True)
+        x[0] if len(x) == (2 if tokens is None else 1) and x[:1] != port.shape[:1] else 0
+        for x, port, tokens in zip(shapes, model.inputs, network.index_counts, strict=True)
     ]
     # A script's own function may look along the steps.
     if not any(others) or network.may_give_nan or network.reads_raw or network.has_masks:
         return model
-    every = [inner for layer in network.layers for inner in layer.walk()]
+    every = network.every_layer
     limits = [layer.steps for layer in every if isinstance(layer, Positional)]
     network = replace(network, padded=tuple(n and _length(n, limits) for n in others))
     try:
@@ -66,11 +61,3 @@ def trimming(predict: Callable[..., Any], model: Model, shapes: Shapes) -> Calla
         return predict
     cuts = [(slice(None), *map(slice, shape)) for shape in model.network.out_shapes(shapes)]
     return lambda *x: [np.asarray(out)[cut] for out, cut in zip(predict(*x), cuts, strict=True)]
-
-
-def padded_rows(model: Model, shapes: Shapes, rows: Tensor) -> Tensor:
-    """Rows that hold parts of these shapes end to end, as that model's programs take them."""
-    if not model.network.padded:
-        return rows
-    own, longer = ([*map(math.prod, x)] for x in (shapes, model.network.lengthened(shapes)))
-    return np.insert(rows, np.cumsum(own).repeat(np.subtract(longer, own)), ABSENT, axis=1)

@@ -1,8 +1,6 @@
 """Checking the caller's arrays against a model, and turning them into batches."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -11,9 +9,7 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.base.wording import counted, did_you_mean, listing
-from dalang.nn.backend import runtime
-from dalang.nn.inputs.batches import Batch
-from dalang.nn.inputs.faults import are_indices, as_numbers, bad_index, check_finite
+from dalang.nn.inputs.checks import are_indices, as_numbers, bad_index, check_finite
 from dalang.nn.inputs.sample_axes import as_batches
 from dalang.nn.inputs.targets import read_target
 from dalang.nn.layers.core import marker
@@ -23,10 +19,9 @@ from dalang.nn.model.model import Model
 Data: TypeAlias = NDArray[Any] | Mapping[str, NDArray[Any]]
 """An array with samples along its first axis, or one for each named input or output."""
 Arrays: TypeAlias = tuple[NDArray[np.float64], ...]
+Note: TypeAlias = Callable[[str], None]
+"""Tells the user something about their data."""
 Item = TypeVar("Item")
-
-_FEW_VALUES = 1 << 10
-_BLOCK = 1 << 15  # values that stay in the processor's cache
 
 
 class Samples(NamedTuple):
@@ -128,18 +123,15 @@ def read(
     inputs = read_inputs(model, X, one=one)
     names = model.network.output_names
     shapes = model.network.out_shapes([x.shape[1:] for x in inputs])
-    outputs, targets = list(model.outputs), []
+    known, targets = list(model.classes), []
     reals = model.network.real_outputs(inputs)
     for index, title in enumerate(_titles("y" if one else "Y", names)):
-        y, output = np.asarray(by_name(names, Y, "Y")[index]), outputs[index]
+        y, output = np.asarray(by_name(names, Y, "Y")[index]), model.outputs[index]
         y = read_target(output, y, len(inputs[0]), shapes[index], title, one, reals[index])
         if output.classes is not None and not output.independent:
-            classes, y = labels.encode(output.classes, y, scoring=scoring)
-            if classes is not output.classes:
-                outputs[index] = replace(output, classes=classes)
-                model = replace(model, outputs=tuple(outputs))
+            known[index], y = labels.encode(output.classes, y, scoring=scoring)
         targets.append(y)
-    return model, Samples(inputs, tuple(targets))
+    return model.with_classes(known), Samples(inputs, tuple(targets))
 
 
 def _titles(base: str, names: Sequence[str]) -> list[str]:
@@ -159,46 +151,3 @@ def present_part(
         return data, rows
     steps = np.arange(real.size).reshape(real.shape)[rows]
     return data.reshape(real.size, -1), steps[real[rows]]
-
-
-def narrow(
-    data: NDArray[np.float64],
-    origin: NDArray[np.float64] | None,
-    size: int | None = None,
-    rows: NDArray[np.intp] | None = None,
-    steps: int = 0,
-) -> NDArray[np.float32]:
-    """The data, or some `rows`, less its origin, worked out in 64 bits and kept in 32.
-
-    It is padded to `size` rows and to so many `steps`, if those are given.
-    """
-    count, shape = len(data if rows is None else rows), data.shape[1:]
-    longer = (steps, *shape[1:]) if steps else shape
-    narrowed = room = runtime.empty_float32((size or count, *longer))
-    if steps:
-        narrowed, room[:, shape[0] :] = room[:, : shape[0]], marker.ABSENT
-    blocks = min(count, math.ceil(count * data[0].size / _BLOCK))
-    step = math.ceil(count / max(1, blocks))
-    origins = origin
-    if origin is not None and step * data[0].size > _FEW_VALUES:  # NumPy is slow along a short row
-        repeats = step * data[0].size // origin.size
-        origins = np.ndarray((step, *shape), origin.dtype, origin.tobytes() * repeats)
-    for end in [*range(step, count, step), count]:  # the last may overlap, so that all are alike
-        part = slice(end - step, end)
-        block = data[part if rows is None else rows[part]]
-        narrowed[part] = block if origins is None else block - origins
-    room[count:] = room[0]
-    return room
-
-
-def origin_row(model: Model, shapes: Sequence[tuple[int, ...]]) -> NDArray[np.float64]:
-    """What `to_batch` subtracts from a sample whose parts, of these shapes, lie end to end."""
-    parts = zip(model.origins, map(math.prod, shapes), strict=True)
-    return np.concatenate([np.resize(0.0 if at is None else at, size) for at, size in parts])
-
-
-def to_batch(model: Model, samples: Samples, size: int | None = None) -> Batch:
-    every = samples.inputs + samples.targets
-    given = zip(every, model.origins, model.network.padded_steps, strict=False)
-    parts = tuple(narrow(x, origin, size, steps=steps) for x, origin, steps in given)
-    return Batch(parts[: len(model.inputs)], parts[len(model.inputs) :])

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, sizes
-from dalang.nn.backend.runtime import Tensor
-from dalang.nn.inputs.faults import as_numbers, check_finite
+from dalang.nn.inputs.checks import as_numbers, check_finite
 from dalang.nn.layers import Shape
 from dalang.nn.model.model import Output
 
@@ -25,7 +24,7 @@ def read_target(
     shape: Shape,
     title: str,
     one: bool,
-    real: Tensor | None,
+    real: NDArray[np.bool_] | None,
 ) -> NDArray[Any]:
     """Y in exactly the shape that the loss needs, so that it can never broadcast.
 

@@ -1,10 +1,10 @@
 """The Model: a network with all that it needs to predict, and to go on learning exactly."""
 
-import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
+import jax
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,8 +21,6 @@ from dalang.nn.model.network import Network
 from dalang.nn.model.replay import Replay
 from dalang.nn.model.scaling import Scale
 from dalang.nn.optim.optimizers import Optimizer
-
-History = NDArray[np.float64]
 
 _MEASURED = ("running", "fixed")
 
@@ -73,15 +71,46 @@ class Output:
         return self.classes is not None and all(label is None for label in self.classes)
 
 
+class Restraints(NamedTuple):
+    """The penalties on the weights, and the longest gradient."""
+
+    l1: float = 0.0
+    l2: float = 0.0
+    clip_norm: float | None = None
+
+
+class History(NamedTuple):
+    """An entry for each epoch."""
+
+    loss: NDArray[np.float64] = np.zeros(0)
+    val: NDArray[np.float64] = np.zeros(0)
+    lr: NDArray[np.float64] = np.zeros(0)
+
+
+@dataclass(slots=True)
+class Cache:
+    """All that is kept with one Model to save working it out again. A changed copy starts anew."""
+
+    stepper: Any = None
+    """The `online.one_sample.Stepper` that `packed` belongs to."""
+    packed: jax.Array | None = None
+    """The state as one vector, on the device."""
+    placed: State | None = None
+    """What predicting reads, on the device."""
+    few_rows: dict[object, Any] = field(default_factory=dict)
+    """The routes of `predict.few_rows`."""
+    halves: "tuple[Model, Model] | None" = None
+    """Its encoder and its decoder."""
+
+
 class _StateOnDemand:
     """`learn_one` leaves the state packed in one vector. It is unpacked when someone asks."""
 
     def __get__(self, model: "Model | None", owner: type) -> State:
         if model is None:
             raise AttributeError("state")  # tells `dataclass` that the field has no default
-        held = vars(model)
-        state: State = held["stepper"].unpack(held["packed"])
-        held["state"] = state
+        state: State = model.cache.stepper.unpack(model.cache.packed)
+        object.__setattr__(model, "state", state)
         return state
 
 
@@ -101,18 +130,15 @@ class Model:
     A fixed one is a running one that an earlier release has fitted.
     """
     optimizer: Optimizer | None = None
-    l1: float = 0.0
-    l2: float = 0.0
-    clip_norm: float | None = None
+    restraints: Restraints = field(default_factory=Restraints)
     replay: Replay | None = None
     steps: int = 0
-    loss_history: History = field(default_factory=lambda: np.zeros(0))
-    val_history: History = field(default_factory=lambda: np.zeros(0))
-    lr_history: History = field(default_factory=lambda: np.zeros(0))
+    history: History = field(default_factory=History)
     grads: NDArray[np.float32] | None = None
     """A gradient that is held for a later update, laid out as the weights are."""
     encoding: dict[str, Any] | None = None
     """How a table's columns become inputs: plain data that only the caller interprets."""
+    cache: Cache = field(default_factory=Cache, init=False)
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -138,6 +164,16 @@ class Model:
     def scales(self) -> tuple[Scale | None, ...]:
         return self.state.input_scales + self.state.target_scales
 
+    @property
+    def classes(self) -> tuple[Classes | None, ...]:
+        return tuple(output.classes for output in self.outputs)
+
+    def with_classes(self, classes: Sequence[Classes | None]) -> "Model":
+        if tuple(classes) == self.classes:
+            return self
+        pairs = zip(self.outputs, classes, strict=True)
+        return replace(self, outputs=tuple(replace(port, classes=own) for port, own in pairs))
+
     def running(self, index: int) -> Running | None:
         return self.state.running[index] if self.state.running else None
 
@@ -147,7 +183,7 @@ class Model:
         ports: list[Any] = [*self.inputs, *self.outputs]
         scales, count = list(self.scales), len(self.inputs)
         every = list(map(self.running, range(len(ports))))
-        ports[index] = dataclasses.replace(ports[index], origin=origin)
+        ports[index] = replace(ports[index], origin=origin)
         scales[index], every[index] = scale, running
         state = self.state._replace(
             input_scales=tuple(scales[:count]),
@@ -156,13 +192,13 @@ class Model:
             lost=np.zeros((), np.float32) if self.state.lost is None else self.state.lost,
         )
         inputs, outputs = tuple(ports[:count]), tuple(ports[count:])
-        return dataclasses.replace(self, state=state, inputs=inputs, outputs=outputs)
+        return replace(self, state=state, inputs=inputs, outputs=outputs)
 
     def __repr__(self) -> str:
         return f"<Model: {self.kind} of {self.layout.size} parameters, {self.steps} steps>"
 
     def with_state(self, **changes: Any) -> "Model":
-        return dataclasses.replace(self, state=self.state._replace(**changes))
+        return replace(self, state=self.state._replace(**changes))
 
     def with_shapes(self, shapes: Sequence[Shape]) -> "Model":
         """The model that knows the sizes of its samples."""
@@ -170,12 +206,12 @@ class Model:
         layers = zip(self.layers, network.layers, self.state.stats, strict=True)
         stats = tuple(own if new is old else _narrow(new.init_stats()) for old, new, own in layers)
         inputs = tuple(map(Input, shapes, [port.origin for port in self.inputs]))
-        return dataclasses.replace(self.with_state(stats=stats), network=network, inputs=inputs)
+        return replace(self.with_state(stats=stats), network=network, inputs=inputs)
 
     def with_params(self, params: list[Tree]) -> "Model":
         """The model with other parameters of the same shapes, and its optimizer started afresh."""
         changed = self.with_state(weights=join(np, params).astype(np.float32), moments=None)
-        return dataclasses.replace(changed, grads=None)
+        return replace(changed, grads=None)
 
 
 def build(kind: str, network: Network, generator: Generator, *, scale: bool = False) -> Model:
@@ -218,14 +254,12 @@ def untrained(model: Model, generator: Generator) -> Model:
     fresh = build(model.kind, model.network, generator, scale=model.scaling in _MEASURED)
     ports = zip(model.inputs, fresh.inputs, strict=True)
     scales = zip(fresh.state.target_scales, model.state.target_scales, strict=True)
-    return dataclasses.replace(
+    return replace(
         fresh.with_state(target_scales=tuple(old and new for new, old in scales)),
         inputs=tuple(Input(old.shape, new.origin) for old, new in ports),
         scaling=fresh.scaling if model.scaling in _MEASURED else model.scaling,
-        outputs=tuple(dataclasses.replace(output, origin=None) for output in model.outputs),
-        l1=model.l1,
-        l2=model.l2,
-        clip_norm=model.clip_norm,
+        outputs=tuple(replace(output, origin=None) for output in model.outputs),
+        restraints=model.restraints,
         replay=model.replay and model.replay.emptied(),
         encoding=model.encoding,
     )

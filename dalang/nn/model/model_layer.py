@@ -12,14 +12,15 @@ from dalang.base.random import Generator
 from dalang.base.wording import listing
 from dalang.nn.backend.runtime import Tensor
 from dalang.nn.backend.trees import Layout
-from dalang.nn.layers import Layer, Misfit, Mode, Pca, Shape, Tree
+from dalang.nn.layers import Layer, Misfit, Mode, Shape, Tree
 from dalang.nn.layers.core.composite import Container
 from dalang.nn.layers.core.inputs import OwnInput
 from dalang.nn.layers.core.wiring import infer_shapes, values_held
+from dalang.nn.model import components
+from dalang.nn.model.forward import Forward
+from dalang.nn.model.halves import halves
 from dalang.nn.model.model import Model, State
 from dalang.nn.model.scaling import Scale
-from dalang.nn.predict import encoders
-from dalang.nn.train.step import Forward
 
 _FARTHEST = 1e6  # deviations from zero; there, 32-bit numbers lie a tenth of a deviation apart
 
@@ -57,10 +58,10 @@ def _is_far(model: Model, place: int) -> bool:
         return False
     if scale:
         spread: Tensor = np.where((scale.std > 0) & (scale.limit != 1), scale.std, np.inf)
-    elif isinstance(model.layers[0], Pca):
-        spread = model.state.stats[0]["deviations"][0] or np.inf
+    elif (widest := components.widest_spread(model)) is not None:
+        spread = widest or np.inf
     else:  # the origin is that of a copy inside it
-        every = (inner for layer in model.layers for inner in layer.walk())
+        every = model.network.every_layer
         return any(isinstance(layer, ModelLayer) and any(layer.model.far) for layer in every)
     return bool((abs(origin) / _FARTHEST > spread).any())
 
@@ -80,7 +81,7 @@ def copy_of(model: Model) -> Copy:
             "train it first" + ", or use pca_layer" * model.solved,
         )
     if model.network.code is not None:
-        model = encoders.encoder(model)
+        model = halves(model)[0]
     return Copy(
         Model(
             kind=model.kind,

@@ -4,9 +4,9 @@ import dataclasses
 import heapq
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 from dalang.base.errors import DalangError
 from dalang.nn.backend.runtime import Tensor
@@ -56,6 +56,11 @@ class Network:
     def layers(self) -> tuple[Layer, ...]:
         return tuple(node.layer for node in self.nodes)
 
+    @cached_property
+    def every_layer(self) -> tuple[Layer, ...]:
+        """Its layers, and those inside them."""
+        return tuple(inner for layer in self.layers for inner in layer.walk())
+
     def apply(
         self,
         params: Sequence[Tree],
@@ -82,14 +87,14 @@ class Network:
 
     def shapes(self, inputs: Sequence[Shape]) -> list[Shape]:
         """The sample shape of each input and then each node. Raises ShapeError."""
-        asked, found = vars(self).get("latest_shapes", (None, []))  # one call asks several times
-        if asked != (inputs := tuple(inputs)):
-            try:
-                found = infer_shapes(self.nodes, inputs)
-            except Misfit as misfit:
-                raise self._worded(misfit).with_traceback(misfit.__traceback__) from None
-            vars(self)["latest_shapes"] = inputs, found
-        return list(found)
+        try:
+            return list(self._inferred(tuple(inputs)))
+        except Misfit as misfit:
+            raise self._worded(misfit).with_traceback(misfit.__traceback__) from None
+
+    @cached_property
+    def _inferred(self) -> Callable[[tuple[Shape, ...]], list[Shape]]:
+        return lru_cache(1)(partial(infer_shapes, self.nodes))  # one call asks several times
 
     def out_shapes(self, inputs: Sequence[Shape]) -> tuple[Shape, ...]:
         shapes = self.shapes(inputs)
@@ -138,8 +143,7 @@ class Network:
                 known[source] = (*inputs[source][:-1], layer.in_width)
         self.shapes(known)
         # More axes hid a wrong width. If only flattening did that, they can only multiply it.
-        every = (inner for layer in self.layers for inner in layer.walk())
-        if not any(isinstance(layer, Concat | Custom | Reshape) for layer in every):
+        if not any(isinstance(layer, Concat | Custom | Reshape) for layer in self.every_layer):
             for misfit in earlier:
                 if isinstance(misfit, WidthMisfit) and misfit.wanted % misfit.found:
                     misfit.given += ", or a multiple of that for a sequence"
@@ -166,9 +170,9 @@ class Network:
     @cached_property
     def may_give_nan(self) -> bool:
         """Whether it may do so for an input of ordinary size."""
-        every = (inner for layer in self.layers for inner in layer.walk())
         return self.computes_indices or any(
-            isinstance(layer, Custom) or callable(layer.last_activation) for layer in every
+            isinstance(layer, Custom) or callable(layer.last_activation)
+            for layer in self.every_layer
         )
 
     def real_steps(self, inputs: Sequence[Tensor]) -> list[Tensor | None]:

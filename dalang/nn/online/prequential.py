@@ -1,6 +1,5 @@
 """Test, then train: every row of a stream is predicted before it is learned (Dawid 1984)."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -8,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base import splits
+from dalang.nn.inputs.codec import flat, in_own_units
 from dalang.nn.inputs.samples import Arrays, Data, Samples, read
 from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes
 from dalang.nn.model.model import Model
 from dalang.nn.online import baselines, one_sample
-from dalang.nn.online.runs import Runner, flat
-from dalang.nn.predict.prediction import in_own_units, likeliest_outputs, named
+from dalang.nn.online.runner import Runner
+from dalang.nn.predict.prediction import likeliest_outputs, named
 from dalang.nn.predict.predictor import Predictor
 
 _NO_LABEL = -1
@@ -31,7 +31,7 @@ def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, 
     pieces = [_answers(model, [in_own_units(out, scale, None) for out, scale in scaled])]
     parts = (*samples.inputs, *samples.targets)
     for start, stop in pairwise([*stages, count]):
-        model, runner = with_classes(model, stages[start]), None
+        model, runner = model.with_classes(stages[start]), None
         while start < stop:
             if runner is None or not runner.takes(flat(parts, slice(start, start + 1))):
                 first = Samples(*(tuple(x[start : start + 1] for x in side) for side in samples))
@@ -52,17 +52,6 @@ def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, 
     return {"model": model, **_scores(model, samples, list(answers), delay)}
 
 
-def with_classes(model: Model, classes: tuple[Classes | None, ...]) -> Model:
-    if classes == classes_of(model):
-        return model
-    pairs = zip(model.outputs, classes, strict=True)
-    return replace(model, outputs=tuple(replace(port, classes=own) for port, own in pairs))
-
-
-def classes_of(model: Model) -> tuple[Classes | None, ...]:
-    return tuple(output.classes for output in model.outputs)
-
-
 def _labelled_in_order(
     model: Model, X: Data, Y: Data
 ) -> tuple[Samples, dict[int, tuple[Classes | None, ...]]]:
@@ -71,8 +60,8 @@ def _labelled_in_order(
     Labels take their outputs in the order in which they arrive, as with `learn_one`.
     """
     knowing, samples = read(model, X, Y)
-    classes, given, arrivals = list(classes_of(model)), {}, {0}
-    for index, (y, known) in enumerate(zip(samples.targets, classes_of(knowing), strict=True)):
+    classes, given, arrivals = list(model.classes), {}, {0}
+    for index, (y, known) in enumerate(zip(samples.targets, knowing.classes, strict=True)):
         if known and known != classes[index]:
             given[index] = labels.decode(known, y.astype(np.intp))
             arrivals.update((np.unique(y, return_index=True)[1] // y[0].size).tolist())

@@ -1,8 +1,5 @@
 """Using a model that has a code: encoding, decoding, and measuring what is lost on the way."""
 
-import functools
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +7,9 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, sizes
-from dalang.nn.backend.trees import Layout, join
 from dalang.nn.inputs.samples import Data, read_inputs
-from dalang.nn.layers import Pca
-from dalang.nn.model.model import Input, Model, Output
-from dalang.nn.model.network import chain
+from dalang.nn.model.halves import halves, require_code
+from dalang.nn.model.model import Model
 from dalang.nn.predict.prediction import predict
 
 Values = NDArray[np.float64]
@@ -23,12 +18,12 @@ _UNSEEN_DEVIATIONS = 1000.0  # what it counts as when a channel that never varie
 
 
 def encode(model: Model, X: Data) -> Values:
-    (batch,) = read_inputs(_require_code(model), X)
-    return _as_given(predict(encoder(model), batch), X, batch)
+    (batch,) = read_inputs(require_code(model), X)
+    return _as_given(predict(halves(model)[0], batch), X, batch)
 
 
 def decode(model: Model, Z: Values) -> Values:
-    half = decoder(model)
+    half = halves(model)[1]
     (width,) = half.inputs[0].shape
     if Z.ndim > 2 or (Z.shape[-1:] != (width,) and (width != 1 or Z.ndim == 2)):
         raise DalangError(
@@ -44,7 +39,7 @@ def decode(model: Model, Z: Values) -> Values:
 
 def reconstruction_error(model: Model, X: Data) -> Values:
     """Each sample's mean squared error, in each channel's deviations if the model scales."""
-    if not _require_code(model).network.rebuilds:
+    if not require_code(model).network.rebuilds:
         raise DalangError(
             f"a {model.kind} does not rebuild its input, so it has no reconstruction error",
             "evaluate(model, X, Y) scores it",
@@ -57,57 +52,6 @@ def reconstruction_error(model: Model, X: Data) -> Values:
         errors = np.divide(errors, scale.std, out=_UNSEEN_DEVIATIONS * departs, where=scale.std > 0)
     errors = errors.reshape(len(batch), -1)
     return _as_given(np.einsum("ij,ij->i", errors, errors) / errors.shape[1], X, batch)
-
-
-def _kept(make: Callable[[Model], Model]) -> Callable[[Model], Model]:
-    """Keep the result with the model, since making it takes longer than encoding a sample."""
-
-    @functools.wraps(make)
-    def kept(model: Model) -> Model:
-        if make.__name__ not in (held := vars(model)):
-            held[make.__name__] = make(model)
-        half: Model = held[make.__name__]
-        return half
-
-    return kept
-
-
-@_kept
-def encoder(model: Model) -> Model:
-    """The model up to its code."""
-    half = _half(model, slice(_require_code(model).network.code), "encode")
-    return replace(half.with_state(target_scales=(None,)), outputs=(Output(),))
-
-
-@_kept
-def decoder(model: Model) -> Model:
-    """The model from its code on."""
-    code = encoder(model).network.out_shapes([model.inputs[0].shape])[0]
-    half = _half(model, slice(model.network.code, None), "decode")
-    return replace(half.with_state(input_scales=(None,)), inputs=(Input(code),))
-
-
-def _half(model: Model, places: slice, does: Any) -> Model:
-    layers = model.layers[places]
-    if isinstance(first := model.layers[0], Pca):  # both of its halves use the same axes
-        layers, places = (replace(first, does=does),), slice(1)
-    params = model.params[places]
-    state = model.state._replace(weights=join(np, params), stats=model.state.stats[places])
-    return replace(model, network=chain(layers), layout=Layout(params), state=state)
-
-
-def _require_code(model: Model) -> Model:
-    if model.network.code is None:
-        raise DalangError(
-            f"this {model.kind} has no code",
-            "incremental_pca, autoencoder and forecaster make models that have one",
-        )
-    if model.solved and not model.steps:
-        raise DalangError(
-            f"this {model.kind} has seen no sample, so it does not know their size",
-            "call `fit` or `learn_one` first",
-        )
-    return model
 
 
 def _as_given(result: Values, given: Any, batch: Values) -> Values:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
 from dalang.nn.autodiff.gradient_check import Verdict, check_gradient
@@ -12,23 +14,21 @@ from dalang.nn.backend import runtime
 from dalang.nn.backend.runtime import Tensor
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.inputs.batches import Batch
-from dalang.nn.inputs.samples import Data, read, to_batch
+from dalang.nn.inputs.codec import to_batch
+from dalang.nn.inputs.samples import Data, read
 from dalang.nn.model.model import Model, State
 from dalang.nn.optim.array_steps import require_finite
 from dalang.nn.scale.preparing import for_fit, for_stream
-from dalang.nn.train import learning
+from dalang.nn.train import configuring
 from dalang.nn.train.footprint import check_batch_fits
 from dalang.nn.train.step import Step, training_mode
-
-_ALWAYS_FITS = 256  # rows, as good as; in a loop over smaller batches the check would show
 
 
 def backward(model: Model, X: Data, Y: Data) -> Model:
     """The model holding its gradient on this batch, which its running statistics have seen."""
-    runtime.start()
+    runtime.start()  # it raises in a forked child
     model, samples = read(model, X, Y)
-    if samples.size > _ALWAYS_FITS:
-        check_batch_fits(model, samples, samples.size, "give it fewer rows at a time")
+    check_batch_fits(model, samples, samples.size, "give it fewer rows at a time")
     model = for_stream(model, samples)
     step = Step.of(replace(model, optimizer=None))  # a change of optimizer needs no new program
     state = model.state._replace(moments=None, schedule=None, scheduled=None)
@@ -38,10 +38,10 @@ def backward(model: Model, X: Data, Y: Data) -> Model:
 
 def apply_gradient(model: Model) -> Model:
     """The model after its optimizer has used up the gradient that it holds."""
-    runtime.start()
+    runtime.start()  # it raises in a forked child
     gradient = model.grads
-    model = learning.ready(model)
-    learning.check_schedule(model)
+    model = configuring.ready(model)
+    configuring.check_schedule(model)
     state = map_leaves(np.asarray, _update(Step.of(model))(model.state, gradient))
     require_finite(state.weights, gradient)
     return replace(model, state=state, steps=model.steps + 1, grads=None)
@@ -55,11 +55,9 @@ def check_model(model: Model, X: Data, Y: Data, eps: float) -> Verdict:
     step = Step.of(model)
     state, batch = map_leaves(_widened, (model.state, to_batch(model, samples)))
 
-    def loss(params: Any) -> Tensor:
-        import jax
-
+    def loss(params: Any) -> jax.Array:
         mode = training_mode(state)._replace(exact=True)
-        given = map_leaves(jax.numpy.asarray, (state, batch))
+        given = map_leaves(jnp.asarray, (state, batch))
         return step.loss(params, given[0], mode, given[1])[0]
 
     # A rectifier with a zero bias, given zeros, sits exactly on its corner.
@@ -72,8 +70,8 @@ def _widened(array: Tensor) -> Tensor:
 
 @functools.lru_cache(maxsize=64)
 def _backward(step: Step) -> Callable[..., Any]:
-    def run(state: State, batch: Batch) -> tuple[Tensor, dict[str, Any]]:
-        state = step.observing(state, batch)
+    def run(state: State, batch: Batch) -> tuple[jax.Array, dict[str, Any]]:
+        state = step.bounds.observing(state, batch)
         _, gradient, changes = step.gradient(state, batch)
         scales = {"input_scales": state.input_scales, "target_scales": state.target_scales}
         return gradient, changes | scales

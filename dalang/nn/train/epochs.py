@@ -5,21 +5,22 @@ import math
 import time
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.base.cluster import CLUSTER
-from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.nn.backend import programs
 from dalang.nn.backend.kernels import WIDE_VECTORS, compiler_options
-from dalang.nn.backend.runtime import Tensor
 from dalang.nn.backend.trees import leaves, map_leaves
+from dalang.nn.distributed import lockstep
 from dalang.nn.distributed.devices import Team, team_for
 from dalang.nn.distributed.processes import together
 from dalang.nn.inputs.batches import Batch
+from dalang.nn.inputs.codec import to_batch
 from dalang.nn.inputs.padding import rounded
-from dalang.nn.inputs.samples import Samples, to_batch
+from dalang.nn.inputs.samples import Samples
 from dalang.nn.layers.core.wiring import values_held
 from dalang.nn.model.model import Model, State
 from dalang.nn.train.step import Step
@@ -59,7 +60,7 @@ class Epochs:
         self,
         model: Model,
         samples: Samples,
-        class_weights: Tensor | None,
+        class_weights: NDArray[np.float32] | None,
         rows: NDArray[np.intp],
         batch_size: int,
         shuffle: bool,
@@ -88,8 +89,8 @@ class Epochs:
         self._waiting = self._order[:0]  # batches that are drawn but not yet run
         shapes = tuple(x.shape[1:] for x in leaves(data))
         self._pace = _pace_of(self._program, self._batch_size, shapes)
-        if CLUSTER.size > 1:
-            self._prepare_together(model.state, data)
+        others, plan = (model.state, self._order, np.int32(0)), (self._rows, self._shuffle, pausing)
+        lockstep.prepare(self._team, self._program, self._data, others, (model.state, data, plan))
 
     def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
         """Make up to `most` updates. Gives the new state and the loss before each update."""
@@ -97,7 +98,7 @@ class Epochs:
             return self._run(state, most)
 
     def _run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
-        count = int(CLUSTER.leaders(min(most, self._pace.updates, len(self._order))))
+        count = int(lockstep.agreed(min(most, self._pace.updates, len(self._order))))
         if self._pausing:
             count = min(count, len(self._waiting) or self.batches)
         if (missing := count - len(self._waiting)) > 0:
@@ -118,23 +119,6 @@ class Epochs:
         counts = np.full(self.batches, float(self._batch_size))
         counts[-1] = len(self._rows) - self._batch_size * (self.batches - 1)
         return np.asarray(losses.reshape(-1, self.batches) @ counts / len(self._rows))
-
-    def _prepare_together(self, state: State, data: Batch) -> None:
-        """Check that all processes are about to do the same, and compile before they next meet.
-
-        Once in a program, Gloo waits only 30 s for a process that is still compiling it.
-        """
-        others = self._team.shared((state, self._order, np.int32(0)))
-        program = self._program.lower(self._data, *others)
-        arrays = leaves((state, data, self._rows, self._shuffle, self._pausing))
-        parts = [program.as_text().encode(), *(np.ascontiguousarray(x).data for x in arrays)]
-        if (other := CLUSTER.dissenter(parts)) is not None:
-            raise DalangError(
-                f"process {other} has another model, other data or other settings than process 0",
-                "give every machine the same files and the same release of JAX, "
-                "and let nothing before `fit` depend on the clock",
-            )
-        program.compile()
 
     def _epoch(self, key: list[int], updates_ahead: int) -> NDArray[np.int32]:
         """An epoch's batches. The order follows from the key that the model will have by then."""
@@ -157,12 +141,10 @@ def _whole_batch(step: Step, samples: Samples, rows: int) -> int:
 @programs.shared
 def _program(step: Step, last_batch_size: int, team: Team) -> Any:
     """`last_batch_size` is 0 if every batch is full, and else 1 for a step that takes padding."""
-    import jax
-    import jax.numpy as jnp
 
     def train(
-        state: State, data: Batch, rows: Tensor, shares: Tensor = None
-    ) -> tuple[State, Tensor]:
+        state: State, data: Batch, rows: jax.Array, shares: jax.Array | None = None
+    ) -> tuple[State, jax.Array]:
         rows = team.split(rows)
         inputs, targets = map_leaves(
             lambda x: x.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False),
@@ -170,12 +152,12 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
         )
         return step(state, Batch(inputs, targets, shares, data.class_weights))
 
-    def train_any(state: State, data: Batch, rows: Tensor) -> tuple[State, Tensor]:
+    def train_any(state: State, data: Batch, rows: jax.Array) -> tuple[State, jax.Array]:
         if not last_batch_size:
             return train(state, data, rows)
         real = rows != _PADDING
 
-        def train_short() -> tuple[State, Tensor]:
+        def train_short() -> tuple[State, jax.Array]:
             if not step.takes_padding:
                 return train(state, data, rows[:last_batch_size])
             shares = real / real.sum().astype("float32")
@@ -186,8 +168,8 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
             return train_short()
         return jax.lax.cond(real[-1], lambda: train(state, data, rows), train_short)  # type: ignore[no-any-return]
 
-    def run(data: Batch, state: State, order: Tensor, count: Tensor) -> Any:
-        def advance(index: Tensor, carried: tuple[State, Tensor]) -> tuple[State, Tensor]:
+    def run(data: Batch, state: State, order: jax.Array, count: jax.Array) -> Any:
+        def advance(index: jax.Array, carried: tuple[State, jax.Array]) -> tuple[State, jax.Array]:
             state, loss = train_any(carried[0], data, order[index])
             return state, carried[1].at[index].set(loss.astype("float32"))
 

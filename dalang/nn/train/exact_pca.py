@@ -1,6 +1,7 @@
 """`fit` for principal components, which are worked out exactly, in one pass and in 64 bits."""
 
 import contextvars
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.nn.backend.trees import map_leaves
-from dalang.nn.inputs.faults import LARGEST
+from dalang.nn.inputs.checks import LARGEST
 from dalang.nn.inputs.samples import Data, read
 from dalang.nn.layers import Pca
 from dalang.nn.model.model import Model
@@ -19,8 +20,13 @@ from dalang.nn.scale.preparing import for_fit
 Matrix = NDArray[np.float64]
 
 
-def solve(model: Model, X: Data) -> Model:
+def solve(model: Model, X: Data, settings: Sequence[str] = ()) -> Model:
     """The model once it has taken in these rows, in their order. Each counts as a step."""
+    if settings:
+        raise DalangError(
+            f"`{settings[0]}` has no effect on an {model.kind}, which is worked out in one pass",
+            "reconstruction_error(model, X) scores other rows",
+        )
     model, samples = read(model, X, X)
     model = for_fit(model, samples, np.arange(samples.size))[0]
     (layer,), (data,) = model.layers, samples.inputs
@@ -28,7 +34,7 @@ def solve(model: Model, X: Data) -> Model:
     width = data[0].size
     copies = 6 if len(data) < width else 4  # X itself among them; an SVD takes two more
     check_fits([copies * data.size + 4 * min(len(data), width) ** 2], "the decomposition of X")
-    rows = (data - np.asarray(model.inputs[0].origin)).reshape(len(data), -1)
+    rows = (data - model.origins[0]).reshape(len(data), -1)
     before = map_leaves(lambda x: x.astype(float), model.state.stats[0])
     stats = layer.including(before, rows, _decompose)
     if stats["deviations"][0] > LARGEST:
@@ -39,7 +45,7 @@ def solve(model: Model, X: Data) -> Model:
     return replace(
         model.with_state(stats=(map_leaves(lambda x: np.asarray(x, np.float32), stats),)),
         steps=model.steps + len(rows),
-        loss_history=np.append(model.loss_history, loss),
+        history=model.history._replace(loss=np.append(model.history.loss, loss)),
     )
 
 
@@ -57,14 +63,3 @@ def _singular(rows: Matrix) -> tuple[Matrix, Matrix]:
         return np.linalg.svd(rows, full_matrices=False)[1:]
     variances, axes = np.linalg.eigh(rows.T @ rows)  # many times faster for a tall matrix
     return np.sqrt(np.maximum(variances[::-1], 0)), axes.T[::-1]
-
-
-def principal(model: Model) -> tuple[Matrix, Matrix]:
-    """The components as rows, and the variance along each: over n - 1, unless samples fade."""
-    (layer,), (stats,) = model.layers, model.state.stats
-    assert isinstance(layer, Pca)
-    if not stats:
-        return np.zeros((layer.components, 0)), np.zeros(layer.components)
-    axes, deviations = (stats[x][: layer.components].astype(float) for x in ("axes", "deviations"))
-    count = float(stats["count"])
-    return axes, deviations**2 * (count / (count - 1) if count > 1 and not layer.forget else 1)

@@ -3,7 +3,6 @@
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.nn.backend import runtime
 from dalang.nn.backend.kernels import platform
 from dalang.nn.inputs.samples import Samples
 from dalang.nn.layers.core.wiring import values_held
@@ -34,6 +33,5 @@ def _check(values: int, what: str, hint: str | None) -> None:
     try:
         check_fits((values,), what, item_bytes=4)
     except DalangError as error:
-        runtime.start()
         if platform() == "cpu":  # a GPU's memory is its own, and XLA checks that
             raise DalangError(error.message, hint) from None

@@ -10,23 +10,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.splits import RowKeys, Rows
 from dalang.nn.backend.trees import leaves, map_leaves
+from dalang.nn.distributed import lockstep
 from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs import padding
-from dalang.nn.inputs.samples import Arrays, Data, Samples, read, to_batch
-from dalang.nn.model.model import Model, State
+from dalang.nn.inputs.codec import to_batch
+from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, read
+from dalang.nn.model.model import History, Model, State
 from dalang.nn.optim.schedules import ReduceOnPlateau
 from dalang.nn.predict.predictor import Predictor
 from dalang.nn.scale.preparing import CodeNote, for_fit
-from dalang.nn.train import exact_pca, learning, validation
+from dalang.nn.train import configuring, exact_pca, validation
 from dalang.nn.train.epochs import Epochs
 from dalang.nn.train.footprint import check_training_fits
 from dalang.nn.train.intercepts import Intercepts
 from dalang.nn.train.step import Step
-from dalang.nn.train.validation import ClassWeight, Note, Validation
+from dalang.nn.train.validation import ClassWeight, Validation
 
 _SECONDS_BETWEEN_CHECKPOINTS = 5.0
 _PROBED = 256  # rows
@@ -58,7 +59,11 @@ class Plan:
 
 def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     if model.solved:
-        return _solve(model, X, plan)
+        unused = ("validation", "patience", "class_weight")
+        solved = exact_pca.solve(model, X, [name for name in unused if getattr(plan, name)])
+        if plan.checkpoint:
+            plan.checkpoint(solved)
+        return solved
     run = _Run(model, X, Y, plan)
     next_checkpoint = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
     try:
@@ -78,25 +83,12 @@ def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     return trained
 
 
-def _solve(model: Model, X: Data, plan: Plan) -> Model:
-    for name in ("validation", "patience", "class_weight"):
-        if getattr(plan, name):
-            raise DalangError(
-                f"`{name}` has no effect on an {model.kind}, which is worked out in one pass",
-                "reconstruction_error(model, X) scores other rows",
-            )
-    solved = exact_pca.solve(model, X)
-    if plan.checkpoint:
-        plan.checkpoint(solved)
-    return solved
-
-
 def _is_lost(model: Model, samples: Samples, rows: Rows, plan: Plan) -> bool:
     """Whether the model would be lost by the end of this fit, if it did not learn."""
     some = rows[:: math.ceil(len(rows) / _PROBED)]
-    batch = to_batch(model, map_leaves(lambda x: x[some], samples))
+    batch = to_batch(model, samples, rows=some)
     outputs = Predictor(model, logits=True).outputs(model.state, samples.inputs, some)
-    losing = Step.of(model).losing(learning.ready(model).state, batch, outputs)
+    losing = Step.of(model).bounds.losing(configuring.ready(model).state, batch, outputs)
     return bool(losing * plan.epochs * len(rows) >= 1)
 
 
@@ -119,7 +111,7 @@ class _Run:
         check_training_fits(model, samples, min(plan.batch_size, len(rows)))
         is_lost = functools.partial(_is_lost, samples=samples, rows=rows, plan=plan)
         model, far = for_fit(model, samples, rows, plan.epochs, is_lost, plan.note_code)
-        self._intercepts = Intercepts(model := learning.ready(model), samples, rows, far)
+        self._intercepts = Intercepts(model := configuring.ready(model), samples, rows, far)
         model = self._intercepts.removed(model)
         self._held_out = held_out and validation.prepared(model, *held_out)
         # Epochs leave the statistics alone, and go quicker if no row needs a shorter step.
@@ -135,7 +127,7 @@ class _Run:
         )
         self._total = plan.epochs * self._epochs.batches
         if self._schedule.spans_each_fit:
-            model = learning.restart_schedule(model, self._total)
+            model = configuring.restart_schedule(model, self._total)
         if isinstance(self._schedule, ReduceOnPlateau):
             checksum = self._loss_checksum(model, (self._held_out or samples).targets)
             numbers = self._schedule.watching(np.asarray(model.state.schedule), checksum)
@@ -189,18 +181,15 @@ class _Run:
             np.isfinite(x).all() for x in leaves((state.weights, state.stats, state.moments))
         ):
             raise self._divergence("the loss's gradient", updates - 1)
-        losses, rates = np.reshape(self._history, (-1, 2)).T
-        val_history = model.val_history
+        (losses, rates), (earlier, val, lr) = np.reshape(self._history, (-1, 2)).T, model.history
         if self._val_losses:  # entry k stays epoch k's, though earlier fits may have had none
-            gap = np.full(len(model.loss_history) - len(val_history), np.nan)
-            val_history = np.concatenate([val_history, gap, self._val_losses[: len(losses)]])
+            gap = np.full(len(earlier) - len(val), np.nan)
+            val = np.concatenate([val, gap, self._val_losses[: len(losses)]])
         trained = replace(
             model,
             state=state._replace(**self._statistics),
             steps=model.steps + updates,
-            loss_history=np.concatenate([model.loss_history, losses]),
-            val_history=val_history,
-            lr_history=np.concatenate([model.lr_history, rates]),
+            history=History(np.append(earlier, losses), val, np.append(lr, rates)),
             grads=None,
         )
         return self._intercepts.added(trained, updates)
@@ -226,7 +215,7 @@ class _Run:
         outputs = self._predictor.outputs(point.state, inputs, rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
         loss = self._predictor.loss(state, targets, outputs, reals, self._class_weights, near)
-        loss = CLUSTER.leaders(loss)  # unlike processors round differently
+        loss = lockstep.agreed(loss)  # unlike processors round differently
         if not math.isfinite(loss):
             raise self._divergence("the validation loss", max(0, point.updates - 1))
         if self._plan.patience and loss < self._best_loss:

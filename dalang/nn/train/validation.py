@@ -1,6 +1,6 @@
 """Holding rows out of training, and weighing classes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 from dalang.base import splits
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
-from dalang.nn.backend.runtime import Tensor
 from dalang.nn.backend.trees import map_leaves
-from dalang.nn.inputs.samples import Arrays, Data, Samples, narrow, read
+from dalang.nn.inputs.codec import to_batch
+from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, read
 from dalang.nn.model.labels import decode, show_label
 from dalang.nn.model.model import Model
 from dalang.nn.train.step import Step
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[str, float] | Sequence[float]
-Note: TypeAlias = Callable[[str], None]
 Part: TypeAlias = tuple[Samples, splits.Rows]
 Validation: TypeAlias = float | tuple[Data, Data] | None
 """A share of the rows, or other samples."""
@@ -31,8 +30,8 @@ class HeldOut(NamedTuple):
     """Whole, since they may be too large to copy."""
     rows: splits.Rows
     targets: Arrays
-    reals: list[Tensor | None]
-    nearness: Tensor | None
+    reals: list[NDArray[np.bool_] | None]
+    nearness: NDArray[np.float32] | None
     """A far row counts as little as it would in training."""
 
 
@@ -71,12 +70,12 @@ def prepared(model: Model, samples: Samples, rows: splits.Rows) -> HeldOut:
     """The rows that `split` held out."""
     wanted = samples.targets, model.network.real_outputs(samples.inputs)
     targets, reals = map_leaves(lambda part: part[rows], wanted)
-    step, pairs = Step.of(model), [*zip(samples.inputs, model.origins, strict=False)]
+    bounds, inputs = Step.of(model).bounds, Samples(samples.inputs)
     parts = np.array_split(
         rows, min(len(rows), 1 + len(rows) * samples.inputs[0][0].size // _BLOCK)
     )
-    near: Tensor = [
-        step.nearness(model.state, tuple(narrow(*x, rows=at) for x in pairs)) for at in parts
+    near: list[Any] = [
+        bounds.nearness(model.state, to_batch(model, inputs, rows=at).inputs) for at in parts
     ]
     return HeldOut(
         samples.inputs, rows, targets, reals, None if near[0] is None else np.hstack(near)

@@ -19,7 +19,7 @@ from dalang.base.random import Generator
 from dalang.nn.files import container, load_model, save_model
 from dalang.nn.files.checkpoint import Checkpoint
 from dalang.nn.layers import LAYERS, Dense, Layer
-from dalang.nn.model.model import Input, Model, Output, State, build
+from dalang.nn.model.model import History, Input, Model, Output, Restraints, State, build
 from dalang.nn.model.network import Network, Node
 from dalang.nn.model.replay import Replay
 from dalang.nn.optim.optimizers import TRANSFORMATIONS
@@ -48,16 +48,20 @@ def run(code):
     return dalang.Engine().run(DATA + code).core
 
 
+def fields_of(kind):
+    """All but a model's cache."""
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind) if field.name != "cache"]
+    return kind._fields
+
+
 def plain(value):
     """All that a value holds, in a form that compares exactly."""
     if isinstance(value, Replay):  # its rows lie in a log with room to spare
         public = [field.name for field in dataclasses.fields(value) if field.name[0] != "_"]
         return plain({name: getattr(value, name) for name in [*public, "rows"]})
     if dataclasses.is_dataclass(value):
-        parts = {
-            field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)
-        }
-        return type(value), parts
+        return type(value), {name: plain(getattr(value, name)) for name in fields_of(type(value))}
     if isinstance(value, dict):
         return {name: plain(part) for name, part in value.items()}
     if isinstance(value, tuple | list):
@@ -96,11 +100,13 @@ def test_every_field_of_a_model_is_saved(path):
     parts = {
         Model: models,
         State: [model.state for model in models],
+        Restraints: [model.restraints for model in models],
+        History: [model.history for model in models],
         Input: [model.inputs[0] for model in models],
         Output: [model.outputs[0] for model in models],
     }
     for kind, samples in parts.items():
-        names = kind._fields if kind is State else [f.name for f in dataclasses.fields(kind)]
+        names = fields_of(kind)
         same = [n for n in names if len({repr(plain(getattr(x, n))) for x in samples}) == 1]
         assert set(same) <= {"stats"}, kind  # the next test has a layer with statistics
 
@@ -214,7 +220,7 @@ def layer(description):
     [
         (lambda d, a: layer(d).update(out_dim=10**7), "claim more weights"),
         (lambda d, a: layer(d).update(out_dim=10**15), "is damaged.*GB of memory"),
-        (lambda d, a: layer(d).update(out_dim=10**7, init="zeros"), "params.1.w does not fit"),
+        (lambda d, a: layer(d).update(out_dim=10**7, init="zeros"), "params.1.b does not fit"),
         (lambda d, a: layer(d).update(in_dim=5), "is damaged.*takes 5 inputs"),
         (lambda d, a: layer(d).update(kind="capsule"), "newer Dalang.*layer `capsule`"),
         (lambda d, a: layer(d).update(bias=False), "newer Dalang.*argument `bias`"),

@@ -28,14 +28,15 @@ from dalang.interp.values.types import to_value
 from dalang.nn import files
 from dalang.nn.backend import runtime
 from dalang.nn.backend.trees import join, leaves, map_leaves
-from dalang.nn.inputs.samples import read, to_batch
+from dalang.nn.inputs.codec import to_batch
+from dalang.nn.inputs.samples import read
 from dalang.nn.layers import LAYERS, Dense, Mode
 from dalang.nn.model.model import Input, build
 from dalang.nn.model.network import Network, Node
 from dalang.nn.online import one_sample
 from dalang.nn.predict import prediction
 from dalang.nn.train import custom_loops
-from dalang.nn.train.learning import configure
+from dalang.nn.train.configuring import configure
 from dalang.nn.train.step import Step
 from dalang.nn.train.training import Plan, fit
 

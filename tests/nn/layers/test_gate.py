@@ -7,7 +7,6 @@ import pytest
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.base.splits.dealing import folds
 from dalang.nn import files
 from dalang.nn.backend import runtime
 from dalang.nn.backend.trees import join
@@ -21,7 +20,7 @@ from dalang.nn.online.prequential import prequential
 from dalang.nn.optim import optimizers
 from dalang.nn.predict.prediction import predict
 from dalang.nn.train import custom_loops
-from dalang.nn.train.learning import configure, with_replay
+from dalang.nn.train.configuring import configure, with_replay
 from dalang.nn.train.training import Plan, fit
 from dalang.tasks.cross_validation import cross_validate
 
@@ -225,8 +224,8 @@ def test_tokens_may_be_lacking():
 
 
 def test_folds_take_payloads_that_are_none():
-    scores = cross_validate(gated(), X, Y, folds(len(Y), 2, Generator(1)), Plan(epochs=1))
-    assert np.isfinite([score["mae"] for score in scores]).tolist() == [True, True]
+    scores = cross_validate(gated(), (X, Y), 2, Plan(epochs=1), Generator(1))
+    assert np.isfinite(scores.columns["mae"]).tolist() == [True, True]
 
 
 def test_what_none_cannot_stand_for(fitted):

@@ -15,12 +15,13 @@ from dalang.base import memory
 from dalang.base.errors import DalangError
 from dalang.nn import files
 from dalang.nn.inputs.samples import read
+from dalang.nn.model.components import principal
 from dalang.nn.online import one_sample
 from dalang.nn.online.prequential import prequential
-from dalang.nn.online.runs import Runner
+from dalang.nn.online.runner import Runner
 from dalang.nn.predict import encoders
 from dalang.nn.presets.encoder_models import incremental_pca
-from dalang.nn.train.exact_pca import principal, solve
+from dalang.nn.train.exact_pca import solve
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -64,7 +65,7 @@ def test_fit_is_scikit_learns(count):
     np.testing.assert_allclose(encoders.decode(model, codes), rebuilt, atol=1e-4)
     errors = ((rebuilt - X) ** 2).mean(axis=1)
     np.testing.assert_allclose(encoders.reconstruction_error(model, X), errors, rtol=1e-4)
-    assert model.loss_history == pytest.approx([errors.mean()])
+    assert model.history.loss == pytest.approx([errors.mean()])
 
 
 @pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1000, 0), (1e-24, 0), (1, 1.7e9)])

@@ -12,9 +12,9 @@ from dalang.nn.model.model import build
 from dalang.nn.model.network import Network, Node
 from dalang.nn.online import one_sample
 from dalang.nn.optim.optimizers import optimizer
-from dalang.nn.predict import prediction
+from dalang.nn.predict import evaluation, prediction
 from dalang.nn.presets.architectures import sequential
-from dalang.nn.train.learning import configure
+from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, fit
 
 RANDOM = np.random.default_rng(0)
@@ -48,7 +48,7 @@ def test_a_graph_learns_two_outputs_from_two_inputs():
     X = {"a": RANDOM.normal(size=(200, 2)), "b": 100 * RANDOM.normal(size=(200, 3))}
     Y = {"size": X["b"][:, 0] + 500, "side": np.where(X["a"][:, 1] > 0, "up", "down")}
     model = fit(model, X, Y, Plan(60))
-    scores = prediction.evaluate(model, X, Y)
+    scores = evaluation.evaluate(model, X, Y)
     assert scores["size"]["r2"] > 0.98
     assert scores["side"]["accuracy"] > 0.97
 

@@ -13,7 +13,7 @@ from dalang.nn.layers import Dense, Dropout
 from dalang.nn.online import one_sample
 from dalang.nn.predict import prediction
 from dalang.nn.presets.architectures import mlp_classifier, mlp_regressor, sequential
-from dalang.nn.train.learning import configure
+from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, fit
 
 RANDOM = np.random.default_rng(0)
@@ -60,8 +60,8 @@ def test_one_sample_calls_equal_the_batch_path(layers, x_shape, y_shape):
 def test_a_plain_network_is_compiled_in_one_piece():
     x = np.ones(3)
     model = one_sample.learn_one(mlp_classifier(3, [4], 2, Generator(1), dropout=0.1), x, "a")
-    [(learn, _, _)] = model.stepper.learning.values()
-    program = learn.lower(model.packed, np.zeros(4, np.float32)).compile().as_text()
+    [(_, learn)] = model.cache.stepper.learning.values()
+    program = learn.lower(model.cache.packed, np.zeros(4, np.float32)).compile().as_text()
     entry = [line for line in program.partition("ENTRY")[2].splitlines() if " = " in line]
     [work] = [line for line in entry if "parameter(" not in line]
     assert 'xla_cpu_small_call="true"' in work

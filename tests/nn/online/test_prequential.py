@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import dalang
 from dalang.nn.inputs.samples import Samples
 from dalang.nn.online import baselines
-from dalang.nn.online.runs import Runner
+from dalang.nn.online.runner import Runner
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -169,7 +169,7 @@ def test_one_recipe_learns_real_streams_and_protection_lets_them_through(path, m
 def test_a_small_network_runs_its_whole_loop_in_one_piece(replay):
     net = dalang.Engine().run(f"mlp_regressor(3, [4]).compile(replay = {replay})").core
     runner = Runner(net, Samples((np.ones((1, 3)),), (np.ones((1, 1)),)), protected=True)
-    given = (runner._packed, runner._batches, runner._ahead, np.int32(1))
+    given = (runner.model.cache.packed, runner._batches, runner._ahead, np.int32(1))
     assert 'xla_cpu_small_call="true"' in runner._program.lower(*given).compile().as_text()
 
 

@@ -8,7 +8,7 @@ from dalang.nn.online import one_sample
 from dalang.nn.online.background.health import Losses
 from dalang.nn.online.background.intake import Form
 from dalang.nn.online.background.trainer import Trainer
-from dalang.nn.predict import prediction
+from dalang.nn.predict import evaluation
 
 FORM = Form(((3,), (1,)), (None,))
 NET = "mlp_regressor(3, [16], seed = 1).compile(optimizer = adam(0.003))"
@@ -29,7 +29,7 @@ def trained(rows, code=NET):
 
 
 def error(trainer, rows):
-    return prediction.evaluate(trainer.progress.model, rows[:, :3], rows[:, 3])["mae"]
+    return evaluation.evaluate(trainer.progress.model, rows[:, :3], rows[:, 3])["mae"]
 
 
 @pytest.mark.parametrize("code", [STEADY, UNSCALED], ids=["scaled", "unscaled"])

@@ -3,8 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dalang.nn.inputs import samples
+from dalang.base.random import Generator
+from dalang.nn.inputs.codec import to_batch
+from dalang.nn.inputs.samples import Samples
+from dalang.nn.layers import Flatten
 from dalang.nn.model import labels
+from dalang.nn.model.model import build
+from dalang.nn.model.network import chain
 from dalang.nn.scale import measuring
 
 LABELS = st.integers(-3, 8).map(float)
@@ -44,13 +49,15 @@ def test_measuring_in_blocks_equals_numpy_on_the_chosen_rows(shape, offset, spre
 
 @pytest.mark.parametrize("shape", [(5, 3), (40_001,), (20_001, 3), (700, 20, 5), (2, 40_000)])
 @pytest.mark.parametrize("order", "CF")
-def test_narrowing_in_blocks_equals_numpy(shape, order):
+def test_narrowing_equals_numpy(shape, order):
     random = np.random.default_rng(0)
     data = np.asarray(random.normal(1e9, 1, shape), order=order)
+    blank = build("sequential", chain([Flatten()]), Generator(0))
     for width in (1, *shape[1:][-1:]):
         origin = random.normal(1e9, 1, width)
+        model, given = blank.with_scaling(0, origin, None, None), Samples((data,))
         expected = np.concatenate([data, data[:1]]) - origin
-        found = samples.narrow(data, origin, len(data) + 1)
+        (found,) = to_batch(model, given, len(data) + 1).inputs
         np.testing.assert_array_equal(found, expected.astype(np.float32), strict=True)
         rows = random.permutation(len(data))[1:]
-        np.testing.assert_array_equal(samples.narrow(data, origin, rows=rows), found[rows])
+        np.testing.assert_array_equal(to_batch(model, given, rows=rows).inputs[0], found[rows])

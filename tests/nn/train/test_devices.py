@@ -48,7 +48,7 @@ def first_devices(count):
 
 def fitted(code):
     model = dalang.Engine().run(code).core
-    return join(np, (model.state.weights, model.state.stats, model.loss_history))
+    return join(np, (model.state.weights, model.state.stats, model.history.loss))
 
 
 @pytest.mark.parametrize(("name", "count"), list(zip(FITS, (2, 4, 3), strict=True)))

@@ -9,7 +9,7 @@ from dalang.nn.layers import Dense
 from dalang.nn.online import one_sample
 from dalang.nn.optim.optimizers import optimizer
 from dalang.nn.presets.architectures import sequential
-from dalang.nn.train.learning import configure
+from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, fit
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
@@ -65,7 +65,7 @@ def assert_agrees(model, weights, history=None):
     for mine, theirs in zip(ours, weights, strict=True):
         np.testing.assert_allclose(mine, theirs, atol=2e-5)
     if history is not None:
-        np.testing.assert_allclose(model.loss_history, history, rtol=2e-5)
+        np.testing.assert_allclose(model.history.loss, history, rtol=2e-5)
 
 
 @pytest.mark.parametrize("rule", OPTIMIZERS)

@@ -11,12 +11,12 @@ import pytest
 from dalang.base import memory
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.nn.inputs import faults
+from dalang.nn.inputs import checks
 from dalang.nn.optim.optimizers import optimizer
 from dalang.nn.predict import prediction
 from dalang.nn.presets.architectures import mlp_regressor
 from dalang.nn.train import custom_loops, epochs, training
-from dalang.nn.train.learning import configure
+from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, fit
 
 RANDOM = np.random.default_rng(0)
@@ -42,7 +42,7 @@ def test_each_epoch_takes_every_row_once_in_a_new_order():
     last = [fit(start, 0 * y, y, Plan(count, 1)).params[0]["b"][0] for count in range(1, 25)]
     assert set(np.round(last)) == set(y)
     still = fit(configure(start, lr=1e-30), 0 * y, y, Plan(6, 2))
-    np.testing.assert_allclose(still.loss_history, np.mean(y**2), rtol=1e-6)
+    np.testing.assert_allclose(still.history.loss, np.mean(y**2), rtol=1e-6)
 
 
 def test_an_interruption_saves_what_was_learned():
@@ -56,7 +56,7 @@ def test_an_interruption_saves_what_was_learned():
     with pytest.raises(KeyboardInterrupt):
         fit(START, X, Y, Plan(10**9, checkpoint=saved.append, report=interrupt))
     assert saved[-1].steps == 2 * reached[-1]
-    assert len(saved[-1].loss_history) == int(reached[-1])
+    assert len(saved[-1].history.loss) == int(reached[-1])
 
 
 def test_slow_updates_hand_back_to_python_after_each_one(monkeypatch):
@@ -122,7 +122,7 @@ def test_checking_tokens_makes_no_copy_of_them():
     tokens[-1, -1] = 5
     tracemalloc.start()
     try:
-        verdicts = [faults.are_indices(tokens, count) for count in (5, 6)]
+        verdicts = [checks.are_indices(tokens, count) for count in (5, 6)]
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

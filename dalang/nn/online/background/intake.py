@@ -6,16 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.nn.inputs.faults import LARGEST, are_indices
-from dalang.nn.inputs.rows import Row, row_in
+from dalang.nn.inputs.checks import LARGEST, are_indices, is_in_range
+from dalang.nn.inputs.codec import Codec, Flat, flat
 from dalang.nn.inputs.samples import Data, Samples, by_name, read
 from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import Shapes
 from dalang.nn.online.background.health import Fault
-from dalang.nn.online.prequential import classes_of, with_classes
-from dalang.nn.online.runs import Flat, flat
 from dalang.nn.scale.preparing import for_stream
 
 
@@ -39,28 +37,25 @@ class Intake:
     def __init__(self, model: Model, protect: bool) -> None:
         self._model, self._protect = model, protect
         self._form = Form((), ())
-        self._row: Row | None = None
+        self._codec: Codec | None = None
         self._lone: set[float] = set()  # of the last output's labels, those that came just once
         self._refused: object = None  # the latest label that found no room
 
     def read(self, x: Any, y: Any) -> tuple[Form, bytes] | Fault:
         """The sample as a row of 64-bit numbers, or why it is rejected."""
-        if self._row:
-            (vector, put_x, put_y), outputs = self._row, self._model.outputs
-            if put_x(x) and put_y(y, outputs) is outputs and np.vdot(vector, vector) < LARGEST:
-                self._lone.discard(vector[-1])
-                return self._form, vector.tobytes()
+        if self._codec and (row := self._codec.familiar(x, y)) is not None and is_in_range(row):
+            self._lone.discard(row[-1])
+            return self._form, row.tobytes()
         if self._protect and (fault := self._fault(x, y)):
             return fault
         model, sample = read(self._model, x, y, one=True)
         vector = flat((*sample.inputs, *sample.targets))[0]
         self._lone.discard(vector[-1])
-        if classes_of(model)[-1] != classes_of(self._model)[-1] and sample.targets[-1].size == 1:
+        if model.classes[-1] != self._model.classes[-1] and sample.targets[-1].size == 1:
             self._lone.add(vector[-1])
-        if (form := Form(sample.shapes, classes_of(model))) != self._form:
+        if (form := Form(sample.shapes, model.classes)) != self._form or not self._codec:
             model = for_stream(model, sample)
-            row = row_in(vector, model, form.shapes, less_origins=False)
-            self._model, self._form, self._row = model, form, row
+            self._model, self._form, self._codec = model, form, Codec(model, form.shapes)
         return self._form, vector.tobytes()
 
     def _fault(self, x: Data, y: Data) -> Fault | None:
@@ -89,8 +84,8 @@ class Intake:
         again, self._refused = label == self._refused, label
         if not (again and self._lone):
             return False
-        *others, classes = classes_of(self._model)
+        *others, classes = self._model.classes
         place = int(self._lone.pop())
         freed = tuple(None if index == place else x for index, x in enumerate(classes or ()))
-        self._model = with_classes(self._model, (*others, freed))
+        self._model, self._codec = self._model.with_classes((*others, freed)), None
         return True

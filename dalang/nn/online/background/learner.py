@@ -28,7 +28,7 @@ from dalang.nn.online.background.health import REASONS, Fault, Rejections
 from dalang.nn.online.background.intake import Form, Intake
 from dalang.nn.online.background.rehearsal import rehearse
 from dalang.nn.online.background.trainer import Trainer
-from dalang.nn.train import learning
+from dalang.nn.train import configuring
 
 _TIMED_CALLS = 2000
 _REST_SECONDS = 0.008
@@ -52,8 +52,8 @@ class Settings:
 
 class Learner:
     def __init__(self, model: Model, settings: Settings, warn: Callable[[str], None]) -> None:
-        model = replace(learning.ready(model))  # a copy has yet to ask for its programs
-        learning.check_schedule(model)
+        model = replace(configuring.ready(model))  # a copy has yet to ask for its programs
+        configuring.check_schedule(model)
         thread = threading.Thread(target=self._work, name="learner", daemon=True)
         with programs.held_by(thread):
             rehearse(model, settings.example, settings.protect, settings.budget_ms)

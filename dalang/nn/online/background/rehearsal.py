@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 
 from dalang.base.errors import DalangError
+from dalang.nn.inputs.codec import flat
 from dalang.nn.inputs.samples import read
 from dalang.nn.layers import Shape
 from dalang.nn.model.model import Model, Output
 from dalang.nn.online import one_sample
-from dalang.nn.online.runs import Runner, flat
+from dalang.nn.online.runner import Runner
 from dalang.nn.predict.prediction import named
-from dalang.nn.train import learning
+from dalang.nn.train import configuring
 
 _ROUNDS = 8  # the best one counts, so that a passing disturbance refuses nothing
 _CALLS_A_ROUND, _SECONDS_A_ROUND = 200, 0.15
@@ -43,7 +44,7 @@ def rehearse(
             "a budget needs the size of a sample, but the example has none for one of its inputs",
             "give an example that has every input",
         )
-    learning.ready(model.with_state(moments=None))  # rescaling may start the optimizer again
+    configuring.ready(model.with_state(moments=None))  # rescaling may start the optimizer again
     runner = Runner(labelled, sample, protected=protect)
     row = flat((*sample.inputs, *sample.targets))
 
@@ -79,7 +80,7 @@ def _known_shape(model: Model, index: int) -> Shape:
     shapes = [port.shape for port in model.inputs]
     if (own := shapes[index])[-1:] != (None,):
         return own
-    layers = [part for layer in model.layers for part in layer.walk()]
+    layers = model.network.every_layer
     widths = {getattr(layer, name, 1) for layer in layers for name in ("in_dim", "dim")}
     fitting = []
     for width in (*widths, max(widths) + 1):

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from dalang.nn.inputs.codec import Flat
 from dalang.nn.model.influence import FAR
 from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample
 from dalang.nn.online.background.health import Losses, Rejections
 from dalang.nn.online.background.intake import Form
-from dalang.nn.online.prequential import with_classes
-from dalang.nn.online.runs import Flat, Runner
+from dalang.nn.online.runner import Runner
 
 
 class Progress(NamedTuple):
@@ -46,7 +46,7 @@ class Trainer:
         """Learn each of these samples. With protection, an update that is not finite is undone."""
         while len(rows):
             if self._runner is None or form != self._form or not self._runner.takes(rows[:1]):
-                labelled = with_classes(self._model, form.classes)
+                labelled = self._model.with_classes(form.classes)
                 self._runner = Runner(labelled, form.sample(rows[0]), protected=self._protect)
                 self._form = form
             count = self._runner.takes(rows[: self._runner.room])

@@ -1,4 +1,4 @@
-"""Letting an exported `fit_table` model take a Table's columns, as `tasks/encoding.py` does."""
+"""Letting an exported `fit_table` model take a Table's columns."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from dalang.base.errors import DalangError
-from dalang.tasks.encoding import Feature
+from dalang.tasks.encoding import Feature, inputs_of
 
 _SPACES = r"[\pZ\t-\r\x1c-\x1f\x85]*"  # what Python's `strip` takes off, in RE2's syntax
 
@@ -16,7 +16,7 @@ _SPACES = r"[\pZ\t-\r\x1c-\x1f\x85]*"  # what Python's `strip` takes off, in RE2
 def taking_columns(model: ModelProto, features: Sequence[Feature]) -> ModelProto:
     """The graph with an input for each column, in place of its one of encoded rows."""
     nodes: list[NodeProto] = []
-    columns, parts = [], []
+    columns = []
 
     def node(operator: str, *inputs: str, **attributes: Any) -> str:
         name = f"encoding/{len(nodes)}"
@@ -26,20 +26,22 @@ def taking_columns(model: ModelProto, features: Sequence[Feature]) -> ModelProto
     def constant(value: Any, dtype: type) -> str:
         return node("Constant", value=numpy_helper.from_array(np.array(value, dtype)))
 
-    for feature in features:
-        text = "categories" in feature
-        kind = TensorProto.STRING if text else TensorProto.DOUBLE
+    def column(feature: Feature, kind: int) -> str:
         columns.append(helper.make_tensor_value_info(feature["name"], kind, ["batch"]))
-        cells = node("Unsqueeze", feature["name"], constant([1], np.int64))
-        if text:
-            for pattern in _patterns(feature):
-                chosen = node("RegexFullMatch", cells, pattern=pattern)
-                parts.append(node("Cast", chosen, to=TensorProto.DOUBLE))
-        else:
-            gaps = node("IsNaN", cells)
-            parts.append(node("Where", gaps, constant(feature["fill"], np.float64), cells))
-            if feature["marks_gaps"]:
-                parts.append(node("Cast", gaps, to=TensorProto.DOUBLE))
+        return node("Unsqueeze", feature["name"], constant([1], np.int64))
+
+    def choices(feature: Feature) -> Iterator[str]:
+        cells = column(feature, TensorProto.STRING)
+        for pattern in _patterns(feature):
+            chosen = node("RegexFullMatch", cells, pattern=pattern)
+            yield node("Cast", chosen, to=TensorProto.DOUBLE)
+
+    def filled(feature: Feature) -> tuple[str, str]:
+        gaps = node("IsNaN", cells := column(feature, TensorProto.DOUBLE))
+        numbers = node("Where", gaps, constant(feature["fill"], np.float64), cells)
+        return numbers, node("Cast", gaps, to=TensorProto.DOUBLE) if feature["marks_gaps"] else ""
+
+    parts = inputs_of(features, choices, filled)
     graph = model.graph
     nodes.append(helper.make_node("Concat", parts, [graph.input.pop().name], axis=1))
     graph.input.extend(columns)

@@ -3,34 +3,28 @@
 import functools
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
 from dalang.nn.backend import programs, runtime
 from dalang.nn.backend.kernels import apart, small_program, sum_of_squares
-from dalang.nn.backend.runtime import Tensor
 from dalang.nn.backend.trees import Layout
 from dalang.nn.inputs import padding
-from dalang.nn.inputs.samples import Samples, awaits, origin_row, to_batch
+from dalang.nn.inputs.codec import Codec, Flat
+from dalang.nn.inputs.samples import Samples, awaits
 from dalang.nn.layers.core.marker import ABSENT
 from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample, packing
 from dalang.nn.scale import rescaling
 from dalang.nn.train.step import Step
 
-Flat = NDArray[np.float64]
-"""A sample a row: its inputs and then its targets, end to end, with labels as output indices."""
-
 _SECONDS_A_CALL = 0.1  # then Python has its turn, for fresh weights and Ctrl-C
 _MOST_ROWS_A_CALL, _MOST_VALUES_A_CALL = 512, 1 << 19
-
-
-def flat(parts: Sequence[NDArray[np.float64]], rows: slice = slice(None)) -> Flat:
-    chosen = [x[rows] for x in parts]
-    return np.concatenate([x.reshape(len(x), math.prod(x.shape[1:])) for x in chosen], axis=1)
 
 
 class Run(NamedTuple):
@@ -50,19 +44,17 @@ class Runner:
     ) -> None:
         self.model = model = one_sample.ready_for(model, first, protected=protected)
         self._due = False
-        self._stepper, self._packed = one_sample.packed_form(model)
-        self._origin = origin_row(model, first.shapes)
+        self._stepper = one_sample.stepper_of(model)
         padded = padding.padded(model, first.shapes, learning=True)
-        batch, inputs = to_batch(padded, first), first.shapes[: len(first.inputs)]
-        self._padded_rows = functools.partial(padding.padded_rows, padded, first.shapes)
-        self._padded_inputs = functools.partial(padding.padded_rows, padded, inputs)
+        inputs = first.shapes[: len(first.inputs)]
+        self._codec, self._input_codec = Codec(padded, first.shapes), Codec(padded, inputs)
         self._trimmed = padding.trimming(lambda outputs: outputs, padded, inputs)
-        shape = (*([1 + model.replay.draws] if model.replay else []), Layout(batch).size)
-        outputs = model.network.out_shapes([x.shape[1:] for x in batch.inputs])
+        shape = (*([1 + model.replay.draws] if model.replay else []), self._codec.layout.size)
+        outputs = model.network.out_shapes(padded.network.lengthened(inputs))
         values = math.prod(shape) + sum(math.prod(n or 1 for n in out) for out in outputs)
         # Calls are padded to one length, so that there is one program to compile.
         shape = (min(_MOST_ROWS_A_CALL, max(1, _MOST_VALUES_A_CALL // values)), *shape)
-        layouts = (self._stepper.layout, Layout(batch), Layout(batch.inputs))
+        layouts = (self._stepper.layout, self._codec.layout, self._input_codec.layout)
         self._program = _program(Step.of(padded, protected=protected), layouts, shape, predicts)
         self._batches = runtime.empty_float32(shape)
         self._ahead = runtime.empty_float32((shape[0], layouts[2].size * predicts))
@@ -86,15 +78,15 @@ class Runner:
 
     def learn(self, rows: Flat, *, ahead: Flat | None = None) -> Run:
         """Learn each row in turn. If it `predicts`, each update is followed by a row of `ahead`."""
-        narrowed, replay = (rows - self._origin).astype(np.float32), self.model.replay
+        narrowed, replay = self._codec.encode(rows), self.model.replay
         if replay:
             replay.batches(narrowed, out=self._batches[: len(rows)])
         else:
-            self._batches[: len(rows)] = self._padded_rows(narrowed)
+            self._batches[: len(rows)] = narrowed
         if ahead is not None:
-            self._ahead[: len(ahead)] = self._padded_inputs(ahead - self._origin[: ahead.shape[1]])
+            self._ahead[: len(ahead)] = self._input_codec.encode(ahead)
             self._ahead[len(ahead) : len(rows)] = 0
-        call = functools.partial(self._program, self._packed, self._batches, self._ahead)
+        call = functools.partial(self._program, self.model.cache.packed, self._batches, self._ahead)
         started = time.perf_counter()
         packed, counts, losses, outputs = call(np.int32(len(rows)))
         made, unusual, unsettled = np.asarray(counts).tolist()
@@ -103,10 +95,10 @@ class Runner:
         if made:
             if made < len(rows):  # cheaper than keeping the earlier state at every step
                 packed = call(np.int32(made))[0]
-            self._packed = packed.block_until_ready()  # or a prediction would wait for it
+            packed.block_until_ready()  # or a prediction would wait for it
             replay = replay and replay.after(narrowed[:made])
             steps = self.model.steps + made
-            self.model = self._stepper.model(packed, steps, replay, self.model.outputs)
+            self.model = self._stepper.model(packed, steps, replay)
             self._due = unsettled and not rescaling.updates_to_look(steps)
         outputs = outputs and self._trimmed(outputs)
         losses, *outputs = (np.asarray(each)[:made] for each in (losses, *outputs))
@@ -118,29 +110,25 @@ def _program(
     step: Step, layouts: tuple[Layout, ...], shape: tuple[int, ...], predicts: bool
 ) -> Callable[..., Any]:
     """`layouts` are those of the state, a sample and its inputs; `shape` is that of the batches."""
-    runtime.start()
-    import jax
-    import jax.numpy as jnp
-
     state_layout, batch_layout, input_layout = layouts
     learn = packing.staged(step, state_layout, batch_layout)
     predict = packing.predicting(step.forward, state_layout, input_layout)
 
-    def at(every: Tensor, index: Tensor) -> Tensor:
+    def at(every: jax.Array, index: jax.Array) -> Any:
         return jax.lax.dynamic_index_in_dim(every, index, 0, False, allow_negative_indices=False)
 
-    def put(every: Tensor, part: Tensor, index: Tensor) -> Tensor:
+    def put(every: jax.Array, part: jax.Array, index: jax.Array) -> jax.Array:
         return jax.lax.dynamic_update_slice_in_dim(
             every, part, index, 0, allow_negative_indices=False
         )
 
-    def inspect(before: Tensor, after: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
+    def inspect(before: jax.Array, after: jax.Array, row: jax.Array) -> tuple[jax.Array, jax.Array]:
         """Whether the new weights are finite, and whether the sample was unusual."""
         state, new = (packing.unpack(state_layout, x) for x in (before, after))
         sample = batch_layout.split(row if row.ndim == 1 else row[0])
-        return jnp.isfinite(sum_of_squares([new.weights])), step.is_unusual(state, sample)
+        return jnp.isfinite(sum_of_squares([new.weights])), step.bounds.is_unusual(state, sample)
 
-    def run(packed: Tensor, rows: Tensor, ahead: Tensor, count: Tensor) -> Any:
+    def run(packed: jax.Array, rows: jax.Array, ahead: jax.Array, count: jax.Array) -> Any:
         def advance(carried: Any) -> Any:
             before, index, _, unusual, losses, outputs = carried
             row = at(rows, index)

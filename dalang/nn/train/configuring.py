@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import jax
 import numpy as np
 
 from dalang.base.errors import DalangError
@@ -14,6 +15,7 @@ from dalang.nn.functions.losses import CLASSIFYING, Loss
 from dalang.nn.inputs.samples import by_name
 from dalang.nn.layers import Shape
 from dalang.nn.model import scaling
+from dalang.nn.model.components import refuse_settings
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.replay import Replay
 from dalang.nn.optim import optimizers
@@ -34,9 +36,8 @@ def configure(
     clip_norm: float | None = None,
 ) -> Model:
     """The model with each setting that is given as its own. A `clip_norm` of 0 ends clipping."""
-    _refuse_if_solved(
-        model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
-    )
+    restraints: dict[str, Any] = {"l1": l1, "l2": l2, "clip_norm": clip_norm}
+    refuse_settings(model, optimizer=optimizer, lr=lr, loss=loss, **restraints)
     if lr is not None:
         plain = optimizers.optimizer("sgd", lr, momentum=0.0, nesterov=False)
         optimizer = replace(optimizer or model.optimizer or plain, schedule=plain.schedule)
@@ -44,25 +45,18 @@ def configure(
         model = _with_optimizer(model, optimizer)
     if loss is not None:
         model = _with_loss(model, loss)
-    given: dict[str, Any] = {"l1": l1, "l2": l2, "clip_norm": clip_norm}
-    return replace(model, **{name: value for name, value in given.items() if value is not None})
+    given = {name: value for name, value in restraints.items() if value is not None}
+    return replace(model, restraints=model.restraints._replace(**given))
 
 
 def with_replay(model: Model, draws: int | None, memory: int | None) -> Model:
     """The model with each of these that is given as its own. No draws turn replay off."""
-    _refuse_if_solved(model, replay=draws, memory=memory)
+    refuse_settings(model, replay=draws, memory=memory)
     own = model.replay or Replay(0, DEFAULT_MEMORY)
     if draws is None and memory is not None and not own.draws:
         raise DalangError("`memory` has no effect without replay", "add replay = 8")
     draws = own.draws if draws is None else draws
     return replace(model, replay=own.resized(draws, memory or own.memory) if draws else None)
-
-
-def _refuse_if_solved(model: Model, **settings: object) -> None:
-    if model.solved and (given := [name for name, x in settings.items() if x is not None]):
-        raise DalangError(
-            f"`{given[0]}` has no effect on an {model.kind}, which takes no gradient steps"
-        )
 
 
 def ready(model: Model) -> Model:
@@ -95,8 +89,6 @@ def check_schedule(model: Model) -> None:
 @functools.lru_cache(maxsize=64)
 def _starter(kind: str, options: optimizers.Options) -> Callable[..., Any]:
     def first_moments(weights: Tensor) -> list[Tensor]:
-        import jax
-
         return jax.tree.leaves(optimizers.TRANSFORMATIONS[kind](1.0, **dict(options)).init(weights))
 
     return runtime.jit(first_moments)

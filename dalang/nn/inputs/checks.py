@@ -13,6 +13,7 @@ from dalang.nn.layers.core.base import MASK_VALUES
 from dalang.nn.layers.sequence.embedding import is_index
 
 LARGEST = float(np.finfo(np.float32).max) / 2  # a difference of two values must fit too
+_FEW = 1 << 12  # values; for more, `vdot` wakes threads
 _BLOCK = 1 << 20  # values that one core checks at a time
 
 
@@ -24,7 +25,7 @@ def as_numbers(x: NDArray[Any], title: str) -> NDArray[np.float64]:
 
 
 def check_finite(x: NDArray[np.float64], title: str) -> None:
-    if not x.size or _is_in_range(x):
+    if not x.size or all(on_all_cores(is_in_range, _blocks(x))):
         return
     value, at = first_fault(x, (x > -LARGEST) & (x < LARGEST))
     if np.isfinite(value):
@@ -35,15 +36,14 @@ def check_finite(x: NDArray[np.float64], title: str) -> None:
     )
 
 
-def _is_in_range(x: NDArray[np.float64]) -> bool:
-    if x.size <= _BLOCK or len(x) == 1:
-        return bool(x.min() > -LARGEST and x.max() < LARGEST)
-    return all(on_all_cores(_is_in_range, _blocks(x)))
+def is_in_range(x: NDArray[np.float64]) -> bool:
+    # The first test is the quicker for one sample, but a large value or an absent input fails it.
+    quick = x.size <= _FEW and np.vdot(x, x) < LARGEST
+    return bool(quick or (x.min() > -LARGEST and x.max() < LARGEST))
 
 
 def _blocks(x: NDArray[np.float64]) -> list[NDArray[np.float64]]:
-    rows = max(1, _BLOCK // x[0].size)
-    return [x[at : at + rows] for at in range(0, len(x), rows)]
+    return [x] if x.size <= _BLOCK else np.array_split(x, min(len(x), 1 + x.size // _BLOCK))
 
 
 def first_fault(x: NDArray[np.float64], sound: NDArray[np.bool_]) -> tuple[float, str]:
@@ -62,9 +62,7 @@ def are_indices(x: NDArray[np.float64], count: float | None) -> bool:
     """Whether an input holds what its `Network.index_counts` asks for."""
     if count is None or count == math.inf:
         return True
-    if x.size <= _BLOCK or len(x) == 1:
-        return bool(is_index(x, count).all())
-    return all(are_indices(block, count) for block in _blocks(x))
+    return all(is_index(block, count).all() for block in _blocks(x))
 
 
 def bad_index(x: NDArray[np.float64], count: int, title: str) -> DalangError:

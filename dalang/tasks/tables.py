@@ -1,25 +1,25 @@
-"""Starting a model for a Table. All that it learns of the columns comes from its training rows."""
+"""Models that take a Table. All that one knows of the columns comes from its training rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
-from dalang.base.splits import RowKeys, Split, Splitter
-from dalang.base.wording import counted
-from dalang.builtins.models import samples
-from dalang.data.table.table import Column, Table, is_text
-from dalang.interp.values.types import Value
+from dalang.base.splits import RowKeys, Splitter
+from dalang.base.wording import counted, listing
+from dalang.data.table.table import Column, Table, is_text, missing
 from dalang.nn.functions.losses import CLASSIFYING, Loss
+from dalang.nn.inputs.samples import Note
 from dalang.nn.layers import Dense, Layer
 from dalang.nn.model.labels import Label, show_label
 from dalang.nn.model.model import Model
-from dalang.nn.predict import prediction
 from dalang.nn.presets import architectures
-from dalang.nn.train import learning, training
+from dalang.nn.train import configuring
+from dalang.nn.train.training import Plan
 from dalang.tasks import encoding
 
 KIND = "fit_table"
@@ -30,11 +30,53 @@ PATIENCE = 20
 Task: TypeAlias = Literal["classify", "regress"]
 
 
-def usable_rows(table: Table, target: str) -> Table:
+def target_of(model: Model) -> str | None:
+    """The column that a model predicts, if it takes a Table."""
+    return model.encoding["target"] if model.encoding else None
+
+
+def features_of(model: Model) -> list[encoding.Feature]:
+    return model.encoding["features"] if model.encoding else []
+
+
+def pair(
+    model: Model, table: Table, note: Note = lambda text: None, *, scoring: bool = False
+) -> tuple[NDArray[np.float64], NDArray[Any]]:
+    """The inputs and targets of the rows that have one. Only `scoring` can take a new label."""
+    encoded, name = encoding.encode(features_of(model), table), str(target_of(model))
+    known = _rows_with_target(table, name, note)
+    column = table.columns[name][known]
+    if not scoring:
+        check_labels(model, name, column.tolist())
+    y = column.astype(str) if is_text(column) else column
+    return encoded if known.all() else encoded[known], y
+
+
+def check_labels(model: Model, name: str, labels: Iterable[Any]) -> None:
+    classes = model.outputs[0].classes
+    if classes and None not in classes and (new := set(labels).difference(classes)):
+        raise DalangError(
+            f"the target `{name}` has {listing(sorted(map(show_label, new)))}, "
+            "which the model was not trained on",
+            "give fit_table rows of every class; train_test_split does with stratify = true",
+        )
+
+
+def _rows_with_target(table: Table, name: str, note: Note) -> NDArray[np.bool_]:
+    """Which rows can be learned from or scored. The others are counted in a note."""
+    gaps = missing(table.column(name))
+    if gaps.all():
+        raise DalangError(f"no row of this Table has a value for the target `{name}`")
+    if gaps.any():
+        note(f"left out {counted(int(gaps.sum()), 'row')} with no `{name}`")
+    return ~gaps
+
+
+def usable_rows(table: Table, target: str, note: Note) -> Table:
     """The rows that have a target, once every cell has been checked."""
     table.column(target)
     encoding.check_cells(table)
-    known = samples.rows_with_target(table, target)
+    known = _rows_with_target(table, target, note)
     return table if known.all() else table.take(known)
 
 
@@ -95,13 +137,13 @@ def untrained(
     classes: Sequence[Any] | None,
     layers: Callable[[int], Sequence[Layer]],
     generator: Generator,
-    note: Callable[[str], None],
+    note: Note,
 ) -> Model:
     """A model for these training rows. `layers` gives its layers for a number of inputs."""
     features = encoding.learn(rows.drop([target]), note)
     if not features:
         raise DalangError(f"this Table has no column to predict `{target}` from")
-    chain = layers(encoding.width(features))
+    chain = layers(len(encoding.sources(features)))
     if classes is None:
         model = architectures.regressor(KIND, chain, generator, scale=True)
     else:
@@ -111,63 +153,35 @@ def untrained(
     return replace(model, encoding={"target": target, "features": features})
 
 
-def own_rows(model: Model, X: Value, Y: Value) -> Table:
-    """The usable rows of X, with just the model's columns and its target."""
-    assert model.encoding is not None
-    target = model.encoding["target"]
-    table = samples.with_target(X, target, Y)
-    samples.inputs(model, table)  # raises unless it has the model's columns
-    names = [feature["name"] for feature in model.encoding["features"]]
-    return usable_rows(table.select([*names, target]), target)
+def own_rows(model: Model, table: Table, note: Note) -> Table:
+    """The usable rows, with just the model's columns and its target."""
+    target, features = str(target_of(model)), features_of(model)
+    encoding.encode(features, table)  # raises unless it has the model's columns
+    return usable_rows(table.select([*(f["name"] for f in features), target]), target, note)
 
 
-def cross_validate(
-    model: Model,
-    table: Table,
-    folds: list[Split],
-    plan: training.Plan,
-    generator: Generator,
-    positives: Sequence[Label | None],
-) -> list[dict[str, Any]]:
-    """Each fold's scores, for a new model of the same design that knows nothing of that fold."""
-    assert model.encoding is not None
-    target, (output,) = model.encoding["target"], model.outputs
-    by_class = output.classes is not None
-    first, *rest = model.layers
+def restarted(
+    model: Model, rows: Table, plan: Plan, generator: Generator
+) -> tuple[Model, Table, Plan]:
+    """A new model of the same design for these rows, those to train on, and the plan for that."""
+    target, (output,), (first, *rest) = str(target_of(model)), model.outputs, model.layers
     assert isinstance(first, Dense)
-    share = VALIDATION if plan.validation is None else plan.validation
-    scores = []
-    for train, test in folds:
-        rows, held_out, keys = table.take(train), None, plan.keys.take(train)
-        if share:
-            assert isinstance(share, float), "a fold holds out its own rows"
-            rows, held_out = hold_out(
-                rows, target, share, keys, shuffle=plan.shuffle, by_class=by_class
-            )
-        fresh = untrained(
-            rows,
-            target,
-            output.classes,
-            lambda width: [replace(first, in_dim=width), *rest],
-            generator,
-            note=lambda text: None,
+    held_out = None
+    if share := VALIDATION if plan.validation is None else plan.validation:
+        assert isinstance(share, float), "it holds out its own rows"
+        rows, held_out = hold_out(
+            rows, target, share, plan.keys, shuffle=plan.shuffle, by_class=bool(output.classes)
         )
-        fresh = learning.configure(
-            fresh,
-            optimizer=model.optimizer,
-            loss=output.loss,
-            l1=model.l1,
-            l2=model.l2,
-            clip_norm=model.clip_norm,
-        )
-        own = replace(plan, keys=keys)
-        if held_out is not None:
-            pair = samples.pair(fresh, held_out, None)
-            own = replace(plan, validation=pair, patience=plan.patience or PATIENCE)
-        trained = training.fit(fresh, *samples.pair(fresh, rows, None), own)
-        tested = samples.pair(trained, table.take(test), None)
-        scores.append(prediction.evaluate(trained, *tested, positives=positives))
-    return scores
+
+    def layers(width: int) -> list[Layer]:
+        return [replace(first, in_dim=width), *rest]
+
+    fresh = untrained(rows, target, output.classes, layers, generator, note=lambda text: None)
+    fresh = replace(fresh, restraints=model.restraints)
+    fresh = configuring.configure(fresh, optimizer=model.optimizer, loss=output.loss)
+    if held_out is not None:
+        plan = replace(plan, validation=pair(fresh, held_out), patience=plan.patience or PATIENCE)
+    return fresh, rows, plan
 
 
 def splitter(table: Table, target: str, keys: RowKeys, by_class: bool) -> Splitter:

@@ -1,0 +1,114 @@
+"""What an update does about odd samples: it watches them, and bounds their influence."""
+
+import functools
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+
+from dalang.nn.backend.runtime import Tensor
+from dalang.nn.functions.losses import CLASSIFYING, Loss
+from dalang.nn.inputs.batches import Batch, total_loss
+from dalang.nn.model import influence
+from dalang.nn.model.influence import FAR, FAR_TARGET, PULL, YOUNG, Running
+from dalang.nn.model.model import State
+from dalang.nn.model.network import Network
+
+# Times the loss of a constant guess. Only a clearly better reach to far inputs is worth keeping.
+_WORSE, _FAR_WORSE = 1.25, 0.25
+_FULL_RATE, _MOST_EXCESS = 0.001, 30.0
+_LOSING = 0.002  # so a model is lost after 17 of the worst samples, unless it learns more slowly
+
+
+@dataclass(frozen=True)
+class Bounds:
+    network: Network
+    losses: tuple[Loss, ...]
+    protected: bool
+    """Whether errors are bounded by the usual one, and what is not scaled is watched too."""
+
+    def observing(self, state: State, batch: Batch) -> State:
+        """The state whose running statistics include the batch, as one sample."""
+        scales, every = [*state.input_scales, *state.target_scales], list(state.running)
+        count = len(batch.inputs)
+        for index, x, real, before in self._watched(state, batch):
+            far = FAR if index < count or self.protected else FAR_TARGET
+            every[index] = running = before.including(x, real, far)
+            scales[index] = (scale := scales[index]) and running.warming(scale)
+        inputs, targets = tuple(scales[:count]), tuple(scales[count:])
+        return state._replace(input_scales=inputs, target_scales=targets, running=tuple(every))
+
+    def _watched(self, state: State, batch: Batch) -> Iterator[tuple[int, Tensor, Tensor, Running]]:
+        """Each input and target that has statistics: its place, values, real steps and those."""
+        network, scales = self.network, state.input_scales + state.target_scales
+        reals = network.real_steps(batch.inputs) + network.real_outputs(batch.inputs)
+        parts = zip(batch.inputs + batch.targets, reals, state.running, strict=False)
+        for index, (x, real, running) in enumerate(parts):
+            if x.size and running and (scales[index] or self.protected):
+                yield index, x, real, running
+
+    def nearness(self, state: State, inputs: tuple[Tensor, ...]) -> Tensor | None:
+        """For each row, how near its inputs are in the units that the layers see them in."""
+        each = [
+            influence.nearness(x, real, *(state.input_scales[index] or running)[:2])
+            for index, x, real, running in self._watched(state, Batch(inputs, ()))
+        ]
+        return functools.reduce(each[0].__array_namespace__().minimum, each) if each else None
+
+    def is_unusual(self, state: State, sample: Batch) -> Tensor:
+        """Whether a value is far out, by statistics that have warmed up."""
+        return functools.reduce(
+            operator.or_,
+            (
+                (influence.nearness(x, real, now.centre, now.spread)[0] < 1) & (now.count > YOUNG)
+                for _, x, real, now in self._watched(state, sample)
+            ),
+            np.False_,
+        )
+
+    def bounded(
+        self, state: State, batch: Batch, outputs: Sequence[Tensor]
+    ) -> tuple[Batch, tuple[Running | None, ...]]:
+        """The batch with each quantity brought within reach of its prediction."""
+        targets, every = list(batch.targets), list(state.running)
+        for index, y, real, running in self._watched(state, batch):
+            if (place := index - len(batch.inputs)) >= 0:
+                out, scale = jax.lax.stop_gradient(outputs[place]), state.target_scales[place]
+                out, unit = (scale.restore(out), scale.std) if scale else (out, 1)
+                reach = FAR_TARGET
+                if self.protected:
+                    # Larger errors than the scale allows wait for it to follow.
+                    reach = PULL * running.error.clip(max=FAR_TARGET / PULL if scale else None)
+                    every[index] = running.erring((y - out) / (unit + (unit == 0)), real)
+                targets[place] = y.clip(out - reach * unit, out + reach * unit)
+        return batch._replace(targets=tuple(targets)), tuple(every)
+
+    def losing(self, state: State, batch: Batch, outputs: Sequence[Tensor]) -> Tensor:
+        """What a sample adds to `State.lost`: how much worse it fares than a constant guess."""
+        xp, reals = (
+            outputs[0].__array_namespace__(),
+            self.network.real_outputs(batch.inputs),
+        )
+        excess: Tensor = 0.0
+        bar = (
+            _WORSE
+            if batch.nearness is None
+            else xp.where(batch.nearness[0] < 1, _FAR_WORSE, _WORSE)
+        )
+        parts = zip(self.losses, outputs, batch.targets, state.target_scales, reals, strict=True)
+        for index, (loss, out, y, scale, real) in enumerate(parts, len(batch.inputs)):
+            constant, unit = xp.zeros_like(out), None
+            if scale and (running := state.running[index]):
+                loss, unit = "mse", scale._replace(mean=running.centre, std=running.spread)
+                out = unit.standardise(scale.restore(out))
+            elif loss not in CLASSIFYING:
+                continue
+            own, naive = (
+                total_loss([loss], [x], [real], [unit], Batch((), (y,))) for x in (out, constant)
+            )
+            excess += own - bar * naive
+        rate = _FULL_RATE if state.schedule is None else state.schedule[0]
+        pace = _LOSING * xp.minimum(rate / _FULL_RATE, 1)
+        return pace * xp.where(excess < _MOST_EXCESS, excess, _MOST_EXCESS)
