@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import sys
@@ -25,6 +26,11 @@ def quick_compilation():
     importlib.import_module("dalang.nn")  # before JAX, so that it is tuned
     import jax
 
+    from dalang.nn.backend import programs
+
+    for program in list(programs._COMPILED):  # a polished one would round otherwise than a new one
+        programs.evict(program)
+    gc.collect()
     jax.config.update("jax_disable_most_optimizations", True)
     yield
     jax.config.update("jax_disable_most_optimizations", False)

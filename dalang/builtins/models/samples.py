@@ -92,7 +92,7 @@ def with_target(X: Value, name: str, Y: Value) -> Table:
 
 
 def note_code(model: Model, index: int, feature: int, code: float, count: int) -> None:
-    """Point out what looks like a code for a missing value, in an input or a target."""
+    """Point out a value that looks like a mistake or a code for missing, in an input or a target."""
     is_input, names = (
         index < len(model.inputs),
         model.network.input_names + model.network.output_names,
@@ -103,8 +103,8 @@ def note_code(model: Model, index: int, feature: int, code: float, count: int) -
         title = ".".join(filter(None, ["X" if is_input else "Y", names[index]]))
         place = f"column {feature} of {title}" if is_input or feature else title
     note(
-        f"{place} has {code:g} in {counted(count, 'place')}, which is learned as it is; "
-        f"if it stands for a missing value, read the data with missing = {code:g}"
+        f"{place} has {code:g} in {counted(count, 'place')}, far from its other values. It is "
+        f"learned as it is; if it is wrong, correct it or read the data with missing = {code:g}"
     )
 
 

@@ -119,13 +119,14 @@ class Running(NamedTuple):
         error = self.error * xp.sqrt(1 + (size - 1) / _ERROR_WINDOW)
         return self._replace(error=xp.maximum(error, _LEAST_ERROR))
 
-    def warming(self, scale: Scale) -> Scale:
+    def warming(self, scale: Scale, pace: Tensor) -> Scale:
         """Where nothing is worth keeping, the scale is simply these statistics.
 
-        That is so for a new model, and for a clock, whose earlier values never come back.
+        That is so for a new model, and for a clock, whose earlier values never come back. A model
+        that learns at less than its full `pace` takes longer to give up on a clock.
         """
         xp = self.count.__array_namespace__()
-        new = (self.count <= WARM_UP) | (abs(self.streak) > WARM_UP)
+        new = (self.count <= WARM_UP) | (abs(self.streak) * pace > WARM_UP)
         return scale._replace(
             mean=xp.where(new, self.centre, scale.mean), std=xp.where(new, self.spread, scale.std)
         )

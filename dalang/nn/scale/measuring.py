@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.splits import Rows
-from dalang.nn.model.influence import FAR
+from dalang.nn.model.influence import FAR, FAR_TARGET, YOUNG
 
 Values = NDArray[np.float64]
 
@@ -28,6 +28,8 @@ class Measured(NamedTuple):
     usual: Values
     typical: Values
     """How far half of the other values lie from the usual one, as a normal deviation."""
+    bulk: Values
+    """How far nearly all of them do."""
     moves: Values
     """How many values differ from the usual one."""
     seen: int
@@ -64,24 +66,26 @@ def measure(data: Values, rows: Rows, *, believed: bool) -> Measured:
     std = np.where(sparse, np.maximum(std, np.minimum(most, np.maximum(high, -low))), std)
     std[std < np.finfo(np.float32).tiny] = 0
     typical, extremes = np.minimum(std, half / _HALF), usual + np.stack([low, high])
-    return Measured(usual + total / count, std, usual, typical, moves, seen, extremes)
+    return Measured(usual + total / count, std, usual, typical, bulk, moves, seen, extremes)
 
 
 def may_have_codes(data: Values) -> bool:
     return bool(max(data.max(), -data.min()) >= _LEAST_CODE)
 
 
-def codes(data: Values, rows: Rows, extremes: Values) -> Iterator[tuple[int, float, int]]:
-    """Each feature that has what looks like a code for a missing value: the value, and how often.
+def suspects(data: Values, rows: Rows, found: Measured) -> Iterator[tuple[int, float, int]]:
+    """Each feature whose lowest or highest value may be a mistake: the value, and its count.
 
-    It is spelt like one, and lies further from the other values than they do from each other.
+    It lies very far out; or it is spelt like a code for missing, and stands apart from the others.
     """
-    for end, feature in zip(*np.nonzero(abs(extremes) >= _LEAST_CODE), strict=True):
-        if _CODE.fullmatch(f"{(code := extremes[end, feature]):.10g}"):
+    far = abs(found.extremes - found.usual) > FAR_TARGET * found.bulk
+    far &= found.moves > YOUNG
+    for end, feature in zip(*np.nonzero(far | (abs(found.extremes) >= _LEAST_CODE)), strict=True):
+        if far[end, feature] or _CODE.fullmatch(f"{found.extremes[end, feature]:.10g}"):
             values = np.concatenate([block[:, feature] for block in _blocks(data, rows)])
-            others = values[values != code]
-            if others.size and abs(others - code).min() > np.ptp(others):
-                yield int(feature), float(code), len(values) - len(others)
+            others = values[values != (value := values.max() if end else values.min())]
+            if others.size and (far[end, feature] or abs(others - value).min() > np.ptp(others)):
+                yield int(feature), float(value), len(values) - len(others)
 
 
 def _blocks(data: Values, rows: Rows) -> Iterator[Values]:

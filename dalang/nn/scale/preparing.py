@@ -14,10 +14,10 @@ from dalang.nn.model.influence import FAR, FIRST_MOVES, WINDOW, YOUNG, Running
 from dalang.nn.model.model import Model
 from dalang.nn.model.scaling import scale_at
 from dalang.nn.scale import rescaling
-from dalang.nn.scale.measuring import Measured, Values, codes, may_have_codes, measure, width
+from dalang.nn.scale.measuring import Measured, Values, may_have_codes, measure, suspects, width
 
 CodeNote = Callable[[int, int, float, int], None]
-"""Is told of a likely code for missing: which input or target, which feature, it, how often."""
+"""Is told of a value that may be a mistake: which input or target, which feature, it, how often."""
 
 
 def for_stream(model: Model, sample: Samples, *, protected: bool = False) -> Model:
@@ -67,7 +67,7 @@ def for_fit(
         is_input = index < len(model.inputs)
         found = measure(data, present, believed=not (is_input or model.network.rebuilds))
         if is_input or not model.network.rebuilds:
-            for feature, code, count in codes(data, present, found.extremes):
+            for feature, code, count in suspects(data, present, found):
                 note(index, feature, code, count)
         if model.scales[index] is None:
             continue

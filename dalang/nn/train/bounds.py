@@ -36,7 +36,7 @@ class Bounds:
         for index, x, real, before in self._watched(state, batch):
             far = FAR if index < count or self.protected else FAR_TARGET
             every[index] = running = before.including(x, real, far)
-            scales[index] = (scale := scales[index]) and running.warming(scale)
+            scales[index] = (scale := scales[index]) and running.warming(scale, _pace(state))
         inputs, targets = tuple(scales[:count]), tuple(scales[count:])
         return state._replace(input_scales=inputs, target_scales=targets, running=tuple(every))
 
@@ -87,16 +87,9 @@ class Bounds:
 
     def losing(self, state: State, batch: Batch, outputs: Sequence[Tensor]) -> Tensor:
         """What a sample adds to `State.lost`: how much worse it fares than a constant guess."""
-        xp, reals = (
-            outputs[0].__array_namespace__(),
-            self.network.real_outputs(batch.inputs),
-        )
+        xp, reals = outputs[0].__array_namespace__(), self.network.real_outputs(batch.inputs)
         excess: Tensor = 0.0
-        bar = (
-            _WORSE
-            if batch.nearness is None
-            else xp.where(batch.nearness[0] < 1, _FAR_WORSE, _WORSE)
-        )
+        bar = xp.where(batch.nearness is not None and batch.nearness[0] < 1, _FAR_WORSE, _WORSE)
         parts = zip(self.losses, outputs, batch.targets, state.target_scales, reals, strict=True)
         for index, (loss, out, y, scale, real) in enumerate(parts, len(batch.inputs)):
             constant, unit = xp.zeros_like(out), None
@@ -109,6 +102,9 @@ class Bounds:
                 total_loss([loss], [x], [real], [unit], Batch((), (y,))) for x in (out, constant)
             )
             excess += own - bar * naive
-        rate = _FULL_RATE if state.schedule is None else state.schedule[0]
-        pace = _LOSING * xp.minimum(rate / _FULL_RATE, 1)
-        return pace * xp.where(excess < _MOST_EXCESS, excess, _MOST_EXCESS)
+        return _LOSING * _pace(state) * xp.where(excess < _MOST_EXCESS, excess, _MOST_EXCESS)
+
+
+def _pace(state: State) -> Tensor:
+    """From 0 to 1. Giving up weights is a part of learning, so it stops when learning does."""
+    return 1.0 if state.schedule is None else (state.schedule[0] / _FULL_RATE).clip(max=1)

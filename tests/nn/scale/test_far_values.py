@@ -105,6 +105,7 @@ def test_a_rare_class_that_lies_far_out_is_learned(training):
             fit_table(table({c = c, b = X[:, 1], y = Y}), "y", epochs = 1, validation = 0)""",
             "the column `b` has -99.9",
         ),
+        ("Y[7] = 5000; mlp_regressor(2, []).fit(X, Y, 1)", "Y has 5000 in 1 place"),
         ("X[:, 1] = 0 to 999; mlp_regressor(2, []).fit(X, Y, 1)", None),
     ],
 )

@@ -117,3 +117,9 @@ def test_neither_a_clock_nor_an_early_glitch_hinders_a_stream(spoil):
         X[:, 1] = valve; {spoil}; y = X[:, 0] + 5 * valve
         mean(abs(mlp_regressor(3, [16]).prequential(X, y).predictions - y)[8000:])""")
     assert mae < 0.1
+
+
+def test_a_clock_changes_no_prediction_while_nothing_is_learned():
+    before, after = run(f"""x = 1 to 1000; net = mlp_regressor(1, [8]).fit(x[:99], x[:99], 5)
+        (net.predict(x), net.compile({STILL}).prequential(x, x).model.predict(x))""")
+    np.testing.assert_allclose(after, before, rtol=1e-3, atol=1e-2)
