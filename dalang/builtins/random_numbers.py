@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.builtins.arrays.arguments import Dims, new_shape
+from dalang.builtins.arguments import Dims, new_shape
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Floats, Size
 from dalang.interp.binding.registry import builtin

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
+from dalang.builtins.arguments import listed
 from dalang.interp.binding.parameters import Accepts, Check, Mismatch, Positive
 from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.tracing.traced import Traced
@@ -86,7 +87,7 @@ else:
 
 
 def chained(layers: Layer | list[Layer]) -> tuple[Layer, ...]:
-    return tuple(layers) if isinstance(layers, list) else (layers,)
+    return tuple(listed(layers))
 
 
 def check_heads(dim: int, heads: int) -> None:
@@ -111,3 +112,6 @@ def _builtin_among(names: Collection[str]) -> Accepts:
 
 ActivationSpec: TypeAlias = ActivationName | Annotated[str, _builtin_among(ACTIVATIONS)] | Traced
 LossSpec: TypeAlias = LossName | Annotated[str, _builtin_among(LOSSES)] | Traced
+Losses: TypeAlias = (
+    LossSpec | Annotated[dict[str, LossSpec], Check("a Record of such, by output", bool)]
+)

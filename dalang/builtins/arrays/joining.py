@@ -3,7 +3,7 @@
 from typing import Any
 
 from dalang.base.errors import DalangError
-from dalang.builtins.arrays.arguments import new_shape
+from dalang.builtins.arguments import new_shape
 from dalang.interp.binding.registry import builtin
 from dalang.interp.runtime.literals import brackets, collected
 from dalang.interp.values import generic

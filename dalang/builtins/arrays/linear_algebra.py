@@ -6,7 +6,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.builtins.arrays.arguments import described, reduced_count
+from dalang.builtins.arguments import described, reduced_count
 from dalang.interp.binding.parameters import Check, Numeric
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import namespace

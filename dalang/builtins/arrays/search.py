@@ -6,7 +6,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.builtins.arrays.arguments import AnyArray, checked_axis, described, reduce
+from dalang.builtins.arguments import AnyArray, checked_axis, described, reduce
 from dalang.interp.binding.parameters import Check, Elements
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.branches import choose

@@ -7,7 +7,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.builtins.arrays.arguments import NumericArray, checked_axis, new_shape
+from dalang.builtins.arguments import NumericArray, checked_axis, new_shape
 from dalang.interp.binding.parameters import Check, Count, Numeric, Size
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.checks import require

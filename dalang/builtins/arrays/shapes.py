@@ -7,7 +7,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, sizes
-from dalang.builtins.arrays.arguments import Dims, described, joined_sizes, new_shape
+from dalang.builtins.arguments import Dims, described, joined_sizes, new_shape
 from dalang.interp.binding.parameters import Elements, Numeric, Size
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values import generic

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from dalang.base.memory import check_fits
-from dalang.builtins.arrays.arguments import reduce, reduced_count
+from dalang.builtins.arguments import reduce, reduced_count
 from dalang.interp.binding.parameters import Check, Floats, Numeric
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import namespace

@@ -2,8 +2,8 @@
 
 from typing import Annotated, TypeAlias
 
-from dalang.builtins.models.chains import Widths, listed
-from dalang.builtins.models.sequences import Cell, SomeWidths
+from dalang.builtins.arguments import SomeWidths, Widths, listed
+from dalang.builtins.models.sequences import Cell
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Accepts, Check, Count, Share, accepts
 from dalang.interp.binding.registry import builtin

@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from dalang.base.errors import DalangError
+from dalang.builtins.arguments import listed
 from dalang.builtins.figures.figure_type import Labels, captioned, texts_of
 from dalang.data.figures import charts
 from dalang.data.figures.figure import Figure
@@ -57,7 +58,7 @@ def plot(
         x, y = np.arange(float(len(x))), x
     if x.shape[1:] not in ((), (1,)):
         raise DalangError("with `y` given, `x` of `plot` must be a Vector or one column")
-    names = None if labels is None else texts_of([labels] if isinstance(labels, str) else labels)
+    names = None if labels is None else texts_of(listed(labels))
     figure = charts.lines(x.ravel(), y[:, None] if y.ndim == 1 else y, names)
     return captioned(figure, title, xlabel, ylabel)
 

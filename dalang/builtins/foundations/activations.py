@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.builtins.arrays.arguments import NumericArray, described, reduced_count
+from dalang.builtins.arguments import NumericArray, described, reduced_count
 from dalang.interp.binding.parameters import Numeric
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import check_broadcast

@@ -9,7 +9,7 @@ from dalang.base.random import Generator
 from dalang.builtins.foundations.gradient_cache import differentiate
 from dalang.builtins.foundations.objectives import numbers_in, one_number, paired, result_at
 from dalang.builtins.models import samples
-from dalang.builtins.training.fitting import Losses
+from dalang.builtins.specs import Losses
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Positive
 from dalang.interp.binding.registry import builtin

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dalang.builtins.arrays.arguments import new_shape
+from dalang.builtins.arguments import new_shape
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Count, Finite
 from dalang.interp.binding.registry import builtin

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.builtins.arrays.arguments import NumericArray, described, reduced_count
+from dalang.builtins.arguments import NumericArray, described, reduced_count
 from dalang.interp.binding.parameters import Numeric, Positive
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.checks import require
@@ -13,6 +13,7 @@ from dalang.interp.values.arrays import is_traced, namespace
 from dalang.interp.values.printing import show
 from dalang.nn.functions import losses
 from dalang.nn.inputs.targets import without_ones
+from dalang.nn.layers.sequence.embedding import is_index
 
 CHAPTER = "Foundations"
 
@@ -171,7 +172,7 @@ def cross_entropy(labels: Numeric, logits: NumericArray) -> Any:
     return _mean_if_valid(
         losses.cross_entropies(labels, namespace(labels, logits).asarray(logits)),
         labels,
-        (labels >= 0) & (labels < classes) & (labels % 1 == 0),
+        is_index(labels, classes),
         f"the labels of `cross_entropy` must be whole numbers from 0 to {classes - 1}",
         "index_of(unique(labels), labels) turns any labels into indices",
     )

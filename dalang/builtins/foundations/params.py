@@ -9,8 +9,7 @@ from dalang.base.errors import DalangError
 from dalang.builtins.foundations.gradient_cache import differentiate
 from dalang.builtins.foundations.objectives import map_numbers, numbers_in, paired, shaped_like
 from dalang.builtins.models import samples
-from dalang.builtins.specs import OptimizerSpec
-from dalang.builtins.training.fitting import Losses
+from dalang.builtins.specs import Losses, OptimizerSpec
 from dalang.interp.binding.context import context
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import unwrap

@@ -6,7 +6,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, sizes
-from dalang.builtins.arrays.arguments import NumericArray, described
+from dalang.builtins.arguments import NumericArray, described
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import namespace
 from dalang.nn.functions.attention import attend

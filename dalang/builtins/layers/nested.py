@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Literal, TypeAlias
 
 from dalang.base.errors import DalangError
-from dalang.builtins.models.chains import Widths, listed
+from dalang.builtins.arguments import Widths, listed
 from dalang.interp.binding.parameters import Check, Count, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Layer, Pca

@@ -1,6 +1,7 @@
 """Layers that reshape a sample, or join several nodes of a graph."""
 
 from dalang.base.errors import DalangError
+from dalang.builtins.arguments import listed
 from dalang.interp.binding.parameters import Count
 from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Add, Concat, Flatten, Layer, Repeat, Reshape
@@ -56,7 +57,7 @@ def reshape_layer(*dims: int | list[int]) -> Layer:
     See also:
         flatten_layer, repeat_layer, reshape
     """
-    sizes = tuple(size for part in dims for size in (part if isinstance(part, list) else [part]))
+    sizes = tuple(listed(*dims))
     if not sizes or sizes.count(FREE) > 1 or any(size < 1 and size != FREE for size in sizes):
         raise DalangError(
             "`reshape_layer` takes one or more sizes above 0, of which one may be -1",

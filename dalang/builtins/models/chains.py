@@ -2,6 +2,7 @@
 
 from typing import Annotated, TypeAlias
 
+from dalang.builtins.arguments import Widths, listed
 from dalang.builtins.models import model_type  # noqa: F401  (it makes Model a script's value)
 from dalang.builtins.specs import Layers, chained
 from dalang.interp.binding.context import context
@@ -14,10 +15,6 @@ from dalang.nn.presets import architectures
 
 CHAPTER = "Models"
 
-Widths: TypeAlias = Annotated[
-    int | list[int],
-    Accepts("a Vector of widths above 0, such as [64, 32]", accepts(Count | list[Count]).convert),
-]
 Blocks: TypeAlias = Annotated[int, Check("a whole number from 1 to 1000", lambda n: 1 <= n <= 1000)]
 Classes: TypeAlias = Annotated[
     int | list[Label],
@@ -212,7 +209,3 @@ def summary(model: Model) -> None:
         sequential
     """
     context().stdout.write(summaries.summary(model) + "\n")
-
-
-def listed(hidden: int | list[int]) -> list[int]:
-    return hidden if isinstance(hidden, list) else [hidden]

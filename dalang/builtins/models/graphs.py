@@ -2,6 +2,7 @@
 
 from typing import Annotated, TypeAlias
 
+from dalang.builtins.arguments import listed
 from dalang.builtins.specs import Layers, chained
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check
@@ -80,7 +81,7 @@ def connect(nodes: Nodes, layers: Layers) -> GraphNode:
     See also:
         input_node, graph, concat_layer, add_layer
     """
-    return graphs.connect(nodes if isinstance(nodes, list) else [nodes], chained(layers))
+    return graphs.connect(listed(nodes), chained(layers))
 
 
 @builtin

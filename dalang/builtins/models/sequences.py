@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from dalang.builtins.models.chains import Blocks, Classes, Widths, listed
+from dalang.builtins.arguments import SomeWidths, listed
+from dalang.builtins.models.chains import Blocks, Classes
 from dalang.builtins.specs import check_heads
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Share
@@ -13,7 +14,6 @@ from dalang.nn.presets import sequence_models
 CHAPTER = "Models"
 
 Cell: TypeAlias = Literal["lstm", "gru", "rnn"]
-SomeWidths: TypeAlias = Annotated[Widths, Check("a width, or a Vector of widths above 0", bool)]
 SequenceShape: TypeAlias = Annotated[
     tuple[Count, Count], Check("the sizes [steps, channels]", bool)
 ]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dalang.builtins.arguments import listed
 from dalang.builtins.tables.table_type import column_of
 from dalang.data.table import dates, table_text
 from dalang.data.table.table import Table, missing
@@ -15,10 +16,6 @@ from dalang.interp.values.arrays import Array
 from dalang.interp.values.types import List, Record, Value
 
 CHAPTER = "Tables and files"
-
-
-def _flattened(names: tuple[str | list[str], ...]) -> list[str]:
-    return [name for item in names for name in ([item] if isinstance(item, str) else item)]
 
 
 @builtin
@@ -107,7 +104,7 @@ def select(t: Table, *names: str | list[str]) -> Table:
     See also:
         drop, columns
     """
-    return t.select(_flattened(names))
+    return t.select(listed(*names))
 
 
 @builtin(must_use=True)
@@ -132,7 +129,7 @@ def drop(t: Table, *names: str | list[str]) -> Table:
     See also:
         select, drop_missing, to_matrix
     """
-    return t.drop(_flattened(names))
+    return t.drop(listed(*names))
 
 
 @builtin(must_use=True)
@@ -159,7 +156,7 @@ def drop_missing(t: Table, *names: str | list[str]) -> Table:
         describe, drop
     """
     complete = np.ones(t.height, bool)
-    for name in _flattened(names) or t.columns:
+    for name in listed(*names) or t.columns:
         complete &= ~missing(t.column(name))
     return t.take(complete)
 

@@ -5,9 +5,9 @@ import functools
 from dalang.base.wording import note
 from dalang.builtins.models import samples
 from dalang.builtins.models.samples import Inputs, Targets
-from dalang.builtins.specs import OptimizerSpec, Rate
+from dalang.builtins.specs import Losses, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey
-from dalang.builtins.training.fitting import ClassWeights, Losses, keys_of_used_rows
+from dalang.builtins.training.fitting import ClassWeights, keys_of_used_rows
 from dalang.builtins.training.metric_arguments import Positives
 from dalang.builtins.training.progress import progress_bar
 from dalang.data.table.table import Table

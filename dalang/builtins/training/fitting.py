@@ -11,7 +11,7 @@ from dalang.base.wording import note
 from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpointer
 from dalang.builtins.models.samples import Inputs, Targets
-from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
+from dalang.builtins.specs import Losses, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey, row_keys
 from dalang.builtins.training.progress import progress_bar
 from dalang.data.table.table import Table, missing
@@ -26,9 +26,6 @@ from dalang.tasks import tables
 
 CHAPTER = "Training"
 
-Losses: TypeAlias = (
-    LossSpec | Annotated[dict[str, LossSpec], Check("a Record of such, by output", bool)]
-)
 Validation: TypeAlias = (
     Share
     | Annotated[tuple[Value, Value], Check("a pair (X, Y)", bool)]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dalang.base.wording import note
-from dalang.builtins.models.chains import Widths, listed
+from dalang.builtins.arguments import Widths, listed
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey, row_keys
 from dalang.builtins.training.fitting import ClassWeights, fit

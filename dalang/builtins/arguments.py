@@ -1,22 +1,29 @@
-"""Arguments that several array builtins share: sizes, axes and operands."""
+"""Arguments that several builtins share: sizes, axes and operands."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.interp.binding.parameters import Accepts, Check, Elements, Numeric, Size, accepts
+from dalang.interp.binding.parameters import Accepts, Check, Count, Elements, Numeric, Size, accepts
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import to_value
 
 _MOST_AXES = 16
+
+Item = TypeVar("Item")
 
 Dims: TypeAlias = Annotated[
     int | list[int],
     Accepts("a whole number, 0 or more, or a Vector of them", accepts(Size | list[Size]).convert),
 ]
 """One size, or several as `shape` gives them."""
+Widths: TypeAlias = Annotated[
+    int | list[int],
+    Accepts("a Vector of widths above 0, such as [64, 32]", accepts(Count | list[Count]).convert),
+]
+SomeWidths: TypeAlias = Annotated[Widths, Check("a width, or a Vector of widths above 0", bool)]
 AnyArray: TypeAlias = Annotated[Elements, Check("an array", lambda x: x.ndim > 0)]
 NumericArray: TypeAlias = Annotated[Numeric, Check("an array", lambda x: x.ndim > 0)]
 
@@ -26,11 +33,14 @@ def described(data: Any) -> str:
     return describe(to_value(data))
 
 
+def listed(*given: Item | list[Item]) -> list[Item]:
+    """One list from arguments that are each one item or several."""
+    return [item for part in given for item in (part if isinstance(part, list) else [part])]
+
+
 def joined_sizes(dims: Sequence[int | list[int]]) -> tuple[int, ...]:
     """One shape from sizes that were given singly or in Vectors."""
-    shape: tuple[int, ...] = ()
-    for dim in dims:
-        shape += tuple(dim) if isinstance(dim, list) else (dim,)
+    shape = tuple(listed(*dims))
     if len(shape) > _MOST_AXES:
         raise DalangError(f"an array has at most {_MOST_AXES} axes, but this has {len(shape)}")
     return shape
