@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from dalang.builtins import constant_checks
-from dalang.interp.binding.parameters import Elements, Numeric
+from dalang.interp.binding.parameters import Elements, Numeric, Operand
 from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.binding.signatures import Parameter, Signature
 from dalang.interp.tracing.traced import Traced
@@ -21,7 +21,7 @@ from dalang.interp.values.types import TYPE_NAMES, Value
 ANY = "any"
 """Among an entry's `subjects`, it stands for every type."""
 
-_ARRAY_NOTES = [typing.get_args(annotation)[1] for annotation in (Elements, Numeric)]
+_ARRAY_NOTES = [typing.get_args(annotation)[1] for annotation in (Elements, Numeric, Operand)]
 _TYPES_TAKEN: dict[Any, str] = {
     **dict.fromkeys((Any, object, Value), ANY),
     **dict.fromkeys((list, tuple, collections.abc.Sequence), "List"),
