@@ -39,7 +39,7 @@ def floor(x: Operand) -> Any:
     See also:
         ceil, round
     """
-    return namespace(x).floor(x)
+    return namespace(x).floor(x) + 0.0  # turns -0 into 0
 
 
 @builtin

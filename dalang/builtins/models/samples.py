@@ -92,7 +92,7 @@ def with_target(X: Value, name: str, Y: Value) -> Table:
 
 
 def note_code(model: Model, index: int, feature: int, code: float, count: int) -> None:
-    """Point out a value that looks like a mistake or a code for missing, in an input or a target."""
+    """Point out what looks like a mistake or a code for missing, in an input or a target."""
     is_input, names = (
         index < len(model.inputs),
         model.network.input_names + model.network.output_names,

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base import forks
-from dalang.base.cache import cache_folder
+from dalang.base.cache import cache_folder, trim
 from dalang.base.cores import usable_cores
 from dalang.base.memory import check_fits
 from dalang.nn.backend import programs
@@ -36,9 +36,8 @@ def tune() -> None:
     # A GPU would otherwise multiply with 10 bits of precision, and disagree with the CPU.
     if config.values["jax_default_matmul_precision"] is None:
         config.update("jax_default_matmul_precision", "highest")
-    if config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder("jax")):
-        # JAX looks at every entry before it adds one, so a larger cache would slow compiling.
-        config.update("jax_compilation_cache_max_size", 16 << 20)
+    if config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder("xla")):
+        trim(folder)
         config.update("jax_compilation_cache_dir", str(folder))
         config.update("jax_persistent_cache_min_compile_time_secs", 0)
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

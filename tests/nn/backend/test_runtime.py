@@ -34,7 +34,7 @@ print(jax.local_device_count("cpu"))
 
 def test_neither_a_bad_cache_nor_the_hosts_own_jax_changes_the_result(tmp_path):
     expected = python(TRAIN, tmp_path)
-    entries = list((tmp_path / "jax").glob("*-cache"))
+    entries = list((tmp_path / "xla").glob("*-cache"))
     assert entries
     for entry in entries:
         entry.write_bytes(entry.read_bytes()[:100])
