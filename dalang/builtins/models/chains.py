@@ -10,8 +10,9 @@ from dalang.interp.binding.parameters import Accepts, Check, Count, Finite, Shar
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model import summary as summaries
 from dalang.nn.model.labels import Label
-from dalang.nn.model.model import Model
-from dalang.nn.presets import architectures
+from dalang.nn.model.model import Model, build
+from dalang.nn.model.network import chain
+from dalang.nn.presets.architectures import class_count, classifier, mlp_layers, regressor
 
 CHAPTER = "Models"
 
@@ -86,7 +87,7 @@ def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> 
     See also:
         dense_layer, mlp_classifier, graph, fit, summary
     """
-    return architectures.sequential(chained(layers), context().generator(seed), scale=scale)
+    return build("sequential", chain(chained(layers)), context().generator(seed), scale=scale)
 
 
 @builtin
@@ -132,9 +133,8 @@ def mlp_classifier(
         mlp_regressor, fit, predict_class, predict_proba
     """
     generator = context().generator(seed)
-    return architectures.mlp_classifier(
-        in_dim, listed(hidden), classes, generator, dropout=dropout, scale=scale
-    )
+    layers = mlp_layers(in_dim, listed(hidden), class_count(classes), dropout)
+    return classifier("mlp_classifier", layers, classes, generator, scale=scale)
 
 
 @builtin
@@ -180,9 +180,8 @@ def mlp_regressor(
         mlp_classifier, fit, predict, learn_one
     """
     generator = context().generator(seed)
-    return architectures.mlp_regressor(
-        in_dim, listed(hidden), out_dim, generator, dropout=dropout, scale=scale
-    )
+    layers = mlp_layers(in_dim, listed(hidden), out_dim, dropout)
+    return regressor("mlp_regressor", layers, generator, scale=scale)
 
 
 @builtin

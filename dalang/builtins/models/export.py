@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dalang.base.files import replacing
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.branches import values_only
 from dalang.nn import export
@@ -52,4 +53,5 @@ def export_onnx(model: Model, path: Path) -> None:
         from dalang.tasks.onnx_columns import taking_columns  # it needs an extra
 
         graph = taking_columns(graph, features)
-    export.write(graph, path)
+    with replacing(path) as scratch:
+        scratch.write_bytes(graph.SerializeToString())

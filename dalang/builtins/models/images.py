@@ -8,6 +8,7 @@ from dalang.interp.binding.parameters import Check, Count, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model
 from dalang.nn.presets import image_models
+from dalang.nn.presets.architectures import class_count, classifier
 
 CHAPTER = "Models"
 
@@ -65,9 +66,8 @@ def cnn_classifier(
         resnet_classifier, conv2d_layer, conv1d_layer, fit
     """
     generator = context().generator(seed)
-    return image_models.cnn_classifier(
-        input_shape, channels, classes, generator, dropout=dropout, scale=scale
-    )
+    layers = image_models.cnn_layers(input_shape, channels, class_count(classes), dropout)
+    return classifier("cnn_classifier", layers, classes, generator, scale=scale, shape=input_shape)
 
 
 @builtin
@@ -116,6 +116,7 @@ def resnet_classifier(
         cnn_classifier, residual_layer, batch_norm_layer, cosine_decay
     """
     generator = context().generator(seed)
-    return image_models.resnet_classifier(
-        input_shape, channels, classes, generator, blocks=blocks, scale=scale
+    layers = image_models.resnet_layers(input_shape, channels, class_count(classes), blocks)
+    return classifier(
+        "resnet_classifier", layers, classes, generator, scale=scale, shape=input_shape
     )

@@ -10,6 +10,7 @@ from dalang.interp.binding.parameters import Check, Count, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model
 from dalang.nn.presets import sequence_models
+from dalang.nn.presets.architectures import class_count, classifier, regressor
 
 CHAPTER = "Models"
 
@@ -60,9 +61,8 @@ def rnn_classifier(
         rnn_regressor, transformer_classifier, lstm_layer, gru_layer
     """
     generator = context().generator(seed)
-    return sequence_models.rnn_classifier(
-        in_dim, listed(hidden), classes, generator, cell=cell, scale=scale
-    )
+    layers = sequence_models.pooled_rnn_layers(cell, in_dim, listed(hidden), class_count(classes))
+    return classifier("rnn_classifier", layers, classes, generator, scale=scale)
 
 
 @builtin
@@ -109,9 +109,8 @@ def rnn_regressor(
         windows, rnn_classifier, lstm_layer, gru_layer
     """
     generator = context().generator(seed)
-    return sequence_models.rnn_regressor(
-        in_dim, listed(hidden), out_dim, generator, cell=cell, scale=scale
-    )
+    layers = sequence_models.last_state_layers(cell, in_dim, listed(hidden), out_dim)
+    return regressor("rnn_regressor", layers, generator, scale=scale)
 
 
 @builtin
@@ -162,6 +161,6 @@ def transformer_classifier(
     """
     check_heads(dim, heads)
     generator = context().generator(seed)
-    return sequence_models.transformer_classifier(
-        input_shape, dim, classes, generator, heads=heads, depth=depth, dropout=dropout, scale=scale
-    )
+    outputs = class_count(classes)
+    layers = sequence_models.transformer_layers(input_shape, dim, outputs, heads, depth, dropout)
+    return classifier("transformer_classifier", layers, classes, generator, scale=scale)

@@ -5,6 +5,7 @@ closes over are kept out of its program, and traces that then do the same work s
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -72,8 +73,11 @@ def staged_gradient(objective: Callable[..., Any], inputs: Any, runner: Runner) 
     return ravel_pytree([value, gradients, extras])[0]
 
 
+@dataclass(init=False, repr=False, unsafe_hash=True)
 class Work:
     """A trace, equal to any other that does the same operations on arrays of the same types."""
+
+    _key: Hashable
 
     def __init__(self, jaxpr: Jaxpr, input_count: int) -> None:
         numbers: dict[Any, int] = {}
@@ -97,12 +101,6 @@ class Work:
             ),
             names(jaxpr.outvars),
         )
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Work) and self._key == other._key
-
-    def __hash__(self) -> int:
-        return hash(self._key)
 
 
 def _reaches_result(jaxpr: Jaxpr, input_count: int) -> bool:

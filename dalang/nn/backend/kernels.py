@@ -43,8 +43,6 @@ PORTABLE = ContextVar("portable", default=False)
 """Set while a program is traced for another runtime, which wants plain operations."""
 
 Result = TypeVar("Result")
-Kernel = Callable[..., Any]
-"""`kernel(function, *arguments)` gives the function's result, worked out in one piece."""
 
 
 def platform() -> str:
@@ -93,8 +91,8 @@ def home(words: int) -> Any:
         return None
 
 
-def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-    """Compile `program(kernel, packed, *others)`, which does all its work through `kernel`.
+def small_program(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+    """Compile `function(packed, *others)` for arguments like these examples.
 
     XLA runs each operation as a task, and spreads the tasks over threads. For one sample of a small
     network, waking those threads takes several times longer than the arithmetic, and makes the time
@@ -104,10 +102,10 @@ def small_program(program: Callable[..., Any], *examples: Any) -> Callable[..., 
     device = home(examples[0].size)
     in_one_piece = functools.partial(apart, xla_cpu_small_call="true")
 
-    def at_home(kernel: Kernel) -> Callable[..., Any]:
+    def at_home(kernel: Callable[..., Any]) -> Callable[..., Any]:
         def run(*given: Any) -> Any:
             with jax.default_device(device or jax.default_device.value):
-                return program(kernel, *given)
+                return kernel(function, *given)
 
         return run
 

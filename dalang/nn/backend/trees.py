@@ -31,8 +31,11 @@ class Slot:
     dtype: Any
 
 
+@dataclass(init=False, repr=False, unsafe_hash=True)
 class Layout:
     """Where each array of a tree lies in a vector. It holds no data, and can be a cache key."""
+
+    _key: str
 
     def __init__(self, tree: Any, alignment: int = 1) -> None:
         self.size = 0
@@ -62,12 +65,6 @@ class Layout:
         return map_leaves(
             lambda s: vector[s.start : s.stop].view(s.dtype).reshape(s.shape), self._slots
         )
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Layout) and self._key == other._key
-
-    def __hash__(self) -> int:
-        return hash(self._key)
 
 
 def join(xp: Any, tree: Any) -> Any:

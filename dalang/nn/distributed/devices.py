@@ -14,6 +14,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from dalang.base.cluster import CLUSTER
+from dalang.base.errors import DalangError
 from dalang.nn.backend import runtime
 from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.kernels import PATIENCE, platform
@@ -65,6 +66,23 @@ class Team:
         whole = dict.fromkeys(("in_shardings", "out_shardings"), self._sharding())
         return runtime.jit(function, **whole, compiler_options=options | PATIENCE)
 
+    def prepare(self, program: Any, shared: Any, others: tuple[Any, ...], alike: Any) -> None:
+        """In a cluster, check that all have this program and the arrays `alike`, and compile it.
+
+        Once in a program, Gloo waits only 30 s for a process that is still compiling it.
+        """
+        if CLUSTER.size == 1:
+            return
+        lowered = program.lower(shared, *self.shared(others))
+        arrays = (np.ascontiguousarray(x).data for x in jax.tree.leaves(alike))
+        if (other := CLUSTER.dissenter([lowered.as_text().encode(), *arrays])) is not None:
+            raise DalangError(
+                f"process {other} has another model, other data or other settings than process 0",
+                "give every machine the same files and the same release of JAX, "
+                "and let nothing before `fit` depend on the clock",
+            )
+        lowered.compile()
+
     def run(self, program: Any, shared: Any, *others: Any) -> Any:
         """Call a program. Its first argument is `shared`; the rest are ordinary arrays."""
         if not self.devices:
@@ -82,23 +100,16 @@ def team_for(model: Model, batch_size: int) -> Team:
     """Every process, and in each as many devices as the work repays and the batch divides among."""
     runtime.start()
     per_meeting, per_parameter = _LEAST_SHARE["cpu" if platform() == "cpu" else "gpu"]
-    least = per_meeting * _meetings(model) + per_parameter * model.layout.size
+    mixing = sum(isinstance(layer, BatchNorm) for layer in model.network.every_layer)
+    least = per_meeting * (1 + _MEETINGS_TO_MIX_ROWS * mixing) + per_parameter * model.layout.size
     repaid = batch_size * _multiplications(model) / least
-    by_process = [jax.local_devices(index, platform()) for index in _processes()]
+    # A host program that has joined other processes by itself keeps its models to itself.
+    processes = range(CLUSTER.size) if CLUSTER.size > 1 else [None]
+    by_process = [jax.local_devices(index, platform()) for index in processes]
     most = min(int(repaid) // CLUSTER.size, *map(len, by_process))
     each = max((n for n in range(1, most + 1) if batch_size % (n * CLUSTER.size) == 0), default=1)
     devices = tuple(device for local in by_process for device in local[:each])
     return Team(devices if len(devices) > 1 else ())
-
-
-def _processes() -> list[int | None]:
-    """A host program that has joined other processes by itself keeps its models to itself."""
-    return list(range(CLUSTER.size)) if CLUSTER.size > 1 else [None]
-
-
-def _meetings(model: Model) -> int:
-    every = (inner for layer in model.layers for inner in layer.walk())
-    return 1 + _MEETINGS_TO_MIX_ROWS * sum(isinstance(layer, BatchNorm) for layer in every)
 
 
 def _multiplications(model: Model) -> int:

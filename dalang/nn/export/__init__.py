@@ -3,7 +3,6 @@
 import contextlib
 import json
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -11,7 +10,6 @@ import jax.numpy as jnp
 from jax import Array
 
 from dalang.base.errors import DalangError
-from dalang.base.files import replacing
 from dalang.base.wording import listing
 from dalang.nn.backend import converter, runtime
 from dalang.nn.backend.kernels import PORTABLE
@@ -48,15 +46,9 @@ def to_onnx(model: Model, taken: Collection[str] = ()) -> "ModelProto":
     return _tried(model, fixed, taken)
 
 
-def write(graph: "ModelProto", path: Path) -> None:
-    """Replace `path` with the graph and its weights."""
-    with replacing(path) as scratch:
-        scratch.write_bytes(graph.SerializeToString())
-
-
 class _Unexportable(DalangError):
     def __init__(self, model: Model, cause: str) -> None:
-        layers = [inner for layer in model.layers for inner in layer.walk()]
+        layers = model.network.every_layer
         used: list[Any] = [getattr(layer, "f", layer.last_activation) for layer in layers]
         own = dict.fromkeys(name_of(function) for function in used if callable(function))
         hint = f"write {listing(own)} with simpler builtins: {_UNCONVERTED} do not convert"

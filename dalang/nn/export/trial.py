@@ -65,9 +65,8 @@ def agrees(model: Model, graph: "ModelProto", cases: Sequence[Case]) -> bool:
         for rows in (_ROWS, 1):
             found = session.run(None, {n: x[:rows] for n, x in zip(names, inputs, strict=True)})
             for index, (out, wanted) in enumerate(zip(found, outputs, strict=True)):
-                if not _is_close(
-                    _standard(model, index, out), _standard(model, index, wanted[:rows])
-                ):
+                pair = (_standard(model, index, x) for x in (out, wanted[:rows]))
+                if not _is_close(*pair):
                     return False
     return True
 

@@ -14,14 +14,12 @@ from dalang.nn.files.description import Functions, IsBuiltin, describe, outline
 from dalang.nn.functions.activations import UserFunction
 from dalang.nn.model.model import Model
 
-__all__ = ["load_model", "save_model"]
-
 
 def save_model(
     model: Model, path: Path, is_builtin: IsBuiltin = lambda function: False, probes: Any = None
 ) -> None:
     """Replace `path` with the whole model. Its functions are saved as names, and as `probes`."""
-    description, named = describe(model, is_builtin)
+    description, named = describe(model, is_builtin, {})
     description |= {"probes": probes} if probes else {}
     container.write(path, description, named | arrays_of(model))
     exits.cancel(real_path(path))  # an earlier checkpoint that failed must not replace this at exit

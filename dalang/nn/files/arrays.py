@@ -13,10 +13,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from dalang.base.random import Generator
 from dalang.nn.backend.trees import Layout, join, map_leaves
-from dalang.nn.files.checks import check_outputs
+from dalang.nn.files.checks import check_components, check_outputs
 from dalang.nn.files.container import Arrays, Malformed, Unknown
 from dalang.nn.layers import Custom
-from dalang.nn.model import components
 from dalang.nn.model.influence import Running
 from dalang.nn.model.model import History, Model, State
 from dalang.nn.model.replay import Replay, holding
@@ -150,8 +149,7 @@ def with_arrays(model: Model, stored: Stored) -> Model:
     if stored.left:
         raise Unknown(f"the array `{min(stored.left)}`")
     check_outputs(model, shapes)
-    if fault := components.fault_in(model):
-        raise Malformed(fault)
+    check_components(model)
     return model
 
 

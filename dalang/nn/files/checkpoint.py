@@ -33,7 +33,7 @@ class Checkpoint:
         """What `save_model` is to record of the functions. A writer's thread cannot run them."""
         self.failing = False
         """True from a save that fails until one that succeeds."""
-        describe(model, is_builtin)
+        describe(model, is_builtin, {})
         try:
             tempfile.TemporaryFile(dir=self.place.parent).close()
         except OSError as error:

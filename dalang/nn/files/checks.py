@@ -1,15 +1,16 @@
 """What a description must say to be a model's, which a sound checksum does not show."""
 
-import dataclasses
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from dalang.base.errors import DalangError
-from dalang.nn.files.container import Description, Malformed
+from dalang.nn.files.container import Malformed
 from dalang.nn.functions.losses import CLASSIFYING
-from dalang.nn.layers import Shape
-from dalang.nn.model import components
+from dalang.nn.layers import Pca, Shape
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import MOST_DRAWS
 
@@ -65,7 +66,7 @@ def _loss(x: Any) -> bool:
 _FLAG = _among(True, False)
 _CATEGORICAL = _record(name=_text, categories=_list(_optional(_text), 1))
 _NUMERIC = _record(name=_text, fill=_number, marks_gaps=_FLAG, categories=_among(None))
-_PARTS = {
+PARTS = {
     "kind": _text,
     "steps": _whole(0),
     "scaling": _among("off", "running", "fixed", "centred"),
@@ -99,12 +100,6 @@ _PARTS = {
     "code": _optional(_whole(1)),
     "rebuilds": _optional(_FLAG),
 }
-PARTS = tuple(_PARTS)
-
-
-def check_types(description: Description) -> None:
-    for name, test in _PARTS.items():
-        _require(test(description.get(name)), f"its `{name}` cannot be a model's")
 
 
 def checked(model: Model, remake: Remake) -> Model:
@@ -123,16 +118,18 @@ def checked(model: Model, remake: Remake) -> Model:
     if network.code or network.rebuilds or model.encoding or model.scaling == "centred":
         single = first == len(model.outputs) == 1 and (network.code or 0) <= len(nodes)
         _require(single, f"it is not built as {model.kind} models are")
-    return dataclasses.replace(
+    return replace(
         model,
-        network=dataclasses.replace(network, nodes=tuple(nodes)),
+        network=replace(network, nodes=tuple(nodes)),
         optimizer=model.optimizer and _remade(model.optimizer, remake),
     )
 
 
 def _remade(spec: Any, remake: Remake) -> Any:
     try:
-        return components.remade(spec, remake)
+        if isinstance(spec, Pca) and spec.input_shape is None:  # no builtin makes one without
+            return replace(remake(replace(spec, input_shape=(spec.components,))), input_shape=None)
+        return remake(spec)
     except DalangError as error:
         raise Malformed(error.message) from None
 
@@ -152,6 +149,14 @@ def check_outputs(model: Model, shapes: tuple[Shape, ...] | None) -> None:
             fits &= callable(output.loss) or output.loss in CLASSIFYING
             fits &= output.origin is None and model.state.target_scales[index] is None
         _require(fits, "the labels or the scaling of an output do not fit it")
+
+
+def check_components(model: Model) -> None:
+    for layer, stats in zip(model.layers, model.state.stats, strict=True):
+        for name, x in stats.items() if isinstance(layer, Pca) else ():
+            sound = ~np.isnan(x) if name == "deviations" else np.isfinite(x)  # those may overflow
+            _require(sound.all(), "its principal components are not finite")
+            _require(name != "count" or x >= 0, "its count of samples is negative")
 
 
 def _require(condition: Any, fault: str) -> None:

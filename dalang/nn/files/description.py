@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,14 +13,15 @@ from dalang.base.wording import listing
 from dalang.nn.backend.trees import Layout, map_leaves
 from dalang.nn.files import checks
 from dalang.nn.files.arrays import Stored, arrays_of, with_arrays
-from dalang.nn.files.container import Arrays, Description, Unknown
+from dalang.nn.files.container import Arrays, Description, Malformed, Unknown
 from dalang.nn.functions.activations import ACTIVATIONS, UserFunction
 from dalang.nn.functions.losses import LOSSES
 from dalang.nn.layers import LAYERS, Layer
+from dalang.nn.layers.core.wiring import Node
 from dalang.nn.layers.custom import FirstValues
 from dalang.nn.model.model import Input, Model, Output, Restraints, State
 from dalang.nn.model.model_layer import Copy
-from dalang.nn.model.network import Network, Node
+from dalang.nn.model.network import Network
 from dalang.nn.model.replay import Replay
 from dalang.nn.optim.optimizers import TRANSFORMATIONS, Optimizer
 from dalang.nn.optim.schedules import SCHEDULES, Schedule
@@ -31,14 +32,10 @@ _PLAIN_FIELDS = ("kind", "steps", "scaling")
 _REPLAY_FIELDS = ("draws", "memory", "seen", "shapes")
 
 
-def describe(model: Model, is_builtin: IsBuiltin) -> tuple[Description, Arrays]:
-    """The description, and the arrays that it names: what custom and model layers started from."""
-    return _describe(model, is_builtin, {})
-
-
-def _describe(
+def describe(
     model: Model, is_builtin: IsBuiltin, named: dict[str, object]
 ) -> tuple[Description, Arrays]:
+    """The description, and the arrays that it names: what custom and model layers started from."""
     arrays: Arrays = {}
 
     def set_aside(array: NDArray[Any]) -> str:
@@ -54,7 +51,7 @@ def _describe(
         if isinstance(value, FirstValues):
             return {"arrays": map_leaves(set_aside, value.tree)}
         if isinstance(value, Copy):
-            inner, own = _describe(value.model, is_builtin, named)
+            inner, own = describe(value.model, is_builtin, named)
             prefix = f"copies.{len(arrays)}"
             arrays.update({f"{prefix}.{k}": x for k, x in (own | arrays_of(value.model)).items()})
             return {"copy": inner, "prefix": prefix}
@@ -152,15 +149,15 @@ def outline(
         if "kind" not in saved:
             return functions.find(saved)
         layer, arguments = _spec(saved, LAYERS, "layer")
-        for name in ("activation", "f"):
-            _require_known_name(arguments.get(name), ACTIVATIONS, "activation")
+        _require_known(map(arguments.get, ("activation", "f")), ACTIVATIONS, "activation")
         return layer(**{name: value(item) for name, item in arguments.items()})
 
     _require_known(description, checks.PARTS, "setting")
-    checks.check_types(description)
+    for name, test in checks.PARTS.items():
+        if not test(description.get(name)):
+            raise Malformed(f"its `{name}` cannot be a model's")
     inputs, nodes, outputs = (description[part] for part in ("inputs", "nodes", "outputs"))
-    for output in outputs:
-        _require_known_name(output["loss"], LOSSES, "loss")
+    _require_known((port["loss"] for port in outputs), LOSSES, "loss")
     model = Model(
         **{name: description[name] for name in _PLAIN_FIELDS},
         restraints=Restraints(description["l1"], description["l2"], description.get("clip_norm")),
@@ -208,12 +205,7 @@ def _spec(saved: Description, kinds: Mapping[str, Any], what: str) -> tuple[Any,
     return kinds[kind], arguments
 
 
-def _require_known_name(saved: Any, known: Collection[str], what: str) -> None:
-    if isinstance(saved, str):
-        _require_known([saved], known, what)
-
-
-def _require_known(names: Collection[str], known: Collection[str], what: str) -> None:
+def _require_known(names: Iterable[Any], known: Collection[str], what: str) -> None:
     for name in names:
-        if name not in known:
+        if isinstance(name, str) and name not in known:
             raise Unknown(f"the {what} `{name}`")

@@ -11,7 +11,6 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn.layers import Misfit, Positional
-from dalang.nn.layers.core.wiring import values_held
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import Shapes
 
@@ -44,7 +43,7 @@ def padded(model: Model, shapes: Shapes, rows: int = 1, *, learning: bool = Fals
     ports = zip(model.outputs, network.padded_steps[len(shapes) :], strict=True)
     sees_steps = model.replay or any(steps and callable(port.loss) for port, steps in ports)
     shifts_draws = rows > 1 and any(layer.is_random for layer in every)
-    large = rows * values_held(network.nodes, network.shapes(longer)) > _MOST_VALUES
+    large = rows * network.values_held(longer) > _MOST_VALUES
     if large or (learning and (sees_steps or shifts_draws)):
         return model
     return replace(model, network=network)

@@ -21,21 +21,17 @@ from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, row_by_
 _STAND_INS = (120, 180)  # for sizes that are still unknown; both divide in many ways
 
 
+@dataclass(init=False, repr=False, unsafe_hash=True)
 class FirstValues:
     """What parameters start from. No program depends on the values, so only shapes are compared."""
+
+    _layout: Layout
 
     def __init__(self, tree: Tree) -> None:
         self.tree: Tree = map_leaves(lambda leaf: np.asarray(leaf, np.float32), tree)
         self._layout = Layout(self.tree)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, FirstValues) and self._layout == other._layout
 
-    def __hash__(self) -> int:
-        return hash(self._layout)
-
-
-@dataclass(frozen=True)
 class Custom(Layer):
     """`f(x, params)`, where `x` is a batch, or a list of them if there are several inputs."""
 

@@ -1,7 +1,5 @@
 """The fully connected layer."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from jax import Array
 
@@ -12,7 +10,6 @@ from dalang.nn.functions.initializers import first_weights
 from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree, activate, require_width
 
 
-@dataclass(frozen=True)
 class Dense(Layer):
     """`activation(x w + b)` over the last axis."""
 

@@ -1,14 +1,11 @@
 """Dropout (Srivastava et al. 2014)."""
 
-from dataclasses import dataclass
-
 import jax
 from jax import Array
 
 from dalang.nn.layers.core.base import Layer, Mode, Tree
 
 
-@dataclass(frozen=True)
 class Dropout(Layer):
     """Zeroes a share of its inputs in training, and enlarges the rest to keep their mean."""
 

@@ -1,6 +1,6 @@
 """Activations as layers of their own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,6 @@ from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree, activate, requi
 _FIRST_SLOPE = 0.25
 
 
-@dataclass(frozen=True)
 class Activate(Layer):
     kind = "activation"
     keeps_steps = True
@@ -32,7 +31,6 @@ class Activate(Layer):
         return activate(self.f, *inputs), stats
 
 
-@dataclass(frozen=True)
 class PReLU(Layer):
     """A rectifier that learns the slope of each feature's negative side (He et al. 2015)."""
 

@@ -1,7 +1,6 @@
 """Layers that run only while a signal is strong."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -18,7 +17,6 @@ from dalang.nn.layers.core.marker import present
 _ROUNDING = 1e-6  # a signal that is at the threshold must not be rounded to above it
 
 
-@dataclass(frozen=True)
 class Gate(Composite):
     """`layers(payload)` where the signal's RMS is above the threshold, and zeros elsewhere.
 

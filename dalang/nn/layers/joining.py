@@ -3,7 +3,6 @@
 import functools
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from jax import Array
 
@@ -12,7 +11,6 @@ from dalang.nn.backend.arrays import library
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, common_shape, show_shape
 
 
-@dataclass(frozen=True)
 class Add(Layer):
     """The sum of inputs of one shape. Nothing is broadcast."""
 
@@ -35,7 +33,6 @@ class Add(Layer):
         return functools.reduce(operator.add, inputs), stats
 
 
-@dataclass(frozen=True)
 class Concat(Layer):
     """Its inputs side by side, along the last axis."""
 

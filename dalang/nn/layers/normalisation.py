@@ -1,7 +1,5 @@
 """Batch normalisation (Ioffe and Szegedy 2015) and layer normalisation (Ba et al. 2016)."""
 
-from dataclasses import dataclass
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -19,7 +17,6 @@ MEMORY = 288
 _SLOPE_SHARE = 0.05  # of the latest gradient, in its running mean
 
 
-@dataclass(frozen=True)
 class _Normalisation(Layer):
     dim: int
 
@@ -32,7 +29,6 @@ class _Normalisation(Layer):
         return require_width(f"{self.kind}_layer({{}})", self.dim, shapes[0])
 
 
-@dataclass(frozen=True)
 class LayerNorm(_Normalisation):
     """Standardises the last axis of each sample, or of each of its steps."""
 
@@ -46,7 +42,6 @@ class LayerNorm(_Normalisation):
         return _rescaled(params, _standard(centred, var)), stats
 
 
-@dataclass(frozen=True)
 class BatchNorm(_Normalisation):
     """Standardises each feature over a training batch, and otherwise by running statistics.
 

@@ -3,7 +3,6 @@
 import dataclasses
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import jax
@@ -36,7 +35,6 @@ _UNRELATED = 1e-3  # an axis with less than this in common with the one before i
 _TINY = float(np.finfo(np.float32).tiny)
 
 
-@dataclass(frozen=True)
 class Pca(Layer):
     """It has no parameters: each training batch moves its statistics, after it has passed.
 

@@ -1,7 +1,6 @@
 """Layers that lay a sample's values out in another shape."""
 
 import math
-from dataclasses import dataclass
 
 from jax import Array
 
@@ -14,7 +13,6 @@ FREE = -1
 """The one size of a Reshape that is worked out from the others."""
 
 
-@dataclass(frozen=True)
 class Flatten(Layer):
     """Each sample as a vector, row by row."""
 
@@ -29,7 +27,6 @@ class Flatten(Layer):
         return x.reshape(len(x), -1), stats
 
 
-@dataclass(frozen=True)
 class Reshape(Layer):
     """Each sample in the shape `dims`, row by row."""
 
@@ -59,7 +56,6 @@ class Reshape(Layer):
         return x.reshape(len(x), *self.dims), stats
 
 
-@dataclass(frozen=True)
 class Repeat(Layer):
     """Each sample as a sequence of `steps` copies."""
 

@@ -1,7 +1,6 @@
 """The residual connection (He et al. 2016)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from dalang.nn.layers.core.base import Layer, Misfit, Shape, common_shape, show_shape
 from dalang.nn.layers.core.composite import Composite, Part
@@ -11,7 +10,6 @@ from dalang.nn.layers.core.wiring import Node, infer_shapes
 from dalang.nn.layers.joining import Add
 
 
-@dataclass(frozen=True)
 class Residual(Composite):
     """`layers(x) + shortcut(x)`, where no shortcut means `x` itself."""
 

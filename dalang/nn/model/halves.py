@@ -1,12 +1,13 @@
 """A model that has a code, as two models: up to its code, and from there on."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn.backend.trees import Layout, join
-from dalang.nn.model import components
+from dalang.nn.layers import Pca
 from dalang.nn.model.model import Input, Model, Output
 from dalang.nn.model.network import chain
 
@@ -24,10 +25,10 @@ def halves(model: Model) -> tuple[Model, Model]:
     return model.cache.halves
 
 
-def _half(model: Model, places: slice, does: str) -> Model:
+def _half(model: Model, places: slice, does: Literal["encode", "decode"]) -> Model:
     layers = model.layers[places]
-    if half := components.one_way(model.layers[0], does):
-        layers, places = (half,), slice(1)
+    if isinstance(first := model.layers[0], Pca):  # both halves use the same axes
+        layers, places = (replace(first, does=does),), slice(1)
     params = model.params[places]
     state = model.state._replace(weights=join(np, params), stats=model.state.stats[places])
     return replace(model, network=chain(layers), layout=Layout(params), state=state)

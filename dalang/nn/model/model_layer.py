@@ -12,11 +12,10 @@ from dalang.base.random import Generator
 from dalang.base.wording import listing
 from dalang.nn.backend.runtime import Tensor
 from dalang.nn.backend.trees import Layout
-from dalang.nn.layers import Layer, Misfit, Mode, Shape, Tree
+from dalang.nn.layers import Layer, Misfit, Mode, Pca, Shape, Tree
 from dalang.nn.layers.core.composite import Container
 from dalang.nn.layers.core.inputs import OwnInput
-from dalang.nn.layers.core.wiring import infer_shapes, values_held
-from dalang.nn.model import components
+from dalang.nn.layers.core.wiring import infer_shapes
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.halves import halves
 from dalang.nn.model.model import Model, State
@@ -25,8 +24,11 @@ from dalang.nn.model.scaling import Scale
 _FARTHEST = 1e6  # deviations from zero; there, 32-bit numbers lie a tenth of a deviation apart
 
 
+@dataclass(init=False, repr=False, unsafe_hash=True)
 class Copy:
     """What a ModelLayer starts from. No program depends on its values, so they are not compared."""
+
+    _key: tuple[object, ...]
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -45,12 +47,6 @@ class Copy:
         output = arrays(model.outputs[0], state.target_scales[0])
         return {"inputs": list(map(arrays, model.inputs, state.input_scales)), "output": output}
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Copy) and self._key == other._key
-
-    def __hash__(self) -> int:
-        return hash(self._key)
-
 
 def _is_far(model: Model, place: int) -> bool:
     origin, scale = model.inputs[place].origin, model.state.input_scales[place]
@@ -58,8 +54,8 @@ def _is_far(model: Model, place: int) -> bool:
         return False
     if scale:
         spread: Tensor = np.where((scale.std > 0) & (scale.limit != 1), scale.std, np.inf)
-    elif (widest := components.widest_spread(model)) is not None:
-        spread = widest or np.inf
+    elif isinstance(model.layers[0], Pca):
+        spread = float(model.state.stats[0]["deviations"][0]) or np.inf
     else:  # the origin is that of a copy inside it
         every = model.network.every_layer
         return any(isinstance(layer, ModelLayer) and any(layer.model.far) for layer in every)
@@ -101,7 +97,6 @@ def copy_of(model: Model) -> Copy:
     )
 
 
-@dataclass(frozen=True)
 class ModelLayer(Container):
     """The model's prediction, in its target's own units, for inputs in theirs.
 
@@ -156,8 +151,7 @@ class ModelLayer(Container):
         return OwnInput(port.shape, scales=True, origin=port.origin)
 
     def inner_values(self, *shapes: Shape) -> int:
-        nodes = self._forward.network.nodes
-        return values_held(nodes, infer_shapes(nodes, shapes))
+        return self._forward.network.values_held(shapes)
 
     def init_params(self, generator: Generator) -> Tree:
         return {"layers": self.model.model.params} if self.trainable else {}

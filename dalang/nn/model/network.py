@@ -22,8 +22,7 @@ from dalang.nn.layers.core.masking import (
     shared_masks,
     with_masks,
 )
-from dalang.nn.layers.core.wiring import Node as Node
-from dalang.nn.layers.core.wiring import index_counts, infer_shapes, run
+from dalang.nn.layers.core.wiring import Node, index_counts, infer_shapes, run, values_held
 
 _TRIES_AN_INPUT = 32
 
@@ -99,6 +98,9 @@ class Network:
     def out_shapes(self, inputs: Sequence[Shape]) -> tuple[Shape, ...]:
         shapes = self.shapes(inputs)
         return tuple(shapes[index] for index in self.outputs)
+
+    def values_held(self, inputs: Sequence[Shape]) -> int:
+        return values_held(self.nodes, self.shapes(inputs))
 
     def joined_widths(self, inputs: Sequence[Shape]) -> list[int | None]:
         """The last size of everything that is concatenated."""
@@ -242,7 +244,7 @@ class Network:
 
     @cached_property
     def reads_raw(self) -> bool:
-        return any(isinstance(inner, ReadsRaw) for layer in self.layers for inner in layer.walk())
+        return any(isinstance(layer, ReadsRaw) for layer in self.every_layer)
 
     @cached_property
     def _readers(self) -> list[list[tuple[Layer, int]]]:

@@ -22,7 +22,7 @@ from dalang.nn.inputs.codec import Codec, flat
 from dalang.nn.inputs.samples import Arrays, Data, Samples, read, read_inputs
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Cache, Model, State
-from dalang.nn.model.replay import Replay, Shapes
+from dalang.nn.model.replay import Replay
 from dalang.nn.online import packing
 from dalang.nn.predict.prediction import classifying, likeliest, named, probabilities
 from dalang.nn.predict.predictor import Predictor
@@ -126,7 +126,7 @@ def ready_for(model: Model, sample: Samples, *, protected: bool = False) -> Mode
 
 def divergence(model: Model, inputs: Arrays | None = None) -> DalangError:
     """Why a step was not finite. Given its sample's inputs, it raises if an index is to blame."""
-    if inputs and model.network.computes_indices:
+    if inputs:
         Predictor(model, logits=True).check_indices(model.state, inputs)
     return DalangError(
         f"the loss or its gradient is not finite at step {model.steps + 1}",
@@ -142,19 +142,15 @@ def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
     route = stepper.predicting.get(x.shape if type(x) is ndarray else None)
     if route is None or (row := route[0].familiar(x)) is None or not is_in_range(row):
         sample = Samples(read_inputs(model, x, one=True))
-        route, row = _predicting_route(model, sample.shapes), flat(sample.inputs)[0]
+        padded = padding.padded(model, shapes := sample.shapes)
+        codec, row = Codec(padded, shapes), flat(sample.inputs)[0]
+        program = packing.predictor(Forward.of(padded, logits=True), stepper.layout, codec.layout)
+        route = codec, padding.trimming(program, padded, shapes)
         _remember(stepper.predicting, x, *route)
     outputs = list(map(np.asarray, route[1](model.cache.packed, route[0].encode(row))))
     if model.network.may_give_nan and any(np.isnan(out).any() for out in outputs):
         Predictor(model, logits=True).sound_outputs(model.state, read_inputs(model, x, one=True))
     return named(model, [_answer(model, index, out, proba) for index, out in enumerate(outputs)])
-
-
-def _predicting_route(model: Model, shapes: Shapes) -> tuple[Codec, Callable[..., Any]]:
-    padded = padding.padded(model, shapes)
-    codec, forward = Codec(padded, shapes), Forward.of(padded, logits=True)
-    program = packing.predictor(forward, stepper_of(model).layout, codec.layout)
-    return codec, padding.trimming(program, padded, shapes)
 
 
 def _answer(model: Model, index: int, out: NDArray[Any], proba: bool) -> Any:

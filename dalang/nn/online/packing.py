@@ -12,9 +12,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from numpy.typing import NDArray
 
 from dalang.nn.backend import programs
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.kernels import apart, home, platform, small_program, sum_of_squares
 from dalang.nn.backend.trees import Layout, join, leaves, map_leaves
 from dalang.nn.inputs.batches import Batch
@@ -47,7 +47,7 @@ def soundness_reader(size: int) -> Callable[[jax.Array], Any]:
     return lambda packed: np.asarray(packed[:1])
 
 
-def unpack(layout: Layout, packed: jax.Array | NDArray[np.int32]) -> State:
+def unpack(layout: Layout, packed: Tensor) -> State:
     state: State = layout.split_bits(packed)[1]
     return state
 
@@ -68,7 +68,7 @@ def learner(
     learn = staged(step, state_layout, batch_layout)
     row_shape = (1 + draws, batch_layout.size) if draws else (batch_layout.size,)
     return small_program(
-        lambda kernel, *vectors: kernel(lambda *given: learn(*given)[0], *vectors),
+        lambda *vectors: learn(*vectors)[0],
         np.empty(state_layout.size, np.int32),
         np.empty(row_shape, np.float32),
     )
@@ -126,9 +126,8 @@ def predicting(forward: Forward, state_layout: Layout, input_layout: Layout) -> 
 
 @programs.shared
 def predictor(forward: Forward, state_layout: Layout, input_layout: Layout) -> Callable[..., Any]:
-    predict = predicting(forward, state_layout, input_layout)
     return small_program(
-        lambda kernel, *vectors: kernel(predict, *vectors),
+        predicting(forward, state_layout, input_layout),
         np.empty(state_layout.size, np.int32),
         np.empty(input_layout.size, np.float32),
     )

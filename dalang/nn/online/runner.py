@@ -154,7 +154,7 @@ def _program(
         return packed, jnp.array([made, unusual, unsettled], "int32"), losses, outputs
 
     return small_program(
-        lambda kernel, *given: kernel(run, *given),
+        run,
         np.empty(state_layout.size, np.int32),
         np.empty(shape, np.float32),
         np.empty((shape[0], input_layout.size * predicts), np.float32),

@@ -65,7 +65,7 @@ def require_finite(result: Tensor, gradient: Any) -> None:
 
 def _resumed(optimizer: Optimizer, weights: Tensor, memory: Memory | None) -> Memory:
     """The memory if it suits this optimizer, and otherwise a blank one."""
-    layout, start = _start(optimizer.kind, optimizer.options, weights.size)
+    layout, start = starter(optimizer.kind, optimizer.options, weights.size)
     if not memory or (memory.optimizer.kind, memory.layout) != (optimizer.kind, layout):
         return Memory(optimizer, layout, start(weights))
     same_schedule = memory.optimizer.schedule == optimizer.schedule
@@ -73,7 +73,8 @@ def _resumed(optimizer: Optimizer, weights: Tensor, memory: Memory | None) -> Me
 
 
 @functools.lru_cache(maxsize=256)
-def _start(kind: str, options: Options, size: int) -> tuple[Layout, Callable[..., Any]]:
+def starter(kind: str, options: Options, size: int) -> tuple[Layout, Callable[..., Any]]:
+    """The layout of an optimizer's state for so many weights, and the program that starts it."""
     start = TRANSFORMATIONS[kind](1.0, **dict(options)).init
     return Layout(jax.eval_shape(start, np.empty(size, np.float32))), runtime.jit(start)
 

@@ -20,7 +20,6 @@ from dalang.nn.inputs import padding
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.inputs.codec import less_origin, to_batch
 from dalang.nn.inputs.samples import Arrays, Samples
-from dalang.nn.layers.core.wiring import values_held
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model, State
 
@@ -44,8 +43,7 @@ class Predictor:
         if (row := _first_with_nan(outputs)) is None:
             return outputs
         where = f"row {row} of X" if len(inputs[0]) > 1 else "this sample"
-        if self._model.network.computes_indices:
-            self._run_uncompiled(state, inputs, row)
+        self.check_indices(state, inputs)
         raise DalangError(
             f"the model's output is NaN for {where}",
             "look in its own functions for a log, sqrt or division that has no value there"
@@ -55,11 +53,10 @@ class Predictor:
 
     def check_indices(self, state: State, inputs: Arrays) -> None:
         """Raise if a layer works out an index that is out of range, for any of these rows."""
-        if (row := _first_with_nan(self.outputs(state, inputs))) is not None:
-            self._run_uncompiled(state, inputs, row)
-
-    def _run_uncompiled(self, state: State, inputs: Arrays, row: int) -> None:
-        """Let the layers see one row's values, so that they can object to them."""
+        computes = self._model.network.computes_indices
+        if not computes or (row := _first_with_nan(self.outputs(state, inputs))) is None:
+            return
+        # Uncompiled, the layers see that row's values, so that they can object to them.
         given = to_batch(self._model, Samples(inputs), rows=slice(row, row + 1)).inputs
         try:
             with jax.disable_jit():
@@ -95,7 +92,7 @@ class Predictor:
     def chunking(self, samples: Samples, count: int) -> tuple[Model, Callable[..., Any], int]:
         """For so many such samples: the model as it is padded, its program, and a chunk's rows."""
         network, shapes = self._model.network, samples.shapes
-        held = sum(map(math.prod, shapes)) + values_held(network.nodes, network.shapes(shapes))
+        held = sum(map(math.prod, shapes)) + network.values_held(shapes)
         model = padding.padded(self._model, shapes, count)
         program = padding.trimming(_program(Forward.of(model, logits=self._logits)), model, shapes)
         return model, program, _cheapest_size(count, held, model.layout.size)

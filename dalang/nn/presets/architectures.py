@@ -8,41 +8,10 @@ from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.nn.layers import Dense, Dropout, Layer
 from dalang.nn.model.labels import Label
-from dalang.nn.model.model import Model, Output, build
+from dalang.nn.model.model import Input, Model, Output, build
 from dalang.nn.model.network import chain
 from dalang.nn.optim import optimizers
 from dalang.nn.train.configuring import configure
-
-
-def sequential(layers: Sequence[Layer], generator: Generator, *, scale: bool = False) -> Model:
-    return build("sequential", chain(layers), generator, scale=scale)
-
-
-def mlp_classifier(
-    in_dim: int,
-    hidden: Sequence[int],
-    classes: int | Sequence[Label],
-    generator: Generator,
-    *,
-    dropout: float = 0.0,
-    scale: bool = True,
-) -> Model:
-    layers = mlp_layers(in_dim, hidden, class_count(classes), dropout)
-    return classifier("mlp_classifier", layers, classes, generator, scale=scale)
-
-
-def mlp_regressor(
-    in_dim: int,
-    hidden: Sequence[int],
-    out_dim: int,
-    generator: Generator,
-    *,
-    dropout: float = 0.0,
-    scale: bool = True,
-) -> Model:
-    return regressor(
-        "mlp_regressor", mlp_layers(in_dim, hidden, out_dim, dropout), generator, scale=scale
-    )
 
 
 def classifier(
@@ -51,8 +20,9 @@ def classifier(
     classes: int | Sequence[Label],
     generator: Generator,
     *,
-    scale: bool,
+    scale: bool = True,
     loss: str = "cross_entropy",
+    shape: Sequence[int] = (),
 ) -> Model:
     """A chain that ends in logits. `classes` is their number, or their labels."""
     model = regressor(kind, layers, generator, scale=scale)
@@ -64,19 +34,22 @@ def classifier(
             raise DalangError("`classes` lists a label twice", "unique(y) gives each label once")
         if len({isinstance(label, str) for label in labels}) > 1:
             raise DalangError("`classes` mixes strings and numbers")
-    return replace(configure(model, loss=loss), outputs=(Output(loss, labels),))
+    inputs = (Input(tuple(shape)),) if shape else model.inputs
+    return replace(configure(model, loss=loss), inputs=inputs, outputs=(Output(loss, labels),))
 
 
 def class_count(classes: int | Sequence[Label]) -> int:
     return classes if isinstance(classes, int) else len(classes)
 
 
-def regressor(kind: str, layers: Sequence[Layer], generator: Generator, *, scale: bool) -> Model:
+def regressor(
+    kind: str, layers: Sequence[Layer], generator: Generator, scale: bool = True
+) -> Model:
     model = build(kind, chain(layers), generator, scale=scale)
     return configure(model, optimizer=optimizers.DEFAULT)
 
 
-def mlp_layers(in_dim: int, hidden: Sequence[int], out_dim: int, dropout: float) -> list[Layer]:
+def mlp_layers(in_dim: int, hidden: Sequence[int], out_dim: int, dropout: float = 0) -> list[Layer]:
     widths = [in_dim, *hidden]
     layers: list[Layer] = []
     for before, after in pairwise(widths):

@@ -23,27 +23,16 @@ def incremental_pca(components: int, forget: float) -> Model:
 
 
 def autoencoder(
-    input_shape: Sequence[int],
-    hidden: Sequence[int],
-    code_dim: int,
-    generator: Generator,
-    *,
-    scale: bool = True,
+    shape: Sequence[int], hidden: Sequence[int], code_dim: int, generator: Generator, scale: bool
 ) -> Model:
-    halves = _convolutional if len(input_shape) == 3 else _dense
-    model = _coded("autoencoder", halves(input_shape, hidden, code_dim), generator, scale)
+    halves = _convolutional if len(shape) == 3 else _dense
+    model = _coded("autoencoder", halves(shape, hidden, code_dim), generator, scale)
     network = replace(model.network, rebuilds=True)
-    return replace(model, network=network, inputs=(Input(tuple(input_shape)),))
+    return replace(model, network=network, inputs=(Input(tuple(shape)),))
 
 
 def forecaster(
-    in_dim: int,
-    hidden: Sequence[int],
-    horizon: int,
-    generator: Generator,
-    *,
-    cell: str = "gru",
-    scale: bool = True,
+    in_dim: int, hidden: Sequence[int], horizon: int, generator: Generator, cell: str, scale: bool
 ) -> Model:
     width = hidden[-1]
     decoder: list[Layer] = [Repeat(horizon), CELLS[cell](width, width, True), Dense(width, in_dim)]

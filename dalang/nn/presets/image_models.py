@@ -1,10 +1,8 @@
-"""Ready-made convolutional classifiers, for images and for sequences."""
+"""The layers of ready-made convolutional classifiers, for images and for sequences."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
-from dalang.base.random import Generator
 from dalang.nn.layers import (
     Activate,
     BatchNorm,
@@ -19,20 +17,11 @@ from dalang.nn.layers import (
     Residual,
 )
 from dalang.nn.layers.spatial.windows import Extent
-from dalang.nn.model.labels import Label
-from dalang.nn.model.model import Input, Model
-from dalang.nn.presets.architectures import class_count, classifier
 
 
-def cnn_classifier(
-    input_shape: Sequence[int],
-    channels: Sequence[int],
-    classes: int | Sequence[Label],
-    generator: Generator,
-    *,
-    dropout: float = 0.0,
-    scale: bool = True,
-) -> Model:
+def cnn_layers(
+    input_shape: Sequence[int], channels: Sequence[int], outputs: int, dropout: float
+) -> list[Layer]:
     *lengths, width = input_shape
     convolution = Conv1d if len(lengths) == 1 else Conv2d
     layers: list[Layer] = []
@@ -46,20 +35,12 @@ def cnn_classifier(
     layers.append(Flatten())
     if dropout:
         layers.append(Dropout(dropout))
-    layers.append(Dense(math.prod(lengths) * width, class_count(classes)))
-    model = classifier("cnn_classifier", layers, classes, generator, scale=scale)
-    return replace(model, inputs=(Input(tuple(input_shape)),))
+    return [*layers, Dense(math.prod(lengths) * width, outputs)]
 
 
-def resnet_classifier(
-    input_shape: Sequence[int],
-    channels: Sequence[int],
-    classes: int | Sequence[Label],
-    generator: Generator,
-    *,
-    blocks: int = 1,
-    scale: bool = True,
-) -> Model:
+def resnet_layers(
+    input_shape: Sequence[int], channels: Sequence[int], outputs: int, blocks: int
+) -> list[Layer]:
     convolution = Conv1d if len(input_shape) == 2 else Conv2d
     relu = Activate("relu")
 
@@ -77,6 +58,4 @@ def resnet_classifier(
         for index in range(blocks):
             layers += block(width, out, stride=2 if stage and not index else 1)
             width = out
-    layers += [GlobalPool(), Dense(width, class_count(classes))]
-    model = classifier("resnet_classifier", layers, classes, generator, scale=scale)
-    return replace(model, inputs=(Input(tuple(input_shape)),))
+    return [*layers, GlobalPool(), Dense(width, outputs)]

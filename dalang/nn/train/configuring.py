@@ -1,16 +1,13 @@
 """Setting how a model learns: its loss, optimizer, penalties and clipping."""
 
-import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import jax
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.nn.backend import runtime
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.trees import leaves
 from dalang.nn.functions.losses import CLASSIFYING, Loss
 from dalang.nn.inputs.samples import by_name
 from dalang.nn.layers import Shape
@@ -19,6 +16,7 @@ from dalang.nn.model.components import refuse_settings
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.replay import Replay
 from dalang.nn.optim import optimizers
+from dalang.nn.optim.array_steps import starter
 from dalang.nn.optim.optimizers import Optimizer
 from dalang.nn.optim.schedules import ReduceOnPlateau, Schedule
 
@@ -70,8 +68,8 @@ def ready(model: Model) -> Model:
     if model.state.moments is not None:
         return model
     assert model.optimizer is not None
-    moments = _starter(model.optimizer.kind, model.optimizer.options)(model.state.weights)
-    return model.with_state(moments=tuple(map(np.asarray, moments)))
+    start = starter(model.optimizer.kind, model.optimizer.options, model.layout.size)[1]
+    return model.with_state(moments=tuple(map(np.asarray, leaves(start(model.state.weights)))))
 
 
 def check_schedule(model: Model) -> None:
@@ -84,14 +82,6 @@ def check_schedule(model: Model) -> None:
             f"keep its rate with model.compile(lr = {numbers[0]:g}), "
             "or give that a step_decay, or a cosine_decay with `steps`",
         )
-
-
-@functools.lru_cache(maxsize=64)
-def _starter(kind: str, options: optimizers.Options) -> Callable[..., Any]:
-    def first_moments(weights: Tensor) -> list[Tensor]:
-        return jax.tree.leaves(optimizers.TRANSFORMATIONS[kind](1.0, **dict(options)).init(weights))
-
-    return runtime.jit(first_moments)
 
 
 def _with_optimizer(model: Model, optimizer: Optimizer) -> Model:

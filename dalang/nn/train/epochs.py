@@ -10,18 +10,17 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.cluster import CLUSTER
 from dalang.base.random import Generator
 from dalang.nn.backend import programs
 from dalang.nn.backend.kernels import WIDE_VECTORS, compiler_options
 from dalang.nn.backend.trees import leaves, map_leaves
-from dalang.nn.distributed import lockstep
 from dalang.nn.distributed.devices import Team, team_for
 from dalang.nn.distributed.processes import together
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.inputs.codec import to_batch
 from dalang.nn.inputs.padding import rounded
 from dalang.nn.inputs.samples import Samples
-from dalang.nn.layers.core.wiring import values_held
 from dalang.nn.model.model import Model, State
 from dalang.nn.train.step import Step
 
@@ -90,15 +89,12 @@ class Epochs:
         shapes = tuple(x.shape[1:] for x in leaves(data))
         self._pace = _pace_of(self._program, self._batch_size, shapes)
         others, plan = (model.state, self._order, np.int32(0)), (self._rows, self._shuffle, pausing)
-        lockstep.prepare(self._team, self._program, self._data, others, (model.state, data, plan))
+        self._team.prepare(self._program, self._data, others, (model.state, data, plan))
 
+    @together()
     def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
         """Make up to `most` updates. Gives the new state and the loss before each update."""
-        with together():
-            return self._run(state, most)
-
-    def _run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
-        count = int(lockstep.agreed(min(most, self._pace.updates, len(self._order))))
+        count = int(CLUSTER.leaders(min(most, self._pace.updates, len(self._order))))
         if self._pausing:
             count = min(count, len(self._waiting) or self.batches)
         if (missing := count - len(self._waiting)) > 0:
@@ -133,8 +129,7 @@ class Epochs:
 
 def _whole_batch(step: Step, samples: Samples, rows: int) -> int:
     """The size of a batch that holds all the rows."""
-    network = step.forward.network
-    held = values_held(network.nodes, network.shapes(samples.shapes[: len(samples.inputs)]))
+    held = step.forward.network.values_held(samples.shapes[: len(samples.inputs)])
     return rounded(rows, min(16, 1 + _SPARE_VALUES // held)) if step.takes_padding else rows
 
 

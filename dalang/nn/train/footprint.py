@@ -5,7 +5,6 @@ from dalang.base.memory import check_fits
 from dalang.base.wording import counted
 from dalang.nn.backend.kernels import platform
 from dalang.nn.inputs.samples import Samples
-from dalang.nn.layers.core.wiring import values_held
 from dalang.nn.model.model import Model
 from dalang.nn.optim.optimizers import DEFAULT
 
@@ -24,8 +23,7 @@ def check_training_fits(model: Model, samples: Samples, batch_size: int) -> None
 
 def check_batch_fits(model: Model, samples: Samples, rows: int, hint: str) -> None:
     """For the gradient of so many rows at once."""
-    shapes = model.network.shapes([x.shape[1:] for x in samples.inputs])
-    held = values_held(model.network.nodes, shapes)
+    held = model.network.values_held([x.shape[1:] for x in samples.inputs])
     _check(rows * held, f"a batch of {counted(rows, 'row')}", hint if rows > 1 else None)
 
 

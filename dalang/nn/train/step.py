@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import jax
@@ -93,9 +92,8 @@ class Step:
     ) -> tuple[jax.Array, list[Tree], Changes]:
         """As `gradient`, with the gradient shaped like the parameters."""
         counted = None if batch.shares is None else batch.shares > 0
-        if (
-            near := self.bounds.nearness(state, batch.inputs)
-        ) is not None:  # spare the layers' statistics
+        near = self.bounds.nearness(state, batch.inputs)
+        if near is not None:  # spare the layers' statistics
             counted = (near == 1) if counted is None else counted & (near == 1)
         mode, batch = training_mode(state)._replace(counted=counted), batch._replace(nearness=near)
         (loss, changes), grads = jax.value_and_grad(self.loss, has_aux=True)(
@@ -109,11 +107,12 @@ class Step:
         layout = self.forward.layout
         if not layout.size:
             return state
-        slots, flags = list(layout.slots()), self.resting(layout.split(state.weights), state.stats)
+        layers = self.forward.network.layers
+        flags = leaves(list(map(skipped_params, layers, layout.split(state.weights), state.stats)))
         if all(flag is False for flag in flags):
-            return self._move(state, gradient, slots)
-        resting = _by_weight(slots, flags)
-        moved = self._move(state, gradient, slots, resting)
+            return self._move(state, gradient)
+        resting = _by_weight(layout.slots(), flags)
+        moved = self._move(state, gradient, resting)
 
         def held(old: jax.Array, new: jax.Array) -> jax.Array:
             return jnp.where(resting, old, new) if new.ndim == 1 else new
@@ -122,16 +121,11 @@ class Step:
         moments = tuple(map(held, state.moments or (), moved.moments or ()))
         return moved._replace(weights=held(state.weights, moved.weights), moments=moments)
 
-    def _move(
-        self,
-        state: State,
-        gradient: jax.Array,
-        slots: Sequence[Slot],
-        resting: jax.Array | None = None,
-    ) -> State:
+    def _move(self, state: State, gradient: jax.Array, resting: jax.Array | None = None) -> State:
         assert state.moments is not None and state.scheduled is not None, "call `ready` first"
         weights, (l1, l2, clip_norm) = state.weights, self.restraints
         if l1 or l2:  # on matrices and kernels, but not on biases and gains
+            slots = self.forward.layout.slots()
             penalised = _by_weight(slots, [len(slot.shape) > 1 for slot in slots])
             penalised = penalised if resting is None else penalised & ~resting
             gradient += penalised * (l1 * jnp.sign(weights) + 2 * l2 * weights)
@@ -151,11 +145,6 @@ class Step:
             key=state.key + np.array([0, 1], np.uint32),
         )
 
-    def resting(self, params: Sequence[Tree], stats: Sequence[Tree]) -> list[jax.Array | bool]:
-        """For each parameter, whether the latest batch left it unused; False if none ever does."""
-        parts = zip(self.forward.network.layers, params, stats, strict=True)
-        return list(leaves([skipped_params(*part) for part in parts]))
-
 
 def training_mode(state: State) -> Mode:
     return Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"))
@@ -163,10 +152,9 @@ def training_mode(state: State) -> Mode:
 
 def _by_weight(slots: Sequence[Slot], flags: Sequence[jax.Array | bool]) -> jax.Array:
     """One flag for each of these parameters, spread over its weights."""
-    ends = np.cumsum([0, *(slot.stop - slot.start for slot in slots)]).tolist()
-    place = jnp.arange(ends[-1], dtype="int32")
+    place = jnp.arange(slots[-1].stop, dtype="int32")
     mask = place < 0
-    for (start, stop), flag in zip(pairwise(ends), flags, strict=True):
+    for slot, flag in zip(slots, flags, strict=True):
         if flag is not False:
-            mask |= flag & (start <= place) & (place < stop)
+            mask |= flag & (slot.start <= place) & (place < slot.stop)
     return mask

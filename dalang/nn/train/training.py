@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.splits import RowKeys, Rows
 from dalang.nn.backend.trees import leaves, map_leaves
-from dalang.nn.distributed import lockstep
 from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.codec import to_batch
@@ -145,12 +145,10 @@ class _Run:
 
     @property
     def finished(self) -> bool:
-        updates = self._latest.updates
+        end = self._total
         if self._plan.patience and self._best:
-            return updates >= min(
-                self._total, self._best.updates + self._plan.patience * self._epochs.batches
-            )
-        return updates >= self._total
+            end = min(end, self._best.updates + self._plan.patience * self._epochs.batches)
+        return self._latest.updates >= end
 
     def advance(self) -> None:
         """Train for a moment: at most to the end of an epoch, if something is decided there."""
@@ -215,7 +213,7 @@ class _Run:
         outputs = self._predictor.outputs(point.state, inputs, rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
         loss = self._predictor.loss(state, targets, outputs, reals, self._class_weights, near)
-        loss = lockstep.agreed(loss)  # unlike processors round differently
+        loss = CLUSTER.leaders(loss)  # unlike processors round differently
         if not math.isfinite(loss):
             raise self._divergence("the validation loss", max(0, point.updates - 1))
         if self._plan.patience and loss < self._best_loss:
@@ -231,9 +229,8 @@ class _Run:
         return checksum
 
     def _divergence(self, what: str, update: int) -> DalangError:
-        if self._model.network.computes_indices:
-            for inputs in (self._inputs, *(self._held_out or ())[:1]):
-                self._predictor.check_indices(self._latest.state, inputs)
+        for inputs in (self._inputs, *(self._held_out or ())[:1]):
+            self._predictor.check_indices(self._latest.state, inputs)
         scale = ", or build the model with scale = true" if self._model.scaling == "off" else ""
         return DalangError(
             f"{what} stopped being finite in epoch {update // self._epochs.batches + 1}",

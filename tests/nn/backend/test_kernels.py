@@ -8,10 +8,6 @@ from dalang.nn.backend import kernels
 from dalang.nn.functions import losses
 
 
-def in_one_piece(function, *given):
-    return kernels.small_program(lambda kernel, *x: kernel(function, *x), *given)
-
-
 @pytest.mark.parametrize("classes", [2, 10])
 def test_cross_entropy_of_one_row_and_its_gradient(classes):
     def loss_and_gradient(logits, label):
@@ -21,7 +17,7 @@ def test_cross_entropy_of_one_row_and_its_gradient(classes):
 
     logits = np.random.default_rng(classes).normal(1000, 3, (1, classes)).astype(np.float32)
     label = np.ones(1, np.float32)
-    program = in_one_piece(loss_and_gradient, logits, label)
+    program = kernels.small_program(loss_and_gradient, logits, label)
     loss, gradient = program(logits, label)
     exact = logits.astype(float) - np.logaddexp.reduce(logits.astype(float), axis=1)
     assert float(loss) == pytest.approx(-exact[0, 1], abs=1e-5)
@@ -33,7 +29,7 @@ def test_cross_entropy_of_one_row_and_its_gradient(classes):
 @pytest.mark.parametrize("size", [1, 3000])
 def test_a_sum_of_squares_sees_every_term(size):
     vectors = [np.random.default_rng(size).normal(size=n).astype(np.float32) for n in (size, 7)]
-    program = in_one_piece(lambda *x: kernels.sum_of_squares(list(x)), *vectors)
+    program = kernels.small_program(lambda *x: kernels.sum_of_squares(list(x)), *vectors)
     assert float(program(*vectors)) == pytest.approx(np.sum(np.concatenate(vectors) ** 2), rel=1e-5)
     vectors[-1][-1] = np.inf
     assert np.isinf(program(*vectors))

@@ -19,8 +19,9 @@ from dalang.base.random import Generator
 from dalang.nn.files import container, load_model, save_model
 from dalang.nn.files.checkpoint import Checkpoint
 from dalang.nn.layers import LAYERS, Dense, Layer
+from dalang.nn.layers.core.wiring import Node
 from dalang.nn.model.model import History, Input, Model, Output, Restraints, State, build
-from dalang.nn.model.network import Network, Node
+from dalang.nn.model.network import Network
 from dalang.nn.model.replay import Replay
 from dalang.nn.optim.optimizers import TRANSFORMATIONS
 from dalang.nn.optim.schedules import SCHEDULES
@@ -111,7 +112,6 @@ def test_every_field_of_a_model_is_saved(path):
         assert set(same) <= {"stats"}, kind  # the next test has a layer with statistics
 
 
-@dataclasses.dataclass(frozen=True)
 class Nest(Layer):
     """Has what the built-in layers may: layers as arguments, nested arrays and statistics."""
 

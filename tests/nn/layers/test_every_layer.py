@@ -31,8 +31,9 @@ from dalang.nn.backend.trees import join, leaves, map_leaves
 from dalang.nn.inputs.codec import to_batch
 from dalang.nn.inputs.samples import read
 from dalang.nn.layers import LAYERS, Dense, Mode
+from dalang.nn.layers.core.wiring import Node
 from dalang.nn.model.model import Input, build
-from dalang.nn.model.network import Network, Node
+from dalang.nn.model.network import Network
 from dalang.nn.online import one_sample
 from dalang.nn.predict import prediction
 from dalang.nn.train import custom_loops

@@ -1,7 +1,5 @@
 """A gate: what it skips, what it leaves alone, and samples that lack a payload."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 
@@ -39,7 +37,6 @@ X = {
 RUNS = []
 
 
-@dataclass(frozen=True)
 class Spy(Dense):
     """Notes each time that the compiled program runs it."""
 

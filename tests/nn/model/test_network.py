@@ -1,7 +1,5 @@
 """The executor on graphs, and on layers that keep statistics."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 
@@ -9,18 +7,16 @@ from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.nn.layers import Add, Dense, Dropout, Layer
 from dalang.nn.model.model import build
-from dalang.nn.model.network import Network, Node
+from dalang.nn.model.network import Network, Node, chain
 from dalang.nn.online import one_sample
 from dalang.nn.optim.optimizers import optimizer
 from dalang.nn.predict import evaluation, prediction
-from dalang.nn.presets.architectures import sequential
 from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, fit
 
 RANDOM = np.random.default_rng(0)
 
 
-@dataclass(frozen=True)
 class RowCounter(Layer):
     mixes_rows = True
 
@@ -62,7 +58,9 @@ def test_a_graph_learns_two_outputs_from_two_inputs():
 
 def test_statistics_see_each_real_row_once_and_only_in_training():
     X = RANDOM.normal(size=(10, 2))
-    model = fit(sequential([Dense(2, 1), RowCounter()], Generator(1)), X, X[:, 0], Plan(3, 4))
+    model = fit(
+        build("net", chain([Dense(2, 1), RowCounter()]), Generator(1)), X, X[:, 0], Plan(3, 4)
+    )
     model = one_sample.learn_one(model, X[0], 1.0)
     one_sample.predict_one(model, X[0])
     assert model.state.stats[1]["rows"] == 31
@@ -70,7 +68,7 @@ def test_statistics_see_each_real_row_once_and_only_in_training():
 
 def test_dropout_keeps_the_mean_and_draws_anew_for_each_layer_and_update():
     layers = [Dropout(0.5), Dropout(0.2), Dense(4000, 1, init="zeros")]
-    first = configure(sequential(layers, Generator(1)), lr=0.5)
+    first = configure(build("net", chain(layers), Generator(1)), lr=0.5)
     # From zero weights, one step toward a target of 1 copies the layer's input into its weights.
     second = one_sample.learn_one(first, np.ones(4000), 1.0)
     seen = second.params[2]["w"]

@@ -10,9 +10,11 @@ import dalang
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.nn.layers import Dense, Dropout
+from dalang.nn.model.model import build
+from dalang.nn.model.network import chain
 from dalang.nn.online import one_sample
 from dalang.nn.predict import prediction
-from dalang.nn.presets.architectures import mlp_classifier, mlp_regressor, sequential
+from dalang.nn.presets.architectures import classifier, mlp_layers, regressor
 from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, fit
 
@@ -48,7 +50,7 @@ class Sorted:
 )
 def test_one_sample_calls_equal_the_batch_path(layers, x_shape, y_shape):
     X, Y = RANDOM.normal(size=(12, *x_shape)), RANDOM.normal(size=(12, *y_shape))
-    start = configure(sequential(layers, Generator(1)), lr=0.001, l2=0.01, clip_norm=5.0)
+    start = configure(build("net", chain(layers), Generator(1)), lr=0.001, l2=0.01, clip_norm=5.0)
     fitted = fit(start, X, Y, Plan(1, 1, shuffle=False))
     stepped = learn_each(one_sample.learn_one(start, X[:1], Y[:1]), X[1:], Y[1:])
     assert not np.allclose(fitted.state.weights, start.state.weights, atol=1e-5)
@@ -59,7 +61,9 @@ def test_one_sample_calls_equal_the_batch_path(layers, x_shape, y_shape):
 
 def test_a_plain_network_is_compiled_in_one_piece():
     x = np.ones(3)
-    model = one_sample.learn_one(mlp_classifier(3, [4], 2, Generator(1), dropout=0.1), x, "a")
+    model = one_sample.learn_one(
+        classifier("mlp", mlp_layers(3, [4], 2, 0.1), 2, Generator(1)), x, "a"
+    )
     [(_, learn)] = model.cache.stepper.learning.values()
     program = learn.lower(model.cache.packed, np.zeros(4, np.float32)).compile().as_text()
     entry = [line for line in program.partition("ENTRY")[2].splitlines() if " = " in line]
@@ -70,7 +74,7 @@ def test_a_plain_network_is_compiled_in_one_piece():
 def test_running_statistics_are_those_of_the_samples_so_far():
     X = RANDOM.normal(size=(250, 3)) * [1e-12, 1, 1e25] + [0, 1.7e9, 0]
     y = 5e8 + RANDOM.normal(size=250)
-    model = learn_each(mlp_regressor(3, [4], 1, Generator(1)), X, y)
+    model = learn_each(regressor("mlp", mlp_layers(3, [4], 1), Generator(1)), X, y)
     for scale, port, data in (
         (model.state.input_scales[0], model.inputs[0], X),
         (model.state.target_scales[0], model.outputs[0], y),
@@ -82,7 +86,7 @@ def test_running_statistics_are_those_of_the_samples_so_far():
 
 def test_an_earlier_model_is_unchanged_and_can_branch():
     X, y = RANDOM.normal(size=(9, 3)), RANDOM.normal(size=9)
-    early = learn_each(mlp_regressor(3, [4], 1, Generator(1)), X[:3], y[:3])
+    early = learn_each(regressor("mlp", mlp_layers(3, [4], 1), Generator(1)), X[:3], y[:3])
     before = one_sample.predict_one(early, X[0])
     one, other = (learn_each(early, X[3:], y[3:]) for _ in range(2))
     assert one_sample.predict_one(early, X[0]) == before != one_sample.predict_one(one, X[0])
@@ -91,7 +95,7 @@ def test_an_earlier_model_is_unchanged_and_can_branch():
 
 
 def test_a_new_setting_reaches_a_model_in_the_middle_of_a_stream():
-    model = configure(sequential([Dense(1, 1, init="zeros")], Generator(1)), lr=0.25)
+    model = configure(build("net", chain([Dense(1, 1, init="zeros")]), Generator(1)), lr=0.25)
     model = learn_each(model, np.zeros((2, 1)), np.zeros(2))
     slower = one_sample.learn_one(configure(model, lr=0.05), np.ones(1), 1.0)
     assert slower.params[0]["w"] == pytest.approx(0.1)
@@ -102,7 +106,7 @@ def test_a_new_setting_reaches_a_model_in_the_middle_of_a_stream():
 def test_a_sample_that_is_not_finite_is_refused_on_the_short_way_too(scale, bad):
     X, y = RANDOM.normal(size=(9, 3)), RANDOM.normal(size=9)
     model = learn_each(
-        fit(mlp_regressor(3, [4], 1, Generator(1), scale=scale), X, y, Plan(1)), X, y
+        fit(regressor("mlp", mlp_layers(3, [4], 1), Generator(1), scale=scale), X, y, Plan(1)), X, y
     )
     one_sample.predict_one(model, X[0])
     with pytest.raises(DalangError, match=r"x has -?(NaN|Inf) at column 1"):
@@ -140,7 +144,7 @@ def test_the_short_way_does_what_the_checks_do(code):
 
 def test_a_new_label_does_not_reach_another_branch():
     x = np.ones(2)
-    start = one_sample.learn_one(mlp_classifier(2, [2], 3, Generator(1)), x, "a")
+    start = one_sample.learn_one(classifier("mlp", mlp_layers(2, [2], 3), 3, Generator(1)), x, "a")
     branches = [one_sample.learn_one(start, x, label) for label in "bca"]
     found = [model.outputs[0].classes for model in branches]
     assert found == [("a", "b", None), ("a", "c", None), ("a", None, None)]
@@ -148,7 +152,7 @@ def test_a_new_label_does_not_reach_another_branch():
 
 def test_threads_that_share_a_model_do_not_share_their_samples():
     X, y = RANDOM.normal(size=(4, 200, 3)), RANDOM.normal(size=200)
-    start = learn_each(mlp_regressor(3, [4], 1, Generator(1)), X[0], y)
+    start = learn_each(regressor("mlp", mlp_layers(3, [4], 1), Generator(1)), X[0], y)
 
     def work(rows):
         answers = [one_sample.predict_one(start, x) for x in rows]

@@ -133,5 +133,5 @@ def test_beside_a_gpu_small_one_sample_work_stays_on_the_cpu(monkeypatch):
     assert kernels.home(30_000).platform == "cpu"
     assert kernels.home(30_000_000) is None
     seen = []
-    kernels.small_program(lambda kernel, x: seen.append(kernels.platform()) or x, np.zeros(8))
+    kernels.small_program(lambda x: seen.append(kernels.platform()) or x, np.zeros(8))
     assert seen == ["cpu"]

@@ -6,9 +6,10 @@ import torch
 
 from dalang.base.random import Generator
 from dalang.nn.layers import Dense
+from dalang.nn.model.model import build
+from dalang.nn.model.network import chain
 from dalang.nn.online import one_sample
 from dalang.nn.optim.optimizers import optimizer
-from dalang.nn.presets.architectures import sequential
 from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, fit
 
@@ -36,7 +37,7 @@ OPTIMIZERS = {
 
 
 def start(rule="sgd", **settings):
-    model = sequential([Dense(4, 5, "relu"), Dense(5, 3)], Generator(1))
+    model = build("net", chain([Dense(4, 5, "relu"), Dense(5, 3)]), Generator(1))
     return configure(model, optimizer=OPTIMIZERS[rule][0], **settings)
 
 

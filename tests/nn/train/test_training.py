@@ -14,14 +14,14 @@ from dalang.base.random import Generator
 from dalang.nn.inputs import checks
 from dalang.nn.optim.optimizers import optimizer
 from dalang.nn.predict import prediction
-from dalang.nn.presets.architectures import mlp_regressor
+from dalang.nn.presets.architectures import mlp_layers, regressor
 from dalang.nn.train import custom_loops, epochs, training
 from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, fit
 
 RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.normal(size=(50, 3)), RANDOM.normal(size=50)
-START = mlp_regressor(3, [8], 1, Generator(1))
+START = regressor("mlp", mlp_layers(3, [8], 1), Generator(1))
 
 
 def test_epochs_and_rate_need_no_new_compilation(caplog):
@@ -36,7 +36,8 @@ def test_epochs_and_rate_need_no_new_compilation(caplog):
 def test_each_epoch_takes_every_row_once_in_a_new_order():
     # With no inputs and a rate of one half, each update sets the bias to its row's target.
     start = configure(
-        mlp_regressor(1, [], 1, Generator(1), scale=False), optimizer=optimizer("sgd", 0.5)
+        regressor("mlp", mlp_layers(1, [], 1), Generator(1), scale=False),
+        optimizer=optimizer("sgd", 0.5),
     )
     y = np.arange(5.0)
     last = [fit(start, 0 * y, y, Plan(count, 1)).params[0]["b"][0] for count in range(1, 25)]
@@ -83,7 +84,7 @@ def test_checkpoints_are_written_along_the_way_but_never_broken(monkeypatch):
 
 def test_fit_and_predict_need_little_memory_beyond_one_narrow_copy():
     big = RANDOM.normal(size=(200_000, 50))
-    y, start = big[:, 0].copy(), mlp_regressor(50, [8], 1, Generator(1))
+    y, start = big[:, 0].copy(), regressor("mlp", mlp_layers(50, [8], 1), Generator(1))
     tracemalloc.start()
     try:
         model = fit(start, big, y, Plan(1, 256, validation=0.2))
@@ -105,16 +106,21 @@ def test_fit_and_predict_need_little_memory_beyond_one_narrow_copy():
         (lambda net: fit(net, X, Y, Plan(1, 50)), "a batch of 50 rows needs 0.002"),
         (lambda net: custom_loops.check_model(net, X, Y, 1e-6), "a batch of 50 rows needs 0.002"),
         (
-            lambda net: fit(mlp_regressor(3, [20_000], 1, Generator(1)), X, Y, Plan(1, 1)),
+            lambda net: fit(
+                regressor("mlp", mlp_layers(3, [20_000], 1), Generator(1)), X, Y, Plan(1, 1)
+            ),
             "training 100001 parameters with adam needs 0.0028",
         ),
-        (lambda net: mlp_regressor(3, [300] * 1000, 1, Generator(1)), "a model of at least 272100"),
+        (
+            lambda net: regressor("mlp", mlp_layers(3, [300] * 1000, 1), Generator(1)),
+            "a model of at least 272100",
+        ),
     ],
 )
 def test_what_cannot_fit_in_memory_is_refused_beforehand(monkeypatch, work, message):
     monkeypatch.setattr(memory, "_installed_bytes", lambda: 1_500_000)
     with pytest.raises(DalangError, match=message):
-        work(mlp_regressor(3, [10_000], 1, Generator(1)))
+        work(regressor("mlp", mlp_layers(3, [10_000], 1), Generator(1)))
 
 
 def test_checking_tokens_makes_no_copy_of_them():

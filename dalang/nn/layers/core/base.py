@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, dataclass_transform
 
 import jax
 from jax import Array
@@ -85,9 +85,10 @@ class Mode(NamedTuple):
         return self if self.key is None else self._replace(key=jax.random.fold_in(self.key, index))
 
 
+@dataclass_transform(frozen_default=True)
 @dataclasses.dataclass(frozen=True)
 class Layer:
-    """A subclass is a frozen dataclass whose fields are the arguments of `<kind>_layer`.
+    """A subclass becomes a frozen dataclass, whose fields are the arguments of `<kind>_layer`.
 
     What only a few layers need is in the optional protocols of `inputs.py` and `updates.py`.
     """
@@ -101,6 +102,7 @@ class Layer:
     """Where it may take a padding mask, as its last input, for the sequence just before."""
 
     def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(frozen=True)(cls)
         if "kind" in vars(cls):
             LAYERS[cls.kind] = cls
 

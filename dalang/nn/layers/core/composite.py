@@ -1,7 +1,6 @@
 """Layers that are made of layers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from jax import Array
@@ -24,7 +23,6 @@ class Part(NamedTuple):
         return self.layers if isinstance(self.layers, tuple) else (self.layers,)
 
 
-@dataclass(frozen=True)
 class Container(Layer):
     """A layer with others inside it, whose arrays it holds among its own."""
 
@@ -56,7 +54,6 @@ class Container(Layer):
         return self.trainable and any(layer.mixes_rows for layer in self.inner)
 
 
-@dataclass(frozen=True)
 class Composite(Container):
     """A subclass lists its parts, and the last of them gives its output.
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from jax import Array
@@ -21,7 +20,6 @@ from dalang.nn.layers.normalisation import LayerNorm
 from dalang.nn.layers.residual import Residual
 
 
-@dataclass(frozen=True)
 class Attention(Layer):
     """Each step of a sequence attends to its steps. A second input masks the padding."""
 
@@ -47,7 +45,6 @@ class Attention(Layer):
         return _by_heads(params, self.heads, self.causal, inputs[0], *inputs), stats
 
 
-@dataclass(frozen=True)
 class CrossAttention(Layer):
     """Each query attends to the steps of a context. A third input masks the context's padding."""
 
@@ -79,7 +76,6 @@ class CrossAttention(Layer):
         return _by_heads(params, self.heads, False, *inputs), stats
 
 
-@dataclass(frozen=True)
 class Transformer(Composite):
     """Attention, then two dense layers. Each half normalises its input, and adds to it."""
 

@@ -1,6 +1,5 @@
 """Layers that look vectors up: by token, and by position."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -21,7 +20,6 @@ LARGEST_VOCABULARY = 1 << 24  # beyond this, 32-bit floats skip whole numbers
 _LONGEST_WAVE = 10_000
 
 
-@dataclass(frozen=True)
 class Embedding(Layer):
     """Replaces each index with its row of a table."""
 
@@ -60,7 +58,6 @@ def is_index(x: Either, count: float) -> Any:
     return (x >= 0) & (x < count) & (x == library(x).floor(x))
 
 
-@dataclass(frozen=True)
 class Positional(Layer):
     """Adds to each step a vector that tells its place."""
 

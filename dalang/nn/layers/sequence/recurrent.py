@@ -1,6 +1,5 @@
 """Layers that read a sequence step by step. Their gates lie in the same order as PyTorch's."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import jax.numpy as jnp
@@ -15,7 +14,6 @@ from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree
 from dalang.nn.layers.core.steps import real_steps, require_mask, steps_of
 
 
-@dataclass(frozen=True)
 class Recurrent(Layer):
     """What the cells share: `x w + b` for all steps at once, then `h u` and the gates in a loop.
 
@@ -82,7 +80,6 @@ class Recurrent(Layer):
         return recur(self, *self.input_weights(params), params["u"], x, real)
 
 
-@dataclass(frozen=True)
 class Rnn(Recurrent):
     """The simple recurrent layer (Elman 1990)."""
 
@@ -93,7 +90,6 @@ class Rnn(Recurrent):
         return (jnp.tanh(sums),)
 
 
-@dataclass(frozen=True)
 class Lstm(Recurrent):
     """Long short-term memory (Hochreiter and Schmidhuber 1997), with a forget gate."""
 
@@ -107,7 +103,6 @@ class Lstm(Recurrent):
         return gate(show) * jnp.tanh(cell), cell
 
 
-@dataclass(frozen=True)
 class Gru(Recurrent):
     """The gated recurrent unit (Cho et al. 2014), which resets after the product."""
 

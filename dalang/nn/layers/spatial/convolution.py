@@ -1,7 +1,6 @@
 """Convolutions over steps or over height and width, with channels on the last axis."""
 
 import math
-from dataclasses import dataclass
 from typing import ClassVar
 
 import jax.numpy as jnp
@@ -20,7 +19,6 @@ from dalang.nn.layers.core.steps import real_steps, require_masked_steps
 from dalang.nn.layers.spatial.windows import AXES, Extent, per_axis, written
 
 
-@dataclass(frozen=True)
 class _Kernel(Layer):
     """A layer whose `w` is kernel sizes x in_channels x out_channels."""
 
@@ -69,7 +67,6 @@ class _Kernel(Layer):
         return shape
 
 
-@dataclass(frozen=True)
 class _Convolution(_Kernel):
     stride: Extent = 1
     padding: str = "same"
@@ -117,7 +114,6 @@ class _Convolution(_Kernel):
         return activate(self.activation, convolve(x, params["w"], geometry) + params["b"]), stats
 
 
-@dataclass(frozen=True)
 class Conv1d(_Convolution):
     """A second input masks the padding, which then reads as the zeros beyond a sequence's ends."""
 
@@ -142,13 +138,11 @@ class Conv1d(_Convolution):
         return super().apply(params, stats, mode, x)
 
 
-@dataclass(frozen=True)
 class Conv2d(_Convolution):
     kind = "conv2d"
     axes = 2
 
 
-@dataclass(frozen=True)
 class ConvTranspose2d(_Kernel):
     """Each pixel adds a weighted copy of the kernel to an image `stride` times as large."""
 

@@ -1,7 +1,6 @@
 """Pooling: the largest or the mean value of each channel, in a window or in a whole sample."""
 
 import math
-from dataclasses import dataclass
 
 import jax.numpy as jnp
 from jax import Array
@@ -12,7 +11,6 @@ from dalang.nn.layers.core.steps import NO_STEPS, real_steps, require_masked_ste
 from dalang.nn.layers.spatial.windows import AXES, Extent, per_axis, written
 
 
-@dataclass(frozen=True)
 class _Pool(Layer):
     size: Extent
     stride: Extent
@@ -38,7 +36,6 @@ class _Pool(Layer):
         return (*places, shape[-1])
 
 
-@dataclass(frozen=True)
 class MaxPool(_Pool):
     """The largest value in each window. Of equal ones, the first gets the gradient."""
 
@@ -49,7 +46,6 @@ class MaxPool(_Pool):
         return window_maximum(self.window(x.ndim - 2), x), stats
 
 
-@dataclass(frozen=True)
 class AvgPool(_Pool):
     """The mean of each window."""
 
@@ -61,7 +57,6 @@ class AvgPool(_Pool):
         return window_sum(window, x) / math.prod(window.size), stats
 
 
-@dataclass(frozen=True)
 class GlobalPool(Layer):
     """One value a channel: its "mean" or "max" over all steps, or over height and width.
 

@@ -6,12 +6,12 @@ import torch
 from dalang.base.random import Generator
 from dalang.nn.layers import Dense, Gate, Pca
 from dalang.nn.model.model_layer import ModelLayer, copy_of
-from dalang.nn.presets.architectures import mlp_regressor
+from dalang.nn.presets.architectures import mlp_layers, regressor
 from dalang.nn.train.training import Plan, fit
 
 X = np.random.default_rng(0).normal(size=(20, 3)) * [1, 2, 3] + [0, 1, 2]
 Y = X[:, :2] + 1
-INNER = fit(mlp_regressor(3, [], 2, Generator(1)), X, Y, Plan(epochs=1))
+INNER = fit(regressor("mlp", mlp_layers(3, [], 2), Generator(1)), X, Y, Plan(epochs=1))
 SIGNAL = np.array([[3, 4], [0.1, 0.1], [-4, 0], [1, 2]])
 
 
