@@ -11,6 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, jaxpr_as_fun
+from jax.extend.linear_util import WrappedFun
 from jax.flatten_util import ravel_pytree
 from numpy.typing import NDArray
 
@@ -90,13 +91,18 @@ class Work:
         def names(atoms: Sequence[Any]) -> Hashable:
             return tuple(map(name, atoms))
 
+        def settings(step: Any) -> Hashable:
+            # A custom gradient's rule may hold arguments that JAX refuses to hash.
+            given = step.params.items()
+            return tuple((key, id(x) if isinstance(x, WrappedFun) else x) for key, x in given)
+
         self.jaxpr, self.input_count = jaxpr, input_count
         self._key = (
             input_count,
             names(jaxpr.constvars),
             names(jaxpr.invars),
             *(
-                (step.primitive, *step.params.items(), names(step.invars), names(step.outvars))
+                (step.primitive, settings(step), names(step.invars), names(step.outvars))
                 for step in jaxpr.eqns
             ),
             names(jaxpr.outvars),
