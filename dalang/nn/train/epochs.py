@@ -70,7 +70,9 @@ class Epochs:
         Sizes are rounded up, so that a fit with a few more rows runs the same program.
         """
         step, self._rows = Step.of(model), rows.astype(np.int32)
-        self._batch_size = min(batch_size, _whole_batch(step, samples, len(rows)))
+        held = model.network.values_held(samples.shapes[: len(samples.inputs)])
+        whole = rounded(len(rows), min(16, 1 + _SPARE_VALUES // held))
+        self._batch_size = min(batch_size, whole if step.takes_padding else len(rows))
         self.batches = math.ceil(len(rows) / self._batch_size)
         self._shuffle = shuffle and self.batches > 1
         self._team = team_for(model, self._batch_size)
@@ -125,12 +127,6 @@ class Epochs:
             rows = rows[Generator(seed).permutation(len(rows))]
         order[: len(rows)] = rows
         return order.reshape(self.batches, self._batch_size)
-
-
-def _whole_batch(step: Step, samples: Samples, rows: int) -> int:
-    """The size of a batch that holds all the rows."""
-    held = step.forward.network.values_held(samples.shapes[: len(samples.inputs)])
-    return rounded(rows, min(16, 1 + _SPARE_VALUES // held)) if step.takes_padding else rows
 
 
 @programs.shared

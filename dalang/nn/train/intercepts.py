@@ -51,8 +51,6 @@ class Intercepts:
 def _shifted(model: Model, index: int, by: Tensor) -> Model:
     scale, running, by = model.scales[index], model.running(index), by.astype(np.float32)
     assert scale and running
-    scale, running = (
-        scale._replace(mean=scale.mean + by),
-        running._replace(offset=running.offset + by),
-    )
+    scale = scale._replace(mean=scale.mean + by)
+    running = running._replace(offset=running.offset + by)
     return model.with_scaling(index, model.origins[index], scale, running)
