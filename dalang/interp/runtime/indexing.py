@@ -12,7 +12,7 @@ from dalang.base.memory import check_fits
 from dalang.base.wording import counted, sizes
 from dalang.interp.tracing.checks import require
 from dalang.interp.values import generic
-from dalang.interp.values.arrays import Array, is_traced, namespace
+from dalang.interp.values.arrays import Array, LabelledArray, is_traced, namespace
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Value, to_value, type_name
 
@@ -168,7 +168,7 @@ def with_index(value: Value, indices: tuple[Value, ...], item: Value) -> Value:
 
 def get_index(value: Value, *indices: Value) -> Value:
     """`value[indices]`. A part of an array is a copy, so it neither keeps nor locks the rest."""
-    if isinstance(value, Array):
+    if isinstance(value, Array) and type(value) is not LabelledArray:  # it has a rule of its own
         data, at = value.data, indices[0]
         # One row or element, as a loop over samples takes, is felt beside `learn_one`.
         is_one = len(indices) == 1 and type(data) is np.ndarray
