@@ -13,6 +13,7 @@ from jax.extend.core import subjaxprs
 from dalang.nn.backend import programs, runtime
 
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
+_LONGEST_DOUBLED = 1 << 11  # elements
 _LARGEST_PRODUCT = 1 << 16  # multiplications
 
 # XLA cannot compile every operation in one piece, so a program with any other is left alone.
@@ -73,6 +74,10 @@ def apart(function: Callable[..., Result], *arguments: Any, **marks: str) -> Res
 
 
 def sum_of_squares(vectors: Sequence[jax.Array]) -> jax.Array:
+    # XLA turns a product with one row into two reductions, but leaves one with two rows as it is.
+    if sum(x.size for x in vectors) <= _LONGEST_DOUBLED:
+        twice = apart(jnp.concatenate, [*vectors] * 2).reshape(2, -1)
+        return apart(lambda rows: rows @ rows[0], twice)[0]
     terms = jnp.concatenate(vectors)
     return terms @ terms
 
