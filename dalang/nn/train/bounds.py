@@ -1,6 +1,7 @@
 """What an update does about odd samples: it watches them, and bounds their influence."""
 
 import functools
+import math
 import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -92,15 +93,15 @@ class Bounds:
         bar = xp.where(batch.nearness is not None and batch.nearness[0] < 1, _FAR_WORSE, _WORSE)
         parts = zip(self.losses, outputs, batch.targets, state.target_scales, reals, strict=True)
         for index, (loss, out, y, scale, real) in enumerate(parts, len(batch.inputs)):
-            constant, unit = xp.zeros_like(out), None
             if scale and (running := state.running[index]):
-                loss, unit = "mse", scale._replace(mean=running.centre, std=running.spread)
-                out = unit.standardise(scale.restore(out))
-            elif loss not in CLASSIFYING:
+                unit = scale._replace(mean=running.centre, std=running.spread)
+                out, loss = unit.standardise(scale.restore(out)), "mse"
+                naive = total_loss([loss], [xp.zeros_like(out)], [real], [unit], Batch((), (y,)))
+            elif loss in CLASSIFYING:
+                unit, naive = None, math.log(out.shape[-1] if loss == "cross_entropy" else 2)
+            else:
                 continue
-            own, naive = (
-                total_loss([loss], [x], [real], [unit], Batch((), (y,))) for x in (out, constant)
-            )
+            own = total_loss([loss], [out], [real], [unit], Batch((), (y,)))
             excess += own - bar * naive
         return _LOSING * _pace(state) * xp.where(excess < _MOST_EXCESS, excess, _MOST_EXCESS)
 
