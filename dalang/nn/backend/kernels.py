@@ -77,7 +77,8 @@ def sum_of_squares(vectors: Sequence[jax.Array]) -> jax.Array:
     # XLA turns a product with one row into two reductions, but leaves one with two rows as it is.
     if sum(x.size for x in vectors) <= _LONGEST_DOUBLED:
         twice = apart(jnp.concatenate, [*vectors] * 2).reshape(2, -1)
-        return apart(lambda rows: rows @ rows[0], twice)[0]
+        sums: jax.Array = apart(lambda rows: rows @ rows[0], twice)
+        return sums[0]
     terms = jnp.concatenate(vectors)
     return terms @ terms
 

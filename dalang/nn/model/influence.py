@@ -86,7 +86,8 @@ class Running(NamedTuple):
         # The first moves have nothing to be bounded by, so the next ones bound them in turn.
         first = (moves <= FIRST_MOVES) & (step > 0)
         earlier = xp.where(self.floor > 0, self.floor, step)
-        typical = earlier * xp.minimum(step / earlier, FAR**2) ** share
+        # XLA works a power out one number at a time, but not an exponential.
+        typical = earlier * xp.exp(share * xp.log(xp.minimum(step / earlier, FAR**2)))
         typical = xp.where(
             step > 0, xp.minimum(typical, xp.where(first, FAR * step, xp.inf)), self.floor
         )
