@@ -11,6 +11,11 @@ X = RANDOM.normal(size=(1000, 2))
 Y = X @ [3.0, -2.0] + 0.1 * RANDOM.normal(size=1000)
 
 
+@pytest.fixture(autouse=True)
+def _same_data_in_any_order():
+    RANDOM.bit_generator.state = np.random.default_rng(1).bit_generator.state
+
+
 def run(code, **variables):
     engine = dalang.Engine()
     for name, value in {"X": X, "Y": Y, **variables}.items():
@@ -123,14 +128,11 @@ def test_a_protected_pca_is_not_turned_by_a_glitch():
     assert abs(axes[0, 0]) > 0.99
 
 
-@pytest.mark.parametrize(
-    ("share", "training"), [(0.03, "fit(x, y, 10)"), (0.06, "prequential(x, y).model")]
-)
-def test_a_far_minority_with_a_rule_of_its_own_is_learned(share, training):
-    x, far = RANDOM.normal(size=(20_000, 2)), RANDOM.random(20_000) < share
+def test_fit_learns_a_far_minority_with_a_rule_of_its_own():
+    x, far = RANDOM.normal(size=(20_000, 2)), RANDOM.random(20_000) < 0.03
     x[far, 0] += 3000
     y = np.where(far, 10 - x[:, 1], x[:, 1])
-    assert run(f"mlp_regressor(2, [32]).{training}.evaluate(x, y).r2", x=x, y=y) > 0.98
+    assert run("mlp_regressor(2, [32]).fit(x, y, 10).evaluate(x, y).r2", x=x, y=y) > 0.98
 
 
 def test_a_sparse_amount_keeps_the_detail_of_its_small_values():

@@ -25,6 +25,11 @@ CHAINS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def _same_data_in_any_order():
+    RANDOM.bit_generator.state = np.random.default_rng(1).bit_generator.state
+
+
 def run(code, **variables):
     engine = dalang.Engine()
     for name, value in variables.items():
