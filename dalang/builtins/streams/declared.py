@@ -17,6 +17,7 @@ from dalang.nn.inputs.checks import LARGEST
 from dalang.nn.model.labels import show_label
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.health import Fault
+from dalang.tasks.tables import features_of
 
 Ranges: TypeAlias = Annotated[
     Floats,
@@ -34,8 +35,7 @@ class Declared:
     def __init__(self, model: Model, missing: ColumnMarks | None, valid: Valid | None) -> None:
         self._is_table = model.encoding is not None
         if model.encoding is not None:
-            self._inputs = [feature["name"] for feature in model.encoding["features"]]
-            self._targets = [model.encoding["target"]]
+            self._inputs, self._targets = _columns(model), [model.encoding["target"]]
         else:
             self._inputs = [name or "x" for name in model.network.input_names]
             self._targets = [name or "y" for name in model.network.output_names]
@@ -101,10 +101,14 @@ def table_fault(model: Model, row: Value, y: Value) -> Fault | None:
     target = row[model.encoding["target"]] if y is None else y
     if target is None or (isinstance(target, float) and math.isnan(target)):
         return "missing", f"it has no `{model.encoding['target']}`"
-    for name in (feature["name"] for feature in model.encoding["features"]):
+    for name in _columns(model):
         if isinstance(cell := row.get(name), float) and abs(cell) > LARGEST:
             return "not_finite", f"its `{name}` is infinite, or too large"
     return None
+
+
+def _columns(model: Model) -> list[str]:
+    return [feature["name"] for feature in features_of(model)]
 
 
 def _named(names: Sequence[str], given: Value) -> list[tuple[str, Value]]:
