@@ -20,7 +20,7 @@ from dalang.interp.binding.context import context
 from dalang.interp.tracing.branches import without_untaken
 from dalang.interp.tracing.checks import settle
 from dalang.interp.tracing.traced import Snapshot
-from dalang.interp.values.arrays import Array, namespace, unwrap, wrap
+from dalang.interp.values.arrays import Array, unwrap, wrap
 from dalang.interp.values.types import Function, List, Value
 from dalang.nn.autodiff.gradients import (
     LARGE,
@@ -31,7 +31,7 @@ from dalang.nn.autodiff.gradients import (
     traced,
 )
 from dalang.nn.backend import programs, runtime
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor, library
 
 _MOST_PROGRAMS = 64
 _MOST_TRACES = 1024  # one for each value of a loop counter that picks a slice
@@ -62,11 +62,12 @@ def differentiate(f: Function, x: Value, upstream: Value = None) -> Derivative:
 
 
 def _staged(objective: Objective, inputs: list[Tensor]) -> Tensor:
-    flat = runtime.jit(lambda given: staged_gradient(objective, given, without_untaken))(inputs)
+    program = runtime.jit(lambda given: staged_gradient(objective, given, without_untaken))
+    flat: Tensor = program(inputs)
     if not objective.complaints:
         return flat
     settle(findings := flat[-2 * len(objective.complaints) :], objective.complaints)
-    return namespace(flat).where(findings[::2].any(), np.nan, flat)  # a layer cannot raise
+    return library(flat).where(findings[::2].any(), np.nan, flat)  # a layer cannot raise
 
 
 def _compiled(call: Snapshot, x: Value, inputs: list[Tensor]) -> tuple[Tensor, bool]:

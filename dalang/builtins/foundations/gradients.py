@@ -17,7 +17,7 @@ from dalang.interp.tracing.branches import without_untaken
 from dalang.interp.tracing.traced import Snapshot
 from dalang.interp.values.types import Function, List, Value, to_value
 from dalang.nn.autodiff.gradient_check import check_gradient
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.model.model import Model
 from dalang.nn.train import custom_loops
 from dalang.nn.train.configuring import configure

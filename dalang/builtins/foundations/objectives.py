@@ -12,7 +12,7 @@ from dalang.interp.tracing.traced import Snapshot, tracing
 from dalang.interp.values.arrays import Array, as_numbers, namespace, unwrap, wrap
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Value, to_value, type_name
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 
 
 def map_numbers(change: Callable[[Any], Value], value: Value) -> Value:
@@ -90,7 +90,8 @@ def one_number(result: Value, upstream: Value) -> Tensor:
             if result is None
             else "take the sum(…) or mean(…) of its result, or give `grad` an `upstream`",
         )
-    return namespace(data).asarray(as_numbers(data)).reshape(())
+    number: Tensor = namespace(data).asarray(as_numbers(data))
+    return number.reshape(())
 
 
 class Objective:

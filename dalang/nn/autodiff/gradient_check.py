@@ -26,7 +26,7 @@ class Verdict(NamedTuple):
 
 
 def check_gradient(
-    function: Callable[[Any], Array],
+    function: Callable[[Any], Tensor],
     point: Any,
     eps: float,
     claimed: Sequence[Tensor] | None = None,
@@ -46,7 +46,7 @@ def check_gradient(
     steps = np.maximum(eps, 1024 * np.spacing(np.abs(here)))  # eps would vanish beside 1e12
     after, before = here + steps, here - steps
 
-    def value(vector: Array) -> Array:
+    def value(vector: Array) -> Tensor:
         return function(layout.split(vector))
 
     with jax.enable_x64(True):

@@ -11,6 +11,7 @@ from jax.experimental import xla_metadata
 from jax.extend.core import subjaxprs
 
 from dalang.nn.backend import programs, runtime
+from dalang.nn.backend.arrays import Tensor
 
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
 _LONGEST_DOUBLED = 1 << 11  # elements
@@ -73,7 +74,7 @@ def apart(function: Callable[..., Result], *arguments: Any, **marks: str) -> Res
     return mark(jax.jit(function)(*arguments), inlineable="false", **marks)
 
 
-def sum_of_squares(vectors: Sequence[jax.Array]) -> jax.Array:
+def sum_of_squares(vectors: Sequence[Tensor]) -> jax.Array:
     # XLA turns a product with one row into two reductions, but leaves one with two rows as it is.
     if sum(x.size for x in vectors) <= _LONGEST_DOUBLED:
         twice = apart(jnp.concatenate, [*vectors] * 2).reshape(2, -1)

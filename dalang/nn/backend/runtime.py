@@ -5,7 +5,7 @@ import os
 import warnings
 import weakref
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import numpy as np
@@ -16,9 +16,6 @@ from dalang.base.cache import cache_folder, trim
 from dalang.base.cores import usable_cores
 from dalang.base.memory import check_fits
 from dalang.nn.backend import programs
-
-Tensor: TypeAlias = Any
-"""An array whose type goes unchecked. `arrays.py` has the checked ones."""
 
 _MOST_CPU_DEVICES = 32  # each is a thread; the libraries inside one still use every core
 _ALIGNMENT = 64  # bytes; JAX uses an array that starts on such a boundary without copying it

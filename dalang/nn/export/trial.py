@@ -47,7 +47,7 @@ def _made_up(
     x.T[...] *= np.geomspace(0.25, 4, _ROWS)  # from quiet to loud, to close and open gates
     x[::2] = abs(x[::2])  # a function may take a root or a logarithm
     scale, origin = model.state.input_scales[index], model.inputs[index].origin
-    return x if scale is None or origin is None else scale.restore(x) + origin
+    return x if scale is None or origin is None else np.asarray(scale.restore(x) + origin)
 
 
 def agrees(model: Model, graph: "ModelProto", cases: Sequence[Case]) -> bool:
@@ -74,7 +74,7 @@ def agrees(model: Model, graph: "ModelProto", cases: Sequence[Case]) -> bool:
 def _standard(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[np.float64]:
     """An output in the network's units, where no tiny scale or far origin hides a fault."""
     scale, origin = model.state.target_scales[index], model.outputs[index].origin
-    return out if scale is None or origin is None else scale.standardise(out - origin)
+    return out if scale is None or origin is None else np.asarray(scale.standardise(out - origin))
 
 
 def _is_close(found: NDArray[np.float64], wanted: NDArray[np.float64]) -> bool:

@@ -45,7 +45,7 @@ _MOMENTS = {
 
 def arrays_of(model: Model) -> Arrays:
     state = model.state
-    arrays = {"random_key": state.key, **_named("params", model.params)}
+    arrays = {"random_key": np.asarray(state.key), **_named("params", model.params)}
     arrays |= _named("stats", state.stats)
     arrays |= _named("history", model.history)
     if model.grads is not None:

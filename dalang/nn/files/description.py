@@ -5,7 +5,6 @@ import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
@@ -19,7 +18,7 @@ from dalang.nn.functions.losses import LOSSES
 from dalang.nn.layers import LAYERS, Layer
 from dalang.nn.layers.core.wiring import Node
 from dalang.nn.layers.custom import FirstValues
-from dalang.nn.model.model import Input, Model, Output, Restraints, State
+from dalang.nn.model.model import Input, Model, Output, Restraints, bare_state
 from dalang.nn.model.model_layer import Copy
 from dalang.nn.model.network import Network
 from dalang.nn.model.replay import Replay
@@ -178,7 +177,7 @@ def outline(
         optimizer=description["optimizer"] and _optimizer(description["optimizer"]),
         replay=_replay(description["replay"]) if "replay" in description else None,
         layout=Layout(()),
-        state=State(np.zeros(0), (), (), (), None),
+        state=bare_state(),
     )
     functions.require_all_found()
     return checks.checked(model, remake)

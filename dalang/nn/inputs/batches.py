@@ -1,5 +1,7 @@
 """A batch of samples, and its loss."""
 
+import functools
+import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import sizes
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor, library
 from dalang.nn.functions.activations import name_of
 from dalang.nn.functions.losses import CLASSIFYING, LOSSES, Loss
 from dalang.nn.model.scaling import Scale
@@ -34,7 +36,7 @@ def total_loss(
 ) -> Tensor:
     """The sum over the outputs of the mean loss of each one's real steps, in NumPy or in JAX."""
     parts = zip(losses, batch.targets, outputs, reals, scales, strict=True)
-    return sum(_mean_loss(*part, batch) for part in parts)
+    return functools.reduce(operator.add, (_mean_loss(*part, batch) for part in parts))
 
 
 def _mean_loss(
@@ -43,7 +45,7 @@ def _mean_loss(
     if real is not None:  # a function that reduces its steps itself then sees nothing of these
         y, out = _without_padding(y, real), _without_padding(out, real)
     if isinstance(loss, str):
-        values = LOSSES[loss](y if scale is None else scale.standardise(y), out)
+        values: Tensor = LOSSES[loss](y if scale is None else scale.standardise(y), out)
     elif scale is None:
         values = _checked(loss, loss(y, out), out)
     else:
@@ -61,12 +63,12 @@ def _mean_loss(
         by_step = values.reshape(*real.shape, -1).mean(axis=-1)
         return _without_padding(by_step, counts).sum() / counts.sum().clip(1).astype(out.dtype)
     if batch.shares is None:
-        return values.mean()
+        return library(values).mean(values)
     return values.reshape(len(out), -1).mean(axis=1) @ batch.shares
 
 
 def _without_padding(x: Tensor, real: Tensor) -> Tensor:
-    return x.__array_namespace__().where(real.reshape(*real.shape, *[1] * (x.ndim - 2)), x, 0)
+    return library(x).where(real.reshape(*real.shape, *[1] * (x.ndim - 2)), x, 0)
 
 
 def _checked(loss: Loss, result: Any, out: Tensor) -> Tensor:
@@ -77,7 +79,8 @@ def _checked(loss: Loss, result: Any, out: Tensor) -> Tensor:
     elif result.shape[:1] not in ((), out.shape[:1]):
         found = f"has size {sizes(result.shape)} for a batch of {len(out)}"
     else:
-        return result.astype(out.dtype)
+        values: Tensor = result.astype(out.dtype)
+        return values
     raise DalangError(
         "a loss must give a Number or one value a sample, "
         f"but the result of {name_of(loss)} {found}"

@@ -6,7 +6,7 @@ such as timestamps stay distinct.
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy import float64, ndarray
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from dalang.base.splits import Rows
 from dalang.nn.backend import runtime
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Same
 from dalang.nn.backend.trees import Layout
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.inputs.checks import are_indices
@@ -36,13 +36,13 @@ _NARROW = np.dtype(np.float32)
 _LABELS = frozenset([float, str, bool, float64])
 
 
-def less_origin(x: Tensor, origin: NDArray[np.float64] | None) -> Tensor:
-    return x if origin is None else x - origin
+def less_origin(x: Same, origin: NDArray[np.float64] | None) -> Same:
+    return x if origin is None else cast(Same, x - origin)
 
 
-def in_own_units(out: Tensor, scale: Scale | None, origin: NDArray[np.float64] | None) -> Tensor:
+def in_own_units(out: Same, scale: Scale | None, origin: NDArray[np.float64] | None) -> Same:
     restored = out if scale is None else scale.restore(out)
-    return restored if origin is None else restored + origin
+    return restored if origin is None else cast(Same, restored + origin)
 
 
 def to_batch(

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import jax
 
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.trees import Layout
 from dalang.nn.layers import Mode, Tree
 from dalang.nn.layers.core.base import Raw
@@ -28,7 +29,7 @@ class Forward:
 
     def run(
         self, params: Sequence[Tree], state: State, mode: Mode, inputs: Sequence[Tensor]
-    ) -> tuple[tuple[Tensor, ...], tuple[Tree, ...]]:
+    ) -> tuple[tuple[jax.Array, ...], tuple[Tree, ...]]:
         """The outputs, still standardised, and the layers' statistics afterwards."""
         reals = self.network.real_steps(inputs)
         parts = zip(inputs, reals, state.input_scales, strict=True)
@@ -36,12 +37,13 @@ class Forward:
             x if scale is None else scale.standardise_input(x, real) for x, real, scale in parts
         ]
         if self.network.reads_raw:
-            ports = zip(inputs, state.input_scales, self.network.own_inputs, strict=True)
+            traced = cast(Sequence[jax.Array], inputs)
+            ports = zip(traced, state.input_scales, self.network.own_inputs, strict=True)
             raw = (Raw(x + scale.origin if scale else x, bool(own)) for x, scale, own in ports)
             mode = mode._replace(raw=tuple(raw))
         return self.network.apply(params, state.stats, mode, scaled, reals)
 
-    def predict(self, state: State, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    def predict(self, state: State, inputs: Sequence[Tensor]) -> tuple[jax.Array, ...]:
         return self.run(self.layout.split(state.weights), state, Mode(), inputs)[0]
 
     def traced_shapes(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import jax
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.trees import Layout, join, leaves, map_leaves
 from dalang.nn.functions.losses import Loss
 from dalang.nn.layers import Layer, Shape, Tree
@@ -46,6 +46,15 @@ class State(NamedTuple):
     """For each input and then each target, if any has statistics."""
     lost: Tensor | None = None
     """It grows while the model does far worse than a constant guess. At 1, the model is lost."""
+
+
+def bare_state(
+    stats: Sequence[Tree] = (),
+    input_scales: Sequence[Scale | None] = (),
+    weights: Tensor | None = None,
+) -> State:
+    """A State with no more than a prediction reads. Each array adds to the cost of a call."""
+    return State(cast(Tensor, weights), tuple(stats), tuple(input_scales), (), cast(Tensor, None))
 
 
 @dataclass(frozen=True)
@@ -156,7 +165,7 @@ class Model:
         return self.network.rebuilds and not self.layout.size
 
     @property
-    def origins(self) -> list[Tensor]:
+    def origins(self) -> list[Any]:
         """For each input and then each target, as are `scales` and `running`."""
         return [port.origin for port in self.inputs] + [port.origin for port in self.outputs]
 
@@ -178,7 +187,7 @@ class Model:
         return self.state.running[index] if self.state.running else None
 
     def with_scaling(
-        self, index: int, origin: Tensor, scale: Scale | None, running: Running | None
+        self, index: int, origin: Tensor | None, scale: Scale | None, running: Running | None
     ) -> "Model":
         ports: list[Any] = [*self.inputs, *self.outputs]
         scales, count = list(self.scales), len(self.inputs)

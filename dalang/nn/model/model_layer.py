@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from jax import Array
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.wording import listing
-from dalang.nn.backend.runtime import Tensor
 from dalang.nn.backend.trees import Layout
 from dalang.nn.layers import Layer, Misfit, Mode, Pca, Shape, Tree
 from dalang.nn.layers.core.composite import Container
@@ -18,7 +18,7 @@ from dalang.nn.layers.core.inputs import OwnInput
 from dalang.nn.layers.core.wiring import infer_shapes
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.halves import halves
-from dalang.nn.model.model import Model, State
+from dalang.nn.model.model import Model, bare_state
 from dalang.nn.model.scaling import Scale
 
 _FARTHEST = 1e6  # deviations from zero; there, 32-bit numbers lie a tenth of a deviation apart
@@ -53,7 +53,7 @@ def _is_far(model: Model, place: int) -> bool:
     if origin is None:
         return False
     if scale:
-        spread: Tensor = np.where((scale.std > 0) & (scale.limit != 1), scale.std, np.inf)
+        spread: Any = np.where((scale.std > 0) & (scale.limit != 1), scale.std, np.inf)
     elif isinstance(model.layers[0], Pca):
         spread = float(model.state.stats[0]["deviations"][0]) or np.inf
     else:  # the origin is that of a copy inside it
@@ -171,7 +171,7 @@ class ModelLayer(Container):
                 raise Misfit(f"the {width} features that it was scaled for", found, source=place)
         return shape
 
-    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Tensor) -> tuple[Tensor, Tree]:
+    def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         if any(far and not raw.centred for far, raw in zip(self.model.far, mode.raw, strict=True)):
             raise DalangError(
                 f"the {self.model.model.kind} in this model_layer was trained on values that are "
@@ -182,15 +182,14 @@ class ModelLayer(Container):
             raw.values if raw.centred else raw.values - units.get("origin", 0)
             for raw, units in zip(mode.raw, stats["inputs"], strict=True)
         ]
-        state = State(None, stats["layers"], tuple(map(_scale, stats["inputs"])), (), None)
+        state = bare_state(stats["layers"], [*map(_scale, stats["inputs"])])
         if self.trainable:
             (out,), new_stats = self._forward.run(params["layers"], state, mode, given)
             stats = {**stats, "layers": list(new_stats)}
         else:
             (out,), _ = self._forward.run(stats["params"], state, Mode(), given)
-        if scale := _scale(stats["output"]):
-            out = scale.restore(out)
-        return out + stats["output"].get("origin", 0), stats
+        restored = scale.restore(out) if (scale := _scale(stats["output"])) else out
+        return restored + stats["output"].get("origin", 0), stats
 
 
 def _scale(units: Tree) -> Scale | None:

@@ -7,9 +7,14 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from typing import Any, overload
+
+import numpy as np
+from jax import Array
+from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.functions.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
 from dalang.nn.layers.core.base import MOST_AXES, AxesMisfit, WidthMisfit
@@ -67,10 +72,10 @@ class Network:
         mode: Mode,
         inputs: Sequence[Tensor],
         reals: Sequence[Tensor | None] = (),
-    ) -> tuple[tuple[Tensor, ...], tuple[Tree, ...]]:
+    ) -> tuple[tuple[Array, ...], tuple[Tree, ...]]:
         """Run a batch, given its `real_steps`. Gives the outputs, and the new statistics."""
         masks = reals if self.padded else ()
-        given: list[Tensor]
+        given: list[Any]
         given = [*masks, *itertools.starmap(_zeroed, itertools.zip_longest(inputs, masks))]
         values, new_stats = run(self._masked_nodes, params, stats, mode, given)
         del values[: len(masks)]
@@ -191,9 +196,13 @@ class Network:
             reals.append(real)
         return reals
 
-    def real_outputs(self, inputs: Sequence[Tensor]) -> list[Tensor | None]:
+    @overload
+    def real_outputs(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[np.bool_] | None]: ...
+    @overload
+    def real_outputs(self, inputs: Sequence[Tensor]) -> list[Tensor | None]: ...
+    def real_outputs(self, inputs: Sequence[Tensor]) -> list[Any]:
         """For each output whose steps an input masks, samples x steps: false at the padding."""
-        given: Sequence[Tensor] = self.real_steps(inputs) if self.padded else inputs
+        given = self.real_steps(inputs) if self.padded else inputs
         masks = (None if place is None else given[place] for place in self.output_masks)
         return [None if mask is None else mask.reshape(len(mask), -1) != 0 for mask in masks]
 

@@ -78,7 +78,7 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
     """A Step on packed vectors. Its stages are kept apart: XLA merges them into slower loops."""
     layout, layers = step.forward.layout, step.forward.network.layers
 
-    def slice_weights(packed: jax.Array) -> list[jax.Array]:
+    def slice_weights(packed: jax.Array) -> list[Tensor]:
         weights = unpack(state_layout, packed).weights
         return [weights[slot.start : slot.stop] for slot in layout.slots()]
 

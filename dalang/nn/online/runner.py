@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.nn.backend import programs, runtime
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.kernels import apart, small_program, sum_of_squares
 from dalang.nn.backend.trees import Layout
 from dalang.nn.inputs import padding
@@ -122,7 +123,7 @@ def _program(
             every, part, index, 0, allow_negative_indices=False
         )
 
-    def inspect(before: jax.Array, after: jax.Array, row: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def inspect(before: jax.Array, after: jax.Array, row: jax.Array) -> tuple[Tensor, Tensor]:
         """Whether the new weights are finite, and whether the sample was unusual."""
         state, new = (packing.unpack(state_layout, x) for x in (before, after))
         sample = batch_layout.split(row if row.ndim == 1 else row[0])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Either, Tensor, library
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.functions.activations import sigmoid, softmax
 from dalang.nn.inputs.codec import in_own_units, less_origin
@@ -67,7 +67,7 @@ def _restored(model: Model, outputs: Sequence[Tensor]) -> Any:
     return named(model, list(map(in_own_units, outputs, model.state.target_scales, origins)))
 
 
-def probabilities(model: Model, index: int, out: Tensor) -> Tensor:
+def probabilities(model: Model, index: int, out: Either) -> Either:
     """From one output's logits. A class that has no label yet gets 0."""
     output = model.outputs[index]
     if output.classes is None:
@@ -77,7 +77,7 @@ def probabilities(model: Model, index: int, out: Tensor) -> Tensor:
             "this model predicts numbers, not classes",
             'use `predict`; or train it on labels with loss = "cross_entropy"',
         )
-    xp, free = out.__array_namespace__(), np.array([label is None for label in output.classes])
+    xp, free = library(out), np.array([label is None for label in output.classes])
     if output.independent or out.shape[-1] == 1:
         return xp.full_like(out, free[0]) if free[0] != free[1] else sigmoid(out)
     return softmax(out if free.all() else xp.where(free, -np.inf, out))

@@ -21,7 +21,7 @@ from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.inputs.codec import less_origin, to_batch
 from dalang.nn.inputs.samples import Arrays, Samples
 from dalang.nn.model.forward import Forward
-from dalang.nn.model.model import Model, State
+from dalang.nn.model.model import Model, State, bare_state
 
 _CHUNK_VALUES = 1 << 20  # in all the layers together, for one compiled call
 WORTH_PLACING = 1 << 19  # weights that the calls would otherwise each copy to the device
@@ -116,8 +116,7 @@ class Predictor:
 
 
 def for_predicting(state: State) -> State:
-    """Without the parts that only training reads, since each array adds to the cost of a call."""
-    return State(state.weights, state.stats, state.input_scales, (), None)
+    return bare_state(state.stats, state.input_scales, state.weights)
 
 
 def _first_with_nan(outputs: Sequence[NDArray[np.float64]]) -> int | None:

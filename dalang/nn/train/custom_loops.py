@@ -11,7 +11,7 @@ import numpy as np
 
 from dalang.nn.autodiff.gradient_check import Verdict, check_gradient
 from dalang.nn.backend import runtime
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.inputs.codec import to_batch
@@ -55,7 +55,7 @@ def check_model(model: Model, X: Data, Y: Data, eps: float) -> Verdict:
     step = Step.of(model)
     state, batch = map_leaves(_widened, (model.state, to_batch(model, samples)))
 
-    def loss(params: Any) -> jax.Array:
+    def loss(params: Any) -> Tensor:
         mode = training_mode(state)._replace(exact=True)
         given = map_leaves(jnp.asarray, (state, batch))
         return step.loss(params, given[0], mode, given[1])[0]

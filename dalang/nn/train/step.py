@@ -10,6 +10,7 @@ import numpy as np
 import optax
 
 from dalang.base.errors import DalangError
+from dalang.nn.backend.arrays import Tensor, library
 from dalang.nn.backend.kernels import apart
 from dalang.nn.backend.trees import Slot, leaves
 from dalang.nn.functions.losses import Loss
@@ -67,14 +68,14 @@ class Step:
 
     def loss(
         self, params: Sequence[Tree], state: State, mode: Mode, batch: Batch
-    ) -> tuple[jax.Array, Changes]:
+    ) -> tuple[Tensor, Changes]:
         """The batch's loss, without penalties, and what it changes besides the weights."""
         outputs, stats = self.forward.run(params, state, mode, batch.inputs)
         reals = self.forward.network.real_outputs(batch.inputs)
         changes: Changes = {"stats": stats}
         if state.lost is not None:  # only a stream keeps these
             further = (state.lost + self.bounds.losing(state, batch, outputs)).clip(0)
-            changes["lost"] = further.__array_namespace__().where(state.lost < 1, further, 1)
+            changes["lost"] = library(further).where(state.lost < 1, further, 1)
             batch, changes["running"] = self.bounds.bounded(state, batch, outputs)
         return total_loss(self.losses, outputs, reals, state.target_scales, batch), changes
 
@@ -91,10 +92,10 @@ class Step:
         self, params: list[Tree], state: State, batch: Batch
     ) -> tuple[jax.Array, list[Tree], Changes]:
         """As `gradient`, with the gradient shaped like the parameters."""
-        counted = None if batch.shares is None else batch.shares > 0
+        counted = None if batch.shares is None else jnp.greater(batch.shares, 0)
         near = self.bounds.nearness(state, batch.inputs)
         if near is not None:  # spare the layers' statistics
-            counted = (near == 1) if counted is None else counted & (near == 1)
+            counted = jnp.equal(near, 1) if counted is None else counted & (near == 1)
         mode, batch = training_mode(state)._replace(counted=counted), batch._replace(nearness=near)
         (loss, changes), grads = jax.value_and_grad(self.loss, has_aux=True)(
             params, state, mode, batch
@@ -114,7 +115,7 @@ class Step:
         resting = _by_weight(layout.slots(), flags)
         moved = self._move(state, gradient, resting)
 
-        def held(old: jax.Array, new: jax.Array) -> jax.Array:
+        def held(old: Tensor, new: Tensor) -> Tensor:
             return jnp.where(resting, old, new) if new.ndim == 1 else new
 
         # Neither momentum nor decay may move what was not used.
@@ -147,7 +148,7 @@ class Step:
 
 
 def training_mode(state: State) -> Mode:
-    return Mode(jax.random.wrap_key_data(state.key, impl="threefry2x32"))
+    return Mode(jax.random.wrap_key_data(jnp.asarray(state.key), impl="threefry2x32"))
 
 
 def _by_weight(slots: Sequence[Slot], flags: Sequence[jax.Array | bool]) -> jax.Array:
