@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor, library
 from dalang.nn.model.scaling import Scale
 
 FAR = 6.0
@@ -39,7 +39,7 @@ class Running(NamedTuple):
     """The widest spread that it has kept up. A quiet spell does not narrow its scale below it."""
     last: Tensor
     moves: Tensor
-    count: Tensor
+    count: Tensor  # type: ignore[assignment]
     error: Tensor
     """The usual error of a target, in the network's units."""
     offset: Tensor
@@ -73,11 +73,11 @@ class Running(NamedTuple):
     def including(self, x: Tensor, real: Tensor | None, far: float) -> "Running":
         """The statistics after one more sample, or after its `real` steps."""
         xp, values = x.__array_namespace__(), x.reshape(-1, self.centre.size)
-        present: Tensor = True if real is None else real.any()
+        present = True if real is None else real.any()
         level = _mean(values, real)
         start = xp.where(present & (self.count == 0), level, self.last)
         self = self._replace(last=start, centre=xp.where(self.count == 0, start, self.centre))
-        step = _mean(abs(values - self.last), real)
+        step = _mean(xp.abs(values - self.last), real)
         unit = xp.where(self.spread > 0, self.spread, 1)
         size = _mean(xp.clip((values - self.centre) / unit, -far, far) ** 2, real)
         moved = (step > 0) | (size > 1)
@@ -120,14 +120,14 @@ class Running(NamedTuple):
         error = self.error * xp.sqrt(1 + (size - 1) / _ERROR_WINDOW)
         return self._replace(error=xp.maximum(error, _LEAST_ERROR))
 
-    def warming(self, scale: Scale, pace: Tensor) -> Scale:
+    def warming(self, scale: Scale, pace: Tensor | float) -> Scale:
         """Where nothing is worth keeping, the scale is simply these statistics.
 
         That is so for a new model, and for a clock, whose earlier values never come back. A model
         that learns at less than its full `pace` takes longer to give up on a clock.
         """
         xp = self.count.__array_namespace__()
-        new = (self.count <= WARM_UP) | (abs(self.streak) * pace > WARM_UP)
+        new = (self.count <= WARM_UP) | (xp.abs(self.streak) * pace > WARM_UP)
         return scale._replace(
             mean=xp.where(new, self.centre, scale.mean), std=xp.where(new, self.spread, scale.std)
         )
@@ -135,8 +135,8 @@ class Running(NamedTuple):
 
 def nearness(x: Tensor, real: Tensor | None, mean: Tensor, std: Tensor) -> Tensor:
     """For each row, 1 unless it lies far out, and then ever less with its largest distance."""
-    xp = x.__array_namespace__()
-    distance = abs(x - mean) / xp.where(std > 0, std, xp.inf)
+    xp = library(x)
+    distance = xp.abs(x - mean) / xp.where(std > 0, std, xp.inf)
     distance = distance if real is None else xp.where(real[..., None], distance, 0)
     reach = math.sqrt(FAR**2 + x[0].size - 1)  # among many values, one must be larger to matter
     return reach / xp.maximum(distance.reshape(len(x), -1).max(axis=1), reach)
@@ -145,6 +145,6 @@ def nearness(x: Tensor, real: Tensor | None, mean: Tensor, std: Tensor) -> Tenso
 def _mean(rows: Tensor, real: Tensor | None) -> Tensor:
     if real is None:
         return rows[0] if len(rows) == 1 else rows.mean(axis=0)
-    xp = rows.__array_namespace__()
+    xp = library(rows)
     real = real.reshape(-1, 1).repeat(len(rows) // real.size, axis=0)
     return xp.where(real, rows, 0).sum(axis=0) / xp.maximum(real.sum(), 1).astype(rows.dtype)

@@ -4,12 +4,12 @@ It takes two steps. A 64-bit origin is subtracted before the data is narrowed to
 large, close values such as timestamps stay distinct. The compiled program does the rest.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Same, Tensor, library
 
 _NO_LIMIT = np.finfo(np.float32).max
 
@@ -22,22 +22,22 @@ class Scale(NamedTuple):
     """0 for a feature that has never varied, which then has no effect."""
     limit: Tensor
     """As good as infinite, unless an earlier release trained the model on clipped inputs."""
-    count: Tensor
+    count: Tensor  # type: ignore[assignment]
     origin: Tensor
     """Rounded, for a loss function that wants the target's own units."""
 
     def standardise(self, x: Tensor) -> Tensor:
-        xp = x.__array_namespace__()
+        xp = library(x)
         return (x - self.mean) / xp.where(self.std > 0, self.std, xp.inf)
 
     def standardise_input(self, x: Tensor, real: Tensor | None) -> Tensor:
         """Steps that are not `real` become zeros."""
-        xp = x.__array_namespace__()
+        xp = library(x)
         standard = xp.clip(self.standardise(x), -self.limit, self.limit)
         return standard if real is None else xp.where(real[..., None], standard, 0)
 
-    def restore(self, standard: Tensor) -> Tensor:
-        return standard * self.std + self.mean
+    def restore(self, standard: Same) -> Same:
+        return cast(Same, standard * self.std + self.mean)
 
 
 def scale_at(origin: NDArray[np.float64], mean: Any, std: Any, count: Any) -> Scale:

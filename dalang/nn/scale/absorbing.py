@@ -5,10 +5,11 @@ it to an input, or to an output, by the last axis; or None if the layers allow n
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.layers import AvgPool, Conv1d, Conv2d, Dense, Dropout, GlobalPool, MaxPool
 from dalang.nn.layers.core.base import Mode, Shape, Tree
 from dalang.nn.layers.core.composite import Composite
@@ -46,10 +47,10 @@ def into_last_layer(model: Model, index: int, change: Tensor) -> Tensor | None:
         return None
     # Reshaping keeps the order, so the layer's units and the target's features both just repeat.
     units = len(params["b"])
-    if (change := _by_channel(np.tile(change, units).reshape(2, -1, units))) is None:
+    if (own := _by_channel(np.tile(change, units).reshape(2, -1, units))) is None:
         return None
-    params["w"] *= change[0]
-    params["b"][:] = params["b"] * change[0] + change[1]
+    params["w"] *= own[0]
+    params["b"][:] = params["b"] * own[0] + own[1]
     return weights
 
 
@@ -59,7 +60,8 @@ def _absorb(
     """Alters `params`. Gives what is left of the change at each input and node, or else nothing."""
     shapes = infer_shapes(nodes, [change.shape[1:] for change in changes])
     for (layer, sources), own in zip(nodes, params, strict=True):
-        given, left = [changes[source] for source in sources], NO_CHANGE
+        given: list[Any] = [changes[source] for source in sources]
+        left: Tensor = NO_CHANGE
         if not any(map(_matters, given)) or isinstance(layer, WholeModel):
             pass
         elif isinstance(layer, Composite):

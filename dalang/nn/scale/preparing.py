@@ -8,7 +8,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.inputs.samples import Samples, present_part
 from dalang.nn.model.influence import FAR, FIRST_MOVES, WINDOW, YOUNG, Running
 from dalang.nn.model.model import Model

@@ -4,9 +4,11 @@ The weights make up for the move, so predictions stay. But that can leave them t
 so a model that is lost on a feature's far values gets back the weights that it had for it.
 """
 
+from typing import Any
+
 import numpy as np
 
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor, library
 from dalang.nn.model.influence import FAR, WARM_UP, YOUNG, Running
 from dalang.nn.model.model import Model, State
 from dalang.nn.model.scaling import Scale, scale_at
@@ -32,9 +34,9 @@ def is_due(model: Model) -> bool:
     return looks and bool(is_unsettled(model.state))
 
 
-def is_unsettled(state: State) -> Tensor:
+def is_unsettled(state: State) -> Any:
     """Whether the model is lost, or some units or origin no longer suit the statistics."""
-    found = np.False_
+    found: Any = np.False_
     for scale, now in zip(state.input_scales + state.target_scales, state.running, strict=False):
         if scale and now and state.lost is not None:
             unsuited = _is_off(scale, now.centre, _unit(now)) | _is_coarse(now, now.last)
@@ -82,7 +84,7 @@ def _keep_up(model: Model, index: int, scale: Scale, running: Running, lost: boo
         moved = _with_units(scale, _is_off(scale, *units) & ~waits, *units)
         change = _change(scale, moved) if is_input else _change(moved, scale)
         if same := _absorbing(model, index, change, running):
-            total = running.absorbed[0] * change + [[0], [1]] * running.absorbed
+            total = running.absorbed[0] * change + np.array([[0], [1]]) * running.absorbed
             # Learning soon regrows a last layer that has shrunk, so only its growth is kept.
             total = total if is_input else np.maximum(total * NO_CHANGE, NO_CHANGE)
             running = running._replace(absorbed=np.where(scale.std > 0, total, NO_CHANGE))
@@ -94,8 +96,8 @@ def _keep_up(model: Model, index: int, scale: Scale, running: Running, lost: boo
 def _is_astray(scale: Scale, running: Running, places: Tensor, is_input: bool) -> Tensor:
     """Which features have gone far from where their weights were learned."""
     (gain, shift), mean, std = running.absorbed, running.centre, _unit(running)
-    far = abs(gain * scale.standardise(places) + shift) > FAR
-    stays = (far & (abs(places - mean) <= FAR * std)).any(axis=0)
+    far = np.abs(gain * scale.standardise(places) + shift) > FAR
+    stays: Tensor = (far & (np.abs(places - mean) <= FAR * std)).any(axis=0)
     comes_and_goes = running.waited > _PATIENCE
     return stays | (comes_and_goes if is_input else (gain > FAR) | _is_off(scale, mean, std))
 
@@ -129,13 +131,14 @@ def _unit(running: Running) -> Tensor:
 
 def _is_off(scale: Scale, mean: Tensor, std: Tensor) -> Tensor:
     resized = (std > _SLACK * scale.std) | (scale.std > _SLACK * std)
-    return (std > 0) & (resized | (abs(mean - scale.mean) > std))
+    return (std > 0) & (resized | (library(mean).abs(mean - scale.mean) > std))
 
 
 def _is_coarse(running: Running, place: Tensor) -> Tensor:
     """Whether the origin is too far from here. A wild first sample hides all later moves."""
+    size = library(place).abs
     reach = ((running.moves > 2) | (running.count > WARM_UP)) * _COARSE * running.floor
-    return (abs(place) > reach) & (abs(place - running.centre) <= FAR * running.spread)
+    return (size(place) > reach) & (size(place - running.centre) <= FAR * running.spread)
 
 
 def _with_units(scale: Scale, chosen: Tensor, mean: Tensor, std: Tensor) -> Scale:

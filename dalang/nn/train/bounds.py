@@ -5,11 +5,12 @@ import math
 import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import numpy as np
 
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor, library
 from dalang.nn.functions.losses import CLASSIFYING, Loss
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.model import influence
@@ -41,7 +42,7 @@ class Bounds:
         inputs, targets = tuple(scales[:count]), tuple(scales[count:])
         return state._replace(input_scales=inputs, target_scales=targets, running=tuple(every))
 
-    def _watched(self, state: State, batch: Batch) -> Iterator[tuple[int, Tensor, Tensor, Running]]:
+    def _watched(self, state: State, batch: Batch) -> Iterator[tuple[int, Tensor, Any, Running]]:
         """Each input and target that has statistics: its place, values, real steps and those."""
         network, scales = self.network, state.input_scales + state.target_scales
         reals = network.real_steps(batch.inputs) + network.real_outputs(batch.inputs)
@@ -58,7 +59,7 @@ class Bounds:
         ]
         return functools.reduce(each[0].__array_namespace__().minimum, each) if each else None
 
-    def is_unusual(self, state: State, sample: Batch) -> Tensor:
+    def is_unusual(self, state: State, sample: Batch) -> Any:
         """Whether a value is far out, by statistics that have warmed up."""
         return functools.reduce(
             operator.or_,
@@ -78,18 +79,19 @@ class Bounds:
             if (place := index - len(batch.inputs)) >= 0:
                 out, scale = jax.lax.stop_gradient(outputs[place]), state.target_scales[place]
                 out, unit = (scale.restore(out), scale.std) if scale else (out, 1)
-                reach = FAR_TARGET
+                reach: Any = FAR_TARGET
                 if self.protected:
                     # Larger errors than the scale allows wait for it to follow.
-                    reach = PULL * running.error.clip(max=FAR_TARGET / PULL if scale else None)
+                    reach = PULL * running.error.clip(max=FAR_TARGET / PULL if scale else np.inf)
                     every[index] = running.erring((y - out) / (unit + (unit == 0)), real)
                 targets[place] = y.clip(out - reach * unit, out + reach * unit)
         return batch._replace(targets=tuple(targets)), tuple(every)
 
     def losing(self, state: State, batch: Batch, outputs: Sequence[Tensor]) -> Tensor:
         """What a sample adds to `State.lost`: how much worse it fares than a constant guess."""
-        xp, reals = outputs[0].__array_namespace__(), self.network.real_outputs(batch.inputs)
-        excess: Tensor = 0.0
+        xp, reals = library(outputs[0]), self.network.real_outputs(batch.inputs)
+        excess: Tensor | float = 0.0
+        naive: Tensor | float
         bar = xp.where(batch.nearness is not None and batch.nearness[0] < 1, _FAR_WORSE, _WORSE)
         parts = zip(self.losses, outputs, batch.targets, state.target_scales, reals, strict=True)
         for index, (loss, out, y, scale, real) in enumerate(parts, len(batch.inputs)):
@@ -106,6 +108,6 @@ class Bounds:
         return _LOSING * _pace(state) * xp.where(excess < _MOST_EXCESS, excess, _MOST_EXCESS)
 
 
-def _pace(state: State) -> Tensor:
+def _pace(state: State) -> Tensor | float:
     """From 0 to 1. Giving up weights is a part of learning, so it stops when learning does."""
     return 1.0 if state.schedule is None else (state.schedule[0] / _FULL_RATE).clip(max=1)

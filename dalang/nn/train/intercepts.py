@@ -7,7 +7,7 @@ least-squares intercept mends that. The next `fit` takes it off, to go on where 
 import numpy as np
 
 from dalang.base.splits import Rows
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.inputs.samples import Samples
 from dalang.nn.model.model import Model
 from dalang.nn.predict.predictor import Predictor
