@@ -59,10 +59,25 @@ class Converter:
                 f"a picture of {frame.height} x {frame.width} in {frame.format.name} "
                 f"cannot be converted to {self._height} x {self._width}"
             ) from error
-        pixels = scaled.to_ndarray().reshape(self._shape)
+        pixels = _pixels(scaled).reshape(self._shape)
         if self._transposed:
             pixels = pixels.swapaxes(0, 1)
         return np.divide(pixels[:: self._down, :: self._across], self._white, order="C")
+
+
+def _pixels(frame: Any) -> NDArray[np.uint8 | np.uint16]:
+    """Only a packed frame may go to `to_ndarray`, and with no options.
+
+    Else PyAV uses a converter that it keeps for the thread. A forked child inherits that without
+    its workers, and waits for them for ever, at its next picture or as it exits.
+    """
+    if frame.format.name != "gbrp":
+        return np.asarray(frame.to_ndarray())
+    green, blue, red = (
+        np.ndarray((frame.height, frame.width), np.uint8, plane, strides=(plane.line_size, 1))
+        for plane in frame.planes
+    )
+    return np.stack([red, green, blue], axis=-1)
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
@@ -100,7 +115,8 @@ def _on_white(frame: av.VideoFrame) -> av.VideoFrame:
     """Before any scaling, which would mix in the colours that transparent pixels hide."""
     check_fits((frame.height, frame.width, 4), "this picture")
     source, target = ("rgba64le", "rgb48le") if _is_deep(frame) else ("rgba", "rgb24")
-    pixels: Any = frame.to_ndarray(format=source, interpolation=_AVERAGING)
+    converted = VideoReformatter().reformat(frame, format=source, interpolation=_AVERAGING)
+    pixels: Any = _pixels(converted)
     colours, alpha = pixels[..., :3], pixels[..., 3:]
     white = np.iinfo(alpha.dtype.name).max
     if alpha.min() < white:
