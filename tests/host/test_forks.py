@@ -125,6 +125,9 @@ from dalang.interp import interpreter
 engine.run('film = read_video("{FILM}"); lines = read_rows("rows.csv"); x = collect(take(film, 1))')
 in_child("collect(film)")
 in_child("collect(lines)")
+in_child("again", lambda: engine.run("try; collect(film); catch; end; collect(film)"))
+engine.run('save_plot(plot([1, 2]), "b.png"); x = read_image("b.png")')  # it has an alpha channel
+in_child("picture", lambda: engine.run('equal(x, read_image("b.png"))'))
 in_child("dropped", lambda: engine.run('film = 0; length(collect(read_video("{FILM}")))'))
 outcomes["parent"] = engine.run("(length(collect(film)), length(collect(lines)))")
 
@@ -135,6 +138,6 @@ in_child("drawing", lambda: engine.run('save_plot(plot([1, 2]), "a.png")'))
 locks[1].release()
 """
     outcomes = outcomes_of(code, tmp_path)
-    assert refused(outcomes, "was already open") == {"collect(film)", "collect(lines)"}
+    assert refused(outcomes, "was already open") == {"collect(film)", "collect(lines)", "again"}
     assert refused(outcomes, "Matplotlib") == {"drawing"}
-    assert outcomes == {"dropped": "30.0", "parent": [29, 30_000]}
+    assert outcomes == {"dropped": "30.0", "picture": "True", "parent": [29, 30_000]}

@@ -74,9 +74,21 @@ class Stream:
     """Items that arrive one at a time. It is a handle: each item is given out once."""
 
     def __init__(self, items: Iterable[object], description: str) -> None:
-        # A generator, not `map`: Python then counts a long chain of Streams as recursion.
-        self.items: Iterator[Value] = (to_value(item) for item in items)
+        self.items: Iterator[Value] = _Values(items)
         self.description = description
+
+
+class _Values(Iterator[Value]):
+    """`map(to_value, items)` in Python, which counts a long chain of Streams as recursion.
+
+    A generator would raise its source's error once, and then pass for a Stream that has ended.
+    """
+
+    def __init__(self, items: Iterable[object]) -> None:
+        self._items = iter(items)
+
+    def __next__(self) -> Value:
+        return to_value(next(self._items))
 
 
 class Module:
