@@ -43,22 +43,30 @@ def decode(data: bytes, name: str) -> str:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a scratch path that replaces `path` once it is written, so no failure loses a file.
-
-    Of several processes, only the leader's file is kept.
-    """
+    """Give a scratch path that replaces `path` once it is written, so no failure loses a file."""
     try:
         outlet = _outlet(path)
-        if outlet is None and CLUSTER.leads:
+        if outlet is None and keeps_files():
             yield from _through_scratch(real_path(path))  # write through a link, not over it
         else:
-            yield from _through_copy(path.name, outlet if CLUSTER.leads else None)
+            yield from _through_copy(path.name, outlet if keeps_files() else None)
     except BrokenPipeError:
         raise
     except OSError as error:
         missing = isinstance(error, FileNotFoundError)
         cause = f"there is no folder {path.parent}" if missing else _cause(error)
         raise DalangError(f"cannot write {path}: {cause}") from error
+
+
+def keeps_files() -> bool:
+    """Whether what this process writes is kept. Of several, only the leader's files are."""
+    return CLUSTER.leads
+
+
+def named_path(text: str) -> Path:
+    """A path that a script is about to use, once no other process has yet to write there."""
+    CLUSTER.meet()
+    return Path(text).expanduser() if text.startswith("~/") else Path(text)
 
 
 def real_path(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """Models that take a Table. All that one knows of the columns comes from its training rows."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
@@ -11,12 +12,14 @@ from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.splits import RowKeys, Splitter
 from dalang.base.wording import counted, listing
-from dalang.data.table.table import Column, Table, is_text, missing
+from dalang.data.table.table import Cell, Column, Table, is_text, missing
 from dalang.nn.functions.losses import CLASSIFYING, Loss
+from dalang.nn.inputs.checks import LARGEST
 from dalang.nn.inputs.samples import Note
 from dalang.nn.layers import Dense, Layer
 from dalang.nn.model.labels import Label, show_label
 from dalang.nn.model.model import Model
+from dalang.nn.online.background.health import Fault
 from dalang.nn.presets import architectures
 from dalang.nn.train import configuring
 from dalang.nn.train.training import Plan
@@ -39,17 +42,41 @@ def features_of(model: Model) -> list[encoding.Feature]:
     return model.encoding["features"] if model.encoding else []
 
 
+def columns_of(model: Model) -> list[str]:
+    """The names of the columns that a model reads."""
+    return [feature["name"] for feature in features_of(model)]
+
+
+def encoded(model: Model, rows: Table | Mapping[str, Cell]) -> NDArray[np.float64]:
+    """A Table's rows, or one row, as the model's inputs."""
+    return encoding.encode(features_of(model), rows)
+
+
+def row_fault(model: Model, row: Mapping[str, Any], y: object) -> Fault | None:
+    """Why a model cannot learn from a row of a stream: it has no target, or an infinite cell."""
+    name = str(target_of(model))
+    if y is None and name not in row:
+        return None
+    target = row[name] if y is None else y
+    if target is None or (isinstance(target, float) and math.isnan(target)):
+        return "missing", f"it has no `{name}`"
+    for name in columns_of(model):
+        if isinstance(cell := row.get(name), float) and abs(cell) > LARGEST:
+            return "not_finite", f"its `{name}` is infinite, or too large"
+    return None
+
+
 def pair(
     model: Model, table: Table, note: Note = lambda text: None, *, scoring: bool = False
 ) -> tuple[NDArray[np.float64], NDArray[Any]]:
     """The inputs and targets of the rows that have one. Only `scoring` can take a new label."""
-    encoded, name = encoding.encode(features_of(model), table), str(target_of(model))
+    x, name = encoded(model, table), str(target_of(model))
     known = _rows_with_target(table, name, note)
     column = table.columns[name][known]
     if not scoring:
         check_labels(model, name, column.tolist())
     y = column.astype(str) if is_text(column) else column
-    return encoded if known.all() else encoded[known], y
+    return x if known.all() else x[known], y
 
 
 def check_labels(model: Model, name: str, labels: Iterable[Any]) -> None:
@@ -155,9 +182,9 @@ def untrained(
 
 def own_rows(model: Model, table: Table, note: Note) -> Table:
     """The usable rows, with just the model's columns and its target."""
-    target, features = str(target_of(model)), features_of(model)
-    encoding.encode(features, table)  # raises unless it has the model's columns
-    return usable_rows(table.select([*(f["name"] for f in features), target]), target, note)
+    target = str(target_of(model))
+    encoded(model, table)  # raises unless it has the model's columns
+    return usable_rows(table.select([*columns_of(model), target]), target, note)
 
 
 def restarted(

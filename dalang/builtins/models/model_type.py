@@ -11,7 +11,7 @@ from dalang.interp.values import generic
 from dalang.interp.values.arrays import unwrap
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Value, equal, register_type, to_value
-from dalang.nn.model.components import principal
+from dalang.nn.model.components import is_pca, principal
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.summary import headline
 from dalang.nn.predict.prediction import named
@@ -37,14 +37,14 @@ FIELDS: dict[str, Callable[[Model], Any]] = {
     "steps": lambda model: model.steps,
     "optimizer": lambda model: model.optimizer,
 }
-_SOLVED_FIELDS = FIELDS | {
+_PCA_FIELDS = FIELDS | {
     "components": lambda model: principal(model)[0],
     "explained_variance": lambda model: principal(model)[1],
 }
 
 
 def _fields(model: Model) -> dict[str, Callable[[Model], Any]]:
-    return _SOLVED_FIELDS if model.solved else FIELDS
+    return _PCA_FIELDS if is_pca(model) else FIELDS
 
 
 register_type(Model, "Model")

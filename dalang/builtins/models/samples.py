@@ -16,6 +16,7 @@ from dalang.interp.values.arrays import Array, is_traced
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import List, Record, Value
 from dalang.nn.inputs.samples import Data
+from dalang.nn.model.components import refuse_targets
 from dalang.nn.model.model import Model
 from dalang.tasks import encoding, tables
 
@@ -31,17 +32,17 @@ def inputs(model: Model, X: Value) -> Data:
         raise DalangError("a model cannot be used inside a traced function")
     if type(X) is Array and model.encoding is None and type(X.data) is np.ndarray:
         return X.data
+    if model.encoding is not None:
+        rows: Any = X if isinstance(X, Record) else _table(X)  # `encoded` checks a Record's cells
+        return tables.encoded(model, rows)
     if isinstance(X, Record) and model.network.reads_raw:
         return {name: _samples_or_none(part, f"X.{name}") for name, part in X.items()}
-    if model.encoding is None:
-        return _data(X, "X")
-    rows: Any = X if isinstance(X, Record) else _table(X)  # `encode` checks a Record's cells
-    return encoding.encode(tables.features_of(model), rows)
+    return _data(X, "X")
 
 
 def targets(model: Model, Y: Value) -> Any:
-    if model.network.rebuilds and model.solved:  # the first test is the quicker
-        raise DalangError(f"an {model.kind} takes no targets", "leave them out")
+    if model.network.rebuilds:  # it spares `learn_one` a call
+        refuse_targets(model)
     return Y if type(Y) in _SINGLE else _data(Y, "Y")
 
 
@@ -52,7 +53,7 @@ def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[An
     only `scoring` can take a new label.
     """
     if model.encoding is not None:
-        return _table_pair(model, model.encoding["target"], X, Y, scoring)
+        return _table_pair(model, str(tables.target_of(model)), X, Y, scoring)
     encoded = inputs(model, X)
     if Y is None and model.network.rebuilds:
         return encoded, encoded

@@ -1,6 +1,5 @@
 """What the user declares that a Learner's samples cannot hold: `missing` and `valid`."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, TypeAlias
 
@@ -13,11 +12,10 @@ from dalang.data.table.missing import ColumnMarks, Marks
 from dalang.interp.binding.parameters import Check, Floats
 from dalang.interp.values.arrays import Array
 from dalang.interp.values.types import Record, Value
-from dalang.nn.inputs.checks import LARGEST
 from dalang.nn.model.labels import show_label
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.health import Fault
-from dalang.tasks.tables import features_of
+from dalang.tasks.tables import columns_of, target_of
 
 Ranges: TypeAlias = Annotated[
     Floats,
@@ -34,8 +32,8 @@ class Declared:
 
     def __init__(self, model: Model, missing: ColumnMarks | None, valid: Valid | None) -> None:
         self._is_table = model.encoding is not None
-        if model.encoding is not None:
-            self._inputs, self._targets = _columns(model), [model.encoding["target"]]
+        if self._is_table:
+            self._inputs, self._targets = columns_of(model), [str(target_of(model))]
         else:
             self._inputs = [name or "x" for name in model.network.input_names]
             self._targets = [name or "y" for name in model.network.output_names]
@@ -91,24 +89,6 @@ class Declared:
                 did_you_mean(name, names),
             )
         return dict(given)
-
-
-def table_fault(model: Model, row: Value, y: Value) -> Fault | None:
-    """Why a table model cannot learn from a row: it has no target, or an infinite cell."""
-    assert model.encoding is not None
-    if not isinstance(row, Record) or (y is None and model.encoding["target"] not in row):
-        return None
-    target = row[model.encoding["target"]] if y is None else y
-    if target is None or (isinstance(target, float) and math.isnan(target)):
-        return "missing", f"it has no `{model.encoding['target']}`"
-    for name in _columns(model):
-        if isinstance(cell := row.get(name), float) and abs(cell) > LARGEST:
-            return "not_finite", f"its `{name}` is infinite, or too large"
-    return None
-
-
-def _columns(model: Model) -> list[str]:
-    return [feature["name"] for feature in features_of(model)]
 
 
 def _named(names: Sequence[str], given: Value) -> list[tuple[str, Value]]:

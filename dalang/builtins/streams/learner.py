@@ -5,15 +5,16 @@ from typing import Annotated, Any, TypeAlias
 
 from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpoint_at, warn
-from dalang.builtins.streams.declared import Declared, Valid, table_fault
+from dalang.builtins.streams.declared import Declared, Valid
 from dalang.data.table.missing import ColumnMarks
 from dalang.interp.binding.parameters import Check, Count, Positive
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.printing import show
-from dalang.interp.values.types import Value, register_type
+from dalang.interp.values.types import Record, Value, register_type
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.checkpoints import Checkpoints
 from dalang.nn.online.background.learner import Learner, Settings
+from dalang.tasks.tables import row_fault
 
 CHAPTER = "Continuous training"
 
@@ -145,8 +146,8 @@ def submit(learner: Learner, x: Value, y: Value = None) -> None:
     model, settings, fault = learner.model, learner.settings, None
     if settings.declared:
         x, fault = settings.declared.screened(x, y)
-    if model.encoding is not None and settings.protect:
-        fault = fault or table_fault(model, x, y)
+    if model.encoding is not None and settings.protect and isinstance(x, Record):
+        fault = fault or row_fault(model, x, y)
     if fault:
         learner.submit(None, None, fault)
     else:

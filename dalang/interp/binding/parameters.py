@@ -29,7 +29,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.base.cluster import CLUSTER
+from dalang.base.files import named_path
 from dalang.base.wording import did_you_mean, listing
 from dalang.interp.binding.context import context
 from dalang.interp.runtime.literals import collected
@@ -160,8 +160,7 @@ def _path(value: Value) -> Path:
     if type(value) is not str or not value or "\0" in value:
         raise Mismatch
     context().require_files()
-    CLUSTER.meet()  # so that no process reads a file before another has written it
-    return Path(value).expanduser() if value.startswith("~/") else Path(value)
+    return named_path(value)
 
 
 def _traced(value: Value) -> Traced:

@@ -83,6 +83,10 @@ class Team:
             )
         lowered.compile()
 
+    def agreed(self, number: float) -> float:
+        """The leading process's number, for a decision that all must take alike."""
+        return CLUSTER.leaders(number)
+
     def run(self, program: Any, shared: Any, *others: Any) -> Any:
         """Call a program. Its first argument is `shared`; the rest are ordinary arrays."""
         if not self.devices:

@@ -18,7 +18,7 @@ from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs.checks import LARGEST
 from dalang.nn.inputs.codec import in_own_units, less_origin
 from dalang.nn.layers import Mode
-from dalang.nn.layers.core.marker import ABSENT
+from dalang.nn.layers.core import marker
 from dalang.nn.layers.sequence.embedding import is_index
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model
@@ -89,7 +89,7 @@ def _predict(model: Model, inputs: Sequence[Array]) -> list[Array]:
             lacking = optional & jnp.isnan(x).all()
             fits = abs(x) < LARGEST if count in (None, jnp.inf) else is_index(x, count)
             sound &= lacking | fits.all()
-            given.append(jnp.where(lacking, ABSENT, x)[None])
+            given.append(marker.without(x, lacking)[None])
         outputs, _ = forward.run(params, state, Mode(), given)
         return [jnp.where(sound, out[0], jnp.nan) for out in outputs]
 

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from dalang.base import exits
 from dalang.base.cache import cache_folder
-from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
-from dalang.base.files import real_path
+from dalang.base.files import keeps_files, real_path
 from dalang.base.wording import counted
 from dalang.nn.files import container, save_model
 from dalang.nn.files.description import IsBuiltin, describe
@@ -46,7 +45,7 @@ class Checkpoint:
 
     def save(self, model: Model) -> None:
         """It may replace its own file with an earlier model, as early stopping does."""
-        if not CLUSTER.leads:
+        if not keeps_files():
             return
         with _turn_at(self.place):
             if self._stamp() != self._own:  # another program has written here

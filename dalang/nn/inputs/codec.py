@@ -19,7 +19,7 @@ from dalang.nn.backend.trees import Layout
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.inputs.checks import are_indices
 from dalang.nn.inputs.samples import Samples
-from dalang.nn.layers.core.marker import ABSENT
+from dalang.nn.layers.core import marker
 from dalang.nn.model.labels import Classes
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import Shapes
@@ -65,7 +65,7 @@ def _narrowed(
     count, shape = len(data[rows] if isinstance(rows, slice) else rows), data.shape[1:]
     room = runtime.empty_float32((size or count, *((steps, *shape[1:]) if steps else shape)))
     if steps:
-        room[:, shape[0] :] = ABSENT
+        marker.erase(room[:, shape[0] :])
     out, step = room[:count, *map(slice, shape)], 1 + _BLOCK // max(1, math.prod(shape))
     for start in range(0, count, step):
         part = slice(start, start + step)
@@ -111,7 +111,7 @@ class Codec:
         narrowed: NDArray[np.float32] = (rows - self.origin).astype(_NARROW)
         if self._unpadded is None:
             return narrowed
-        padded = np.full((*rows.shape[:-1], self.layout.size), ABSENT, np.float32)
+        padded = marker.blank((*rows.shape[:-1], self.layout.size))
         padded[..., self._unpadded] = narrowed
         return padded
 
@@ -147,7 +147,7 @@ def _tokens(put: _Put, count: float) -> _Put:
 def _optional(put: _Put, place: slice) -> _Put:
     def put_or_mark(row: Flat, value: Any) -> bool:
         if value is None:
-            row[place] = ABSENT
+            marker.erase(row[place])
         return value is None or put(row, value)
 
     return put_or_mark

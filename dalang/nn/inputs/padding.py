@@ -1,4 +1,4 @@
-"""Letting sequences of nearby lengths share a program, by padding them with ABSENT steps.
+"""Letting sequences of nearby lengths share a program, by padding them with absent steps.
 
 A network is padded only if a mask hides those steps from every layer, so results stay as they were.
 """

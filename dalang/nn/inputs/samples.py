@@ -90,7 +90,7 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
         check_finite(x, title)
     for index, (x, count) in enumerate(zip(inputs, model.network.index_counts, strict=True)):
         if count is not None and model.network.optional[index]:
-            x = np.where(x == marker.ABSENT, 0, x)
+            x = np.where(marker.is_real(x), x, 0)
         if not are_indices(x, count):
             raise bad_index(x, int(count or 0), titles[index])
     return tuple(inputs)

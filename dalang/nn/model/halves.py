@@ -7,7 +7,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn.backend.trees import Layout, join
-from dalang.nn.layers import Pca
+from dalang.nn.model import components
 from dalang.nn.model.model import Input, Model, Output
 from dalang.nn.model.network import chain
 
@@ -27,8 +27,8 @@ def halves(model: Model) -> tuple[Model, Model]:
 
 def _half(model: Model, places: slice, does: Literal["encode", "decode"]) -> Model:
     layers = model.layers[places]
-    if isinstance(first := model.layers[0], Pca):  # both halves use the same axes
-        layers, places = (replace(first, does=does),), slice(1)
+    if shared := components.half(model, does):
+        layers, places = (shared,), slice(1)
     params = model.params[places]
     state = model.state._replace(weights=join(np, params), stats=model.state.stats[places])
     return replace(model, network=chain(layers), layout=Layout(params), state=state)
@@ -40,9 +40,5 @@ def require_code(model: Model) -> Model:
             f"this {model.kind} has no code",
             "incremental_pca, autoencoder and forecaster make models that have one",
         )
-    if model.solved and not model.steps:
-        raise DalangError(
-            f"this {model.kind} has seen no sample, so it does not know their size",
-            "call `fit` or `learn_one` first",
-        )
+    components.require_seen(model)
     return model

@@ -146,7 +146,10 @@ class Model:
     grads: NDArray[np.float32] | None = None
     """A gradient that is held for a later update, laid out as the weights are."""
     encoding: dict[str, Any] | None = None
-    """How a table's columns become inputs: plain data that only the caller interprets."""
+    """What turns raw rows into inputs; None if it takes arrays. Only `tasks` looks inside.
+
+    It is plain data, which training and model files carry along.
+    """
     cache: Cache = field(default_factory=Cache, init=False)
 
     @property
@@ -158,11 +161,6 @@ class Model:
         """Each layer's parameters, as views of the weights."""
         params: list[Tree] = self.layout.split(self.state.weights)
         return params
-
-    @property
-    def solved(self) -> bool:
-        """Whether it works its statistics out from the samples, with no gradient or optimizer."""
-        return self.network.rebuilds and not self.layout.size
 
     @property
     def origins(self) -> list[Any]:

@@ -12,10 +12,11 @@ from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.wording import listing
 from dalang.nn.backend.trees import Layout
-from dalang.nn.layers import Layer, Misfit, Mode, Pca, Shape, Tree
+from dalang.nn.layers import Layer, Misfit, Mode, Shape, Tree
 from dalang.nn.layers.core.composite import Container
 from dalang.nn.layers.core.inputs import OwnInput
 from dalang.nn.layers.core.wiring import infer_shapes
+from dalang.nn.model import components
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.halves import halves
 from dalang.nn.model.model import Model, bare_state
@@ -54,8 +55,8 @@ def _is_far(model: Model, place: int) -> bool:
         return False
     if scale:
         spread: Any = np.where((scale.std > 0) & (scale.limit != 1), scale.std, np.inf)
-    elif isinstance(model.layers[0], Pca):
-        spread = float(model.state.stats[0]["deviations"][0]) or np.inf
+    elif (deviation := components.largest_deviation(model)) is not None:
+        spread = deviation or np.inf
     else:  # the origin is that of a copy inside it
         every = model.network.every_layer
         return any(isinstance(layer, ModelLayer) and any(layer.model.far) for layer in every)
@@ -74,7 +75,7 @@ def copy_of(model: Model) -> Copy:
     if model.scaling != "off" and not model.steps:
         raise DalangError(
             f"this {model.kind} has seen no data, so it has no scaling to bring along",
-            "train it first" + ", or use pca_layer" * model.solved,
+            "train it first" + ", or use pca_layer" * components.is_pca(model),
         )
     if model.network.code is not None:
         model = halves(model)[0]

@@ -19,7 +19,7 @@ from dalang.nn.functions.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
 from dalang.nn.layers.core.base import MOST_AXES, AxesMisfit, WidthMisfit
 from dalang.nn.layers.core.inputs import OwnInput, ReadsRaw, WholeModel, may_lack, own_input, sized
-from dalang.nn.layers.core.marker import ABSENT
+from dalang.nn.layers.core.marker import is_real
 from dalang.nn.layers.core.masking import (
     given_masks,
     input_masks,
@@ -54,7 +54,7 @@ class Network:
     rebuilds: bool = False
     """Whether its target is its input."""
     padded: tuple[int, ...] = ()
-    """In a program that lengths share: to how many steps ABSENT ones fill each input up, or 0."""
+    """In a program that lengths share: to how many steps absent ones fill each input up, or 0."""
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -186,10 +186,10 @@ class Network:
         """For each batch with padding or lacking samples, all but its last axis: false at those."""
         if self.padded:
             pairs = zip(inputs, self.padded, strict=True)
-            return [x.reshape(len(x), n, -1)[..., 0] != ABSENT if n else None for x, n in pairs]
+            return [is_real(x.reshape(len(x), n, -1)[..., 0]) if n else None for x, n in pairs]
         reals: list[Tensor | None] = []
         for x, place, optional in zip(inputs, self._masks, self.optional, strict=True):
-            real = x[..., 0] != ABSENT if optional and x.shape[-1] != 0 else None
+            real = is_real(x[..., 0]) if optional and x.shape[-1] != 0 else None
             if place is not None and x.ndim == 3 and inputs[place].shape[:2] == x.shape[:2]:
                 unmasked = inputs[place].reshape(x.shape[:2]) != 0
                 real = unmasked if real is None else real & unmasked

@@ -13,7 +13,7 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.base.wording import sizes
-from dalang.nn.layers.core.marker import ABSENT
+from dalang.nn.layers.core import marker
 
 Rows: TypeAlias = NDArray[np.float32]
 """A sample a row: its inputs and then its targets, flat and less their origins."""
@@ -100,7 +100,7 @@ class Replay:
         pairs = zip(self.shapes, shapes, strict=True)
         held = np.concatenate([np.full(math.prod(new), old == new) for old, new in pairs])
         _check_room(self.draws, self.memory, held.size)
-        rows, origin = np.full((len(self.rows), held.size), ABSENT, np.float32), np.zeros(held.size)
+        rows, origin = marker.blank((len(self.rows), held.size)), np.zeros(held.size)
         rows[:, held], origin[held] = self.rows, self.origin
         return holding(self.draws, self.memory, self.seen, shapes, origin, rows)
 

@@ -18,7 +18,7 @@ from dalang.nn.backend.trees import Layout
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.codec import Codec, Flat
 from dalang.nn.inputs.samples import Samples, awaits
-from dalang.nn.layers.core.marker import ABSENT
+from dalang.nn.layers.core import marker
 from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample, packing
 from dalang.nn.scale import rescaling
@@ -74,7 +74,7 @@ class Runner:
             rows = rows[: 1 + rescaling.updates_to_look(self.model.steps + 1)]
         if not self._awaited:
             return len(rows)
-        starting = (rows[:, self._awaited] != ABSENT).any(axis=1)
+        starting = marker.is_real(rows[:, self._awaited]).any(axis=1)
         return int(starting.argmax()) if starting.any() else len(rows)
 
     def learn(self, rows: Flat, *, ahead: Flat | None = None) -> Run:

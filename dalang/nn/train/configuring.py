@@ -12,7 +12,7 @@ from dalang.nn.functions.losses import CLASSIFYING, Loss
 from dalang.nn.inputs.samples import by_name
 from dalang.nn.layers import Shape
 from dalang.nn.model import scaling
-from dalang.nn.model.components import refuse_settings
+from dalang.nn.model.components import is_pca, refuse_settings
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.replay import Replay
 from dalang.nn.optim import optimizers
@@ -59,7 +59,7 @@ def with_replay(model: Model, draws: int | None, memory: int | None) -> Model:
 
 def ready(model: Model) -> Model:
     """The model with an optimizer whose state has been started, so that it can take a Step."""
-    if model.solved:
+    if is_pca(model):
         return model
     if model.optimizer is None:
         model = _with_optimizer(model, optimizers.DEFAULT)

@@ -10,7 +10,6 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.base.cluster import CLUSTER
 from dalang.base.random import Generator
 from dalang.nn.backend import programs
 from dalang.nn.backend.kernels import WIDE_VECTORS, compiler_options
@@ -75,15 +74,15 @@ class Epochs:
         self._batch_size = min(batch_size, whole if step.takes_padding else len(rows))
         self.batches = math.ceil(len(rows) / self._batch_size)
         self._shuffle = shuffle and self.batches > 1
-        self._team = team_for(model, self._batch_size)
+        self.team = team_for(model, self._batch_size)
         short = len(rows) % self._batch_size
         if step.takes_padding:
             short = bool(short or self._batch_size < batch_size)
-        self._program: Any = _program(step, short, self._team)
+        self._program: Any = _program(step, short, self.team)
         width = sum(map(math.prod, model.network.lengthened(samples.shapes)))
         unit = min(256, max(16, _SPARE_VALUES // width))  # more would slow a tiny fit's loop
         data = to_batch(model, samples, rounded(samples.size, unit))
-        self._data = self._team.shared(data := data._replace(class_weights=class_weights))
+        self._data = self.team.shared(data := data._replace(class_weights=class_weights))
         capacity = min(_MOST_UPDATES_A_CALL, max(1, _MOST_ROWS_A_CALL // self._batch_size))
         self._pausing = pausing
         self._order = np.zeros((capacity, self._batch_size), np.int32)
@@ -91,12 +90,12 @@ class Epochs:
         shapes = tuple(x.shape[1:] for x in leaves(data))
         self._pace = _pace_of(self._program, self._batch_size, shapes)
         others, plan = (model.state, self._order, np.int32(0)), (self._rows, self._shuffle, pausing)
-        self._team.prepare(self._program, self._data, others, (model.state, data, plan))
+        self.team.prepare(self._program, self._data, others, (model.state, data, plan))
 
     @together()
     def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
         """Make up to `most` updates. Gives the new state and the loss before each update."""
-        count = int(CLUSTER.leaders(min(most, self._pace.updates, len(self._order))))
+        count = int(self.team.agreed(min(most, self._pace.updates, len(self._order))))
         if self._pausing:
             count = min(count, len(self._waiting) or self.batches)
         if (missing := count - len(self._waiting)) > 0:
@@ -105,7 +104,7 @@ class Epochs:
             self._waiting = np.concatenate([self._waiting, *(self._epoch(key, k) for k in starts)])
         self._order[:count], self._waiting = self._waiting[:count], self._waiting[count:]
         started = time.perf_counter()
-        state, losses = self._team.run(
+        state, losses = self.team.run(
             self._program, self._data, state, self._order, np.int32(count)
         )
         losses = np.asarray(losses)[:count]

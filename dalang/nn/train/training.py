@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.splits import RowKeys, Rows
 from dalang.nn.backend.trees import leaves, map_leaves
@@ -18,6 +17,7 @@ from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.codec import to_batch
 from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, read
+from dalang.nn.model.components import is_pca
 from dalang.nn.model.model import History, Model, State
 from dalang.nn.optim.schedules import ReduceOnPlateau
 from dalang.nn.predict.predictor import Predictor
@@ -58,7 +58,7 @@ class Plan:
 
 
 def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
-    if model.solved:
+    if is_pca(model):
         unused = ("validation", "patience", "class_weight")
         solved = exact_pca.solve(model, X, [name for name in unused if getattr(plan, name)])
         if plan.checkpoint:
@@ -213,7 +213,7 @@ class _Run:
         outputs = self._predictor.outputs(point.state, inputs, rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
         loss = self._predictor.loss(state, targets, outputs, reals, self._class_weights, near)
-        loss = CLUSTER.leaders(loss)  # unlike processors round differently
+        loss = self._epochs.team.agreed(loss)  # unlike processors round differently
         if not math.isfinite(loss):
             raise self._divergence("the validation loss", max(0, point.updates - 1))
         if self._plan.patience and loss < self._best_loss:
