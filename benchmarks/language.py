@@ -1,7 +1,9 @@
-"""A scalar loop and recursion, each beside the same in a CPython function."""
+"""Scalar loops and recursion, each beside the same in a CPython function."""
 
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from benchmarks.comparison import Feature, peer
 from benchmarks.harness import code_of
@@ -17,6 +19,13 @@ def scalar_loop(n: int) -> float:
     return total
 
 
+def filling_loop(n: int) -> float:
+    v = np.zeros(n)
+    for i in range(1, n):
+        v[i] = 0.9 * v[i - 1] + i
+    return float(v[-1])
+
+
 def function_calls(n: int) -> int:
     return n if n < 2 else function_calls(n - 1) + function_calls(n - 2)
 
@@ -29,5 +38,6 @@ def _loop(workload: str, work: Callable[[int], Any], n: int) -> Feature:
 
 FEATURES = [
     _loop("a scalar loop, 1,000,000 turns", scalar_loop, 1_000_000),
+    _loop("a loop that fills a Vector of 1,000,000", filling_loop, 1_000_000),
     _loop("recursion, about 1,000,000 calls", function_calls, 28),
 ]

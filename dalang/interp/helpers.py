@@ -1,6 +1,7 @@
 """Everything that compiled code calls. Each name gets a `$`, which no script can spell."""
 
 import builtins
+import math
 import operator
 import sys
 from functools import partial
@@ -35,6 +36,7 @@ def publish(kept: dict[str, Value], variables: dict[str, Any]) -> None:
 
 _HOMES: dict[ModuleType, str] = {
     builtins: "Exception bool float globals int locals str type",
+    math: "trunc",
     operator: "getitem",
     sys: "exception",
     sys.modules[__name__]: "caught publish",
@@ -46,6 +48,7 @@ _HOMES: dict[ModuleType, str] = {
     literals: "brackets",
     operators: "as_matrix divide each_power logical negation not_a_condition power remainder "
     "settled settled_product times transposed",
+    ownership: "owned_sizes",
     printing: "show show_formatted",
     ranges: "range_numbers range_vector",
     types: "List Record",

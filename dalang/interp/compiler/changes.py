@@ -2,7 +2,7 @@
 
 import ast
 
-from dalang.interp.compiler import subscripts
+from dalang.interp.compiler import elements, subscripts
 from dalang.interp.compiler.expressions import Expressions
 from dalang.interp.compiler.scopes import roots
 from dalang.interp.compiler.unit import Code, Held, Unit
@@ -18,14 +18,18 @@ class Changes:
 
     def store(self, target: Node, value: Code) -> list[ast.stmt]:
         """`target = value`, for an element, a slice or a field."""
-        before, item = self._held(target, value.python)
+        before, item = self._held(target, value.python, held := self.unit.temporary())
         indices, target = self.pinned(target)
-        return before + indices + self.change(target, target, "stored", item)
+        stored = self.change(target, target, "stored", item)
+        if isinstance(target, nodes.Index):
+            at = [self.compile.python(index) for index in target.indices]
+            stored = elements.write(self.unit, target, at, held, stored)
+        return before + indices + stored
 
     def append(self, node: Node, target: Node, item: Node) -> list[ast.stmt]:
         """`target = append(target, item)`."""
         unit = self.unit
-        before, held = self._held(target, self.compile.python(item))
+        before, held = self._held(target, self.compile.python(item), unit.temporary())
         indices, place = self.pinned(target)
         in_place = indices + self.change(node, place, "extended", held)
         if unit.is_inert(item) or (isinstance(target, Name) and unit.is_steady(target.name)):
@@ -66,9 +70,9 @@ class Changes:
             indices.append(held)
         return before, nodes.Index(target.start, target.end, left, indices)
 
-    def _held(self, target: Node, item: ast.expr) -> tuple[list[ast.stmt], ast.expr]:
+    def _held(self, target: Node, item: ast.expr, name: str) -> tuple[list[ast.stmt], ast.expr]:
         """The item in a temporary, which is then emptied so as not to count as a holder."""
-        unit, name = self.unit, self.unit.temporary()
+        unit = self.unit
         holding = unit.statements(target, "T = X", T=name, X=item)
         return holding, unit.expression(target, "(T, T := None)[0]", T=name)
 
@@ -78,7 +82,8 @@ class Changes:
         unit.read(root)
         unit.scope.write(root, unit.report)
         template = f"X = {helper}({BOXED}, (PATH,), V)"
-        return unit.statements(node, template, X=root.name, PATH=self._path(target), V=item)
+        changed = unit.statements(node, template, X=root.name, PATH=self._path(target), V=item)
+        return changed + elements.proof(unit, node, root.name)
 
     def _path(self, target: Node) -> list[ast.expr]:
         if isinstance(target, nodes.Field):

@@ -7,7 +7,7 @@ from dalang.interp.binding.functions import encode_signature
 from dalang.interp.binding.signatures import Parameter, Signature
 from dalang.interp.compiler import checks
 from dalang.interp.compiler.expressions import Expressions
-from dalang.interp.compiler.scopes import Scope, assigned_names, global_names
+from dalang.interp.compiler.scopes import Scope, assigned_names, global_names, names_in
 from dalang.interp.compiler.unit import CompileBlock, Unit
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
@@ -23,6 +23,8 @@ class Functions:
         unit, names = self.unit, [name.name for name, _ in node.parameters]
         declared = global_names(node.body, into_functions=False)
         scope = Scope({*names, *assigned_names(node.body, {})} - declared, unit.scope, declared)
+        inside = [*node.body, *(default for _, default in node.parameters if default)]
+        scope.private = scope.own.difference(names_in(inside, nodes.Function))
         parts = nodes.walk(node.body, into_functions=False)
         scope.tidies_up = any(isinstance(part, nodes.Try) and part.cleanup for part in parts)
         outer_values = [self._outer_value(name, default) for name, default in node.parameters]

@@ -9,7 +9,7 @@ both.
 import ast
 import sys
 
-from dalang.interp.compiler import arithmetic
+from dalang.interp.compiler import arithmetic, elements
 from dalang.interp.compiler.assignments import Assignments
 from dalang.interp.compiler.expressions import Expressions
 from dalang.interp.compiler.scopes import assigned_names
@@ -29,7 +29,11 @@ class Loops:
         self.assignments = assignments
         self.block = block
 
-    def while_(self, node: nodes.While) -> list[ast.stmt]:
+    def loop(self, node: nodes.While | nodes.For) -> list[ast.stmt]:
+        with elements.filling(self.unit, node) as before:
+            return before + (self._for(node) if isinstance(node, nodes.For) else self._while(node))
+
+    def _while(self, node: nodes.While) -> list[ast.stmt]:
         unit, scope = self.unit, self.unit.scope
         scope.loops += 1
         test = arithmetic.condition(unit, node.condition, self.compile(node.condition))
@@ -42,7 +46,7 @@ class Loops:
         loop = unit.statements(node.condition, template, X=test, BODY=self._body(node, node.body))
         return self._spacer(node) + loop
 
-    def for_(self, node: nodes.For) -> list[ast.stmt]:
+    def _for(self, node: nodes.For) -> list[ast.stmt]:
         unit, target, items = self.unit, node.target, node.items
         if isinstance(items, nodes.Range) and isinstance(target, Name):
             return self._for_range(node, target, self.compile.range_parts(items))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from types import CodeType
 
-from dalang.interp.compiler.scopes import Scope, assigned_names, global_names, roots
+from dalang.interp.compiler.scopes import Scope, assigned_names, global_names, names_in, roots
 from dalang.interp.compiler.statements import Statements
 from dalang.interp.compiler.unit import Setting, TooManyProblems, Unit
 from dalang.interp.diagnostics.errors import DaError
@@ -65,18 +65,18 @@ def _compile(program: Program, script: Block, setting: Setting, importer: Import
         return
     unit.own_fields.update(_function_fields(list(setting.variables.values())))
     setting.global_names |= global_names(script, into_functions=True)
-    setting.function_names.update(_names_in(script, nodes.Function))
+    setting.function_names.update(names_in(script, nodes.Function))
     program.names = {*assigned_names(script, unit.imported_names), *setting.global_names}
     program.fields = unit.own_fields
     unit.scope.assigned = {*setting.variables, *setting.global_names}
     unit.scope.own = program.names | unit.scope.assigned
+    unit.scope.private = private = _private_names(unit, script) & unit.scope.own
 
     compiler = Statements(unit)
     with contextlib.suppress(TooManyProblems):
         body = _top_level(compiler, script)
     program.problems += [unit.problems[key] for key in sorted(unit.problems)]
     if not program.problems:
-        private = _private_names(unit, script) & unit.scope.own
         body = _with_locals(unit, private, body or unit.statements(_START, "pass"))
         shared = program.names - private
         main = compiler.functions.definition(
@@ -109,14 +109,8 @@ def _private_names(unit: Unit, script: Block) -> set[str]:
     """The names in top-level loops that no other code can reach while the script runs."""
     if unit.setting.watched:
         return set()
-    in_loops = set(_names_in(script, nodes.For, nodes.While))
+    in_loops = set(names_in(script, nodes.For, nodes.While))
     return in_loops.difference(unit.setting.function_names, *unit.imported_names.values())
-
-
-def _names_in(script: Block, *kinds: type[Node]) -> Iterator[str]:
-    for node in nodes.walk(script, into_functions=False):
-        if isinstance(node, kinds):
-            yield from (part.name for part in nodes.walk(node) if isinstance(part, nodes.Name))
 
 
 def _with_locals(unit: Unit, names: set[str], body: list[ast.stmt]) -> list[ast.stmt]:

@@ -24,6 +24,13 @@ def assigned_names(block: Block, imported: Mapping[Node, Collection[str]]) -> It
             yield from [node.alias.name] if node.alias else imported.get(node, ())
 
 
+def names_in(block: Block, *kinds: type[Node]) -> Iterator[str]:
+    """The names that are mentioned inside nodes of these kinds."""
+    for node in nodes.walk(block, into_functions=False):
+        if isinstance(node, kinds):
+            yield from (part.name for part in nodes.walk(node) if isinstance(part, Name))
+
+
 def roots(target: Node) -> Iterator[Name]:
     """The variables that an assignment's left side changes."""
     while isinstance(target, nodes.Link):
@@ -59,6 +66,10 @@ class Scope:
     """Whether Ctrl-C leaves it work to do: a `finally`, or handing back its variables."""
     counters: set[str] = field(default_factory=set)
     """The variables of the open range loops, which surely hold Numbers."""
+    private: set[str] = field(default_factory=set)
+    """Those of `own` that no other code can reach while this runs."""
+    filled: set[str] = field(default_factory=set)
+    """Those of `private` that the open loops change, and name only before brackets."""
 
     def holder(self, name: str) -> "Scope | None":
         scope: Scope | None = self

@@ -58,10 +58,8 @@ class Statements:
                 return self.assignments.assign(node)
             case nodes.If():
                 return self._if(node)
-            case nodes.For():
-                return self.loops.for_(node)
-            case nodes.While():
-                return self.loops.while_(node)
+            case nodes.For() | nodes.While():
+                return self.loops.loop(node)
             case nodes.Try():
                 return self._try(node)
             case nodes.Return():

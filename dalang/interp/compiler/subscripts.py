@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable
 
+from dalang.interp.compiler import elements
 from dalang.interp.compiler.unit import Code, Unit
 from dalang.interp.runtime.indexing import NEGATIVE_INDEX_HINT
 from dalang.interp.syntax import nodes
@@ -35,6 +36,8 @@ def indices(
 
 
 def subscript(unit: Unit, node: nodes.Index, value: ast.expr, compile: Compile) -> ast.expr:
+    if name := elements.filled_name(unit, node):
+        return elements.read(unit, node, name, indices(unit, node, lambda: value, compile))
     if not any(isinstance(part, nodes.Last) for part in nodes.walk(node.indices)):
         given = indices(unit, node, lambda: value, compile)
         return unit.expression(node, "get_index(X, GIVEN)", X=value, GIVEN=given)

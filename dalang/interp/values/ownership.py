@@ -78,6 +78,17 @@ def owns_data(array: Array) -> bool:
     return _may_change(array.data)
 
 
+def owned_sizes(box: Box) -> tuple[float, float, float]:
+    """A Vector's length, or a Matrix's rows and columns, if Numbers may be written to it; or 0."""
+    if is_sole(box, 0, 2) and isinstance(array := box[0], Array) and owns_data(array):
+        match array.data.dtype == FLOAT and array.data.shape:
+            case (length,):
+                return float(length), 0.0, 0.0
+            case (rows, columns):
+                return 0.0, float(rows), float(columns)
+    return 0.0, 0.0, 0.0
+
+
 def _reach(box: Box, path: Path) -> tuple[Any, int | str, Path, bool]:
     """Follow a path through the Records and Lists that nothing else holds.
 
