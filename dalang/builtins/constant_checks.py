@@ -15,17 +15,17 @@ _SAMPLES: list[Value] = [None, False, True, "any text", *_WHOLE, *_FRACTIONS]
 _PLACES = {repr(sample): place for place, sample in enumerate(_SAMPLES)}
 
 
+def is_accepted(expected: Accepts, sample: Value) -> bool:
+    try:
+        expected.convert(sample)
+    except Mismatch:
+        return False
+    return True
+
+
 def verdicts(expected: Accepts) -> str:
     """For each sample, "+" if it is accepted and "-" if not."""
-
-    def verdict(sample: Value) -> str:
-        try:
-            expected.convert(sample)
-        except Mismatch:
-            return "-"
-        return "+"
-
-    return "".join(map(verdict, _SAMPLES))
+    return "".join("+" if is_accepted(expected, sample) else "-" for sample in _SAMPLES)
 
 
 def passes(constant: Value, verdicts: str) -> bool:

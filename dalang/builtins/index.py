@@ -12,11 +12,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from dalang.builtins import constant_checks
-from dalang.interp.binding.parameters import Elements, Numeric, Operand
+from dalang.interp.binding.parameters import Check, Elements, Numeric, Operand, accepts
 from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.binding.signatures import Parameter, Signature
 from dalang.interp.tracing.traced import Traced
-from dalang.interp.values.types import TYPE_NAMES, Value
+from dalang.interp.values.arrays import Array
+from dalang.interp.values.types import TYPE_NAMES, List, Record, Value, type_name
 
 ANY = "any"
 """Among an entry's `subjects`, it stands for every type."""
@@ -27,8 +28,12 @@ _TYPES_TAKEN: dict[Any, str] = {
     **dict.fromkeys((list, tuple, collections.abc.Sequence), "List"),
     **dict.fromkeys((dict, collections.abc.Mapping), "Record"),
     **dict.fromkeys((Traced, collections.abc.Callable), "Function"),
-    np.ndarray: "Array",
 }
+_ARRAYS = {"Vector", "Matrix", "Array"}
+_SAMPLES: list[Value] = [
+    *(Array(np.full(shape, x)) for shape in ((2,), (2, 2), (2, 2, 3)) for x in (1.0, True)),
+    *(0.5, 1.0, 10.0, True, "text", List([1.0, 1.0]), List(["a", "b"]), Record(a=1.0)),
+]
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Entry:
     verdicts: dict[str, str]
     """For each parameter of a standard builtin, as `constant_checks.verdicts` gives them."""
     subjects: list[str]
-    """The types that the first parameter is made for. "Array" covers Vector and Matrix."""
+    """The types that the first parameter is made for."""
     docstring: str
 
 
@@ -91,7 +96,7 @@ def entry_of(builtin: Builtin) -> Entry:
         {name: expected.description for name, expected in builtin.accepts.items()},
         {name: found for name, hint in annotations.items() if (found := _options(hint))},
         {name: constant_checks.verdicts(x) for name, x in builtin.accepts.items() if is_standard},
-        sorted(_types_taken(next(iter(annotations.values()), None))),
+        sorted(_subjects(next(iter(annotations.values()), None))),
         inspect.getdoc(builtin.body) or "",
     )
 
@@ -103,14 +108,37 @@ def _options(annotation: Any) -> list[str]:
     return [option for argument in arguments for option in _options(argument)]
 
 
+def _subjects(annotation: Any) -> set[str]:
+    """The types that an annotation names. Its Checks are code, so samples are put to them."""
+    named = _types_taken(annotation)
+    notes = typing.get_args(annotation)[1:] if typing.get_origin(annotation) is Annotated else ()
+    if not any(isinstance(note, Check) for note in notes):
+        return named
+    expected = accepts(annotation)
+    passing = {type_name(x) for x in _SAMPLES if constant_checks.is_accepted(expected, x)}
+    if ANY in named:
+        return passing | (named - {ANY})
+    if "Bool" in passing and "Number" in named - passing:
+        named.add("Bool")
+    return named - ({"Number", *_ARRAYS} - passing)
+
+
 def _types_taken(annotation: Any) -> set[str]:
     """`Annotated[Value, Table]` takes any value, but is made for a Table."""
     origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
-    if origin is Annotated and arguments[1] in _ARRAY_NOTES:
-        return {"Number", "Array"}
+    if origin is np.ndarray or (origin is Annotated and arguments[1] in _ARRAY_NOTES):
+        return {"Number", *_ARRAYS}
+    if origin in (list, tuple) and arguments and _is_numeric(arguments[0]):
+        return {"List", "Vector"}
     if origin in (Annotated, typing.Union, types.UnionType):
         return set().union(*map(_types_taken, arguments))
     if hasattr(origin, "__value__"):  # made by a `type` statement, as NumPy's NDArray may be
         return _types_taken(origin.__value__)
     name = _TYPES_TAKEN.get(origin) or TYPE_NAMES.get(origin)
     return {name} if name else set()
+
+
+def _is_numeric(item: Any) -> bool:
+    """Whether a List of such items is one of Numbers, for which a Vector may stand."""
+    base = typing.get_args(item)[0] if typing.get_origin(item) is Annotated else item
+    return base in (int, float)

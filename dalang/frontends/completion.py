@@ -14,7 +14,6 @@ from dalang.interp.binding.registry import CONSTANTS, Builtin
 from dalang.interp.interpreter import Interpreter
 from dalang.interp.syntax import words
 from dalang.interp.values import generic
-from dalang.interp.values.arrays import Array
 from dalang.interp.values.printing import show
 from dalang.interp.values.types import Value, type_name
 from dalang.reference.docstrings import doc_of
@@ -87,7 +86,7 @@ def _members(subject: Value, word: str, interpreter: Interpreter) -> Iterator[Ca
     if subject is None:  # the result of a call, for example
         yield from _builtins((b for b in subjects if b.signature.parameters), word)
     else:
-        for kind in ("Array" if isinstance(subject, Array) else type_name(subject), ANY):
+        for kind in (type_name(subject), ANY):
             yield from _builtins((b for b, kinds in subjects.items() if kind in kinds), word)
     variables = interpreter.variables
     yield from (c for c in _variables(interpreter, word) if callable(variables[c.text]))

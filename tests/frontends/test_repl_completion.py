@@ -72,6 +72,8 @@ def test_the_first_choice(interpreter, before, first):
         ("data.", "fit"),
         ("data.", "a column"),
         ("net.", "sqrt"),
+        ("net.", "index_of"),
+        ("options.", "index_of"),
         ("net.fit(X, y, epochs = 1, ep", "epochs = "),
         ("net.fit(X, y, lr = ep", "epochs = "),
         ("net.fit(X, [ep", "epochs = "),
@@ -81,6 +83,21 @@ def test_the_first_choice(interpreter, before, first):
 )
 def test_what_does_not_fit_is_not_offered(interpreter, before, absent):
     assert absent not in offered(before, interpreter)
+
+
+@pytest.mark.parametrize(
+    ("value", "methods", "others"),
+    [
+        ("true", {"all", "any", "find", "where"}, {"index_of", "sort"}),
+        ("[2, 3]", {"zeros", "randn", "index_of", "all", "sort"}, {"upper"}),
+        ("[1, 2; 3, 4]", {"inv", "sum"}, {"zeros"}),
+        ('"text"', {"index_of", "upper"}, {"sqrt"}),
+    ],
+)
+def test_methods_follow_the_type(value, methods, others):
+    engine = dalang.Engine()
+    engine.run(f"x = {value}")
+    assert set(offered("x.", engine.interpreter)) & (methods | others) == methods
 
 
 def test_files(interpreter, tmp_path, monkeypatch):
