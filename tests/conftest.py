@@ -20,6 +20,13 @@ def _first_pace():
         epochs._pace_of.cache_clear()
 
 
+@pytest.fixture(autouse=True)
+def _no_label_orders():
+    """An engine does not doubt the order of probabilities for an earlier test's sake."""
+    if border := sys.modules.get("dalang.host.border"):
+        border._LABEL_ORDERS.clear()
+
+
 @pytest.fixture(scope="module")
 def quick_compilation():
     """For programs that run only a few times, polishing the machine code is wasted time."""

@@ -6,7 +6,6 @@ Neither side can change what the other holds. An array is copied only where that
 import contextvars
 import functools
 import inspect
-import weakref
 from collections.abc import Callable, Iterator, Mapping
 from inspect import Parameter
 from types import FunctionType
@@ -20,7 +19,7 @@ from dalang.host import foreign
 from dalang.interp.binding.context import Context, call_host
 from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.interpreter import HostFailure, running
-from dalang.interp.values.arrays import Array, LabelledArray, is_traced
+from dalang.interp.values.arrays import Array, is_traced
 from dalang.interp.values.ownership import owns_array
 from dalang.interp.values.printing import show
 from dalang.interp.values.types import (
@@ -38,8 +37,9 @@ from dalang.interp.values.types import (
 HANDLES: dict[str, type["Handle"]] = {}
 """By the name of the script's type."""
 
-# For each array of probabilities that Python holds, by its id: its engine's orders of labels.
-_LABEL_ORDERS: dict[int, set[tuple[Any, ...]]] = {}
+# Python's arrays carry no labels, and may be copied. So once an engine that knows probabilities in
+# an unsorted order hands anything out, each engine that is handed numbers must doubt their order.
+_LABEL_ORDERS: set[tuple[Any, ...]] = set()
 
 
 class Handle:
@@ -80,6 +80,8 @@ class Border:
         """With `borrow`, arrays are shared: for a builtin that neither keeps nor changes them."""
         if type(plain) in PLAIN:
             return plain
+        if not isinstance(plain, Handle):
+            self.context.label_orders |= _LABEL_ORDERS
         foreign.refuse_rounding(plain)
         if type(plain) is int:
             return float(plain)
@@ -112,8 +114,6 @@ class Border:
         return to_value(plain)
 
     def _array(self, array: Any, borrow: bool) -> Value:
-        for holder in (array, array.base):
-            self.context.label_orders.update(_LABEL_ORDERS.get(id(holder), ()))
         array = foreign.without_times(array)
         if array.dtype.kind not in "fiub":
             cells = array.tolist()
@@ -141,11 +141,11 @@ class Border:
 
     def to_host(self, value: Any, lend: bool = False) -> Any:
         """With `lend`, arrays are read-only views rather than copies."""
+        if orders := self.context.label_orders:
+            _LABEL_ORDERS.update(orders)
         kind = type(value)
         if kind in PLAIN:
             return value
-        if kind is LabelledArray:
-            return self._probabilities(value.data.copy())
         if isinstance(value, Array):
             # What nothing else holds, such as a prediction, is simply handed over.
             box, value = [value.data], None
@@ -170,12 +170,6 @@ class Border:
             handle.core, handle._border = value, self
             return handle
         return value
-
-    def _probabilities(self, array: Any) -> Any:
-        """A plain array has no labels, so whichever engine is given it must learn to doubt it."""
-        _LABEL_ORDERS[id(array)] = self.context.label_orders
-        weakref.finalize(array, _LABEL_ORDERS.pop, id(array))
-        return array
 
     def builtin(self, body: Callable[..., Any]) -> Builtin:
         """A host's function as a builtin. Raises TypeError if scripts could not call it."""

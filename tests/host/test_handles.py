@@ -246,13 +246,14 @@ def test_a_method_can_be_handed_to_a_script_and_a_python_function_to_a_method(en
 
 @pytest.mark.parametrize("part", [np.s_[:], np.s_[:, 1], np.s_[:9]])
 @pytest.mark.parametrize("own_engine", [True, False])
-def test_probabilities_in_an_unsorted_order_are_never_read_as_sorted(part, own_engine):
+@pytest.mark.parametrize("copy", [np.asarray, np.array, np.ndarray.tolist])
+def test_probabilities_in_an_unsorted_order_are_never_read_as_sorted(part, own_engine, copy):
     maker = dalang.Engine()
     net = maker.run('mlp_classifier(1, [4], ("up", "down"), seed = 1)')
     inputs = np.linspace(-1, 1, 12)[:, None]
     chances = net.predict_proba(inputs)[part]
     engine = maker if own_engine else dalang.Engine()
-    engine["p"] = chances.tolist() if own_engine else chances
+    engine["p"] = copy(chances)
     engine["y"] = (["down"] * 6 + ["up"] * 6)[: len(chances)]
     with pytest.raises(dalang.DaError, match='order "up" and "down"'):
         engine.run("roc_auc(y, p)")

@@ -1,7 +1,8 @@
 """Probabilities that know which label each column is for.
 
 A model's columns follow its `classes`, which need not be sorted: a stream gives them in the order
-of arrival. Only such probabilities are marked, since plain ones are read as sorted.
+of arrival. Plain probabilities are read as sorted, unless the engine has met another order of the
+same labels. Only then must sorted ones be marked too.
 """
 
 import functools
@@ -32,7 +33,7 @@ def _labelled(classes: Classes | None, chances: Any) -> Any:
         return chances
     if not _are_sorted(classes):
         context().label_orders.add(classes)
-    elif None not in classes:
+    elif None not in classes and not context().label_orders:
         return chances
     if np.ndim(chances) not in (1, 2):
         return chances
@@ -70,11 +71,11 @@ def column_labels(scores: Value, labels: list[Label]) -> list[Label | None] | No
         return [*sorted(labels, key=lambda label: _is_among(label, own))]
     if isinstance(scores, Array) and not 0 <= scores.data.min() <= scores.data.max() <= 1:
         return None
-    for classes in context().label_orders:
+    for classes in tuple(context().label_orders):
         if all(_is_among(x, classes) for x in labels) and labels != sorted(
             labels, key=classes.index
         ):
-            order = listing(show_label(label) for label in classes if label is not None)
+            order = listing(map(show_label, sorted(labels, key=classes.index)))
             raise DalangError(
                 f"a model has given probabilities in the order {order}, "
                 "and it cannot be told whether `scores` follows that order or the sorted one",

@@ -28,7 +28,7 @@ class Context:
     """Set by a front end that can draw a Figure in place."""
     help_text: Callable[[str | None], str] | None = None
     label_orders: set[tuple[Any, ...]] = field(default_factory=set)
-    """The unsorted classes of the models that have given this engine probabilities."""
+    """The unsorted classes of the models that may have given this engine probabilities."""
     _random: Generator = field(default_factory=Generator)
 
     @property
