@@ -8,6 +8,8 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from dalang.interp import failures
 from dalang.interp.binding import functions
 from dalang.interp.runtime import assignment, equations, indexing, literals, operators, ranges
@@ -60,5 +62,8 @@ HELPERS: dict[str, Any] = {
     "$extended": partial(ownership.append, assignment.extended),
     "$lengthened": partial(ownership.lengthen, assignment.lengthened),
     "$whole_axis": indexing.WHOLE_AXIS,
+    "$data_of": operator.attrgetter("data"),
+    "$element": np.ndarray.item,
+    "$is_integer": float.is_integer,
     "$unset": object(),
 }

@@ -16,7 +16,7 @@ from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
 from dalang.interp.values.ownership import BOXED
 
-_FITS = "0.0 <= {0} < {1} and {0}.is_integer()"
+_FITS = "0.0 <= {0} < {1} and is_integer({0})"
 _TESTS = {
     1: f"type(I := FIRST) is float and {_FITS.format('I', 'LENGTH')}",
     2: "type(I := FIRST) is type(J := SECOND) is float and "
@@ -58,7 +58,9 @@ def read(unit: Unit, node: nodes.Index, name: str, indices: Sequence[ast.expr]) 
     blanks, count = _blanks(name) | _held(unit, indices), len(indices)
     general = unit.expression(node, f"get_index(X, {', '.join('IJ'[:count])})", **blanks)
     # X comes first, so that a variable with no value fails before its index does.
-    template = f"X.data.item({_KEYS[count]}) if X is not unset and {_TESTS[count]} else GENERAL"
+    template = (
+        f"element(data_of(X), {_KEYS[count]}) if X is not unset and {_TESTS[count]} else GENERAL"
+    )
     return unit.expression(node, template, **blanks, GENERAL=shared(unit, node, name, general))
 
 
@@ -74,7 +76,7 @@ def write(
     if not (name := filled_name(unit, node)) or not _is_element(node):
         return general
     test, key = _TESTS[len(indices)], _KEYS[len(indices)]
-    template = f"if type(V) is float and {test}: X.data[{key}] = V\nelse: GENERAL"
+    template = f"if type(V) is float and {test}: data_of(X)[{key}] = V\nelse: GENERAL"
     blanks = _blanks(name) | _held(unit, indices)
     return unit.statements(node, template, **blanks, V=item, GENERAL=general)
 
