@@ -266,6 +266,13 @@ def test_a_scripts_function_is_called_with_its_engines_output_and_errors():
     assert caught.value.line == 3
 
 
+def test_a_caught_error_does_not_end_a_stream():
+    engine = dalang.Engine()
+    engine["items"] = iter([1, "two", 3])
+    code = "roots = map(items, sqrt); try; collect(roots); catch; end; collect(roots)"
+    assert engine.run(code) == pytest.approx([3**0.5])
+
+
 def test_streams_cross_both_ways_one_item_at_a_time():
     engine, counter = dalang.Engine(), itertools.count()
     engine["readings"] = ({"level": n} for n in counter)
