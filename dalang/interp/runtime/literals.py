@@ -1,6 +1,6 @@
 """What square brackets make of the values inside them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,10 @@ from dalang.interp.values.arrays import Array, namespace, unwrap
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import List, Value
 
+Stacker = Callable[[Sequence[Value]], Value]
+STACKERS: dict[type, Stacker] = {}
+"""What `[a; b]` does if a part has one of these types, which chapters of builtins add."""
+
 
 def collected(items: Iterable[Value]) -> Array | List:
     """A Vector if every item is a Number or a Bool, traced or not; otherwise a List."""
@@ -22,9 +26,11 @@ def collected(items: Iterable[Value]) -> Array | List:
     return Array(namespace(*parts).asarray(parts))
 
 
-def brackets(
-    rows: Sequence[Sequence[Value]], has_rows: bool, nested: str | None = None
-) -> Array | List:
+def stacker(parts: Iterable[Value]) -> Stacker | None:
+    return next((STACKERS[type(part)] for part in parts if type(part) in STACKERS), None)
+
+
+def brackets(rows: Sequence[Sequence[Value]], has_rows: bool, nested: str | None = None) -> Value:
     """The value of `[a, b; c, d]`. `nested` is the right spelling if it was `[[a, b], [c, d]]`."""
     if others := [item for row in rows for item in row if unwrap(item) is None]:
         if len(rows) > 1 and max(map(len, rows)) > 1:
@@ -32,7 +38,8 @@ def brackets(
             raise DalangError(
                 f"a Matrix holds Numbers or Bools, but this has {describe(others[0])}", hint
             )
-        return List(item for row in rows for item in row)
+        items = List(item for row in rows for item in row)
+        return stack(items) if len(rows) > 1 and (stack := stacker(others)) else items
     if nested:
         raise DalangError("brackets inside brackets do not make a Matrix", f"write {nested}")
     if not has_rows:

@@ -23,7 +23,9 @@ from dalang.interp.values.types import Value, type_name
 def undefined(symbol: str, *operand_types: str) -> DalangError:
     """The error for an operator that does not take values of these types."""
     hint = None
-    if "String" in operand_types and symbol == "+":
+    if symbol == "+" and "array" in operand_types and {"String", "List"} & {*operand_types}:
+        hint = "map(v, string) makes text of numbers, and number(list) numbers of text"
+    elif "String" in operand_types and symbol == "+":
         hint = 'put the value inside the string, "total: {x}", or read text with number(text)'
     elif "List" in operand_types:
         hint = "vector(list) makes a Vector of a List of numbers, and append(list, x) adds an item"

@@ -59,9 +59,31 @@ class _Container:
 
 
 class List(_Container, list[Value]):
-    """Values of any types, in order."""
+    """Values of any types, in order. `+` joins a List of Strings to text, item by item."""
 
     __slots__ = ()
+
+    def __add__(self, other: object) -> Any:
+        return _joined_texts(self, other)
+
+    def __radd__(self, other: object) -> Any:
+        return _joined_texts(other, self)
+
+    def __iadd__(self, other: object) -> Any:
+        return _joined_texts(self, other)
+
+
+def _joined_texts(*sides: Any) -> Any:
+    lists = [side for side in sides if not isinstance(side, str)]
+    if not all(isinstance(x, List) and {*map(type, x)} <= {str, type(None)} for x in lists):
+        return NotImplemented
+    if len(lists[0]) != len(lists[-1]):
+        raise DalangError(
+            "`+` joins Lists of Strings item by item, but the two sides differ in size",
+            "append(list, x) adds an item",
+        )
+    left, right = ([side] * len(lists[0]) if isinstance(side, str) else side for side in sides)
+    return List(None if a is None or b is None else a + b for a, b in zip(left, right, strict=True))
 
 
 class Record(_Container, dict[str, Value]):
