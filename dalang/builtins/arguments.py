@@ -1,14 +1,26 @@
 """Arguments that several builtins share: sizes, axes and operands."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, TypeAlias, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypeAlias, TypeVar, cast
+
+import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
-from dalang.interp.binding.parameters import Accepts, Check, Count, Elements, Numeric, Size, accepts
+from dalang.interp.binding.parameters import (
+    Accepts,
+    Check,
+    Count,
+    Elements,
+    Mismatch,
+    Numeric,
+    Size,
+    accepts,
+)
+from dalang.interp.values.arrays import unwrap
 from dalang.interp.values.printing import describe
-from dalang.interp.values.types import to_value
+from dalang.interp.values.types import List, Value, to_value
 
 _MOST_AXES = 16
 
@@ -26,6 +38,25 @@ Widths: TypeAlias = Annotated[
 SomeWidths: TypeAlias = Annotated[Widths, Check("a width, or a Vector of widths above 0", bool)]
 AnyArray: TypeAlias = Annotated[Elements, Check("an array", lambda x: x.ndim > 0)]
 NumericArray: TypeAlias = Annotated[Numeric, Check("an array", lambda x: x.ndim > 0)]
+
+
+def _texts(value: Value) -> list[str | None]:
+    if isinstance(value, List) and {*map(type, value)} <= {str, type(None)}:
+        return cast(list[str | None], value)
+    data = unwrap(value)
+    if type(data) is np.ndarray and data.ndim == 1 and np.isnan(data).all():
+        return [None] * len(data)  # a column with no values does not know that it is text
+    odd = (x for x in value if not isinstance(x, str | None)) if isinstance(value, List) else ()
+    raise Mismatch(next((f"holds {describe(item)}" for item in odd), None))
+
+
+Text: TypeAlias = str | Annotated[list[str | None], Accepts("a List of Strings", _texts)]
+"""One String, or a column of them with `none` for gaps."""
+
+
+def on_texts(text: Text, work: Callable[[list[str | None]], Any]) -> Any:
+    """Do a column's work on a column, or on one String."""
+    return work([text])[0] if isinstance(text, str) else work(text)
 
 
 def described(data: Any) -> str:

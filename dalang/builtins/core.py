@@ -1,5 +1,9 @@
 """Printing, inspecting and comparing values."""
 
+from typing import Any
+
+import numpy as np
+
 from dalang.base.errors import DalangError
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import NonNegative
@@ -138,11 +142,12 @@ def string(value: Value) -> str:
 
 
 @builtin
-def number(text: str | float | bool) -> float:
+def number(text: str | float | bool | list[str | float | bool | None]) -> Any:
     """Read a Number from text.
 
     Args:
         text: A String such as "2.5" or "-1e3"; spaces around it are ignored. A Bool gives 0 or 1.
+            A List of them, such as a Table's column, gives a Vector, with NaN for `none`.
 
     Returns:
         The Number. Text that is not a number is an error.
@@ -163,6 +168,8 @@ def number(text: str | float | bool) -> float:
     See also:
         string
     """
+    if isinstance(text, list):
+        return np.array([np.nan if item is None else number(item) for item in text], float)
     try:
         return float(text)
     except ValueError:
