@@ -82,10 +82,8 @@ def map_(xs: Value, f: Function) -> Value:
         # A Matrix gives its rows.
         print(map([3, 4; 5, 12], norm))
 
-        # One number for each group of a table.
-        iris = read_csv("iris.csv")
-        kinds = unique(iris.species)
-        print(kinds, map(kinds, kind => mean(iris.petal_length[iris.species == kind])))
+        # A Table gives its rows as Records.
+        print(read_csv("iris.csv").head(2).map(row => "{row.species}: {row.petal_length} cm"))
 
     See also:
         filter, zip, vector

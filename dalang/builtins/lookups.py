@@ -6,14 +6,18 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
-from dalang.interp.binding.parameters import Check
+from dalang.builtins.arguments import Text
+from dalang.data.table.table import is_text, missing, of_one_type
+from dalang.interp.binding.parameters import Check, Elements
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values import generic
-from dalang.interp.values.arrays import Array, namespace, unwrap
+from dalang.interp.values.arrays import Array, is_traced, namespace, unwrap
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import PLAIN, List, Record, Value, equal
 
 CHAPTER = "Text and collections"
+
+_NAN = object()  # a key for NaN, which does not equal itself
 
 Searchable = Annotated[
     Value, Check("a List, an array or a String", lambda xs: isinstance(xs, List | Array | str))
@@ -50,14 +54,15 @@ def _is_vector(value: Value) -> bool:
     return isinstance(value, Array) and value.data.ndim == 1
 
 
-def _required_position(xs: Value, item: Value) -> int:
-    if (place := _position(xs, item)) is not None:
-        return place
+def _absent(xs: Value, item: Value, default: float | None) -> float:
+    if default is not None:
+        return default
     hint = None
     if isinstance(item, str) and isinstance(xs, List):
         hint = did_you_mean(item, (x for x in xs if isinstance(x, str)))
     raise DalangError(
-        f"{describe(item)} is not in {describe(xs)}", hint or "contains(xs, item) tests for it"
+        f"{describe(item)} is not in {describe(xs)}",
+        hint or "give a `default`, or test with `contains`",
     )
 
 
@@ -81,7 +86,7 @@ def contains(xs: Value, item: Value) -> bool:
         print(filter(columns(penguins), name => contains(name, "_mm")))
 
     See also:
-        index_of, keys, any
+        index_of, isin, matches, keys, any
     """
     if isinstance(xs, Record):
         if isinstance(item, str):
@@ -95,7 +100,7 @@ def contains(xs: Value, item: Value) -> bool:
     if _is_vector(xs) and isinstance(item, List | Array) and generic.shape(item):
         raise DalangError(
             f"`contains` looks for one Number in a Vector, but was given {describe(item)}",
-            "map(items, item => contains(v, item)) tests each",
+            "isin(items, v) tests each",
         )
     if isinstance(xs, Array) and xs.data.ndim > 1 and not isinstance(item, Array):
         raise DalangError(
@@ -106,12 +111,13 @@ def contains(xs: Value, item: Value) -> bool:
 
 
 @builtin
-def index_of(xs: Searchable, items: Value) -> Any:
+def index_of(xs: Searchable, items: Value, default: float | None = None) -> Any:
     """Find where an item first occurs, or where each of several does.
 
     Args:
         xs: A List or Vector; a Matrix, searched for a row; or a String, searched for text.
-        items: One item, or a List or Vector of items. One that is absent is an error.
+        items: One item, or a List or Vector of items.
+        default: The Number to give for an item that is absent. Without it, that is an error.
 
     Returns:
         An index, or a Vector of indices.
@@ -123,21 +129,70 @@ def index_of(xs: Searchable, items: Value) -> Any:
         letters = split("banana", "")
         print(index_of(unique(letters), letters))
 
+        # Words outside the vocabulary share one index.
+        print(index_of(["?", "to", "be"], split("to be or not"), default = 0))
+
     See also:
         contains, unique, find, one_hot
     """
+
+    def searched(item: Value) -> float:
+        place = _position(xs, item)
+        return _absent(xs, item, default) if place is None else place
+
     is_row = isinstance(xs, Array) and xs.data.ndim > 1
     if not (isinstance(items, List) or (_is_vector(items) and not is_row)):
-        return _required_position(xs, items)
+        return searched(items)
     # A table of first places keeps the time linear, for a whole text of characters.
-    candidates = [*generic.iterate(xs)]
-    backwards = zip(reversed(candidates), reversed(range(len(candidates))), strict=True)
-    firsts = {x: place for x, place in backwards if type(x) in PLAIN and x == x}
-    places = [
-        firsts[item] if type(item) in PLAIN and item in firsts else _required_position(xs, item)
-        for item in generic.iterate(items)
-    ]
-    return np.array(places, float)
+    firsts: dict[Value, float] = {}
+    is_complete = not isinstance(xs, str)
+    for place, x in enumerate(generic.iterate(xs)):
+        if type(x) in PLAIN:
+            firsts.setdefault(x if x == x else _NAN, place)
+        else:
+            is_complete = False
+
+    def looked_up(item: Value) -> float:
+        if type(item) not in PLAIN:
+            return searched(item)
+        if (key := item if item == item else _NAN) not in firsts:
+            firsts[key] = _absent(xs, item, default) if is_complete else searched(item)
+        return firsts[key]
+
+    return np.fromiter(map(looked_up, generic.iterate(items)), float)
+
+
+@builtin
+def isin(x: Elements | Text, values: Elements | Text) -> Any:
+    """Tell which elements are among some values.
+
+    Args:
+        x: A Number, an array, a String or a List of Strings.
+        values: The Numbers or Strings to look for. NaN or `none` finds what is missing.
+
+    Returns:
+        Bools, in the shape of `x`.
+
+    Examples:
+        print(isin([1, 2, 3], [3, 1]), isin("b", ("a", "b")))
+
+        penguins = read_csv("penguins.csv")
+        print(rows(penguins[isin(penguins.island, ("Dream", "Biscoe")), :]))
+
+    See also:
+        contains, merge, matches
+    """
+    if any(map(is_traced, (x, values))):
+        raise DalangError("`isin` cannot take a traced value", "compare with `==`")
+    cells, wanted = (
+        np.asarray(v, object if isinstance(v, str | list) else None) for v in (x, values)
+    )
+    flat, wanted = of_one_type([cells.ravel(), wanted.ravel()], "what `isin` compares")
+    if is_text(flat):
+        found = np.fromiter(map({*wanted.tolist()}.__contains__, flat.tolist()), bool, flat.size)
+    else:
+        found = np.isin(flat, wanted) | (missing(flat) & missing(wanted).any())
+    return found.reshape(cells.shape)
 
 
 @builtin

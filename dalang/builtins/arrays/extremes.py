@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.builtins.arguments import reduce
+from dalang.builtins.arguments import reduce, reduced_count
 from dalang.interp.binding.parameters import Numeric, Operand
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.arrays import check_broadcast, namespace
@@ -13,30 +13,53 @@ from dalang.interp.values.arrays import check_broadcast, namespace
 CHAPTER = "Arrays and mathematics"
 
 
-def _extreme(name: str, x: Any, other: Any, axis: int | None) -> Any:
+def _among_present(name: str, x: Any, axis: int | None) -> Any:
+    """The "min" or "max" of what is not NaN."""
+    reduced_count(name, x, axis, least=0)
+    xp = namespace(x)
+    gaps, loser = xp.isnan(x), np.inf if name == "min" else -np.inf
+    found = getattr(xp.where(gaps, loser, x), name)(axis=axis, initial=loser)
+    return xp.where(gaps.all(axis=axis), np.nan, found)
+
+
+def _place(name: str, x: Any, axis: int | None, skip_missing: bool) -> Any:
+    if not skip_missing:
+        return reduce(f"arg{name}", x, axis, least=1)
+    reduced_count(f"arg{name}", x, axis, least=1)
+    xp, best = namespace(x), _among_present(name, x, axis)
+    hits = x == (best if axis is None else xp.expand_dims(best, axis))
+    return xp.where(xp.isnan(best), np.nan, hits.argmax(axis=axis))
+
+
+def _extreme(name: str, x: Any, other: Any, axis: int | None, skip_missing: bool) -> Any:
     if type(x) is type(other) is float and axis is None and (x < other or other < x):
         return x if (x < other) is (name == "min") else other  # NaN and ±0 are left to NumPy
     x, other = [np.asarray(side) if type(side) is float else side for side in (x, other)]
     if other is None:
-        return reduce(name, x, axis, least=1)
+        return _among_present(name, x, axis) if skip_missing else reduce(name, x, axis, least=1)
     if axis is not None:
         raise DalangError(f"`{name}` takes a second value or an `axis`, but not both")
     check_broadcast(x, other)
     xp = namespace(x, other)
+    if skip_missing:
+        return xp.fmin(x, other) if name == "min" else xp.fmax(x, other)
     return xp.minimum(x, other) if name == "min" else xp.maximum(x, other)
 
 
 @builtin
-def min_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -> Any:
+def min_(
+    x: Operand, other: Operand | None = None, *, axis: int | None = None, skip_missing: bool = False
+) -> Any:
     """Find the minimum of an array, or the lesser of two values element by element.
 
     Args:
         x: A Number, an array or a List of Numbers; not empty.
         other: A Number or an array to compare with; it broadcasts with `x`.
         axis: The axis to search along, as in `sum`. Left out, all elements are searched.
+        skip_missing: Whether to leave NaN out. Where nothing else is left, the result is NaN.
 
     Returns:
-        A Number or an array. It is NaN wherever an element is.
+        A Number or an array. It is NaN wherever an element is, unless those are skipped.
 
     Examples:
         M = [4, 2; 1, 8]
@@ -50,20 +73,23 @@ def min_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -
     See also:
         max, argmin, clip
     """
-    return _extreme("min", x, other, axis)
+    return _extreme("min", x, other, axis, skip_missing)
 
 
 @builtin
-def max_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -> Any:
+def max_(
+    x: Operand, other: Operand | None = None, *, axis: int | None = None, skip_missing: bool = False
+) -> Any:
     """Find the maximum of an array, or the greater of two values element by element.
 
     Args:
         x: A Number, an array or a List of Numbers; not empty.
         other: A Number or an array to compare with; it broadcasts with `x`.
         axis: The axis to search along, as in `sum`. Left out, all elements are searched.
+        skip_missing: Whether to leave NaN out. Where nothing else is left, the result is NaN.
 
     Returns:
-        A Number or an array. It is NaN wherever an element is.
+        A Number or an array. It is NaN wherever an element is, unless those are skipped.
 
     Examples:
         M = [4, 2; 1, 8]
@@ -76,16 +102,17 @@ def max_(x: Operand, other: Operand | None = None, *, axis: int | None = None) -
     See also:
         min, argmax, clip
     """
-    return _extreme("max", x, other, axis)
+    return _extreme("max", x, other, axis, skip_missing)
 
 
 @builtin
-def argmin(x: Numeric, axis: int | None = None) -> Any:
+def argmin(x: Numeric, axis: int | None = None, *, skip_missing: bool = False) -> Any:
     """Find the index of the least element.
 
     Args:
         x: An array or a List of Numbers; not empty.
         axis: The axis to search along, as in `sum`. Left out, the index is into `flatten(x)`.
+        skip_missing: Whether to leave NaN out. Where nothing else is left, the result is NaN.
 
     Returns:
         An index, or an array of them without that axis. The first of equals wins, and a NaN
@@ -103,16 +130,17 @@ def argmin(x: Numeric, axis: int | None = None) -> Any:
     See also:
         argmax, min, argsort
     """
-    return reduce("argmin", x, axis, least=1)
+    return _place("min", x, axis, skip_missing)
 
 
 @builtin
-def argmax(x: Numeric, axis: int | None = None) -> Any:
+def argmax(x: Numeric, axis: int | None = None, *, skip_missing: bool = False) -> Any:
     """Find the index of the greatest element.
 
     Args:
         x: An array or a List of Numbers; not empty.
         axis: The axis to search along, as in `sum`. Left out, the index is into `flatten(x)`.
+        skip_missing: Whether to leave NaN out. Where nothing else is left, the result is NaN.
 
     Returns:
         An index, or an array of them without that axis. The first of equals wins, and a NaN
@@ -127,4 +155,4 @@ def argmax(x: Numeric, axis: int | None = None) -> Any:
     See also:
         argmin, max, one_hot
     """
-    return reduce("argmax", x, axis, least=1)
+    return _place("max", x, axis, skip_missing)

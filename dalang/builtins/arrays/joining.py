@@ -5,7 +5,7 @@ from typing import Any
 from dalang.base.errors import DalangError
 from dalang.builtins.arguments import new_shape
 from dalang.interp.binding.registry import builtin
-from dalang.interp.runtime.literals import brackets, collected
+from dalang.interp.runtime.literals import brackets, collected, stacker
 from dalang.interp.values import generic
 from dalang.interp.values.arrays import Array, LabelledArray, namespace, unwrap
 from dalang.interp.values.printing import describe
@@ -14,9 +14,13 @@ from dalang.interp.values.types import List, Value
 CHAPTER = "Arrays and mathematics"
 
 
+def _listed(given: tuple[Value, ...]) -> list[Value]:
+    """What to join, whether it came one by one or in a List."""
+    return given[0] if len(given) == 1 and isinstance(given[0], List) else list(given)
+
+
 def _parts(name: str, given: tuple[Value, ...]) -> list[Value]:
-    """The arrays to join, whether they came one by one or in a List."""
-    parts = given[0] if len(given) == 1 and isinstance(given[0], List) else list(given)
+    parts = _listed(given)
     if odd := [part for part in parts if unwrap(part) is None]:
         raise DalangError(f"`{name}` joins Numbers and arrays, but was given {describe(odd[0])}")
     return parts
@@ -57,14 +61,14 @@ def hstack(*parts: Value) -> Value:
 
 @builtin(must_use=True)
 def vstack(*parts: Value) -> Value:
-    """Concatenate arrays one above the other, as `[A; B]` does.
+    """Concatenate arrays or Tables one above the other, as `[A; B]` does.
 
     Args:
-        parts: Vectors, which count as rows, or arrays whose rows have one shape; or one List of
-            them.
+        parts: Vectors, which count as rows, or arrays whose rows have one shape; Tables with the
+            same columns, among which a Record counts as a row; or one List of them.
 
     Returns:
-        An array with all their rows.
+        An array or a Table with all their rows. Tables' columns are matched by name.
 
     Examples:
         print(vstack([1, 2], [3, 4; 5, 6]))
@@ -72,9 +76,14 @@ def vstack(*parts: Value) -> Value:
         batches = (zeros(32, 8, 8), zeros(32, 8, 8), zeros(6, 8, 8))
         print(shape(vstack(batches)))
 
+        may = table({city = ("Oslo", "Lima"), rain = [53, 0]})
+        print(vstack(may, table({rain = 65, city = "Oslo"})))
+
     See also:
-        hstack, stack, append
+        hstack, stack, append, merge
     """
+    if own_way := stacker(_listed(parts)):
+        return own_way(_listed(parts))
     values = _parts("vstack", parts)
     return _with_labels(unwrap(brackets([[part] for part in values], has_rows=True)), values)
 

@@ -1,13 +1,14 @@
 """Ordering elements, testing them, and choosing among them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.builtins.arguments import AnyArray, checked_axis, described, reduce
-from dalang.interp.binding.parameters import Check, Elements
+from dalang.base.wording import listing, sizes
+from dalang.builtins.arguments import AnyArray, Text, checked_axis, described, reduce
+from dalang.interp.binding.parameters import Check, Elements, accepts
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.branches import choose
 from dalang.interp.values.arrays import as_numbers, check_broadcast, is_traced, namespace
@@ -18,9 +19,10 @@ CHAPTER = "Arrays and mathematics"
 Bools = Annotated[
     Elements, Check("a Bool or an array of Bools", lambda x: x.dtype == bool or not x.size)
 ]
+Side: TypeAlias = Annotated[Any, accepts(Elements | Text | None)]
 
 
-def _refuse_traced(name: str, x: Any) -> None:
+def refuse_traced(name: str, x: Any) -> None:
     if is_traced(x):
         raise DalangError(
             f"`{name}` cannot take a traced value, because its result's size would not be known",
@@ -101,12 +103,8 @@ def argsort(
         scores = [0.2, 0.7, 0.1]
         print("top two: {names[argsort(scores, descending = true)[0:1]]}")
 
-        # Sort a Table's rows by a column.
-        iris = read_csv("iris.csv")
-        print(iris[argsort(iris.petal_length), :].head(3))
-
     See also:
-        sort, argmax
+        sort, sort_by, argmax
     """
     if isinstance(x, list):
         _check_list_axis(axis)
@@ -115,57 +113,45 @@ def argsort(
     return keys.argsort(axis=axis, stable=True)
 
 
-@builtin(must_use=True)
-def unique(x: Elements | list[str | None]) -> Any:
-    """Give each distinct element once, in order, to count or group rows by.
-
-    Args:
-        x: An array, or a List of Numbers or of Strings.
-
-    Returns:
-        A sorted Vector, or a sorted List of Strings. A missing element (NaN or `none`) comes
-        last, once.
-
-    Examples:
-        print(unique([3, 1, 3, 2, 1]))
-        print(unique(split("abracadabra", "")))
-
-        # The count and the mean of each group.
-        data = read_csv("penguins.csv").drop_missing("body_mass_g")
-        for kind in unique(data.species)
-            mass = data.body_mass_g[data.species == kind]
-            print(kind, length(mass), round(mean(mass)))
-        end
-
-    See also:
-        sort, index_of
-    """
-    if isinstance(x, list):
-        return sort(list(set(x)))
-    _refuse_traced("unique", x)
-    return np.unique(x)
+def _where_text(condition: Any, *sides: Any) -> Any:
+    refuse_traced("where", condition)
+    texts = []
+    for side in sides:
+        if not isinstance(side, str | list | None):
+            if is_traced(side) or not np.isnan(side).all():
+                raise DalangError(
+                    f"`where` cannot choose between text and {described(side)}",
+                    "map(column, string) makes text of numbers",
+                )
+            side = np.full(side.shape, None)
+        texts.append(np.array(side, object))
+    shapes = {part.shape for part in (condition, *texts)} - {()}
+    if len(shapes) > 1 or any(len(shape) > 1 for shape in shapes):
+        found = listing(map(sizes, sorted(shapes)))
+        raise DalangError(f"`where` needs columns of one length for text, but was given {found}")
+    return np.where(condition, *texts).tolist()
 
 
 @builtin
-def where(condition: Bools, a: Elements, b: Elements) -> Any:
+def where(condition: Bools, a: Side, b: Side) -> Any:
     """Choose between two values, element by element.
 
     Args:
         condition: A Bool or an array of Bools.
-        a: What to take where the condition is true: a Number or an array.
+        a: What to take where the condition is true: a Number or an array; or a String, a List of
+            Strings or `none`.
         b: What to take elsewhere. All three broadcast together.
 
     Returns:
-        A Number or an array.
+        A Number or an array; for text, a String or a List of Strings.
 
     Examples:
         x = [-2, nan, 3]
         print(where(x > 0, 1, -1), where(isnan(x), 0, x))
 
-        # Fill a column's gaps with its median.
-        mass = read_csv("penguins.csv").body_mass_g
-        filled = where(isnan(mass), median(mass[not isnan(mass)]), mass)
-        print(mass[2:4], filled[2:4])
+        # A column of text.
+        birds = read_csv("penguins.csv").head(3)
+        print(where(birds.body_mass_g > 3500, birds.sex, "small"))
 
     How it works:
         Both `a` and `b` are computed in full. That is why `where` works on the traced values
@@ -175,6 +161,9 @@ def where(condition: Bools, a: Elements, b: Elements) -> Any:
     See also:
         find, clip
     """
+    if any(isinstance(side, str | list) for side in (a, b)):
+        return _where_text(condition, a, b)
+    a, b = (np.array(np.nan) if side is None else side for side in (a, b))
     for pair in ((condition, a), (condition, b), (a, b)):
         check_broadcast(*pair)
     # Three can need more room than any two.
@@ -204,7 +193,7 @@ def find(mask: Bools) -> Any:
     See also:
         where, index_of, any
     """
-    _refuse_traced("find", mask)
+    refuse_traced("find", mask)
     if not mask.ndim:
         raise DalangError(f"`find` needs an array of Bools, but was given {described(mask)}")
     check_fits((int(np.count_nonzero(mask)), mask.ndim), "the result")

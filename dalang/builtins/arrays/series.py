@@ -1,6 +1,6 @@
 """Running sums and differences, and turning series and labels into a model's input."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -8,11 +8,15 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import counted
 from dalang.builtins.arguments import NumericArray, checked_axis, new_shape
-from dalang.interp.binding.parameters import Check, Count, Numeric, Size
+from dalang.builtins.tables.table_type import ColumnValues, Groups, group_numbers
+from dalang.data.table import series as along
+from dalang.data.table import times
+from dalang.data.table.table import is_text
+from dalang.interp.binding.parameters import Check, Count, Numeric, Positive, Size, Vector
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.checks import require
 from dalang.interp.values.arrays import is_traced, namespace
-from dalang.interp.values.printing import show
+from dalang.interp.values.printing import describe, show
 
 CHAPTER = "Arrays and mathematics"
 
@@ -68,16 +72,25 @@ def diff(x: NumericArray, axis: int = 0) -> Any:
 
 
 @builtin(must_use=True)
-def lag(v: NumericArray, steps: Size = 1, fill: float = 0) -> Any:
+def lag(
+    v: NumericArray | ColumnValues,
+    steps: Size = 1,
+    fill: float | str | None = None,
+    *,
+    group: Groups | None = None,
+) -> Any:
     """Delay a series, so that each place holds an earlier value.
 
     Args:
-        v: A Vector, or an array with time along its first axis.
+        v: A Vector, a List of Strings, or an array with time along its first axis.
         steps: How many places to delay it.
-        fill: What stands in the first places, which have no earlier value.
+        fill: What stands in the first places, which have no earlier value. Left out, it is 0,
+            or `none` for text. Give `nan` to mark them as missing.
+        group: What keeps several series apart: a value for each row, or a Table of them. Each
+            row then gets an earlier value of its own series.
 
     Returns:
-        An array of the same shape.
+        A value of the same shape.
 
     Examples:
         print(lag([1, 2, 3, 4]), lag([1, 2, 3, 4], 2, fill = nan))
@@ -86,12 +99,76 @@ def lag(v: NumericArray, steps: Size = 1, fill: float = 0) -> Any:
         level = [5, 6, 8, 7]
         print([lag(level)', lag(level, 2)'])
 
+        # Each shop's sales of the day before.
+        days = table({shop = ("a", "b", "a", "b"), sold = [3, 50, 4, 60]})
+        print(lag(days.sold, fill = nan, group = days.shop))
+
     See also:
-        windows, diff
+        windows, diff, rolling
     """
-    steps = min(steps, len(v))
-    start = np.full((steps, *v.shape[1:]), float(fill))
-    return namespace(v).concatenate([start, v[: len(v) - steps]])
+    if fill is not None and is_text(v) != isinstance(fill, str):
+        kind = "text" if is_text(v) else "numbers"
+        raise DalangError(f"this series holds {kind}, so `fill` cannot be {describe(fill)}")
+    steps, groups = min(steps, len(v)), group_numbers(group, len(v))
+    rows = np.arange(len(v)) - steps if groups is None else along.earlier_rows(groups, steps)
+    filler = np.array(fill, object) if is_text(v) else 0.0 if fill is None else fill
+    start = np.full((1, *v.shape[1:]), filler)
+    return namespace(v).concatenate([start, v])[np.maximum(rows + 1, 0)]
+
+
+@builtin(must_use=True)
+def rolling(
+    v: Vector,
+    window: Positive | Literal["second", "minute", "hour", "day", "week"],
+    statistic: along.RollingStatistic = "mean",
+    *,
+    min_count: Count | None = None,
+    time: ColumnValues | None = None,
+    group: Groups | None = None,
+) -> Any:
+    """Give a moving average, or another statistic of the latest values at each place.
+
+    Args:
+        v: A Vector.
+        window: How many rows to use, the current one included. With `time`, a length of time
+            instead: seconds, or a name such as "day".
+        statistic: What to work out. Missing values are left out of it, and "count" counts the
+            others.
+        min_count: The fewest values that a window needs; with fewer, the result is NaN. Left out,
+            it is `window`, or 1 with `time`.
+        time: Each row's time in seconds, in any order. A window holds the rows whose time is less
+            than `window` before the current row's, or the same as it.
+        group: What keeps several series apart: a value for each row, or a Table of them.
+
+    Returns:
+        A Vector of the same length.
+
+    Examples:
+        print(rolling([1, 2, 6, 4], 2), rolling([1, 2, 6, 4], 3, "max", min_count = 1))
+
+        # What each card spent in the last hour.
+        paid = table({card = [7, 8, 7, 7], t = [0, 60, 900, 4000], amount = [5, 80, 20, 10]})
+        print(rolling(paid.amount, "hour", "sum", time = paid.t, group = paid.card))
+
+    How it works:
+        A window includes its own row. To predict `v` from its past, use `lag` on the result.
+
+    See also:
+        lag, resample, cumsum
+    """
+    groups = group_numbers(group, len(v))
+    if time is not None:
+        if len(time) != len(v):
+            raise DalangError(f"`time` has {counted(len(time), 'row')}, but must have {len(v)}")
+        moments = times.complete_times("time", time)
+        return along.rolling(v, statistic, times.duration(window), min_count or 1, groups, moments)
+    if isinstance(window, str) or not window.is_integer():
+        raise DalangError(
+            f"without `time`, `window` is a whole number of rows, but it is {describe(window)}"
+        )
+    if (least := min_count or int(window)) > window:
+        raise DalangError(f"a window of {counted(int(window), 'row')} cannot hold {least} values")
+    return along.rolling(v, statistic, int(window), least, groups, None)
 
 
 @builtin

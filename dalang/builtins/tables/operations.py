@@ -153,7 +153,7 @@ def drop_missing(t: Table, *names: str | list[str]) -> Table:
         print(rows(penguins.drop_missing()), "have every measurement")
 
     See also:
-        describe, drop
+        fill_missing, describe, drop
     """
     complete = np.ones(t.height, bool)
     for name in listed(*names) or t.columns:
@@ -170,19 +170,19 @@ def head(t: Table, n: Size = 5) -> Table:
         n: How many rows to take, at most.
 
     Returns:
-        A Table.
+        A Table, which prints with all its rows.
 
     Examples:
         print(read_csv("iris.csv").head(3))
 
         # After sorting, it gives the extremes: here the shortest flippers.
         birds = read_csv("penguins.csv").select("species", "flipper_length_mm")
-        print(birds[argsort(birds.flipper_length_mm), :].head(3))
+        print(birds.sort_by("flipper_length_mm").head(3))
 
     See also:
         describe
     """
-    return t.take(slice(min(n, t.height)))
+    return t.take(slice(min(n, t.height))).in_full()
 
 
 @builtin

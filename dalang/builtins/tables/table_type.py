@@ -1,6 +1,7 @@
 """What the language's own operations mean for a Table: fields, indexing, loops and printing."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,11 +9,14 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted
 from dalang.data.table.frames import from_frame
+from dalang.data.table.keys import Rows, numbered
+from dalang.data.table.reshaping import stack
 from dalang.data.table.table import Column, Table, as_column, is_text
 from dalang.data.table.table_text import table_text
-from dalang.interp.runtime import indexing
+from dalang.interp.binding.parameters import Accepts, Mismatch
+from dalang.interp.runtime import indexing, literals
 from dalang.interp.values import generic, ownership, printing, types
-from dalang.interp.values.arrays import Array, is_traced
+from dalang.interp.values.arrays import Array, is_traced, unwrap
 from dalang.interp.values.types import List, Record, Value
 
 types.register_type(Table, "Table")
@@ -45,6 +49,58 @@ def column_of(name: str, item: Value, height: int) -> Column:
     if item is None or isinstance(item, float | bool | str):
         return as_column(name, [item]).repeat(height)
     return as_column(name, item.data if isinstance(item, Array) else item)
+
+
+def _column_values(value: Value) -> Column:
+    if not isinstance(value, Array | List) or is_traced(unwrap(value)):
+        raise Mismatch
+    try:
+        return column_of("", value, 0)
+    except DalangError:
+        raise Mismatch from None
+
+
+ColumnValues: TypeAlias = Annotated[
+    Column, Accepts("a Vector or a List of Strings", _column_values)
+]
+Groups: TypeAlias = Table | str | ColumnValues
+"""What says which group each row is in: a key, a Table of keys, or a column's name."""
+
+
+def group_numbers(group: Groups | None, height: int, owner: object = None) -> Rows | None:
+    """A name is that of a column of the `owner`, if that is a Table."""
+    if group is None:
+        return None
+    if isinstance(group, Table):
+        keys = group
+    elif isinstance(group, str):
+        if not isinstance(owner, Table):
+            raise DalangError(
+                "`group` names a column, but there is no Table to find it in",
+                f'give a value for each row, as in group = table["{group}"]',
+            )
+        keys = owner.select([group])
+    else:
+        keys = Table({"": group})
+    if keys.height != height:
+        raise DalangError(f"`group` has {counted(keys.height, 'row')}, but must have {height}")
+    return numbered(keys)[1]
+
+
+def _stacked(parts: Sequence[Value]) -> Table:
+    """A Record is a row, and `[]` is nothing, so that `all = [all; part]` can start from it."""
+    tables = []
+    for part in parts:
+        if isinstance(part, Record):
+            part = Table({name: as_column(name, [cell]) for name, cell in part.items()})
+        if isinstance(part, Table):
+            tables.append(part)
+        elif not (isinstance(part, Array | List) and generic.shape(part) == (0,)):
+            raise DalangError(f"cannot stack a Table with {printing.describe(part)}")
+    return stack(tables)
+
+
+literals.STACKERS[Table] = _stacked
 
 
 @generic.with_field.register(Table)

@@ -28,6 +28,10 @@ def from_polars(frame: "pl.DataFrame", missing: Missing = NOTHING_DECLARED) -> T
     return Table({series.name: _polars_column(series, missing.of(series.name)) for series in frame})
 
 
+def from_series(series: "pl.Series") -> Column:
+    return _polars_column(series, Marks())
+
+
 def _polars_column(series: "pl.Series", marks: Marks) -> Column:
     dtype = series.dtype
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
@@ -86,13 +90,12 @@ def _pandas_texts(series: Any) -> Column:
     return np.array([None if gap else str(cell) for cell, gap in cells], object)
 
 
+def to_series(name: str, column: Column) -> "pl.Series":
+    """With nulls where the column has gaps."""
+    if is_text(column):
+        return pl.Series(name, column.tolist(), pl.String)
+    return pl.Series(name, column, nan_to_null=True)
+
+
 def to_polars(table: Table) -> "pl.DataFrame":
-    """A frame with nulls where the Table has gaps."""
-    return pl.DataFrame(
-        [
-            pl.Series(name, column.tolist(), pl.String)
-            if is_text(column)
-            else pl.Series(name, column, nan_to_null=True)
-            for name, column in table.columns.items()
-        ]
-    )
+    return pl.DataFrame([to_series(name, column) for name, column in table.columns.items()])

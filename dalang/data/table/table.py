@@ -2,7 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
-from dalang.base.wording import counted, suggest
+from dalang.base.wording import counted, listing, suggest
 from dalang.data.table.cells import is_number, is_word
 
 Column = NDArray[Any]
@@ -32,6 +33,30 @@ def missing(column: Column) -> NDArray[np.bool_]:
 def rows_of_gaps(columns: Iterable[Column]) -> NDArray[np.intp]:
     """The rows in which each of one or more columns has a gap."""
     return np.flatnonzero(functools.reduce(np.logical_and, map(missing, columns)))
+
+
+def with_gaps(column: Column, rows: NDArray[np.intp]) -> Column:
+    """The cells in these rows, and a missing one for each -1."""
+    if rows.min(initial=0) >= 0:
+        return column.take(rows)
+    return np.append(column, np.array(None) if is_text(column) else np.nan).take(rows)
+
+
+def of_one_type(columns: Sequence[Column], what: str) -> list[Column]:
+    """Columns that are to be stacked or compared. One with no values takes the others' type."""
+    if len({column.dtype for column in columns}) == 1:
+        return list(columns)
+    kinds = {is_text(column) for column in columns if not missing(column).all()}
+    if len(kinds) > 1:
+        text = next(c for c in columns if is_text(c) and not missing(c).all())
+        raise DalangError(
+            f'{what} holds text, such as "{text[~missing(text)][0][:40]}", in one place '
+            "and numbers in another",
+            "number(column) makes numbers of text, and map(column, string) text of numbers",
+        )
+    if True in kinds:
+        return [c if is_text(c) else np.full(len(c), None) for c in columns]
+    return [np.full(len(c), np.nan) if is_text(c) else np.asarray(c, float) for c in columns]
 
 
 def as_column(name: str, values: Any) -> Column:
@@ -61,6 +86,8 @@ def stray_cell(column: Column) -> tuple[int, str] | None:
 
 class Table:
     """Columns by name. A change gives a new Table, which shares the columns it leaves alone."""
+
+    prints_every_row = False
 
     def __init__(self, columns: Mapping[str, Column]) -> None:
         self.columns: Mapping[str, Column] = dict(columns)
@@ -104,6 +131,12 @@ class Table:
             rows = np.arange(*rows.indices(self.height))  # a view would keep every row alive
         return Table({name: column[rows] for name, column in self.columns.items()})
 
+    def in_full(self) -> "Table":
+        """The same, but printed with all its rows."""
+        table = Table(self.columns)
+        table.prints_every_row = True
+        return table
+
     def row(self, index: int) -> dict[str, Cell]:
         return {name: column.item(index) for name, column in self.columns.items()}
 
@@ -116,7 +149,8 @@ class Table:
     def to_matrix(self) -> NDArray[np.float64]:
         for name, column in self.columns.items():
             if is_text(column):
-                raise _not_numbers(name, column)
+                hint = f'leave it out with drop(table, "{name}"), or let fit_table encode it'
+                raise not_numbers(name, column, hint)
         check_fits(self.shape, "this Matrix")
         matrix = np.empty(self.shape)
         for index, column in enumerate(self.columns.values()):
@@ -134,13 +168,16 @@ class Table:
         )
 
 
-def _not_numbers(name: str, column: Column) -> DalangError:
+def check_names(names: Iterable[str], hint: str) -> None:
+    """Raise if a result's columns would not all have names of their own."""
+    if twice := [f"`{name}`" for name, count in Counter(names).items() if count > 1]:
+        raise DalangError(f"the result would have two columns named {listing(twice)}", hint)
+
+
+def not_numbers(name: str, column: Column, hint: str) -> DalangError:
     if stray := stray_cell(column):
         return DalangError(
             f'the column `{name}` is text, because row {stray[0]} holds "{stray[1][:40]}"',
             "correct that cell in the file, or empty it",
         )
-    return DalangError(
-        f"the column `{name}` holds text, not numbers",
-        f'leave it out with drop(table, "{name}"), or let fit_table encode it',
-    )
+    return DalangError(f"the column `{name}` holds text, not numbers", hint)

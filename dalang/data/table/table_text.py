@@ -21,10 +21,10 @@ def table_text(table: Table, show: Callable[[Cell], str]) -> str:
     names = list(table.columns)
     # Columns are taken from both ends in turn, since the target is usually the last.
     sides: tuple[list[list[str]], list[list[str]]] = ([], [])
-    room = _WIDTH
+    room, abridged = _WIDTH, table.height > _MOST_ROWS and not table.prints_every_row
     for turn in range(len(names)):
         name = names[-1 - turn // 2] if turn % 2 else names[turn // 2]
-        lines = _column_lines(name, table.columns[name], show)
+        lines = _column_lines(name, table.columns[name], show, abridged)
         room -= wcwidth.width(lines[0]) + len(_GUTTER)
         if room < 0 and len(names) > _ALWAYS_SHOWN:
             sides[0].append(["…"] * len(lines))
@@ -34,11 +34,13 @@ def table_text(table: Table, show: Callable[[Cell], str]) -> str:
     return "\n".join([heading, *(_GUTTER.join(row).rstrip() for row in rows)])
 
 
-def _column_lines(name: str, column: Column, show: Callable[[Cell], str]) -> list[str]:
+def _column_lines(
+    name: str, column: Column, show: Callable[[Cell], str], abridged: bool
+) -> list[str]:
     def shown(part: Column) -> list[str]:
         return [show(cell) for cell in part.tolist()]
 
-    if len(column) > _MOST_ROWS:
+    if abridged:
         cells = [*shown(column[:_EDGE_ROWS]), "…", *shown(column[-_EDGE_ROWS:])]
     else:
         cells = shown(column)
@@ -75,4 +77,4 @@ def describe(table: Table) -> Table:
             "type": np.array([kinds[c.dtype.kind] for c in table.columns.values()], object),
             **dict(zip(statistics, facts.T.copy(), strict=True)),
         }
-    )
+    ).in_full()
