@@ -593,6 +593,37 @@ class LearnerMethods(Handle):
         """
 
 class TableMethods(Handle):
+    def unique(
+        self,
+        by: str | Sequence[str] | None = None,
+    ) -> Any:
+        """Give each distinct element once, or drop the duplicate rows of a Table.
+
+        Args:
+            by: For a Table, the column or columns to compare. Left out, all are compared.
+
+        Returns:
+            A sorted Vector, or a sorted List of Strings, where a missing element (NaN or
+            `none`) comes last, once. For a Table, the first row of each kind, in the Table's
+            own order.
+        """
+
+    def counts(
+        self,
+        by: str | Sequence[str] | None = None,
+    ) -> Table:
+        """Count how often each value occurs.
+
+        Args:
+            by: For a Table, the column or columns whose values are counted. Left out, whole
+                rows are.
+
+        Returns:
+            A Table of each `value`, or each key under its own names, with its `count`. The
+            commonest comes first, and equally common ones are sorted. Missing values are
+            counted too.
+        """
+
     def write_csv(
         self,
         path: str | PathLike[str],
@@ -678,7 +709,7 @@ class TableMethods(Handle):
             n: How many rows to take, at most.
 
         Returns:
-            A Table.
+            A Table, which prints with all its rows.
         """
 
     def describe(
@@ -700,6 +731,167 @@ class TableMethods(Handle):
         Returns:
             A Matrix with the Table's rows and columns. Missing cells are NaN, and Bools are 0
             and 1.
+        """
+
+    def merge(
+        self,
+        b: Table | _Frame,
+        on: str | Sequence[str] | Mapping[str, str],
+        how: Literal['inner', 'left', 'right', 'outer', 'semi', 'anti', 'earlier'] = 'inner',
+        *,
+        suffix: str = '',
+        within: float | None = None,
+    ) -> Table:
+        """Join two Tables: put side by side the rows that have the same key.
+
+        Args:
+            b: The Table whose other columns are added.
+            on: The key column, or a List of them. Where the names differ, a Record such as
+                `{name_in_a = "name_in_b"}`.
+            how: "inner" keeps the rows that match; "left" also those of `a` that do not,
+                "right" those of `b`, and "outer" both. "semi" keeps the rows of `a` that match,
+                and "anti" those that do not, and neither adds columns. With "earlier" the last
+                key is a time, and each row of `a` gets the latest row of `b` that is not after
+                it.
+            suffix: What to add to the name of a column of `b` that `a` has too. Without it,
+                such a column is an error.
+            within: With "earlier", how much older the row of `b` may be.
+
+        Returns:
+            A Table in the order of `a`, with a row for each match. Unmatched rows of `b` come
+            last.
+        """
+
+    def sort_by(
+        self,
+        *keys: str | Sequence[str],
+        descending: bool | Sequence[bool] = False,
+    ) -> Table:
+        """Put a Table's rows in the order of some of its columns.
+
+        Args:
+            keys: The columns to sort by. Each settles the ties that those before it leave.
+            descending: Whether the greatest comes first: one Bool, or one for each key.
+
+        Returns:
+            A Table. Rows with equal keys keep their order, and missing keys come last.
+        """
+
+    def rename(
+        self,
+        names: Mapping[str, str] | Callable[..., Any],
+    ) -> Table:
+        """Give columns of a Table new names.
+
+        Args:
+            names: A Record such as `{old = "new"}`, or a function from each name to its new
+                one.
+
+        Returns:
+            A Table with its columns in the same order.
+        """
+
+    def fill_missing(
+        self,
+        value: float | bool | str | Mapping[str, float | bool | str] | None = None,
+        *,
+        method: Literal['previous', 'next', 'linear', 'mean', 'median'] | None = None,
+        group: Table | _Frame | str | ArrayLike | None = None,
+    ) -> Any:
+        """Fill the missing cells of a column or a Table.
+
+        Args:
+            value: What to put in them. In a Table, a Number fills the columns of numbers, a
+                String those of text, and a Record the columns that it names.
+            method: Instead of a value: the "previous" or the "next" one in the column; for
+                numbers, also a "linear" step from row to row between those two, or the column's
+                "mean" or "median".
+            group: With a method, what keeps several series apart: a value for each row, a Table
+                of them, or the name of a column of `x`.
+
+        Returns:
+            A value of the same type. A cell stays missing if the method finds nothing to fill
+            it from.
+        """
+
+    def group_by(
+        self,
+        keys: str | Sequence[str],
+        summaries: Mapping[str, Any],
+    ) -> Table:
+        """Summarise the rows that share a key, such as the mean of each group.
+
+        Args:
+            keys: The column to group by, or a List of them.
+            summaries: A Record with a field for each column of the result. `("x", "mean")` is a
+                statistic of the column x: "count", "distinct", "sum", "mean", "median", "std",
+                "var", "min", "max", "first" or "last". `("x", f)` calls a function on each
+                group's x. `"count"` alone counts the rows, and a function alone is given each
+                group as a Table.
+
+        Returns:
+            A Table with a row for each key, sorted by key. Rows whose key is missing form a
+            group, which comes last.
+        """
+
+    def resample(
+        self,
+        time: str,
+        every: Literal['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'] | float,
+        summaries: Mapping[str, Any],
+        *,
+        group: str | Sequence[str] | None = None,
+    ) -> Table:
+        """Summarise the rows of each hour, day, month or other period.
+
+        Args:
+            time: The column of times, in seconds as `parse_dates` gives them.
+            every: A period's name, or its length in seconds.
+            summaries: What to work out for each period, as in `group_by`.
+            group: The column, or columns, that tell several series apart.
+
+        Returns:
+            A Table with a row for every period from a series' first to its last, in order. Its
+            `time` column holds the period's start.
+        """
+
+    def pivot(
+        self,
+        rows: str | Sequence[str],
+        columns: str,
+        values: str,
+        statistic: Literal['count', 'distinct', 'sum', 'mean', 'median', 'std', 'var', 'min', 'max', 'first', 'last'] | Callable[..., Any] | None = None,
+    ) -> Table:
+        """Spread a long Table into a wide one, with a column for each value of another.
+
+        Args:
+            rows: The column, or columns, whose values each get a row.
+            columns: The column whose values each get a column.
+            values: The column that fills the cells.
+            statistic: How to combine several rows that fall in one cell, as in `group_by`.
+                Without it, that is an error.
+
+        Returns:
+            A Table whose rows and new columns are sorted. A cell that no row falls in is
+            missing, but its "count", "distinct" and "sum" are 0.
+        """
+
+    def unpivot(
+        self,
+        keep: str | Sequence[str],
+        names: str = 'name',
+        values: str = 'value',
+    ) -> Table:
+        """Melt a wide Table into a long one, with a row for each cell.
+
+        Args:
+            keep: The column, or columns, that say whose row it is. All others become rows.
+            names: The name of the new column that holds those columns' names.
+            values: The name of the new column that holds their cells.
+
+        Returns:
+            A Table with the rows of the first column, then those of the second, and so on.
+            Missing cells get rows too.
         """
 
     def train_test_split(
