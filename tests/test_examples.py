@@ -4,6 +4,7 @@ import io
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import dalang
@@ -20,6 +21,22 @@ def output_of(path):
 
 def test_make_run_reads_held_out_digits():
     assert float(re.search(r"([\d.]+)%", output_of(ROOT / "examples/digits.da"))[1]) >= 96
+
+
+def test_two_raw_files_become_a_file_of_predictions(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    engine = dalang.Engine(stdout=(output := io.StringIO()))
+    engine.run_file(ROOT / "examples/repeat_orders.da")
+    accuracy, guess = re.search(r"accuracy (\S+), against (\S+)", output.getvalue()).groups()
+    assert float(accuracy) > float(guess) + 0.2
+
+    orders = pd.read_csv(ROOT / "examples/data/orders.csv").drop_duplicates()
+    names = pd.read_csv(ROOT / "examples/data/customers.csv", sep=";")["Customer no"]
+    spent = orders.groupby("C-" + orders.customer.astype(str)).amount.sum()
+    assert engine.run("latest.spent") == pytest.approx(spent.reindex(names, fill_value=0).values)
+    predictions = pd.read_csv("predictions.csv")
+    assert sorted(predictions.customer) == sorted(names)
+    assert predictions.chance.is_monotonic_decreasing and predictions.chance.between(0, 1).all()
 
 
 def test_a_seed_fixes_the_whole_run_of_xor():
