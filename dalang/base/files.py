@@ -42,12 +42,12 @@ def decode(data: bytes, name: str) -> str:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     """Give a scratch path that replaces `path` once it is written, so no failure loses a file."""
     try:
         outlet = _outlet(path)
         if outlet is None and keeps_files():
-            yield from _through_scratch(real_path(path))  # write through a link, not over it
+            yield from _through_scratch(real_path(path), private)  # through a link, not over it
         else:
             yield from _through_copy(path.name, outlet if keeps_files() else None)
     except BrokenPipeError:
@@ -96,11 +96,11 @@ def _through_copy(name: str, outlet: Path | int | None) -> Iterator[Path]:
                 shutil.copyfileobj(whole, out)
 
 
-def _through_scratch(target: Path) -> Iterator[Path]:
+def _through_scratch(target: Path, private: bool) -> Iterator[Path]:
     scratch = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
     try:
-        scratch.touch(exist_ok=False)
-        if target.exists():
+        scratch.touch(0o600 if private else 0o666, exist_ok=False)
+        if target.exists() and not private:
             shutil.copymode(target, scratch)
         yield scratch
         with scratch.open("r+b") as written:

@@ -3,23 +3,28 @@
 from pathlib import Path
 
 from dalang.base.files import replacing
+from dalang.builtins.streams import raw_samples
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.branches import values_only
 from dalang.nn import export
 from dalang.nn.model.model import Model
+from dalang.nn.online.stream import building
 from dalang.tasks import tables
+from dalang.tasks.streams.forms import Form
 
 CHAPTER = "Training"
 
 
 @builtin
-def export_onnx(model: Model, path: Path) -> None:
+def export_onnx(model: Model, path: Path, memory: bool = False) -> None:
     """Write a model's prediction to an ONNX file, which runs without Dalang.
 
     Args:
         model: Any Model that knows the size of its samples, as a trained one does.
         path: Where to write, by custom a name that ends in ".onnx". A file that is there is
             replaced.
+        memory: Whether a stream model's remembered rows go into the file, which only its owner may
+            then read. Without them, the file predicts as `forget(model)` does.
 
     Returns:
         Nothing.
@@ -47,11 +52,20 @@ def export_onnx(model: Model, path: Path) -> None:
         save_model, predict
     """
     features = tables.features_of(model)
+    if is_stream := bool(building.mixture_of(model)):
+        Form.of(model).columns.require_numbers()
+        model = model if memory else building.forgotten(model)
+    else:
+        raw_samples.refuse_for_others(model, memory=memory or None)
     with values_only():
         graph = export.to_onnx(model, taken=[feature["name"] for feature in features])
-    if features:
+    if is_stream:
+        from dalang.tasks.streams.onnx_rows import taking_rows  # it needs an extra
+
+        graph = taking_rows(graph, Form.of(model))
+    elif features:
         from dalang.tasks.onnx_columns import taking_columns  # it needs an extra
 
         graph = taking_columns(graph, features)
-    with replacing(path) as scratch:
+    with replacing(path, private=memory) as scratch:
         scratch.write_bytes(graph.SerializeToString())

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, note
+from dalang.builtins.streams import raw_samples
 from dalang.builtins.tables.table_type import column_of
 from dalang.data.table.table import Table
 from dalang.interp.binding.context import context
@@ -18,7 +19,10 @@ from dalang.interp.values.types import List, Record, Value
 from dalang.nn.inputs.samples import Data
 from dalang.nn.model.components import refuse_targets
 from dalang.nn.model.model import Model
+from dalang.nn.online.stream.building import mixture_of
 from dalang.tasks import encoding, tables
+from dalang.tasks.streams import learning
+from dalang.tasks.streams.forms import Form
 
 # Which of these is right depends on the model, so the functions below do the checking.
 Inputs: TypeAlias = Annotated[Value, Accepts("an array, a Record or a Table", lambda X: X)]
@@ -32,6 +36,10 @@ def inputs(model: Model, X: Value) -> Data:
         raise DalangError("a model cannot be used inside a traced function")
     if type(X) is Array and model.encoding is None and type(X.data) is np.ndarray:
         return X.data
+    if mixture_of(model):
+        if isinstance(X, Record):
+            return Form.of(model).row(X)
+        return learning.encoded(model, raw_samples.samples(model, X))
     if model.encoding is not None:
         rows: Any = X if isinstance(X, Record) else _table(X)  # `encoded` checks a Record's cells
         return tables.encoded(model, rows)
@@ -53,6 +61,8 @@ def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[An
     only `scoring` can take a new label.
     """
     if model.encoding is not None:
+        if mixture_of(model):
+            return _stream_pair(model, X, Y, scoring)
         return _table_pair(model, str(tables.target_of(model)), X, Y, scoring)
     encoded = inputs(model, X)
     if Y is None and model.network.rebuilds:
@@ -63,6 +73,15 @@ def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[An
             "give them after the samples; only an encoder or a model from fit_table needs none",
         )
     return encoded, targets(model, Y)
+
+
+def _stream_pair(model: Model, X: Value, Y: Value, scoring: bool) -> tuple[Any, Any]:
+    if not scoring:
+        raise DalangError(
+            f"a {model.kind} learns only through learn_one, prequential, fit or a Learner",
+            "prequential scores it on rows that it has not learned yet",
+        )
+    return learning.scored(model, *raw_samples.lessons(model, X, Y), note)
 
 
 def _table_pair(model: Model, name: str, X: Value, Y: Value, scoring: bool) -> tuple[Any, Any]:

@@ -3,24 +3,30 @@
 from typing import Any
 
 from dalang.builtins.models import samples
+from dalang.builtins.streams import raw_samples
+from dalang.builtins.streams.raw_samples import Weight
 from dalang.builtins.training.probabilities import labelled
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Value
 from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample
 from dalang.nn.online.background.learner import Learner
+from dalang.nn.online.stream.building import mixture_of
+from dalang.tasks.streams import learning
 
 CHAPTER = "Continuous training"
 
 
 @builtin(must_use=True)
-def learn_one(model: Model, x: Value, y: Value = None) -> Model:
+def learn_one(model: Model, x: Value, y: Value = None, weight: Weight | None = None) -> Model:
     """Update a model with a single sample.
 
     Args:
         model: Any Model, new or already fitted. It is not changed.
-        x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
-        y: Its target or label. A model from `fit_table` finds it in `x`, and an encoder needs none.
+        x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record.
+        y: Its target or label. A model that knows its target's name finds it in `x`, and an
+            encoder needs none. If it is missing, a stream model stays as it is.
+        weight: For a stream model, how much the sample counts beside the others; at first 1.
 
     Returns:
         The Model after one step of its optimizer.
@@ -51,6 +57,11 @@ def learn_one(model: Model, x: Value, y: Value = None) -> Model:
     See also:
         predict_one, compile, prequential, start_learner, fit
     """
+    if model.encoding is not None and mixture_of(model):
+        sample, target = raw_samples.sample(x), raw_samples.target(y)
+        return learning.learn_one(model, sample, target, 1.0 if weight is None else weight)
+    if weight is not None:
+        raw_samples.refuse_for_others(model, weight=weight)
     x, y = samples.pair(model, x, y)
     return one_sample.learn_one(model, x, y)
 
@@ -61,7 +72,8 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
 
     Args:
         model: Any Model; or a Learner, whose newest model is used.
-        x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+        x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and never
+            reads the target in it.
         proba: Whether a classifier gives its probabilities instead of a label.
 
     Returns:
@@ -85,6 +97,8 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
         x = model.settings.declared.usable(x) if model.settings.declared else x
         newest = model.model
         answer = model.predict_one(samples.inputs(newest, x), proba=proba)
+    elif model.encoding is not None and mixture_of(model):
+        newest, answer = model, learning.predict_one(model, raw_samples.sample(x), proba=proba)[0]
     else:
         newest, answer = model, one_sample.predict_one(model, samples.inputs(model, x), proba=proba)
     return labelled(newest, answer) if proba else answer

@@ -3,35 +3,45 @@
 from typing import Any
 
 from dalang.builtins.models import samples
+from dalang.builtins.streams import raw_samples
+from dalang.builtins.streams.raw_samples import Weights
 from dalang.interp.binding.parameters import Size
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Value
 from dalang.nn.model.model import Model
 from dalang.nn.online import prequential as streams
+from dalang.nn.online.stream.building import mixture_of
+from dalang.tasks.streams import learning
 
 CHAPTER = "Continuous training"
 
 
 @builtin(must_use=True)
 def prequential(
-    model: Model, X: Value, Y: Value = None, delay: Size | None = None
+    model: Model,
+    X: Value,
+    Y: Value = None,
+    delay: Size | None = None,
+    weight: Weights | None = None,
 ) -> dict[str, Any]:
     """Go through a stream's rows in order, predicting each before learning it.
 
     Args:
         model: Any Model, new or already trained. It is not changed.
         X: The samples, along the first axis, in the order in which they came.
-        Y: Each sample's target or label. A model from `fit_table` takes a Table as X, and finds
-            the targets there.
+        Y: Each sample's target or label. A model that knows its target's name takes a Table as X,
+            and finds the targets there.
         delay: How many more rows are predicted before a row's target is known. If left out it is
             0; or if the targets overlap, as those from `windows` do, their horizon less 1.
+        weight: For a stream model, how much each row counts in learning. The scores count all alike.
 
     Returns:
         A Record. `model` has learned every row. `predictions` holds what `predict_one` gave for
         each, with NaN or `none` before a classifier's first label. `accuracy` or `mae` scores
         them all, and `baseline` is the same score for the best naive guess: the last known
         target, or the commonest label or the mean so far. For windows of a series, repeating the
-        last known value over the whole horizon is a guess too.
+        last known value over the whole horizon is a guess too. A stream model adds
+        `recent_error`, `naive_error` and `shares`, as `status` does.
 
     Examples:
         x = 0 to 999
@@ -60,4 +70,7 @@ def prequential(
     See also:
         learn_one, predict_one, compile, start_learner
     """
+    if mixture_of(model):
+        return learning.prequential(model, *raw_samples.lessons(model, X, Y), weight, delay or 0)
+    raw_samples.refuse_for_others(model, weight=weight)
     return streams.prequential(model, *samples.pair(model, X, Y), delay)

@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 
+from dalang.base.random import Generator
 from dalang.base.splits import RowKeys
 from dalang.base.wording import note
 from dalang.builtins.models import samples
 from dalang.builtins.models.model_files import checkpointer
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import Losses, OptimizerSpec, Rate
+from dalang.builtins.streams import raw_samples
 from dalang.builtins.tables.row_keys import RowKey, row_keys
 from dalang.builtins.training.progress import progress_bar
 from dalang.data.table.table import Table, missing
@@ -20,11 +22,14 @@ from dalang.interp.binding.parameters import Check, Count, Floats, NonNegative, 
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Value, to_value
 from dalang.nn.model.model import Model, new_key
+from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.train import training
-from dalang.nn.train.configuring import configure, with_replay
+from dalang.nn.train.configuring import configure, refuse_for_stream, with_replay
 from dalang.tasks import tables
+from dalang.tasks.streams import learning
 
 CHAPTER = "Training"
+EPOCHS, BATCH_SIZE = 100, 32
 
 Validation: TypeAlias = (
     Share
@@ -44,8 +49,8 @@ def fit(
     model: Model,
     X: Inputs,
     Y: Targets = None,
-    epochs: Count = 100,
-    batch_size: Count = 32,
+    epochs: Count | None = None,
+    batch_size: Count | None = None,
     optimizer: OptimizerSpec | None = None,
     lr: Rate | None = None,
     loss: Losses | None = None,
@@ -69,8 +74,9 @@ def fit(
         Y: Each sample's target: numbers for a regressor, labels of any kind for a classifier. A
             model from `fit_table` takes a Table as X, and finds the targets there. An
             `autoencoder` or `incremental_pca` needs none.
-        epochs: How many times to go through the data.
-        batch_size: How many samples make one update.
+        epochs: How many times to go through the data; 100 if left out. A stream model goes
+            through once, a row at a time.
+        batch_size: How many samples make one update; 32 if left out.
         optimizer: Such as `adam()` or `sgd(0.1)`. Like `lr`, `loss`, `l1`, `l2` and `clip_norm`,
             it stays with the model, and is the model's own if left out.
         lr: A new learning rate, or schedule, for the optimizer.
@@ -139,6 +145,21 @@ def fit(
     if seed is not None:
         model = model.with_state(key=new_key(context().generator(seed)))
     save = None if checkpoint is None else checkpointer(model, checkpoint)
+    if mixture_of(model):
+        held = {"validation": validation, "patience": patience, "time": time, "group": group}
+        refuse_for_stream(
+            model,
+            epochs=None if epochs == 1 else epochs,
+            batch_size=batch_size,
+            class_weight=class_weight,
+            **held,
+        )
+        shuffler = Generator(int(model.state.key[0]) + model.steps) if shuffle else None
+        model = learning.fit(model, *raw_samples.lessons(model, X, Y), shuffler)
+        if save:
+            save(model)
+        return model
+    epochs, batch_size = epochs or EPOCHS, batch_size or BATCH_SIZE
     held_out: Any = validation
     if isinstance(validation, tuple):
         held_out = samples.pair(model, *validation)

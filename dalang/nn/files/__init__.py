@@ -12,6 +12,7 @@ from dalang.nn.files.arrays import Stored, arrays_of, with_arrays
 from dalang.nn.files.checks import Remake
 from dalang.nn.files.description import Functions, IsBuiltin, describe, outline
 from dalang.nn.functions.activations import UserFunction
+from dalang.nn.layers import Mixture
 from dalang.nn.model.model import Model
 
 
@@ -21,8 +22,15 @@ def save_model(
     """Replace `path` with the whole model. Its functions are saved as names, and as `probes`."""
     description, named = describe(model, is_builtin, {})
     description |= {"probes": probes} if probes else {}
-    container.write(path, description, named | arrays_of(model))
+    container.write(path, description, named | arrays_of(model), private=holds_rows(model))
     exits.cancel(real_path(path))  # an earlier checkpoint that failed must not replace this at exit
+
+
+def holds_rows(model: Model) -> bool:
+    """Whether it remembers any of its samples."""
+    if isinstance(model.layers[0], Mixture):
+        return bool(model.state.stats[0]["memory"].held)
+    return bool(model.replay and len(model.replay.rows))
 
 
 def load_model(

@@ -10,7 +10,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.nn.files.container import Malformed
 from dalang.nn.functions.losses import CLASSIFYING
-from dalang.nn.layers import Pca, Shape
+from dalang.nn.layers import Mixture, Pca, Shape
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import MOST_DRAWS
 
@@ -66,6 +66,12 @@ def _loss(x: Any) -> bool:
 _FLAG = _among(True, False)
 _CATEGORICAL = _record(name=_text, categories=_list(_optional(_text), 1))
 _NUMERIC = _record(name=_text, fill=_number, marks_gaps=_FLAG, categories=_among(None))
+_TABLE_COLUMNS = _record(target=_text, features=_list(lambda x: _CATEGORICAL(x) or _NUMERIC(x), 1))
+_STREAM_COLUMNS = _record(
+    target=_optional(_text),
+    size=_optional(_whole(1)),
+    features=_list(_record(name=_text, kind=_among("number", "date", "category", "words"))),
+)
 PARTS = {
     "kind": _text,
     "steps": _whole(0),
@@ -73,9 +79,7 @@ PARTS = {
     "l1": _amount,
     "l2": _amount,
     "clip_norm": _optional(_amount),
-    "encoding": _optional(
-        _record(target=_text, features=_list(lambda x: _CATEGORICAL(x) or _NUMERIC(x), 1))
-    ),
+    "encoding": _optional(lambda x: _TABLE_COLUMNS(x) or _STREAM_COLUMNS(x)),
     "inputs": _list(_record(name=_text, shape=_list(_optional(_whole(1)), 0, _MOST_AXES)), 1),
     "nodes": _list(_record(layer=_record(kind=_text), sources=_list(_whole(0), 1)), 1),
     "outputs": _list(
@@ -118,6 +122,9 @@ def checked(model: Model, remake: Remake) -> Model:
     if network.code or network.rebuilds or model.encoding or model.scaling == "centred":
         single = first == len(model.outputs) == 1 and (network.code or 0) <= len(nodes)
         _require(single, f"it is not built as {model.kind} models are")
+    if any(isinstance(layer, Mixture) for layer in network.every_layer):
+        whole = len(network.every_layer) == 1 and "size" in (model.encoding or {})
+        _require(whole and model.scaling == "centred", "it is not built as stream models are")
     return replace(
         model,
         network=replace(network, nodes=tuple(nodes)),
@@ -127,6 +134,8 @@ def checked(model: Model, remake: Remake) -> Model:
 
 def _remade(spec: Any, remake: Remake) -> Any:
     try:
+        if isinstance(spec, Mixture):  # no builtin makes one alone, and it checks its own sizes
+            return spec
         if isinstance(spec, Pca) and spec.input_shape is None:  # no builtin makes one without
             return replace(remake(replace(spec, input_shape=(spec.components,))), input_shape=None)
         return remake(spec)

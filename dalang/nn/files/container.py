@@ -31,7 +31,7 @@ class Malformed(Exception):
     """A file's parts contradict each other."""
 
 
-def write(path: Path, description: Description, arrays: Arrays) -> None:
+def write(path: Path, description: Description, arrays: Arrays, private: bool = False) -> None:
     # The library's `save` holds the file twice in memory. Its `save_file` loses the permissions,
     # and leaves a file under a name of its own if the process is killed.
     text = json.dumps({"version": VERSION, **description}, allow_nan=False)
@@ -44,7 +44,7 @@ def write(path: Path, description: Description, arrays: Arrays) -> None:
         raise DalangError(
             f"cannot write {path}: the model's labels, names and layers take over 100 MB"
         )
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path, private=private) as scratch, scratch.open("wb") as file:
         file.writelines([len(header).to_bytes(8, "little"), header, *map(_bytes, arrays.values())])
 
 

@@ -25,6 +25,8 @@ class Batch(NamedTuple):
     class_weights: Tensor | None = None
     nearness: Tensor | None = None
     """For each row, 1 unless an input is far out."""
+    lesson: Any = None
+    """What a `SelfTaught` layer studies."""
 
 
 def total_loss(

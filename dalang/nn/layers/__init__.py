@@ -17,3 +17,4 @@ from dalang.nn.layers.sequence.embedding import Embedding, Positional
 from dalang.nn.layers.sequence.recurrent import Gru, Lstm, Rnn
 from dalang.nn.layers.spatial.convolution import Conv1d, Conv2d, ConvTranspose2d
 from dalang.nn.layers.spatial.pooling import AvgPool, GlobalPool, MaxPool
+from dalang.nn.layers.stream.mixture import Mixture

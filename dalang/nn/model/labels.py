@@ -31,7 +31,7 @@ def encode(
     known = set(classes)
     if new := [label for label in found if label not in known]:
         if scoring and known != {None}:
-            _check_kind(classes, new)
+            check_kind(classes, new)
             classes = (*classes, *new)
         else:
             classes = with_labels(classes, new)
@@ -39,12 +39,14 @@ def encode(
     return classes, np.array([index[label] for label in found], float)[positions]
 
 
-def _check_kind(classes: Classes, new: list[Label]) -> None:
+def check_kind(
+    classes: Classes, new: list[Label], regressor: str = 'mlp_regressor or loss = "mse"'
+) -> None:
     if fractional := [x for x in new if isinstance(x, float) and not x.is_integer()]:
         raise DalangError(
             "class labels must be whole numbers or strings, "
             f"but these include {listing(map(show_label, fractional), limit=5)}",
-            'to predict a quantity, use mlp_regressor or loss = "mse"',
+            f"to predict a quantity, use {regressor}",
         )
     known = [label for label in classes if label is not None]
     if known and isinstance(known[0], str) != isinstance(new[0], str):
@@ -56,7 +58,7 @@ def _check_kind(classes: Classes, new: list[Label]) -> None:
 
 def with_labels(classes: Classes, new: list[Label]) -> Classes:
     """The classes once each of these new labels has a free output."""
-    _check_kind(classes, new)
+    check_kind(classes, new)
     known = [label for label in classes if label is not None]
     if len(known) + len(new) > len(classes):
         raise DalangError(

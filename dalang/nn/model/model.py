@@ -110,6 +110,8 @@ class Cache:
     """The routes of `predict.few_rows`."""
     halves: "tuple[Model, Model] | None" = None
     """Its encoder and its decoder."""
+    consulted: tuple[bytes, NDArray[np.float32]] | None = None
+    """The last row that `online.stream` was asked about, and the notes on it."""
 
 
 class _StateOnDemand:

@@ -52,6 +52,16 @@ def unpack(layout: Layout, packed: Tensor) -> State:
     return state
 
 
+def repacked(layout: Layout, sound: jax.Array, state: State) -> jax.Array:
+    """`pack`, inside a program."""
+    # Each part is written straight into its place, which saves the copy that joining makes.
+    # Unless the zeros are kept apart, XLA turns the first write into a slower padding.
+    result: jax.Array = apart(lambda: jnp.zeros(layout.size, "int32"))
+    for slot, part in zip(layout.slots(), leaves((sound, state)), strict=True):
+        result = jax.lax.dynamic_update_slice(result, part.ravel().view("int32"), (slot.start,))
+    return result
+
+
 def with_sample(step: Step, state: State, layout: Layout, row: jax.Array) -> tuple[State, Batch]:
     """The state once it has seen a sample, and the batch: that row, and any replayed below it."""
     if row.ndim == 1:
@@ -97,13 +107,7 @@ def staged(step: Step, state_layout: Layout, batch_layout: Layout) -> Callable[.
         packed: jax.Array, checked: Any, gradient: jax.Array, changes: dict[str, Any]
     ) -> jax.Array:
         state = unpack(state_layout, packed)._replace(**changes)
-        # Each part is written straight into its place, which saves the copy that joining makes.
-        # Unless the zeros are kept apart, XLA turns the first write into a slower padding.
-        result: jax.Array = apart(lambda: jnp.zeros(packed.shape, packed.dtype))
-        parts = leaves((is_sound(*checked), step.update(state, gradient)))
-        for slot, part in zip(state_layout.slots(), parts, strict=True):
-            result = jax.lax.dynamic_update_slice(result, part.ravel().view("int32"), (slot.start,))
-        return result
+        return repacked(state_layout, is_sound(*checked), step.update(state, gradient))
 
     def learn(packed: jax.Array, row: jax.Array) -> tuple[jax.Array, jax.Array]:
         params = layout.arrange(apart(slice_weights, packed))

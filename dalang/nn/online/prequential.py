@@ -123,13 +123,13 @@ def _scores(
             truth = y.round().astype(np.intp)
             metric, score = "accuracy", baselines.mean(answer == truth, real)
             naive.append(baselines.accuracy(truth, delay, real, lasts))
-            answer = _labels(port.classes, answer)
+            answer = labels_at(port.classes, answer)
         scores[metric] = {**scores.get(metric, {}), name: score} if name else score
         predictions.append(answer[:, 0] if y.shape[1] == 1 else answer.reshape(shape))
     return {"predictions": named(model, predictions), "baseline": named(model, naive), **scores}
 
 
-def _labels(classes: Classes, indices: NDArray[np.intp]) -> NDArray[Any]:
+def labels_at(classes: Classes, indices: NDArray[np.intp]) -> NDArray[Any]:
     """A prediction from before the first label is NaN among numbers, and otherwise None."""
     numbers = any(type(label) is float for label in classes)
     return np.array([*classes, None], float if numbers else object)[indices]

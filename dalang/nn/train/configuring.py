@@ -11,6 +11,7 @@ from dalang.nn.backend.trees import leaves
 from dalang.nn.functions.losses import CLASSIFYING, Loss
 from dalang.nn.inputs.samples import by_name
 from dalang.nn.layers import Shape
+from dalang.nn.layers.core.updates import SelfTaught
 from dalang.nn.model import scaling
 from dalang.nn.model.components import is_pca, refuse_settings
 from dalang.nn.model.model import Model, Output
@@ -36,6 +37,7 @@ def configure(
     """The model with each setting that is given as its own. A `clip_norm` of 0 ends clipping."""
     restraints: dict[str, Any] = {"l1": l1, "l2": l2, "clip_norm": clip_norm}
     refuse_settings(model, optimizer=optimizer, lr=lr, loss=loss, **restraints)
+    refuse_for_stream(model, loss=loss)
     if lr is not None:
         plain = optimizers.optimizer("sgd", lr, momentum=0.0, nesterov=False)
         optimizer = replace(optimizer or model.optimizer or plain, schedule=plain.schedule)
@@ -50,11 +52,21 @@ def configure(
 def with_replay(model: Model, draws: int | None, memory: int | None) -> Model:
     """The model with each of these that is given as its own. No draws turn replay off."""
     refuse_settings(model, replay=draws, memory=memory)
+    refuse_for_stream(model, replay=draws, memory=memory)
     own = model.replay or Replay(0, DEFAULT_MEMORY)
     if draws is None and memory is not None and not own.draws:
         raise DalangError("`memory` has no effect without replay", "add replay = 8")
     draws = own.draws if draws is None else draws
     return replace(model, replay=own.resized(draws, memory or own.memory) if draws else None)
+
+
+def refuse_for_stream(model: Model, **settings: object) -> None:
+    if isinstance(model.layers[0], SelfTaught):
+        for name in (name for name, value in settings.items() if value is not None):
+            raise DalangError(
+                f"`{name}` cannot be set for a {model.kind}, "
+                "which learns each row once, with a loss and a memory of its own"
+            )
 
 
 def ready(model: Model) -> Model:

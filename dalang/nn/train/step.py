@@ -16,7 +16,7 @@ from dalang.nn.backend.trees import Slot, leaves
 from dalang.nn.functions.losses import Loss
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.layers import Mode, Tree
-from dalang.nn.layers.core.updates import skipped_params, stats_after_gradient
+from dalang.nn.layers.core.updates import SelfTaught, skipped_params, stats_after_gradient
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model, Restraints, State
 from dalang.nn.optim import optimizers
@@ -70,6 +70,9 @@ class Step:
         self, params: Sequence[Tree], state: State, mode: Mode, batch: Batch
     ) -> tuple[Tensor, Changes]:
         """The batch's loss, without penalties, and what it changes besides the weights."""
+        if isinstance(layer := self.forward.network.layers[0], SelfTaught):
+            loss, own = layer.study(params[0], state.stats[0], mode, batch.lesson)
+            return loss, {"stats": (own,)}
         outputs, stats = self.forward.run(params, state, mode, batch.inputs)
         reals = self.forward.network.real_outputs(batch.inputs)
         changes: Changes = {"stats": stats}

@@ -4,12 +4,12 @@ A layer opts in by having the method, and the layers around it need not know.
 """
 
 from collections.abc import Callable
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import jax
 import jax.numpy as jnp
 
-from dalang.nn.layers.core.base import Layer, Tree
+from dalang.nn.layers.core.base import Layer, Mode, Tree
 from dalang.nn.layers.core.composite import Container
 
 
@@ -29,6 +29,14 @@ class Skippable(Protocol):
 class ChecksCheaply(Protocol):
     def gradient_to_check(self, grads: Tree) -> Tree:
         """A small part of its gradient, which is finite only if all of it is."""
+
+
+@runtime_checkable
+class SelfTaught(Protocol):
+    """A whole model in one layer, which sees its targets and has a loss of its own."""
+
+    def study(self, params: Tree, stats: Tree, mode: Mode, lesson: Any) -> tuple[jax.Array, Tree]:
+        """The loss whose gradient it is to follow, and its statistics after the lesson."""
 
 
 def stats_after_gradient(layer: Layer, stats: Tree, grads: Tree) -> Tree:

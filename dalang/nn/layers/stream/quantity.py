@@ -1,0 +1,130 @@
+"""What a stream model knows of its target, if that is a number."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from dalang.nn.layers.stream import intervals
+from dalang.nn.layers.stream.guesses import Kalman
+from dalang.nn.layers.stream.memory import HISTORY, Memory, Rows
+from dalang.nn.layers.stream.networks import Role
+from dalang.nn.layers.stream.notes import LASTING, PARTS, WORDS, Notes, Question
+from dalang.nn.layers.stream.units import FAR, Units, filled, squashed
+
+_LINEAR_INPUTS = 32  # its cost grows with their square
+_LINEAR_WANDER = 1e-4
+_SMOOTHING = 0.05  # spreads, within which the absolute error becomes a squared one
+_FADING = np.array([[0.98], [0.999]], np.float32)
+_SHARPNESS = np.array([[12], [36]], np.float32)
+_TILT_NOISE, _TILT_WANDER = 200.0, 1e-3
+_ERROR_RATE = 0.03
+
+
+class Quantity(NamedTuple):
+    """It mixes by exponential weights on the fading errors, with a learned correction on top."""
+
+    units: Units
+    history: Array
+    linear: Kalman
+    """It predicts the change from the last target."""
+    misses: Array
+    """Each part's fading error, over a short and a long stretch."""
+    tilt: Kalman
+    usual_error: Array
+    factors: Array
+
+    @staticmethod
+    def blank(dim: int) -> "Quantity":
+        linear = Kalman.blank(1 + HISTORY + 2 * min(dim, _LINEAR_INPUTS))
+        mixer = filled(0, len(_FADING), len(PARTS)), Kalman.blank(len(PARTS))
+        return Quantity(
+            Units.blank(), filled(0, HISTORY), linear, *mixer, filled(0), intervals.first_factors()
+        )
+
+    @property
+    def weights(self) -> Array:
+        return self._trust * (1 - self.tilt.weights.sum()) + self.tilt.weights
+
+    @property
+    def _trust(self) -> Array:
+        ratios = self.misses / (self.misses.min(axis=1, keepdims=True) + 1e-30)
+        return jax.nn.softmax(-_SHARPNESS * jnp.minimum(ratios, 100)).mean(axis=0)
+
+    def as_input(self, history: Array) -> Array:
+        return squashed(self.units.standardise(history))
+
+    def losses(self, role: Role, out: Array, y: Array) -> Array:
+        return jnp.sqrt((out[:, 0] - role.units(self.units).standardise(y)) ** 2 + _SMOOTHING**2)
+
+    def errors(self, guesses: Array, y: Array) -> Array:
+        return abs(guesses[:, 0] - y)
+
+    def slope(self, notes: Notes, y: Array) -> Array:
+        """Of the loss of the part `words`, by its output."""
+        return jnp.clip(self.units.ratio(notes.opinions[WORDS] - y), -1, 1) / 4
+
+    def answer(self, asked: Question, units: Units, memory: Memory) -> Notes:
+        own, (last, _, level) = self.units, self.history
+        lasting = own.lasting.restore(asked.networks[LASTING, 0])
+        networks = own.restore(asked.networks[LASTING + 1 :, 0])
+        votes = jnp.where(
+            memory.held > 0, asked.attention @ own.near(memory.recent.target), lasting
+        )
+        inputs = self._linear_inputs(units, asked.values, asked.changes, self.history)
+        linear = last + own.spread * (self.linear.weights @ inputs)
+        opinions = jnp.hstack([lasting, networks, votes, last, level, linear])
+        near = self._bounded(opinions)
+        mixed = self.weights @ (near - near[0]) + near[0]
+        answer = mixed + asked.unfamiliarity * (lasting - mixed)
+        likely_error = self.usual_error + self._trust @ abs(near - answer)
+        return Notes(answer[None], likely_error, opinions[:, None], asked.changes, self.history)
+
+    def measured(self, memory: Memory, is_young: Array) -> "Quantity":
+        return self._replace(units=self.units.measured(memory.recent.target, memory.held, is_young))
+
+    def starts_to_vary(self, y: Array) -> Array:
+        return self.units.starts_to_vary(y)
+
+    def after(self, row: Rows, notes: Notes, units: Units, rate: Array) -> "Quantity":
+        own, y, opinions = self.units, row.target, notes.opinions[:, 0]
+        inputs = self._linear_inputs(units, row.values, row.changes, row.history)
+        missed = own.ratio(y - row.history[0]) - self.linear.weights @ inputs
+        error, farthest = abs(notes.answer[0] - y), FAR * own.widest
+        usual_error = self.usual_error + jnp.where(rate > 0.1, rate, _ERROR_RATE) * (
+            jnp.minimum(error, farthest) - self.usual_error
+        )
+        return Quantity(
+            own,
+            jnp.stack([y, self.history[0], own.faded(self.history[-1], y, rate)]),
+            self.linear.after(
+                inputs, missed.clip(-FAR / 2, FAR / 2), 1 / row.weight, _LINEAR_WANDER
+            ),
+            _FADING * self.misses + row.weight * jnp.minimum(abs(opinions - y), farthest),
+            self._tilted(opinions, y, usual_error + 1e-6 * own.spread + 1e-30, row.weight),
+            usual_error,
+            intervals.factors_after(self.factors, error, notes.likely_error),
+        )
+
+    def _tilted(self, opinions: Array, y: Array, unit: Array, weight: Array) -> Kalman:
+        """With noise as large as the error, least squares minimise the absolute error."""
+        near = self._bounded(opinions)
+        apart = (near - near[0] - self._trust @ (near - near[0])) / unit
+        error = jnp.clip((y - near[0] - self.weights @ (near - near[0])) / unit, -1e4, 1e4)
+        noise = _TILT_NOISE * jnp.maximum(abs(error), 0.3) / weight
+        tilt = self.tilt.after(apart, error, noise, _TILT_WANDER)
+        return tilt._replace(weights=(1 - _TILT_WANDER) * tilt.weights)
+
+    def _bounded(self, opinions: Array) -> Array:
+        """None lies far from that of the recent best, so one spoiled by a glitch does little."""
+        best = jnp.where(self.misses[0] == self.misses[0].min(), opinions, np.inf).min()
+        return jnp.clip(
+            opinions, best - FAR / 2 * self.units.spread, best + FAR / 2 * self.units.spread
+        )
+
+    def _linear_inputs(self, units: Units, x: Array, changes: Array, history: Array) -> Array:
+        pairs = jnp.stack([units.standardise(x), units.ratio(changes)], axis=1)[:_LINEAR_INPUTS]
+        every = jnp.hstack([np.float32(1), self.units.standardise(history), pairs.ravel()])
+        return every.clip(-2 * FAR, 2 * FAR)

@@ -1,0 +1,1 @@
+"""Running a model whose one layer is a Mixture."""

@@ -1,0 +1,119 @@
+"""A stream model's three programs. Each works on its packed state, and learns by the one Step.
+
+A lesson is one vector: a row, its target, its weight, and the notes from when it was predicted.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from dalang.nn.backend import programs
+from dalang.nn.backend.kernels import small_program, sum_of_squares
+from dalang.nn.backend.trees import Layout, join
+from dalang.nn.inputs.batches import Batch
+from dalang.nn.layers import Mixture
+from dalang.nn.layers.stream.notes import Notes
+from dalang.nn.model.model import Model, State
+from dalang.nn.model.network import chain
+from dalang.nn.online import packing
+from dalang.nn.online.stream.building import layer_of
+from dalang.nn.train.step import Step
+
+TURNS_A_CALL = 256
+
+
+@dataclass(frozen=True)
+class Design:
+    """All that is compiled into the programs."""
+
+    layer: Mixture
+    step: Step
+    state_layout: Layout
+
+    @staticmethod
+    def of(model: Model, state_layout: Layout) -> "Design":
+        layer = layer_of(model)
+        layer = replace(layer, outputs=layer.room)  # so that a new class needs no new program
+        step = Step.of(model)
+        forward = replace(step.forward, network=chain([layer]))
+        return Design(layer, replace(step, forward=forward), state_layout)
+
+    @cached_property
+    def notes(self) -> Layout:
+        return Layout(Notes.blank(self.layer.dim, self.layer.room))
+
+    @property
+    def lesson_size(self) -> int:
+        return self.layer.width + 2 + self.notes.size
+
+    def consult(self, state: State, row: Array) -> Array:
+        (params,) = self.step.forward.layout.split(state.weights)
+        notes: Array = join(jnp, self.layer.consult(params, state.stats[0], row))
+        return notes
+
+    def learn(self, state: State, lesson: Array) -> tuple[State, Array]:
+        """The new state, and whether it is finite."""
+        row, (y, weight), notes = jnp.split(lesson, [self.layer.width, self.layer.width + 2])
+        parts = row, y, weight, self.notes.split(notes)
+        state, loss = self.step(state, Batch((row[None],), (y[None],), lesson=parts))
+        return state, jnp.isfinite(loss + sum_of_squares([jnp.asarray(state.weights)]))
+
+    def compile(self, function: Callable[..., Any], *shapes: Any) -> Callable[..., Any]:
+        examples = (np.empty(x, np.float32) if isinstance(x, tuple) else x for x in shapes)
+        return small_program(function, np.empty(self.state_layout.size, np.int32), *examples)
+
+
+@programs.shared
+def consulting(design: Design) -> Callable[..., Any]:
+    def consult(packed: Array, row: Array) -> Array:
+        return design.consult(packing.unpack(design.state_layout, packed), row)
+
+    return design.compile(consult, (design.layer.width,))
+
+
+@programs.shared
+def learning(design: Design) -> Callable[..., Any]:
+    def learn(packed: Array, lesson: Array) -> Array:
+        state, sound = design.learn(packing.unpack(design.state_layout, packed), lesson)
+        return packing.repacked(design.state_layout, sound.astype("int32"), state)
+
+    return design.compile(learn, (design.lesson_size,))
+
+
+@programs.shared
+def taking_turns(design: Design) -> Callable[..., Any]:
+    """In each turn it learns a lesson, unless that has no weight, and then consults a row ahead.
+
+    A lesson whose `source` is not negative takes its notes from that earlier turn. It stops after
+    an update that is not finite, and tells how many turns came before.
+    """
+    width = design.layer.width
+
+    def run(packed: Array, lessons: Array, ahead: Array, sources: Array, count: Array) -> Any:
+        def turn(carried: tuple[State, Array, Array, Array]) -> Any:
+            state, notes, index, sound = carried
+            lesson, source = lessons[index], sources[index]
+            own = jnp.where(source < 0, lesson[width + 2 :], notes[jnp.maximum(source, 0)])
+            lesson = jnp.concatenate([lesson[: width + 2], own])
+            # Unlike a `cond`, a loop of no turns or one leaves the memory in place.
+            times = (lesson[width + 1] > 0).astype("int32")
+            state, sound = jax.lax.fori_loop(
+                np.int32(0), times, lambda _, own: design.learn(own[0], lesson), (state, sound)
+            )
+            fresh = design.consult(state, ahead[index])
+            notes = jax.lax.dynamic_update_index_in_dim(notes, fresh, index, 0)
+            return state, notes, index + sound, sound
+
+        notes = jnp.zeros((TURNS_A_CALL, design.notes.size), "float32")
+        first = packing.unpack(design.state_layout, packed), notes, np.int32(0), np.True_
+        state, notes, made, sound = jax.lax.while_loop(lambda x: (x[2] < count) & x[3], turn, first)
+        return packing.repacked(design.state_layout, sound.astype("int32"), state), notes, made
+
+    shapes = (TURNS_A_CALL, design.lesson_size), (TURNS_A_CALL, width)
+    return design.compile(run, *shapes, np.empty(TURNS_A_CALL, np.int32), np.int32(0))

@@ -1,0 +1,1 @@
+"""Models that start empty and learn from raw rows, one at a time."""

@@ -1,0 +1,137 @@
+"""What can be done with a stream model and raw rows."""
+
+import functools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.random import Generator
+from dalang.base.wording import counted
+from dalang.data.table.table import Column, Table
+from dalang.nn.inputs.codec import Flat
+from dalang.nn.inputs.samples import Note
+from dalang.nn.model import labels
+from dalang.nn.model.model import Model
+from dalang.nn.online import baselines, one_sample
+from dalang.nn.online.prequential import labels_at
+from dalang.nn.online.stream import building, running, watching
+from dalang.nn.predict.prediction import probabilities
+from dalang.tasks.streams.columns import Columns
+from dalang.tasks.streams.forms import Form, Sample, Samples
+
+Weights = NDArray[np.float64] | None
+
+
+def empty(
+    classifies: bool, target: str | None, size: str, memory: int, generator: Generator
+) -> Model:
+    kind = "stream_classifier" if classifies else "stream_regressor"
+    model = building.empty(kind, classifies, size, memory, generator)
+    return replace(model, encoding=Columns({"target": target, "size": None, "features": []}))
+
+
+def encoded(model: Model, X: Samples) -> Flat:
+    form = Form.of(model)
+    table = form.table(X)
+    return form.columns.rows(table, form.layer, 0, table.height)
+
+
+def scored(model: Model, X: Samples, Y: Column | None, note: Note) -> tuple[Flat, NDArray[Any]]:
+    """The inputs and the targets of the rows that have one."""
+    form, _, y = Form.of(model).lessons(X, Y)
+    known = _with_target(y)
+    if not known.all():
+        note(f"left out {counted(int((~known).sum()), 'row')} with no target")
+    targets = labels.decode(form.classes, y[known].astype(np.intp)) if form.classes else y[known]
+    return encoded(model, X)[known], targets
+
+
+def _with_target(y: NDArray[np.float64]) -> NDArray[np.bool_]:
+    if (unknown := np.isnan(y)).all():
+        raise DalangError("no row has a value for the target")
+    return ~unknown
+
+
+def learn_one(model: Model, x: Sample, y: Any, weight: float) -> Model:
+    """A sample with no target, or no weight, leaves the model as it is."""
+    if (lesson := Form.of(model).lesson(x, y)) is None or not weight:
+        return model
+    form, row, target = lesson
+    return running.learn_one(form.given_to(model), row, target, weight)
+
+
+def predict_one(
+    model: Model, x: Sample, *, proba: bool = False
+) -> tuple[Any, running.FlatNotes | None]:
+    """The label, the probabilities or the number; and the notes for learning it later."""
+    form = Form.of(model)
+    row = form.row(x)
+    # With nothing learned there is nothing to ask, and the program for this size may never be used.
+    notes = running.consult(model, row) if model.steps else None
+    answer = running.answer(model, np.zeros(2, np.float32) if notes is None else notes)
+    if proba:
+        return probabilities(model, 0, np.array(answer, float)), notes
+    return answer if form.classes is None else form.classes[answer.argmax()], notes
+
+
+def prequential(
+    model: Model, X: Samples, Y: Column | None, weights: Weights, delay: int
+) -> dict[str, Any]:
+    """A row's target is learned once `delay` more rows have been predicted."""
+    run, y = _run(model, X, Y, weights, delay)
+    known, classes = ~np.isnan(y), run.model.outputs[0].classes
+    truth, answers = y[known, None], run.answers[known, None]
+    # The baselines count a delay in rows that have a target.
+    lag = min(int(delay * known.mean()), len(truth) - 1)
+    if classes is None:
+        predictions = run.answers
+        scores = {"mae": baselines.mean(abs(answers - truth), None)}
+        baseline = baselines.mean_absolute_error(truth, lag)
+    else:
+        predictions = labels_at(classes, run.answers.astype(np.intp))
+        scores = {"accuracy": baselines.mean(answers == truth, None)}
+        baseline = baselines.accuracy(truth.astype(np.intp), lag)
+    result = {"model": run.model, "predictions": predictions, "baseline": baseline}
+    return result | scores | watching.recent(run.model)
+
+
+def fit(model: Model, X: Samples, Y: Column | None, shuffler: Generator | None) -> Model:
+    """One pass through the rows, in their order unless there is a `shuffler`."""
+    height = X.height if isinstance(X, Table) else len(X)
+    if shuffler and (Y is None or len(Y) == height):
+        Form.of(model).lessons(X, Y)  # so that an error names a row by its own place
+        order = np.argsort(shuffler.uniform(height))
+        X, Y = X.take(order) if isinstance(X, Table) else X[order], Y if Y is None else Y[order]
+    return _run(model, X, Y, None, 0)[0].model
+
+
+def _run(
+    model: Model, X: Samples, Y: Column | None, weights: Weights, delay: int
+) -> tuple[running.Run, NDArray[np.float64]]:
+    form, table, y = Form.of(model).lessons(X, Y)
+    if weights is not None and len(weights) != len(y):
+        raise DalangError(f"X has {len(y)} rows, but there are {len(weights)} weights")
+    rows = functools.partial(form.columns.rows, table, form.layer)
+    weights = np.where(_with_target(y), 1.0 if weights is None else weights, 0)
+    lessons = running.Lessons(rows, np.nan_to_num(y), weights)
+    run = running.run(form.given_to(model), lessons, min(delay, len(y) - 1))
+    if run.made < len(y):
+        raise one_sample.divergence(run.model)
+    return run, y
+
+
+def interval(model: Model, X: Sample | Samples, level: float) -> tuple[Any, Any]:
+    """The low and the high ends. They are infinite until it has made an error to go by."""
+    form = Form.of(model)
+    if isinstance(X, Table) or (isinstance(X, np.ndarray) and X.ndim == 2):
+        rows = functools.partial(form.columns.rows, table := form.table(X), form.layer)
+        run = running.run(model, running.Lessons(rows, *np.zeros((2, table.height))))
+        answer, likely_error = run.answers, run.likely_errors
+    else:
+        notes = running.consult(model, form.row(X))
+        answer, likely_error = running.answer(model, notes), notes.item(1)
+    reach = watching.interval_factor(model, level) * likely_error if model.steps > 1 else np.inf
+    return answer - reach, answer + reach
