@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dalang.base.files import replacing
-from dalang.builtins.streams import raw_samples
+from dalang.builtins.models import raw_samples
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.branches import values_only
 from dalang.nn import export

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, note
-from dalang.builtins.streams import raw_samples
+from dalang.builtins.models import raw_samples
 from dalang.builtins.tables.table_type import column_of
 from dalang.data.table.table import Table
 from dalang.interp.binding.context import context

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from dalang.builtins.models import samples
-from dalang.builtins.streams import raw_samples
-from dalang.builtins.streams.raw_samples import Weight
+from dalang.builtins.models import raw_samples, samples
+from dalang.builtins.models.raw_samples import Weight
 from dalang.builtins.training.probabilities import labelled
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Value

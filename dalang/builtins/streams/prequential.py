@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from dalang.builtins.models import samples
-from dalang.builtins.streams import raw_samples
-from dalang.builtins.streams.raw_samples import Weights
+from dalang.builtins.models import raw_samples, samples
+from dalang.builtins.models.raw_samples import Weights
 from dalang.interp.binding.parameters import Size
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Value
@@ -33,7 +32,7 @@ def prequential(
             and finds the targets there.
         delay: How many more rows are predicted before a row's target is known. If left out it is
             0; or if the targets overlap, as those from `windows` do, their horizon less 1.
-        weight: For a stream model, how much each row counts in learning. The scores count all alike.
+        weight: For a stream model, how much each row counts in learning, though not in the scores.
 
     Returns:
         A Record. `model` has learned every row. `predictions` holds what `predict_one` gave for

@@ -9,11 +9,10 @@ import numpy as np
 from dalang.base.random import Generator
 from dalang.base.splits import RowKeys
 from dalang.base.wording import note
-from dalang.builtins.models import samples
+from dalang.builtins.models import raw_samples, samples
 from dalang.builtins.models.model_files import checkpointer
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import Losses, OptimizerSpec, Rate
-from dalang.builtins.streams import raw_samples
 from dalang.builtins.tables.row_keys import RowKey, row_keys
 from dalang.builtins.training.progress import progress_bar
 from dalang.data.table.table import Table, missing

@@ -5,8 +5,8 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from dalang.base.errors import DalangError
+from dalang.builtins.models import raw_samples
 from dalang.builtins.models.samples import Inputs
-from dalang.builtins.streams import raw_samples
 from dalang.interp.binding.parameters import Check
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Record

@@ -145,13 +145,15 @@ class Columns(dict[str, Any]):
     def lacking(self, table: Table, rows: Any) -> list[Feature]:
         """The features that the chosen rows would add, in the order in which they come."""
         first: dict[Feature, int] = {}
-        for name, column in table.drop({self.target} & table.columns.keys()).columns.items():
+        for name, column in table.columns.items():
+            if name == self.target:
+                continue
             cells = column[rows]
             if is_text(cells):
                 # Going backwards leaves each distinct cell with its first row.
                 found = dict(zip(cells[::-1].tolist(), range(len(cells))[::-1], strict=True))
             else:
-                found = {0.0: int(at) for at in np.flatnonzero(~np.isnan(cells))[:1]}
+                found = {cells.item(at): at for at in np.flatnonzero(~np.isnan(cells))[:1]}
             for cell, row in found.items():
                 for feature in _features(name, _read(name, cell)):
                     first[feature] = min(row, first.get(feature, row))

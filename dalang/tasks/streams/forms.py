@@ -148,7 +148,7 @@ class Form(NamedTuple):
         if (name := self.columns.target) is None:
             raise DalangError(
                 "this model needs targets as well as samples",
-                'give them after the samples, or name their column, as in stream_regressor("price")',
+                'give them after the samples, or name their column: stream_regressor("price")',
             )
         if name not in given:
             raise DalangError(

@@ -126,6 +126,7 @@ def _run(
 def interval(model: Model, X: Sample | Samples, level: float) -> tuple[Any, Any]:
     """The low and the high ends. They are infinite until it has made an error to go by."""
     form = Form.of(model)
+    likely_error: Any
     if isinstance(X, Table) or (isinstance(X, np.ndarray) and X.ndim == 2):
         rows = functools.partial(form.columns.rows, table := form.table(X), form.layer)
         run = running.run(model, running.Lessons(rows, *np.zeros((2, table.height))))

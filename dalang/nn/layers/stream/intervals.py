@@ -12,7 +12,7 @@ from jax import Array
 from numpy.typing import NDArray
 
 LOWEST, HIGHEST = 0.05, 0.999
-_LOG_ODDS = np.linspace(*(np.log(level / (1 - level)) for level in (LOWEST, HIGHEST)), 32)
+_LOG_ODDS = np.linspace(np.log(LOWEST / (1 - LOWEST)), np.log(HIGHEST / (1 - HIGHEST)), 32)
 _MISSES = (1 / (1 + np.exp(_LOG_ODDS))).astype(np.float32)
 _RATES = (0.02 / np.sqrt(_MISSES * (1 - _MISSES))).astype(np.float32)
 _REACH = 8.0  # of a factor's logarithm, so that a long run of exact hits is soon undone

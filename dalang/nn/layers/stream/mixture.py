@@ -171,7 +171,7 @@ class Mixture(Layer):
             relevance,
             jnp.where(marker.is_real(x), trend, known.trend),
             memory,
-            jax.tree.map(lambda *both: faded(*both, _AVERAGING, 5), known.averaged, weights),
+            jax.tree.map(lambda a, b: faded(a, b, _AVERAGING, 5), known.averaged, weights),
             known.words and known.words.after(tokens, row.weight * target.slope(notes, y)),
             target.after(row, notes, units, rate),
             faded(known.errors, errors, 1 / RECENT),

@@ -1,4 +1,4 @@
-"""The small networks of a stream model, which differ in what they see and how far they look back."""
+"""A stream model's networks, which differ in what they see and how far they look back."""
 
 import math
 from dataclasses import dataclass

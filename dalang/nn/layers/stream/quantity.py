@@ -102,7 +102,7 @@ class Quantity(NamedTuple):
             self.linear.after(
                 inputs, missed.clip(-FAR / 2, FAR / 2), 1 / row.weight, _LINEAR_WANDER
             ),
-            _FADING * self.misses + row.weight * jnp.minimum(abs(opinions - y), farthest),
+            self.misses * _FADING + row.weight * jnp.minimum(abs(opinions - y), farthest),
             self._tilted(opinions, y, usual_error + 1e-6 * own.spread + 1e-30, row.weight),
             usual_error,
             intervals.factors_after(self.factors, error, notes.likely_error),

@@ -13,7 +13,6 @@ from dalang.nn.backend.trees import Layout, join, map_leaves
 from dalang.nn.layers import Mixture, Tree
 from dalang.nn.layers.core.marker import is_real
 from dalang.nn.layers.stream.classes import Classes
-from dalang.nn.layers.stream.memory import Memory
 from dalang.nn.layers.stream.mixture import Knowledge
 from dalang.nn.model import labels
 from dalang.nn.model.model import Input, Model, Output, build
@@ -112,7 +111,7 @@ def grown(model: Model, layer: Mixture, classes: labels.Classes | None) -> Model
 
 
 def _inside(blank: Any, part: Any, dtype: type = np.float32) -> NDArray[Any]:
-    whole = np.array(blank, dtype)
+    whole: NDArray[Any] = np.array(blank, dtype)
     whole[tuple(map(slice, part.shape))] = part
     return whole
 
@@ -143,7 +142,9 @@ def forgotten(model: Model) -> Model:
     target: Any = known.target
     # The origins are those of some row.
     model = _shifted(
-        model, np.float64(known.units.centre), 0 if layer.classes else float(target.units.centre)
+        model,
+        np.asarray(known.units.centre, float),
+        0 if layer.classes else float(target.units.centre),
     )
     known, blank = knowledge(model), Knowledge(**map_leaves(np.float32, layer.init_stats()))
     target = known.target
@@ -180,7 +181,7 @@ def _shifted(model: Model, shift: NDArray[np.float64], target_shift: float) -> M
     known = known._replace(
         units=known.units._replace(centre=less(known.units.centre, seen_shift)),
         trend=less(known.trend, shift),
-        memory=Memory(*rows, *known.memory[2:]),
+        memory=known.memory._replace(recent=rows[0], lasting=rows[1]),
         target=target,
     )
     (port,), (output,), (origin, target_origin) = model.inputs, model.outputs, model.origins

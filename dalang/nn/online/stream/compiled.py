@@ -96,7 +96,7 @@ def taking_turns(design: Design) -> Callable[..., Any]:
     width = design.layer.width
 
     def run(packed: Array, lessons: Array, ahead: Array, sources: Array, count: Array) -> Any:
-        def turn(carried: tuple[State, Array, Array, Array]) -> Any:
+        def turn(carried: Any) -> Any:
             state, notes, index, sound = carried
             lesson, source = lessons[index], sources[index]
             own = jnp.where(source < 0, lesson[width + 2 :], notes[jnp.maximum(source, 0)])

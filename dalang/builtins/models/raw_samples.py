@@ -3,6 +3,7 @@
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.builtins.tables.table_type import column_of
@@ -74,7 +75,7 @@ def refuse_for_others(model: Model, **settings: object) -> None:
         )
 
 
-def _numbers(x: Value) -> Any:
+def _numbers(x: Value) -> NDArray[np.float64]:
     if context().tracing:
         raise DalangError("a stream model cannot be used inside a traced function")
     if isinstance(x, Array):
