@@ -27,6 +27,8 @@ class Batch(NamedTuple):
     """For each row, 1 unless an input is far out."""
     lesson: Any = None
     """What a `SelfTaught` layer studies."""
+    was_near: Tensor | None = None
+    """In a stream, whether no input of the sample before was."""
 
 
 def total_loss(
@@ -39,6 +41,11 @@ def total_loss(
     """The sum over the outputs of the mean loss of each one's real steps, in NumPy or in JAX."""
     parts = zip(losses, batch.targets, outputs, reals, scales, strict=True)
     return functools.reduce(operator.add, (_mean_loss(*part, batch) for part in parts))
+
+
+def row_weights(loss: Loss, nearness: Tensor) -> Tensor:
+    """A gradient grows with the distance, and a quantity's error does too. These outweigh both."""
+    return nearness ** (1.5 if loss in CLASSIFYING else 3)
 
 
 def _mean_loss(
@@ -57,8 +64,7 @@ def _mean_loss(
             raise DalangError("with `class_weight`, a loss function must give one value a label")
         values = values.reshape(y.shape) * batch.class_weights[y.round().astype("int32")]
     if batch.nearness is not None:
-        # A gradient grows with the distance, and a quantity's error does too. This outweighs both.
-        weights = batch.nearness ** (1.5 if loss in CLASSIFYING else 3)
+        weights = row_weights(loss, batch.nearness)
         values = (values.T * weights).T if values.ndim else values * weights.min()
     if real is not None and values.shape[:2] == real.shape:
         counts = real if batch.shares is None else real & (batch.shares[:, None] > 0)

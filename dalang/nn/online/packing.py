@@ -65,10 +65,12 @@ def repacked(layout: Layout, sound: jax.Array, state: State) -> jax.Array:
 def with_sample(step: Step, state: State, layout: Layout, row: jax.Array) -> tuple[State, Batch]:
     """The state once it has seen a sample, and the batch: that row, and any replayed below it."""
     if row.ndim == 1:
-        batch = layout.split(row)
-        return step.bounds.observing(state, batch), batch
-    batch = map_leaves(lambda part: part[:, 0], jax.vmap(layout.split)(row))
-    return step.bounds.observing(state, layout.split(row[0])), batch
+        batch = sample = layout.split(row)
+    else:
+        batch = map_leaves(lambda part: part[:, 0], jax.vmap(layout.split)(row))
+        sample = layout.split(row[0])
+    batch = batch._replace(was_near=step.bounds.was_near(state))
+    return step.bounds.observing(state, sample), batch
 
 
 @programs.shared
