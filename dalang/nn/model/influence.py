@@ -13,6 +13,8 @@ from dalang.nn.model.scaling import Scale
 
 FAR = 6.0
 """Deviations. A sample counts as no further out than this, and beyond it takes a shorter step."""
+LEAP = 8.0
+"""The same for an input that leaps there. If over 1 sample in 8² does, the spread takes them in."""
 FAR_TARGET = 30.0
 """The same for targets without protection, among which rare large ones must count in full."""
 PULL = 4.0
@@ -47,7 +49,7 @@ class Running(NamedTuple):
     streak: Tensor
     """How many times in a row it has risen, or fallen if negative, as a clock does."""
     waited: Tensor
-    """At how many looks in a row its unit was too narrow while the model was lost."""
+    """How many looks have found it wider, since one at which the model was lost on it."""
     absorbed: Tensor
     """The gain and the shift that rescaling has put into the weights, as two rows."""
 
@@ -70,7 +72,7 @@ class Running(NamedTuple):
             absorbed=np.stack([each(1), each(0)]),
         )
 
-    def including(self, x: Tensor, real: Tensor | None, far: float) -> "Running":
+    def including(self, x: Tensor, real: Tensor | None, far: float, leap: float) -> "Running":
         """The statistics after one more sample, or after its `real` steps."""
         xp, values = x.__array_namespace__(), x.reshape(-1, self.centre.size)
         present = True if real is None else real.any()
@@ -79,7 +81,8 @@ class Running(NamedTuple):
         self = self._replace(last=start, centre=xp.where(self.count == 0, start, self.centre))
         step = _mean(xp.abs(values - self.last), real)
         unit = xp.where(self.spread > 0, self.spread, 1)
-        size = _mean(xp.clip((values - self.centre) / unit, -far, far) ** 2, real)
+        most = xp.clip(step / unit, far, leap)
+        size = _mean(xp.minimum(abs(values - self.centre) / unit, most) ** 2, real)
         moved = (step > 0) | (size > 1)
         moves = xp.minimum(self.moves + moved, WINDOW)
         young, share = moves <= YOUNG, 1 / xp.maximum(moves, 1)

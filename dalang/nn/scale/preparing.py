@@ -59,7 +59,7 @@ def for_fit(
     note: CodeNote = lambda *code: None,
 ) -> tuple[Model, list[int]]:
     """The model with its scaling moved to these rows, and which inputs and targets lie far out."""
-    model, scaled, pooled = _started(model, samples), {}, []
+    model, scaled, places = _started(model, samples), {}, {}
     for index in _quantities(model):
         data, present = present_part(model, samples, index, rows)
         if not present.size or not (model.scales[index] or may_have_codes(data)):
@@ -75,24 +75,14 @@ def for_fit(
         if (running := model.running(index)) and running.count > YOUNG:
             running = _pooled(running, model.origins[index], found, epochs * len(rows))
             model = model.with_scaling(index, model.origins[index], model.scales[index], running)
-            pooled.append(index)
+            places[index] = found.mean + np.outer([0, -2, 2], found.std)
         else:
             usual = found.usual - found.mean
             running = Running.of(np.zeros_like(usual), found.std, found.moves, WINDOW, usual)
             running = running._replace(floor=found.typical.astype(np.float32))
             scale = scale_at(found.mean, 0, found.std, found.seen)
             model = model.with_scaling(index, found.mean, scale, running)
-    unsettled = bool(pooled) and bool(rescaling.is_unsettled(model.state))
-    narrower = any((now.floor > 2 * now.spread).any() for i in pooled if (now := model.running(i)))
-    lost = (unsettled or narrower) and is_lost(model)
-    if unsettled or lost:
-        model = model.with_state(moments=None)  # they are of gradients in other units
-    for index in pooled:
-        if lost and (now := model.running(index)):  # so the earlier spread is worth nothing
-            now = now._replace(floor=np.minimum(now.floor, now.spread))
-            model = model.with_scaling(index, model.origins[index], model.scales[index], now)
-        places = scaled[index].mean + np.outer([0, -2, 2], scaled[index].std)
-        model = rescaling.follow(model, index, places, lost)
+    model = rescaling.follow_fit(model, places, is_lost)
     return model, [index for index, found in scaled.items() if _reaches_far(model, index, found)]
 
 

@@ -1,9 +1,10 @@
 """Moving a model's scaling to where its running statistics say that the data now is.
 
 The weights make up for the move, so predictions stay. But that can leave them too large to learn,
-so a model that is lost on a feature's far values gets back the weights that it had for it.
+so a model that has been lost on a feature's far values gets back the weights that it had for it.
 """
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from dalang.nn.model.scaling import Scale, scale_at
 from dalang.nn.scale.absorbing import NO_CHANGE, into_first_layers, into_last_layer
 
 _FIRST_LOOK, _LOOK_EVERY = 16, 256  # updates
-_PATIENCE = 2  # looks; a burst of far values is over by then
+_PATIENCE = 2  # looks that find it wider; a burst of far values is over by then
 _SLACK = 2.0  # a unit that is off by less than this factor does no harm
+_LARGE = _SLACK**2  # times their size; larger weights magnify the optimizer's noise
 _CLIPPING = 1e6  # deviations; the first release gave this limit to features that it left alone
 _COARSE = 4096  # spreads from the origin; further out, 32 bits lose a feature's detail
 
@@ -39,9 +41,27 @@ def is_unsettled(state: State) -> Any:
     found: Any = np.False_
     for scale, now in zip(state.input_scales + state.target_scales, state.running, strict=False):
         if scale and now and state.lost is not None:
-            unsuited = _is_off(scale, now.centre, _unit(now)) | _is_coarse(now, now.last)
+            unsuited = _is_off(scale, now, now.centre, _unit(now)) | _is_coarse(now, now.last)
             found |= unsuited.any() | (state.lost >= 1)
     return found
+
+
+def follow_fit(
+    model: Model, places: Mapping[int, Tensor], is_lost: Callable[[Model], bool]
+) -> Model:
+    """`follow` for each of these inputs and targets, at the start of a later `fit`."""
+    every = {index: now for index in places if (now := model.running(index))}
+    unsettled = bool(every) and bool(is_unsettled(model.state))
+    narrower = any((now.floor > _SLACK * now.spread).any() for now in every.values())
+    lost = (unsettled or narrower) and is_lost(model)
+    if unsettled or lost:
+        model = model.with_state(moments=None)  # they are of gradients in other units
+    for index, now in every.items():
+        if lost:  # so the earlier spread is worth nothing
+            now = now._replace(floor=np.minimum(now.floor, now.spread))
+            model = model.with_scaling(index, model.origins[index], model.scales[index], now)
+        model = follow(model, index, places[index], lost)
+    return model
 
 
 def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
@@ -52,15 +72,14 @@ def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
     scale, running, origin = model.scales[index], model.running(index), model.origins[index]
     assert scale and running
     places, before = places - origin, scale
-    narrow = lost & (_unit(running) * running.absorbed[0] > FAR * scale.std)
-    running = running._replace(waited=narrow * (running.waited + 1))
-    # Beyond the limit of a stored model that clips, its weights have learned nothing.
-    astray = (_unit(running) > _SLACK * scale.std) & (scale.std > 0) & (scale.limit < _CLIPPING)
-    if lost:
-        astray |= _is_astray(scale, running, places, index < len(model.inputs))
+    is_input = index < len(model.inputs)
+    astray = lost & _is_astray(scale, running, places, is_input)
+    if is_input:
+        running, outgrown = _outgrowing(scale, running, lost)
+        astray |= outgrown
     if astray.any():
         model, scale, running = _let_go(model, index, scale, running, astray)
-    model, scale, running = _keep_up(model, index, scale, running, lost)
+    model, scale, running = _keep_up(model, index, scale, running)
     step = np.where(_is_coarse(running, places[0]), places[0], 0)
     running = running._replace(
         centre=(running.centre - step).astype(np.float32),
@@ -73,15 +92,14 @@ def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
     return model.with_scaling(index, origin + step, scale, running)
 
 
-def _keep_up(model: Model, index: int, scale: Scale, running: Running, lost: bool) -> _Moved:
+def _keep_up(model: Model, index: int, scale: Scale, running: Running) -> _Moved:
     """Change the units that are off, as far as the weights can make up for it."""
     mean, std, is_input = running.centre, _unit(running), index < len(model.inputs)
     # A layer may be unable to shift its features, or to tell them apart.
     around = np.where(std > 0, np.hypot(std, mean - scale.mean), 0)
     alike = scale.std * np.median(around / np.where(scale.std > 0, scale.std, np.inf))
     for units in (mean, std), (scale.mean, around), (scale.mean, alike):
-        waits = lost & (units[1] > scale.std) & (scale.std > 0)  # it may soon be let go
-        moved = _with_units(scale, _is_off(scale, *units) & ~waits, *units)
+        moved = _with_units(scale, _is_off(scale, running, *units), *units)
         change = _change(scale, moved) if is_input else _change(moved, scale)
         if same := _absorbing(model, index, change, running):
             total = running.absorbed[0] * change + np.array([[0], [1]]) * running.absorbed
@@ -98,8 +116,22 @@ def _is_astray(scale: Scale, running: Running, places: Tensor, is_input: bool) -
     (gain, shift), mean, std = running.absorbed, running.centre, _unit(running)
     far = np.abs(gain * scale.standardise(places) + shift) > FAR
     stays: Tensor = (far & (np.abs(places - mean) <= FAR * std)).any(axis=0)
-    comes_and_goes = running.waited > _PATIENCE
-    return stays | (comes_and_goes if is_input else (gain > FAR) | _is_off(scale, mean, std))
+    return stays if is_input else stays | (gain > FAR) | _is_off(scale, running, mean, std)
+
+
+def _outgrowing(scale: Scale, running: Running, lost: bool) -> tuple[Running, Tensor]:
+    """Which features of an input keep widening beyond what their weights have learned.
+
+    It is enough that the model was lost once on the way: large weights soon learn to cancel each
+    other roughly, and that hides them from the loss.
+    """
+    unit = _unit(running)
+    gain = running.absorbed[0] * unit / np.where(scale.std > 0, scale.std, np.inf)
+    wider = _is_wider(scale, running, unit) & (scale.std > 0)
+    waited = np.where(running.waited > 0, running.waited + wider, lost & (gain**2 > _SLACK))
+    running = running._replace(waited=waited * (scale.std <= _SLACK * unit))
+    # Beyond the limit of a stored model that clips, its weights have learned nothing.
+    return running, wider & ((waited > _PATIENCE) & (gain > _LARGE) | (scale.limit < _CLIPPING))
 
 
 def _let_go(model: Model, index: int, scale: Scale, running: Running, astray: Tensor) -> _Moved:
@@ -129,8 +161,14 @@ def _unit(running: Running) -> Tensor:
     return running.spread.clip(running.floor)
 
 
-def _is_off(scale: Scale, mean: Tensor, std: Tensor) -> Tensor:
-    resized = (std > _SLACK * scale.std) | (scale.std > _SLACK * std)
+def _is_wider(scale: Scale, running: Running, std: Tensor) -> Tensor:
+    """Once the weights are suspect, any growth counts: it shows that far values keep coming."""
+    suspect = (running.waited > 0) & (running.absorbed[0] > _LARGE)
+    return (std > _SLACK * scale.std) | suspect & (std > scale.std)
+
+
+def _is_off(scale: Scale, running: Running, mean: Tensor, std: Tensor) -> Tensor:
+    resized = _is_wider(scale, running, std) | (scale.std > _SLACK * std)
     return (std > 0) & (resized | (library(mean).abs(mean - scale.mean) > std))
 
 

@@ -14,12 +14,13 @@ from dalang.nn.backend.arrays import Tensor, library
 from dalang.nn.functions.losses import CLASSIFYING, Loss
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.model import influence
-from dalang.nn.model.influence import FAR, FAR_TARGET, PULL, YOUNG, Running
+from dalang.nn.model.influence import FAR, FAR_TARGET, LEAP, PULL, YOUNG, Running
 from dalang.nn.model.model import State
 from dalang.nn.model.network import Network
 
 # Times the loss of a constant guess. Only a clearly better reach to far inputs is worth keeping.
 _WORSE, _FAR_WORSE = 1.25, 0.25
+_LEAP_WEIGHT = 8.0  # or the many near rows that do well would hide the few far ones that do not
 _FULL_RATE, _MOST_EXCESS = 0.001, 30.0
 _LOSING = 0.002  # so a model is lost after 17 of the worst samples, unless it learns more slowly
 
@@ -37,7 +38,7 @@ class Bounds:
         count = len(batch.inputs)
         for index, x, real, before in self._watched(state, batch):
             far = FAR if index < count or self.protected else FAR_TARGET
-            every[index] = running = before.including(x, real, far)
+            every[index] = running = before.including(x, real, far, LEAP if index < count else far)
             scales[index] = (scale := scales[index]) and running.warming(scale, _pace(state))
         inputs, targets = tuple(scales[:count]), tuple(scales[count:])
         return state._replace(input_scales=inputs, target_scales=targets, running=tuple(every))
@@ -58,6 +59,15 @@ class Bounds:
             for index, x, real, running in self._watched(state, Batch(inputs, ()))
         ]
         return functools.reduce(each[0].__array_namespace__().minimum, each) if each else None
+
+    def was_near(self, state: State) -> Any:
+        """Whether the latest sample that was observed lay near."""
+        each = [
+            (library(now.last).abs(scale.standardise(now.last)) <= FAR).all()
+            for scale, now in zip(state.input_scales, state.running, strict=False)
+            if scale and now
+        ]
+        return functools.reduce(operator.and_, each) if each else None
 
     def is_unusual(self, state: State, sample: Batch) -> Any:
         """Whether a value is far out, by statistics that have warmed up."""
@@ -87,12 +97,16 @@ class Bounds:
                 targets[place] = y.clip(out - reach * unit, out + reach * unit)
         return batch._replace(targets=tuple(targets)), tuple(every)
 
-    def losing(self, state: State, batch: Batch, outputs: Sequence[Tensor]) -> Tensor:
+    def losing(self, state: State, batch: Batch, outputs: Sequence[Tensor]) -> Any:
         """What a sample adds to `State.lost`: how much worse it fares than a constant guess."""
         xp, reals = library(outputs[0]), self.network.real_outputs(batch.inputs)
-        excess: Tensor | float = 0.0
+        excess: Any = 0.0
         naive: Tensor | float
-        bar = xp.where(batch.nearness is not None and batch.nearness[0] < 1, _FAR_WORSE, _WORSE)
+        far = batch.nearness is not None and batch.nearness[0] < 1
+        bar = xp.where(far, _FAR_WORSE, _WORSE)
+        weight = (
+            1.0 if batch.was_near is None else xp.where(far & batch.was_near, _LEAP_WEIGHT, 1.0)
+        )
         parts = zip(self.losses, outputs, batch.targets, state.target_scales, reals, strict=True)
         for index, (loss, out, y, scale, real) in enumerate(parts, len(batch.inputs)):
             if scale and (running := state.running[index]):
@@ -105,7 +119,8 @@ class Bounds:
                 continue
             own = total_loss([loss], [out], [real], [unit], Batch((), (y,)))
             excess += own - bar * naive
-        return _LOSING * _pace(state) * xp.where(excess < _MOST_EXCESS, excess, _MOST_EXCESS)
+        excess = xp.where(excess < _MOST_EXCESS, excess, _MOST_EXCESS)
+        return _LOSING * _pace(state) * weight * excess
 
 
 def _pace(state: State) -> Tensor | float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from dalang.base.splits import Rows
 from dalang.nn.backend.arrays import Tensor
+from dalang.nn.inputs.batches import row_weights
 from dalang.nn.inputs.samples import Samples
 from dalang.nn.model.model import Model
 from dalang.nn.predict.predictor import Predictor
@@ -38,7 +39,7 @@ class Intercepts:
             place, scale = index - len(inputs), model.scales[index]
             assert scale and model.optimizer
             errors = targets[place] - model.origins[index] - scale.restore(outputs[place])
-            weights = np.ones(errors.shape).T * (1 if near is None else near**3)
+            weights = np.ones(errors.shape).T * (1 if near is None else row_weights("mse", near))
             weights = (weights if (real := reals[place]) is None else weights * real.T).T
             mean = np.average(
                 errors.reshape(-1, earlier.size), 0, weights.reshape(-1, earlier.size)

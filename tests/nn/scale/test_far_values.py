@@ -128,11 +128,45 @@ def test_a_protected_pca_is_not_turned_by_a_glitch():
     assert abs(axes[0, 0]) > 0.99
 
 
+def minority(rows, share, distance, seed=1, start=0):
+    """Inputs, targets that follow another rule in the far rows, and which rows those are."""
+    random = np.random.default_rng(seed)
+    x, far = random.normal(size=(rows, 2)), random.random(rows) < share
+    far[:start] = False
+    x[far, 0] += distance
+    return x, np.where(far, 10 - x[:, 1], x[:, 1]), far
+
+
 def test_fit_learns_a_far_minority_with_a_rule_of_its_own():
-    x, far = RANDOM.normal(size=(20_000, 2)), RANDOM.random(20_000) < 0.03
-    x[far, 0] += 3000
-    y = np.where(far, 10 - x[:, 1], x[:, 1])
+    x, y, _ = minority(20_000, 0.03, 3000)
     assert run("mlp_regressor(2, [32]).fit(x, y, 10).evaluate(x, y).r2", x=x, y=y) > 0.98
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("share", "distance", "start"),
+    [(0.06, 3000, 0), (0.03, 3000, 0), (0.06, 1e6, 3000), (0.3, 3000, 3000)],
+)
+def test_a_stream_learns_a_far_minority_and_keeps_it(share, distance, start, seed):
+    x, y, _ = minority(60_000, share, distance, seed, start)
+    found = run(f"mlp_regressor(2, [32], seed = {seed}).prequential(x, y).predictions", x=x, y=y)
+    errors = (found - y)[30_000:].reshape(6, -1)
+    assert (errors**2).mean(axis=1).max() < 0.02 * y.var()
+
+
+def test_a_stream_learns_the_classes_of_a_far_minority():
+    x, _, far = minority(50_000, 0.03, 3000)
+    y = (x[:, 1] > 0) ^ far
+    net = run("mlp_classifier(2, [32], 2).prequential(x, y).model", x=x, y=y)
+    assert np.mean(net.predict_class(x[far]) == y[far]) > 0.8
+
+
+def test_glitches_at_random_in_a_long_stream_never_take_the_scale():
+    x, _, far = minority(60_000, 0.01, 0)
+    y = x @ [3.0, -2.0]
+    x[far, 0] = 1e6
+    found = run("mlp_regressor(2, [32]).prequential(x, y).predictions", x=x, y=y)
+    assert abs(found - y)[10_000:][~far[10_000:]].mean() < 0.05
 
 
 def test_a_sparse_amount_keeps_the_detail_of_its_small_values():

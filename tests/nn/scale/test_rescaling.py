@@ -128,3 +128,11 @@ def test_a_clock_changes_no_prediction_while_nothing_is_learned():
     before, after = run(f"""x = 1 to 1000; net = mlp_regressor(1, [8]).fit(x[:99], x[:99], 5)
         (net.predict(x), net.compile({STILL}).prequential(x, x).model.predict(x))""")
     np.testing.assert_allclose(after, before, rtol=1e-3, atol=1e-2)
+
+
+def test_a_feature_that_widens_keeps_the_weights_that_predict_it_well():
+    x = RANDOM.normal(size=(12_000, 2))
+    x[5000:, 0] *= 30
+    y = x[:, 0] > x[:, 1]
+    found = run("mlp_classifier(2, [32], 2).prequential(x, y).predictions[5000:]", x=x, y=y)
+    assert np.mean(found != y[5000:]) < 0.007
