@@ -313,7 +313,7 @@ class ModelMethods(Handle):
         Y: Any = None,
         folds: int = 5,
         epochs: int | None = None,
-        batch_size: int = 32,
+        batch_size: int | None = None,
         optimizer: Any = None,
         lr: Any = None,
         loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,

@@ -43,10 +43,11 @@ def cross_validate(
     for train, test in splits:
         note_untrained(knowing, (whole, train), (whole, test), plan.note)
     for train, test in splits:
-        fresh, rows, own = model, _take(data, train), replace(plan, keys=plan.keys.take(train))
+        rows, own = _take(data, train), replace(plan, keys=plan.keys.take(train))
         if isinstance(rows, Table):
-            fresh, rows, own = tables.restarted(model, rows, own, generator)
-        trained = training.fit(fresh, *_pair(fresh, rows), own)
+            trained = tables.retrained(model, rows, own, generator)
+        else:
+            trained = training.fit(model, *rows, own)
         tested = _pair(trained, _take(data, test))
         scores.append(_flattened(evaluate(trained, *tested, positives=positives)))
     return Table({name: as_column(name, [row[name] for row in scores]) for name in scores[0]})

@@ -21,7 +21,7 @@ from dalang.nn.model.labels import Label, show_label
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.health import Fault
 from dalang.nn.presets import architectures
-from dalang.nn.train import configuring
+from dalang.nn.train import configuring, training
 from dalang.nn.train.training import Plan
 from dalang.tasks import encoding
 
@@ -29,6 +29,7 @@ KIND = "fit_table"
 EPOCHS = 500
 VALIDATION = 0.15
 PATIENCE = 20
+USUAL_PLAN = Plan(EPOCHS, patience=PATIENCE)
 
 Task: TypeAlias = Literal["classify", "regress"]
 
@@ -187,14 +188,12 @@ def own_rows(model: Model, table: Table, note: Note) -> Table:
     return usable_rows(table.select([*columns_of(model), target]), target, note)
 
 
-def restarted(
-    model: Model, rows: Table, plan: Plan, generator: Generator
-) -> tuple[Model, Table, Plan]:
-    """A new model of the same design for these rows, those to train on, and the plan for that."""
+def retrained(model: Model, rows: Table, plan: Plan, generator: Generator) -> Model:
+    """A new model of the same design and classes, which has learned from these rows alone."""
     target, (output,), (first, *rest) = str(target_of(model)), model.outputs, model.layers
     assert isinstance(first, Dense)
     held_out = None
-    if share := VALIDATION if plan.validation is None else plan.validation:
+    if share := VALIDATION if plan.validation is None and plan.patience else plan.validation:
         assert isinstance(share, float), "it holds out its own rows"
         rows, held_out = hold_out(
             rows, target, share, plan.keys, shuffle=plan.shuffle, by_class=bool(output.classes)
@@ -206,9 +205,11 @@ def restarted(
     fresh = untrained(rows, target, output.classes, layers, generator, note=lambda text: None)
     fresh = replace(fresh, restraints=model.restraints)
     fresh = configuring.configure(fresh, optimizer=model.optimizer, loss=output.loss)
-    if held_out is not None:
-        plan = replace(plan, validation=pair(fresh, held_out), patience=plan.patience or PATIENCE)
-    return fresh, rows, plan
+    if held_out is None:
+        plan = replace(plan, patience=None)
+    else:
+        plan = replace(plan, validation=pair(fresh, held_out))
+    return training.fit(fresh, *pair(fresh, rows), plan)
 
 
 def splitter(table: Table, target: str, keys: RowKeys, by_class: bool) -> Splitter:

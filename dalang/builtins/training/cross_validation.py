@@ -1,6 +1,7 @@
 """Cross-validation."""
 
 import functools
+from dataclasses import replace
 
 from dalang.base.wording import note
 from dalang.builtins.models import samples
@@ -17,7 +18,7 @@ from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model
 from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan
-from dalang.tasks import cross_validation, tables
+from dalang.tasks import cross_validation, settings, tables
 
 CHAPTER = "Training"
 
@@ -29,7 +30,7 @@ def cross_validate(
     Y: Targets = None,
     folds: Count = 5,
     epochs: Count | None = None,
-    batch_size: Count = 32,
+    batch_size: Count | None = None,
     optimizer: OptimizerSpec | None = None,
     lr: Rate | None = None,
     loss: Losses | None = None,
@@ -105,20 +106,14 @@ def cross_validate(
         model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
     )
     target = tables.target_of(model)
-    epochs = epochs or (Plan.epochs if target is None else tables.EPOCHS)
+    given = {"epochs": epochs, "batch_size": batch_size, "shuffle": shuffle}
+    stopping = {"validation": validation, "patience": patience, "class_weight": class_weight}
+    plan = settings.plan_of(model, tables.USUAL_PLAN if target else Plan(), given | stopping)
+    time, group = settings.per_row(model, "time", time), settings.per_row(model, "group", group)
     generator = context().generator(seed)
-    with progress_bar(epochs) as report:
-        plan = Plan(
-            epochs,
-            batch_size,
-            shuffle is not False,
-            validation,
-            patience,
-            class_weight,
-            report=report,
-            note=functools.cache(note),  # the folds say each thing once
-            keys=keys_of_used_rows(model, X, Y, time, group),
-        )
+    with progress_bar(plan.epochs) as report:
+        keys = keys_of_used_rows(model, X, Y, time, group)
+        plan = replace(plan, report=report, note=functools.cache(note), keys=keys)
         data = samples.pair(model, X, Y) if target is None else samples.with_target(X, target, Y)
         return cross_validation.cross_validate(
             model, data, folds, plan, generator, shuffle, positive

@@ -1,6 +1,7 @@
 """Training in batches."""
 
 import functools
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -25,6 +26,7 @@ from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.train import training
 from dalang.nn.train.configuring import configure, refuse_for_stream, with_replay
 from dalang.tasks import tables
+from dalang.tasks.settings import settings_of
 from dalang.tasks.streams import learning
 
 CHAPTER = "Training"
@@ -182,7 +184,8 @@ def fit(
             note_code=functools.partial(samples.note_code, model),
             keys=keys,
         )
-        return training.fit(model, X, Y, plan)
+        settings = settings_of(plan, len(model.history.loss), time=time, group=group)
+        return training.fit(replace(model, fitted_with=settings), X, Y, plan)
 
 
 def keys_of_used_rows(model: Model, X: Value, Y: Value, time: Value, group: Value) -> RowKeys:

@@ -1,5 +1,6 @@
 """Training on a Table as it comes."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from dalang.base.wording import note
@@ -13,7 +14,9 @@ from dalang.interp.binding.parameters import Count, NonNegative, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model
 from dalang.nn.presets.architectures import mlp_layers
+from dalang.nn.train.training import Plan
 from dalang.tasks import tables
+from dalang.tasks.settings import settings_of
 from dalang.tasks.tables import EPOCHS, PATIENCE, VALIDATION, Task
 
 CHAPTER = "Training"
@@ -123,7 +126,7 @@ def fit_table(
         context().generator(seed),
         note,
     )
-    return fit(
+    trained = fit(
         model,
         rows,
         epochs=epochs,
@@ -140,3 +143,6 @@ def fit_table(
         class_weight=class_weight,
         checkpoint=checkpoint,
     )
+    share = validation if isinstance(validation, float) else None
+    plan = Plan(epochs, batch_size, shuffle, share, patience, class_weight)
+    return replace(trained, fitted_with=settings_of(plan, time=time, group=group))

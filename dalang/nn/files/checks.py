@@ -43,6 +43,10 @@ def _record(**tests: Test) -> Test:
     return lambda x: type(x) is dict and all(test(x.get(name)) for name, test in tests.items())
 
 
+def _values(test: Test) -> Test:
+    return lambda x: type(x) is dict and all(map(test, x.values()))
+
+
 def _text(x: Any) -> bool:
     return type(x) is str
 
@@ -99,6 +103,19 @@ PARTS = {
             memory=_whole(1),
             seen=_whole(0),
             shapes=_list(_list(_whole(0), 0, _MOST_AXES)),
+        )
+    ),
+    "fitted_with": _optional(
+        _record(
+            epochs=_whole(1),
+            batch_size=_whole(1),
+            shuffle=_FLAG,
+            validation=_optional(lambda x: type(x) is float and 0 < x < 1),
+            patience=_optional(_whole(1)),
+            class_weight=_optional(
+                lambda x: x == "balanced" or _values(_amount)(x) or _list(_amount)(x)
+            ),
+            per_row=_values(_optional(_text)),
         )
     ),
     "code": _optional(_whole(1)),

@@ -85,6 +85,7 @@ def describe(
         ],
         "optimizer": optimizer
         and {"kind": optimizer.kind, "lr": plain(optimizer.schedule), **dict(optimizer.options)},
+        **({"fitted_with": model.fitted_with} if model.fitted_with else {}),
         **({"replay": replay} if replay else {}),
         **({"code": network.code, "rebuilds": network.rebuilds} if network.code else {}),
     }, arrays
@@ -161,6 +162,7 @@ def outline(
         **{name: description[name] for name in _PLAIN_FIELDS},
         restraints=Restraints(description["l1"], description["l2"], description.get("clip_norm")),
         encoding=description.get("encoding"),
+        fitted_with=description.get("fitted_with"),
         network=Network(
             tuple(Node(value(node["layer"]), value(node["sources"])) for node in nodes),
             input_names=tuple(port["name"] for port in inputs),

@@ -152,6 +152,8 @@ class Model:
 
     It is plain data, which training and model files carry along.
     """
+    fitted_with: dict[str, Any] | None = None
+    """The settings of its latest `fit`, as plain data. Only `tasks.settings` looks inside."""
     cache: Cache = field(default_factory=Cache, init=False)
 
     @property
