@@ -1,12 +1,30 @@
 """Small pieces of messages."""
 
+import contextlib
 import difflib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+
+_SAID: ContextVar[set[str] | None] = ContextVar("dalang_notes", default=None)
 
 
 def note(text: str) -> None:
+    if (said := _SAID.get()) is not None:
+        if text in said:
+            return
+        said.add(text)
     print(f"note: {text}", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def notes_once() -> Iterator[None]:
+    """For work that is repeated on the same data, and would say the same each time."""
+    token = _SAID.set(set() if (said := _SAID.get()) is None else said)
+    try:
+        yield
+    finally:
+        _SAID.reset(token)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

@@ -98,7 +98,7 @@ def check_heads(dim: int, heads: int) -> None:
         )
 
 
-def _builtin_among(names: Collection[str]) -> Accepts:
+def builtin_among(names: Collection[str]) -> Accepts:
     """`activation = relu` means "relu", with its initialisation and its fused loss."""
 
     def name_of(value: Value) -> str:
@@ -110,8 +110,8 @@ def _builtin_among(names: Collection[str]) -> Accepts:
     return Accepts("a Function", name_of)
 
 
-ActivationSpec: TypeAlias = ActivationName | Annotated[str, _builtin_among(ACTIVATIONS)] | Traced
-LossSpec: TypeAlias = LossName | Annotated[str, _builtin_among(LOSSES)] | Traced
+ActivationSpec: TypeAlias = ActivationName | Annotated[str, builtin_among(ACTIVATIONS)] | Traced
+LossSpec: TypeAlias = LossName | Annotated[str, builtin_among(LOSSES)] | Traced
 Losses: TypeAlias = (
     LossSpec | Annotated[dict[str, LossSpec], Check("a Record of such, by output", bool)]
 )

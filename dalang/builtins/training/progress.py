@@ -1,8 +1,10 @@
-"""The progress bar of a `fit`."""
+"""The progress bars of a `fit` and of longer jobs."""
 
 import contextlib
+import functools
 import sys
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from dalang.nn.train.training import Progress
 
@@ -16,24 +18,42 @@ def progress_bar(epochs: int) -> Iterator[Callable[[Progress], None] | None]:
     if not _is_watched():
         yield None
         return
+    with _bar(epochs, _FORMAT) as bar:
+
+        def report(progress: Progress) -> None:
+            held_out = "" if progress.val_loss is None else f", validation {progress.val_loss:.4g}"
+            _move(bar, progress.epochs_done, f"loss {progress.loss:.4g}{held_out}")
+
+        yield report
+
+
+@contextlib.contextmanager
+def share_bar(title: str) -> Iterator[Callable[..., None]]:
+    """The same for any job. The function takes the share that is done, and maybe a remark."""
+    if not _is_watched():
+        yield lambda *progress: None
+        return
+    with _bar(1, title + " {percentage:.0f}% |{bar:12}| {remaining} left{postfix}") as bar:
+        yield functools.partial(_move, bar)
+
+
+def _bar(total: int, bar_format: str) -> Any:
     from tqdm import tqdm
 
-    with tqdm(
-        total=epochs,
+    return tqdm(
+        total=total,
         leave=False,
         delay=_QUIET_SECONDS,
         miniters=0,
         dynamic_ncols=True,
-        bar_format=_FORMAT,
-    ) as bar:
+        bar_format=bar_format,
+    )
 
-        def report(progress: Progress) -> None:
-            held_out = "" if progress.val_loss is None else f", validation {progress.val_loss:.4g}"
-            bar.set_postfix_str(f"loss {progress.loss:.4g}{held_out}", refresh=False)
-            bar.n = progress.epochs_done
-            bar.update(0)
 
-        yield report
+def _move(bar: Any, done: float, remark: str = "") -> None:
+    bar.set_postfix_str(remark, refresh=False)
+    bar.n = done
+    bar.update(0)
 
 
 def _is_watched() -> bool:

@@ -33,6 +33,10 @@ _SECONDS_BETWEEN_CHECKPOINTS = 5.0
 _PROBED = 256  # rows
 
 
+class Diverged(DalangError):
+    """Training has reached numbers that are not finite."""
+
+
 class Progress(NamedTuple):
     epochs_done: float
     loss: float
@@ -232,7 +236,7 @@ class _Run:
         for inputs in (self._inputs, *(self._held_out or ())[:1]):
             self._predictor.check_indices(self._latest.state, inputs)
         scale = ", or build the model with scale = true" if self._model.scaling == "off" else ""
-        return DalangError(
+        return Diverged(
             f"{what} stopped being finite in epoch {update // self._epochs.batches + 1}",
             f"lower the learning rate, or set clip_norm = 1{scale}",
         )
