@@ -1,78 +1,92 @@
 """Scoring a recipe on rows that it did not train on, several times over."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dalang.base.random import Generator
 from dalang.base.splits import Rows, Splitter
 from dalang.data.table.table import Table, as_column
-from dalang.nn.inputs.samples import Data, read
+from dalang.nn.inputs.samples import read
 from dalang.nn.model.model import Model, untrained
-from dalang.nn.predict.evaluation import Positive, evaluate, positive_classes
+from dalang.nn.predict.evaluation import Positive, positive_classes
+from dalang.nn.predict.prediction import named
 from dalang.nn.train import training
 from dalang.nn.train.configuring import configure
 from dalang.nn.train.validation import note_untrained, strata
 from dalang.tasks import tables
+from dalang.tasks.scoring import Examples, Tested, arrays, take
 
 
-def cross_validate(
+class Fold(NamedTuple):
+    rows: Rows
+    tested: Tested
+    """A model that has not seen those rows, on them."""
+
+
+def retrained(model: Model, data: Examples, plan: training.Plan, generator: Generator) -> Model:
+    """A model of the same design, which has learned from these rows alone."""
+    if isinstance(data, Table):
+        return tables.retrained(model, tables.own_rows(model, data, plan.note), plan, generator)
+    if model.steps:  # it may have learned the very rows that are to test it
+        model = configure(untrained(model, generator), optimizer=model.optimizer)
+    return training.fit(model, *data, plan)
+
+
+def folds_of(
     model: Model,
-    data: Table | tuple[Data, Data],
+    data: Examples,
     folds: int,
     plan: training.Plan,
     generator: Generator,
     shuffle: bool | None = None,
     positive: Positive = None,
-) -> Table:
-    """For each fold, the scores of a model that starts afresh and trains on the other rows."""
+) -> Iterator[Fold]:
+    """Each row of `data` must have a target. Models of any design get the same folds."""
     if isinstance(data, Table):
-        data = tables.own_rows(model, data, plan.note)
-        knowing, whole = read(model, *tables.pair(model, data, scoring=True), scoring=True)
-        target, by_class = str(tables.target_of(model)), bool(model.classes[0])
-        splitter = tables.splitter(data, target, plan.keys, by_class)
+        knowing, whole = read(model, *arrays(model, data), scoring=True)
+        own, target = tables.own_rows(model, data, plan.note), str(tables.target_of(model))
+        splitter = tables.splitter(own, target, plan.keys, by_class=bool(model.classes[0]))
     else:
-        if model.steps:  # it may have learned the very rows that are to test it
-            model = configure(untrained(model, generator), optimizer=model.optimizer)
         model, whole = knowing, _ = read(model, *data)
         splitter = Splitter(whole.size, *whole, strata(model, whole), plan.keys)
     positives = positive_classes(knowing, whole, positive)
-    splits, scores = replace(splitter, shuffle=shuffle).folds(folds, generator), []
+    splits = replace(splitter, shuffle=shuffle).folds(folds, generator)
     for train, test in splits:
         note_untrained(knowing, (whole, train), (whole, test), plan.note)
     for train, test in splits:
-        rows, own = _take(data, train), replace(plan, keys=plan.keys.take(train))
-        if isinstance(rows, Table):
-            trained = tables.retrained(model, rows, own, generator)
-        else:
-            trained = training.fit(model, *rows, own)
-        tested = _pair(trained, _take(data, test))
-        scores.append(_flattened(evaluate(trained, *tested, positives=positives)))
-    return Table({name: as_column(name, [row[name] for row in scores]) for name in scores[0]})
+        own_plan = replace(plan, keys=plan.keys.take(train))
+        trained = retrained(model, take(data, train), own_plan, generator)
+        yield Fold(test, Tested(trained, take(data, test), positives))
 
 
-def _pair(model: Model, rows: Table | tuple[Data, Data]) -> tuple[Data, Data]:
-    return tables.pair(model, rows) if isinstance(rows, Table) else rows
+def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
+    return Table({name: as_column(name, [row[name] for row in rows]) for name in rows[0]})
 
 
-def _take(data: Any, rows: Rows) -> Any:
-    if isinstance(data, Table):
-        return data.take(rows)
-    if isinstance(data, tuple):
-        return tuple(_take(part, rows) for part in data)
-    if isinstance(data, Mapping):
-        return {name: _take(part, rows) for name, part in data.items()}
-    if isinstance(data, list):
-        return [data[row] for row in rows]
-    return None if data is None else np.asarray(data[rows])
+def out_of_fold(folds: Sequence[Fold]) -> dict[str, Any]:
+    """What was predicted for each row that was tested, in the order of the rows."""
+    rows = np.concatenate([fold.rows for fold in folds])
+    order, tests = np.argsort(rows), [fold.tested for fold in folds]
+    model = tests[0].model
 
+    def joined(parts: Sequence[Any]) -> Any:
+        return np.concatenate(parts)[order]
 
-def _flattened(scores: dict[str, Any]) -> dict[str, Any]:
-    """A named output's scores become columns such as `price_mae`."""
-    flat: dict[str, Any] = {}
-    for name, score in scores.items():
-        nested = isinstance(score, dict)
-        flat |= {f"{name}_{key}": x for key, x in score.items()} if nested else {name: score}
-    return flat
+    def by_output(parts: Sequence[Sequence[Any]]) -> Any:
+        whole = map(joined, zip(*parts, strict=True))
+        return named(model, [x[:, 0] if x.shape[1:] == (1,) else x for x in whole])
+
+    found = {
+        "rows": rows[order],
+        "fold": joined([np.full(len(fold.rows), at) for at, fold in enumerate(folds)]),
+        "y": by_output([test.targets for test in tests]),
+        "predicted": by_output([test.predicted for test in tests]),
+    }
+    if any(model.classes):
+        names = tests[0].probabilities
+        chances = {name: joined([test.probabilities[name] for test in tests]) for name in names}
+        found["probabilities"] = chances.get("", chances)
+    return found

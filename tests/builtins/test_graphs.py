@@ -97,6 +97,16 @@ def test_cross_validation_scores_each_output(run):
     assert run("min(scores.side_accuracy)") > 0.85
 
 
+def test_a_score_goes_to_the_outputs_that_it_suits(run):
+    run('found = net.cross_validate(X, Y, 2, 5, scoring = ("mae", "roc_auc"), predictions = true)')
+    assert run("columns(found.scores)") == ["size_mae", "side_roc_auc"]
+    assert run("mae(Y.size, found.predicted.size) / mean(found.scores.size_mae)") == pytest.approx(
+        1
+    )
+    assert run('fitted.importance(X, Y, "mae", seed = 1).column') == ["b", "a"]
+    assert run('fitted.importance(X, Y, "accuracy", seed = 1).column') == ["a", "b"]
+
+
 def test_a_saved_graph_goes_on_the_same(run, tmp_path):
     path = (tmp_path / "graph").as_posix()
     run(f'fitted.save_model("{path}"); loaded = load_model("{path}")')

@@ -41,7 +41,7 @@ def parts(monkeypatch):
         'tabular.fit(t, validation = 0.3, {key} = "{column}")',
         'fit_table(t, "y", [], {key} = "{column}")',
         "net.cross_validate(X, i, 2, validation = 0.3, {key} = t.{column})",
-        'tabular.cross_validate(t, folds = 2, {key} = "{column}")',
+        'tabular.cross_validate(t, folds = 2, patience = 2, {key} = "{column}")',
     ],
 )
 def test_validation_follows_time_and_group(evaluate, parts, call):

@@ -175,11 +175,11 @@ def test_cross_validation_starts_afresh(run):
     assert remembered == 1 and honest < 0.7
 
 
-def test_a_fold_may_train_as_long_as_fit_table(run, monkeypatch):
+def test_a_fold_may_train_as_long_as_the_model_could(run, monkeypatch):
     plans = []
     monkeypatch.setattr(training, "fit", lambda model, X, Y, plan: plans.append(plan) or model)
     run("cross_validate(net, penguins, folds = 2)")
-    assert [(plan.epochs, plan.patience) for plan in plans] == [(500, 20)] * 2
+    assert [(plan.epochs, plan.patience) for plan in plans] == [(30, 20)] * 2
 
 
 def test_each_fold_learns_its_own_encoding(run, monkeypatch):

@@ -1,6 +1,6 @@
 """Checking what a metric is given, so that a slip is an error and never a plausible score."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ Positives: TypeAlias = (
 )
 
 _FOR_LABELS = "predict_class(model, X) gives labels; predict gives logits"
+_FOR_CHANCES = "predict_proba(model, X) gives them; predict gives logits"
 
 
 def label_pair(y: Value, predicted: Value) -> tuple[Labels, Labels]:
@@ -49,24 +50,43 @@ def labels_and_positive(
     y: Value, predicted: Value, positive: Label | None
 ) -> tuple[Labels, Labels, Label | None]:
     true, chosen = label_pair(y, predicted)
-    labels = np.union1d(true, chosen).tolist()
-    if positive is None and labels in ([0, 1], [-1, 1]):
-        positive = labels[1]
-    elif positive is None:
-        positive = rarer_class(np.searchsorted(labels, true), labels) if len(labels) < 3 else None
-    else:
-        check_positive(positive, labels)
-    return true, chosen, positive
+    return true, chosen, _positive(true, np.union1d(true, chosen).tolist(), positive)
+
+
+def _positive(true: Labels, labels: list[Label], given: Label | None) -> Label | None:
+    """The class to score. None stands for each of more than two."""
+    if given is not None:
+        check_positive(given, labels)
+        return given
+    if labels in ([0, 1], [-1, 1]):
+        return labels[1]
+    return rarer_class(np.searchsorted(labels, true), labels) if len(labels) < 3 else None
 
 
 def quantity_pair(y: Value, predicted: Value) -> tuple[Floats, Floats]:
     return _same_shape(_numbers(y, "y"), _numbers(predicted, "predicted"))
 
 
-def scored_classes(
-    y: Value, scores: Value, classes: list[Label | None] | None
-) -> list[tuple[NDArray[np.bool_], Floats]]:
-    """For each class that counts: which samples belong to it, and every sample's score for it."""
+class Columns(NamedTuple):
+    """True labels, and a score for each class."""
+
+    true: Labels
+    scores: Floats
+    classes: list[Label | None]
+    assumed: bool
+    """Whether there was one column, which is only taken to be the later class's."""
+
+
+class Scored(NamedTuple):
+    label: Label
+    belongs: NDArray[np.bool_]
+    scores: Floats
+
+
+def score_columns(
+    y: Value, scores: Value, classes: list[Label | None] | None, *, chances: bool, ranked: bool
+) -> Columns:
+    """With `chances`, a lone column must be probabilities too. Only two labels can be `ranked`."""
     true, given = _array(y, "y"), _numbers(scores, "scores")
     if true.size != len(true) or given.ndim > 2 or len(given) != len(true):
         raise DalangError(
@@ -75,25 +95,57 @@ def scored_classes(
         )
     true, given = true.ravel(), given.reshape(len(true), -1)
     labels, width = np.unique(true).tolist(), given.shape[1]
-    if len(labels) < 2:
+    if ranked and len(labels) < 2:
         raise DalangError(f"`y` must hold at least two labels, but all are {show_label(labels[0])}")
     if width > 1 and not np.allclose(given.sum(axis=1), 1, atol=0.005 * width):
         raise DalangError(
             "with several columns, each row of `scores` must be probabilities that sum to 1",
-            "predict_proba(model, X) gives them; predict gives logits",
+            _FOR_CHANCES,
         )
+    if chances and not 0 <= given.min() <= given.max() <= 1:
+        raise DalangError("`scores` must be probabilities, from 0 to 1", _FOR_CHANCES)
+    count, assumed = max(width, 2), False
     if classes is None and (classes := column_labels(scores, labels)) is None:
-        are_indices = len(labels) < width and set(labels) <= set(range(width))
-        classes = list(range(width)) if are_indices else labels
-    if len(classes) != max(width, 2) or not set(labels) <= set(classes):
+        starts_at_0 = labels[0] == 0 or true.dtype == bool  # 1 and 2 may be the first of 1, 2 and 3
+        are_indices = len(labels) < count and starts_at_0 and set(labels) <= set(range(count))
+        classes, assumed = list(range(count)) if are_indices else labels, width == 1
+    if len(classes) != count or not set(labels) <= set(classes):
         raise DalangError(
             f"`scores` has {counted(width, 'column')}, "
             f"which cannot be matched to the labels {listing(map(show_label, labels))}",
             "give predict_proba(model, X) as `scores`, and add classes = model.classes",
         )
     if width == 1:
-        return [(true == classes[1], given[:, 0])]
-    return [(true == label, given[:, classes.index(label)]) for label in labels]
+        given = np.hstack([1 - given if chances else -given, given])
+    return Columns(true, given, classes, assumed)
+
+
+def one_against_rest(columns: Columns, labels: list[Label] | None = None) -> list[Scored]:
+    """For each of some labels, or of all: which samples have it, and every sample's score."""
+    true, given, classes, _ = columns
+    labels = labels or np.unique(true).tolist()
+    return [Scored(label, true == label, given[:, classes.index(label)]) for label in labels]
+
+
+def scored_classes(
+    y: Value,
+    scores: Value,
+    classes: list[Label | None] | None,
+    positive: Label | None,
+    *,
+    chances: bool = False,
+) -> list[Scored]:
+    """The same for the positive class, or for each of more than two."""
+    columns = score_columns(y, scores, classes, chances=chances, ranked=True)
+    positive = _positive(columns.true, np.unique(columns.true).tolist(), positive)
+    if columns.assumed and positive != columns.classes[1]:
+        first, second = (show_label(label) for label in columns.classes if label is not None)
+        raise DalangError(
+            f"it cannot be told whether the one column of `scores` is for {first} or for {second}",
+            f"add classes = ({second}, {first}) if it is higher for {first}, "
+            f"or else classes = ({first}, {second})",
+        )
+    return one_against_rest(columns, None if positive is None else [positive])
 
 
 def _array(value: Value, title: str) -> NDArray[Any]:

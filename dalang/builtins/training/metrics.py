@@ -156,10 +156,79 @@ def roc_auc(y: Value, scores: Value, classes: list[Label | None] | None = None) 
         Characteristic (ROC) Curve, Radiology 143.
 
     See also:
-        predict_proba, recall, precision
+        plot_roc, average_precision, predict_proba
     """
-    each = arguments.scored_classes(y, scores, classes)
-    return float(np.mean([metrics.roc_auc(*pair) for pair in each]))
+    columns = arguments.score_columns(y, scores, classes, chances=False, ranked=True)
+    return float(np.mean([metrics.roc_auc(*x[1:]) for x in arguments.one_against_rest(columns)]))
+
+
+@builtin
+def average_precision(
+    y: Value,
+    scores: Value,
+    classes: list[Label | None] | None = None,
+    positive: Label | None = None,
+) -> float:
+    """Give the area under the precision-recall curve: how well scores pick out a rare class.
+
+    Args:
+        y: The true labels, of at least two classes.
+        scores: What `predict_proba` gives, or one score a sample, as in `roc_auc`.
+        classes: As in `roc_auc`.
+        positive: The class to score, as in `precision`. Beyond two classes, the result is the mean
+            of each class's score.
+
+    Returns:
+        1 for a perfect ranking, and about the class's share of the samples for one by chance.
+
+    Examples:
+        print(average_precision([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9]))
+
+        # With 1 fault in 100, a high ROC area can still mean that most alarms are false.
+        faulty = (1 to 5000) > 4950
+        alarm = randn(5000, seed = 1) + 2 * faulty
+        print("{roc_auc(faulty, alarm):.2f}, {average_precision(faulty, alarm):.2f}")
+
+    How it works:
+        Each sample of the class sets a threshold at its own score. The result is the mean of the
+        precisions at those thresholds, with no interpolation.
+
+    See also:
+        plot_precision_recall, roc_auc, precision
+    """
+    each = arguments.scored_classes(y, scores, classes, positive)
+    return float(np.mean([metrics.average_precision(*x[1:]) for x in each]))
+
+
+@builtin
+def log_loss(y: Value, scores: Value, classes: list[Label | None] | None = None) -> float:
+    """Give the mean of minus the logarithm of the probability that each true label was given.
+
+    Args:
+        y: The true labels.
+        scores: What `predict_proba` gives: a column for each class. For two classes it may be one
+            probability a sample, that of the later class.
+        classes: As in `roc_auc`.
+
+    Returns:
+        A Number, 0 or more. Lower is better, and even odds on two classes give 0.69.
+
+    Examples:
+        print(log_loss(["cat", "dog"], [0.9, 0.1; 0.2, 0.8]))
+
+        # Both are right three times in four. Being sure and wrong costs the most.
+        y = [1, 1, 1, 0]
+        print("{log_loss(y, 0.75 * ones(4)):.2f}, {log_loss(y, 0.99 * ones(4)):.2f}")
+
+    How it works:
+        It is the cross-entropy, taken from probabilities and labels of any kind. A probability of
+        0 counts as 2.2e-16, so that the result is finite.
+
+    See also:
+        plot_calibration, cross_entropy, predict_proba
+    """
+    columns = arguments.score_columns(y, scores, classes, chances=True, ranked=False)
+    return metrics.log_loss(columns.true, columns.scores, columns.classes)
 
 
 @builtin

@@ -23,7 +23,7 @@ _MOST_MARKED = 30  # points of a line that each get a dot
 _MOST_VECTOR_POINTS = 10_000  # more would make an SVG or PDF too slow to open
 
 
-def _legend(axes: "Axes", handles: Sequence[Any], labels: Sequence[str]) -> None:
+def legend(axes: "Axes", handles: Sequence[Any], labels: Sequence[str]) -> None:
     """Beside the axes, where it hides no data."""
     columns = -(-len(labels) // _MOST_IN_LEGEND)
     axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns)
@@ -53,7 +53,7 @@ def lines(x: Floats, y: Floats, labels: list[str] | None) -> Figure:
         drawn = axes.plot(x, y, marker=marker, markersize=4, linewidth=1.6 if len(x) < 500 else 0.9)
         _whole_ticks(axes.xaxis, x)
         if labels:
-            _legend(axes, drawn, labels)
+            legend(axes, drawn, labels)
 
     return Figure(f"{counted(y.shape[1], 'line')} of {counted(len(x), 'point')}", paint)
 
@@ -104,7 +104,7 @@ def points(x: Floats, y: Floats, color: Floats | list[str] | None) -> Figure:
                 axes.scatter(x[rows], y[rows], marker="o^"[k // len(PALETTE)], **style)
                 for k, rows in enumerate(groups.values())
             ]
-            _legend(axes, drawn, list(groups))
+            legend(axes, drawn, list(groups))
             for handle in axes.get_legend().legend_handles:  # type: ignore[union-attr]
                 handle.set(sizes=[36], alpha=1)  # type: ignore[union-attr]
         elif color is None:

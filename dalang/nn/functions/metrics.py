@@ -66,12 +66,60 @@ def roc_auc(positive: NDArray[np.bool_], scores: Floats) -> float:
     return float(np.mean(below + up_to) / (2 * len(negatives)))
 
 
+def _found(positive: NDArray[np.bool_], scores: Floats) -> tuple[Floats, Floats]:
+    """How many positives and negatives reach each different score, from the highest down."""
+    order = np.argsort(-scores)
+    ends = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
+    hits = np.cumsum(positive[order], dtype=float)[ends]
+    return hits, ends + 1 - hits
+
+
+def roc_curve(positive: NDArray[np.bool_], scores: Floats) -> tuple[Floats, Floats]:
+    """The false and the true positive rates."""
+    hits, false = _found(positive, scores)
+    return np.append(0, false / false[-1]), np.append(0, hits / hits[-1])
+
+
+def precision_recall_curve(positive: NDArray[np.bool_], scores: Floats) -> tuple[Floats, Floats]:
+    """The recalls from 0 up, and the precision with which each is reached."""
+    hits, false = _found(positive, scores)
+    precisions = hits / (hits + false)
+    return np.append(0, hits / hits[-1]), np.append(precisions[0], precisions)
+
+
+def average_precision(positive: NDArray[np.bool_], scores: Floats) -> float:
+    recalls, precisions = precision_recall_curve(positive, scores)
+    return float(np.diff(recalls) @ precisions[1:])
+
+
+def calibration_curve(
+    positive: NDArray[np.bool_], chances: Floats, bins: int
+) -> tuple[Floats, Floats]:
+    """The mean probability and the share of positives, between each two quantiles."""
+    places = np.searchsorted(np.quantile(chances, np.linspace(0, 1, bins + 1))[1:-1], chances)
+    counts = np.bincount(places)
+    given, found = (np.bincount(places, x)[counts > 0] for x in (chances, positive))
+    return given / counts[counts > 0], found / counts[counts > 0]
+
+
+def log_loss(y: Labels, chances: Floats, classes: Sequence[Any]) -> float:
+    """`chances` has a column for each class. One of 0 costs 36, not infinity."""
+    labels, indices = np.unique(y, return_inverse=True)
+    columns = np.array([classes.index(label) for label in labels.tolist()])[indices]
+    given = np.maximum(chances[np.arange(len(y)), columns], np.finfo(float).eps)
+    return float(0 - np.log(given).mean())
+
+
+def mse(y: Floats, predicted: Floats) -> float:
+    return float(np.mean((y - predicted) ** 2))
+
+
 def mae(y: Floats, predicted: Floats) -> float:
     return float(np.mean(np.abs(y - predicted)))
 
 
 def rmse(y: Floats, predicted: Floats) -> float:
-    return math.sqrt(np.mean((y - predicted) ** 2))
+    return math.sqrt(mse(y, predicted))
 
 
 def r2(y: Floats, predicted: Floats) -> float:

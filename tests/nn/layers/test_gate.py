@@ -20,7 +20,7 @@ from dalang.nn.predict.prediction import predict
 from dalang.nn.train import custom_loops
 from dalang.nn.train.configuring import configure, with_replay
 from dalang.nn.train.training import Plan, fit
-from dalang.tasks.cross_validation import cross_validate
+from dalang.tasks.cross_validation import folds_of
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -221,8 +221,8 @@ def test_tokens_may_be_lacking():
 
 
 def test_folds_take_payloads_that_are_none():
-    scores = cross_validate(gated(), (X, Y), 2, Plan(epochs=1), Generator(1))
-    assert np.isfinite(scores.columns["mae"]).tolist() == [True, True]
+    folds = folds_of(gated(), (X, Y), 2, Plan(epochs=1), Generator(1))
+    assert [np.isfinite(fold.tested.scores(None)["mae"]) for fold in folds] == [True, True]
 
 
 def test_what_none_cannot_stand_for(fitted):

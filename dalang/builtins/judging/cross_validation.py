@@ -1,15 +1,17 @@
 """Cross-validation."""
 
-import functools
 from dataclasses import replace
+from typing import Any
 
-from dalang.base.wording import note
-from dalang.builtins.models import samples
+from dalang.base.wording import notes_once
+from dalang.builtins.judging import arguments
+from dalang.builtins.judging.arguments import Scorings
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import Losses, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey
-from dalang.builtins.training.fitting import ClassWeights, keys_of_used_rows
+from dalang.builtins.training.fitting import ClassWeights
 from dalang.builtins.training.metric_arguments import Positives
+from dalang.builtins.training.probabilities import labelled
 from dalang.builtins.training.progress import progress_bar
 from dalang.data.table.table import Table
 from dalang.interp.binding.context import context
@@ -17,10 +19,10 @@ from dalang.interp.binding.parameters import Count, NonNegative, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model
 from dalang.nn.train.configuring import configure
-from dalang.nn.train.training import Plan
-from dalang.tasks import cross_validation, settings, tables
+from dalang.tasks import cross_validation
+from dalang.tasks.scoring import check_scores
 
-CHAPTER = "Training"
+CHAPTER = "Judging and tuning"
 
 
 @builtin
@@ -45,16 +47,19 @@ def cross_validate(
     time: RowKey = None,
     group: RowKey = None,
     positive: Positives | None = None,
-) -> Table:
+    scoring: Scorings | None = None,
+    predictions: bool = False,
+) -> Table | dict[str, Any]:
     """Estimate a model's quality on new data, by testing it on each part of the rows in turn.
 
     Args:
         model: The Model to start each fold from. One that is already trained gets new weights
-            first, since it may have seen the rows that are to test it.
+            first, since it may have seen the rows that are to test it. Each setting of training
+            that is left out here is as in its latest `fit` or `fit_table`.
         X: The samples, along the first axis.
         Y: Their targets or labels. A model from `fit_table` finds them in its Table.
         folds: How many parts to divide the rows into.
-        epochs: Left out, it is as in `fit`; or as in `fit_table`, for a model from there.
+        epochs: As in `fit`. For a model that was fitted several times, they add up.
         batch_size: As in `fit`.
         optimizer: As in `fit`.
         lr: As in `fit`.
@@ -73,9 +78,14 @@ def cross_validate(
         group: Each row's group, or its column's name. Each group is then tested whole, in one
             fold; or with `time`, each group's own past comes before its test.
         positive: As in `evaluate`. Left out, it is the rarer of two classes in all the rows.
+        scoring: What to measure in place of `evaluate`'s scores: a metric's name, a function
+            `(model, X, y)` of a fold's model and test rows, a List of names, or a Record of both.
+        predictions: Whether to give each row's prediction too, by the model that did not see it.
 
     Returns:
-        A Table with a row for each fold, and a column for each score of `evaluate`.
+        A Table with a row for each fold, and a column for each score. With `predictions`, a Record
+        of that Table as `scores`; the `rows` of X that were tested, in order; and for each of them
+        its `fold`, its target `y`, what was `predicted`, and a classifier's `probabilities`.
 
     Examples:
         iris = read_csv("iris.csv")
@@ -92,6 +102,13 @@ def cross_validate(
             print("hidden {hidden} explains the curve: {mean(scores.r2) > 0.9}")
         end
 
+        # Other scores, and the mistakes on rows that each model had not seen.
+        iris = read_csv("iris.csv")
+        X = iris.drop("species").to_matrix()
+        net = mlp_classifier(4, [], 3, seed = 1).fit(X, iris.species, lr = 0.05)
+        found = net.cross_validate(X, iris.species, scoring = ("roc_auc", "f1"), predictions = true)
+        print(columns(found.scores), confusion_matrix(found.y, found.predicted)[0])
+
     How it works:
         Each class is dealt evenly among the folds, and scaling is measured on each fold's own
         training rows. Where the rows are overlapping windows, each fold trains on the past of each
@@ -100,21 +117,27 @@ def cross_validate(
         learns its own categories and fill values, and stops early as `fit_table` does.
 
     See also:
-        fit, evaluate, train_test_split
+        evaluate, tune, train_test_split
     """
     model = configure(
         model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
     )
-    target = tables.target_of(model)
+    check_scores(model, wanted := arguments.scores_of(scoring))
     given = {"epochs": epochs, "batch_size": batch_size, "shuffle": shuffle}
-    stopping = {"validation": validation, "patience": patience, "class_weight": class_weight}
-    plan = settings.plan_of(model, tables.USUAL_PLAN if target else Plan(), given | stopping)
-    time, group = settings.per_row(model, "time", time), settings.per_row(model, "group", group)
-    generator = context().generator(seed)
-    with progress_bar(plan.epochs) as report:
-        keys = keys_of_used_rows(model, X, Y, time, group)
-        plan = replace(plan, report=report, note=functools.cache(note), keys=keys)
-        data = samples.pair(model, X, Y) if target is None else samples.with_target(X, target, Y)
-        return cross_validation.cross_validate(
+    others = {"validation": validation, "patience": patience, "class_weight": class_weight}
+    plan = arguments.plan_for(model, X, Y, time, group, given | others)[0]
+    generator, scores, kept = context().generator(seed), [], []
+    with notes_once(), progress_bar(plan.epochs) as report:
+        (data, rows), plan = arguments.examples(model, X, Y), replace(plan, report=report)
+        for fold in cross_validation.folds_of(
             model, data, folds, plan, generator, shuffle, positive
-        )
+        ):
+            scores.append(fold.tested.scores(wanted))
+            if predictions:
+                kept.append(fold if rows is None else fold._replace(rows=rows[fold.rows]))
+    if not predictions:
+        return cross_validation.as_table(scores)
+    found = cross_validation.out_of_fold(kept)
+    if "probabilities" in found:
+        found["probabilities"] = labelled(kept[0].tested.model, found["probabilities"])
+    return {"scores": cross_validation.as_table(scores), **found}
