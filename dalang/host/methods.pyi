@@ -154,8 +154,8 @@ class ModelMethods(Handle):
         self,
         X: Any,
         Y: Any = None,
-        epochs: int = 100,
-        batch_size: int = 32,
+        epochs: int | None = None,
+        batch_size: int | None = None,
         optimizer: Any = None,
         lr: Any = None,
         loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
@@ -178,8 +178,9 @@ class ModelMethods(Handle):
             Y: Each sample's target: numbers for a regressor, labels of any kind for a
                 classifier. A model from `fit_table` takes a Table as X, and finds the targets
                 there. An `autoencoder` or `incremental_pca` needs none.
-            epochs: How many times to go through the data.
-            batch_size: How many samples make one update.
+            epochs: How many times to go through the data; 100 if left out. A stream model goes
+                through once, a row at a time.
+            batch_size: How many samples make one update; 32 if left out.
             optimizer: Such as `adam()` or `sgd(0.1)`. Like `lr`, `loss`, `l1`, `l2` and
                 `clip_norm`, it stays with the model, and is the model's own if left out.
             lr: A new learning rate, or schedule, for the optimizer.
@@ -307,6 +308,22 @@ class ModelMethods(Handle):
             Where `f1` is that of one class, a further field `positive` says which.
         """
 
+    def predict_interval(
+        self,
+        X: Any,
+        level: float = 0.9,
+    ) -> dict[str, Any]:
+        """Give the range in which each sample's target is likely to lie.
+
+        Args:
+            X: The samples, or a single one, as for `predict`.
+            level: The share of the targets that is to fall inside.
+
+        Returns:
+            The Record `{low, high}`: two Numbers for a Record or a Vector, and otherwise two
+            Vectors.
+        """
+
     def cross_validate(
         self,
         X: Any,
@@ -328,14 +345,16 @@ class ModelMethods(Handle):
         time: Any = None,
         group: Any = None,
         positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
-    ) -> Table:
+        scoring: Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any] | Sequence[Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str] | Mapping[str, Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any]] | None = None,
+        predictions: bool = False,
+    ) -> Table | dict[str, Any]:
         """Estimate a model's quality on new data, by testing it on each part of the rows in turn.
 
         Args:
             X: The samples, along the first axis.
             Y: Their targets or labels. A model from `fit_table` finds them in its Table.
             folds: How many parts to divide the rows into.
-            epochs: Left out, it is as in `fit`; or as in `fit_table`, for a model from there.
+            epochs: As in `fit`. For a model that was fitted several times, they add up.
             batch_size: As in `fit`.
             optimizer: As in `fit`.
             lr: As in `fit`.
@@ -355,9 +374,66 @@ class ModelMethods(Handle):
                 one fold; or with `time`, each group's own past comes before its test.
             positive: As in `evaluate`. Left out, it is the rarer of two classes in all the
                 rows.
+            scoring: What to measure in place of `evaluate`'s scores: a metric's name, a
+                function `(model, X, y)` of a fold's model and test rows, a List of names, or a
+                Record of both.
+            predictions: Whether to give each row's prediction too, by the model that did not
+                see it.
 
         Returns:
-            A Table with a row for each fold, and a column for each score of `evaluate`.
+            A Table with a row for each fold, and a column for each score. With `predictions`, a
+            Record of that Table as `scores`; the `rows` of X that were tested, in order; and
+            for each of them its `fold`, its target `y`, what was `predicted`, and a
+            classifier's `probabilities`.
+        """
+
+    def importance(
+        self,
+        X: Any,
+        Y: Any = None,
+        scoring: Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any] | None = None,
+        goal: Literal['min', 'max'] | None = None,
+        repeats: int = 5,
+        positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
+        seed: int | None = None,
+    ) -> Table:
+        """Measure how much a model relies on each column, by shuffling one at a time.
+
+        Args:
+            X: Rows that it was not trained on: a Table, an array, or a Record of a graph's
+                inputs.
+            Y: Their targets or labels. A model from `fit_table` finds them in its Table.
+            scoring: One score, as in `cross_validate`. Left out, it is "log_loss" for a
+                classifier, "rmse" for a regressor, and "loss" for a graph with several outputs.
+            goal: "max" or "min": which way is better, if `scoring` is your own function.
+            repeats: How many times each column is shuffled.
+            positive: As in `evaluate`.
+            seed: Reseeds the random generator before the shuffles.
+
+        Returns:
+            A Table with the `column`, its `importance` and that figure's `std` over the
+            repeats, the most important first. The importance is how much worse the score gets,
+            in its own units.
+        """
+
+    def partial_dependence(
+        self,
+        X: Any,
+        column: str | int,
+        values: ArrayLike | None = None,
+    ) -> Table:
+        """Show how the mean prediction changes with one column, while the others stay as they are.
+
+        Args:
+            X: The rows to average over: a Table, or an array.
+            column: The name of a Table's column, or a place along an array's last axis.
+            values: What to set the column to. Left out, they are its different values; or
+                beyond 20, the commonest 20 texts, or the median and a spread over the middle
+                90% of those values.
+
+        Returns:
+            A Table with a row for each value. After the value comes the mean `prediction`, or
+            each class's mean probability in columns such as `p_yes`.
         """
 
     def save_model(
@@ -378,28 +454,44 @@ class ModelMethods(Handle):
     def export_onnx(
         self,
         path: str | PathLike[str],
+        memory: bool = False,
     ) -> None:
         """Write a model's prediction to an ONNX file, which runs without Dalang.
 
         Args:
             path: Where to write, by custom a name that ends in ".onnx". A file that is there is
                 replaced.
+            memory: Whether a stream model's remembered rows go into the file, which only its
+                owner may then read. Without them, the file predicts as `forget(model)` does.
 
         Returns:
             Nothing.
+        """
+
+    def forget(
+        self,
+    ) -> Model:
+        """Give a model without the rows that it remembers, so that it can be handed on.
+
+        Returns:
+            A Model with the same weights. A stream model has lost its remembered rows and its
+            last targets, and any other its replay memory. Both fill again as they learn.
         """
 
     def learn_one(
         self,
         x: Any,
         y: Any = None,
+        weight: float | None = None,
     ) -> Model:
         """Update a model with a single sample.
 
         Args:
-            x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
-            y: Its target or label. A model from `fit_table` finds it in `x`, and an encoder
-                needs none.
+            x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record.
+            y: Its target or label. A model that knows its target's name finds it in `x`, and an
+                encoder needs none. If it is missing, a stream model stays as it is.
+            weight: For a stream model, how much the sample counts beside the others; at first
+                1.
 
         Returns:
             The Model after one step of its optimizer.
@@ -413,7 +505,8 @@ class ModelMethods(Handle):
         """Predict a single sample, with the least delay.
 
         Args:
-            x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+            x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and
+                never reads the target in it.
             proba: Whether a classifier gives its probabilities instead of a label.
 
         Returns:
@@ -426,23 +519,27 @@ class ModelMethods(Handle):
         X: Any,
         Y: Any = None,
         delay: int | None = None,
+        weight: ArrayLike | None = None,
     ) -> dict[str, Any]:
         """Go through a stream's rows in order, predicting each before learning it.
 
         Args:
             X: The samples, along the first axis, in the order in which they came.
-            Y: Each sample's target or label. A model from `fit_table` takes a Table as X, and
-                finds the targets there.
+            Y: Each sample's target or label. A model that knows its target's name takes a Table
+                as X, and finds the targets there.
             delay: How many more rows are predicted before a row's target is known. If left out
                 it is 0; or if the targets overlap, as those from `windows` do, their horizon
                 less 1.
+            weight: For a stream model, how much each row counts in learning, though not in the
+                scores.
 
         Returns:
             A Record. `model` has learned every row. `predictions` holds what `predict_one` gave
             for each, with NaN or `none` before a classifier's first label. `accuracy` or `mae`
             scores them all, and `baseline` is the same score for the best naive guess: the last
             known target, or the commonest label or the mean so far. For windows of a series,
-            repeating the last known value over the whole horizon is a guess too.
+            repeating the last known value over the whole horizon is a guess too. A stream model
+            adds `recent_error`, `naive_error` and `shares`, as `status` does.
         """
 
     def start_learner(
@@ -535,7 +632,8 @@ class LearnerMethods(Handle):
         """Predict a single sample, with the least delay.
 
         Args:
-            x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+            x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and
+                never reads the target in it.
             proba: Whether a classifier gives its probabilities instead of a label.
 
         Returns:
@@ -922,6 +1020,44 @@ class TableMethods(Handle):
 
         Returns:
             A Record `{X_train, X_test, y_train, y_test}`.
+        """
+
+    def plot_importance(
+        self,
+        top: int = 20,
+        *,
+        title: str | None = None,
+        xlabel: str | None = 'how much worse the score gets when the column is shuffled',
+        ylabel: str | None = None,
+    ) -> Figure:
+        """Draw a bar for each column's importance.
+
+        Args:
+            top: How many of its first rows to draw.
+            title: The text above the figure.
+            xlabel: The text along the horizontal axis.
+            ylabel: The text along the vertical axis.
+
+        Returns:
+            A Figure. The line on each bar reaches one standard deviation to either side.
+        """
+
+    def plot_dependence(
+        self,
+        *,
+        title: str | None = None,
+        xlabel: str | None = None,
+        ylabel: str | None = 'mean prediction',
+    ) -> Figure:
+        """Draw how the mean prediction changes with one column.
+
+        Args:
+            title: The text above the figure.
+            xlabel: The text along the horizontal axis. Left out, it is the column's name.
+            ylabel: The text along the vertical axis.
+
+        Returns:
+            A Figure: lines over numbers, or dots over categories.
         """
 
     def fit_table(
