@@ -17,7 +17,7 @@ from dalang.nn.model.model import Model
 from dalang.nn.predict import prediction
 from dalang.nn.predict.evaluation import Positive, positive_classes
 from dalang.tasks import tables
-from dalang.tasks.scoring import Examples, Objective, Tested, arrays, take
+from dalang.tasks.scoring import Examples, Objective, Tested, arrays, encoded, take
 
 _MOST_VALUES = 20
 _TAIL = 0.05  # beyond which a few rows would stretch the grid
@@ -38,7 +38,8 @@ def importance(
         raise DalangError("a column cannot be shuffled in a single row", "give more rows")
     positives = positive_classes(knowing, samples, positive)
     X = data if isinstance(data, Table) else data[0]
-    columns = _columns(model, X)
+    if not (columns := _columns(model, X)):
+        raise DalangError("this model reads no column yet", "train it first")
 
     def cost(X: Any) -> float:
         examples = X if isinstance(data, Table) else (X, data[1])
@@ -58,7 +59,7 @@ def importance(
 def _columns(model: Model, X: Any) -> list[Any]:
     """A Table's columns that the model reads, a graph's inputs, or places along the last axis."""
     if isinstance(X, Table):
-        return list(dict.fromkeys(tables.columns_of(model)))
+        return [name for name in dict.fromkeys(tables.columns_of(model)) if name in X.columns]
     if isinstance(X, Mapping):
         return list(X)
     return list(range(X.shape[-1] if X.ndim > 1 else 1))
@@ -92,10 +93,10 @@ def partial_dependence(
         raise DalangError("partial dependence needs a Table or an array, not a Record")
     if any(output.unlabelled for output in model.outputs):
         raise DalangError("this model has not seen any label yet", "train it first")
-    if isinstance(X, Table):
-        tables.encoded(model, X)  # raises unless it has the model's columns
+    if model.encoding is None:
+        (X,) = read_inputs(model, encoded(model, X))
     else:
-        (X,) = read_inputs(model, X)
+        encoded(model, X)  # raises unless it has the model's columns
     _check_column(column, _columns(model, X))
     cells = X.column(str(column)) if isinstance(X, Table) else _cells(X, int(column)).ravel()
     if not len(cells):
@@ -106,12 +107,12 @@ def partial_dependence(
     if is_text(values) and not isinstance(X, Table):
         raise DalangError("`values` holds text, but this model takes numbers")
 
-    def inputs_at(value: Column) -> Data:
+    def rows_with(value: Column) -> Table | Data:
         if isinstance(X, Table):
-            return tables.encoded(model, X.with_column(str(column), value.repeat(X.height)))
+            return X.with_column(str(column), value.repeat(X.height))
         return _with_cells(X, int(column), value)
 
-    means = [_mean_predictions(model, inputs_at(value)) for value in values[:, None]]
+    means = [_mean_predictions(model, encoded(model, rows_with(x))) for x in values[:, None]]
     title = column if isinstance(column, str) else f"c{column}"
     check_names([title, *means[0]], "give the column another name")
     curves = {name: np.array([mean[name] for mean in means]) for name in means[0]}
@@ -121,7 +122,7 @@ def partial_dependence(
 def _check_column(column: str | int, columns: list[Any]) -> None:
     if column in columns:
         return
-    if isinstance(columns[0], str):
+    if not columns or isinstance(columns[0], str):
         hint = suggest(str(column), columns, "columns that it reads")
         raise DalangError(f"this model reads no column `{column}`", hint)
     raise DalangError(

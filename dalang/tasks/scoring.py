@@ -15,11 +15,13 @@ from dalang.nn.functions import metrics
 from dalang.nn.inputs.samples import Data, read
 from dalang.nn.model.labels import Label, decode, show_label
 from dalang.nn.model.model import Model
+from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.predict import evaluation, prediction
 from dalang.tasks import tables
+from dalang.tasks.streams import learning
 
 Examples: TypeAlias = Table | tuple[Data, Data]
-"""A Table that holds its target, or inputs and targets."""
+"""A Table that holds its target, or inputs and targets. A stream model's inputs are raw rows."""
 
 _OfLabels = Literal["accuracy", "precision", "recall", "f1"]
 _OfChances = Literal["roc_auc", "average_precision", "log_loss"]
@@ -33,7 +35,16 @@ _OF_ONE_CLASS = ("precision", "recall", "f1", "average_precision")
 
 
 def arrays(model: Model, data: Examples) -> tuple[Data, Data]:
-    return tables.pair(model, data, scoring=True) if isinstance(data, Table) else data
+    if isinstance(data, Table):
+        return tables.pair(model, data, scoring=True)
+    return encoded(model, data[0]), data[1]
+
+
+def encoded(model: Model, X: Any) -> Data:
+    """Rows as the user gave them, as the model's inputs."""
+    if mixture_of(model):
+        return learning.encoded(model, X)
+    return X if model.encoding is None else tables.encoded(model, X)
 
 
 def take(data: Any, rows: Rows) -> Any:

@@ -129,6 +129,27 @@ def test_a_tables_columns_are_shuffled_and_set_whole(evaluate):
     assert curve.row(1) == pytest.approx({"side": "low", "prediction": low})
 
 
+def test_a_stream_model_is_explained(evaluate):
+    code = """
+        t.y[0] = nan; net = stream_regressor("y", seed = 1).fit(t); low = t; low.side = "low"
+        (net.importance(t, seed = 1).column[0], net.partial_dependence(t, "side").prediction[1],
+         mean(net.predict(low)))"""
+    first, found, expected = evaluate(TABLE + code, X=X, y=QUANTITY)
+    assert (first, found) == ("side", pytest.approx(expected))
+
+
+def test_padding_is_not_scored(evaluate):
+    mask = np.arange(3) < RANDOM.integers(1, 4, (120, 1))
+    code = """
+        steps = (input_node("x"), input_node("real")) |> connect(transformer_layer(2, 1))
+        net = graph(steps, seed = 1).compile(loss = "cross_entropy")
+        net.cross_validate({x = x, real = mask}, y, 2, 1, scoring = log_loss, predictions = true)"""
+    found = evaluate(code, x=np.stack([X, X**2], -1), y=X > 0, mask=mask)
+    real = mask & (found["fold"] == 0)[:, None]
+    expected = sk.log_loss((X > 0)[real], found["probabilities"][real])
+    assert found["scores"].row(0) == pytest.approx({"log_loss": expected})
+
+
 def test_partial_dependence_agrees_with_scikit_learn(evaluate):
     labels = np.digitize(QUANTITY, [-1, 1]) + 1
     peer = LogisticRegression().fit(X, labels)
@@ -154,6 +175,7 @@ def test_partial_dependence_agrees_with_scikit_learn(evaluate):
         ('net.importance(X, y, goal = "max")', 'goal of "rmse" is "min"'),
         ("net.importance(X[0], y[0])", "single row"),
         ("mlp_classifier(3, [], 2).partial_dependence(X, 0)", "not seen any label"),
+        ("stream_regressor().cross_validate(X, y)", "not scored in folds"),
         ("net.partial_dependence(X, 3)", "X has 3 columns"),
         ('net.partial_dependence(X, 0, ["a"])', "takes numbers"),
         ('fit_table(t, "y", []).partial_dependence(t, "y")', "reads no column `y`"),

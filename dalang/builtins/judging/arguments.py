@@ -9,7 +9,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.base.wording import note
-from dalang.builtins.models import samples
+from dalang.builtins.models import raw_samples, samples
 from dalang.builtins.specs import builtin_among
 from dalang.builtins.training.fitting import keys_of_used_rows
 from dalang.data.table.table import Table, missing
@@ -18,9 +18,11 @@ from dalang.interp.values.generic import get_field
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import Function, Value, to_value
 from dalang.nn.model.model import Model
+from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.train.training import Plan
 from dalang.tasks import settings, tables
-from dalang.tasks.scoring import Examples, Score, ScoreName
+from dalang.tasks.scoring import Examples, Score, ScoreName, take
+from dalang.tasks.streams import learning
 
 _Named: TypeAlias = ScoreName | Annotated[str, builtin_among(get_args(ScoreName))]
 Scoring: TypeAlias = _Named | Function
@@ -71,10 +73,29 @@ def examples(model: Model, X: Value, Y: Value) -> tuple[Examples, Rows | None]:
     return table.take(rows), rows
 
 
+def scored_examples(model: Model, X: Value, Y: Value) -> Examples:
+    """The same for a model that is only to predict, which may be a stream's."""
+    if model.encoding is None:
+        return samples.pair(model, X, Y, scoring=True)
+    if not mixture_of(model):
+        return examples(model, X, Y)[0]
+    raw, column = raw_samples.lessons(model, X, Y)
+    labels = learning.scored(model, raw, column, note)[1]
+    if column is None and isinstance(raw, Table):
+        column = raw.column(str(tables.target_of(model)))
+    assert column is not None
+    return take(raw, np.flatnonzero(~missing(column))), labels
+
+
 def plan_for(
     model: Model, X: Value, Y: Value, time: Value, group: Value, given: Mapping[str, Any]
 ) -> tuple[Plan, dict[str, Value]]:
     """How to train the model again, and the arguments with a value for each row that say so."""
+    if mixture_of(model):
+        raise DalangError(
+            f"a {model.kind} learns a row at a time, so it is not scored in folds",
+            "prequential scores it on rows that it has not learned yet",
+        )
     plan = settings.plan_of(model, tables.USUAL_PLAN if model.encoding else Plan(), given)
     keys = {"time": time, "group": group}
     keys = {name: settings.per_row(model, name, key) for name, key in keys.items()}

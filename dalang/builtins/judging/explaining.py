@@ -3,7 +3,7 @@
 from dalang.base.errors import DalangError
 from dalang.builtins.judging import arguments
 from dalang.builtins.judging.arguments import Scoring
-from dalang.builtins.models import samples
+from dalang.builtins.models import raw_samples, samples
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.tables.table_type import ColumnValues
 from dalang.builtins.training.metric_arguments import Positives
@@ -13,8 +13,9 @@ from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Count, Size
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model
+from dalang.nn.online.stream.building import mixture_of
 from dalang.tasks import explaining
-from dalang.tasks.scoring import Examples, Goal, objective
+from dalang.tasks.scoring import Goal, objective
 
 CHAPTER = "Judging and tuning"
 
@@ -68,11 +69,7 @@ def importance(
         plot_importance, partial_dependence, cross_validate
     """
     wanted = objective(model, scoring and arguments.score_of(scoring), goal)
-    if model.encoding is None:
-        data: Examples = samples.pair(model, X, Y, scoring=True)
-    else:
-        data = arguments.examples(model, X, Y)[0]
-    generator = context().generator(seed)
+    data, generator = arguments.scored_examples(model, X, Y), context().generator(seed)
     with share_bar("shuffling") as report:
         return explaining.importance(model, data, wanted, repeats, generator, positive, report)
 
@@ -111,6 +108,8 @@ def partial_dependence(
     See also:
         plot_dependence, importance
     """
+    if mixture_of(model):
+        return explaining.partial_dependence(model, raw_samples.samples(model, X), column, values)
     if model.encoding is None:
         return explaining.partial_dependence(model, samples.inputs(model, X), column, values)
     if not isinstance(X, Table):
