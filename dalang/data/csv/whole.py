@@ -2,11 +2,13 @@
 
 import codecs
 import contextlib
+import csv
+import dataclasses
 import io
 import itertools
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -47,6 +49,20 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
         with _opened(file, name, encoding, options) as (layout, head, rest):
             lines = itertools.chain(head[layout.top.data_line - 1 :], rest)
             return _read_carefully(lines, layout, options)
+
+
+def table_from_cells(rows: Iterable[Sequence[str]], source: str, options: CsvOptions) -> Table:
+    """The table in a grid of text cells, such as a sheet's, found and typed as a CSV file's is.
+
+    An empty cell is "". Notes are printed, and messages count the grid's rows from 1.
+    """
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    options = dataclasses.replace(options, separator=",")
+    file = io.BytesIO(text.getvalue().encode())
+    with _opened(file, source, "utf_8", options) as (layout, head, rest):
+        lines = itertools.chain(head[layout.top.data_line - 1 :], rest)
+        return _read_carefully(lines, layout, options)
 
 
 def _is_worth_polars(size: int) -> bool:
