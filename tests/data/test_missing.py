@@ -7,7 +7,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import dalang
-from dalang.data.csv import whole
 
 NAN = np.nan
 
@@ -18,13 +17,9 @@ def run(tmp_path, monkeypatch):
     return dalang.Engine().run
 
 
-@pytest.fixture(params=["numpy", "polars", "python", "rows"])
-def read(request, run, tmp_path, monkeypatch):
-    """A CSV text's columns, with None for each missing value, by each of the reader's routes."""
-    if request.param == "polars":
-        monkeypatch.setattr(whole, "WORTH_POLARS", 0)
-    if request.param == "python":
-        monkeypatch.setattr(whole, "_read_with_numpy", lambda *_: None)
+@pytest.fixture(params=["whole", "rows"])
+def read(request, run, tmp_path):
+    """A CSV text's columns, with None for each missing value, read whole or row by row."""
     call = "collect(read_rows({}))" if request.param == "rows" else "read_csv({})"
 
     def read(text, options):

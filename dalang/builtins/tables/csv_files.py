@@ -1,23 +1,22 @@
 """Reading and writing CSV files."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
-from dalang.base.errors import DalangError
 from dalang.builtins.tables import table_type  # noqa: F401 (registers Table)
 from dalang.data.csv import rows as csv_rows
 from dalang.data.csv import whole
-from dalang.data.csv.layout import CsvOptions
-from dalang.data.csv.units import MOST_HEADER_ROWS
+from dalang.data.csv.header import MOST_HEADER_ROWS
+from dalang.data.csv.options import CsvOptions, Kind
 from dalang.data.formats import formats, sources
 from dalang.data.table.missing import ColumnMarks, Missing
 from dalang.data.table.table import Table
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Size
 from dalang.interp.binding.registry import builtin
-from dalang.interp.values.types import Record, Stream
+from dalang.interp.values.types import Function, Record, Stream
 
 CHAPTER = "Tables and files"
 
@@ -30,8 +29,9 @@ HeaderRows = Annotated[
 Decimal = Literal[".", ","]
 
 
-def _names(text: str | list[str] | None) -> list[str]:
-    return [text] if isinstance(text, str) else text or []
+def _declared(text: str | list[str] | None, types: Mapping[str, Kind] | None) -> dict[str, Kind]:
+    names = [text] if isinstance(text, str) else text or []
+    return {**dict.fromkeys(names, "text"), **(types or {})}
 
 
 @builtin
@@ -43,6 +43,7 @@ def read_csv(
     header: bool | HeaderRows | None = None,
     skip: Size | None = None,
     encoding: str | None = None,
+    types: Mapping[str, Kind] | None = None,
     text: str | list[str] | None = None,
     missing: ColumnMarks | None = None,
 ) -> Table:
@@ -56,7 +57,8 @@ def read_csv(
             A count joins the cells of that many rows into names.
         skip: How many lines stand above the table.
         encoding: For a file that is not in UTF-8, UTF-16 or Windows-1252, such as "shift_jis".
-        text: The columns to keep just as they are written, such as postcodes.
+        types: A Record that declares columns as "number", "text" or "bool".
+        text: The columns to keep just as they are written, which is short for their `types`.
         missing: What else stands for a missing value: a Number such as -9999, a String, or
             several of them; or a Record of these by column.
 
@@ -89,34 +91,38 @@ def read_csv(
         read_rows, write_csv, describe, to_matrix, parse_dates
     """
     context().stdout.flush()  # the path may be a pipe
-    options = CsvOptions(separator, decimal, header, skip, encoding, _names(text), Missing(missing))
+    declared = _declared(text, types)
+    options = CsvOptions(separator, decimal, header, skip, encoding, declared, Missing(missing))
     return whole.read_csv(path, options)
 
 
 @builtin
 def read_rows(
     path: Path,
-    bad_rows: Literal["error", "skip"] = "error",
+    bad_rows: Literal["error", "skip"] | Function = "error",
     *,
     separator: Separator | None = None,
     decimal: Decimal | None = None,
     header: bool | HeaderRows | None = None,
     skip: Size | None = None,
     encoding: str | None = None,
+    types: Mapping[str, Kind] | None = None,
     text: str | list[str] | None = None,
     missing: ColumnMarks | None = None,
 ) -> Stream:
-    """Read a CSV file or a live feed one row at a time, in constant memory.
+    """Read CSV or JSON Lines from a file or a live feed, one row at a time, in constant memory.
 
     Args:
         path: A local file or a pipe, or "-" for standard input.
         bad_rows: What a row that cannot be read does: "error" stops the script, and "skip"
-            reports it on standard error and goes on.
+            reports it on standard error and goes on. A Function is called in the row's turn,
+            with a Record of its `line`, its `text` and the `message`.
         separator: As in `read_csv`.
         decimal: As in `read_csv`.
         header: As in `read_csv`.
         skip: As in `read_csv`.
         encoding: As in `read_csv`.
+        types: As in `read_csv`. A cell of another type makes a bad row, even in the first.
         text: As in `read_csv`.
         missing: As in `read_csv`.
 
@@ -145,16 +151,23 @@ def read_rows(
     See also:
         read_csv, take, collect
     """
-    options = CsvOptions(separator, decimal, header, skip, encoding, _names(text), Missing(missing))
-    report = _report_skipped if bad_rows == "skip" else None
-    rows = csv_rows.read_rows(path, options, report, Record)  # type: ignore[arg-type]
+    declared = _declared(text, types)
+    options = CsvOptions(separator, decimal, header, skip, encoding, declared, Missing(missing))
+
+    def report(row: csv_rows.BadRow) -> None:
+        if isinstance(bad_rows, str):
+            print(f"skipped: {row.error.message}", file=sys.stderr, flush=True)
+        else:
+            bad_rows(Record(line=float(row.line), text=row.text, message=row.error.message))
+            context().stdout.flush()
+
+    if not isinstance(bad_rows, str):
+        bad_rows.signature().check_call(1)  # type: ignore[attr-defined]
+    reporting = None if bad_rows == "error" else report
+    rows = csv_rows.read_rows(path, options, reporting, Record)
     if csv_rows.is_live(path):
         rows = _after_flushing(rows)
     return Stream(rows, f"rows of {sources.source_name(path)}")
-
-
-def _report_skipped(error: DalangError) -> None:
-    print(f"skipped: {error.message}", file=sys.stderr, flush=True)
 
 
 def _after_flushing(rows: Iterator[csv_rows.Row]) -> Iterator[csv_rows.Row]:

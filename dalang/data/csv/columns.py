@@ -1,181 +1,209 @@
-"""Giving a column of cells its type, and settling what commas and points mean in its numbers."""
+"""The one rule for what a cell means, given the other cells of its column and of its file.
 
-import contextlib
-import itertools
+Each cell has traits. A column's type follows from those that all of its cells have, and those
+that some have, so it does not depend on how many are seen at a time, or in what order.
+"""
+
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Callable, Iterable
 
 from dalang.base.errors import DalangError
 from dalang.base.exact import LARGEST_EXACT
-from dalang.data.csv.layout import CsvOptions, Layout
-from dalang.data.table.cells import (
-    GAPS,
-    TRUTHS,
-    any_number,
-    currencies,
-    is_gap,
-    is_word,
-    to_number,
-    to_text,
-    to_texts,
-)
-from dalang.data.table.missing import Marks, Missing
-from dalang.data.table.table import Column, Table, is_text
+from dalang.base.wording import suggest
+from dalang.data.csv.layout import Layout
+from dalang.data.csv.options import CsvOptions, Kind
+from dalang.data.table.cells import CURRENCY, GAPS, TRUTHS, to_number, to_text
+from dalang.data.table.table import Cell
 
 # An IP address such as 192.168.100.200 also reads as a number with points between its thousands.
-_ADDRESS = re.compile(r"\s*((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.|\s*$)){4}")
-_GAP_AS_NAN = dict.fromkeys(GAPS, "nan")
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+_ADDRESS = re.compile(r"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.|$)){4}")
+_CODE = re.compile(r"0\d\d+|\d+[kKMB]")  # numbers only beside fractions: 00501, and the seat 12B
+_FLAGGED = re.compile(r"(.*\d|:) [bcdefnprsuz]{1,3}")  # b for a break, p for provisional, and so on
+_SCALED = re.compile(r"(.*\d)([kKMB])")
+_POWERS = {"k": 3, "K": 3, "M": 6, "B": 9}
+_CAPITALS = re.compile(r"[A-Z]{2,5}")
+_PLACE = re.compile(r"(?!NO|OK)[A-Z]{2}|EMEA|APAC|APJ|LATAM")
+_WHOLE = r"-?[1-9][0-9]{0,14}|0[0-9]?"
 
 
-class Undecided(NamedTuple):
-    """A column whose numbers depend on the decimal mark, as `1,234` does."""
+def _number(cell: str, mark: str) -> float | None:
+    """As `to_number`, also for `1.5K` and `104 p`, which only a whole column shows to be numbers."""
+    number = to_number(cell, mark)
+    if number is None and (found := _FLAGGED.fullmatch(cell)):
+        return to_number(found[1], mark)
+    if number is None and (found := _SCALED.fullmatch(cell)):
+        number = to_number(found[1], mark)
+        return number and float(f"{number * 10 ** _POWERS[found[2]]:.15g}")
+    return number
 
-    readings: dict[str, Column]
-    example: str
+
+def _traits(cell: str) -> set[str]:
+    """Among them are the decimal marks with which the cell is a number, or a gap among numbers."""
+    point, comma = _number(cell, "."), _number(cell, ",")
+    number = comma if point is None else point
+    if number is None:
+        found = {"bool": cell.lower() in TRUTHS, "capitals": _CAPITALS.fullmatch(cell)}
+        return {trait for trait, has in {**found, "place": _PLACE.fullmatch(cell)}.items() if has}
+    if math.isnan(number):
+        return {".", ",", "gap"}
+    flagged, digits = _FLAGGED.fullmatch(cell), cell.lstrip("+-")
+    found = {
+        ".": point is not None,
+        ",": comma is not None,
+        "either": point != comma and None not in (point, comma),
+        "amount": not flagged and not _ADDRESS.fullmatch(cell),
+        "flagged": flagged,
+        "marked": "." in cell or "," in cell,
+        "code": _CODE.fullmatch(cell),
+        "long": abs(number) >= LARGEST_EXACT and digits.isdecimal(),
+    }
+    found["long"] = found["long"] and f"{abs(number):.0f}" != digits.lstrip("0")
+    return {trait for trait, has in found.items() if has} | {*CURRENCY}.intersection(cell)
 
 
-class ColumnReader:
-    """Reads the columns of one file, and remembers which decimal marks they have proved."""
+class ColumnType:
+    """What the cells that it has seen say of one column."""
 
-    def __init__(self, layout: Layout, options: CsvOptions) -> None:
-        self.layout = layout
-        self.options = options
-        self.proved: set[str] = set()
-        self._assumed: tuple[str, str] | None = None
+    def __init__(self, name: str, options: CsvOptions) -> None:
+        self.name, self.declared = name, options.types.get(name)
+        self.missing = options.missing.of(name)
+        self.every = frozenset({*(options.decimal or ".,"), "bool", "capitals"})
+        self.some: dict[str, str] = {}
+        """The first cell that had each trait."""
+        self.gaps = frozenset[str]()
+        self.mark, self.keeps_na = ".", False
 
-    def read_all(self, columns: Iterable[tuple[str, Sequence[str]]]) -> dict[str, Column]:
-        read = {name: self.read(name, cells) for name, cells in columns}
-        return {
-            name: c.readings[self.decimal(name, c.example)] if isinstance(c, Undecided) else c
-            for name, c in read.items()
-        }
+    def see(self, cells: Iterable[str]) -> None:
+        """Take in cells that have no spaces around them."""
+        is_plain = self._plain_test()
+        for cell in cells:
+            if is_plain(cell) or self.declared == "text" or self.missing.match(cell):
+                continue
+            if cell in GAPS:
+                self.gaps |= {cell}
+                continue
+            traits = _traits(cell)
+            if not self.every <= traits or not self.some.keys() >= {"any", *traits}:
+                self.every &= traits
+                self.some = dict.fromkeys(["any", *traits], cell) | self.some
+                is_plain = self._plain_test()
 
-    def read(self, name: str, cells: Sequence[str]) -> Column | Undecided:
-        missing = self.options.missing.of(name)
-        cells = missing.blanked(cells)
-        if name in self.options.text:
-            return np.array([cell.strip() or None for cell in cells], object)
-        first_filled = next(itertools.filterfalse(is_gap, cells), "")
-        if is_word(first_filled) or (_ADDRESS.fullmatch(first_filled) and _are_addresses(cells)):
-            return _truths_or_text(cells)
-        joined = "".join(cells)
-        marks = self.options.decimal or (".," if "." in joined or "," in joined else ".")
-        readings = {m: read for m in marks if (read := _numbers(cells, joined, m)) is not None}
-        if not readings or currencies(joined) > 1:
-            return _truths_or_text(cells)
-        first, *others = readings.values()
-        if others:
-            differing = np.flatnonzero((first != others[0]) & ~np.isnan(first))
-            if differing.size:
-                readings = {mark: missing.as_nan(read) for mark, read in readings.items()}
-                return Undecided(readings, cells[differing[0]].strip())
-        elif len(marks) > 1:
-            self.proved.update(readings)
-        return missing.as_nan(first)
+    def _plain_test(self) -> Callable[[str], object]:
+        if not self.every:
+            return lambda cell: cell not in GAPS
+        return re.compile(self.plain or "(?!)").fullmatch
 
-    def decimal(self, name: str, example: str) -> str:
-        """The decimal mark of a cell that could have either."""
-        if len(self.proved) == 1:
-            return next(iter(self.proved))
-        # Files with semicolons come from places where 1.234 is often a thousand and more.
-        if "," not in example and not self.proved and self.layout.separator != ";":
-            self._assumed = name, example
-            return "."
-        raise self._ambiguous(name, example)
+    @property
+    def marks(self) -> list[str]:
+        return [mark for mark in ".," if mark in self.every]
 
-    def is_sure_of(self, mark: str) -> bool:
-        """Whether any column of numbers with this decimal mark would be read by it."""
-        unproved = {"."} if self.layout.separator != ";" else set()
-        return self.options.decimal == mark or (self.proved or unproved) == {mark}
+    @property
+    def plain(self) -> str | None:
+        """A pattern for numbers that any parser reads rightly, and that would tell nothing new."""
+        if "amount" not in self.some or not self.marks:
+            return None
+        if self.is_settled:
+            return rf"-?[0-9]{{1,15}}(?:[{self.marks[0]}][0-9]*)?"
+        if example := self.some.get("either"):
+            return rf"{_WHOLE}|-?[1-9][0-9]{{0,2}}[{',' if ',' in example else '.'}][0-9]{{3}}"
+        return _WHOLE
 
-    def prove(self, mark: str) -> None:
-        """Note a decimal mark. In a stream, it may show that earlier rows were given wrongly."""
-        if mark == "," and self._assumed and "." not in self.proved:
-            raise self._ambiguous(*self._assumed)
-        self.proved.add(mark)
+    @property
+    def is_settled(self) -> bool:
+        """Whether it has shown its decimal mark."""
+        return len(self.marks) == 1 and "marked" in self.some
 
-    def _ambiguous(self, name: str, example: str) -> DalangError:
-        point, comma = (f"{to_number(example, mark):.15g}" for mark in ".,")
+    @property
+    def kind(self) -> Kind | None:
+        """None while it has only gaps."""
+        some = self.some
+        if self.declared or not some:
+            return self.declared
+        if "bool" in self.every:
+            return "bool"
+        is_code = "long" in some or ("code" in some and "marked" not in some)
+        is_amount = self.marks and "amount" in some and len(some.keys() & CURRENCY) < 2
+        return "number" if is_amount and not is_code else "text"
+
+    def converter(self) -> Callable[[str], Cell]:
+        """From a cell to its value. It raises ValueError if the cell does not fit the type."""
+        kind, mark, missing = self.kind, self.mark, self.missing
+
+        def text(cell: str) -> Cell:
+            if missing.match(cell):
+                return None
+            is_kept = self.declared or (cell == "NA" and self.keeps_na)
+            return cell or None if is_kept else to_text(cell)
+
+        def other(cell: str) -> Cell:
+            if cell in GAPS or missing.match(cell):
+                return math.nan
+            value = TRUTHS.get(cell.lower()) if kind == "bool" else _number(cell, mark)
+            if value is None:
+                raise ValueError(cell)
+            if kind == "bool":
+                return bool(value)
+            return math.nan if value in missing.among_numbers else value
+
+        return text if kind == "text" else other
+
+    def misfit(self, cell: str, place: str) -> DalangError:
+        held = "true and false" if self.kind == "bool" else "numbers"
         return DalangError(
-            f"{example} in the column `{name}` of {self.layout.source} may be {point} or {comma}",
-            f'write decimal = "." for {point}, or decimal = "," for {comma}',
+            f'{place} has "{cell[:40]}" in the column `{self.name}`, which holds {held}',
+            f'to read the column as text, write types = {{{_field(self.name)} = "text"}}',
         )
 
 
-def _are_addresses(cells: Sequence[str]) -> bool:
-    """Whether a column has IP addresses, and nothing else but gaps."""
-    return all(map(_ADDRESS.fullmatch, itertools.filterfalse(is_gap, cells)))
+def column_types(layout: Layout) -> list[ColumnType]:
+    for name in layout.options.types:
+        if name not in layout.names:
+            hint = suggest(name, layout.names, "columns")
+            raise DalangError(f"{layout.source} has no column `{name}`", hint)
+    layout.options.missing.check_names(layout.names, layout.source)
+    return [ColumnType(name, layout.options) for name in layout.names]
 
 
-def _numbers(cells: Sequence[str], joined: str, decimal: str) -> Column | None:
-    """The cells as numbers, or None if they are text."""
-    numbers = None
-    if "_" not in joined and (decimal == "." or "." not in joined):
-        numbers = _plain_numbers(cells if decimal == "." else [c.replace(",", ".") for c in cells])
-    if numbers is None:
-        known: dict[str, float] = {}
-        for cell in cells:
-            if cell not in known:
-                if (number := to_number(cell, decimal)) is None:
-                    return None
-                known[cell] = number
-        numbers = np.fromiter(map(known.__getitem__, cells), float, len(cells))
-    if np.abs(numbers).max(initial=0) < LARGEST_EXACT:  # no gaps either
-        return numbers
-    if np.isnan(numbers).all() and any(cell.strip() not in GAPS for cell in cells):
-        return None
-    large = np.flatnonzero(np.abs(numbers) >= LARGEST_EXACT).tolist()
-    return None if any(loses_digits(cells[row]) for row in large) else numbers
+def settle(columns: list[ColumnType], layout: Layout) -> None:
+    """Decide from all the columns what one cannot tell alone, or raise if the user must."""
+    numbers = [column for column in columns if column.kind == "number"]
+    if flagged := [c for c in numbers if "flagged" in c.some and not c.declared]:
+        number, text = (
+            ", ".join(f'{_field(c.name)} = "{kind}"' for c in flagged)
+            for kind in ("number", "text")
+        )
+        raise DalangError(
+            f"{flagged[0].some['flagged']} in the column `{flagged[0].name}` of {layout.source} "
+            "may be a number with a flag, or text",
+            f"write types = {{{number}}} or types = {{{text}}}",
+        )
+    shown = {column.marks[0] for column in numbers if len(column.marks) == 1}
+    for column in numbers:
+        example = column.some.get("either")
+        if len(column.marks) < 2 or example is None:
+            column.mark = (column.marks or ["."])[0]
+        elif len(shown) == 1:
+            [column.mark] = shown
+        # Files with semicolons come from places where 1.234 is often a thousand and more.
+        elif shown or "," in example or layout.dialect.separator == ";":
+            raise ambiguous(column, layout)
+    # Among codes for places, NA is North America or Namibia, unless the file uses it for gaps.
+    places = [c for c in columns if "capitals" in c.every and "place" in c.some]
+    marks_gaps = any("NA" in c.gaps for c in columns if c not in places)
+    for column in columns:
+        column.keeps_na = not marks_gaps and column in places
 
 
-def _plain_numbers(cells: Sequence[str]) -> Column | None:
-    """Most columns hold only gaps and what Python's own `float` reads."""
-    for plain in (cells, map(_GAP_AS_NAN.get, cells, cells)):
-        with contextlib.suppress(ValueError):
-            return np.fromiter(map(float, plain), float, len(cells))
-    return None
-
-
-def loses_digits(cell: str) -> bool:
-    """Whether this is a long identifier, which a Number would round."""
-    cell = cell.strip().lstrip("+-")
-    return cell.isdecimal() and f"{float(cell):.0f}" != cell.lstrip("0")
-
-
-def _truths_or_text(cells: Sequence[str]) -> Column:
-    if next(filter(None, map(to_text, cells)), "true").lower() in TRUTHS:
-        texts = {cell: to_text(cell) for cell in set(cells)}
-        if all(text is None or text.lower() in TRUTHS for text in texts.values()):
-            truths = {c: TRUTHS[text.lower()] if text else math.nan for c, text in texts.items()}
-            column = np.fromiter(map(truths.__getitem__, cells), float, len(cells))
-            return column if None in texts.values() else column.astype(bool)
-    return np.fromiter(to_texts(cells), object, len(cells))
-
-
-def says_total(cells: Iterable[str]) -> bool:
-    """Whether a row's first filled cell labels it as a total."""
-    for cell in cells:
-        if cell:
-            return cell[0] > "9" and _TOTAL.fullmatch(cell) is not None
-    return False
-
-
-def is_total_of(cells: Sequence[str], above: Table, missing: Missing) -> bool:
-    numbers = ((i, c) for i, c in enumerate(above.columns.values()) if not is_text(c))
-    sums = {i: float(np.nansum(c)) for i, c in numbers}
-    return above.height > 1 and adds_up(cells, sums, [*map(missing.of, above.columns)])
-
-
-def adds_up(cells: Sequence[str], sums: Mapping[int, float], marks: Sequence[Marks]) -> bool:
-    """Whether a row holds the sum of some column above it, to within rounding."""
-    return any(
-        math.isclose(number, total + added, rel_tol=1e-3)
-        for index, total in sums.items()
-        for number in filter(None, (any_number(cells[index]), to_number(cells[index], ",")))
-        for added in (0, *marks[index].multiples_near(number - total))
+def ambiguous(column: ColumnType, layout: Layout) -> DalangError:
+    example = column.some["either"]
+    point, comma = (f"{_number(example, mark):.15g}" for mark in ".,")
+    return DalangError(
+        f"{example} in the column `{column.name}` of {layout.source} may be {point} or {comma}",
+        f'write decimal = "." for {point}, or decimal = "," for {comma}',
     )
+
+
+def _field(name: str) -> str:
+    """A name as a script writes it in a Record."""
+    return '"' + re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r'["\\]', r"\\\g<0>", name)) + '"'

@@ -1,158 +1,200 @@
-"""Finding the rows that name a table's columns, and the line where its data starts."""
+"""Finding, above a table's body, the rows that name its columns."""
 
 import itertools
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dalang.base.errors import DalangError
-from dalang.data.csv.records import Record
-from dalang.data.csv.row_kinds import (
+from dalang.data.csv.likeness import (
     DATE,
+    Body,
+    distinct,
     form,
     heads_text,
+    is_label,
+    is_unit,
     is_value,
-    is_year,
-    number_columns,
-    steps_in,
 )
-from dalang.data.csv.titles import count_titles
-from dalang.data.csv.units import count_header_rows
-from dalang.data.table.cells import GAPS, any_number, is_number, is_word
+from dalang.data.csv.records import Record
+from dalang.data.table.cells import GAPS, is_word
+
+MOST_HEADER_ROWS = 10
 
 
-@dataclass(frozen=True)
-class Top:
-    header: list[str] | None
-    first_line: int
-    """Where the table starts, below any titles."""
-    data_line: int
-    number_columns: frozenset[int]
-    """The columns that hold mostly numbers in the first rows."""
+class Top(NamedTuple):
+    first: Record
+    """The table's first row, below any titles."""
+    names: list[Record]
+    units: list[Record]
 
 
-def find_top(
-    sample: list[Record], length: int, end: int, source: str, header: int | None, exact: bool
-) -> Top:
-    """The top of a table of rows with `length` cells. If `exact`, no title stands above it.
-
-    `header` is a Bool, or the number of rows whose cells together make the names.
-    """
-    rows = [
-        row
-        for row in sample
-        if (any(row.cells) or row.fault) and not (row.comment_like and _is_comment(row, length))
-    ]
-    numbers = number_columns([row.cells for row in rows if len(row.cells) == length])
-    counted = header if type(header) is int else 0
-    if not exact and not counted:
-        rows = rows[count_titles(rows, length, numbers, source) :]
-    first = rows[0]
-    if faulty := next((row for row in rows[: counted or 1] if row.fault), None):
-        raise DalangError(f"line {faulty.line} of {source} {faulty.fault}")
-    below = [row.cells for row in rows[1:] if len(row.cells) == length]
-    commented = _commented_names(sample, first) if header is None else None
-    if header is None and not _holds_names(first, below, numbers, source):
-        return Top(commented, first.line, first.line, numbers)
-    if header is False:
-        return Top(None, first.line, first.line, numbers)
-    if commented and below and not numbers and not _outranks_comment(first, below, exact, source):
-        return Top(commented, first.line, first.line, numbers)
-    count = counted or count_header_rows(rows, length, numbers, source, said=header is True)
-    data_line = next((r.line for r in sample if r.line > rows[:count][-1].line), end)
-    names = _joined(rows[:count]) if counted else first.cells
-    return Top(names, first.line, data_line, numbers)
+def find_top(rows: list[Record], body: Body, header: int | None, exact: bool, source: str) -> Top:
+    """`header` is a Bool, or a count of rows of names. If `exact`, no title stands above them."""
+    if not exact and type(header) is not int:
+        rows = rows[
+            _count_titles(rows, body) if body.numbers else _above_text(rows, body, source) :
+        ]
+    if type(header) is int:
+        return Top(rows[0], rows[:header], [])
+    if header is False or (header is None and not _holds_names(rows, body, source)):
+        return Top(rows[0], [], [])
+    return Top(rows[0], rows[:1], _units(rows, body, header is True, source))
 
 
-def _joined(rows: list[Record]) -> list[str]:
-    columns = itertools.zip_longest(*(row.cells for row in rows), fillvalue="")
-    return [" ".join(dict.fromkeys(filter(None, cells))) for cells in columns]
+def _count_titles(rows: list[Record], body: Body) -> int:
+    """The names are the fullest row of words above the first row that is full of numbers."""
+    start = _count_details(rows, body)
+    end = next((i for i in range(start, len(rows)) if body.is_full(rows[i].cells)), len(rows))
+    wide = [i for i in range(start, len(rows)) if len(rows[i].cells) == body.length]
+    headings = [i for i in wide if i < end and body.is_heading(rows[i].cells)]
+    headings[1:] = [i for i in headings[1:] if not body.lacks_readings(rows[i].cells)]
+    if headings and (headings[0] == wide[0] or not body.lacks_readings(rows[headings[0]].cells)):
+        if body.length == 1:  # only an empty line tells a title from a name above a word
+            return max(i for i in headings if i == headings[0] or _is_apart(rows, i))
+        return max(headings, key=lambda i: (distinct(rows[i].cells), -_values(rows[i], body)))
+    first = wide[0]
+    if end < len(rows) and body.numbers_are_names(rows[end].cells, _below(rows, end)):
+        return end if not any(_values(rows[i], body) for i in wide if i < end) else first
+    # With no names below it, a line of several cells is a title only if it is set apart.
+    for index, row in enumerate(rows[:first]):
+        apart = len(row.cells) < body.length and any(_is_apart(rows, i + 1) for i in range(first))
+        if not any(map(is_word, row.cells)) or (any(row.cells[1:]) and not apart):
+            return index
+    return first
 
 
-def _is_comment(record: Record, length: int) -> bool:
-    """`#` may also name a column of row numbers, or start a name such as `#id` or `# of rooms`."""
-    cells = record.cells
-    return len(cells) != length or bool(re.match(r"# (?!of )|##|`", cells[0])) or not any(cells[1:])
+def _count_details(rows: list[Record], body: Body) -> int:
+    """The rows in a block of `label, value` lines above the names, though they may hold numbers."""
+    count, values = 0, []
+    for index, (row, below) in enumerate(itertools.pairwise(rows[:30]), 1):
+        if not row.cells or any(row.cells[2:]) or not is_word(row.cells[0]):
+            break
+        values.append("".join(row.cells[1:2]))
+        is_table = body.length == 2 and values[1:] and all(map(is_value, values[1:]))
+        over = body.over(below.cells) if len(below.cells) == body.length > 1 else [""]
+        if _is_apart(rows, index) and not is_table and all(map(is_label, over)):
+            count = index
+        elif 0 in body.numbers and any(map(DATE.fullmatch, values)) and all(map(is_label, over)):
+            count = index
+    return count
 
 
-def _commented_names(sample: list[Record], first: Record) -> list[str] | None:
-    """The names in a line such as `# x,y` just above the data, as NumPy writes them."""
-    above = next((r for r in sample if r.line == first.line - 1 and r.comment_like), None)
-    if above is None:
-        return None
-    names = [above.cells[0].lstrip("# "), *above.cells[1:]]
-    names = names[not names[0] :]
-    return names if 1 < len(names) == len(first.cells) and all(map(is_word, names)) else None
+def _above_text(rows: list[Record], body: Body, source: str) -> int:
+    """How many titles stand above a table with no numbers, whose names look like its rows."""
+    for index, (row, below) in enumerate(itertools.pairwise(rows)):
+        cells = row.cells
+        if len(cells) != body.length:
+            lone = body.length > 1 and not any(cells[1:])
+            if lone or any(
+                _is_apart(rows, i) for i in range(index + 1, _first_wide(rows, body) + 1)
+            ):
+                continue
+            return index
+        sparse = body.length > 2 and distinct(cells) < distinct(below.cells)
+        apart = _is_apart(rows, index + 1) and index + 2 < len(rows)
+        apart = apart and not _is_apart(rows, index + 2) and any(below.cells[1:])
+        like_title = apart or (sparse and not any(cells[1:]))
+        if not like_title and not (sparse and 2 * cells.count("") >= len(cells)):
+            return index
+        verdict = heads_text(below.cells, _below(rows, index + 1))
+        if verdict is None and like_title and index + 2 < len(rows):
+            raise DalangError(
+                f"line {row.line} of {source} may be a title, or the columns' names",
+                f"for a title, write skip = {row.line}; for the names, skip = {row.line - 1}",
+            )
+        if not (like_title if verdict is None else verdict):
+            return index
+    return len(rows) - 1
 
 
-def _outranks_comment(first: Record, below: list[list[str]], exact: bool, source: str) -> bool:
-    """Whether the first row of a table of text holds its names, though the comment above may."""
-    verdict = heads_text(first.cells, below)
-    if verdict is None and not exact:
-        raise DalangError(
-            f"the columns' names may be in the comment on line {first.line - 1} of {source}, "
-            "or on the line below it",
-            f"for the comment, write skip = {first.line - 2}; for the line, header = true",
-        )
-    return bool(verdict)
-
-
-def _holds_names(
-    first: Record, below: list[list[str]], numbers: frozenset[int], source: str
-) -> bool:
+def _holds_names(rows: list[Record], body: Body, source: str) -> bool:
     """Whether the first row names the columns. Where it could be either, the user must say."""
-    cells = first.cells
-    over = [cell for index, cell in enumerate(cells) if index in numbers]
-    values = [cell for cell in over if is_value(cell)]
-    words = sum(is_word(cell) and not is_value(cell) for cell in over)
-    if words >= max(len(values), 1):
+    cells, below = rows[0].cells, _below(rows, 0)
+    if body.is_heading(cells):
         return True
-    labels = [(i, cell) for i, cell in enumerate(cells) if i not in numbers and is_word(cell)]
-    like_data = any(
-        form(cell) == form(row[i]) for i, cell in labels for row in below if i < len(row)
-    )
-    if values:
-        verdict = not like_data and _numbers_are_names(cells, below[:20], numbers, bool(labels))
-    elif over and GAPS.issuperset(over) and any(over):
-        verdict = None if labels and not like_data else False
+    over, like_data = body.over(cells), body.shares_a_label(cells, below)
+    if _values(rows[0], body):
+        lower = [row for row in below if len(row) == body.length]
+        verdict = not like_data and body.numbers_are_names(cells, lower)
+    elif over and GAPS.issuperset(over):
+        verdict = None if any(map(is_word, cells)) and not like_data else False
     else:  # a name such as `Na` or `missing` is a gap only in the rows below it
         named = any(cell.isalpha() and cell not in GAPS for cell in over)
         verdict = named or not all(DATE.fullmatch(cell) or not is_word(cell) for cell in cells)
     if verdict is None:
         raise DalangError(
-            f"line {first.line} of {source} may hold either the columns' names or data",
+            f"line {rows[0].line} of {source} may hold either the columns' names or data",
             "write header = true or header = false",
         )
     return verdict
 
 
-def _numbers_are_names(
-    cells: list[str], below: list[list[str]], numbers: frozenset[int], labelled: bool
-) -> bool | None:
-    """Whether a first row of numbers is years, a count or a scale that names the columns."""
-    over = [index for index in sorted(numbers) if index < len(cells)]
-    words = any(is_word(cells[index]) and not is_value(cells[index]) for index in over)
-    places = [index for index in over if is_value(cells[index])]
-    run = [any_number(cells[index]) or 0.0 for index in places]
-    columns = [[any_number(row[i]) or 0.0 for row in below if is_number(row[i])] for i in places]
-    lower = list(itertools.chain(*columns))
-    steps = steps_in(run)
-    years = all(map(is_year, run)) and len(set(run)) == len(run) and not all(map(is_year, lower))
-    rising = len(run) > 2 and min(steps) > 0
-    even = rising and len(steps) == 1
-    counts = steps == {1} and run[0] == 0
-    if (years and (labelled or words)) or (even and words) or ((years or counts) and not cells[0]):
-        return True
-    fractions = not all(number.is_integer() for number in lower)
-    # Wavelengths, sizes or percentiles rise, and are unlike the values under them.
-    apart = rising and all(
-        c and not min(c) <= n <= max(c) for n, c in zip(run, columns, strict=True)
-    )
-    long_count = counts and len(run) > 3 and steps_in([c[0] for c in columns if c]) != {1}
-    doubtful = (
-        words
-        or (labelled and below and (even or apart))
-        or (counts and (labelled or even) and fractions)
-        or (long_count and below)
-        or (years and len(run) > 1)
-    )
-    return None if doubtful else False
+def _units(rows: list[Record], body: Body, said: bool, source: str) -> list[Record]:
+    """The rows between the names and the data. If `said`, one that may be either is data."""
+    names, certain, doubtful = rows[0].cells, 1, 0
+    for index, row in enumerate(rows[1 : min(len(rows) - 1, MOST_HEADER_ROWS)], 1):
+        cells, below = row.cells, _below(rows, index)
+        if not 1 < len(cells) == body.length:
+            break
+        over, labelled = body.over(cells), any(map(is_word, body.beside(cells).values()))
+        words = (
+            [] if _values(row, body) or body.lacks_readings(cells) else [*filter(is_label, over)]
+        )
+        if len(words) > 1 and len(words) == len(over):
+            sure = any(map(is_unit, words)) or (not labelled and distinct(words) > 1)
+        else:
+            labelled = any(is_word(c) and c[0] not in "([" for c in body.beside(cells).values())
+            sure = bool(words) and not labelled and (certain > 1 or any(map(is_unit, words)))
+        # Lone dashes say that no column has a unit, unless they are this file's mark for a gap.
+        ruled = not "".join(cells).strip("-:") and ("-" not in cells or over != cells)
+        years = distinct(names) < len(names) and body.are_years(cells)
+        # Under several rows of names, pandas gives the first column's name a row of its own.
+        index_name = (doubtful or not names[0]) and not any(cells[1:]) and is_word(cells[0])
+        if not doubtful and (sure or ruled):
+            certain += 1
+        elif (
+            len(words) > (labelled and index == 1)  # one word beside a label is a mere cell
+            or (years and not body.are_years(below[0]))
+            or (index_name and all(any(r[1:]) and form(r[0]) != form(cells[0]) for r in below))
+        ):
+            doubtful += 1
+        else:
+            break
+    if doubtful and not said:
+        above, count = rows[0].line - 1, certain + doubtful
+        raise DalangError(
+            f"line {rows[count - 1].line} of {source} may be data, "
+            f"or the last of {count} rows of names",
+            f"for names, write {f'skip = {above}, ' * bool(above)}header = {count}; "
+            "for data, header = true",
+        )
+    return rows[1:certain]
+
+
+def commented_names(records: list[Record], first: Record) -> Record | None:
+    """The last line with words above the data, if it is one such as `# x,y`, as NumPy writes."""
+    above = [r for r in records if r.line < first.line and re.search(r"\w", r.text)]
+    if not above or not above[-1].comment_like:
+        return None
+    head, *rest = above[-1].cells
+    names = [*filter(None, [head.lstrip("# ")]), *rest]
+    fits = 1 < len(names) == len(first.cells) and all(map(is_word, names))
+    return above[-1]._replace(cells=names) if fits else None
+
+
+def _values(row: Record, body: Body) -> int:
+    return sum(map(is_value, body.over(row.cells)))
+
+
+def _below(rows: list[Record], index: int) -> list[list[str]]:
+    return [row.cells for row in rows[index + 1 :] if len(row.cells) == len(rows[index].cells)]
+
+
+def _first_wide(rows: list[Record], body: Body) -> int:
+    return next(index for index, row in enumerate(rows) if len(row.cells) == body.length)
+
+
+def _is_apart(rows: list[Record], index: int) -> bool:
+    """Whether an empty line or a comment stands just above this row."""
+    above = rows[index - 1]
+    return rows[index].line > above.line + above.text.count("\n") + 1

@@ -1,134 +1,38 @@
-"""Working out from a file's first lines how its table is laid out, and which rows are data."""
+"""Working out from a file's first lines how its table is laid out."""
 
 import itertools
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 
 from dalang.base.errors import DalangError
-from dalang.base.wording import counted, suggest
-from dalang.data.csv.header import Top, find_top
-from dalang.data.csv.records import Record, records, starts_like_comment
-from dalang.data.csv.separators import (
-    check_not_one_column,
-    check_not_several_columns,
-    choose_separator,
-    table_rows,
-    usual_length,
-)
+from dalang.data.csv.dialects import Cut, choose_cut
+from dalang.data.csv.header import Top, commented_names, find_top
+from dalang.data.csv.likeness import Body, heads_text
+from dalang.data.csv.options import CsvOptions
+from dalang.data.csv.records import Record, starts_like_comment
 from dalang.data.table.cells import is_number, is_word, to_text
-from dalang.data.table.missing import NOTHING_DECLARED, Missing
 
-_CREDIT = re.compile(r"(sources?|notes?):|©", re.IGNORECASE)  # no row of data would start so
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')
-_FOOTNOTE = re.compile(r"(sources?|notes?)\b|[*©]|(\S+ ){4}", re.IGNORECASE)
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _HEAD_LINES, _FEWEST_HEAD_LINES, _HEAD_CHARACTERS = 200, 20, 1 << 15
 
 
-@dataclass(frozen=True)
-class CsvOptions:
-    """What the user has said of a file. Whatever is None is worked out from it."""
-
-    separator: str | None = None
-    decimal: str | None = None
-    header: bool | int | None = None
-    skip: int | None = None
-    encoding: str | None = None
-    text: Sequence[str] = ()
-    missing: Missing = NOTHING_DECLARED
+class NoTableError(DalangError):
+    def __init__(self, source: str) -> None:
+        super().__init__(f"{source} holds no table: it is empty, or has only comments")
 
 
-@dataclass(frozen=True)
-class Layout:
-    source: str
-    separator: str
-    names: list[str]
-    top: Top
-    lengths: range
-    """How many cells a row may have; more than the names only if rows end in separators."""
-    sample: list[Record]
-    """The records from `top.data_line` on that it was worked out from."""
-
-    def rows(self, lines: Iterable[str], *, multiline: bool = True) -> Iterator[Record]:
-        """The data rows among the lines that start at `top.data_line`, bad ones with a fault."""
-        first = self.top.data_line
-        return self.data_rows(records(lines, self.separator, first, multiline=multiline))
-
-    def data_rows(self, cut: Iterable[Record]) -> Iterator[Record]:
-        width, below_gap = len(self.names), False
-        header = self.top.header if self.top.number_columns else None
-        # Files that were joined end to end repeat the header, with its byte-order mark.
-        marked = header and ["\ufeff" + header[0], *header[1:]]
-        for record in cut:
-            _, cells, comment_like, fault, quoted, plain = record
-            if fault:
-                yield record
-            elif not any(cells) and not (width == 1 and quoted):
-                below_gap = True
-            elif cells in (header, marked) or (
-                (comment_like or below_gap) and self._is_note(record)
-            ):
-                continue
-            elif not plain and not (text := "".join(cells)).isascii() and _UNDECODED.search(text):
-                yield record._replace(fault=UNDECODED)
-            elif len(cells) == width:
-                below_gap = False
-                yield record
-            elif len(cells) in self.lengths and not any(cells[width:]):
-                below_gap = False
-                yield record._replace(cells=cells[:width])
-            else:
-                found, wanted = counted(len(cells), "cell"), counted(width, "column")
-                yield record._replace(fault=f"has {found}, but the table has {wanted}")
-
-    def _is_note(self, record: Record) -> bool:
-        """Whether a line that starts with `#`, or stands below an empty one, is a remark."""
-        first, *rest = record.cells
-        misfit = len(record.cells) not in self.lengths
-        if record.comment_like:
-            remark = first.startswith("# ") or not any(rest)
-            if 0 in self.top.number_columns and is_word(first):
-                return misfit or remark
-            return (misfit and (remark or first.startswith("##"))) or first.startswith("```")
-        return len(self.names) > 1 and not any(rest) and self.may_be_footnote(first, misfit)
-
-    def may_be_footnote(self, cell: str, misfit: bool = False) -> bool:
-        """Whether a row with only this first cell would be a remark, below an empty one."""
-        among_numbers = 0 in self.top.number_columns and is_word(cell)
-        return bool((misfit or among_numbers or _CREDIT.match(cell)) and _FOOTNOTE.match(cell))
-
-    def bad_row(self, record: Record) -> DalangError:
-        hint = None
-        if record.fault == UNDECODED:
-            hint = 'name the encoding, such as encoding = "cp1252"'
-        elif not record.cells:
-            hint = 'inside a quoted cell, a quote is written twice: "say ""hi"""'
-        elif len(self.names) == 1 and self.separator == "," and self.top.header:
-            hint = 'for one column, write separator = "\\t"; if the table starts lower, give `skip`'
-        elif record.line <= self.top.data_line + 1:
-            hint = "give `skip` if the table starts lower down, or else `separator`"
-        elif len(record.cells) > len(self.names):
-            hint = "a cell that holds the separator needs quotes around it"
-        return DalangError(f"line {record.line} of {self.source} {record.fault}", hint)
-
-
-UNDECODED = "holds bytes that do not fit the encoding of the lines above it"
-
-
-def take_head(lines: Iterator[str], skip: int) -> list[str]:
+def take_head(lines: Iterator[str], skip: int | None) -> list[str]:
     """Enough of the first lines to tell the layout by."""
-    head = list(itertools.islice(lines, min(skip, sys.maxsize)))
+    head = list(itertools.islice(lines, min(skip or 0, sys.maxsize)))
     count, size, in_quotes = 0.0, 0, False
     for line in lines:
         head.append(line)
         if not line.isspace():
-            count += 0.05 if "#" in line and starts_like_comment(line) else 1.0
+            count += 0.05 if starts_like_comment(line) else 1.0
             size += len(line)
-            if '"' in line and line.count('"') % 2:
-                in_quotes = not in_quotes
+            in_quotes ^= line.count('"') % 2 == 1
         if in_quotes and size < 8 * _HEAD_CHARACTERS:
             continue  # stopping inside a quoted cell would make its lines look like rows
         if count >= _HEAD_LINES or (count >= _FEWEST_HEAD_LINES and size > _HEAD_CHARACTERS):
@@ -136,80 +40,125 @@ def take_head(lines: Iterator[str], skip: int) -> list[str]:
     return head
 
 
-def find_layout(head: list[str], source: str, options: CsvOptions) -> Layout | None:
-    """The layout of a file that starts with these lines, or None if they hold no table."""
+class Layout:
+    """How a table's lines are cut, what its columns are called, and where its data starts."""
+
+    def __init__(self, head: list[str], source: str, options: CsvOptions) -> None:
+        self.source, self.options = source, options
+        cut = _cut(head, source, options)
+        rows = [r for r in cut.records if (any(r.cells) or r.fault) and not _is_comment(r, cut)]
+        seen = [*map(self._with_gaps, rows)] if options.missing else rows
+        body = Body([row.cells for row in seen], cut.length)
+        top = find_top(seen, body, options.header, options.skip is not None, source)
+        if faulty := next((row for row in [top.first, *top.names] if row.fault), None):
+            raise DalangError(f"line {faulty.line} of {source} {faulty.fault}")
+        names = [row for row in rows if row.line in {name.line for name in top.names}]
+        if options.header is None and (comment := commented_names(cut.records, top.first)):
+            if not names or (not body.numbers and self._comment_wins(comment, rows, top)):
+                names, top = [comment], Top(top.first, [], [])
+        last = max((row.line for row in top.names + top.units), default=top.first.line - 1)
+        self.dialect, self.numbers, self.units = cut.dialect, body.numbers, top.units
+        self.sample = [record for record in cut.records if record.line > last]
+        self.data_line = self.sample[0].line if self.sample else len(head) + 1
+        self.header = _joined(names)
+        # Among text alone, a row that equals the names may be data.
+        self.repeated = {row.text for row in top.names + top.units if body.numbers}
+        self.repeated |= {row.text for row in names + rows[: seen.index(top.first)] if body.numbers}
+        data = [row for row in rows if row.line > last]
+        self.lengths = _lengths(self.header or top.first.cells, data, cut.length, not self.header)
+        """How many cells a row may have; more than the names only if rows end in separators."""
+        self.length = cut.length if cut.length in self.lengths else self.lengths[0]
+        self.names = _names([*self.header, *[""] * self.lengths[0]][: self.lengths[0]])
+        if options.separator is None and options.skip is None:
+            self._check_columns(cut, top, data)
+
+    def _with_gaps(self, row: Record) -> Record:
+        """A word that is declared to be missing does not make its row one of names or units."""
+        declared = self.options.missing.match_anywhere
+        return row._replace(cells=["NA" if is_word(c) and declared(c) else c for c in row.cells])
+
+    def _comment_wins(self, comment: Record, rows: list[Record], top: Top) -> bool:
+        """Whether the comment above a table of text holds its names, and not its first row."""
+        below = [row.cells for row in rows if row.line > top.first.line]
+        verdict = heads_text(top.first.cells, below) if below else True
+        if verdict is None and self.options.skip is None:
+            raise DalangError(
+                f"the columns' names may be in the comment on line {comment.line} of "
+                f"{self.source}, or on the line below it",
+                f"for the comment, write skip = {comment.line - 1}; for the line, header = true",
+            )
+        return not verdict
+
+    def _check_columns(self, cut: Cut, top: Top, data: list[Record]) -> None:
+        """Raise if commas may as well stand inside one column as between several."""
+        first, commas = top.first, self.names[0].count(",")
+        cells = [row.cells[0] for row in data if row.cells]
+        if len(self.names) == 1 and commas and cells and not self.options.decimal:
+            if all(cell.count(",") == commas and is_number(cell) for cell in cells):
+                raise DalangError(
+                    f"{cells[0]} under `{self.names[0]}` in {self.source} "
+                    "may be one number or several",
+                    'for one column, write decimal = "," or decimal = "."; for several, split '
+                    "them in the spreadsheet that saved each row as one cell",
+                )
+        above = [row for row in cut.rows if row.line < first.line]
+        if not above or len(first.cells) < 2 or cut.dialect.separator != ",":
+            return
+        spaced = first.text.count(",") == first.text.count(", ") and '"' not in first.text
+        if self.numbers:
+            prose = spaced and not self.header and any(map(is_word, first.cells))
+        else:
+            prose = bool(data) and (spaced or not heads_text(first.cells, [r.cells for r in data]))
+        if not self.header and all(is_number(",".join(row.cells)) for row in data):
+            doubt = "one number or several"
+        elif prose and len(above[-1].cells) == 1 and above[-1].line == first.line - 1:
+            doubt = "one text or several cells"
+        else:
+            return
+        raise DalangError(
+            f"{first.text.strip()[:40]} on line {first.line} of {self.source} may be {doubt}",
+            f'for one column, write separator = "\\t"; for several, skip = {first.line - 1}',
+        )
+
+
+def _cut(head: list[str], source: str, options: CsvOptions) -> Cut:
     skip, separator = options.skip or 0, options.separator
     if head[skip:] and (declared := _EXCEL_SEPARATOR.fullmatch(head[skip])):
         skip, separator = skip + 1, separator or declared[1]
     lines = head[skip:]
     if lines and 3 * lines[0].count("\0") >= len(lines[0]):
         raise DalangError(f"{source} is not text", 'if it is UTF-16, write encoding = "utf-16-le"')
-    if separator:
-        sample = list(records(lines, separator, skip + 1))
-    else:
-        separator, sample = choose_separator(lines, skip + 1, source)
-    table = table_rows(sample)
-    length = usual_length(table)
-    if not length:
-        if faulty := next((record for record in sample if record.fault), None):
-            raise DalangError(f"line {faulty.line} of {source} {faulty.fault}")
-        return None
-    top = _find_top(sample, length, len(head) + 1, source, options)
-    if options.separator is None and options.skip is None and separator == ",":
-        check_not_one_column(sample, top, head, source)
-    above = list(itertools.takewhile(lambda record: record.line < top.data_line, sample))
-    body = table[len(table_rows(above)) :]
-    first = top.header or (body[0] if body else [])
-    # Separators at the ends of rows make columns that have neither a name nor a value.
-    padded = _extent(first) <= length and (len(first) <= length or not first[-1])
-    usual = [cells for cells in body if len(cells) == length]
-    if (
-        padded
-        and (len(first) >= length or not any(any(cells[len(first) :]) for cells in usual))
-        and len(body) > (not top.header)
-    ):
-        width = _extent(first)
-        if width < length:
-            width = max(map(_extent, [first, *usual]))
-        most = max(len(first), length)
-    else:
-        width = most = len(first)
-    names = _names([*(top.header or ()), *[""] * width][:width])
-    if options.separator is None and options.decimal is None and width == 1:
-        check_not_several_columns(names[0], body, source)
-    for name in options.text:
-        if name not in names:
-            raise DalangError(f"{source} has no column `{name}`", suggest(name, names, "columns"))
-    options.missing.check_names(names, source)
-    return Layout(source, separator, names, top, range(width, most + 1), sample[len(above) :])
+    cut = Cut(lines, skip + 1, separator) if separator else choose_cut(lines, skip + 1, source)
+    if cut.length:
+        return cut
+    if cut.rows:
+        raise DalangError(f"line {cut.rows[0].line} of {source} {cut.rows[0].fault}")
+    raise NoTableError(source)
 
 
-def _find_top(sample: list[Record], length: int, end: int, source: str, options: CsvOptions) -> Top:
-    """A word that is declared to be missing does not make its row one of names or units."""
-
-    def as_gap(cell: str) -> str:
-        return (
-            "NA" if not is_number(cell) and cell and options.missing.match_anywhere(cell) else cell
-        )
-
-    seen = sample
-    if options.missing and type(options.header) is not int:
-        seen = [record._replace(cells=[*map(as_gap, record.cells)]) for record in sample]
-    top = find_top(seen, length, end, source, options.header, options.skip is not None)
-    written = (old.cells for old, new in zip(sample, seen, strict=True) if new.cells is top.header)
-    return replace(top, header=next(written, top.header))
+def _is_comment(record: Record, cut: Cut) -> bool:
+    """`#` may also name a column of row numbers, or start a name such as `#id` or `# of rooms`."""
+    cells = record.cells
+    return record.comment_like and (
+        len(cells) != cut.length or bool(re.match("# (?!of )|##|`", cells[0])) or not any(cells[1:])
+    )
 
 
-def no_table(source: str) -> DalangError:
-    return DalangError(f"{source} holds no table: it is empty, or has only comments")
+def _joined(rows: list[Record]) -> list[str]:
+    columns = itertools.zip_longest(*(row.cells for row in rows), fillvalue="")
+    return [" ".join(dict.fromkeys(filter(None, cells))) for cells in columns]
 
 
-def _extent(cells: list[str]) -> int:
-    """How many cells there are, up to the last that is filled."""
-    count = len(cells)
-    while count and not cells[count - 1]:
-        count -= 1
-    return count
+def _lengths(first: list[str], data: list[Record], length: int, is_data: bool) -> range:
+    """Separators at the ends of rows make columns that have neither a name nor a value."""
+
+    def extent(cells: list[str]) -> int:
+        return next((count for count in range(len(cells), 0, -1) if cells[count - 1]), 0)
+
+    width = max(map(extent, [first, *(row.cells for row in data if len(row.cells) == length)]))
+    if len(data) > is_data and width <= min(len(first), length):
+        return range(width, max(len(first), length) + 1)
+    return range(len(first), len(first) + 1)
 
 
 def _names(header: list[str]) -> list[str]:

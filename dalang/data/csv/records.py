@@ -1,28 +1,28 @@
 """Cutting lines of text into cells, keeping the line number of each record."""
 
-import csv
 import functools
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from dalang.data.formats.sources import LONGEST_LINE
 from dalang.data.table.cells import GAPS
 
 SPACES = " "
 """As a separator, any run of spaces and tabs."""
 
+MOST_SWALLOWED = 1 << 17
+"""Characters of lines that look like rows, after which an open quote is taken for a stray one."""
+
 
 class Record(NamedTuple):
     line: int
+    text: str
     cells: list[str]
     comment_like: bool = False
     fault: str | None = None
-    """Why the line could not be cut into cells."""
-    quoted: bool = False
-    """In a file of one column, `""` is a missing cell, and an empty line is nothing."""
-    plain: bool = False
-    """Whether it is known to be ASCII with no `_`, `'` or NUL, which cells take more care over."""
+    """Why it is not a row of the table."""
 
 
 _record = functools.partial(tuple.__new__, Record)  # a third of the constructor's time
@@ -33,69 +33,68 @@ def starts_like_comment(line: str) -> bool:
     return line.startswith(("#", "```")) and re.split(r"[,;|\s]", line, maxsplit=1)[0] not in GAPS
 
 
-def records(
-    lines: Iterable[str], separator: str, first_line: int = 1, *, multiline: bool = True
-) -> Iterator[Record]:
-    """The cells of each record, without the spaces around them. Only quotes join lines."""
-    source = iter(lines)
-    unread: deque[str] = deque()
-    borrowed: list[str] = []
-    opening: list[str] = []
+class Dialect:
+    """A separator and a quote."""
 
-    def quoted_lines() -> Iterator[str]:
-        """What one reader takes for all the records with quotes, since making one takes time."""
-        while opening or (multiline and not comment_like):
-            if opening:
-                yield opening.pop()
-            elif line := unread.popleft() if unread else next(source, ""):
-                borrowed.append(line)
-                yield line
+    def __init__(self, separator: str, quote: str = '"') -> None:
+        self.separator, self.quote = separator, quote
+        ends, padding = (r" \t", "") if separator == SPACES else (re.escape(separator), " *+")
+        inside = f"(?:[^{quote}]++|{quote}{quote})*+"
+        cell = f"{padding}(?:{quote}({inside}){quote}{padding}|(?!{quote})([^{ends}]*+))"
+        self._cells = re.compile(f"{cell}[{ends}]{'+' * (not padding)}|(.+).", re.DOTALL).findall
+        self._is_open = re.compile(f" *{quote}{inside}").fullmatch
+
+    def records(
+        self, lines: Iterable[str], number: int = 1, multiline: bool = True
+    ) -> Iterator[Record]:
+        """The cells of each record, without the spaces around them. Only quotes join lines."""
+        source, unread = iter(lines), deque[str]()
+        following = iter(lambda: unread.popleft() if unread else next(source, ""), "")
+        at = None if self.separator == SPACES else self.separator
+        for line in following:
+            text, fault = line.removesuffix("\n"), None
+            comment_like = ("#" in text or "`" in text) and starts_like_comment(text)
+            held: list[str] = []
+            if self.quote in text:
+                cells, rest = self._cut(text)
+                if multiline and not comment_like and self._is_open(rest):
+                    rest = self._close(cells, rest, following, held, text.count(self.separator))
+                if rest:
+                    unread.extendleft(reversed(held))  # they are records of their own
+                    held, cells = [], [*map(str.strip, text.split(at))]
+                    if at != "\t" and not comment_like:  # neither is usually written with quoting
+                        cells, fault = [], "has a quote that does not close at the end of its cell"
+                elif held:
+                    text = "".join([line, *held]).removesuffix("\n")
             else:
-                return
+                cells = text.split(at)
+                if text.split(None, 1) != [text]:  # it holds a space of some kind
+                    cells = [*map(str.strip, cells)]
+            yield _record((number, text, cells, comment_like, fault))
+            number += 1 + len(held)
 
-    number, reader = first_line, _reader(quoted_lines(), separator)
-    at = None if separator == SPACES else separator
-    while line := unread.popleft() if unread else next(source, ""):
-        comment_like = ("#" in line or "`" in line) and starts_like_comment(line)
-        plain = line.isascii() and "_" not in line and "'" not in line and "\0" not in line
-        if '"' not in line:
-            bare = line.removesuffix("\n")
-            cells = bare.split(at)
-            if bare.split(None, 1) != [bare]:  # it holds a space of some kind
-                cells = [*map(str.strip, cells)]
-            yield _record((number, cells, comment_like, None, False, plain))
-            number += 1
-            continue
-        borrowed.clear()
-        opening.append(line)
-        try:
-            cells = [*map(str.strip, next(reader))]
-            record = _record((number, cells, comment_like, None, True, plain and not borrowed))
-        except csv.Error as error:
-            # The lines that an open quote swallowed are records of their own.
-            unread.extendleft(reversed(borrowed))
-            borrowed.clear()
-            record = _mend(Record(number, [], comment_like), line, separator, error)
-            reader = _reader(quoted_lines(), separator)
-        yield record
-        number += 1 + len(borrowed)
+    def _cut(self, text: str) -> tuple[list[str], str]:
+        """The cells up to any whose quotes are wrong, and the text from there on."""
+        quote = self.quote
+        found = self._cells((text.strip() if self.separator == SPACES else text) + self.separator)
+        rest: str = found.pop()[2] if found[-1][2] else ""
+        return [(bare or held.replace(2 * quote, quote)).strip() for held, bare, _ in found], rest
 
-
-def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == SPACES:
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-
-
-def _mend(record: Record, line: str, separator: str, error: csv.Error) -> Record:
-    """Read a line that breaks the rules of quoting, if there is only one thing it can mean."""
-    try:
-        unpadded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', line)
-        return record._replace(cells=[*map(str.strip, next(_reader([unpadded], separator)))])
-    except csv.Error:
-        if separator == "\t" or record.comment_like:  # neither is usually written with quoting
-            return record._replace(cells=[*map(str.strip, line.split(separator))])
-    if "limit" in str(error):
-        limit = csv.field_size_limit()
-        return record._replace(fault=f"opens a quote that does not close in {limit} characters")
-    return record._replace(fault="has a quote that does not close at the end of its cell")
+    def _close(
+        self, cells: list[str], rest: str, lines: Iterator[str], held: list[str], cuts: int
+    ) -> str:
+        """Take lines into `held`, and their cells into `cells`, while a quote stays open."""
+        done = size = swallowed = 0
+        for line in lines:
+            held.append(line)
+            if self.quote in line.replace(2 * self.quote, ""):
+                more, rest = self._cut("".join([rest, "\n", *held[done:]]).removesuffix("\n"))
+                cells += more
+                done = len(held)
+                if not self._is_open(rest):
+                    break
+            size += len(line)
+            swallowed += len(line) * (line.count(self.separator) == cuts)
+            if swallowed > MOST_SWALLOWED or size > LONGEST_LINE:
+                break
+        return rest

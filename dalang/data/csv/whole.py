@@ -1,54 +1,43 @@
 """Reading a whole CSV file as a Table."""
 
-import codecs
 import contextlib
 import csv
 import dataclasses
 import io
 import itertools
-import re
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dalang.base import forks
-from dalang.data.csv.columns import ColumnReader, is_total_of, says_total
-from dalang.data.csv.layout import CsvOptions, Layout, find_layout, no_table, take_head
-from dalang.data.csv.quick import Source
-from dalang.data.csv.records import SPACES
-from dalang.data.csv.small import read_small
+from dalang.base.exact import LARGEST_EXACT
+from dalang.data.csv.columns import ColumnType, column_types, settle
+from dalang.data.csv.layout import Layout, take_head
+from dalang.data.csv.mending import has_padded_number, mended, separator_for_polars
+from dalang.data.csv.options import CsvOptions
+from dalang.data.csv.records import Record
+from dalang.data.csv.sieve import Sieve, adds_up, bad_row, says_total
 from dalang.data.formats import sources
-from dalang.data.table.table import Column, Table
-
-WORTH_POLARS = 1 << 20
-"""Bytes. A smaller file is read in less time than Polars takes to load."""
-
-_CELLS_AT_A_TIME = 1 << 18
-_QUICKER_WITH_POLARS = 1 << 17  # bytes, once it is loaded
-_WORTH_MAPPING = 1 << 22  # bytes; Polars maps a file, and below this a copy is quicker
-_LONE_RETURN = re.compile(rb"\r[^\n]")
-_bytes_seen = 0
+from dalang.data.lazy_polars import pl
+from dalang.data.table.table import Column, Table, is_text
 
 
 def read_csv(path: Path, options: CsvOptions) -> Table:
     name = sources.source_name(path)
     with sources.reading(path) as stream:
-        file = sources.whole(stream, name)
-        size = file.seek(0, io.SEEK_END)
-        file.seek(0)
-        if size < _WORTH_MAPPING:
-            file = io.BytesIO(file.read())
-        read = _read_with_polars if _is_worth_polars(size) else _read_with_numpy
-        if table := read(file, name, options):
-            return table
-        file.seek(0)
-        encoding = sources.encoding_of(file.read(), name, options.encoding)
-        with _opened(file, name, encoding, options) as (layout, head, rest):
-            lines = itertools.chain(head[layout.top.data_line - 1 :], rest)
-            return _read_carefully(lines, layout, options)
+        file, data = sources.as_utf8(stream, name, options.encoding)
+        with contextlib.closing(sources.text_lines(file, name, "utf_8")) as lines:
+            head = take_head(lines, options.skip)
+            layout = Layout(head, name, options)
+            if forks.is_lost("Polars"):
+                return _without_polars(itertools.chain(head, lines), layout)
+        file, last = mended(file, data, sieve := Sieve(layout))
+        if last is None:
+            return _without_polars(head, layout)
+        return _without_total(lambda rows: _parsed(file, data, layout, rows), last, sieve)
 
 
 def table_from_cells(rows: Iterable[Sequence[str]], source: str, options: CsvOptions) -> Table:
@@ -56,82 +45,141 @@ def table_from_cells(rows: Iterable[Sequence[str]], source: str, options: CsvOpt
 
     An empty cell is "". Notes are printed, and messages count the grid's rows from 1.
     """
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
-    options = dataclasses.replace(options, separator=",")
-    file = io.BytesIO(text.getvalue().encode())
-    with _opened(file, source, "utf_8", options) as (layout, head, rest):
-        lines = itertools.chain(head[layout.top.data_line - 1 :], rest)
-        return _read_carefully(lines, layout, options)
+    text = io.StringIO(newline=None)
+    csv.writer(text, lineterminator="\n").writerows(row if any(row) else () for row in rows)
+    text.seek(0)
+    head = take_head(text, options.skip)
+    layout = Layout(head, source, dataclasses.replace(options, separator=","))
+    return _without_polars(itertools.chain(head, text), layout)
 
 
-def _is_worth_polars(size: int) -> bool:
-    """One large file repays loading it, and so does a loop over many middling ones."""
-    global _bytes_seen
-    if size < min(_QUICKER_WITH_POLARS, WORTH_POLARS) or forks.is_lost("Polars"):
-        return False
-    _bytes_seen += size
-    return size >= WORTH_POLARS or "polars" in sys.modules or _bytes_seen > 8 * WORTH_POLARS
+def _without_total(read: Callable[[slice], Table], last: Record | None, sieve: Sieve) -> Table:
+    if last and says_total(last.cells) and (table := read(slice(-1))).height > 1:
+        columns = enumerate(table.columns.values())
+        sums = {i: float(np.nansum(column)) for i, column in columns if not is_text(column)}
+        if adds_up(last.cells, sums, sieve.layout):
+            sieve.leave_out(last)
+            sieve.note()
+            return table
+    table = read(slice(None))
+    sieve.note()
+    return table
 
 
-@contextlib.contextmanager
-def _opened(
-    file: IO[bytes], name: str, encoding: str, options: CsvOptions
-) -> Iterator[tuple[Layout, list[str], Iterator[str]]]:
-    file.seek(0)
-    with contextlib.closing(sources.text_lines(file, name, encoding, ahead=1 << 14)) as lines:
-        head = take_head(lines, options.skip or 0)
-        layout = find_layout(head, name, options)
-        if layout is None:
-            raise no_table(name)
-        yield layout, head, lines
+class _Cells(NamedTuple):
+    """Cells that await their column's type: each different one, and which stands in each row."""
+
+    listed: list[str]
+    places: NDArray[Any]
+
+    def values(self, column: ColumnType, source: str) -> Column:
+        try:
+            values = [*map(column.converter(), self.listed)]
+        except ValueError as error:
+            raise column.misfit(error.args[0], source) from None
+        kind = bool if {*map(type, values)} == {bool} else float
+        return np.array(values, object if column.kind == "text" else kind).take(self.places)
 
 
-def _read_with_numpy(file: IO[bytes], name: str, options: CsvOptions) -> Table | None:
-    data = file.read()
-    encoding = sources.encoding_of(data, name, options.encoding)
-    return read_small(_source(file, data, name, encoding, options))
+def _without_polars(lines: Iterable[str], layout: Layout) -> Table:
+    """For cells that are in Python already, and for a forked process that has lost Polars."""
+    below, sieve = itertools.islice(lines, layout.data_line - 1, None), Sieve(layout)
+    records = [*sieve.rows(layout.dialect.records(below, layout.data_line))]
+    if bad := next((row for row in records if row.fault), None):
+        raise bad_row(bad, layout)
+
+    def read(rows: slice) -> Table:
+        types, cells = column_types(layout), []
+        for index, column in enumerate(types):
+            seen: dict[str, int] = {}
+            places = [seen.setdefault(row.cells[index], len(seen)) for row in records[rows]]
+            cells.append(_Cells([*seen], np.array(places, int)))
+            column.see(seen)
+        return _table(types, dict(enumerate(cells)), {}, layout)
+
+    return _without_total(read, records[-1] if records else None, sieve)
 
 
-def _read_with_polars(file: IO[bytes], name: str, options: CsvOptions) -> Table | None:
-    start = file.read(sources.SAMPLE_BYTES)
-    encoding = sources.encoding_of(start, name, options.encoding, cut=True)
-    source = _source(file, start, name, encoding, options)
-    if source.layout.separator == SPACES:  # Polars cannot take a run of them as one
-        return read_small(source)
-    from dalang.data.csv.large import read_large
-
-    return read_large(source)
-
-
-def _source(file: IO[bytes], start: bytes, name: str, encoding: str, options: CsvOptions) -> Source:
-    """The file as the parsers need it: in UTF-8, and with a newline in each line end."""
-    with _opened(file, name, encoding, options) as (layout, head, rest):
-        has_lone_return = b"\r" in start and _LONE_RETURN.search(start)
-        if has_lone_return or not codecs.lookup(encoding).name.startswith("utf-8"):
-            # A byte that did not fit the encoding must not fit UTF-8 either.
-            file = io.BytesIO("".join(itertools.chain(head, rest)).encode(errors="surrogatepass"))
-    return Source(file, layout, options)
+def _table(
+    types: list[ColumnType], cells: dict[int, _Cells], numbers: dict[int, Column], layout: Layout
+) -> Table:
+    settle(types, layout)
+    return Table(
+        {
+            column.name: numbers[i] if i in numbers else cells[i].values(column, layout.source)
+            for i, column in enumerate(types)
+        }
+    )
 
 
-def _read_carefully(lines: Iterable[str], layout: Layout, options: CsvOptions) -> Table:
-    width = len(layout.names)
-    rows = layout.rows(lines)
-    blocks: list[Column] = [np.empty((0, width), np.dtypes.StringDType())]
-    while batch := list(itertools.islice(rows, _CELLS_AT_A_TIME // width + 1)):
-        if bad := next((row for row in batch if row.fault), None):
-            raise layout.bad_row(bad)
-        # Packed, a cell takes a quarter of the memory of a Python string.
-        blocks.append(np.array([row.cells for row in batch], np.dtypes.StringDType()))
+def _parsed(file: IO[bytes], data: sources.Bytes, layout: Layout, rows: slice) -> Table:
+    """Polars cuts the cells, and reads the plain numbers. The column's rule reads all the rest."""
+    types = column_types(layout)
+    sample = [row.cells for row in Sieve(layout).rows(layout.sample) if not row.fault][rows]
+    for column, first in zip(types, zip(*sample, strict=True), strict=False):
+        column.see(first)
+    plain = {i: c for i, c in enumerate(types) if c.kind == "number" and c.marks}
+    mark = "," if any(column.marks == [","] for column in plain.values()) else "."
+    trusted = [mark], [".", ","] * (mark == "." and layout.dialect.separator != ";")
+    floats = {i for i, c in plain.items() if "marked" in c.some and c.marks in trusted}
+    wholes = {i for i, c in plain.items() if "marked" not in c.some}
+    schema = dict.fromkeys(floats, pl.Float64()) | dict.fromkeys(wholes, pl.Int64())
+    gaps = {str(i): max(types[i].gaps) for i in schema if any(types[i].gaps)}
 
-    def typed(blocks: list[Column]) -> Table:
-        columns = ([c for block in blocks for c in block[:, i].tolist()] for i in range(width))
-        return Table(
-            ColumnReader(layout, options).read_all(zip(layout.names, columns, strict=True))
+    def cut(wanted: Sequence[int], kinds: Any = None, **options: Any) -> "dict[int, pl.Series]":
+        file.seek(0)
+        frame = wanted and pl.read_csv(
+            file,
+            has_header=False,
+            columns=wanted,
+            skip_lines=layout.data_line - 1,
+            separator=separator_for_polars(layout),
+            quote_char=layout.dialect.quote,
+            schema={str(i): (kinds or {}).get(i, pl.String) for i in range(layout.length)},
+            decimal_comma=mark == ",",
+            **options,
         )
+        return dict(zip(wanted, frame[rows], strict=True))
 
-    if len(blocks) > 1 and says_total(last := blocks[-1][-1].tolist()):
-        above = typed([*blocks[:-1], blocks[-1][:-1]])
-        if is_total_of(last, above, options.missing):
-            return above
-    return typed(blocks)
+    try:
+        read, unread = cut(range(len(types)), schema, null_values=gaps or None), set[int]()
+    except pl.exceptions.ComputeError:  # some cell is no plain number; it will be a null
+        read = cut(range(len(types)), schema, ignore_errors=True)
+        unread = {index for index in schema if read[index].has_nulls()}
+    numbers = {index: np.asarray(read.pop(index).to_numpy(), float) for index in schema}
+    unread |= {
+        i for i, x in numbers.items() if np.fmax.reduce(np.abs(x), initial=0) >= LARGEST_EXACT
+    }
+    # Polars also reads 00501 as 501, and 1.234 as it does 1,234.
+    misread = dict.fromkeys(floats if mark == "," and data.find(b".") >= 0 else (), r"\.")
+    misread |= dict.fromkeys(wholes if wholes and has_padded_number(data) else (), r"^\s*0\d\d")
+    cells, left = {}, {}
+    for index, written in (read | cut(sorted({*unread, *misread}))).items():
+        if index in numbers:
+            left[index] = ~(np.abs(numbers[index]) < LARGEST_EXACT)
+            if index in misread:
+                left[index] |= written.str.contains(misread[index]).fill_null(False).to_numpy()
+        cells[index] = _coded(written.filter(left[index]) if index in left else written)
+        types[index].see(cells[index].listed)
+    settle(types, layout)
+    # Later rows may have made a column text, or shown that its mark is not the one assumed.
+    changed = [i for i in numbers if types[i].kind != "number"]
+    for index, written in cut(
+        sorted({*changed, *(i for i in floats if types[i].mark != mark)})
+    ).items():
+        del numbers[index]
+        cells[index] = _coded(written)
+        types[index].see(cells[index].listed)
+    for index, values in numbers.items():
+        if index in left:
+            values = values.copy()
+            values[left[index]] = cells[index].values(types[index], layout.source)
+        numbers[index] = types[index].missing.as_nan(values)
+    return _table(types, cells, numbers, layout)
+
+
+def _coded(cells: "pl.Series") -> _Cells:
+    cells = cells.fill_null("")
+    listed = cells.unique(maintain_order=True)
+    places = cells.cast(pl.Enum(listed)).to_physical().to_numpy()
+    return _Cells([*map(str.strip, listed.to_list())], places)

@@ -4,27 +4,30 @@ import codecs
 import contextlib
 import gzip
 import io
+import mmap
+import os
+import re
 import sys
 import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import IO, Any, cast
 
+import numpy as np
+
 from dalang.base.errors import DalangError
 from dalang.base.files import STANDARD_STREAM, detect_encoding, explain_os_error
 from dalang.base.memory import check_fits
+from dalang.data.formats.recognising import refuse_binary, refuse_other_format
+
+Bytes = bytes | mmap.mmap
 
 SAMPLE_BYTES = 1 << 16
 LONGEST_LINE = 100_000_000
 
 _ADDRESSES = ("http:", "https:", "ftp:", "s3:", "rtsp:", "rtmp:", "tcp:", "udp:")
 _GZIP = b"\x1f\x8b"
-_NOT_TEXT = {
-    b"PK\x03\x04": ("a workbook or a zip archive", "save the sheet as CSV, or unpack the archive"),
-    b"\xd0\xcf\x11\xe0": ("an Excel workbook", "save the sheet as CSV"),
-    b"PAR1\x15": ("a Parquet file", "use read_parquet"),
-    b"\x93NUMPY": ("a NumPy file", "use read_npy"),
-}
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _ENCODING_HINT = 'name its encoding, such as encoding = "cp1252" or "shift_jis"'
 
 
@@ -77,9 +80,7 @@ def whole(file: io.BufferedReader, name: str) -> IO[bytes]:
 
 def encoding_of(data: bytes, name: str, given: str | None, *, cut: bool = False) -> str:
     """The encoding that was named, or else that of `data`, which may be `cut` from more."""
-    for magic, (kind, hint) in _NOT_TEXT.items():
-        if data.startswith(magic):
-            raise DalangError(f"{name} is {kind}, not text", hint)
+    refuse_binary(data[:SAMPLE_BYTES], name)
     if given is not None:
         try:
             "a".encode(given)
@@ -97,11 +98,8 @@ def encoding_of(data: bytes, name: str, given: str | None, *, cut: bool = False)
         raise DalangError(error.message, _ENCODING_HINT) from None
 
 
-def text_lines(file: IO[bytes], name: str, encoding: str, *, ahead: int = 0) -> Generator[str]:
-    """Lines as they arrive. A byte that does not fit the encoding becomes a lone surrogate.
-
-    A file that fits in memory is read faster in blocks of `ahead` characters.
-    """
+def text_lines(file: IO[bytes], name: str, encoding: str) -> Generator[str]:
+    """Lines as they arrive. A byte that does not fit the encoding becomes a lone surrogate."""
     text = io.TextIOWrapper(cast(io.BytesIO, file), encoding, errors="surrogateescape")
     try:
         line = text.readline(LONGEST_LINE + 1).removeprefix("\ufeff")
@@ -109,11 +107,7 @@ def text_lines(file: IO[bytes], name: str, encoding: str, *, ahead: int = 0) -> 
             if len(line) >= LONGEST_LINE:  # a feed with no line ends would fill the memory
                 raise DalangError(f"{name} has a line of {LONGEST_LINE:,} characters or more")
             yield line
-            if ahead:
-                *lines, line = text.readlines(ahead) or [""]
-                yield from lines
-            else:
-                line = text.readline(LONGEST_LINE)
+            line = text.readline(LONGEST_LINE)
     except UnicodeError:
         raise wrong_encoding(name, encoding) from None
     finally:
@@ -129,7 +123,23 @@ def read_text(path: Path, encoding: str | None) -> str:
     """A whole file as text, with every line end as a newline."""
     name = source_name(path)
     with reading(path) as file:
-        data = whole(file, name).read()
+        return _decoded(whole(file, name).read(), name, encoding)
+
+
+def as_utf8(stream: io.BufferedReader, name: str, encoding: str | None) -> tuple[IO[bytes], Bytes]:
+    """A table of text in UTF-8 with a newline in each line end, as a file and as its bytes."""
+    refuse_other_format(stream.peek(), name)
+    file = whole(stream, name)
+    is_mapped = file is stream and os.fstat(file.fileno()).st_size > SAMPLE_BYTES
+    data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_mapped else file.read()
+    is_ascii = np.frombuffer(data, np.uint8).max(initial=0) < 128
+    is_utf8 = not encoding and (is_ascii or encoding_of(bytes(data), name, None) == "utf_8")
+    if not is_utf8 or (data.find(b"\r") >= 0 and _LONE_RETURN.search(data)):
+        data = _decoded(bytes(data), name, encoding).encode()
+    return io.BytesIO(data) if isinstance(data, bytes) else file, data
+
+
+def _decoded(data: bytes, name: str, encoding: str | None) -> str:
     encoding = encoding_of(data, name, encoding)
     try:
         return io.TextIOWrapper(io.BytesIO(data), encoding).read().removeprefix("\ufeff")

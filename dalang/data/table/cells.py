@@ -5,7 +5,6 @@ import math
 import re
 import string
 import unicodedata
-from collections.abc import Sequence
 
 GAPS = frozenset(
     {"", "?", "***", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
@@ -16,19 +15,19 @@ GAPS = frozenset(
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 # Among numbers these are gaps too, but "none" or "-" is a fair label in a column of text.
-_GAP_AMONG_NUMBERS = re.compile(r"[-–—.*?]+|###+|n[./]?a\.?|none|null|missing", re.IGNORECASE)
+_GAP_AMONG_NUMBERS = re.compile(r"[-–—.*?]+|:|###+|n[./]?a\.?|none|null|missing", re.IGNORECASE)
 _STARTS_ONLY_WORDS = frozenset(string.ascii_letters) - {*"iImMnN"}  # inf, missing, nan
-_CURRENCY = "$€£¥₹₩₽"
-_ACCOUNTED_ZERO = re.compile(f"[{_CURRENCY}] *-|- +[{_CURRENCY}]")
+CURRENCY = "$€£¥₹₩₽"
+_ACCOUNTED_ZERO = re.compile(f"[{CURRENCY}] *-|- +[{CURRENCY}]")
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
     return re.compile(
-        rf"""(?P<sign>[-+]?)(?:[{_CURRENCY}]\ ?(?P<late_sign>-?))?(?=[{decimal}]?\d)
+        rf"""(?P<sign>[-+]?)(?:[{CURRENCY}]\ ?(?P<late_sign>-?))?(?=[{decimal}]?\d)
         (?P<whole>\d*|[1-9]\d{{0,2}}(?P<group>[{grouping}])(?:\d{{2,3}}(?P=group))*\d{{3}})
         (?:[{decimal}](?P<fraction>\d*))?(?:[eE](?P<exponent>[-+]?\d{{1,4}}))?
-        (?P<last_sign>-?)(?:\ ?(?P<unit>[%{_CURRENCY}]))?""",
+        (?P<last_sign>-?)(?:\ ?(?P<unit>[%{CURRENCY}]))?""",
         re.VERBOSE | re.ASCII,
     )
 
@@ -54,7 +53,7 @@ def to_number(cell: str, decimal: str) -> float | None:
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-")
     if _ACCOUNTED_ZERO.fullmatch(cell):
         return 0.0
-    if cell[0] in _CURRENCY and cell[-1] == ")":
+    if cell[0] in CURRENCY and cell[-1] == ")":
         cell = cell[1:].lstrip()
     in_brackets = cell[0] == "(" and cell[-1] == ")"  # an accountant's minus
     found = _NUMBERS[decimal].fullmatch(cell[1:-1] if in_brackets else cell)
@@ -90,37 +89,14 @@ def is_word(cell: str) -> bool:
     return any_number(cell) is None
 
 
-def currencies(text: str) -> int:
-    """How many different currency signs a text holds."""
-    return sum(sign in text for sign in _CURRENCY)
-
-
 def to_text(cell: str) -> str | None:
     """The text in a cell, spelt one way however it was saved; None for a gap."""
     cell = cell.strip().strip("\0")
     if cell in GAPS:
         return None
     if not cell.isascii():
-        cell = _composed(cell)
+        cell = unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ")
     return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell
-
-
-def to_texts(cells: Sequence[str]) -> list[str | None]:
-    """`to_text` of each cell. In most columns it would do no more than find the gaps."""
-    known: dict[str, str | None] = dict.fromkeys(GAPS)
-    some = cells[:: len(cells) // 100 + 1]
-    repeats = len(set(some)) < 0.9 * len(some)  # each is then looked at once, and held once
-    texts = [*map(known.setdefault if repeats else known.get, cells, cells)]
-    listed = [*known] if repeats else [*cells]
-    lines = "\n".join(["", *listed])
-    is_odd = "\0" in lines or ("'" in lines and "\n'" in lines) or _composed(lines) != lines
-    if is_odd or [*map(str.strip, listed)] != listed:
-        return [*map({cell: to_text(cell) for cell in listed}.get, cells)]
-    return texts
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def guarded(text: str) -> str:

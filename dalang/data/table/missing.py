@@ -32,15 +32,12 @@ class Marks:
         """Whether text is one of the Strings, or one of the Numbers with either decimal mark."""
         if self._words and (to_text(cell) or cell.strip()) in self._words:
             return True
+        if not self._numbers:
+            return False
         number = to_number(cell, ".")
         if number is None:
             return to_number(cell, ",") in self._numbers
         return number in self._numbers and to_number(cell, ",") in (None, number)
-
-    def blanked(self, cells: Sequence[str]) -> Sequence[str]:
-        """A column of a text file, with those cells emptied."""
-        found = self and {*filter(self.match, set(cells))}
-        return ["" if cell in found else cell for cell in cells] if found else cells
 
     def places(self, array: NDArray[Any]) -> NDArray[np.bool_]:
         """Where they are, in numbers or text."""

@@ -3,11 +3,11 @@ import math
 
 import pytest
 
-from dalang.data.csv import whole
-from dalang.data.csv.layout import CsvOptions
+from dalang.base import forks
+from dalang.data.csv import CsvOptions, whole
 from dalang.data.csv.rows import read_rows
 
-ROUTES = ["small", "careful", "large", "stream"]
+ROUTES = ["polars", "forked", "stream"]
 
 
 def plain(cells):
@@ -26,10 +26,7 @@ def routes(tmp_path):
             rows = list(read_rows(path, CsvOptions(**options)))
             return {name: plain(row[name] for row in rows) for row in rows[:1] for name in row}
         with pytest.MonkeyPatch.context() as patch:
-            if route == "careful":
-                patch.setattr(whole, "read_small", lambda *_: None)
-            if route == "large":
-                patch.setattr(whole, "WORTH_POLARS", 0)
+            patch.setattr(forks, "is_lost", lambda _: route == "forked")
             table = whole.read_csv(path, CsvOptions(**options))
         return {name: plain(column.tolist()) for name, column in table.columns.items()}
 

@@ -119,6 +119,7 @@ def test_every_form_gives_the_same_table(read, form):
         ("price\n1 234\n12 500\n", {"price": [1234, 12500]}),
         ("tags\na;b\nc\nd\n", {"tags": ["a;b", "c", "d"]}),
         ("Rain, May\n\n1,2,3\n4,5,6\n", {"c0": [1, 4], "c1": [2, 5], "c2": [3, 6]}),
+        ("Rain, May\n\nn;low, high\n29;7,2\n19;6,7\n", {"n": [29, 19], "low, high": [7.2, 6.7]}),
         ("1,a|b\n2,c|d\n", {"c0": [1, 2], "c1": ["a|b", "c|d"]}),
         ("a|b|c,1\nd|e|f,2\n", {"c0": ["a|b|c", "d|e|f"], "c1": [1, 2]}),
         ("tags,n\n" + "a;b;c,1\n" * 99, {"tags": ["a;b;c"] * 99, "n": [1] * 99}),
@@ -194,16 +195,10 @@ def test_reads(read, content, expected):
         ("Title\nwho,city\nBo,Lima\n", "one text or several", {"skip": 1}, {"who": ["Bo"]}),
         ("1,a|2\n3,b|4\n", 'either "," or "\\|"', {"separator": ","}, {"c1": ["a|2", "b|4"]}),
         (
-            "Results, May\n\nmass;low, high\n29;7,2\n19;6,7\n",
-            'either "," or ";"',
-            {"separator": ";"},
-            {"mass": [29, 19], "low, high": [7.2, 6.7]},
-        ),
-        (
-            "Logger\nTIME,T,RH\nTS,degC,%\n,Avg,Smp\nMon,1,2\nTue,3,4\n",
+            "Logger\nTIME,T,RH\nTS,hot,wet\n,Avg,Smp\nMon,1,2\nTue,3,4\n",
             "line 4 .* last of 3 rows of names",
             {"skip": 1, "header": 3},
-            {"TIME TS": ["Mon", "Tue"], "T degC Avg": [1, 3]},
+            {"TIME TS": ["Mon", "Tue"], "T hot Avg": [1, 3]},
         ),
         (
             "land,gdp,gdp\n,2019,2020\n,USD,USD\nPeru,1,2\nMali,3,4\n",
@@ -234,7 +229,7 @@ def test_cells_of_many_lines_do_not_hide_the_layout(read):
 
 @pytest.mark.parametrize("first", ["<0.1,<0.2", "ERR,ERR", "not tested,", "OL,OL"])
 def test_a_first_row_without_readings_is_not_taken_for_units(read, first):
-    table = read(f"a,b\n{first}\nOL,1\n" + "1,2\n" * 6, text=["a", "b"])
+    table = read(f"a,b\n{first}\nOL,1\n" + "1,2\n" * 6, types={"a": "text", "b": "text"})
     assert table["a"] == [first.split(",")[0], "OL", *"111111"]
 
 
@@ -249,7 +244,7 @@ def test_an_endless_line_is_refused(read, monkeypatch):
 
 
 def test_text_columns_keep_their_cells(read):
-    table = read("zip,land,n\n00501,NA,NA\n02134,US,2\n", text=["zip", "land"])
+    table = read("zip,land,n\n00501,NA,NA\n02134,US,2\n", types={"zip": "text", "land": "text"})
     assert table == {"zip": ["00501", "02134"], "land": ["NA", "US"], "n": [None, 2]}
 
 
@@ -271,7 +266,7 @@ def test_text_columns_keep_their_cells(read):
         ("a,b\n" + "x,2\n" * 500 + '"say \\"hi\\"",3\n', "line 502 .* has a quote"),
         ("a,b\n" + "1,2\n" * 500 + '3,"', "line 502 .* has a quote"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut-off gzip"),
-        (b"PK\x03\x04rest", "is a workbook"),
+        (b"PK\x03\x04rest", "is a zip archive"),
         (b"a,b\n\x81\x8d,2\n", "is not text in"),
     ],
     ids=lambda value: repr(value)[:30],

@@ -107,6 +107,5 @@ def test_every_route_makes_the_same_of_a_damaged_file(routes, batch):
             )
             content[at : at + draw.choice([0, 1, 1, 5]) or None] = [draw.choice(DEBRIS)]
         found = {route: outcome(read, bytes(content)) for route, read in routes.items()}
-        assert found["small"] == found["careful"], content
-        # Of two faults, a large file's may be met in another order.
-        assert found["large"] == found["careful"] or {*map(type, found.values())} == {str}, content
+        # Of two faults, either may be met first.
+        assert found["polars"] == found["forked"] or {*map(type, found.values())} == {str}, content

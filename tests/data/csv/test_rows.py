@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from dalang.base.errors import DalangError
-from dalang.data.csv.layout import CsvOptions
+from dalang.data.csv import CsvOptions
 from dalang.data.csv.rows import read_rows
 
 
@@ -63,7 +63,7 @@ def test_bad_rows_are_reported_and_left_out(live):
     errors = []
     _, rows = live(b'a,b\n1,2\n3\n4,x\n"5,6\n7,\xff\n8,9\n', errors.append)
     assert [row["a"] for row in rows] == [1, 8]
-    assert [error.message.split(" of ")[0] for error in errors] == [
+    assert [error.error.message.split(" of ")[0] for error in errors] == [
         f"line {n}" for n in range(3, 7)
     ]
 

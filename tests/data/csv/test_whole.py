@@ -9,9 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dalang.base.errors import DalangError
-from dalang.data.csv import whole
-from dalang.data.csv.layout import CsvOptions
-from dalang.data.csv.small import read_small
+from dalang.base import forks
+from dalang.data.csv import CsvOptions, whole
 from dalang.data.formats.formats import write_csv
 from dalang.data.table.frames import from_frame
 from dalang.data.table.table import Table
@@ -66,9 +65,7 @@ def test_files_as_their_publishers_saved_them(name, shape, column, gaps, mean):
     ids=["plain", "exported", "a late gap", "gaps", "comments and headers", "a total"],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_regular_large_file_is_read_by_polars_alone(tmp_path, monkeypatch, content, encoding):
-    monkeypatch.setattr(whole, "WORTH_POLARS", 0)
-    monkeypatch.delattr(whole, "_read_carefully")
+def test_rows_below_the_first_lines_are_all_read(tmp_path, content, encoding):
     (tmp_path / "t.csv").write_bytes(content.encode(encoding))
     assert read(tmp_path / "t.csv").height == 300
 
@@ -77,7 +74,20 @@ CELLS = st.sampled_from(
     [
         *["1", "2.5", "", "NA", "x", " 3", "4 ", '"5"', ' "a,b"', '"p\nq"', '"1,5"', "1.234"],
         *["# no", "-", "1e3", "inf", "nan", "9007199254740993", "é", 'x"y', "a", "b", "Total", " "],
-        *['""', "true", "#x", "a note", "Note: x", '"a"b"', '"1"2', "420", '"p\n# q\n"'],
+        *[
+            '""',
+            "true",
+            "#x",
+            "a note",
+            "Note: x",
+            '"a"b"',
+            '"1"2',
+            "420",
+            "007",
+            "2K",
+            "1.5K",
+            '"p\n# q\n"',
+        ],
     ]
 )
 
@@ -93,12 +103,12 @@ CELLS = st.sampled_from(
     st.sampled_from(["\n", "\r\n"]),
     st.booleans(),
 )
-def test_size_never_changes_what_a_file_means(tmp_path, monkeypatch, usual, late, end, ended):
+def test_polars_cuts_odd_lines_as_python_does(tmp_path, monkeypatch, usual, late, end, ended):
     path = tmp_path / "t.csv"
     path.write_bytes((end.join(["a,b", *[usual] * 210, *late]) + end * ended).encode())
     results = []
-    for threshold in (0, 1 << 30):
-        monkeypatch.setattr(whole, "WORTH_POLARS", threshold)
+    for lost in (False, True):
+        monkeypatch.setattr(forks, "is_lost", lambda _, lost=lost: lost)
         try:
             results.append(read(path))
         except DalangError as error:
@@ -111,7 +121,7 @@ def test_size_never_changes_what_a_file_means(tmp_path, monkeypatch, usual, late
     )
 
 
-@settings(quick, max_examples=400)
+@settings(quick, max_examples=150)
 @given(
     st.sampled_from(["a,b", "1990,1991", "a,b,", "a", "a,1990"]),
     st.sampled_from(["1,2", "1.5,x", "x,1.234", "x,y", "x,", "1.234,2·5", "1,2,", "true,1", "7"]),
@@ -123,28 +133,30 @@ def test_size_never_changes_what_a_file_means(tmp_path, monkeypatch, usual, late
         max_size=3,
     ),
     st.sampled_from(",;\t"),
-    st.sampled_from([{}, {"header": True}, {"decimal": ","}, {"decimal": "."}, {"text": ["a"]}]),
+    st.sampled_from(
+        [
+            {},
+            {"header": True},
+            {"decimal": ","},
+            {"decimal": "."},
+            {"types": {"a": "text"}},
+            {"types": {"a": "number"}},
+        ]
+    ),
 )
-def test_numpy_reads_a_small_file_as_the_careful_way_does(
+def test_polars_reads_numbers_as_the_rule_does(
     tmp_path, monkeypatch, header, usual, late, separator, options
 ):
-    path, text = tmp_path / "t.csv", "\n".join([header, *[usual] * 30, *late])
+    path, text = tmp_path / "t.csv", "\n".join([header, *[usual] * 210, *late])
     path.write_text(text.replace(",", separator).replace("·", ","), encoding="utf-8")
     results = []
-    for reader in (read_small, lambda *_: None):
-        monkeypatch.setattr(whole, "read_small", reader)
+    for lost in (False, True):
+        monkeypatch.setattr(forks, "is_lost", lambda _, lost=lost: lost)
         try:
-            results.append(repr(read(path, **options).columns))
+            results.append(repr([*read(path, **options).rows()]))
         except DalangError as error:
             results.append(error.message)
     assert results[0] == results[1]
-
-
-@pytest.mark.parametrize("rows", ["1.5,x\n2,y\n", "1.5,x\nNA,\n\n", "?,x\n2, y"])
-def test_a_plain_small_file_is_read_by_numpy_alone(tmp_path, monkeypatch, rows):
-    monkeypatch.delattr(whole, "_read_carefully")
-    (tmp_path / "t.csv").write_text(f"a,b\n{rows}")
-    assert read(tmp_path / "t.csv").shape == (2, 2)
 
 
 def test_a_column_takes_its_type_from_all_of_its_rows(tmp_path):
@@ -201,12 +213,12 @@ def test_paths_are_single_local_files(tmp_path, name, message):
         read(tmp_path / name)
 
 
-def test_a_small_file_loads_neither_polars_nor_matplotlib():
+def test_a_small_file_loads_neither_jax_nor_matplotlib():
     code = (
         "import sys, pathlib, dalang.builtins.figures.charts;"
         "from dalang.builtins.tables import csv_files as files;"
         "files.read_csv(pathlib.Path('examples/data/digits.csv'));"
-        "print({'polars', 'matplotlib', 'jax'} & set(sys.modules))"
+        "print({'matplotlib', 'jax'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert done.stdout == "set()\n", done.stderr
@@ -222,7 +234,7 @@ def test_a_short_row_is_not_taken_for_one_that_ends_in_a_gap(read):
 @pytest.mark.parametrize("remark", ["zip,town", "# moved,away"])
 def test_numbers_kept_as_text_take_in_no_comment_or_second_header(read, remark):
     rows = "01067,Dresden\n" * 250
-    found = read(f"zip,town\n{rows}{remark}\n{rows}", text=["zip"])
+    found = read(f"zip,town\n{rows}{remark}\n{rows}", types={"zip": "text"})
     assert found == {"zip": ["01067"] * 500, "town": ["Dresden"] * 500}
 
 
@@ -244,7 +256,7 @@ def test_a_row_of_no_break_spaces_is_empty(read):
     assert read(f"a,b\n{rows}\xa0,\xa0\n{rows}") == {"a": ["Oslo"] * 420, "b": ["x"] * 420}
 
 
-@pytest.mark.parametrize("route", ["small", "large"])
+@pytest.mark.parametrize("route", ["polars", "forked"])
 @pytest.mark.parametrize(
     ("content", "last"),
     [
@@ -266,34 +278,31 @@ def test_a_row_of_no_break_spaces_is_empty(read):
         "spaces",
     ],
 )
-def test_a_parser_alone_reads_what_the_first_rows_did_not_show(
-    routes, monkeypatch, route, content, last
-):
-    monkeypatch.delattr(whole, "_read_carefully")
+def test_what_the_first_rows_did_not_show_is_read(routes, route, content, last):
     assert [column[209] for column in routes[route](content).values()] == last
 
 
 def test_polars_gives_each_row_its_own_text_in_a_long_column_of_few_values(routes):
     towns = np.random.default_rng(0).choice(["Oslo", " Lima", "NA", ""], 4500).tolist()
-    found = routes["large"]("n,town\n" + "".join(f"1,{town}\n" for town in towns))
+    found = routes["polars"]("n,town\n" + "".join(f"1,{town}\n" for town in towns))
     assert found["town"] == [{"Oslo": "Oslo", " Lima": "Lima"}.get(town) for town in towns]
 
 
 @pytest.mark.parametrize("letter", "ǾӾ簊")
 def test_no_letter_passes_for_a_digit(routes, letter):
-    for route in ("small", "large"):
+    for route in ("polars", "forked"):
         assert routes[route]("n\n" + "12\n" * 210 + f"1{letter}2\n")["n"][-1] == f"1{letter}2"
 
 
 @pytest.mark.parametrize(("opening", "closing"), [('"', '"'), ('"Bob', 'a screen of 32"')])
 def test_two_stray_quotes_far_apart_swallow_no_rows(routes, opening, closing):
     rows = f"1,{'x' * 600}\n" * 220
-    for route in ("small", "large"):
-        with pytest.raises(DalangError, match=r"line 222 .* opens a quote that does not close"):
+    for route in ("polars", "forked"):
+        with pytest.raises(DalangError, match=r"line 222 .* has a quote that does not close"):
             routes[route](f"n,name\n{rows}2,{opening}\n{rows}3,{closing}\n")
 
 
 def test_a_parser_reads_a_long_text_in_one_cell(routes):
     text = "\n".join(["A line of prose, with a comma.", "And one without."] * 3000)
-    for route in ("small", "large"):
+    for route in ("polars", "forked"):
         assert routes[route]("n,name\n" + "1,x\n" * 220 + f'2,"{text}"\n')["name"][-1] == text
