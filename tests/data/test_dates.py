@@ -1,9 +1,11 @@
 from datetime import UTC, datetime
+from time import gmtime
 
 import numpy as np
 import pytest
 
 from dalang.base.errors import DalangError
+from dalang.data.table import dates
 from dalang.data.table.dates import parse_dates
 
 DAY = datetime(2024, 1, 31, tzinfo=UTC).timestamp()
@@ -47,7 +49,7 @@ def test_one_date_settles_the_order_for_its_column():
     assert parse_dates(["01/02/2024", "31/01/2024 00:01"], None).tolist() == [DAY + 86400, DAY + 60]
 
 
-@pytest.mark.parametrize("text", ["03/04/2020", "03-04-20", "3/4/2020 10:30", "3/4/20 1:30:00 PM"])
+@pytest.mark.parametrize("text", ["03/04/2020", "3-4-20", "3/4/2020 10:30", "3/4/20 1:30:00 PM"])
 def test_an_ambiguous_date_offers_formats_that_work(text):
     with pytest.raises(DalangError, match="day or its month first") as caught:
         parse_dates([text], None)
@@ -75,3 +77,33 @@ def test_an_ambiguous_date_offers_formats_that_work(text):
 def test_what_is_no_date_is_shown(cells, pattern, message):
     with pytest.raises(DalangError, match=message):
         parse_dates(cells, pattern)
+
+
+def days(seconds):
+    return [str(np.datetime64(int(second), "s")) for second in seconds]
+
+
+@pytest.mark.parametrize("text", ["24-01-15", "24/01/15 10:30"])
+def test_a_two_digit_year_may_stand_at_either_end(text):
+    with pytest.raises(DalangError, match="day or its year first") as caught:
+        parse_dates([text], None)
+    read = [days(parse_dates([text], p))[0][:10] for p in caught.value.hint.split('"')[1::2]]
+    assert read == ["2015-01-24", "2024-01-15"]
+    assert days(parse_dates(["24-01-15", "99-12-31"], None))[0] == "2024-01-15T00:00:00"
+
+
+@pytest.mark.parametrize("pattern", [None, "%d/%m/%y %H:%M"])
+def test_a_two_digit_year_is_not_put_in_the_future(monkeypatch, pattern):
+    monkeypatch.setattr(dates, "gmtime", lambda: gmtime(DAY))
+    cells = ["15/06/55 10:30", "29/02/68 23:59", "31/12/99 00:00", "31/12/24 00:00"]
+    assert days(parse_dates(cells, pattern)) == [
+        "1955-06-15T10:30:00",
+        "1968-02-29T23:59:00",
+        "1999-12-31T00:00:00",
+        "2024-12-31T00:00:00",
+    ]
+    with pytest.raises(DalangError, match="may be in 1933 or in 2033") as caught:
+        parse_dates(["15/06/33 00:00"], pattern)
+    assert caught.value.hint == "write last_year = 2024 for 1933, or last_year = 2074 for 2033"
+    for last_year, year in [(2024, "1933"), (2074, "2033")]:
+        assert days(parse_dates(["15/06/33 00:00"], pattern, last_year))[0][:4] == year

@@ -2,11 +2,13 @@
 
 import functools
 import re
+from time import gmtime
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
+from dalang.base.wording import listing
 from dalang.data.lazy_polars import pl
 
 Times = NDArray[np.float64]
@@ -19,6 +21,8 @@ _DATES = [
     *_YEAR_LAST,
     *_NAMED_MONTH,
     *(date.replace("%Y", "%y") for date in [*_YEAR_LAST, "%d-%B-%Y"]),
+    "%y-%m-%d",
+    "%y/%m/%d",
 ]
 # Polars reads whole seconds several times faster when no fraction may follow them.
 _CLOCKS = ["%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
@@ -30,21 +34,30 @@ _ISO = re.compile(
 _DIGITS_AS_ZERO = str.maketrans("123456789", "0" * 9)
 _DIGITS_AS_ONE = str.maketrans("0123456789", "1" * 10)
 _EARLIEST = np.datetime64("1000", "us").astype(np.int64)
+_YEARS_AHEAD = 10  # within which a two-digit year may as well be a due date as a century old
+_FIRST_PARTS = {"d": "its day", "m": "its month", "y": "its year"}
 _FORMAT_HINT = 'give the format, such as format = "%d/%m/%Y %H:%M"'
 
 
-def parse_dates(cells: list[str | None], pattern: str | None) -> Times:
+def parse_dates(
+    cells: list[str | None], pattern: str | None, last_year: int | None = None
+) -> Times:
     """Seconds since 1970, with NaN for gaps. A time that names no zone is taken as UTC."""
     texts = [*filter(None, map(str.strip, filter(None, cells)))]
     rows = np.flatnonzero([bool(cell and not cell.isspace()) for cell in cells])
     seconds = np.full(len(cells), np.nan)
     if texts:
         read = _read_iso(texts) if pattern is None else None
-        seconds[rows] = (_read_all(texts, pattern, cells, rows) if read is None else read) / 1e6
+        if read is None:
+            pattern, read = _read_all(texts, pattern, cells, rows)
+            read = _in_century(read, texts, last_year) if re.search("%[yD]", pattern) else read
+        seconds[rows] = read / 1e6
     return seconds
 
 
-def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> Times:
+def parse_numbers(
+    numbers: NDArray[np.float64], pattern: str | None, last_year: int | None = None
+) -> Times:
     """As `parse_dates`, for dates such as 20240131, which a file gives as numbers."""
     cells = [None if number != number else f"{number:.15g}" for number in numbers.tolist()]
     if pattern is None and (odd := next((c for c in cells if c and len(c) != 8), None)):
@@ -52,7 +65,23 @@ def parse_numbers(numbers: NDArray[np.float64], pattern: str | None) -> Times:
             f"the number {odd} is not a date such as 20240131",
             "if it is a spreadsheet's count of days, the seconds are (days - 25569) * 86400",
         )
-    return parse_dates(cells, pattern)
+    return parse_dates(cells, pattern, last_year)
+
+
+def _in_century(read: Times, texts: list[str], last_year: int | None) -> Times:
+    """Move dates with two-digit years into the hundred years that end with the last, or this one."""
+    times, last = read.astype(np.int64).astype("datetime64[us]"), last_year or gmtime().tm_year
+    months = times.astype("datetime64[M]")
+    years = months.astype(np.int64) // 12 + 1970
+    meant = last - (last - years) % 100
+    if last_year is None and (soon := meant + 100 <= last + _YEARS_AHEAD).any():
+        text, year = texts[soon.argmax()], meant[soon.argmax()]
+        raise DalangError(
+            f'"{text}" may be in {year} or in {year + 100}',
+            f"write last_year = {last} for {year}, or last_year = {last + 50} for {year + 100}",
+        )
+    moved: Times = (months + 12 * (meant - years) + (times - months)).astype(float)
+    return moved
 
 
 def _read_iso(texts: list[str]) -> Times | None:
@@ -79,8 +108,8 @@ def _read_iso(texts: list[str]) -> Times | None:
 
 def _read_all(
     filled: list[str], pattern: str | None, cells: list[str | None], rows: NDArray[np.intp]
-) -> Times:
-    """Microseconds since 1970. The texts are those of the `cells` in these `rows`."""
+) -> tuple[str, Times]:
+    """The pattern, and microseconds since 1970. The texts are those of the `cells` in these `rows`."""
 
     def no_date(read: Times, wanted: str) -> DalangError:
         row = rows[np.isnan(read).argmax()]
@@ -90,7 +119,7 @@ def _read_all(
     if pattern is not None:
         if _count_gaps(read := _microseconds(texts, pattern.replace(".%f", "%.f"))):
             raise no_date(read, f'a date in the format "{pattern}"')
-        return read
+        return pattern, read
     if "T" in "".join(filled):
         texts = texts.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?(UTC|GMT)$", "Z")
     readings = {date: _read(texts, date) for date in _patterns_of(texts[0])}
@@ -101,11 +130,15 @@ def _read_all(
             raise no_date(np.array([np.nan]), "a date in a known format")
         best = min((_read(texts, date, past_faults=True) for date in fitting), key=_count_gaps)
         raise no_date(best, "a date like those around it")
+    if any(
+        not text[:2].isdecimal() for text in filled
+    ):  # a year has two digits; a day may have one
+        whole = {date: read for date, read in whole.items() if date[:2] != "%y"} or whole
     (date, read), *others = whole.items()
-    for other_date, other in others:
+    for _, other in others:
         if (differing := read != other).any():
-            raise _ambiguous(str(cells[rows[differing.argmax()]]), date, other_date)
-    return read
+            raise _ambiguous(str(cells[rows[differing.argmax()]]), [*whole])
+    return date, read
 
 
 def _count_gaps(read: Times) -> int:
@@ -155,11 +188,11 @@ def _read(texts: "pl.Series", date: str, *, past_faults: bool = False) -> Times:
     return read
 
 
-def _ambiguous(cell: str, day_first: str, month_first: str) -> DalangError:
-    time = " %H:%M" + ":%S" * (cell.count(":") > 1) if ":" in cell else ""
+def _ambiguous(cell: str, dates: list[str]) -> DalangError:
+    clock = " %H:%M" + ":%S" * (cell.count(":") > 1) if ":" in cell else ""
     if cell.upper().endswith("M"):
-        time = time.replace("%H", "%I") + " %p"
+        clock = clock.replace("%H", "%I") + " %p"
     return DalangError(
-        f'"{cell}" may have its day or its month first',
-        f'write format = "{day_first}{time}" or format = "{month_first}{time}"',
+        f'"{cell}" may have {listing([_FIRST_PARTS[date[1]] for date in dates], "or")} first',
+        "write " + " or ".join(f'format = "{date}{clock}"' for date in dates),
     )
