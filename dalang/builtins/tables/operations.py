@@ -9,7 +9,7 @@ from dalang.builtins.arguments import listed
 from dalang.builtins.tables.table_type import column_of
 from dalang.data.table import dates, table_text
 from dalang.data.table.table import Table, missing
-from dalang.interp.binding.parameters import Size, Vector
+from dalang.interp.binding.parameters import Count, Size, Vector
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values import generic
 from dalang.interp.values.arrays import Array
@@ -234,14 +234,20 @@ def to_matrix(t: Table) -> Any:
 
 
 @builtin
-def parse_dates(column: Vector | list[str | None] | str, format: str | None = None) -> Any:
+def parse_dates(
+    column: Vector | list[str | None] | str,
+    format: str | None = None,
+    *,
+    last_year: Count | None = None,
+) -> Any:
     """Turn dates and times into seconds since 1970.
 
     Args:
         column: A List of Strings, such as a Table's column; one String; or a Vector of numbers
             such as 20240131.
         format: A pattern such as "%d/%m/%Y %H:%M", in the codes of `strftime`. It is needed only
-            for an unusual form, or when no date shows whether the day or the month comes first.
+            for an unusual form, or when no date shows whether the day, month or year comes first.
+        last_year: The latest year that two digits may stand for; by default this one.
 
     Returns:
         A Vector, with NaN where a date is missing; a Number for one String.
@@ -266,7 +272,7 @@ def parse_dates(column: Vector | list[str | None] | str, format: str | None = No
         read_csv
     """
     if isinstance(column, str):
-        return dates.parse_dates([column], format)[0]
+        return dates.parse_dates([column], format, last_year)[0]
     if not isinstance(column, list):
-        return dates.parse_numbers(column, format)
-    return dates.parse_dates(column, format)
+        return dates.parse_numbers(column, format, last_year)
+    return dates.parse_dates(column, format, last_year)
