@@ -56,7 +56,7 @@ def write_csv(table: Table, path: Path) -> None:
             text = frame.slice(start, step).write_csv(
                 include_header=start == 0,
                 separator=separator,
-                null_value="NA" if has_empty_row else "",
+                null_value="N/A" if has_empty_row else "",
                 quote_style="non_numeric" if quote_text else "necessary",
             )
             file.write(text.encode())
@@ -68,7 +68,7 @@ def _needs_quotes(table: Table) -> bool:
     inside = ";|\t" + ", " * (len(table.columns) == 1)
     for cells in columns:
         joined = "\0".join(["", *filter(None, cells)])
-        if any(mark in joined for mark in [*inside, "\0#", "\0`", "\0sep="]):
+        if any(mark in joined for mark in [*inside, "\0#", "\0`", "\0'", "\0sep="]):
             return True
     return False
 
