@@ -74,3 +74,12 @@ def test_a_script_answers_each_row_of_a_live_pipe():
         _, errors = script.communicate()
     assert errors.startswith('skipped: line 3 of standard input has "oops"')
     assert script.returncode == 0
+
+
+def test_a_function_sees_each_bad_row_in_its_turn(capsys):
+    Path("a").write_text("t,x\n0,1\n1,oops\n2\n3,4\n")
+    dalang.Engine().run("""
+        function warn(bad); print(bad.line, bad.text); end
+        for row in read_rows("a", bad_rows = warn, types = {x = "number"}); print(row.x); end
+    """)
+    assert capsys.readouterr() == ("1\n3 1,oops\n4 2\n4\n", "")

@@ -28,7 +28,7 @@ _WHOLE = r"-?[1-9][0-9]{0,14}|0[0-9]?"
 
 
 def _number(cell: str, mark: str) -> float | None:
-    """As `to_number`, also for `1.5K` and `104 p`, which only a whole column shows to be numbers."""
+    """As `to_number`, also for `1.5K` and `104 p`, which only a column shows to be numbers."""
     number = to_number(cell, mark)
     if number is None and (found := _FLAGGED.fullmatch(cell)):
         return to_number(found[1], mark)
@@ -36,6 +36,11 @@ def _number(cell: str, mark: str) -> float | None:
         number = to_number(found[1], mark)
         return number and float(f"{number * 10 ** _POWERS[found[2]]:.15g}")
     return number
+
+
+def is_stray(cell: str) -> bool:
+    """Whether a cell could stand neither among numbers nor among Bools."""
+    return not _traits(cell) & {".", ",", "bool"}
 
 
 def _traits(cell: str) -> set[str]:

@@ -38,7 +38,7 @@ class Cut:
         share, first = len(self.even) / len(self.rows), self.rows[0].cells
         if separator == SPACES:  # spaces are everywhere in text, so only numbers are cut at them
             grouped = len(first) != self.length and all(is_number(r.text) for r in self.even[-10:])
-            return 0.9999 * share * self.clean * (self.numbers > 0.5 and not grouped)
+            return 0.95 * share * self.clean * (self.numbers > 0.5 and not grouped)
         if separator != "," and len(first) == 1 and share < 0.5:
             return 0
         return share * (1 + self.clean) / 2 + 0.001 * (separator != ",")
@@ -54,6 +54,14 @@ def choose_cut(lines: list[str], first_line: int, source: str) -> Cut:
     present = "".join([",", *lines]).replace("\t", "\t ")
     cuts = [Cut(lines, first_line, mark) for mark in ",;\t| " if mark in present]
     best = max(cuts, key=Cut.fit)
+    tabs = next((cut for cut in cuts if cut.dialect.separator == "\t"), None)
+    if tabs and best in (tabs, cuts[-1]) and tabs.length == cuts[-1].length:
+        # Spaces show no more columns, so they count only where tabs are doubled to align them.
+        doubled = {row.line for row in tabs.rows if len(row.cells) > tabs.length}
+        is_aligned = doubled and {*doubled, *(r.line for r in tabs.even)} <= {
+            r.line for r in cuts[-1].even
+        }
+        best = cuts[-1] if is_aligned else tabs
     rivals = [
         cut
         for cut in cuts

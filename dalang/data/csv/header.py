@@ -30,28 +30,31 @@ class Top(NamedTuple):
 
 def find_top(rows: list[Record], body: Body, header: int | None, exact: bool, source: str) -> Top:
     """`header` is a Bool, or a count of rows of names. If `exact`, no title stands above them."""
+    groups: list[Record] = []
     if not exact and type(header) is not int:
-        rows = rows[
-            _count_titles(rows, body) if body.numbers else _above_text(rows, body, source) :
-        ]
+        count = _count_titles(rows, body) if body.numbers else _above_text(rows, body, source)
+        groups = [r for r in rows[:count] if len(r.cells) == body.length and not r.cells[0]]
+        rows = rows[count:]
     if type(header) is int:
         return Top(rows[0], rows[:header], [])
     if header is False or (header is None and not _holds_names(rows, body, source)):
         return Top(rows[0], [], [])
-    return Top(rows[0], rows[:1], _units(rows, body, header is True, source))
+    return Top(rows[0], rows[:1], _units(rows, groups, body, header is True, source))
 
 
 def _count_titles(rows: list[Record], body: Body) -> int:
-    """The names are the fullest row of words above the first row that is full of numbers."""
+    """The names are the fullest row of words above the first row that is surely data."""
     start = _count_details(rows, body)
-    end = next((i for i in range(start, len(rows)) if body.is_full(rows[i].cells)), len(rows))
+    end = next(
+        (i for i in range(start, len(rows)) if body.is_surely_data(rows[i].cells)), len(rows)
+    )
     wide = [i for i in range(start, len(rows)) if len(rows[i].cells) == body.length]
     headings = [i for i in wide if i < end and body.is_heading(rows[i].cells)]
     headings[1:] = [i for i in headings[1:] if not body.lacks_readings(rows[i].cells)]
     if headings and (headings[0] == wide[0] or not body.lacks_readings(rows[headings[0]].cells)):
         if body.length == 1:  # only an empty line tells a title from a name above a word
             return max(i for i in headings if i == headings[0] or _is_apart(rows, i))
-        return max(headings, key=lambda i: (distinct(rows[i].cells), -_values(rows[i], body)))
+        return max(headings, key=lambda i: (_fullness(rows[i].cells), -_values(rows[i], body)))
     first = wide[0]
     if end < len(rows) and body.numbers_are_names(rows[end].cells, _below(rows, end)):
         return end if not any(_values(rows[i], body) for i in wide if i < end) else first
@@ -70,11 +73,18 @@ def _count_details(rows: list[Record], body: Body) -> int:
         if not row.cells or any(row.cells[2:]) or not is_word(row.cells[0]):
             break
         values.append("".join(row.cells[1:2]))
-        is_table = body.length == 2 and values[1:] and all(map(is_value, values[1:]))
         over = body.over(below.cells) if len(below.cells) == body.length > 1 else [""]
-        if _is_apart(rows, index) and not is_table and all(map(is_label, over)):
-            count = index
-        elif 0 in body.numbers and any(map(DATE.fullmatch, values)) and all(map(is_label, over)):
+        if body.length == 2 and 0 in body.numbers:  # labels cannot be the table's own first column
+            is_block = _is_apart(rows, index) or any(
+                is_value(v) or DATE.fullmatch(v) for v in values
+            )
+        else:
+            is_table = body.length == 2 and values[1:] and all(map(is_value, values[1:]))
+            is_block = _is_apart(rows, index) and not is_table
+        is_names = not any(map(is_value, over)) and any(
+            is_label(c) and not is_unit(c) for c in over
+        )
+        if is_block and is_names and not body.lacks_readings(below.cells):
             count = index
     return count
 
@@ -129,22 +139,22 @@ def _holds_names(rows: list[Record], body: Body, source: str) -> bool:
     return verdict
 
 
-def _units(rows: list[Record], body: Body, said: bool, source: str) -> list[Record]:
+def _units(
+    rows: list[Record], groups: list[Record], body: Body, said: bool, source: str
+) -> list[Record]:
     """The rows between the names and the data. If `said`, one that may be either is data."""
     names, certain, doubtful = rows[0].cells, 1, 0
     for index, row in enumerate(rows[1 : min(len(rows) - 1, MOST_HEADER_ROWS)], 1):
         cells, below = row.cells, _below(rows, index)
         if not 1 < len(cells) == body.length:
             break
-        over, labelled = body.over(cells), any(map(is_word, body.beside(cells).values()))
+        over, labelled = body.over(cells), body.has_label(cells, below)
         words = (
             [] if _values(row, body) or body.lacks_readings(cells) else [*filter(is_label, over)]
         )
-        if len(words) > 1 and len(words) == len(over):
-            sure = any(map(is_unit, words)) or (not labelled and distinct(words) > 1)
-        else:
-            labelled = any(is_word(c) and c[0] not in "([" for c in body.beside(cells).values())
-            sure = bool(words) and not labelled and (certain > 1 or any(map(is_unit, words)))
+        # A label beside it makes a row data, unless all the numbers have words above them.
+        alone = not labelled or len(words) == len(over) > 1
+        sure = words and alone and (any(map(is_unit, words)) or (certain > 1 and not labelled))
         # Lone dashes say that no column has a unit, unless they are this file's mark for a gap.
         ruled = not "".join(cells).strip("-:") and ("-" not in cells or over != cells)
         years = distinct(names) < len(names) and body.are_years(cells)
@@ -161,10 +171,10 @@ def _units(rows: list[Record], body: Body, said: bool, source: str) -> list[Reco
         else:
             break
     if doubtful and not said:
-        above, count = rows[0].line - 1, certain + doubtful
+        named = [row for row in groups if row.line == rows[0].line - 1] + rows[: certain + doubtful]
+        above, count = named[0].line - 1, len(named)
         raise DalangError(
-            f"line {rows[count - 1].line} of {source} may be data, "
-            f"or the last of {count} rows of names",
+            f"line {named[-1].line} of {source} may be data, or the last of {count} rows of names",
             f"for names, write {f'skip = {above}, ' * bool(above)}header = {count}; "
             "for data, header = true",
         )
@@ -180,6 +190,11 @@ def commented_names(records: list[Record], first: Record) -> Record | None:
     names = [*filter(None, [head.lstrip("# ")]), *rest]
     fits = 1 < len(names) == len(first.cells) and all(map(is_word, names))
     return above[-1]._replace(cells=names) if fits else None
+
+
+def _fullness(cells: list[str]) -> int:
+    """How many columns a row would name. One of row labels often has no name."""
+    return len(cells) if distinct(cells[1:]) == len(cells) - 1 > 1 else distinct(cells)
 
 
 def _values(row: Record, body: Body) -> int:

@@ -53,17 +53,17 @@ class Layout:
         if faulty := next((row for row in [top.first, *top.names] if row.fault), None):
             raise DalangError(f"line {faulty.line} of {source} {faulty.fault}")
         names = [row for row in rows if row.line in {name.line for name in top.names}]
-        if options.header is None and (comment := commented_names(cut.records, top.first)):
-            if not names or (not body.numbers and self._comment_wins(comment, rows, top)):
-                names, top = [comment], Top(top.first, [], [])
+        comment = commented_names(cut.records, top.first) if options.header is None else None
+        if comment and (not names or (not body.numbers and self._comment_wins(comment, rows, top))):
+            names, top = [comment], Top(top.first, [], [])
         last = max((row.line for row in top.names + top.units), default=top.first.line - 1)
         self.dialect, self.numbers, self.units = cut.dialect, body.numbers, top.units
         self.sample = [record for record in cut.records if record.line > last]
         self.data_line = self.sample[0].line if self.sample else len(head) + 1
         self.header = _joined(names)
         # Among text alone, a row that equals the names may be data.
-        self.repeated = {row.text for row in top.names + top.units if body.numbers}
-        self.repeated |= {row.text for row in names + rows[: seen.index(top.first)] if body.numbers}
+        above = rows[: seen.index(top.first)] + names + top.units
+        self.repeated = {row.text for row in above if body.numbers}
         data = [row for row in rows if row.line > last]
         self.lengths = _lengths(self.header or top.first.cells, data, cut.length, not self.header)
         """How many cells a row may have; more than the names only if rows end in separators."""
@@ -92,15 +92,14 @@ class Layout:
     def _check_columns(self, cut: Cut, top: Top, data: list[Record]) -> None:
         """Raise if commas may as well stand inside one column as between several."""
         first, commas = top.first, self.names[0].count(",")
-        cells = [row.cells[0] for row in data if row.cells]
-        if len(self.names) == 1 and commas and cells and not self.options.decimal:
-            if all(cell.count(",") == commas and is_number(cell) for cell in cells):
-                raise DalangError(
-                    f"{cells[0]} under `{self.names[0]}` in {self.source} "
-                    "may be one number or several",
-                    'for one column, write decimal = "," or decimal = "."; for several, split '
-                    "them in the spreadsheet that saved each row as one cell",
-                )
+        lone = [r.cells[0] for r in data if r.cells and commas and len(self.names) == 1]
+        is_split = lone and all(cell.count(",") == commas and is_number(cell) for cell in lone)
+        if is_split and not self.options.decimal:
+            raise DalangError(
+                f"{lone[0]} under `{self.names[0]}` in {self.source} may be one number or several",
+                'for one column, write decimal = ","; for several, split them in the '
+                "spreadsheet that saved each row as one cell",
+            )
         above = [row for row in cut.rows if row.line < first.line]
         if not above or len(first.cells) < 2 or cut.dialect.separator != ",":
             return

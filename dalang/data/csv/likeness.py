@@ -15,6 +15,7 @@ _NO_READING = re.compile(
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[^\d]*[%‰°$€£²³µ/^].*|deg.*|[kcmnhMG]?(m|g|s|l|L|Pa|Hz|W|Wh|V|A|N|J|mol|bar)[23]?"
     r"|[CFKh]|(sec|min|hour|day|year|count|volt|lb)s?|pp[mb]|rpm|psi|mph|dBm?|ft|in|USD|EUR|GBP"
+    r"|(?i:(second|minute|met(er|re)|gram|tonne|watt|euro|dollar)s?|celsius|kelvin|percent)"
 )
 DATE = re.compile(r"\d[-\d/.:+ TZ]{7,}")
 
@@ -50,7 +51,7 @@ class Body:
         self.numbers = [
             index
             for index, cells in enumerate(zip(*lower, strict=True))
-            if sum(map(is_value, cells)) > sum(map(is_label, cells))
+            if sum(map(is_value, cells)) >= max(1, sum(map(is_label, cells)))
         ]
 
     def over(self, cells: list[str]) -> list[str]:
@@ -62,13 +63,25 @@ class Body:
         numbers = {*self.numbers}
         return {i: cell for i, cell in enumerate(cells) if cell and i not in numbers}
 
-    def is_full(self, cells: list[str]) -> bool:
-        return len(cells) == self.length and all(map(is_value, self.over(cells)))
+    def is_surely_data(self, cells: list[str]) -> bool:
+        """Whether a row has all its numbers, or has some and starts with a number or a date."""
+        values = [*map(is_value, self.over(cells))]
+        starts_so = any(values) and (is_value(cells[0]) or bool(DATE.fullmatch(cells[0])))
+        return len(cells) == self.length and (all(values) or starts_so)
 
     def is_heading(self, cells: list[str]) -> bool:
-        """Whether a row has words over the numbers, and no more numbers than words."""
+        """Whether a row has words over the numbers, and fewer numbers than words."""
         over = self.over(cells)
-        return sum(map(is_label, over)) >= max(1, sum(map(is_value, over)))
+        values = sum(map(is_value, over))
+        return sum(map(is_label, over)) > values and not (values and self.lacks_readings(cells))
+
+    def has_label(self, cells: list[str], below: list[list[str]]) -> bool:
+        """Whether it has text that could be a value: not in brackets, nor a word among dates."""
+        return any(
+            is_word(cell) and cell[0] not in "(["
+            for i, cell in self.beside(cells).items()
+            if form(cell) != cell or any(form(row[i]) == row[i] != "" for row in below)
+        )
 
     def lacks_readings(self, cells: list[str]) -> bool:
         """Whether its words stand for readings, or come again in rows that have numbers."""

@@ -49,16 +49,21 @@ class Dialect:
     ) -> Iterator[Record]:
         """The cells of each record, without the spaces around them. Only quotes join lines."""
         source, unread = iter(lines), deque[str]()
-        following = iter(lambda: unread.popleft() if unread else next(source, ""), "")
+
+        def pull() -> str:
+            return unread.popleft() if unread else next(source, "")
+
         at = None if self.separator == SPACES else self.separator
-        for line in following:
+        while line := pull():
             text, fault = line.removesuffix("\n"), None
             comment_like = ("#" in text or "`" in text) and starts_like_comment(text)
             held: list[str] = []
             if self.quote in text:
                 cells, rest = self._cut(text)
                 if multiline and not comment_like and self._is_open(rest):
-                    rest = self._close(cells, rest, following, held, text.count(self.separator))
+                    rest = self._close(
+                        cells, rest, iter(pull, ""), held, text.count(self.separator)
+                    )
                 if rest:
                     unread.extendleft(reversed(held))  # they are records of their own
                     held, cells = [], [*map(str.strip, text.split(at))]

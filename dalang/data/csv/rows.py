@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import itertools
 import math
 import operator
@@ -13,9 +14,9 @@ from typing import Any, NamedTuple
 from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.files import STANDARD_STREAM
-from dalang.data.csv.columns import ColumnType, ambiguous, column_types, settle
+from dalang.data.csv.columns import ambiguous, column_types, is_stray, settle
 from dalang.data.csv.layout import Layout, NoTableError, take_head
-from dalang.data.csv.likeness import is_unit, is_value
+from dalang.data.csv.likeness import is_unit
 from dalang.data.csv.options import CsvOptions
 from dalang.data.csv.records import Record, starts_like_comment
 from dalang.data.csv.sieve import Sieve, adds_up, bad_row, says_total
@@ -78,13 +79,7 @@ def _rows(
         encoding = sources.encoding_of(start, name, options.encoding, cut=True)
         lines = sources.text_lines(file, name, encoding)
         if is_json_lines(start):
-            lines, again = itertools.tee(lines)
-            filled = ((number, line) for number, line in enumerate(again, 1) if line.strip())
-            for row, (number, line) in zip(
-                json_rows(lines, name, options.missing), filled, strict=True
-            ):
-                bad = isinstance(row, DalangError)
-                yield BadRow(number, line.rstrip("\n"), row) if bad else row
+            yield from _json_rows(lines, name, options)
             return
         head = _live_head(lines, name, options) if live else take_head(lines, options.skip)
         try:
@@ -97,6 +92,13 @@ def _rows(
         # One stray quote in a noisy stream must not hold back the rows behind it.
         records = layout.dialect.records(below, layout.data_line, not (live and skipping))
         yield from _RowReader(layout).read(records, make)
+
+
+def _json_rows(lines: Iterator[str], name: str, options: CsvOptions) -> Iterator[Row | BadRow]:
+    lines, again = itertools.tee(lines)
+    filled = ((number, line.rstrip("\n")) for number, line in enumerate(again, 1) if line.strip())
+    for row, place in zip(json_rows(lines, name, options.missing), filled, strict=True):
+        yield BadRow(*place, row) if isinstance(row, DalangError) else row
 
 
 def _live_head(lines: Iterator[str], name: str, options: CsvOptions) -> list[str]:
@@ -129,7 +131,7 @@ class _RowReader:
         sample = [row.cells for row in Sieve(layout).rows(layout.sample) if not row.fault]
         rows = itertools.filterfalse(says_total, sample)
         for column, cells in zip(self.types, zip(*rows, strict=True), strict=False):
-            words = {cell for cell in cells if is_word(cell) and not is_value(cell)}
+            words = {*filter(is_stray, filter(is_word, cells))}
             count, numbers = sum(map(words.__contains__, cells)), sum(map(is_number, cells))
             # A few words among numbers are bad rows.
             strays = words if column.declared or count <= max(1, numbers // 10) < numbers else ()
@@ -143,10 +145,10 @@ class _RowReader:
         totals = _Totals(layout)
         while row := following or next(rows, None):
             following = None
-            if not row.fault and says_total(row.cells) and totals.match(row.cells):
-                if not (following := next(rows, None)):
-                    sieve.leave_out(row)
-                    break
+            is_total = not row.fault and says_total(row.cells) and totals.match(row.cells)
+            if is_total and not (following := next(rows, None)):
+                sieve.leave_out(row)
+                break
             if sieve.count and not noted:  # a feed may never end
                 noted = True
                 sieve.note()
@@ -171,13 +173,12 @@ class _RowReader:
         convert = column.converter()
         if column.kind == "text":
             return convert
-        quick = column.plain if column.mark == "." and not column.missing else None
-        is_plain = re.compile(quick if quick and "[,]" not in quick else "(?!)").fullmatch
+        is_plain = re.compile(column.plain or "(?!)").fullmatch
+        read = convert if column.missing or column.mark == "," or "either" in column.some else float
+        learn = functools.lru_cache(16)(functools.partial(self._learn, index))
 
         def learning(cell: str) -> Cell:
-            if is_plain(cell):
-                return float(cell)
-            return convert(cell) if cell in GAPS else self._learn(index, cell)
+            return read(cell) if is_plain(cell) else convert(cell) if cell in GAPS else learn(cell)
 
         return learning
 

@@ -127,8 +127,10 @@ def _parsed(file: IO[bytes], data: sources.Bytes, layout: Layout, rows: slice) -
     gaps = {str(i): max(types[i].gaps) for i in schema if any(types[i].gaps)}
 
     def cut(wanted: Sequence[int], kinds: Any = None, **options: Any) -> "dict[int, pl.Series]":
+        if not wanted:
+            return {}
         file.seek(0)
-        frame = wanted and pl.read_csv(
+        frame = pl.read_csv(
             file,
             has_header=False,
             columns=wanted,

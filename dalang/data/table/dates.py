@@ -69,7 +69,7 @@ def parse_numbers(
 
 
 def _in_century(read: Times, texts: list[str], last_year: int | None) -> Times:
-    """Move dates with two-digit years into the hundred years that end with the last, or this one."""
+    """Move two-digit years into the hundred years that end with `last_year`, or with this one."""
     times, last = read.astype(np.int64).astype("datetime64[us]"), last_year or gmtime().tm_year
     months = times.astype("datetime64[M]")
     years = months.astype(np.int64) // 12 + 1970
@@ -130,9 +130,7 @@ def _read_all(
             raise no_date(np.array([np.nan]), "a date in a known format")
         best = min((_read(texts, date, past_faults=True) for date in fitting), key=_count_gaps)
         raise no_date(best, "a date like those around it")
-    if any(
-        not text[:2].isdecimal() for text in filled
-    ):  # a year has two digits; a day may have one
+    if any(not text[:2].isdecimal() for text in filled):  # only a day or month may have one digit
         whole = {date: read for date, read in whole.items() if date[:2] != "%y"} or whole
     (date, read), *others = whole.items()
     for _, other in others:

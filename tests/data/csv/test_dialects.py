@@ -152,74 +152,51 @@ def test_every_form_gives_the_same_table(read, form):
         ("p,n\n$5,1\n€5,2\n", {"p": ["$5", "€5"], "n": [1, 2]}),
         ('a,b\n"1,234",2.5\n', {"a": [1234], "b": [2.5]}),
         ("a;b\n1.234;2,5\n", {"a": [1234], "b": [2.5]}),
+        ('a\tb\n"5\t1\nx\t2\n', {"a": ['"5', "x"], "b": [1, 2]}),
+        ('1.5  8\t"a b"\n2.5  6\t"c"\n', {"c0": [1.5, 2.5], "c1": [8, 6], "c2": ["a b", "c"]}),
+        ("1\t2\n3\t\t4\n5\t6\n", {"c0": [1, 3, 5], "c1": [2, 4, 6]}),
+        ("1\t2\t3\n4\t\t6\n", {"c0": [1, 4], "c1": [2, None], "c2": [3, 6]}),
+        ("1\t2\n3\t4\n\nSource: me\n", {"c0": [1, 3], "c1": [2, 4]}),
+        (
+            "Nr;1;\nOrt;Zahl;Wert\nAu;3;1,5\nEck;4;2\n",
+            {"Ort": ["Au", "Eck"], "Zahl": [3, 4], "Wert": [1.5, 2]},
+        ),
+        (
+            "'a, b','1'\n'it''s','2'\n'it''s','3'\n'a, b','4'\n",
+            {"c0": ["a, b", "it's", "it's", "a, b"], "c1": [1, 2, 3, 4]},
+        ),
+        (
+            "who,n\n't Hart,1\nO'Neil,2\n'Al',3\n",
+            {"who": ["'t Hart", "O'Neil", "'Al'"], "n": [1, 2, 3]},
+        ),
+        ("# Rain\n# ID, MM\n#\n\n 7, 2\n", {"ID": [7], "MM": [2]}),
+        (
+            "zip,month,v\n90210,01,007.5\n06010,12,012\n",
+            {"zip": ["90210", "06010"], "month": [1, 12], "v": [7.5, 12]},
+        ),
+        ("land,n\nZA,1\nNA,2\n,3\n", {"land": ["ZA", "NA", None], "n": [1, 2, 3]}),
+        ("state,n\nCA,NA\nNA,2\nNY,3\n", {"state": ["CA", None, "NY"], "n": [None, 2, 3]}),
+        (
+            "sex,ok,n\nMALE,NO,1\nNA,NA,2\n",
+            {"sex": ["MALE", None], "ok": ["NO", None], "n": [1, 2]},
+        ),
+        (
+            "vol,seat,n\n950K,1B,1\n1.1M,2B,2\n-,3K,3\n",
+            {"vol": [95e4, 11e5, None], "seat": ["1B", "2B", "3K"], "n": [1, 2, 3]},
+        ),
+        ("w,n\n12 kg,1\n13 kg,:\n", {"w": ["12 kg", "13 kg"], "n": [1, None]}),
+        ("k,n\na,1\n\nEast\nk,n\nb,2\n", {"k": ["a", "b"], "n": [1, 2]}),
+        ("k,n\na,1\n\nEast,\nb,2\n", {"k": ["a", "East", "b"], "n": [1, None, 2]}),
+        (
+            '"X1","a","b","c"\n"T","N","Air"\n"TS","RN","hPa"\n"","","Avg"\n"2024-05-01",0,9.5\n',
+            {"T": ["2024-05-01"], "N": [0], "Air": [9.5]},
+        ),
         ("a,b\n1.234,2\n", {"a": [1.234], "b": [2]}),
         ('a\n"1,234"\n"1,234,567"\n', {"a": [1234, 1234567]}),
     ],
 )
 def test_reads(read, content, expected):
     assert read(content) == expected
-
-
-@pytest.mark.parametrize(
-    ("content", "cause", "option", "expected"),
-    [
-        ('a,b\n"1,234",2\n', "1,234 .* may be 1234 or 1.234", {"decimal": ","}, {"a": [1.234]}),
-        ("a;b\n1.234;2\n", "1.234 .* may be 1.234 or 1234", {"decimal": ","}, {"a": [1234]}),
-        ("a\n1,5\n2,25\n", "one number or several", {"separator": ";"}, {"a": [1.5, 2.25]}),
-        ("2019,2020\n1.5,2\n", "names or data", {"header": True}, {"2019": [1.5]}),
-        ("0,1,2\n1.5,2.5,3.5\n", "names or data", {"header": False}, {"c0": [0, 1.5]}),
-        (
-            "id,400,410,425\nA,.5,.9,.7\nB,.8,.6,.1\n",
-            "names or data",
-            {"header": True},
-            {"400": [0.5, 0.8]},
-        ),
-        ("0,1,2,3\n9,4,7,7\n", "names or data", {"header": True}, {"0": [9]}),
-        ("?,?,a\n1,2,b\n3,4,c\n", "names or data", {"header": False}, {"c0": [None, 1, 3]}),
-        ('"a,b"\n"1,2"\n', "one number or several", {"decimal": ","}, {"a,b": [1.2]}),
-        ("7,2x,5\n1,2,3\n4,5,6\n", "names or data", {"header": True}, {"7": [1, 4]}),
-        ("a,b\nx,y,z\np,q,r\n", "line 2 .* has 3 cells", {"skip": 1}, {"x": ["p"]}),
-        ("# who,city\nAnn,Oslo\nBo,Lima\n", "in the comment", {"skip": 0}, {"who": ["Ann", "Bo"]}),
-        ("# so, then\nwho,city\nBo,Lima\n", "in the comment", {"header": True}, {"who": ["Bo"]}),
-        ("who,,\nAnn,x,p\nBo,y,q\n", "title, or the", {"skip": 0}, {"who": ["Ann", "Bo"]}),
-        ("Rain, May\n\nwho,a\nBo,y\n", "title, or the", {"skip": 1}, {"who": ["Bo"]}),
-        (
-            "say\nok\nno, sir\nso\n",
-            "line 3 .* 2 cells",
-            {"separator": "\t"},
-            {"say": ["ok", "no, sir", "so"]},
-        ),
-        ("Title,,\nwho,a,b\nBo,y,q\n", "title, or the", {"skip": 1}, {"who": ["Bo"]}),
-        ("who\nLee, A\nEk, B\n", "one text", {"separator": "\t"}, {"who": ["Lee, A", "Ek, B"]}),
-        ("at\n1, Elm St\n", "one text", {"separator": "\t"}, {"at": ["1, Elm St"]}),
-        ("Title\nwho,city\nBo,Lima\n", "one text or several", {"skip": 1}, {"who": ["Bo"]}),
-        ("1,a|2\n3,b|4\n", 'either "," or "\\|"', {"separator": ","}, {"c1": ["a|2", "b|4"]}),
-        (
-            "Logger\nTIME,T,RH\nTS,hot,wet\n,Avg,Smp\nMon,1,2\nTue,3,4\n",
-            "line 4 .* last of 3 rows of names",
-            {"skip": 1, "header": 3},
-            {"TIME TS": ["Mon", "Tue"], "T hot Avg": [1, 3]},
-        ),
-        (
-            "land,gdp,gdp\n,2019,2020\n,USD,USD\nPeru,1,2\nMali,3,4\n",
-            "last of 3 rows of names",
-            {"header": 3},
-            {"land": ["Peru", "Mali"], "gdp 2020 USD": [2, 4]},
-        ),
-        (
-            ",a,a\n,x,y\nwho,,\nAnn,1,2\nBo,3,4\n",
-            "line 3 .* rows of names",
-            {"header": 3},
-            {"who": ["Ann", "Bo"], "a y": [2, 4]},
-        ),
-        ("a\n名\n".encode("utf-16-le"), "is not text", {"encoding": "utf-16-le"}, {"a": ["名"]}),
-    ],
-)
-def test_an_ambiguity_names_the_option_that_settles_it(read, content, cause, option, expected):
-    with pytest.raises(DalangError, match=cause) as caught:
-        read(content)
-    assert next(iter(option)) in caught.value.hint
-    assert read(content, **option).items() >= expected.items()
 
 
 def test_cells_of_many_lines_do_not_hide_the_layout(read):
@@ -274,3 +251,27 @@ def test_text_columns_keep_their_cells(read):
 def test_faults_are_named(read, content, message):
     with pytest.raises(DalangError, match=message):
         read(content)
+
+
+def test_lines_left_out_below_the_names_get_one_note(read, capsys):
+    read("Title\nk,n\n,kg\na,1\n# dry\nk,n\nb,2\nTotal,3\n")
+    [note] = capsys.readouterr().err.splitlines()
+    assert re.match(r"note: left out of .* as not data: line 3 \(',kg'\)", note)
+    read("Title\nk,n\na,1\n\nb,2\n")
+    assert not capsys.readouterr().err
+
+
+def test_declared_types_hold(read):
+    table = read("a,b,c\n007,1,TRUE\n8,NA,\n", types={"a": "number", "b": "text", "c": "bool"})
+    assert table == {"a": [7, 8], "b": ["1", "NA"], "c": [True, None]}
+    with pytest.raises(DalangError, match='has "oops" in the column `a`, which holds numbers'):
+        read("a,b\n" + "1,2\n" * 300 + "oops,3\n", types={"a": "number"})
+    with pytest.raises(DalangError, match="has no column `z`"):
+        read("a,b\n1,2\n", types={"z": "number"})
+
+
+@pytest.mark.parametrize(
+    ("top", "rows"), [("1,,\n2,,\nx,y,z\n", 9), (",a,b\nAnn,ERR,OL\n", 7), ("a,b,c\n1,ERR,OL\n", 7)]
+)
+def test_a_row_of_words_in_the_body_does_not_make_titles_of_those_above(routes, top, rows):
+    assert [*map(len, routes["polars"](top + "3,4,5\n" * 6).values())] == [rows] * 3

@@ -30,10 +30,10 @@ class Feed(io.RawIOBase):
 
 @pytest.fixture
 def live(monkeypatch):
-    def start(content, report=None):
+    def start(content, report=None, **options):
         feed = Feed(content)
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(feed)))
-        return feed, read_rows(Path("-"), CsvOptions(), report)
+        return feed, read_rows(Path("-"), CsvOptions(**options), report)
 
     return start
 
@@ -129,3 +129,24 @@ def test_a_late_decimal_comma_shows_that_earlier_points_were_doubtful(tmp_path):
     path.write_text("a\tb\n" + "1.500\t2\n" * 250 + "1.500\t2,5\n")
     with pytest.raises(DalangError, match=r"1\.500 in the column `a` .* may be 1\.5 or 1500"):
         list(read_rows(path, CsvOptions()))
+
+
+@pytest.mark.parametrize("first", [b"1,oops", b"oops,ERR", b"1"])
+def test_a_declared_column_survives_a_bad_first_row(live, first):
+    bad = []
+    _, rows = live(b"a,b\n%s\n2,3\n4,5\n" % first, bad.append, types={"a": "number", "b": "number"})
+    assert list(rows) == [{"a": 2, "b": 3}, {"a": 4, "b": 5}]
+    assert [(row.line, row.text) for row in bad] == [(2, first.decode())]
+
+
+def test_a_late_code_is_a_bad_row_and_not_a_smaller_number(live):
+    with pytest.raises(DalangError, match=r'line 3 .* "06010" in the column `zip`'):
+        list(live(b"zip,n\n90210,1\n06010,2\n")[1])
+
+
+def test_json_lines_are_given_as_they_arrive(live):
+    bad = []
+    feed, rows = live(b'{"a": 1}\n\n{"a": \n{"a": 2, "b": "x"}\n{"a": 3}\n', bad.append)
+    assert (next(rows), feed.sent) == ({"a": 1}, 1)
+    assert (next(rows), feed.sent) == ({"a": 2, "b": "x"}, 4)
+    assert [(row.line, row.text) for row in bad] == [(3, '{"a": ')]

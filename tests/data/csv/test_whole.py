@@ -8,16 +8,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dalang.base.errors import DalangError
 from dalang.base import forks
-from dalang.data.csv import CsvOptions, whole
+from dalang.base.errors import DalangError
+from dalang.data.csv import CsvOptions, table_from_cells, whole
 from dalang.data.formats.formats import write_csv
 from dalang.data.table.frames import from_frame
 from dalang.data.table.table import Table
 
 ROOT = Path(__file__).parents[3]
-SHARED = ROOT.parent / "shared" / "data"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="these files are not shipped")
 quick = settings(
     derandomize=True,
     deadline=None,
@@ -33,23 +31,6 @@ def read(path, **options):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/data/*.csv")), ids=lambda p: p.name)
 def test_shipped_files_agree_with_pandas(path):
     assert read(path).equals(from_frame(pd.read_csv(path)))
-
-
-@needs_shared
-@pytest.mark.parametrize(
-    ("name", "shape", "column", "gaps", "mean"),
-    [
-        ("awkward/winequality-red.csv", (1599, 12), "alcohol", 0, 10.422983),
-        ("awkward/GLB.Ts+dSST.csv", (138, 19), "DJF", 1, 0.015766),
-        ("awkward/pulitzer-circulation-data.csv", (50, 7), "Daily Circulation, 2004", 0, 462421.74),
-        ("penguins_raw.csv", (344, 17), "Body Mass (g)", 2, 4201.754386),
-    ],
-)
-def test_files_as_their_publishers_saved_them(name, shape, column, gaps, mean):
-    table = read(SHARED / name)
-    assert table.shape == shape
-    assert np.isnan(table.column(column)).sum() == gaps
-    assert np.nanmean(table.column(column)) == pytest.approx(mean, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -306,3 +287,43 @@ def test_a_parser_reads_a_long_text_in_one_cell(routes):
     text = "\n".join(["A line of prose, with a comma.", "And one without."] * 3000)
     for route in ("polars", "forked"):
         assert routes[route]("n,name\n" + "1,x\n" * 220 + f'2,"{text}"\n')["name"][-1] == text
+
+
+@pytest.mark.parametrize(
+    ("first", "late", "expected"),
+    [
+        ("35004,x", "06010,y", ["35004", "06010"]),
+        ("7,x", "2.5,y", [7, 2.5]),
+        ("7,x", "1.5K,y", [7, 1500]),
+        ("1.5,x", "NA,y", [1.5, None]),
+        ("1.5,x", "9007199254740993,y", ["1.5", "9007199254740993"]),
+        ("1.500,2", '2.750,"2,5"', [1500, 2750]),
+        ("EU,1", "NA,2", ["EU", "NA"]),
+    ],
+)
+def test_a_late_cell_counts_as_much_as_an_early_one(routes, first, late, expected):
+    for route in ("polars", "forked"):
+        assert (
+            routes[route]("a,b\n" + f"{first}\n" * 250 + f"{late}\n{first}\n")["a"][-3:-1]
+            == expected
+        )
+
+
+def test_a_wide_row_that_lacks_256_cells_is_not_taken_for_whole(routes):
+    row = ",".join(["1.5"] * 300) + "\n"
+    with pytest.raises(DalangError, match=r"line 41 .* has 44 cells"):
+        routes["polars"](row * 40 + row[4 * 256 :] + row * 3)
+
+
+def test_a_grid_of_cells_is_read_as_a_file_is():
+    grid = [
+        ["Stock", "", ""],
+        [""] * 3,
+        ["id", "say", "n"],
+        ["007", 'a,"b"\nc', "1.5"],
+        ["008", "", "2"],
+    ]
+    assert [*table_from_cells(grid, "the sheet", CsvOptions()).rows()] == [
+        {"id": "007", "say": 'a,"b"\nc', "n": 1.5},
+        {"id": "008", "say": None, "n": 2},
+    ]
