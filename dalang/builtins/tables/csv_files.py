@@ -81,8 +81,9 @@ def read_csv(
     How it works:
         The separator, the titles and the header are worked out from the first lines, and each
         column's type from all of its rows. Comments, empty rows, a row of units and a last row
-        of totals are left out. Numbers may have thousands separators or a currency sign, and
-        `5%` is 0.05. Cells such as `NA`, `?`, `***` and `#N/A` are missing.
+        of totals are left out, with a note. Numbers may have thousands separators or a currency
+        sign, and `5%` is 0.05. Codes such as `00501` stay text. Cells such as `NA`, `?`, `***`
+        and `#N/A` are missing.
 
         Options are needed only where the file could mean two things, and then the error says
         which to give. A row with too many or too few cells is an error with its line number.
@@ -146,7 +147,8 @@ def read_rows(
     How it works:
         Cells mean what they do in `read_csv`, but a column takes its type from the first rows:
         up to 200 of a file, and just one of a pipe, where each row is given the moment that it
-        arrives. After that, a word in a column of numbers makes a bad row.
+        arrives. After that, a word in a column of numbers makes a bad row. Of JSON Lines, each
+        line is one Record.
 
     See also:
         read_csv, take, collect

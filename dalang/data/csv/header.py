@@ -54,7 +54,10 @@ def _count_titles(rows: list[Record], body: Body) -> int:
     if headings and (headings[0] == wide[0] or not body.lacks_readings(rows[headings[0]].cells)):
         if body.length == 1:  # only an empty line tells a title from a name above a word
             return max(i for i in headings if i == headings[0] or _is_apart(rows, i))
-        return max(headings, key=lambda i: (_fullness(rows[i].cells), -_values(rows[i], body)))
+        top = rows[headings[0]].cells
+        if distinct(top[1:]) == body.length - 1 > 1 and not _values(rows[headings[0]], body):
+            return headings[0]  # a column of row labels often has no name
+        return max(headings, key=lambda i: (distinct(rows[i].cells), -_values(rows[i], body)))
     first = wide[0]
     if end < len(rows) and body.numbers_are_names(rows[end].cells, _below(rows, end)):
         return end if not any(_values(rows[i], body) for i in wide if i < end) else first
@@ -190,11 +193,6 @@ def commented_names(records: list[Record], first: Record) -> Record | None:
     names = [*filter(None, [head.lstrip("# ")]), *rest]
     fits = 1 < len(names) == len(first.cells) and all(map(is_word, names))
     return above[-1]._replace(cells=names) if fits else None
-
-
-def _fullness(cells: list[str]) -> int:
-    """How many columns a row would name. One of row labels often has no name."""
-    return len(cells) if distinct(cells[1:]) == len(cells) - 1 > 1 else distinct(cells)
 
 
 def _values(row: Record, body: Body) -> int:

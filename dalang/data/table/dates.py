@@ -109,7 +109,7 @@ def _read_iso(texts: list[str]) -> Times | None:
 def _read_all(
     filled: list[str], pattern: str | None, cells: list[str | None], rows: NDArray[np.intp]
 ) -> tuple[str, Times]:
-    """The pattern, and microseconds since 1970. The texts are those of the `cells` in these `rows`."""
+    """The pattern, and microseconds since 1970. The texts are the `cells` in these `rows`."""
 
     def no_date(read: Times, wanted: str) -> DalangError:
         row = rows[np.isnan(read).argmax()]
@@ -130,7 +130,7 @@ def _read_all(
             raise no_date(np.array([np.nan]), "a date in a known format")
         best = min((_read(texts, date, past_faults=True) for date in fitting), key=_count_gaps)
         raise no_date(best, "a date like those around it")
-    if any(not text[:2].isdecimal() for text in filled):  # only a day or month may have one digit
+    if any(not text[:2].isdecimal() for text in filled):  # a year has both of its digits
         whole = {date: read for date, read in whole.items() if date[:2] != "%y"} or whole
     (date, read), *others = whole.items()
     for _, other in others:
