@@ -1,11 +1,14 @@
 """Everything that compiled code calls. Each name gets a `$`, which no script can spell."""
 
 import builtins
+import math
 import operator
 import sys
 from functools import partial
 from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from dalang.interp import failures
 from dalang.interp.binding import functions
@@ -35,6 +38,7 @@ def publish(kept: dict[str, Value], variables: dict[str, Any]) -> None:
 
 _HOMES: dict[ModuleType, str] = {
     builtins: "Exception bool float globals int locals str type",
+    math: "trunc",
     operator: "getitem",
     sys: "exception",
     sys.modules[__name__]: "caught publish",
@@ -46,6 +50,7 @@ _HOMES: dict[ModuleType, str] = {
     literals: "brackets",
     operators: "as_matrix divide each_power logical negation not_a_condition power remainder "
     "settled settled_product times transposed",
+    ownership: "owned_sizes",
     printing: "show show_formatted",
     ranges: "range_numbers range_vector",
     types: "List Record",
@@ -57,5 +62,8 @@ HELPERS: dict[str, Any] = {
     "$extended": partial(ownership.append, assignment.extended),
     "$lengthened": partial(ownership.lengthen, assignment.lengthened),
     "$whole_axis": indexing.WHOLE_AXIS,
+    "$data_of": operator.attrgetter("data"),
+    "$element": np.ndarray.item,
+    "$is_integer": float.is_integer,
     "$unset": object(),
 }

@@ -7,14 +7,19 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from typing import Any, overload
+
+import numpy as np
+from jax import Array
+from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.nn.backend.runtime import Tensor
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.functions.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
 from dalang.nn.layers.core.base import MOST_AXES, AxesMisfit, WidthMisfit
 from dalang.nn.layers.core.inputs import OwnInput, ReadsRaw, WholeModel, may_lack, own_input, sized
-from dalang.nn.layers.core.marker import ABSENT
+from dalang.nn.layers.core.marker import is_real
 from dalang.nn.layers.core.masking import (
     given_masks,
     input_masks,
@@ -49,7 +54,7 @@ class Network:
     rebuilds: bool = False
     """Whether its target is its input."""
     padded: tuple[int, ...] = ()
-    """In a program that lengths share: to how many steps ABSENT ones fill each input up, or 0."""
+    """In a program that lengths share: to how many steps absent ones fill each input up, or 0."""
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -67,10 +72,10 @@ class Network:
         mode: Mode,
         inputs: Sequence[Tensor],
         reals: Sequence[Tensor | None] = (),
-    ) -> tuple[tuple[Tensor, ...], tuple[Tree, ...]]:
+    ) -> tuple[tuple[Array, ...], tuple[Tree, ...]]:
         """Run a batch, given its `real_steps`. Gives the outputs, and the new statistics."""
         masks = reals if self.padded else ()
-        given: list[Tensor]
+        given: list[Any]
         given = [*masks, *itertools.starmap(_zeroed, itertools.zip_longest(inputs, masks))]
         values, new_stats = run(self._masked_nodes, params, stats, mode, given)
         del values[: len(masks)]
@@ -181,19 +186,23 @@ class Network:
         """For each batch with padding or lacking samples, all but its last axis: false at those."""
         if self.padded:
             pairs = zip(inputs, self.padded, strict=True)
-            return [x.reshape(len(x), n, -1)[..., 0] != ABSENT if n else None for x, n in pairs]
+            return [is_real(x.reshape(len(x), n, -1)[..., 0]) if n else None for x, n in pairs]
         reals: list[Tensor | None] = []
         for x, place, optional in zip(inputs, self._masks, self.optional, strict=True):
-            real = x[..., 0] != ABSENT if optional and x.shape[-1] != 0 else None
+            real = is_real(x[..., 0]) if optional and x.shape[-1] != 0 else None
             if place is not None and x.ndim == 3 and inputs[place].shape[:2] == x.shape[:2]:
                 unmasked = inputs[place].reshape(x.shape[:2]) != 0
                 real = unmasked if real is None else real & unmasked
             reals.append(real)
         return reals
 
-    def real_outputs(self, inputs: Sequence[Tensor]) -> list[Tensor | None]:
+    @overload
+    def real_outputs(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[np.bool_] | None]: ...
+    @overload
+    def real_outputs(self, inputs: Sequence[Tensor]) -> list[Tensor | None]: ...
+    def real_outputs(self, inputs: Sequence[Tensor]) -> list[Any]:
         """For each output whose steps an input masks, samples x steps: false at the padding."""
-        given: Sequence[Tensor] = self.real_steps(inputs) if self.padded else inputs
+        given = self.real_steps(inputs) if self.padded else inputs
         masks = (None if place is None else given[place] for place in self.output_masks)
         return [None if mask is None else mask.reshape(len(mask), -1) != 0 for mask in masks]
 

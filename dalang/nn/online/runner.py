@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalang.nn.backend import programs, runtime
+from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.kernels import apart, small_program, sum_of_squares
 from dalang.nn.backend.trees import Layout
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.codec import Codec, Flat
 from dalang.nn.inputs.samples import Samples, awaits
-from dalang.nn.layers.core.marker import ABSENT
+from dalang.nn.layers.core import marker
 from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample, packing
 from dalang.nn.scale import rescaling
@@ -73,7 +74,7 @@ class Runner:
             rows = rows[: 1 + rescaling.updates_to_look(self.model.steps + 1)]
         if not self._awaited:
             return len(rows)
-        starting = (rows[:, self._awaited] != ABSENT).any(axis=1)
+        starting = marker.is_real(rows[:, self._awaited]).any(axis=1)
         return int(starting.argmax()) if starting.any() else len(rows)
 
     def learn(self, rows: Flat, *, ahead: Flat | None = None) -> Run:
@@ -122,7 +123,7 @@ def _program(
             every, part, index, 0, allow_negative_indices=False
         )
 
-    def inspect(before: jax.Array, after: jax.Array, row: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def inspect(before: jax.Array, after: jax.Array, row: jax.Array) -> tuple[Tensor, Tensor]:
         """Whether the new weights are finite, and whether the sample was unusual."""
         state, new = (packing.unpack(state_layout, x) for x in (before, after))
         sample = batch_layout.split(row if row.ndim == 1 else row[0])
