@@ -67,6 +67,7 @@ def choose_cut(lines: list[str], first_line: int, source: str) -> Cut:
         for cut in cuts
         if cut.dialect.separator != SPACES and cut.length > 1
         if len(cut.even) >= min(len(best.even) - 1, 0.9 * len(best.even))
+        if len(cut.even) >= 0.9 * len(cut.rows[cut.rows.index(cut.even[0]) :])
         if cut.even[-1].line == best.even[-1].line
     ]
     if best not in rivals or len(best.even) == 1:

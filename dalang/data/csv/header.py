@@ -84,11 +84,9 @@ def _count_details(rows: list[Record], body: Body) -> int:
         else:
             is_table = body.length == 2 and values[1:] and all(map(is_value, values[1:]))
             is_block = _is_apart(rows, index) and not is_table
-        is_names = not any(map(is_value, over)) and any(
-            is_label(c) and not is_unit(c) for c in over
-        )
+        is_names = not any(map(is_value, over)) and any(map(is_label, over))
         if is_block and is_names and not body.lacks_readings(below.cells):
-            count = index
+            count, values = index, []
     return count
 
 
@@ -155,9 +153,7 @@ def _units(
         words = (
             [] if _values(row, body) or body.lacks_readings(cells) else [*filter(is_label, over)]
         )
-        # A label beside it makes a row data, unless all the numbers have words above them.
-        alone = not labelled or len(words) == len(over) > 1
-        sure = words and alone and (any(map(is_unit, words)) or (certain > 1 and not labelled))
+        sure = words and not labelled and (certain > 1 or any(map(is_unit, words)))
         # Lone dashes say that no column has a unit, unless they are this file's mark for a gap.
         ruled = not "".join(cells).strip("-:") and ("-" not in cells or over != cells)
         years = distinct(names) < len(names) and body.are_years(cells)

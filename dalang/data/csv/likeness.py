@@ -13,7 +13,8 @@ _NO_READING = re.compile(
     re.IGNORECASE,
 )
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[^\d]*[%‰°$€£²³µ/^].*|deg.*|[kcmnhMG]?(m|g|s|l|L|Pa|Hz|W|Wh|V|A|N|J|mol|bar)[23]?"
+    r"[(\[].*[)\]]|(?!.*[a-z]{4})\D*[%‰°$€£²³µ/^].*|[dD]eg(rees?)?[ _.]*[CFK]?|"
+    r"[kcmnhMG]?(m|g|s|l|L|Pa|Hz|W|Wh|V|A|N|J|mol|bar)[23]?"
     r"|[CFKh]|(sec|min|hour|day|year|count|volt|lb)s?|pp[mb]|rpm|psi|mph|dBm?|ft|in|USD|EUR|GBP"
     r"|(?i:(second|minute|met(er|re)|gram|tonne|watt|euro|dollar)s?|celsius|kelvin|percent)"
 )

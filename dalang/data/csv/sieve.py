@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, listing, note
 from dalang.data.csv.layout import Layout
+from dalang.data.csv.likeness import is_label
 from dalang.data.csv.records import Record
 from dalang.data.table.cells import any_number, is_word, to_number
 
@@ -14,6 +15,7 @@ _CREDIT = re.compile(r"(sources?|notes?):|©", re.IGNORECASE)  # no row of data 
 _FOOTNOTE = re.compile(r"(sources?|notes?)\b|[*©]|(\S+ ){4}", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_OTHER_NAMES = "starts a second table, with other names"
 _WRONG_BYTES = "holds bytes that do not fit the encoding of the lines above it"
 
 
@@ -46,6 +48,8 @@ class Sieve:
                 self.leave_out(record)
             elif below_gap and width > 1 and cells and is_word(cells[0]) and not any(cells[1:]):
                 title = record  # of a second block, if the header follows it
+            elif below_gap and self.layout.numbers[1:] and cells and all(map(is_label, cells)):
+                yield record._replace(fault=_OTHER_NAMES)
             else:
                 below_gap = False
                 yield record if len(cells) == width and text.isascii() else self._checked(record)
@@ -94,8 +98,8 @@ def bad_row(record: Record, layout: Layout) -> DalangError:
         hint = 'for one column, write separator = "\\t"; if the table starts lower, give `skip`'
     elif spaced:
         hint = 'if any run of spaces and tabs parts the cells, write separator = " "'
-    elif record.line == layout.data_line:
-        hint = f"if the table starts on this line, write skip = {record.line - 1}"
+    elif record.line == layout.data_line or record.fault == _OTHER_NAMES:
+        hint = f"for the table that starts on this line, write skip = {record.line - 1}"
     elif len(record.cells) > len(layout.names):
         hint = "a cell that holds the separator needs quotes around it"
     hint = hint or 'correct that line, or pass over it with read_rows and bad_rows = "skip"'

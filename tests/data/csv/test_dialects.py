@@ -120,6 +120,7 @@ def test_every_form_gives_the_same_table(read, form):
         ("tags\na;b\nc\nd\n", {"tags": ["a;b", "c", "d"]}),
         ("Rain, May\n\n1,2,3\n4,5,6\n", {"c0": [1, 4], "c1": [2, 5], "c2": [3, 6]}),
         ("Rain, May\n\nn;low, high\n29;7,2\n19;6,7\n", {"n": [29, 19], "low, high": [7.2, 6.7]}),
+        ("Rain, May\n\nday,mm\n1,2\n3,4\n", {"day": [1, 3], "mm": [2, 4]}),
         ("1,a|b\n2,c|d\n", {"c0": [1, 2], "c1": ["a|b", "c|d"]}),
         ("a|b|c,1\nd|e|f,2\n", {"c0": ["a|b|c", "d|e|f"], "c1": [1, 2]}),
         ("tags,n\n" + "a;b;c,1\n" * 99, {"tags": ["a;b;c"] * 99, "n": [1] * 99}),

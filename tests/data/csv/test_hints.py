@@ -34,6 +34,8 @@ CASES = [
     ("say\nok\nno, sir\nso\n", "line 3 .* 2 cells", {"say": ["ok", "no, sir", "so"]}),
     ("who\nLee, A\nEk, B\n", "one text", {"who": ["Lee, A", "Ek, B"]}, {"Lee": ["Ek"]}),
     ("at\n1, Elm St\n", "one text", {"at": ["1, Elm St"]}, {"c1": ["Elm St"]}),
+    ("a,b\n1,2\n3,4\n\nc,d\n5,6\n7,8\n", "line 5 .* a second table", {"c": [5, 7]}),
+    ("k,a,b\nx,N,N\ny,3,4\nz,4,5\n", "last of 2 rows", {"a N": [3, 4]}, {"k": [*"xyz"]}),
     ("1,a|2\n3,b|4\n", 'either "," or', {"c1": ["a|2", "b|4"]}, {"c1": [2, 4]}),
     ("a\tb\n" + "1\t2\n" * 250 + "3\t\t4\n", "has 3 cells", {"b": [2] * 250 + [4]}),
     (

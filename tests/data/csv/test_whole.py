@@ -30,7 +30,7 @@ def read(path, **options):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/data/*.csv")), ids=lambda p: p.name)
 def test_shipped_files_agree_with_pandas(path):
-    assert read(path).equals(from_frame(pd.read_csv(path)))
+    assert read(path).equals(from_frame(pd.read_csv(path, sep=None, engine="python")))
 
 
 @pytest.mark.parametrize(
