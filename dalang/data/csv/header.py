@@ -45,10 +45,8 @@ def find_top(rows: list[Record], body: Body, header: int | None, exact: bool, so
 def _count_titles(rows: list[Record], body: Body) -> int:
     """The names are the fullest row of words above the first row that is surely data."""
     start = _count_details(rows, body)
-    end = next(
-        (i for i in range(start, len(rows)) if body.is_surely_data(rows[i].cells)), len(rows)
-    )
     wide = [i for i in range(start, len(rows)) if len(rows[i].cells) == body.length]
+    end = next((i for i in wide if body.is_surely_data(rows[i].cells)), len(rows))
     headings = [i for i in wide if i < end and body.is_heading(rows[i].cells)]
     headings[1:] = [i for i in headings[1:] if not body.lacks_readings(rows[i].cells)]
     if headings and (headings[0] == wide[0] or not body.lacks_readings(rows[headings[0]].cells)):
@@ -78,13 +76,13 @@ def _count_details(rows: list[Record], body: Body) -> int:
         values.append("".join(row.cells[1:2]))
         over = body.over(below.cells) if len(below.cells) == body.length > 1 else [""]
         if body.length == 2 and 0 in body.numbers:  # labels cannot be the table's own first column
-            is_block = _is_apart(rows, index) or any(
-                is_value(v) or DATE.fullmatch(v) for v in values
-            )
+            is_block = _is_apart(rows, index) or any(is_value(v) or DATE.match(v) for v in values)
         else:
-            is_table = body.length == 2 and values[1:] and all(map(is_value, values[1:]))
+            is_table = body.length == 2 and values[1:] and not any(map(is_label, values[1:]))
             is_block = _is_apart(rows, index) and not is_table
         is_names = not any(map(is_value, over)) and any(map(is_label, over))
+        if any(below.cells == above.cells for above in rows[:index]):
+            break  # they are a table's first block
         if is_block and is_names and not body.lacks_readings(below.cells):
             count, values = index, []
     return count
@@ -92,13 +90,12 @@ def _count_details(rows: list[Record], body: Body) -> int:
 
 def _above_text(rows: list[Record], body: Body, source: str) -> int:
     """How many titles stand above a table with no numbers, whose names look like its rows."""
+    first = next(index for index, row in enumerate(rows) if len(row.cells) == body.length)
     for index, (row, below) in enumerate(itertools.pairwise(rows)):
         cells = row.cells
         if len(cells) != body.length:
             lone = body.length > 1 and not any(cells[1:])
-            if lone or any(
-                _is_apart(rows, i) for i in range(index + 1, _first_wide(rows, body) + 1)
-            ):
+            if lone or any(_is_apart(rows, i + 1) for i in range(index, first)):
                 continue
             return index
         sparse = body.length > 2 and distinct(cells) < distinct(below.cells)
@@ -150,9 +147,8 @@ def _units(
         if not 1 < len(cells) == body.length:
             break
         over, labelled = body.over(cells), body.has_label(cells, below)
-        words = (
-            [] if _values(row, body) or body.lacks_readings(cells) else [*filter(is_label, over)]
-        )
+        is_data = _values(row, body) or body.lacks_readings(cells)
+        words = [] if is_data else [*filter(is_label, over)]
         sure = words and not labelled and (certain > 1 or any(map(is_unit, words)))
         # Lone dashes say that no column has a unit, unless they are this file's mark for a gap.
         ruled = not "".join(cells).strip("-:") and ("-" not in cells or over != cells)
@@ -197,10 +193,6 @@ def _values(row: Record, body: Body) -> int:
 
 def _below(rows: list[Record], index: int) -> list[list[str]]:
     return [row.cells for row in rows[index + 1 :] if len(row.cells) == len(rows[index].cells)]
-
-
-def _first_wide(rows: list[Record], body: Body) -> int:
-    return next(index for index, row in enumerate(rows) if len(row.cells) == body.length)
 
 
 def _is_apart(rows: list[Record], index: int) -> bool:

@@ -61,9 +61,9 @@ class Layout:
         self.sample = [record for record in cut.records if record.line > last]
         self.data_line = self.sample[0].line if self.sample else len(head) + 1
         self.header = _joined(names)
-        # Among text alone, a row that equals the names may be data.
+        # A row that equals the names may be data, unless it has words among numbers.
         above = rows[: seen.index(top.first)] + names + top.units
-        self.repeated = {row.text for row in above if body.numbers}
+        self.repeated = {row.text for row in above if body.numbers and any(map(is_word, row.cells))}
         data = [row for row in rows if row.line > last]
         self.lengths = _lengths(self.header or top.first.cells, data, cut.length, not self.header)
         """How many cells a row may have; more than the names only if rows end in separators."""

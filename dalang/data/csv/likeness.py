@@ -68,7 +68,7 @@ class Body:
         """Whether a row has all its numbers, or has some and starts with a number or a date."""
         values = [*map(is_value, self.over(cells))]
         starts_so = any(values) and (is_value(cells[0]) or bool(DATE.fullmatch(cells[0])))
-        return len(cells) == self.length and (all(values) or starts_so)
+        return all(values) or starts_so
 
     def is_heading(self, cells: list[str]) -> bool:
         """Whether a row has words over the numbers, and fewer numbers than words."""

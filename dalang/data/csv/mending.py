@@ -36,6 +36,7 @@ def mended(file: IO[bytes], data: Bytes, sieve: Sieve) -> tuple[IO[bytes], Recor
     starts, broken, odd = _scan(data, layout)
     starts[0] = len(BOM_UTF8) * (data[:3] == BOM_UTF8)
     separator, quote = separator_for_polars(layout), layout.dialect.quote
+    between = quote + separator + quote
     padding = separator * (layout.length - len(layout.names)) + "\n"
 
     def lines_from(first: int) -> Iterator[str]:
@@ -63,14 +64,10 @@ def mended(file: IO[bytes], data: Bytes, sieve: Sieve) -> tuple[IO[bytes], Recor
             if at < line:
                 replace(at, line)
             if broken[line]:
-                cells = (
-                    [c.replace(quote, 2 * quote) for c in last.cells]
-                    if quote in last.text
-                    else last.cells
-                )
-                replace(
-                    line, end, quote + (quote + separator + quote).join(cells) + quote + padding
-                )
+                cells = last.cells
+                if quote in last.text:
+                    cells = [cell.replace(quote, 2 * quote) for cell in cells]
+                replace(line, end, quote + between.join(cells) + quote + padding)
             at = end
             if at == len(odd) or not odd[at]:
                 break

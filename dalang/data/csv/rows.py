@@ -67,10 +67,7 @@ def read_rows(
 
 
 def _rows(
-    path: Path,
-    options: CsvOptions,
-    skipping: bool,
-    make: Callable[[Any], Row],
+    path: Path, options: CsvOptions, skipping: bool, make: Callable[[Any], Row]
 ) -> Iterator[Row | BadRow]:
     name, live = sources.source_name(path), is_live(path)
     with sources.reading(path) as file:
@@ -159,9 +156,8 @@ class _RowReader:
                 values = [*map(operator.call, self.converters, row.cells)]
             except _MisfitError as misfit:
                 column, cell = misfit.args
-                yield BadRow(
-                    row.line, row.text, column.misfit(cell, f"line {row.line} of {layout.source}")
-                )
+                place = f"line {row.line} of {layout.source}"
+                yield BadRow(row.line, row.text, column.misfit(cell, place))
                 continue
             totals.add(values)
             yield make(zip(names, values))  # noqa: B905 (a keyword makes it slower)

@@ -121,6 +121,7 @@ def test_every_form_gives_the_same_table(read, form):
         ("Rain, May\n\n1,2,3\n4,5,6\n", {"c0": [1, 4], "c1": [2, 5], "c2": [3, 6]}),
         ("Rain, May\n\nn;low, high\n29;7,2\n19;6,7\n", {"n": [29, 19], "low, high": [7.2, 6.7]}),
         ("Rain, May\n\nday,mm\n1,2\n3,4\n", {"day": [1, 3], "mm": [2, 4]}),
+        ("k,n\na,NA\nb,3\n\nk,n\nc,4\nd,5\n", {"k": [*"abcd"], "n": [None, 3, 4, 5]}),
         ("1,a|b\n2,c|d\n", {"c0": [1, 2], "c1": ["a|b", "c|d"]}),
         ("a|b|c,1\nd|e|f,2\n", {"c0": ["a|b|c", "d|e|f"], "c1": [1, 2]}),
         ("tags,n\n" + "a;b;c,1\n" * 99, {"tags": ["a;b;c"] * 99, "n": [1] * 99}),
@@ -276,3 +277,7 @@ def test_declared_types_hold(read):
 )
 def test_a_row_of_words_in_the_body_does_not_make_titles_of_those_above(routes, top, rows):
     assert [*map(len, routes["polars"](top + "3,4,5\n" * 6).values())] == [rows] * 3
+
+
+def test_a_row_of_numbers_that_equals_the_names_is_data(read):
+    assert read("0,1\n5,6\n0,1\n", header=True) == {"0": [5, 0], "1": [6, 1]}
