@@ -154,8 +154,8 @@ class ModelMethods(Handle):
         self,
         X: Any,
         Y: Any = None,
-        epochs: int = 100,
-        batch_size: int = 32,
+        epochs: int | None = None,
+        batch_size: int | None = None,
         optimizer: Any = None,
         lr: Any = None,
         loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
@@ -178,8 +178,9 @@ class ModelMethods(Handle):
             Y: Each sample's target: numbers for a regressor, labels of any kind for a
                 classifier. A model from `fit_table` takes a Table as X, and finds the targets
                 there. An `autoencoder` or `incremental_pca` needs none.
-            epochs: How many times to go through the data.
-            batch_size: How many samples make one update.
+            epochs: How many times to go through the data; 100 if left out. A stream model goes
+                through once, a row at a time.
+            batch_size: How many samples make one update; 32 if left out.
             optimizer: Such as `adam()` or `sgd(0.1)`. Like `lr`, `loss`, `l1`, `l2` and
                 `clip_norm`, it stays with the model, and is the model's own if left out.
             lr: A new learning rate, or schedule, for the optimizer.
@@ -307,6 +308,22 @@ class ModelMethods(Handle):
             Where `f1` is that of one class, a further field `positive` says which.
         """
 
+    def predict_interval(
+        self,
+        X: Any,
+        level: float = 0.9,
+    ) -> dict[str, Any]:
+        """Give the range in which each sample's target is likely to lie.
+
+        Args:
+            X: The samples, or a single one, as for `predict`.
+            level: The share of the targets that is to fall inside.
+
+        Returns:
+            The Record `{low, high}`: two Numbers for a Record or a Vector, and otherwise two
+            Vectors.
+        """
+
     def cross_validate(
         self,
         X: Any,
@@ -378,28 +395,44 @@ class ModelMethods(Handle):
     def export_onnx(
         self,
         path: str | PathLike[str],
+        memory: bool = False,
     ) -> None:
         """Write a model's prediction to an ONNX file, which runs without Dalang.
 
         Args:
             path: Where to write, by custom a name that ends in ".onnx". A file that is there is
                 replaced.
+            memory: Whether a stream model's remembered rows go into the file, which only its
+                owner may then read. Without them, the file predicts as `forget(model)` does.
 
         Returns:
             Nothing.
+        """
+
+    def forget(
+        self,
+    ) -> Model:
+        """Give a model without the rows that it remembers, so that it can be handed on.
+
+        Returns:
+            A Model with the same weights. A stream model has lost its remembered rows and its
+            last targets, and any other its replay memory. Both fill again as they learn.
         """
 
     def learn_one(
         self,
         x: Any,
         y: Any = None,
+        weight: float | None = None,
     ) -> Model:
         """Update a model with a single sample.
 
         Args:
-            x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
-            y: Its target or label. A model from `fit_table` finds it in `x`, and an encoder
-                needs none.
+            x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record.
+            y: Its target or label. A model that knows its target's name finds it in `x`, and an
+                encoder needs none. If it is missing, a stream model stays as it is.
+            weight: For a stream model, how much the sample counts beside the others; at first
+                1.
 
         Returns:
             The Model after one step of its optimizer.
@@ -413,7 +446,8 @@ class ModelMethods(Handle):
         """Predict a single sample, with the least delay.
 
         Args:
-            x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+            x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and
+                never reads the target in it.
             proba: Whether a classifier gives its probabilities instead of a label.
 
         Returns:
@@ -426,23 +460,27 @@ class ModelMethods(Handle):
         X: Any,
         Y: Any = None,
         delay: int | None = None,
+        weight: ArrayLike | None = None,
     ) -> dict[str, Any]:
         """Go through a stream's rows in order, predicting each before learning it.
 
         Args:
             X: The samples, along the first axis, in the order in which they came.
-            Y: Each sample's target or label. A model from `fit_table` takes a Table as X, and
-                finds the targets there.
+            Y: Each sample's target or label. A model that knows its target's name takes a Table
+                as X, and finds the targets there.
             delay: How many more rows are predicted before a row's target is known. If left out
                 it is 0; or if the targets overlap, as those from `windows` do, their horizon
                 less 1.
+            weight: For a stream model, how much each row counts in learning, though not in the
+                scores.
 
         Returns:
             A Record. `model` has learned every row. `predictions` holds what `predict_one` gave
             for each, with NaN or `none` before a classifier's first label. `accuracy` or `mae`
             scores them all, and `baseline` is the same score for the best naive guess: the last
             known target, or the commonest label or the mean so far. For windows of a series,
-            repeating the last known value over the whole horizon is a guess too.
+            repeating the last known value over the whole horizon is a guess too. A stream model
+            adds `recent_error`, `naive_error` and `shares`, as `status` does.
         """
 
     def start_learner(
@@ -535,7 +573,8 @@ class LearnerMethods(Handle):
         """Predict a single sample, with the least delay.
 
         Args:
-            x: One sample, such as a row `X[i, :]`. A model from `fit_table` takes a Record.
+            x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and
+                never reads the target in it.
             proba: Whether a classifier gives its probabilities instead of a label.
 
         Returns:
