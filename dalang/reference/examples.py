@@ -35,9 +35,9 @@ def run_examples(examples: Iterable[Example], interpreter: Interpreter, data: Pa
 
 @contextlib.contextmanager
 def scratch_folder(data: Path) -> Iterator[None]:
-    """Work in a new folder, among copies of the CSV files and films in `data`."""
+    """Work in a new folder, among copies of the data files in `data`."""
     with tempfile.TemporaryDirectory() as scratch:
-        for file in [*data.glob("*.csv"), *data.glob("*.mp4")]:
+        for file in {*data.glob("*.*")} - {*data.glob("*.py"), *data.glob("*.md")}:
             shutil.copyfile(file, Path(scratch, file.name))
         with contextlib.chdir(scratch):
             yield
