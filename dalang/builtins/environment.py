@@ -59,6 +59,27 @@ def script_dir() -> Path:
 
 
 @builtin
+def now() -> float:
+    """Give the date and time, by the computer's clock.
+
+    Returns:
+        Seconds since 1970 in UTC, as `parse_dates` gives them.
+
+    Examples:
+        print(now() > parse_dates("2024-01-01"))
+
+        # Stamp each line of a log, and later find how old it is.
+        write_json({time = now(), loss = 0.25}, "log.jsonl", append = true)
+        age = now() - read_json("log.jsonl").time[end]
+        print("under an hour old: {age < 3600}")
+
+    See also:
+        clock, parse_dates
+    """
+    return time.time()
+
+
+@builtin
 def clock() -> float:
     """Read a clock that never goes back, for timing.
 
@@ -79,7 +100,7 @@ def clock() -> float:
         print("came close: {best < 1e-4}")
 
     See also:
-        sleep
+        sleep, now
     """
     return time.perf_counter()
 

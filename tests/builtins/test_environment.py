@@ -19,3 +19,8 @@ def test_the_clock_counts_the_seconds_that_sleep_waits(evaluate, monkeypatch):
     monkeypatch.setattr(time, "sleep", waits.append)
     monkeypatch.setattr(time, "perf_counter", lambda: sum(waits))
     assert evaluate("start = clock(); sleep(2.5); clock() - start") == 2.5
+
+
+def test_now_is_on_the_scale_of_parse_dates_and_needs_no_files(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 86400.5)
+    assert dalang.Engine(files=False).run('now() - parse_dates("1970-01-02")') == 0.5

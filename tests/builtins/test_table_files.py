@@ -6,6 +6,8 @@ import pytest
 
 import dalang
 
+READERS = ["csv", "rows", "parquet", "npy", "npz", "mat", "text", "lines", "json", "excel", "arff"]
+
 
 @pytest.fixture(autouse=True)
 def _in_a_scratch_folder(tmp_path, monkeypatch):
@@ -15,7 +17,12 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "code",
     [
-        *[f'read_{kind}("a")' for kind in ("csv", "rows", "parquet", "npy", "text")],
+        *[f'read_{kind}("a")' for kind in READERS],
+        'read_lines("-")',
+        'list_files(".")',
+        'list_sheets("a")',
+        'write_json(1, "a")',
+        'write_text("x", "a", append = true)',
         'read_rows("-")',
         'file_exists("a")',
         'write_csv(table({a = 1}), "a")',
@@ -31,7 +38,7 @@ def test_an_engine_without_files_touches_none(code, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("kind", ["csv", "rows", "parquet", "npy", "text"])
+@pytest.mark.parametrize("kind", READERS)
 def test_a_missing_file_is_reported_where_it_is_named(kind, evaluate):
     with pytest.raises(dalang.DaError, match="there is no file a") as caught:
         evaluate(f'x = 1\ndata = read_{kind}("a")\nx = 2')

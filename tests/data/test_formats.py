@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from dalang.base.errors import DalangError
-from dalang.data.formats import formats, sources
+from dalang.data.formats import arrays, formats, sources
 from dalang.data.table.frames import from_frame
 from dalang.data.table.table import Table
 
@@ -75,17 +75,17 @@ def test_a_named_pandas_index_is_a_column():
 
 def test_npy_agrees_with_numpy(tmp_path):
     array = np.arange(24.0).reshape(2, 3, 4).T
-    formats.write_npy(array, tmp_path / "a")
+    arrays.write_npy(array, tmp_path / "a")
     np.testing.assert_array_equal(np.load(tmp_path / "a"), array)
-    np.testing.assert_array_equal(formats.read_npy(tmp_path / "a"), array)
-    formats.write_npy(array, tmp_path / "a.npy.gz")
-    np.testing.assert_array_equal(formats.read_npy(tmp_path / "a.npy.gz"), array)
+    np.testing.assert_array_equal(arrays.read_npy(tmp_path / "a"), array)
+    arrays.write_npy(array, tmp_path / "a.npy.gz")
+    np.testing.assert_array_equal(arrays.read_npy(tmp_path / "a.npy.gz"), array)
 
 
 def test_npy_is_never_unpickled(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}]), allow_pickle=True)
     with pytest.raises(DalangError, match="Python objects"):
-        formats.read_npy(tmp_path / "a.npy")
+        arrays.read_npy(tmp_path / "a.npy")
 
 
 def test_npy_that_claims_a_huge_size_is_refused(tmp_path):
@@ -93,14 +93,14 @@ def test_npy_that_claims_a_huge_size_is_refused(tmp_path):
         header = {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**7)}
         np.lib.format.write_array_header_1_0(file, header)
     with pytest.raises(DalangError, match="GB of memory"):
-        formats.read_npy(tmp_path / "a.npy")
+        arrays.read_npy(tmp_path / "a.npy")
 
 
 @pytest.mark.parametrize("keep", [0, 20, -5])
 def test_files_cut_short_are_errors(tmp_path, keep):
     path = tmp_path / "a"
     for write, value, read in [
-        (formats.write_npy, np.ones(9), formats.read_npy),
+        (arrays.write_npy, np.ones(9), arrays.read_npy),
         (formats.write_parquet, MIXED, formats.read_parquet),
     ]:
         write(value, path)
@@ -112,7 +112,7 @@ def test_files_cut_short_are_errors(tmp_path, keep):
 @pytest.mark.parametrize(
     ("write", "value", "read"),
     [
-        (formats.write_npy, np.ones((2, 3)), formats.read_npy),
+        (arrays.write_npy, np.ones((2, 3)), arrays.read_npy),
         (formats.write_parquet, MIXED, formats.read_parquet),
         (formats.write_text, "Zoë\n" * 9, lambda path: sources.read_text(path, None)),
     ],
@@ -138,7 +138,7 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, write, value, read, name):
     [
         (formats.write_csv, MIXED),
         (formats.write_parquet, MIXED),
-        (formats.write_npy, np.ones(9999)),
+        (arrays.write_npy, np.ones(9999)),
         (formats.write_text, "x" * 99),
     ],
     ids=["csv", "parquet", "npy", "text"],

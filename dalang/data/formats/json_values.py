@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.exact import LARGEST_EXACT
@@ -29,15 +30,18 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_fields, strict=False)
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def documents(text: str, name: str, first_line: int = 1) -> Iterator[Any]:
     """Each JSON value in a text, as Python's `json` gives it. NaN and Infinity are allowed."""
-    at = _after_space(text, 0)
+    at, is_escaped = _after_space(text, 0), _MAY_BE_SURROGATE.search(text)
     while at < len(text):
         try:
             document, end = _DECODER.raw_decode(text, at)
-            if _MAY_BE_SURROGATE.search(text, at, end):
+            if type(document) in (int, float) and text[end : end + 1].strip():  # as in 2024-01-31
+                raise json.JSONDecodeError("Expecting the end of a number", text, end)
+            if is_escaped and _MAY_BE_SURROGATE.search(text, at, end):
                 # Half of an emoji, as in a message that was cut short, is no character.
                 document = json.loads(_SURROGATE.sub("\ufffd", as_text(document)))
         except (DalangError, RecursionError, ValueError) as error:
@@ -76,8 +80,10 @@ def is_long(item: Any) -> bool:
     return type(item) is int and abs(item) > LARGEST_EXACT
 
 
-def as_text(document: Any) -> str:
-    return json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+def as_text(document: Any, indent: int | None = None) -> str:
+    if indent is None:
+        return _COMPACT.encode(document)
+    return json.dumps(document, ensure_ascii=False, indent=indent)
 
 
 def check_depth(depth: int) -> None:
@@ -103,16 +109,23 @@ def value_of(document: Any, depth: int = 0) -> Any:
             return [None if item is None else str(item) for item in document]
         return np.array(document, float)
     items = [value_of(item, depth + 1) for item in document]
-    if all(type(item) is np.ndarray and item.ndim < _MOST_AXES for item in items):
-        if len({(item.shape, item.dtype) for item in items}) == 1:
-            return np.array(items)
-    return items
+    forms = {(item.shape, item.dtype) if type(item) is np.ndarray else None for item in items}
+    is_block = len(forms) == 1 and None not in forms and items[0].ndim < _MOST_AXES
+    return np.array(items) if is_block else items
 
 
-def json_number(number: float) -> float | int | None:
+def json_number(number: float) -> float | None:
     """JSON has no NaN or infinity. A whole number is written with no point."""
-    if math.isnan(number):
-        return None
+    if number.is_integer():
+        return int(number) if abs(number) <= LARGEST_EXACT else number
     if math.isinf(number):
         raise DalangError("JSON cannot hold an infinite Number", "put nan or a large Number there")
-    return int(number) if number.is_integer() and abs(number) <= LARGEST_EXACT else number
+    return number if number == number else None
+
+
+def json_numbers(array: NDArray[Any]) -> Any:
+    """An array as nested lists to write."""
+    if array.dtype.kind != "f":
+        return array.tolist()
+    plain = np.fromiter(map(json_number, array.ravel().tolist()), object, array.size)
+    return plain.reshape(array.shape).tolist()

@@ -14,22 +14,27 @@ class Format(NamedTuple):
 
 
 _ZIP = rb"PK\x03\x04"
+_MEMBER = _ZIP + rb".{26}"  # the name of the first one follows
 _FIELD = rb'\{[ \t]*"(?:[^"\\\n]|\\.)*+"[ \t]*:'
 
 PARQUET = Format("a Parquet file", "use read_parquet", rb"PAR1\x15")
 NPY = Format("a NumPy file", "use read_npy", rb"\x93NUMPY")
-NPZ = Format("a NumPy archive", "use read_npz", _ZIP + rb".{26}[^\0]{0,255}?\.npy")
+NPZ = Format("a NumPy archive", "use read_npz", _MEMBER + rb"[^\0\n]{0,255}?\.npy")
 MAT = Format("a MATLAB file", "use read_mat", rb"MATLAB \d\.\d MAT-file")
 WORKBOOK = Format(
     "an Excel workbook",
     "use read_excel",
-    rb"\xd0\xcf\x11\xe0|" + _ZIP + rb".*?(?:xl/|\[Content_Types]|opendocument\.spreadsheet)",
+    rb"\xd0\xcf\x11\xe0|" + _MEMBER + rb"(?:xl/|_rels/|docProps/|\[Content_Types]|mimetype.*sheet)",
 )
 ZIP = Format("a zip archive", "unpack it first", _ZIP)
 PICTURE = Format(
     "a picture",
     "use read_image",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP|BM.{4}\0{4}|.{4}ftypavif",
+)
+FILM = Format("a film", "use read_video", rb"\0.{3}ftyp(?!M4A|hei)|\x1a\x45\xdf\xa3|RIFF.{4}AVI ")
+SOUND = Format(
+    "a sound file", "use read_audio", rb"RIFF.{4}WAVE|fLaC\0|OggS\0|ID3[\2-\4]|.{4}ftypM4A"
 )
 JSON_LINES = Format(
     "JSON Lines", "use read_json, or read_rows", _FIELD + rb"[^\r\n]*(?:\}[ \t]*[\r\n]|\Z)"
@@ -47,8 +52,8 @@ _BINARY = [
     WORKBOOK,
     ZIP,
     PICTURE,
-    Format("a film", "use read_video", rb"\0.{3}ftyp(?!M4A|hei)|\x1a\x45\xdf\xa3|RIFF.{4}AVI "),
-    Format("a sound file", "use read_audio", rb"RIFF.{4}WAVE|fLaC\0|OggS\0|ID3[\2-\4]|.{4}ftypM4A"),
+    FILM,
+    SOUND,
     Format("a model or weights file", "use load_model", rb'.{4}\0{4}\{"'),
     Format("an HDF5 file", "export its table as CSV or Parquet", rb"\x89HDF"),
     Format("an Arrow or Feather file", "save it as Parquet", rb"ARROW1\0"),

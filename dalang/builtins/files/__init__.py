@@ -1,0 +1,1 @@
+"""Reading and writing files other than CSV and media."""
