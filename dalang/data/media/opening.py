@@ -1,7 +1,6 @@
 """Opening the picture or the sound of one local file, and nothing else."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
@@ -11,10 +10,9 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition
 
 from dalang.base.errors import DalangError
-from dalang.base.files import explain_os_error
-from dalang.data.formats.sources import refuse_address
 from dalang.data.media.endings import is_cut_off
-from dalang.data.media.tracks import DAMAGE_HINT, Track
+from dalang.data.media.files import DAMAGE_HINT, open_file
+from dalang.data.media.tracks import Track
 
 Kind = Literal["video", "audio", "image"]
 
@@ -36,7 +34,7 @@ _NOUNS = {"video": "a film", "audio": "a sound file", "image": "a picture"}
 @contextlib.contextmanager
 def open_track(path: Path, kind: Kind) -> Iterator[Track | None]:
     """The file's main stream of this kind, or None if it has none."""
-    with _open_file(path) as file, _open_container(file, path, kind) as container:
+    with open_file(path) as file, _open_container(file, path, kind) as container:
         if is_cut_off(file, container.format.name):
             raise DalangError(f"{path} is cut off: its end is missing", DAMAGE_HINT)
         stream = _main_stream(container, kind)
@@ -58,20 +56,6 @@ def open_track(path: Path, kind: Kind) -> Iterator[Track | None]:
         if bare and stream.codec_context.name == "mjpeg":  # or what is missing is made up
             stream.codec_context.options = {"err_detect": "explode"}
         yield Track(path, container, stream)
-
-
-def _open_file(path: Path) -> BinaryIO:
-    refuse_address(path)
-    try:
-        if path.exists() and not path.is_file():
-            what = "a folder" if path.is_dir() else "a pipe or a device"
-            raise DalangError(f"{path} is {what}, not a file")
-        if path.stat().st_size == 0:
-            raise DalangError(f"{path} is empty")
-        # By descriptor, so that FFmpeg sees no name to take for an address, a pattern or a format.
-        return os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb", buffering=0)
-    except OSError as error:
-        raise explain_os_error(error) from error
 
 
 def _open_container(file: BinaryIO, path: Path, kind: Kind) -> InputContainer:

@@ -9,9 +9,9 @@ import av
 from av.container import InputContainer
 
 from dalang.base.errors import DalangError
+from dalang.data.media.files import DAMAGE_HINT
 
 _RESTART_SECONDS = 0.5  # a clock that goes back further marks recordings joined end to end
-DAMAGE_HINT = "copy, download or export it again"
 
 
 @dataclass(frozen=True)
