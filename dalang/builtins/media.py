@@ -133,7 +133,11 @@ def read_image(path: Path, size: PictureSize | None = None, gray: bool = False) 
     See also:
         read_video, image, stack, cnn_classifier
     """
-    import_extra("av", "media", "read_image")
+    from dalang.data.media import stills
+
+    if (picture := stills.read_still(path, size, gray)) is not None:
+        return picture
+    import_extra("av", "media", f"{path} is not a common still picture, so read_image")
     from dalang.data.media import pictures
 
     return pictures.read_image(path, size, gray)

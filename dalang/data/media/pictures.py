@@ -110,7 +110,7 @@ def _on_white(frame: av.VideoFrame) -> av.VideoFrame:
 
 
 def read_image(path: Path, size: tuple[int, int] | None, gray: bool) -> NDArray[np.float64]:
-    """A picture, or the first frame of a film."""
+    """The first frame of a film, or a picture that `stills` leaves to FFmpeg."""
     with open_track(path, "image") as track:
         if track is None:
             raise DalangError(f"{path} has no picture", "read_audio reads a sound file")

@@ -202,10 +202,13 @@ def test_an_engine_without_files_refuses(reader):
         dalang.Engine(files=False).run(f'{reader}("film.mp4")')
 
 
-def test_without_the_extra_only_the_readers_are_missing(run, monkeypatch):
+def test_without_the_extra_only_the_readers_are_missing(make, run, noise, monkeypatch):
+    film = make(frames=noise.frames(1))
+    Image.new("L", (2, 2), 255).save(still := film.with_name("a.png"))
     monkeypatch.setitem(sys.modules, "av", None)
     for reader in READERS:
         with pytest.raises(dalang.DaError, match=f"{reader} needs Dalang's `media` extra") as error:
-            run(f"{reader}(path)", "film.mp4")
+            run(f"{reader}(path)", film)
         assert "pip install 'av" in error.value.hint
+    assert run("read_image(path)", still).min() == 1
     assert run("spectrogram(ones(4), 4, 1)", "").tolist() == [[2, 1, 0]]

@@ -130,3 +130,51 @@ def test_a_cut_off_picture_is_an_error(reread, run, noise, tmp_path, ending, sha
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
     with pytest.raises(dalang.DaError, match="cut off"):
         run("read_image(path)", path)
+
+
+@pytest.mark.parametrize("compression", ["jpeg", "tiff_lzw", "tiff_adobe_deflate", "packbits"])
+@pytest.mark.parametrize("mode", ["RGB", "YCbCr", "CMYK"])
+def test_compressed_tiff(reread, compression, mode):
+    image = Image.new("RGB", (32, 16), (200, 100, 50)).convert(mode)
+    ours = reread(image, "a.tiff", compression=compression)
+    assert_allclose(ours * 255, np.broadcast_to([200, 100, 50], (16, 32, 3)), atol=3)
+
+
+@pytest.mark.parametrize("size", [(20, 7), (30, 44), (31, 1)])
+def test_a_pixel_that_an_edge_cuts_is_shared(reread, photo, size):
+    fine = np.asarray(photo).repeat(size[0], axis=0).repeat(size[1], axis=1)
+    expected = fine.reshape(size[0], 31, size[1], 45, 3).mean(axis=(1, 3))
+    assert_allclose(reread(photo, options=f"size = {list(size)}") * 255, expected)
+
+
+def test_enlarging_interpolates(reread, photo):
+    expected = np.asarray(photo.resize((100, 70), Image.Resampling.BILINEAR))
+    assert_allclose(reread(photo, options="size = [70, 100]") * 255, expected, atol=1)
+
+
+def test_16_bit_grey_with_its_own_white_or_a_clear_level(reread):
+    image = Image.fromarray(np.array([[0, 1000, 65535]], np.uint16))
+    levels = np.array([0, 1000 / 65535, 1])
+    assert_allclose(reread(image, "a.pgm")[0, :, 0], levels)
+    assert_allclose(reread(image, "a.tiff", tiffinfo={262: 0})[0, :, 0], 1 - levels)
+    assert_allclose(reread(image, transparency=1000)[0, :, 0], [0, 1, 1])
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.tiff", "tiff"), ("a.ppm", "ppm")])
+def test_16_bit_colour_in_other_formats(make, run, noise, name, codec):
+    pixels = noise.random.integers(0, 65536, (8, 8, 3), np.uint16)
+    layout = "rgb48le" if codec == "tiff" else "rgb48be"
+    path = make(name, [av.VideoFrame.from_ndarray(pixels, layout)], codec=codec, pixels=layout)
+    assert_allclose(run("read_image(path)", path), pixels / 65535, atol=1e-5)
+
+
+@pytest.mark.parametrize("ending", ["gif", "webp", "png", "tiff", "avif"])
+def test_an_animation_gives_its_first_frame(reread, ending):
+    first, second = (Image.new("RGB", (16, 16), colour) for colour in ("white", "black"))
+    assert reread(first, f"a.{ending}", save_all=True, append_images=[second]).min() > 0.98
+
+
+@pytest.mark.parametrize("mode", ["F", "I"])
+def test_numbers_with_no_white_are_refused(reread, mode):
+    with pytest.raises(dalang.DaError, match="no level of it means white"):
+        reread(Image.new(mode, (2, 2), 300), "a.tiff")
