@@ -29,7 +29,9 @@ HeaderRows = Annotated[
 Decimal = Literal[".", ","]
 
 
-def _declared(text: str | list[str] | None, types: Mapping[str, Kind] | None) -> dict[str, Kind]:
+def declared_types(
+    text: str | list[str] | None, types: Mapping[str, Kind] | None
+) -> dict[str, Kind]:
     names = [text] if isinstance(text, str) else text or []
     return {**dict.fromkeys(names, "text"), **(types or {})}
 
@@ -91,7 +93,7 @@ def read_csv(
         read_rows, write_csv, describe, to_matrix, parse_dates
     """
     context().stdout.flush()  # the path may be a pipe
-    declared = _declared(text, types)
+    declared = declared_types(text, types)
     options = CsvOptions(separator, decimal, header, skip, encoding, declared, Missing(missing))
     return whole.read_csv(path, options)
 
@@ -151,7 +153,7 @@ def read_rows(
     See also:
         read_csv, take, collect
     """
-    declared = _declared(text, types)
+    declared = declared_types(text, types)
     options = CsvOptions(separator, decimal, header, skip, encoding, declared, Missing(missing))
 
     def report(row: csv_rows.BadRow) -> None:
@@ -180,12 +182,13 @@ def _after_flushing(rows: Iterator[csv_rows.Row]) -> Iterator[csv_rows.Row]:
 
 
 @builtin
-def write_csv(t: Table, path: Path) -> None:
+def write_csv(t: Table, path: Path, *, append: bool = False) -> None:
     """Write a Table as a CSV file.
 
     Args:
         t: A Table.
         path: The file to write or replace. A .gz file is compressed, and a .tsv file has tabs.
+        append: Whether to add the rows to the file, which must have the same columns or be new.
 
     Returns:
         Nothing.
@@ -210,4 +213,4 @@ def write_csv(t: Table, path: Path) -> None:
     See also:
         read_csv, write_parquet, table
     """
-    formats.write_csv(t, path)
+    formats.write_csv(t, path, append)

@@ -97,7 +97,9 @@ def _rows(
 def _json_rows(lines: Iterator[str], name: str, options: CsvOptions) -> Iterator[Row | BadRow]:
     lines, again = itertools.tee(lines)
     filled = ((number, line.rstrip("\n")) for number, line in enumerate(again, 1) if line.strip())
-    for row, place in zip(json_rows(lines, name, options.missing), filled, strict=True):
+    for row, place in zip(
+        json_rows(lines, name, options.missing, options.types), filled, strict=True
+    ):
         yield BadRow(*place, row) if isinstance(row, DalangError) else row
 
 
