@@ -38,7 +38,10 @@ _PLAIN = [
 # The files of each list below hand one another values of their own types, so they load together.
 _TABLES = [
     "tables.csv_files",
-    "tables.files",
+    "files.tables",
+    "files.json_text",
+    "files.arrays",
+    "files.text",
     "tables.operations",
     "tables.splits",
     "figures.charts",

@@ -596,12 +596,16 @@ class TableMethods(Handle):
     def write_csv(
         self,
         path: str | PathLike[str],
+        *,
+        append: bool = False,
     ) -> None:
         """Write a Table as a CSV file.
 
         Args:
             path: The file to write or replace. A .gz file is compressed, and a .tsv file has
                 tabs.
+            append: Whether to add the rows to the file, which must have the same columns or be
+                new.
 
         Returns:
             Nothing.
