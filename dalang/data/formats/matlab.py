@@ -1,7 +1,10 @@
 """Reading MATLAB's .mat files, of formats 4 to 7."""
 
+import io
 import math
+import struct
 import warnings
+import zlib
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +20,11 @@ from dalang.data.table.missing import Marks
 
 _ONE_BY_NAME = "read the other variables one at a time, by name"
 _SAVE_AGAIN = "save it again in MATLAB or Octave, with save(name, '-v7')"
+_HEADER_BYTES, _DEEPEST = 128, 200
+_MATRIX, _COMPRESSED = 14, 15
+_PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_SPARSE, _OBJECT = 5, 17
+_PLAIN_PARTS = dict.fromkeys(range(4, 16), 4) | {_SPARSE: 6}  # by class: characters and numbers
 
 
 def read_mat(path: Path, only: str | None, missing: Marks | None = None) -> dict[str, Any]:
@@ -42,18 +50,65 @@ def read_mat(path: Path, only: str | None, missing: Marks | None = None) -> dict
 
 def _variables(file: IO[bytes]) -> dict[str, tuple[IO[bytes], int]]:
     """For each name, a file that holds it and its number of elements. Nothing is unpacked."""
-    is_old = scipy.io.matlab.matfile_version(file)[0] == 0
-    variables = {}
+    is_old, variables = _is_old(file), {}
     for name, part in [("4", file)] if is_old else scipy.io.matlab.varmats_from_mat(file):
         if name == "None":  # a table or a string, which SciPy cannot list and names wrongly
-            variables[scipy.io.loadmat(part)[name].item()[0].decode()] = part, 0
+            variables[scipy.io.loadmat(_checked(part, name))[name].item()[0].decode()] = part, 0
         elif name:  # MATLAB's own store for those has no name
             listed = scipy.io.whosmat(part)
             variables |= {name: (part, math.prod(shape)) for name, shape, _ in listed}
     return variables
 
 
+def _is_old(file: IO[bytes]) -> bool:
+    return bool(scipy.io.matlab.matfile_version(file)[0] == 0)
+
+
+def _checked(variable: IO[bytes], place: str) -> IO[bytes]:
+    """A file of one variable, unpacked. SciPy would crash the process at a wrong tag in it."""
+    variable.seek(0)
+    header, data = variable.read(_HEADER_BYTES), variable.read()
+    order = "<" if header.endswith(b"IM") else ">"
+    if struct.unpack_from(f"{order}I", data)[0] == _COMPRESSED:
+        unpacking = zlib.decompressobj()
+        tag = unpacking.decompress(data[8:], 8)
+        size = struct.unpack(f"{order}II", tag)[1]
+        check_fits([size], f"unpacking {place}", item_bytes=3)
+        data = tag + unpacking.decompress(unpacking.unconsumed_tail, size + 8)
+    _element_types(memoryview(data), order, 0)
+    return io.BytesIO(header + data)
+
+
+def _element_types(data: memoryview, order: str, depth: int) -> list[int]:
+    """The types of the elements in a run of them."""
+    types, at = [], 0
+    while at < len(data):
+        kind, size = struct.unpack_from(f"{order}II", data, at)
+        if kind >> 16:  # a small element, which lies within its tag
+            kind, size = kind & 0xFFFF, 0
+        if kind not in _PLAIN_TYPES and (kind != _MATRIX or depth > _DEEPEST):
+            raise ValueError("an unknown element")
+        if kind == _MATRIX and size:
+            _check_matrix(data[at + 8 : at + 8 + size], order, depth + 1)
+        types.append(kind)
+        at += 8 + size + -size % 8
+    return types
+
+
+def _check_matrix(data: memoryview, order: str, depth: int) -> None:
+    parts = _element_types(data, order, depth)
+    flags, _, _, shape_bytes = struct.unpack_from(f"{order}4I", data, 8)
+    kind, is_complex = flags & 0xFF, bool(flags & 0x800)
+    if kind in _PLAIN_PARTS and (_MATRIX in parts or len(parts) < _PLAIN_PARTS[kind] + is_complex):
+        raise ValueError("a matrix without the parts of its class")
+    if kind not in (_SPARSE, _OBJECT):
+        shape = struct.unpack_from(f"{order}{shape_bytes // 4}I", data, 24)
+        if len(shape) < 2 or math.prod(shape) > len(data):
+            raise ValueError("a shape that the matrix does not fill")
+
+
 def _load(file: IO[bytes], name: str, place: str, missing: Marks | None) -> Any:
+    file = file if _is_old(file) else _checked(file, place)
     try:
         # SciPy only warns as it drops an imaginary part, or passes over what it cannot read.
         with warnings.catch_warnings(action="error"):
@@ -70,6 +125,10 @@ def _complex(place: str) -> DalangError:
 def _value(array: Any, place: str, missing: Marks | None) -> Any:
     if hasattr(array, "toarray"):
         check_fits(array.shape, f"the sparse matrix {place}, once it is filled in,")
+        array = array.tocsc()
+        array.check_format()  # `toarray` trusts the indices
+        if (np.diff(array.indptr) < 0).any():  # which that overlooks if there are no values
+            raise ValueError("columns out of order")
         array = array.toarray()
     if type(array) is not np.ndarray:
         raise DalangError(

@@ -10,6 +10,8 @@ import scipy.sparse
 from numpy.testing import assert_equal
 
 import dalang
+from dalang.base.errors import DalangError
+from dalang.data.formats.matlab import read_mat
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
@@ -121,6 +123,22 @@ def test_a_cut_off_file_is_an_error(read, share):
     for kind, file in [("npz", npz), ("mat", mat)]:
         with pytest.raises(dalang.DaError, match="damaged"):
             read(kind, file.getvalue()[: int(len(file.getvalue()) * share)])
+
+
+def test_no_damaged_byte_of_a_mat_file_crashes_the_process(monkeypatch):
+    monkeypatch.setattr("dalang.base.memory._installed_bytes", lambda: 1e7)
+    scipy.io.savemat(
+        "a.mat", {"s": {"x": np.eye(2), "word": "abcde", "y": scipy.sparse.eye_array(2)}}
+    )
+    whole, refused = Path("a.mat").read_bytes(), 0
+    for at in range(128, len(whole)):
+        for byte in (0, 14, 0xF8):
+            Path("a.mat").write_bytes(whole[:at] + bytes([byte]) + whole[at + 1 :])
+            try:
+                read_mat(Path("a.mat"), None)
+            except DalangError:
+                refused += 1
+    assert refused > 100
 
 
 def test_another_zip_file_is_not_npz(run):
