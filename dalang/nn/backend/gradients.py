@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from dalang.nn.backend.kernels import apart, tuned_for_cpu
+from dalang.nn.backend.kernels import IN_ONE_PIECE, apart, tuned_for_cpu
 
 
 @jax.custom_vjp
@@ -34,6 +34,8 @@ def weight_gradient(x: Array, upstream: Array) -> Array:
 
 def _product_backward(saved: tuple[Array, Array], upstream: Array) -> tuple[Array, Array]:
     x, w = saved
+    if x.size > x.shape[-1] and IN_ONE_PIECE.get():  # which has no quick transposed product
+        return upstream @ apart(jnp.transpose, w), weight_gradient(x, upstream)
     return _times(upstream, w, jnp.inner), weight_gradient(x, upstream)
 
 

@@ -1,6 +1,5 @@
 """Hints to XLA's compiler for the CPU. They change how fast a program runs, never its meaning."""
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
@@ -43,6 +42,8 @@ PATIENCE = {
 
 PORTABLE = ContextVar("portable", default=False)
 """Set while a program is traced for another runtime, which wants plain operations."""
+IN_ONE_PIECE = ContextVar("in_one_piece", default=False)
+"""Set while a small program is traced, which will call none of XLA's libraries."""
 
 Result = TypeVar("Result")
 
@@ -84,6 +85,11 @@ def sum_of_squares(vectors: Sequence[Tensor]) -> jax.Array:
     return terms @ terms
 
 
+def row_products(matrix: jax.Array, vector: jax.Array) -> jax.Array:
+    """`matrix @ vector` for long rows. Merged with what gives them, it takes a number at a time."""
+    return apart(jnp.matmul, matrix, vector)
+
+
 def home(words: int) -> Any:
     """The device for one-sample work on a packed state of this size; None for JAX's default.
 
@@ -107,7 +113,13 @@ def small_program(function: Callable[..., Any], *examples: Any) -> Callable[...,
     The program runs where `packed` lies, which must be its `home`.
     """
     device = home(examples[0].size)
-    in_one_piece = functools.partial(apart, xla_cpu_small_call="true")
+
+    def in_one_piece(*given: Any) -> Any:
+        outside = IN_ONE_PIECE.set(True)
+        try:
+            return apart(*given, xla_cpu_small_call="true")
+        finally:
+            IN_ONE_PIECE.reset(outside)
 
     def at_home(kernel: Callable[..., Any]) -> Callable[..., Any]:
         def run(*given: Any) -> Any:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from dalang.nn.layers.stream.guesses import ClassMeans, Kalman
+from dalang.nn.layers.stream.guesses import ClassMeans, Kalman, votes
 from dalang.nn.layers.stream.memory import HISTORY, Memory, Rows
 from dalang.nn.layers.stream.networks import Role
 from dalang.nn.layers.stream.notes import LASTING, PARTS, WORDS, Notes, Question
@@ -55,15 +55,14 @@ class Classes(NamedTuple):
     def answer(self, asked: Question, units: Units, memory: Memory) -> Notes:
         logits = jnp.vstack([asked.networks, self.means.logits(units, asked.values)])
         chances = jax.nn.softmax(self._among_seen(logits))
-        votes = asked.attention @ self._hot(memory.recent.target)
-        votes = jnp.where(memory.held > 0, votes, chances[LASTING])
+        voted = votes(asked.attention, self._hot(memory.recent.target).T, chances[LASTING])
         naive = self._hot(self.history[0]), self.frequencies
-        opinions = jnp.log(_FLOOR + jnp.vstack([chances[:-1], votes, *naive, chances[-1]]))
+        opinions = jnp.log(_FLOOR + jnp.vstack([chances[:-1], voted, *naive, chances[-1]]))
         mixed = self.weights @ opinions
         answer = self._among_seen(mixed + asked.unfamiliarity * (opinions[LASTING] - mixed))
         return Notes(answer, jnp.zeros((), "float32"), opinions, asked.changes, self.history)
 
-    def measured(self, memory: Memory, is_young: Array) -> "Classes":
+    def measured(self, memory: Memory, y: Array, is_young: Array) -> "Classes":
         return self
 
     def starts_to_vary(self, y: Array) -> bool:

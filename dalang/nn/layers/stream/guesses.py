@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from dalang.nn.backend.kernels import row_products
 from dalang.nn.layers.core.marker import is_real
 from dalang.nn.layers.stream.memory import GAP, Memory
 from dalang.nn.layers.stream.units import FAR, Units, filled
@@ -21,7 +22,7 @@ _WORD_RATE, _WORD_PATIENCE, _WORD_FLOOR = 0.5, 0.3, 25.0
 def attention(memory: Memory, units: Units, relevance: Array, x: Array) -> Array:
     """Two sets of weights for the recent rows, by a power of their inverse distance from `x`.
 
-    The second also favours the latest rows. Each sums to 1, unless there are no rows.
+    The second also favours the latest rows.
     """
     share = relevance * (is_real(x) & (units.spread > 0))
     share /= share.sum() + 1e-30
@@ -31,8 +32,14 @@ def attention(memory: Memory, units: Units, relevance: Array, x: Array) -> Array
     # The more inputs count, the more alike all distances are, and the higher the power must be.
     power = jnp.minimum(2.7 * jnp.sqrt(1 / (8 * share @ share + 1e-9) + 0.1), 5)
     remoteness = jnp.log(distance + 1e-6) + _RECENCY * jnp.log(memory.ages() + 3)
-    weights = jnp.exp(-power * remoteness) * memory.recent.weight
-    return weights / (weights @ jnp.ones(memory.size, "float32") + 1e-36)[:, None]
+    return jnp.exp(-power * remoteness) * memory.recent.weight
+
+
+def votes(attention: Array, columns: Array, otherwise: Array) -> Array:
+    """For each set of weights, the weighted mean of each row of `columns`, if any has weight."""
+    sums = jnp.stack([row_products(columns, weights) for weights in attention])
+    total = row_products(attention, jnp.ones(columns.shape[1], "float32"))[:, None]
+    return jnp.where(total > 0, sums / total, otherwise)
 
 
 class ClassMeans(NamedTuple):

@@ -186,9 +186,9 @@ class Mixture(Layer):
                 known.averaged["history"]
             )
             return (
-                known.units.measured(memory.recent.values, memory.held, is_young),
+                known.units.measured(memory.recent.values, memory.held, row.values, is_young),
                 learned + _EVEN_RELEVANCE * self.hidden / (known.rows + 1),
-                known.target.measured(memory, is_young),
+                known.target.measured(memory, row.target, is_young),
             )
 
         due = (known.rows < LANES) | (memory.lane == 0) | known.units.starts_to_vary(row.values)

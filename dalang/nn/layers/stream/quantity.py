@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 
 from dalang.nn.layers.stream import intervals
-from dalang.nn.layers.stream.guesses import Kalman
+from dalang.nn.layers.stream.guesses import Kalman, votes
 from dalang.nn.layers.stream.memory import HISTORY, Memory, Rows
 from dalang.nn.layers.stream.networks import Role
 from dalang.nn.layers.stream.notes import LASTING, PARTS, WORDS, Notes, Question
@@ -70,20 +70,23 @@ class Quantity(NamedTuple):
         own, (last, _, level) = self.units, self.history
         lasting = own.lasting.restore(asked.networks[LASTING, 0])
         networks = own.restore(asked.networks[LASTING + 1 :, 0])
-        votes = jnp.where(
-            memory.held > 0, asked.attention @ own.near(memory.recent.target), lasting
+        remembered = own.standardise(memory.recent.target).clip(-FAR, FAR)
+        voted = own.restore(
+            votes(asked.attention, remembered[None], own.standardise(lasting))[:, 0]
         )
         inputs = self._linear_inputs(units, asked.values, asked.changes, self.history)
         linear = last + own.spread * (self.linear.weights @ inputs)
-        opinions = jnp.hstack([lasting, networks, votes, last, level, linear])
+        opinions = jnp.hstack([lasting, networks, voted, last, level, linear])
         near = self._bounded(opinions)
         mixed = self.weights @ (near - near[0]) + near[0]
         answer = mixed + asked.unfamiliarity * (lasting - mixed)
         likely_error = self.usual_error + self._trust @ abs(near - answer)
         return Notes(answer[None], likely_error, opinions[:, None], asked.changes, self.history)
 
-    def measured(self, memory: Memory, is_young: Array) -> "Quantity":
-        return self._replace(units=self.units.measured(memory.recent.target, memory.held, is_young))
+    def measured(self, memory: Memory, y: Array, is_young: Array) -> "Quantity":
+        return self._replace(
+            units=self.units.measured(memory.recent.target, memory.held, y, is_young)
+        )
 
     def starts_to_vary(self, y: Array) -> Array:
         return self.units.starts_to_vary(y)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from dalang.nn.backend.kernels import row_products
 from dalang.nn.layers.core.marker import is_real
 
 FAR = 6.0  # spreads
@@ -61,9 +62,11 @@ class Units(NamedTuple):
     def starts_to_vary(self, x: Array) -> Array:
         return jnp.any((self.spread == 0) & (x != self.centre) & is_real(x))
 
-    def measured(self, rows: Array, count: Array, is_young: Array) -> "Units":
+    def measured(self, rows: Array, count: Array, newest: Array, is_young: Array) -> "Units":
         """From the first `count` entries along the last axis of `rows`."""
-        centre, spread = _centre_and_spread(rows, count)
+        centre, spread = _centre_and_spread(
+            rows, count, jnp.where(is_real(newest), newest, self.centre)
+        )
         centre = jnp.clip(self.centre, centre - _SLACK * spread, centre + _SLACK * spread)
         spread = jnp.clip(self.spread, spread * (1 - _SLACK), spread * (1 + _SLACK))
         widest = jnp.clip(spread, self.widest, _WIDENING * self.widest)
@@ -75,7 +78,7 @@ def squashed(z: Array) -> Array:
     return z / jnp.sqrt(1 + (z / FAR) ** 2)
 
 
-def _centre_and_spread(rows: Array, count: Array) -> tuple[Array, Array]:
+def _centre_and_spread(rows: Array, count: Array, typical: Array) -> tuple[Array, Array]:
     """Values far outside the middle nine tenths count as if they were nearer."""
     # Steps of the golden ratio cover the rows evenly, and keep step with no cycle in them.
     places = np.float32(np.arange(_RANKED) * (math.sqrt(5) - 1) / 2 % 1) * count
@@ -83,13 +86,18 @@ def _centre_and_spread(rows: Array, count: Array) -> tuple[Array, Array]:
     low, high = _middle(rows.at[..., places.astype("int32")].get(mode="clip"))
     real, varies = is_real(rows), high > low
     # Less one of its own values, a constant column sums to exactly 0.
-    base = jnp.where(jnp.isfinite(low), low, jnp.where(real, rows, -np.inf).max(-1, keepdims=True))
+    base = jnp.where(jnp.isfinite(low), low, typical[..., None])
     reach = jnp.where(varies, 2 * (high - low), np.inf)
     values = jnp.where(real, jnp.clip(rows - base, -reach, 1.5 * reach), 0)
-    share = real / jnp.maximum(real.sum(-1, keepdims=True, dtype="float32"), 1)
-    mean = (share * values).sum(-1, keepdims=True)
-    centre = jnp.where(jnp.isfinite(base), base + mean, 0)[..., 0]
-    return centre, (share * abs(values - mean)).sum(-1) * math.sqrt(math.pi / 2)
+
+    def total(terms: Array) -> Array:
+        return row_products(jnp.where(real, terms, 0), jnp.ones(rows.shape[-1], "float32"))
+
+    count = jnp.maximum(total(jnp.ones_like(values)), 1)
+    mean = total(values) / count
+    return base[..., 0] + mean, total(abs(values - mean[..., None])) / count * math.sqrt(
+        math.pi / 2
+    )
 
 
 def _middle(values: Array) -> tuple[Array, Array]:

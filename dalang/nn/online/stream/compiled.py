@@ -14,8 +14,8 @@ import numpy as np
 from jax import Array
 
 from dalang.nn.backend import programs
-from dalang.nn.backend.kernels import small_program, sum_of_squares
-from dalang.nn.backend.trees import Layout, join
+from dalang.nn.backend.kernels import apart, small_program, sum_of_squares
+from dalang.nn.backend.trees import Layout, join, map_leaves
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.layers import Mixture
 from dalang.nn.layers.stream.notes import Notes
@@ -52,17 +52,32 @@ class Design:
     def lesson_size(self) -> int:
         return self.layer.width + 2 + self.notes.size
 
+    def unpack(self, packed: Array) -> State:
+        return packing.unpack(self.state_layout, packed)
+
+    def repacked(self, state: State, sound: Array) -> Array:
+        # Unless they are flat by then, the arrays are packed a number at a time.
+        flat = apart(lambda arrays: arrays, map_leaves(jnp.ravel, state))
+        return packing.repacked(self.state_layout, sound.astype("int32"), flat)
+
     def consult(self, state: State, row: Array) -> Array:
         (params,) = self.step.forward.layout.split(state.weights)
         notes: Array = join(jnp, self.layer.consult(params, state.stats[0], row))
         return notes
 
     def learn(self, state: State, lesson: Array) -> tuple[State, Array]:
-        """The new state, and whether it is finite."""
+        """The new state, and whether it is finite. A lesson with no weight changes nothing."""
         row, (y, weight), notes = jnp.split(lesson, [self.layer.width, self.layer.width + 2])
-        parts = row, y, weight, self.notes.split(notes)
-        state, loss = self.step(state, Batch((row[None],), (y[None],), lesson=parts))
-        return state, jnp.isfinite(loss + sum_of_squares([jnp.asarray(state.weights)]))
+        batch = Batch((row[None],), (y[None],), lesson=(row, y, weight, self.notes.split(notes)))
+
+        def update(_: Array, carried: Any) -> tuple[State, Array]:
+            after, loss = self.step(carried[0], batch)
+            return after, jnp.isfinite(loss + sum_of_squares([jnp.asarray(after.weights)]))
+
+        # Unlike a `cond`, a loop of no turns or one writes into the memory in place.
+        times = (weight > 0).astype("int32")
+        learned: tuple[State, Array] = jax.lax.fori_loop(np.int32(0), times, update, (state, True))
+        return learned
 
     def compile(self, function: Callable[..., Any], *shapes: Any) -> Callable[..., Any]:
         examples = (np.empty(x, np.float32) if isinstance(x, tuple) else x for x in shapes)
@@ -72,7 +87,7 @@ class Design:
 @programs.shared
 def consulting(design: Design) -> Callable[..., Any]:
     def consult(packed: Array, row: Array) -> Array:
-        return design.consult(packing.unpack(design.state_layout, packed), row)
+        return design.consult(design.unpack(packed), row)
 
     return design.compile(consult, (design.layer.width,))
 
@@ -80,8 +95,7 @@ def consulting(design: Design) -> Callable[..., Any]:
 @programs.shared
 def learning(design: Design) -> Callable[..., Any]:
     def learn(packed: Array, lesson: Array) -> Array:
-        state, sound = design.learn(packing.unpack(design.state_layout, packed), lesson)
-        return packing.repacked(design.state_layout, sound.astype("int32"), state)
+        return design.repacked(*design.learn(design.unpack(packed), lesson))
 
     return design.compile(learn, (design.lesson_size,))
 
@@ -97,23 +111,18 @@ def taking_turns(design: Design) -> Callable[..., Any]:
 
     def run(packed: Array, lessons: Array, ahead: Array, sources: Array, count: Array) -> Any:
         def turn(carried: Any) -> Any:
-            state, notes, index, sound = carried
+            state, notes, index, _ = carried
             lesson, source = lessons[index], sources[index]
             own = jnp.where(source < 0, lesson[width + 2 :], notes[jnp.maximum(source, 0)])
-            lesson = jnp.concatenate([lesson[: width + 2], own])
-            # Unlike a `cond`, a loop of no turns or one leaves the memory in place.
-            times = (lesson[width + 1] > 0).astype("int32")
-            state, sound = jax.lax.fori_loop(
-                np.int32(0), times, lambda _, own: design.learn(own[0], lesson), (state, sound)
-            )
+            state, sound = design.learn(state, jnp.concatenate([lesson[: width + 2], own]))
             fresh = design.consult(state, ahead[index])
             notes = jax.lax.dynamic_update_index_in_dim(notes, fresh, index, 0)
             return state, notes, index + sound, sound
 
         notes = jnp.zeros((TURNS_A_CALL, design.notes.size), "float32")
-        first = packing.unpack(design.state_layout, packed), notes, np.int32(0), np.True_
+        first = design.unpack(packed), notes, np.int32(0), np.True_
         state, notes, made, sound = jax.lax.while_loop(lambda x: (x[2] < count) & x[3], turn, first)
-        return packing.repacked(design.state_layout, sound.astype("int32"), state), notes, made
+        return design.repacked(state, sound), notes, made
 
     shapes = (TURNS_A_CALL, design.lesson_size), (TURNS_A_CALL, width)
     return design.compile(run, *shapes, np.empty(TURNS_A_CALL, np.int32), np.int32(0))
