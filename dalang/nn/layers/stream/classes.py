@@ -52,6 +52,12 @@ class Classes(NamedTuple):
         """Of the loss of the part `words`, by its outputs."""
         return jnp.exp(notes.opinions[WORDS]) - _FLOOR - self._hot(y)
 
+    def lasting_lead(self, notes: Notes, y: Array) -> Array:
+        """From -1 to 1: how much better the lasting network alone did than the mix."""
+        scores = jnp.stack([self.weights @ notes.opinions, notes.opinions[LASTING]])
+        mixed, lasting = jax.nn.softmax(self._among_seen(scores)) @ self._hot(y)
+        return jnp.subtract(lasting, mixed)
+
     def answer(self, asked: Question, units: Units, memory: Memory) -> Notes:
         logits = jnp.vstack([asked.networks, self.means.logits(units, asked.values)])
         chances = jax.nn.softmax(self._among_seen(logits))
@@ -59,8 +65,8 @@ class Classes(NamedTuple):
         naive = self._hot(self.history[0]), self.frequencies
         opinions = jnp.log(_FLOOR + jnp.vstack([chances[:-1], voted, *naive, chances[-1]]))
         mixed = self.weights @ opinions
-        answer = self._among_seen(mixed + asked.unfamiliarity * (opinions[LASTING] - mixed))
-        return Notes(answer, jnp.zeros((), "float32"), opinions, asked.changes, self.history)
+        answer = self._among_seen(mixed + asked.handover * (opinions[LASTING] - mixed))
+        return Notes(answer, jnp.zeros((), "float32"), asked.unfamiliarity, opinions, asked.changes, self.history)
 
     def measured(self, memory: Memory, y: Array, is_young: Array) -> "Classes":
         return self

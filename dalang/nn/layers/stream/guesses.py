@@ -12,11 +12,13 @@ from dalang.nn.layers.core.marker import is_real
 from dalang.nn.layers.stream.memory import GAP, Memory
 from dalang.nn.layers.stream.units import FAR, Units, filled
 
-BUCKETS = 1 << 14
+BUCKETS = 1 << 15
 _GAP_DISTANCE = 2.0  # squared spreads, as between two values taken at random
 _RECENCY = np.array([[0], [0.7]], np.float32)
-_MEAN_RATE, _VARIANCE_RATE = 0.15, 0.01
-_WORD_RATE, _WORD_PATIENCE, _WORD_FLOOR = 0.5, 0.3, 25.0
+_POWER = 2.7
+_MEAN_RATE, _VARIANCE_RATE, _VARIANCE_PRIOR = 0.15, 0.01, 8.0
+_LEAST_VARIANCE = 0.01
+_WORD_RATE, _WORD_PATIENCE, _WORD_FLOOR = 0.5, 0.02, 25.0
 
 
 def attention(memory: Memory, units: Units, relevance: Array, x: Array) -> Array:
@@ -30,7 +32,7 @@ def attention(memory: Memory, units: Units, relevance: Array, x: Array) -> Array
     squares = jnp.minimum(((rows - x[:, None]) * units.inverse[:, None]) ** 2, FAR**2)
     distance = share @ jnp.where(is_real(rows), squares, _GAP_DISTANCE)
     # The more inputs count, the more alike all distances are, and the higher the power must be.
-    power = jnp.minimum(2.7 * jnp.sqrt(1 / (8 * share @ share + 1e-9) + 0.1), 5)
+    power = jnp.minimum(_POWER * jnp.sqrt(1 / (8 * share @ share + 1e-9) + 0.1), 5)
     remoteness = jnp.log(distance + 1e-6) + _RECENCY * jnp.log(memory.ages() + 3)
     return jnp.exp(-power * remoteness) * memory.recent.weight
 
@@ -63,8 +65,8 @@ class ClassMeans(NamedTuple):
         rate = jnp.minimum(weight * jnp.maximum(1 / (hot @ counts), _MEAN_RATE), 1)
         means = jnp.where(known, self.means + rate * (x - self.means), x)
         surprise = jnp.where(known, self._squares(units, x) - self.variances, 0).sum(axis=0)
-        step = jnp.maximum(1 / (8 + counts.sum()), _VARIANCE_RATE) * (units.spread > 0)
-        variances = jnp.maximum(self.variances + step * surprise, 0.01)
+        step = jnp.maximum(1 / (_VARIANCE_PRIOR + counts.sum()), _VARIANCE_RATE) * (units.spread > 0)
+        variances = jnp.maximum(self.variances + step * surprise, _LEAST_VARIANCE)
         return ClassMeans(jnp.where(own, means, self.means), variances, counts)
 
     def _squares(self, units: Units, x: Array) -> Array:
@@ -134,4 +136,4 @@ def _place(token: Array) -> list[Array]:
 def _count_and_share(tokens: Array) -> tuple[Array, Array]:
     """Those that are there come first. A long text says more, but not in proportion."""
     count = jnp.sum(is_real(tokens), dtype="int32")
-    return count, jnp.maximum(count, 1).astype("float32") ** -0.25
+    return count, jax.lax.rsqrt(jnp.maximum(count, 1).astype("float32"))

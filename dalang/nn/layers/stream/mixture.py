@@ -27,6 +27,7 @@ LIMITS = {"dim": 4096, "classes": 1024, "hidden": 256, "draws": 64, "memory": 1 
 _LARGEST = 1e30  # sums of thousands of values must fit
 _YOUNG = 256  # rows
 _TREND_RATE, _AVERAGING, _WEIGHT_RATE = 0.1, 0.01, 0.001
+_FALLBACK_RATE = 0.5
 _EVEN_RELEVANCE = 2.0  # for each hidden unit, over the count of rows
 
 
@@ -42,6 +43,8 @@ class Knowledge(NamedTuple):
     averaged: Tree
     words: Words | None
     target: Classes | Quantity
+    fallback: Array
+    """How far the lasting network is trusted with an unfamiliar row. It starts at 1."""
     errors: Array
     """Its recent error, and then those of the naive guesses."""
 
@@ -105,6 +108,7 @@ class Mixture(Layer):
             averaged=map_leaves(lambda x: filled(0, *x.shape), self.init_params(Generator(0))),
             words=Words.blank(self.room) if self.reads_text else None,
             target=Classes.blank(self.classes, dim) if self.classes else Quantity.blank(dim),
+            fallback=filled(1),
             errors=filled(0, 3),
         )._asdict()
 
@@ -123,13 +127,14 @@ class Mixture(Layer):
         asked.append((members["quick"], members["quick"].paced(params["quick"])))
         outs = [member(weights, units, alone, history) for member, weights in asked]
         correction = known.words.correction(tokens, self.room) if known.words else 0
-        beyond = abs(units.standardise(x)) - abs(units.lasting.standardise(x))
+        unfamiliarity = units.unfamiliarity(x)
         question = Question(
             x,
             changes,
             jnp.vstack([*outs, outs[HISTORY_NETWORK] + correction]),
             attention(known.memory, units, known.relevance, x),
-            unfamiliarity=jnp.clip(beyond.max() / 2 - 1, 0, 1),
+            unfamiliarity,
+            handover=unfamiliarity * known.fallback,
         )
         return target.answer(question, units, known.memory)
 
@@ -174,6 +179,7 @@ class Mixture(Layer):
             jax.tree.map(lambda a, b: faded(a, b, _AVERAGING, 5), known.averaged, weights),
             known.words and known.words.after(tokens, row.weight * target.slope(notes, y)),
             target.after(row, notes, units, rate),
+            jnp.clip(known.fallback + _FALLBACK_RATE * notes.unfamiliarity * target.lasting_lead(notes, y), 0, 1),
             faded(known.errors, errors, 1 / RECENT),
         )
 

@@ -28,6 +28,7 @@ class Notes(NamedTuple):
     answer: Array
     """The logits, or the one number."""
     likely_error: Array
+    unfamiliarity: Array
     opinions: Array
     changes: Array
     history: Array
@@ -35,7 +36,7 @@ class Notes(NamedTuple):
     @staticmethod
     def blank(dim: int, outputs: int) -> "Notes":
         opinions = filled(0, len(PARTS), outputs)
-        return Notes(filled(0, outputs), filled(0), opinions, filled(0, dim), filled(0, HISTORY))
+        return Notes(filled(0, outputs), filled(0), filled(0), opinions, filled(0, dim), filled(0, HISTORY))
 
 
 class Question(NamedTuple):
@@ -47,4 +48,5 @@ class Question(NamedTuple):
     """A row of outputs for each of the first PARTS."""
     attention: Array
     unfamiliarity: Array
-    """From 0 to 1: how far the row lies outside the recent rows, though inside the lasting ones."""
+    handover: Array
+    """The share of the answer that the lasting network gives by itself."""

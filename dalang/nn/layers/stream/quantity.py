@@ -66,6 +66,12 @@ class Quantity(NamedTuple):
         """Of the loss of the part `words`, by its output."""
         return jnp.clip(self.units.ratio(notes.opinions[WORDS] - y), -1, 1) / 4
 
+    def lasting_lead(self, notes: Notes, y: Array) -> Array:
+        """From -1 to 1: how much better the lasting network alone did than the mix."""
+        mixed = self._mixed(self._bounded(notes.opinions[:, 0]))
+        lead = abs(mixed - y) - abs(notes.opinions[LASTING, 0] - y)
+        return self.units.lasting.ratio(lead).clip(-1, 1)
+
     def answer(self, asked: Question, units: Units, memory: Memory) -> Notes:
         own, (last, _, level) = self.units, self.history
         lasting = own.lasting.restore(asked.networks[LASTING, 0])
@@ -78,10 +84,10 @@ class Quantity(NamedTuple):
         linear = last + own.spread * (self.linear.weights @ inputs)
         opinions = jnp.hstack([lasting, networks, voted, last, level, linear])
         near = self._bounded(opinions)
-        mixed = self.weights @ (near - near[0]) + near[0]
-        answer = mixed + asked.unfamiliarity * (lasting - mixed)
+        mixed = self._mixed(near)
+        answer = mixed + asked.handover * (lasting - mixed)
         likely_error = self.usual_error + self._trust @ abs(near - answer)
-        return Notes(answer[None], likely_error, opinions[:, None], asked.changes, self.history)
+        return Notes(answer[None], likely_error, asked.unfamiliarity, opinions[:, None], asked.changes, self.history)
 
     def measured(self, memory: Memory, y: Array, is_young: Array) -> "Quantity":
         return self._replace(
@@ -115,10 +121,13 @@ class Quantity(NamedTuple):
         """With noise as large as the error, least squares minimise the absolute error."""
         near = self._bounded(opinions)
         apart = (near - near[0] - self._trust @ (near - near[0])) / unit
-        error = jnp.clip((y - near[0] - self.weights @ (near - near[0])) / unit, -1e4, 1e4)
+        error = jnp.clip((y - self._mixed(near)) / unit, -1e4, 1e4)
         noise = _TILT_NOISE * jnp.maximum(abs(error), 0.3) / weight
         tilt = self.tilt.after(apart, error, noise, _TILT_WANDER)
         return tilt._replace(weights=(1 - _TILT_WANDER) * tilt.weights)
+
+    def _mixed(self, opinions: Array) -> Array:
+        return opinions[0] + self.weights @ (opinions - opinions[0])  # so that few digits cancel
 
     def _bounded(self, opinions: Array) -> Array:
         """None lies far from that of the recent best, so one spoiled by a glitch does little."""

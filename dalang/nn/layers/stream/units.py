@@ -59,6 +59,12 @@ class Units(NamedTuple):
         """A fading mean once it has seen `x`, which no glitch can throw far."""
         return self.near(mean + rate * (self.near(x) - mean))
 
+    def unfamiliarity(self, x: Array) -> Array:
+        """From 0 to 1: how far a row lies outside the recent rows, though inside the lasting."""
+        ever = abs(self.lasting.standardise(x))
+        recently = ever * self.widest / (self.spread + 1e-6 * self.widest + 1e-37)
+        return jnp.clip(jnp.where(ever < FAR, recently - ever, 0).max() - (FAR - 2), 0, 1)
+
     def starts_to_vary(self, x: Array) -> Array:
         return jnp.any((self.spread == 0) & (x != self.centre) & is_real(x))
 
