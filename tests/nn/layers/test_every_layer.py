@@ -101,7 +101,9 @@ def assert_close(found, expected):
 
 
 def test_every_kind_has_a_case():
-    assert {case["layer"].kind for case in CASES.values()} == set(LAYERS)
+    assert {case["layer"].kind for case in CASES.values()} == set(LAYERS) - {
+        "mixture"
+    }  # see test_stream_parts.py
 
 
 def test_the_output_is_pytorchs(trial):

@@ -66,7 +66,14 @@ class Classes(NamedTuple):
         opinions = jnp.log(_FLOOR + jnp.vstack([chances[:-1], voted, *naive, chances[-1]]))
         mixed = self.weights @ opinions
         answer = self._among_seen(mixed + asked.handover * (opinions[LASTING] - mixed))
-        return Notes(answer, jnp.zeros((), "float32"), asked.unfamiliarity, opinions, asked.changes, self.history)
+        return Notes(
+            answer,
+            jnp.zeros((), "float32"),
+            asked.unfamiliarity,
+            opinions,
+            asked.changes,
+            self.history,
+        )
 
     def measured(self, memory: Memory, y: Array, is_young: Array) -> "Classes":
         return self

@@ -65,7 +65,9 @@ class ClassMeans(NamedTuple):
         rate = jnp.minimum(weight * jnp.maximum(1 / (hot @ counts), _MEAN_RATE), 1)
         means = jnp.where(known, self.means + rate * (x - self.means), x)
         surprise = jnp.where(known, self._squares(units, x) - self.variances, 0).sum(axis=0)
-        step = jnp.maximum(1 / (_VARIANCE_PRIOR + counts.sum()), _VARIANCE_RATE) * (units.spread > 0)
+        step = jnp.maximum(1 / (_VARIANCE_PRIOR + counts.sum()), _VARIANCE_RATE) * (
+            units.spread > 0
+        )
         variances = jnp.maximum(self.variances + step * surprise, _LEAST_VARIANCE)
         return ClassMeans(jnp.where(own, means, self.means), variances, counts)
 

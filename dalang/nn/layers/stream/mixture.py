@@ -179,7 +179,12 @@ class Mixture(Layer):
             jax.tree.map(lambda a, b: faded(a, b, _AVERAGING, 5), known.averaged, weights),
             known.words and known.words.after(tokens, row.weight * target.slope(notes, y)),
             target.after(row, notes, units, rate),
-            jnp.clip(known.fallback + _FALLBACK_RATE * notes.unfamiliarity * target.lasting_lead(notes, y), 0, 1),
+            jnp.clip(
+                known.fallback
+                + _FALLBACK_RATE * notes.unfamiliarity * target.lasting_lead(notes, y),
+                0,
+                1,
+            ),
             faded(known.errors, errors, 1 / RECENT),
         )
 

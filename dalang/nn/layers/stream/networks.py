@@ -18,7 +18,6 @@ from dalang.nn.layers.stream.memory import Memory, Rows
 from dalang.nn.layers.stream.units import Units, squashed
 
 _FILL_PACE = 4  # a gap that tells much must soon stand apart from every value
-_BIAS = 1.0
 _SPARSITY = 0.002
 
 
@@ -77,7 +76,7 @@ class Member:
 
     def init_params(self, generator: Generator) -> Tree:
         params = {name: layer.init_params(generator) for name, layer in self._layers().items()}
-        gates = _BIAS * (2 * generator.uniform(2 * self.hidden) - 1)
+        gates = 2 * generator.uniform(2 * self.hidden) - 1
         params["values"]["b"] = np.concatenate([gates, np.zeros(self.outputs)])
         every = params | dict.fromkeys(("gain", "fill"), np.zeros(self.dim))
         return dict(map_leaves(lambda x: x / self.role.pace, every))

@@ -36,7 +36,9 @@ class Notes(NamedTuple):
     @staticmethod
     def blank(dim: int, outputs: int) -> "Notes":
         opinions = filled(0, len(PARTS), outputs)
-        return Notes(filled(0, outputs), filled(0), filled(0), opinions, filled(0, dim), filled(0, HISTORY))
+        return Notes(
+            filled(0, outputs), filled(0), filled(0), opinions, filled(0, dim), filled(0, HISTORY)
+        )
 
 
 class Question(NamedTuple):

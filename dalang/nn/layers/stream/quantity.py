@@ -20,7 +20,7 @@ _SMOOTHING = 0.05  # spreads, within which the absolute error becomes a squared 
 _FADING = np.array([[0.98], [0.999]], np.float32)
 _SHARPNESS = np.array([[12], [36]], np.float32)
 _TILT_NOISE, _TILT_WANDER = 200.0, 1e-3
-_ERROR_RATE = 0.03
+_ERROR_PACE = 0.3  # beside that of the fading mean
 
 
 class Quantity(NamedTuple):
@@ -87,7 +87,14 @@ class Quantity(NamedTuple):
         mixed = self._mixed(near)
         answer = mixed + asked.handover * (lasting - mixed)
         likely_error = self.usual_error + self._trust @ abs(near - answer)
-        return Notes(answer[None], likely_error, asked.unfamiliarity, opinions[:, None], asked.changes, self.history)
+        return Notes(
+            answer[None],
+            likely_error,
+            asked.unfamiliarity,
+            opinions[:, None],
+            asked.changes,
+            self.history,
+        )
 
     def measured(self, memory: Memory, y: Array, is_young: Array) -> "Quantity":
         return self._replace(
@@ -102,16 +109,16 @@ class Quantity(NamedTuple):
         inputs = self._linear_inputs(units, row.values, row.changes, row.history)
         missed = own.ratio(y - row.history[0]) - self.linear.weights @ inputs
         error, farthest = abs(notes.answer[0] - y), FAR * own.widest
-        usual_error = self.usual_error + jnp.where(rate > 0.1, rate, _ERROR_RATE) * (
-            jnp.minimum(error, farthest) - self.usual_error
-        )
+        before = jnp.minimum(self.usual_error, farthest)
+        usual_error = before + _ERROR_PACE * rate * (jnp.minimum(error, farthest) - before)
         return Quantity(
             own,
             jnp.stack([y, self.history[0], own.faded(self.history[-1], y, rate)]),
             self.linear.after(
                 inputs, missed.clip(-FAR / 2, FAR / 2), 1 / row.weight, _LINEAR_WANDER
             ),
-            self.misses * _FADING + row.weight * jnp.minimum(abs(opinions - y), farthest),
+            self.misses * _FADING
+            + row.weight * jnp.minimum(own.lasting.ratio(abs(opinions - y)), FAR),
             self._tilted(opinions, y, usual_error + 1e-6 * own.spread + 1e-30, row.weight),
             usual_error,
             intervals.factors_after(self.factors, error, notes.likely_error),

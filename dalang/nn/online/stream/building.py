@@ -21,14 +21,17 @@ from dalang.nn.optim.optimizers import optimizer
 from dalang.nn.optim.schedules import CosineDecay
 from dalang.nn.train import configuring
 
-SIZES = {"small": {"hidden": 8, "draws": 4}, "medium": {"hidden": 24, "draws": 8}}
-SIZES["large"] = {"hidden": 48, "draws": 16}
+SIZES = {
+    "small": {"hidden": 16, "draws": 4},
+    "medium": {"hidden": 32, "draws": 12},
+    "large": {"hidden": 64, "draws": 24},
+}
 # Each size is one more program to compile, so they are few.
 _WIDTHS = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096)
 _CLASS_COUNTS = (4, 16, 64, 256, 1024)
 _OPTIMIZER = optimizer(
     "adamw",
-    CosineDecay(0.015, steps=400, floor=1 / 3),
+    CosineDecay(0.01, steps=160, floor=0.5),
     beta1=0.5,
     beta2=0.99,
     eps=1e-6,
