@@ -47,7 +47,7 @@ def stream_classifier(
         print("right more than 9 times in 10: {result.accuracy > 0.9}")
 
     How it works:
-        It mixes ten predictors by how well each has done lately: small networks that replay
+        It mixes eleven predictors by how well each has done lately: small networks that replay
         remembered rows, attention over those rows, and the latest labels. A cell may be a number,
         a Bool, text, an ISO date or missing, and new columns, categories and classes may come at
         any time. `classes` lists the labels in the order in which they came.
@@ -92,7 +92,7 @@ def stream_regressor(
         print("recent error {result.recent_error:.1f}, naive {result.naive_error:.1f}")
 
     How it works:
-        It is built as `stream_classifier` is, and also holds a linear fit of the change from the
+        It is built as `stream_classifier` is, and also holds linear fits of the change from the
         last target. It aims at the least absolute error, so it predicts a median, and an outlier
         does little. What it learned at one setpoint stays while it runs at another.
 

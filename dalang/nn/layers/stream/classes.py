@@ -15,7 +15,8 @@ from dalang.nn.layers.stream.units import Units, filled
 
 _UNSEEN = -1e4  # the logit of a class that has not come yet
 _FLOOR = 0.02  # under each probability, so that no one predictor can rule a class out
-_FIRST_WEIGHTS = np.array([0.15, 0.05, 0.1, 0.05, 0.05, 0.2, 0.1, 0.05, 0, 0.15], np.float32)
+_FIRST_WEIGHTS = np.array([0.1, 0.03, 0.05, 0.03, 0.03, 0.15, 0.05, 0.05, 0, 0.4, 0.05], np.float32)
+_MEAN_RATES = (0.01, 0.15)
 _NOISE, _STEP, _WANDER = 170.0, 3.3, 0.01
 
 
@@ -25,12 +26,12 @@ class Classes(NamedTuple):
     seen: Array
     history: Array
     frequencies: Array
-    means: ClassMeans
+    means: tuple[ClassMeans, ...]
     mixer: Kalman
 
     @staticmethod
     def blank(count: int, dim: int) -> "Classes":
-        none, means = filled(0, count), ClassMeans.blank(count, dim)
+        none, means = filled(0, count), (ClassMeans.blank(count, dim),) * len(_MEAN_RATES)
         return Classes(none, filled(-1, HISTORY), none, means, Kalman.blank(len(PARTS)))
 
     @property
@@ -59,11 +60,11 @@ class Classes(NamedTuple):
         return jnp.subtract(lasting, mixed)
 
     def answer(self, asked: Question, units: Units, memory: Memory) -> Notes:
-        logits = jnp.vstack([asked.networks, self.means.logits(units, asked.values)])
-        chances = jax.nn.softmax(self._among_seen(logits))
+        linear = jnp.stack([each.logits(units, asked.values) for each in self.means])
+        chances, linear = (jax.nn.softmax(self._among_seen(x)) for x in (asked.networks, linear))
         voted = votes(asked.attention, self._hot(memory.recent.target).T, chances[LASTING])
         naive = self._hot(self.history[0]), self.frequencies
-        opinions = jnp.log(_FLOOR + jnp.vstack([chances[:-1], voted, *naive, chances[-1]]))
+        opinions = jnp.log(_FLOOR + jnp.vstack([chances, voted, *naive, linear]))
         mixed = self.weights @ opinions
         answer = self._among_seen(mixed + asked.handover * (opinions[LASTING] - mixed))
         return Notes(
@@ -86,11 +87,12 @@ class Classes(NamedTuple):
         chances = jax.nn.softmax(self._among_seen(self.weights @ notes.opinions))
         slope = notes.opinions @ (chances - hot) * (self.seen @ hot)
         wander = _WANDER * (1 - chances @ hot)  # a surprise may be a drift
+        means = zip(self.means, _MEAN_RATES, strict=True)
         return Classes(
             jnp.maximum(self.seen, hot),
             jnp.stack([row.target, *self.history[:-1]]),
             self.frequencies + rate * (hot - self.frequencies),
-            self.means.after(units, row.values, hot, row.weight),
+            tuple(each.after(units, row.values, hot, row.weight, least) for each, least in means),
             self.mixer.after(slope, -_STEP, _NOISE / row.weight, wander),
         )
 

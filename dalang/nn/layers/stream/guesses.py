@@ -16,7 +16,7 @@ BUCKETS = 1 << 15
 _GAP_DISTANCE = 2.0  # squared spreads, as between two values taken at random
 _RECENCY = np.array([[0], [0.7]], np.float32)
 _POWER = 2.7
-_MEAN_RATE, _VARIANCE_RATE, _VARIANCE_PRIOR = 0.15, 0.01, 8.0
+_VARIANCE_RATE, _VARIANCE_PRIOR = 0.01, 8.0
 _LEAST_VARIANCE = 0.01
 _WORD_RATE, _WORD_PATIENCE, _WORD_FLOOR = 0.5, 0.02, 25.0
 
@@ -59,10 +59,12 @@ class ClassMeans(NamedTuple):
         squares = jnp.where(is_real(self.means), self._squares(units, x), _GAP_DISTANCE)
         return squares @ jnp.where(is_real(x) & (units.spread > 0), -0.5 / self.variances, 0)
 
-    def after(self, units: Units, x: Array, hot: Array, weight: Array) -> "ClassMeans":
+    def after(
+        self, units: Units, x: Array, hot: Array, weight: Array, least_rate: float
+    ) -> "ClassMeans":
         counts, own = self.counts + hot * weight, (hot[:, None] > 0) & is_real(x)
         known = own & is_real(self.means)
-        rate = jnp.minimum(weight * jnp.maximum(1 / (hot @ counts), _MEAN_RATE), 1)
+        rate = jnp.minimum(weight * jnp.maximum(1 / (hot @ counts), least_rate), 1)
         means = jnp.where(known, self.means + rate * (x - self.means), x)
         surprise = jnp.where(known, self._squares(units, x) - self.variances, 0).sum(axis=0)
         step = jnp.maximum(1 / (_VARIANCE_PRIOR + counts.sum()), _VARIANCE_RATE) * (

@@ -18,6 +18,7 @@ PARTS = (
     "last_target",
     "fading_mean",
     "linear",
+    "recent_linear",
 )
 """The predictors, in the order of their opinions."""
 LASTING, HISTORY_NETWORK, WORDS = map(PARTS.index, ["lasting_network", "history_network", "words"])

@@ -15,7 +15,7 @@ from dalang.nn.layers.stream.notes import LASTING, PARTS, WORDS, Notes, Question
 from dalang.nn.layers.stream.units import FAR, Units, filled, squashed
 
 _LINEAR_INPUTS = 32  # its cost grows with their square
-_LINEAR_WANDER = 1e-4
+_LINEAR_WANDERS = (1e-6, 1e-3)
 _SMOOTHING = 0.05  # spreads, within which the absolute error becomes a squared one
 _FADING = np.array([[0.98], [0.999]], np.float32)
 _SHARPNESS = np.array([[12], [36]], np.float32)
@@ -28,8 +28,8 @@ class Quantity(NamedTuple):
 
     units: Units
     history: Array
-    linear: Kalman
-    """It predicts the change from the last target."""
+    linear: tuple[Kalman, ...]
+    """Each predicts the change from the last target."""
     misses: Array
     """Each part's fading error, over a short and a long stretch."""
     tilt: Kalman
@@ -38,7 +38,7 @@ class Quantity(NamedTuple):
 
     @staticmethod
     def blank(dim: int) -> "Quantity":
-        linear = Kalman.blank(1 + HISTORY + 2 * min(dim, _LINEAR_INPUTS))
+        linear = (Kalman.blank(1 + HISTORY + 2 * min(dim, _LINEAR_INPUTS)),) * len(_LINEAR_WANDERS)
         mixer = filled(0, len(_FADING), len(PARTS)), Kalman.blank(len(PARTS))
         return Quantity(
             Units.blank(), filled(0, HISTORY), linear, *mixer, filled(0), intervals.first_factors()
@@ -81,8 +81,8 @@ class Quantity(NamedTuple):
             votes(asked.attention, remembered[None], own.standardise(lasting))[:, 0]
         )
         inputs = self._linear_inputs(units, asked.values, asked.changes, self.history)
-        linear = last + own.spread * (self.linear.weights @ inputs)
-        opinions = jnp.hstack([lasting, networks, voted, last, level, linear])
+        linear = [last + own.spread * (fit.weights @ inputs) for fit in self.linear]
+        opinions = jnp.hstack([lasting, networks, voted, last, level, *linear])
         near = self._bounded(opinions)
         mixed = self._mixed(near)
         answer = mixed + asked.handover * (lasting - mixed)
@@ -107,16 +107,23 @@ class Quantity(NamedTuple):
     def after(self, row: Rows, notes: Notes, units: Units, rate: Array) -> "Quantity":
         own, y, opinions = self.units, row.target, notes.opinions[:, 0]
         inputs = self._linear_inputs(units, row.values, row.changes, row.history)
-        missed = own.ratio(y - row.history[0]) - self.linear.weights @ inputs
+        change = own.ratio(y - row.history[0])
+        linear = tuple(
+            fit.after(
+                inputs,
+                jnp.clip(change - fit.weights @ inputs, -FAR / 2, FAR / 2),
+                1 / row.weight,
+                wander,
+            )
+            for fit, wander in zip(self.linear, _LINEAR_WANDERS, strict=True)
+        )
         error, farthest = abs(notes.answer[0] - y), FAR * own.widest
         before = jnp.minimum(self.usual_error, farthest)
         usual_error = before + _ERROR_PACE * rate * (jnp.minimum(error, farthest) - before)
         return Quantity(
             own,
             jnp.stack([y, self.history[0], own.faded(self.history[-1], y, rate)]),
-            self.linear.after(
-                inputs, missed.clip(-FAR / 2, FAR / 2), 1 / row.weight, _LINEAR_WANDER
-            ),
+            linear,
             self.misses * _FADING
             + row.weight * jnp.minimum(own.lasting.ratio(abs(opinions - y)), FAR),
             self._tilted(opinions, y, usual_error + 1e-6 * own.spread + 1e-30, row.weight),

@@ -177,7 +177,8 @@ def _shifted(model: Model, shift: NDArray[np.float64], target_shift: float) -> M
     ]
     target: Any = known.target
     if isinstance(target, Classes):
-        target = target._replace(means=target.means._replace(means=less(target.means.means, shift)))
+        means = tuple(each._replace(means=less(each.means, shift)) for each in target.means)
+        target = target._replace(means=means)
     else:
         units = target.units._replace(centre=less(target.units.centre, seen_target_shift))
         target = target._replace(units=units, history=less(target.history, seen_target_shift))
