@@ -12,7 +12,9 @@ from dalang.nn.model import summary as summaries
 from dalang.nn.model.labels import Label
 from dalang.nn.model.model import Model, build
 from dalang.nn.model.network import chain
+from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.presets.architectures import class_count, classifier, mlp_layers, regressor
+from dalang.tasks.streams import learning
 
 CHAPTER = "Models"
 
@@ -207,4 +209,5 @@ def summary(model: Model) -> None:
     See also:
         sequential
     """
-    context().stdout.write(summaries.summary(model) + "\n")
+    lines = [summaries.summary(model), *(learning.described(model) if mixture_of(model) else ())]
+    context().stdout.write("\n".join(lines) + "\n")

@@ -42,9 +42,9 @@ def stream_classifier(
         net = net.learn_one({heat = 20, state = "idle"}).learn_one({heat = 80, state = "busy"})
         print(net.predict_one({heat = 75}))
 
-        # Text, gaps and all, with no preparation. Each row is predicted before it is learned.
-        result = stream_classifier("species", seed = 1).prequential(read_csv("penguins.csv"))
-        print("right more than 9 times in 10: {result.accuracy > 0.9}")
+        # Each row is predicted before it is learned.
+        result = stream_classifier("is_phishing", seed = 1).prequential(read_csv("phishing.csv"))
+        print("accuracy {result.accuracy:.1f}, naive {result.baseline:.2f}")
 
     How it works:
         It mixes eleven predictors by how well each has done lately: small networks that replay

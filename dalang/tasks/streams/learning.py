@@ -33,6 +33,14 @@ def empty(
     return replace(model, encoding=Columns({"target": target, "size": None, "features": []}))
 
 
+def described(model: Model) -> list[str]:
+    """The lines that `summary` adds."""
+    form, held = Form.of(model), int(building.knowledge(model).memory.held)
+    sizes = f"{counted(len(form.columns.names), 'column')}, {held} of {form.layer.memory} rows remembered"
+    shares = sorted(watching.recent(model)["shares"].items(), key=lambda part: -part[1])
+    return [f"  {sizes}", *(f"  {share:4.0%} {name}" for name, share in shares)]
+
+
 def encoded(model: Model, X: Samples) -> Flat:
     form = Form.of(model)
     table = form.table(X)
