@@ -35,7 +35,7 @@ def sample(x: Value) -> Sample:
     if isinstance(x, Table):
         if x.height == 1:
             return x.row(0)
-    elif (numbers := _numbers(x)).ndim < 2 or numbers.shape[:-1] == (1,):
+    elif (numbers := numbers_of(x)).ndim < 2 or numbers.shape[:-1] == (1,):
         return numbers.reshape(-1)
     raise DalangError(
         f"x must be one sample, but it is {describe(x)}",
@@ -51,7 +51,7 @@ def samples(model: Model, X: Value, *, has_many_targets: bool = False) -> Sample
         raise DalangError(
             "X must be a Table or a Matrix, but it is a Record", "table(record) makes a Table"
         )
-    if (numbers := _numbers(X)).ndim > 2:
+    if (numbers := numbers_of(X)).ndim > 2:
         raise DalangError(f"a stream model takes a Vector for each sample, but X is {describe(X)}")
     if numbers.ndim == 2:
         return numbers
@@ -75,7 +75,7 @@ def refuse_for_others(model: Model, **settings: object) -> None:
         )
 
 
-def _numbers(x: Value) -> NDArray[np.float64]:
+def numbers_of(x: Value) -> NDArray[np.float64]:
     if context().tracing:
         raise DalangError("a stream model cannot be used inside a traced function")
     if isinstance(x, Array):

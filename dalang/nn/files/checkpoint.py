@@ -32,7 +32,7 @@ class Checkpoint:
         """What `save_model` is to record of the functions. A writer's thread cannot run them."""
         self.failing = False
         """True from a save that fails until one that succeeds."""
-        describe(model, is_builtin, {})
+        self.require_storable(model)
         try:
             tempfile.TemporaryFile(dir=self.place.parent).close()
         except OSError as error:
@@ -42,6 +42,9 @@ class Checkpoint:
             )
             raise DalangError(f"cannot write the checkpoint {path}: {cause}") from error
         self._require_no_better(model, path)
+
+    def require_storable(self, model: Model) -> None:
+        describe(model, self._is_builtin, {})
 
     def save(self, model: Model) -> None:
         """It may replace its own file with an earlier model, as early stopping does."""
