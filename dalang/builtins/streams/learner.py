@@ -3,18 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
-from dalang.builtins.models import samples
+from dalang.base.errors import DalangError
 from dalang.builtins.models.model_files import checkpoint_at, warn
-from dalang.builtins.streams.declared import Declared, Valid
+from dalang.builtins.models.raw_samples import Weight
+from dalang.builtins.streams.declared import Valid
+from dalang.builtins.streams.strategies import Id, Terms, copied, strategy_for
 from dalang.data.table.missing import ColumnMarks
 from dalang.interp.binding.parameters import Check, Count, Positive
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.printing import show
-from dalang.interp.values.types import Record, Value, register_type
+from dalang.interp.values.types import Value, register_type
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.checkpoints import Checkpoints
 from dalang.nn.online.background.learner import Learner, Settings
-from dalang.tasks.tables import row_fault
+from dalang.nn.online.background.strategy import Sample
 
 CHAPTER = "Continuous training"
 
@@ -26,10 +28,8 @@ register_type(Learner, "Learner")
 @show.register(Learner)
 def _(learner: Learner) -> str:
     state = learner.status()
-    return (
-        f"<Learner: {'stopped' if learner.stopped else state['health']}, "
-        f"{state['learned']} of {state['submitted']} samples learned>"
-    )
+    doing = "stopped" if learner.stopped else "paused" if learner.paused else state["health"]
+    return f"<Learner: {doing}, {state['learned']} of {state['submitted']} samples learned>"
 
 
 @builtin(must_use=True)
@@ -43,6 +43,7 @@ def start_learner(
     example: Example | None = None,
     missing: ColumnMarks | None = None,
     valid: Valid | None = None,
+    pending: Count = 10000,
 ) -> Learner:
     """Start training a model in the background, on the samples that `submit` hands over.
 
@@ -59,13 +60,15 @@ def start_learner(
             an update that is not finite, and to bound how hard one error pulls.
         example: One sample `(x, y)`, which is not learned. A budget needs it if the model cannot
             know its samples' sizes, such as the length of a sequence. For an encoder, `y` is
-            `none`.
+            `none`. An empty stream model needs none, but starts sooner to learn with one.
         missing: What stands for a missing value, such as -9999; or several such; or a Record of
-            them with names as for `valid`. A sample that has one is rejected, but a model from
-            `fit_table` fills such a feature in.
+            them with names as for `valid`. A sample that has one is rejected, but a table or stream
+            model fills such a feature in.
         valid: The range of the inputs, `[low, high]`, or a Matrix with such a row for each
             feature. A sample outside it is rejected. A Record gives ranges by name: for `x` and
-            `y`, a graph's inputs and outputs, or a table model's columns.
+            `y`, a graph's inputs and outputs, or columns, which a stream model need not have seen.
+        pending: How many samples that were predicted with an `id` may wait for their targets. To
+            make room, the oldest is forgotten.
 
     Returns:
         A Learner. Unlike a Model it is a handle: every copy of it is the same Learner.
@@ -91,30 +94,39 @@ def start_learner(
         A thread takes whatever is queued and makes the updates of `learn_one` in one compiled
         call, which leaves Python free. Only then does it publish the new model, so a prediction
         never waits for an update or sees half of one. All of this is compiled, and the budget
-        tried out, before `start_learner` returns.
+        tried out, before `start_learner` returns. When a stream model has to grow, the thread
+        compiles what it needs, while predictions go on with the model as it was.
 
         No sample is rejected for looking odd. One that lies far from the others has little
         influence, and what keeps coming is learned.
 
     See also:
-        submit, predict_one, status, snapshot, stop, compile
+        submit, predict_one, status, snapshot, stop, pause, swap, compile
     """
-    declared = None if missing is None and valid is None else Declared(model, missing, valid)
     checkpoints = None
     if checkpoint is not None:
         checkpoints = Checkpoints(checkpoint_at(checkpoint, model), checkpoint_every, warn)
-    sample = None if example is None else samples.pair(model, *example)
-    return Learner(model, Settings(budget_ms, queue, protect, sample, checkpoints, declared), warn)
+    strategy = strategy_for(model, Terms(budget_ms, protect, example, missing, valid))
+    return Learner(strategy, Settings(budget_ms, queue, pending, checkpoints), warn)
 
 
 @builtin
-def submit(learner: Learner, x: Value, y: Value = None) -> None:
+def submit(
+    learner: Learner,
+    x: Value = None,
+    y: Value = None,
+    weight: Weight | None = None,
+    id: Id | None = None,
+) -> None:
     """Hand a Learner one sample, without waiting for it to be learned.
 
     Args:
         learner: A Learner that has not been stopped.
         x: One sample, as for `learn_one`. It is copied.
-        y: Its target or label. A model from `fit_table` finds it in `x`, and an encoder needs none.
+        y: Its target or label. A model that knows its target's name finds it in `x`, and an
+            encoder needs none.
+        weight: For a stream model, how much the sample counts beside the others; at first 1.
+        id: In place of `x`: the `id` that `predict_one` was given with the sample.
 
     Returns:
         Nothing.
@@ -134,24 +146,33 @@ def submit(learner: Learner, x: Value, y: Value = None) -> None:
         net = learner.stop()
         print("{learner.status().rejected} rejected; half load gives {net.predict_one([0.5]):.0f}")
 
+        # The truth about each order comes later, and for some it never does.
+        learner = start_learner(mlp_regressor(1, [8], seed = 1))
+        for order = 1 to 3
+            quoted = learner.predict_one([10 * order], id = order)
+        end
+        learner.submit(id = 2, y = 45)
+        print("{learner.stop().steps} learned, {learner.status().pending} pending")
+
     How it works:
         A sample of the wrong size is an error at once. One with NaN or Inf in it, or with a label
         that the model has no room for, is rejected and counted; with `protect = false` it is an
         error too. The first rejection for each reason is reported on standard error.
-        If the Learner's thread has failed, this raises its error.
+        An `id` serves once, and one that is unknown or forgotten is a rejection too. If the
+        Learner's thread has failed, this raises its error.
 
     See also:
         start_learner, status, learn_one
     """
-    model, settings, fault = learner.model, learner.settings, None
-    if settings.declared:
-        x, fault = settings.declared.screened(x, y)
-    if model.encoding is not None and settings.protect and isinstance(x, Record):
-        fault = fault or row_fault(model, x, y)
-    if fault:
-        learner.submit(None, None, fault)
-    else:
-        learner.submit(*samples.pair(model, x, y, scoring=settings.protect))
+    if (x is None) == (id is None):
+        raise DalangError(
+            "`submit` takes either a sample or the `id` of one that was predicted",
+            "write submit(learner, x, y), or submit(learner, id = 7, y = 1.5)",
+        )
+    # A target that was in the row when it was predicted is not the one that has come.
+    is_unknown = id is not None and y is None and not learner.model.network.rebuilds
+    fault = ("missing", "it has no target") if is_unknown else None
+    learner.submit(Sample(copied(x), copied(y), weight), id, fault)
 
 
 @builtin
@@ -203,7 +224,12 @@ def status(learner: Learner) -> dict[str, Any]:
         `unusual` counts the learned ones that lay far out. `health` is "warming_up", "nominal",
         "drifting" or "degraded". `p50_ms` and `p99_ms` time the last 2000 calls of `submit` and
         `predict_one`, and `over_budget` counts all that took too long. `lag_ms` is the age of the
-        oldest sample that is yet to be learned.
+        oldest sample that is yet to be learned. `pending` samples wait under an `id`, and
+        `forgotten` ones no longer do. `paused` is a Bool. `recent_error` is the absolute error, or
+        the share of wrong labels, over about 200 samples, each predicted before it was learned, and
+        `naive_error` is the same for the better naive guess. They are NaN unless it is a stream
+        model, or takes a Vector and gives one number or label. `shares` has each part's share in
+        a stream model's mix.
 
     Examples:
         learner = start_learner(mlp_regressor(1, [8], seed = 1))

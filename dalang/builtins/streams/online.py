@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from dalang.base.errors import DalangError
 from dalang.builtins.models import raw_samples, samples
 from dalang.builtins.models.raw_samples import Weight
+from dalang.builtins.streams.strategies import Id, copied
 from dalang.builtins.training.probabilities import labelled
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Value
@@ -66,7 +68,7 @@ def learn_one(model: Model, x: Value, y: Value = None, weight: Weight | None = N
 
 
 @builtin
-def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
+def predict_one(model: Model | Learner, x: Value, proba: bool = False, id: Id | None = None) -> Any:
     """Predict a single sample, with the least delay.
 
     Args:
@@ -74,6 +76,8 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
         x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and never
             reads the target in it.
         proba: Whether a classifier gives its probabilities instead of a label.
+        id: For a Learner, a Number or String under which it keeps the sample, until
+            `submit(learner, id = …, y = …)` brings the target.
 
     Returns:
         A classifier's label, which is `none` until it has seen one. Otherwise the model's output
@@ -90,12 +94,14 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False) -> Any:
         print(net.predict_one(flower), round(net.predict_one(flower, proba = true), 1))
 
     See also:
-        learn_one, predict, predict_class, start_learner
+        learn_one, predict, predict_class, start_learner, submit
     """
     if isinstance(model, Learner):
-        x = model.settings.declared.usable(x) if model.settings.declared else x
-        newest = model.model
-        answer = model.predict_one(samples.inputs(newest, x), proba=proba)
+        newest, answer = model.predict_one(x if id is None else copied(x), proba, id)
+    elif id is not None:
+        raise DalangError(
+            "only a Learner keeps samples under an `id`", "start one: start_learner(model)"
+        )
     elif model.encoding is not None and mixture_of(model):
         newest, answer = model, learning.predict_one(model, raw_samples.sample(x), proba=proba)[0]
     else:

@@ -39,8 +39,10 @@ def prequential(
         each, with NaN or `none` before a classifier's first label. `accuracy` or `mae` scores
         them all, and `baseline` is the same score for the best naive guess: the last known
         target, or the commonest label or the mean so far. For windows of a series, repeating the
-        last known value over the whole horizon is a guess too. A stream model adds
-        `recent_error`, `naive_error` and `shares`, as `status` does.
+        last known value over the whole horizon is a guess too. `errors` and `baseline_errors` have
+        each row's absolute error, or 1 for a wrong label, and `drifts` the rows at which the errors
+        leapt; `plot_stream` draws them. A stream model adds `recent_error`, `naive_error` and
+        `shares`, as `status` does.
 
     Examples:
         x = 0 to 999
@@ -67,7 +69,7 @@ def prequential(
         Statistical Society, Series A, 147(2).
 
     See also:
-        learn_one, predict_one, compile, start_learner
+        plot_stream, learn_one, predict_one, compile, start_learner
     """
     if mixture_of(model):
         return learning.prequential(model, *raw_samples.lessons(model, X, Y), weight, delay or 0)

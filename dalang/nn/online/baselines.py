@@ -23,23 +23,15 @@ def mean(values: NDArray[Any], real: Real) -> float:
     return float(values.mean()) if values.size else math.nan
 
 
-def mean_absolute_error(
-    y: NDArray[Any], delay: int, real: Real = None, more: Guesses = ()
-) -> float:
-    """Of the best guess: the last target, the mean so far, or one of `more`."""
+def guesses(y: NDArray[Any], classifies: bool, delay: int, real: Real, more: Guesses) -> Guesses:
+    """The last target; the commonest label or the mean so far; and then `more`."""
     y = _without_padding(y, real)
-    known, later = y[: -delay - 1], y[delay + 1 :]
-    # Less the first row, the running sum keeps its precision.
-    means = y[0] + (known - y[0]).cumsum(axis=0) / np.arange(1, len(known) + 1)[:, None]
-    return min(mean(abs(guess - later), real) for guess in chain([known, means], more))
-
-
-def accuracy(y: NDArray[np.intp], delay: int, real: Real = None, more: Guesses = ()) -> float:
-    """Of the best guess: the last label, the commonest so far, or one of `more`."""
-    y = _without_padding(y, real)
-    known, later = y[: -delay - 1], y[delay + 1 :]
-    commonest = np.stack([_commonest_so_far(column) for column in known.T], axis=1)
-    return max(mean(guess == later, real) for guess in (known, commonest, *more))
+    known = y[: -delay - 1]
+    if classifies:
+        usual = np.stack([_commonest_so_far(column) for column in known.T], axis=1)
+    else:  # less the first row, the running sum keeps its precision
+        usual = y[0] + (known - y[0]).cumsum(axis=0) / np.arange(1, len(known) + 1)[:, None]
+    return chain([known, usual], more)
 
 
 def _without_padding(y: NDArray[Any], real: Real) -> NDArray[Any]:

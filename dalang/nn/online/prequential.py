@@ -12,12 +12,9 @@ from dalang.nn.inputs.samples import Arrays, Data, Samples, read
 from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes
 from dalang.nn.model.model import Model
-from dalang.nn.online import baselines, one_sample
+from dalang.nn.online import baselines, one_sample, scoring
 from dalang.nn.online.runner import Runner
-from dalang.nn.predict.prediction import likeliest_outputs, named
 from dalang.nn.predict.predictor import Predictor
-
-_NO_LABEL = -1
 
 
 def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, Any]:
@@ -28,7 +25,7 @@ def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, 
     predictor = Predictor(model, logits=True)
     outputs = predictor.sound_outputs(model.state, tuple(x[: delay + 1] for x in samples.inputs))
     scaled = zip(outputs, model.state.target_scales, strict=True)
-    pieces = [_answers(model, [in_own_units(out, scale, None) for out, scale in scaled])]
+    pieces = [scoring.answers(model, [in_own_units(out, scale, None) for out, scale in scaled])]
     parts = (*samples.inputs, *samples.targets)
     for start, stop in pairwise([*stages, count]):
         model, runner = model.with_classes(stages[start]), None
@@ -46,7 +43,7 @@ def prequential(model: Model, X: Data, Y: Data, delay: int | None) -> dict[str, 
             predicted = [out[: len(ahead)] for out in run.outputs]
             if any(np.isnan(out).any() for out in predicted):
                 predictor.sound_outputs(model.state, samples.inputs)  # it raises, naming the row
-            pieces.append(_answers(model, predicted))
+            pieces.append(scoring.answers(model, predicted))
             start = end
     answers = map(np.concatenate, zip(*pieces, strict=True))
     return {"model": model, **_scores(model, samples, list(answers), delay)}
@@ -90,24 +87,11 @@ def _last_steps(y: NDArray[Any], inputs: Arrays, delay: int) -> baselines.Guesse
     return (np.tile(x, y[0].size // x.shape[1]) for x in steps if y[0].size % x.shape[1] == 0)
 
 
-def _answers(model: Model, outputs: list[NDArray[Any]]) -> list[NDArray[Any]]:
-    """Each output's quantities, or the indices of its likeliest classes."""
-    answers = []
-    for index, (port, out) in enumerate(zip(model.outputs, outputs, strict=True)):
-        if port.classes is None:
-            answers.append(in_own_units(out.astype(float), None, port.origin))
-        else:
-            chosen = likeliest_outputs(model, index, out.astype(float))
-            answers.append(np.full_like(chosen, _NO_LABEL) if port.unlabelled else chosen)
-    return answers
-
-
 def _scores(
     model: Model, samples: Samples, answers: list[NDArray[Any]], delay: int
 ) -> dict[str, Any]:
     """With named outputs, each entry is a dict by name."""
-    predictions, naive = [], []
-    scores: dict[str, Any] = {}
+    result: dict[str, Any] = {}
     names, reals = model.network.output_names, model.network.real_outputs(samples.inputs)
     parts = zip(names, model.outputs, samples.targets, answers, reals, strict=True)
     for name, port, y, answer, steps in parts:
@@ -116,17 +100,13 @@ def _scores(
         y, shape = y.reshape(len(y), -1), answer.shape
         answer = answer.reshape(y.shape)
         real = None if steps is None else steps.repeat(y.size // steps.size, axis=1)
-        if port.classes is None:
-            metric, score = "mae", baselines.mean(abs(answer - y), real)
-            naive.append(baselines.mean_absolute_error(y, delay, real, lasts))
-        else:
-            truth = y.round().astype(np.intp)
-            metric, score = "accuracy", baselines.mean(answer == truth, real)
-            naive.append(baselines.accuracy(truth, delay, real, lasts))
-            answer = labels_at(port.classes, answer)
-        scores[metric] = {**scores.get(metric, {}), name: score} if name else score
-        predictions.append(answer[:, 0] if y.shape[1] == 1 else answer.reshape(shape))
-    return {"predictions": named(model, predictions), "baseline": named(model, naive), **scores}
+        truth = y.round().astype(np.intp) if port.classes else y
+        scores = scoring.scores(answer, truth, bool(port.classes), delay, real, lasts)
+        answer = labels_at(port.classes, answer) if port.classes else answer
+        predictions = answer[:, 0] if y.shape[1] == 1 else answer.reshape(shape)
+        for field, value in {"predictions": predictions, **scores}.items():
+            result[field] = {**result.get(field, {}), name: value} if name else value
+    return result
 
 
 def labels_at(classes: Classes, indices: NDArray[np.intp]) -> NDArray[Any]:

@@ -15,7 +15,7 @@ from dalang.nn.inputs.codec import Flat
 from dalang.nn.inputs.samples import Note
 from dalang.nn.model import labels
 from dalang.nn.model.model import Model
-from dalang.nn.online import baselines, one_sample
+from dalang.nn.online import one_sample, scoring
 from dalang.nn.online.prequential import labels_at
 from dalang.nn.online.stream import building, running, watching
 from dalang.nn.predict.prediction import probabilities
@@ -94,16 +94,15 @@ def prequential(
     truth, answers = y[known, None], run.answers[known, None]
     # The baselines count a delay in rows that have a target.
     lag = min(int(delay * known.mean()), len(truth) - 1)
-    if classes is None:
-        predictions = run.answers
-        scores = {"mae": baselines.mean(abs(answers - truth), None)}
-        baseline = baselines.mean_absolute_error(truth, lag)
-    else:
-        predictions = labels_at(classes, run.answers.astype(np.intp))
-        scores = {"accuracy": baselines.mean(answers == truth, None)}
-        baseline = baselines.accuracy(truth.astype(np.intp), lag)
-    result = {"model": run.model, "predictions": predictions, "baseline": baseline}
-    return result | scores | watching.recent(run.model)
+    scores = scoring.scores(
+        answers, truth.astype(np.intp) if classes else truth, bool(classes), lag
+    )
+    for name in ("errors", "baseline_errors"):
+        scores[name], found = np.full(len(y), np.nan), scores[name]
+        scores[name][known] = found
+    scores["drifts"] = np.flatnonzero(known)[scores["drifts"].astype(np.intp)].astype(float)
+    predictions = labels_at(classes, run.answers.astype(np.intp)) if classes else run.answers
+    return {"model": run.model, "predictions": predictions} | scores | watching.recent(run.model)
 
 
 def fit(model: Model, X: Samples, Y: Column | None, shuffler: Generator | None) -> Model:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import dalang
 from dalang.nn.inputs.samples import Samples
-from dalang.nn.online import baselines
+from dalang.nn.online import scoring
 from dalang.nn.online.runner import Runner
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
@@ -100,8 +100,9 @@ def test_baselines_use_only_released_targets(labels, delay):
     means = [np.mean(labels[: j + 1]) for j in range(len(labels))]
     errors = [np.mean([abs(y - guesses[j]) for y, j in rows]) for guesses in (labels, means)]
     column = np.array(labels)[:, None]
-    assert baselines.accuracy(column, delay) == pytest.approx(max(hits))
-    assert baselines.mean_absolute_error(column + 0.0, delay) == pytest.approx(min(errors))
+    assert scoring.scores(column, column, True, delay)["baseline"] == pytest.approx(max(hits))
+    numbers = column + 0.0
+    assert scoring.scores(numbers, numbers, False, delay)["baseline"] == pytest.approx(min(errors))
 
 
 @pytest.mark.parametrize(
@@ -184,3 +185,15 @@ def test_padding_counts_in_neither_score_nor_baseline(filler):
     """)
     assert result["mae"] == pytest.approx(abs(result["predictions"][..., 0] - Y)[real].mean())
     assert result["baseline"] == pytest.approx(9 / 6)  # only the third row differs from the last
+
+
+def test_each_rows_errors_and_the_drifts_go_with_the_scores():
+    engine = dalang.Engine()
+    x = np.random.default_rng(0).uniform(size=1200)
+    engine["x"], engine["y"] = x, (y := np.where(np.arange(1200) < 1000, x, 1 - x))
+    result = engine.run("net = mlp_regressor(1, [8], seed = 1); net.prequential(x, y, delay = 2)")
+    np.testing.assert_allclose(result["errors"], abs(result["predictions"] - y))
+    means = y.cumsum() / np.arange(1, 1201)
+    np.testing.assert_allclose(result["baseline_errors"], [*[np.nan] * 3, *abs(means[:-3] - y[3:])])
+    assert result["drifts"].tolist() == [1049]
+    assert engine.run("plot_stream(net.prequential(x[:0], y[:0]))").render()

@@ -5,9 +5,10 @@ import pytest
 
 import dalang
 from dalang.nn.online import one_sample
-from dalang.nn.online.background.health import Losses
 from dalang.nn.online.background.intake import Form
+from dalang.nn.online.background.networks import Networks
 from dalang.nn.online.background.trainer import Trainer
+from dalang.nn.online.drift import Losses
 from dalang.nn.predict import evaluation
 
 FORM = Form(((3,), (1,)), (None,))
@@ -23,7 +24,7 @@ def stream(count, seed=0):
 
 
 def trained(rows, code=NET):
-    trainer = Trainer(dalang.Engine().run(code).core, protect=True, warn=print)
+    trainer = Trainer(Networks(dalang.Engine().run(code).core, protect=True), warn=print)
     trainer.take(FORM, rows)
     return trainer
 

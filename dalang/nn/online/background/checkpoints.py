@@ -1,7 +1,8 @@
 """Saving a Learner's model on a thread of its own, so that a slow disk holds nothing up."""
 
+import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dalang.base.errors import DalangError
@@ -35,6 +36,15 @@ class Checkpoints:
             if (model := self._newest()) is not self._saved:
                 self.file.try_to_save(model, self._warn)
                 self._saved = None if self.file.failing else model
+
+    @contextlib.contextmanager
+    def swapping(self, model: Model, probes: object) -> Iterator[None]:
+        """The file follows the Learner to another model, however little that has been trained."""
+        self.file.require_storable(model)
+        with self._writing:
+            yield
+            self.file.probes = probes
+        self.write()
 
     def finish(self) -> None:
         self._ended.set()

@@ -13,7 +13,7 @@ from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import Shapes
-from dalang.nn.online.background.health import Fault
+from dalang.nn.online.background.rejections import Fault
 from dalang.nn.scale.preparing import for_stream
 
 

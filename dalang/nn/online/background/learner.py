@@ -11,61 +11,60 @@ import operator
 import queue
 import threading
 import time
+import weakref
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dalang.base import exits
 from dalang.base.errors import DalangError
-from dalang.nn.backend import programs, runtime
+from dalang.nn.backend import runtime
 from dalang.nn.model.model import Model
-from dalang.nn.online import one_sample
 from dalang.nn.online.background.checkpoints import Checkpoints
-from dalang.nn.online.background.health import REASONS, Fault, Rejections
-from dalang.nn.online.background.intake import Form, Intake
-from dalang.nn.online.background.rehearsal import rehearse
-from dalang.nn.online.background.trainer import Trainer
-from dalang.nn.train import configuring
+from dalang.nn.online.background.pending import Id, Pending
+from dalang.nn.online.background.rejections import REASONS, Fault, Rejections
+from dalang.nn.online.background.strategy import Sample, Strategy
+from dalang.nn.online.background.trainer import Progress, Trainer
 
 _TIMED_CALLS = 2000
 _REST_SECONDS = 0.008
-_POLL_SECONDS = 0.0002  # while `submit` waits for room
+_POLL_SECONDS = 0.0002, 0.05  # the least and the most, while `submit` waits for room
 _SUBMITS_A_TURN = 256  # then a backlog gets Python's lock; too rare to reach the 99th percentile
+_UNKNOWN_ID = "unknown_id", "no prediction waits under its id; it may have been forgotten"
 
-_Waiting = tuple[Form, bytes, float]
-"""A sample, and when it was submitted."""
+
+class _Waiting(NamedTuple):
+    form: Any
+    row: Any
+    since: float
+    given: Sample
 
 
 @dataclass(frozen=True)
 class Settings:
     budget_ms: float | None = None
     queue: int = 10_000
-    protect: bool = True
-    example: tuple[Any, Any] | None = None
+    pending: int = 10_000
     checkpoints: Checkpoints | None = None
-    declared: Any = None
-    """What a sample may not hold. Only the caller interprets it."""
 
 
 class Learner:
-    def __init__(self, model: Model, settings: Settings, warn: Callable[[str], None]) -> None:
-        model = replace(configuring.ready(model))  # a copy has yet to ask for its programs
-        configuring.check_schedule(model)
-        thread = threading.Thread(target=self._work, name="learner", daemon=True)
-        with programs.held_by(thread):
-            rehearse(model, settings.example, settings.protect, settings.budget_ms)
-        self.settings, self.stopped = settings, False
+    def __init__(self, strategy: Strategy, settings: Settings, warn: Callable[[str], None]) -> None:
+        """Give it a strategy that has been rehearsed."""
+        self.settings, self.stopped, self.paused = settings, False, False
         self._budget = (settings.budget_ms or math.inf) / 1000
-        self._intake = Intake(model, settings.protect)
-        self._trainer = Trainer(model, settings.protect, warn)
+        self._trainer = Trainer(strategy, warn)
         self._progress = self._trainer.progress
         # Plain locks and a SimpleQueue: Ctrl-C can leave a Condition locked for ever.
-        self._lock, self._door = threading.Lock(), threading.Lock()
+        # They are taken in this order: to train, to read a sample, and to count.
+        self._turn, self._door, self._lock = threading.Lock(), threading.Lock(), threading.Lock()
         self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._waiting: deque[_Waiting] = deque()
+        self._pending = Pending(settings.pending)
+        self._claims: set[object] = set()  # of the callers that want the turn
         self._ring_at = math.inf  # the length of queue that the thread is waiting for
         self._halted = self._failure_told = False
         self._failure: BaseException | None = None
@@ -77,48 +76,130 @@ class Learner:
             settings.checkpoints.start(lambda: self._progress.model)
         self._running = threading.Lock()  # held until the thread has ended
         self._running.acquire()
-        thread.start()
+        threading.Thread(target=self._work, name="learner", daemon=True).start()
         exits.at_exit(self, self._stop_at_exit)
+
+    @property
+    def newest(self) -> Progress:
+        return self._progress
 
     @property
     def model(self) -> Model:
         """The newest one that is whole and accepted."""
         return self._progress.model
 
-    def submit(self, x: Any, y: Any, fault: Fault | None = None) -> None:
-        """With a `fault`, the sample is only counted."""
+    def submit(self, sample: Sample, key: Id | None = None, fault: Fault | None = None) -> None:
+        """With a `key`, its `x` is the one predicted under that. With a `fault` it is rejected."""
         runtime.start()  # it raises in a forked child, where no thread would learn
         started = time.perf_counter()
-        with self._door:
-            self._require_running()
-            sample: Any = fault or self._intake.read(x, y)
-            while self._budget == math.inf and len(self._waiting) >= self.settings.queue:
-                time.sleep(_POLL_SECONDS)
-                self._require_running()
-            # Each count is raised before the call that bears it out, so Ctrl-C cannot part them.
-            with self._lock:
-                if type(sample[0]) is str:
-                    self._submitted += 1
-                    self._turned_away.note(self._submitted, sample)
-                else:
-                    if len(self._waiting) >= self.settings.queue:
-                        self._dropped += 1
-                        self._waiting.popleft()
-                    self._submitted += 1
-                    self._waiting.append((sample[0], sample[1], started))
-                    if len(self._waiting) >= self._ring_at:
-                        self._ring_at = math.inf
-                        self._bell.put(None)
+        while not self._admitted(sample, key, fault, started):
+            # Each look takes Python's lock from the thread, which may be compiling for seconds.
+            least, most = _POLL_SECONDS
+            time.sleep(min(least + (time.perf_counter() - started) / 10, most))
         if not self._submitted % _SUBMITS_A_TURN and len(self._waiting) >= _SUBMITS_A_TURN:
             time.sleep(0)
         self._timed(started)
 
-    def predict_one(self, x: Any, *, proba: bool = False) -> Any:
+    def _admitted(self, sample: Sample, key: Id | None, fault: Fault | None, since: float) -> bool:
+        """False if it must wait for room, which it does outside the door, since `swap` needs it."""
+        with self._door:
+            self._require_running()
+            if self._budget == math.inf and len(self._waiting) >= self.settings.queue:
+                if self.paused:
+                    raise DalangError(
+                        f"this Learner is paused, and its queue of {self.settings.queue} is full",
+                        "resume it first; or start it with a longer `queue`, or with a "
+                        "`budget_ms`, under which the oldest samples are dropped",
+                    )
+                return False
+            strategy = self._progress.strategy
+            if key is not None and (kept := self._pending.samples.get(key)):
+                x, notes, author = kept
+                sample = Sample(x, sample.y, sample.weight, notes if author() is strategy else None)
+            elif key is not None:
+                fault = _UNKNOWN_ID
+            read: Any = fault or strategy.read(sample)
+            # Each count is raised before the call that bears it out, so Ctrl-C cannot part them.
+            with self._lock:
+                if type(read[0]) is str:
+                    self._submitted += 1
+                    self._turned_away.note(self._submitted, read)
+                else:
+                    waiting = _Waiting(read[0], read[1], since, sample)
+                    if len(self._waiting) >= self.settings.queue:
+                        self._dropped += 1
+                        self._waiting.popleft()
+                    self._submitted += 1
+                    self._waiting.append(waiting)
+                    if len(self._waiting) >= self._ring_at:
+                        self._ring_at = math.inf
+                        self._bell.put(None)
+                if key is not None:
+                    self._pending.samples.pop(key, None)
+        return True
+
+    def predict_one(self, x: Any, proba: bool = False, key: Id | None = None) -> tuple[Model, Any]:
+        """The model that answered, and its answer. With a `key`, it keeps `x` for `submit`."""
         started = time.perf_counter()
         self.raise_failure()
-        answer = one_sample.predict_one(self._progress.model, x, proba=proba)
+        newest = self._progress
+        answer, notes = newest.strategy.predict(newest.model, newest.strategy.usable(x), proba)
+        if key is not None:
+            with self._door:
+                self._pending.keep(key, x, notes, weakref.ref(newest.strategy))
         self._timed(started)
-        return answer
+        return newest.model, answer
+
+    def pause(self) -> None:
+        """It returns once the model has stopped changing."""
+        self.raise_failure()
+        self.paused = True
+        with self._between_updates():
+            pass
+
+    def resume(self) -> None:
+        self.raise_failure()
+        self.paused = False
+        self._bell.put(None)
+
+    def swap(self, strategy: Strategy, probes: object = None) -> Model:
+        """Go on with another model, which gets the queued samples. It gives the old one."""
+        runtime.start()
+        checkpoints = self.settings.checkpoints
+        saving = checkpoints and checkpoints.swapping(strategy.first, probes)
+        with saving or contextlib.nullcontext(), self._between_updates(), self._door:
+            self._require_running()
+            old, kept, faults = self._progress.model, deque[_Waiting](), []
+            for waiting in self._waiting:
+                try:
+                    read: Any = strategy.read(given := waiting.given._replace(notes=None))
+                except DalangError as error:
+                    raise DalangError(
+                        f"the new model cannot take a sample that is queued: {error.message}",
+                        "let the old model learn them first: swap when `status` has queued = 0",
+                    ) from None
+                if type(read[0]) is str:
+                    faults.append(read)
+                else:
+                    kept.append(_Waiting(read[0], read[1], waiting.since, given))
+            self._progress.strategy.release()
+            with self._lock:
+                self._trainer.follow(strategy)
+                self._progress, self._waiting = self._trainer.progress, kept
+                for fault in faults:
+                    self._turned_away.note(self._submitted, fault)
+        return old
+
+    @contextlib.contextmanager
+    def _between_updates(self) -> Iterator[None]:
+        claim = object()
+        try:
+            self._claims.add(claim)  # or a busy thread would keep taking the turn back
+            with self._turn:
+                yield
+        finally:
+            self._claims.discard(claim)
+            self._bell.put(None)
 
     def status(self) -> dict[str, Any]:
         checkpoints = self.settings.checkpoints
@@ -126,7 +207,7 @@ class Learner:
             progress, oldest = self._progress, self._training_since
             in_training = self._taken - progress.learned - progress.rollbacks
             if oldest is None and self._waiting:
-                oldest = self._waiting[0][2]
+                oldest = self._waiting[0].since
             degraded = self._turned_away.are_frequent(self._submitted)
             reasons = {**self._turned_away.counts, "rollback": progress.rollbacks}
             counts = {
@@ -138,12 +219,16 @@ class Learner:
                 "rejections": {reason: reasons.get(reason, 0) for reason in REASONS},
                 "rollbacks": progress.rollbacks,
                 "unusual": progress.unusual,
+                "pending": len(self._pending.samples),
+                "forgotten": self._pending.forgotten,
             }
         degraded |= bool(self._failure or (checkpoints and checkpoints.file.failing))
         times = 1000 * np.sort(np.array(list(self._seconds) or [0.0]))
         return {
             **counts,
             "health": "degraded" if degraded else progress.health,
+            "paused": self.paused and not self.stopped,
+            **progress.strategy.recent(progress.model),
             "p50_ms": times[len(times) // 2],
             "p99_ms": times[len(times) * 99 // 100],
             "over_budget": self._over_budget,
@@ -151,7 +236,7 @@ class Learner:
         }
 
     def stop(self) -> Model:
-        """Learn what is queued. If this is interrupted, the Learner goes on to do so by itself."""
+        """Learn what is queued, even if paused. If this is interrupted, the thread goes on."""
         runtime.start()
         checkpoints, self.stopped = self.settings.checkpoints, True
         self._bell.put(None)
@@ -197,38 +282,53 @@ class Learner:
     def _work(self) -> None:
         try:
             with np.errstate(all="ignore"):
-                while samples := self._next_samples():
-                    self._train(samples)
+                while self._wait_for_samples():
+                    with self._turn:
+                        self._train()
         except BaseException as failure:
             self._failure = failure
         finally:
+            self._progress.strategy.release()
             self._running.release()
 
-    def _train(self, samples: list[_Waiting]) -> None:
+    @property
+    def _is_held(self) -> bool:
+        return bool(self._claims) or (self.paused and not self.stopped)
+
+    def _train(self) -> None:
+        with self._lock:
+            count = 0 if self._is_held else min(len(self._waiting), self._progress.strategy.room)
+            samples = [self._waiting.popleft() for _ in range(count)]
+            self._taken += count
+            self._training_since = samples[0].since if samples else None
         try:
             for form, alike in itertools.groupby(samples, operator.itemgetter(0)):
-                rows = [sample[1] for sample in alike]
-                self._trainer.take(form, np.frombuffer(b"".join(rows)).reshape(len(rows), -1))
+                self._trainer.take(form, [sample[1] for sample in alike])
+                self._publish()  # the next form may take seconds to compile
         finally:
-            progress = self._trainer.progress
-            with self._lock:
-                self._progress, self._training_since = progress, None
+            self._publish()
+            self._training_since = None
 
-    def _next_samples(self) -> list[_Waiting]:
-        """The oldest in the queue; none when it is time to end."""
+    def _publish(self) -> None:
+        progress = self._trainer.progress
+        with self._lock:
+            self._progress = progress
+
+    def _wait_for_samples(self) -> bool:
+        """False when it is time to end."""
+        while self._is_held:
+            self._bell.get()
         # Whenever this thread runs Python the caller may have to wait, so it lets samples gather.
-        plenty = min(self._trainer.room, (self.settings.queue + 1) // 2)
+        plenty = min(self._progress.strategy.room, (self.settings.queue + 1) // 2)
         if not self._wait_for(plenty, _REST_SECONDS):
             # Just after a `submit` is when a paced caller is least likely to need Python.
             self._wait_for(len(self._waiting) + 1, _REST_SECONDS)
         while not (self._wait_for(1, None) or self.stopped):
             pass
-        with self._lock:
-            count = 0 if self._halted else min(len(self._waiting), self._trainer.room)
-            samples = [self._waiting.popleft() for _ in range(count)]
-            self._taken += count
-            self._training_since = samples[0][2] if samples else None
-        return samples
+        if not self.stopped:
+            return True
+        with self._door:  # a `submit` that began before `stop` is still to be learned
+            return bool(self._waiting) and not self._halted
 
     def _wait_for(self, count: int, seconds: float | None) -> bool:
         """Whether so many samples are queued, after waiting at most this long, or until `stop`."""

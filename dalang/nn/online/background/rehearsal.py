@@ -5,6 +5,7 @@ Tracing on the Learner's thread would hold Python's lock, and so the caller, for
 
 import contextlib
 import functools
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from dalang.nn.inputs.codec import flat
 from dalang.nn.inputs.samples import read
 from dalang.nn.layers import Shape
 from dalang.nn.model.model import Model, Output
+from dalang.nn.model.replay import Shapes
 from dalang.nn.online import one_sample
 from dalang.nn.online.runner import Runner
 from dalang.nn.predict.prediction import named
@@ -45,24 +47,40 @@ def rehearse(
             "give an example that has every input",
         )
     configuring.ready(model.with_state(moments=None))  # rescaling may start the optimizer again
-    runner = Runner(labelled, sample, protected=protect)
+    scored = is_scored(labelled, sample.shapes)
+    runner = Runner(labelled, sample, protected=protect, predicts=scored)
     row = flat((*sample.inputs, *sample.targets))
 
     def learn() -> None:
-        runner.learn(row.repeat(runner.room, axis=0))
+        rows = row.repeat(runner.room, axis=0)
+        runner.learn(rows, ahead=rows[:, :-1] if scored else None)
 
     for _ in range(2):
         learn()
         for stage in (model, runner.model):  # scaling takes its shape from the first sample
             one_sample.predict_one(stage, x)
     if budget_ms is not None:
-        predict = functools.partial(one_sample.predict_one, runner.model, x)
-        if (taken := _p99_ms(predict, learn, budget_ms)) > budget_ms:
-            raise DalangError(
-                f"budget_ms = {budget_ms:g} cannot be met: while this model is learning, "
-                f"one prediction in a hundred takes {taken:.2g} ms",
-                "raise the budget, or use a smaller model",
-            )
+        require_budget(budget_ms, functools.partial(one_sample.predict_one, runner.model, x), learn)
+
+
+def is_scored(model: Model, shapes: Shapes) -> bool:
+    """Whether each sample is predicted before it is learned: a Vector, for one number or label."""
+    network = model.network
+    if len(shapes) > 2 or network.input_names[0] or network.output_names[0]:
+        return False
+    is_plain = not (network.reads_raw or network.may_give_nan or model.outputs[0].independent)
+    return is_plain and len(shapes[0]) == 1 and math.prod(shapes[1]) == 1
+
+
+def require_budget(
+    budget_ms: float, predict: Callable[[], object], learn: Callable[[], object]
+) -> None:
+    if (taken := _p99_ms(predict, learn, budget_ms)) > budget_ms:
+        raise DalangError(
+            f"budget_ms = {budget_ms:g} cannot be met: while this model is learning, "
+            f"one prediction in a hundred takes {taken:.2g} ms",
+            "raise the budget, or use a smaller model",
+        )
 
 
 def _blank_example(model: Model) -> tuple[Any, Any] | None:
@@ -97,7 +115,7 @@ def _blank_target(output: Output, shape: Any) -> Any:
     return np.full(shape[:-1], next((x for x in output.classes if x is not None), 0.0))
 
 
-def _p99_ms(predict: Callable[[], object], learn: Callable[[], None], enough: float) -> float:
+def _p99_ms(predict: Callable[[], object], learn: Callable[[], object], enough: float) -> float:
     """The 99th percentile of `predict` while another thread does nothing but `learn`."""
     done = threading.Event()
 

@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,45 +12,10 @@ import pytest
 
 import dalang
 from dalang.nn.files import container, load_model
-from dalang.nn.online.background.trainer import Trainer
+from tests.builtins.learner.watching import FEED, counts, reasons, wait_until
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 DA = [sys.executable, "-m", "dalang"]
-FEED = "for (x, target) in zip(X, y); learner.submit(x, target); end; "
-
-
-@pytest.fixture
-def engine(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    engine = dalang.Engine()
-    engine.run("seed(1)")
-    engine.run("X = randn(300, 3, seed = 1); y = X * [1, 2, 3]; net = mlp_regressor(3, [8])")
-    yield engine
-    if "learner" in engine:
-        engine.run("learner.stop()")
-
-
-@pytest.fixture
-def gate(monkeypatch):
-    """The Learner's thread trains only while this is set."""
-    gate, take = threading.Event(), Trainer.take
-    monkeypatch.setattr(Trainer, "take", lambda *given: gate.wait() and take(*given))
-    yield gate
-    gate.set()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def counts(engine):
-    status = engine.run("learner.status()")
-    found = tuple(status[name] for name in ("learned", "queued", "dropped", "rejected"))
-    assert sum(found) == status["submitted"] and min(found) >= 0
-    return found
 
 
 @pytest.mark.parametrize(
@@ -174,10 +138,6 @@ def test_labels_that_cannot_be_taken_are_rejected_with_one_warning(engine, capsy
     assert engine.run(f"X = X[:11, :]; {FEED} learner.stop().classes").tolist() == [0, 90210, 1]
     assert counts(engine) == (7, 0, 0, 5)
     assert capsys.readouterr().err.count("warning: ") == 1
-
-
-def reasons(engine):
-    return {name: n for name, n in engine.run("learner.status().rejections").items() if n}
 
 
 @pytest.mark.parametrize("protect", ["true", "false"])
@@ -355,7 +315,7 @@ def test_the_filter_example_answers_each_row_as_it_comes():
 
 
 def test_an_interrupted_start_leaves_no_learner_behind(engine, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **named):
         raise KeyboardInterrupt
 
     start, before = 'learner = start_learner(net, checkpoint = "net")', set(threading.enumerate())
