@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure as Canvas
 
@@ -95,6 +96,20 @@ def test_images_keep_their_brightness(drawn, pixels, shown):
     np.testing.assert_allclose(drawn(f"image({pixels})").images[0].get_array(), shown)
 
 
+@pytest.mark.parametrize("window", [1, 7, 40, 1000])
+def test_a_stream_is_drawn_as_rolling_means_that_an_outlier_leaves(drawn, window):
+    errors = np.random.default_rng(0).uniform(size=(2, 100))
+    errors[0, 20], errors[1, 0], errors[:, 50] = 1e30, np.nan, np.nan
+    result = {"errors": errors[0], "baseline_errors": errors[1], "drifts": np.array([49.0])}
+    axes = drawn(f"plot_stream(result, {window})", result=result)
+    assert legend(axes) == ["model", "naive guess", "drift"] and axes.lines[2].get_xdata()[0] == 49
+    expected = pd.DataFrame(errors.T).dropna().rolling(window, min_periods=1).apply(np.mean)
+    for index, line in enumerate(axes.lines[:2]):
+        rows = line.get_xdata()
+        assert len(rows) > 70
+        np.testing.assert_allclose(line.get_ydata(), expected[index][rows])
+
+
 def test_history_puts_validation_at_its_own_epochs(drawn):
     axes = drawn("""
         X = randn(20, 2, seed = 1); y = X[:, 0]
@@ -179,6 +194,8 @@ def test_a_front_end_is_handed_the_figure(evaluate):
         ("image(zeros(64))", "has size 64"),
         ('save_plot(plot([1]), "a.jpg")', "cannot save a Figure as a.jpg"),
         ("plot_history(mlp_regressor(2, [4]))", "no history yet"),
+        ("plot_stream({mae = 1})", "has no Vector `errors`"),
+        ("plot_stream({errors = {a = [1], b = [2]}})", "several outputs"),
     ],
 )
 def test_mistakes_are_named(evaluate, code, message):

@@ -76,6 +76,36 @@ def history(training: Floats, validation: Floats) -> Figure:
     return Figure(f"loss over {counted(len(training), 'epoch')}", paint)
 
 
+def rolling_errors(errors: Floats, naive: Floats, drifts: Floats, window: int) -> Figure:
+    """Each row's error, as a mean over the last rows that have both, with a mark at each drift."""
+    if len(errors) != len(naive):
+        raise DalangError(f"there are {len(errors)} errors, but {len(naive)} of the baseline")
+
+    rows = np.flatnonzero(np.isfinite(errors + naive))
+    window = max(1, min(window, len(rows)))
+    first = window // 4  # fewer rows would give a mean too rough to set the scale by
+
+    def rolling(values: Floats) -> tuple[NDArray[np.intp], Floats]:
+        # A window is the start of one block and the end of the one before. Nothing is subtracted,
+        # so a huge error leaves no trace once it has passed.
+        blocks = np.pad(values[rows], (0, -len(rows) % window)).reshape(-1, window)
+        sums = blocks.cumsum(axis=1)
+        sums[1:, :-1] += blocks[:-1, :0:-1].cumsum(axis=1)[:, ::-1]
+        means = sums.ravel()[: len(rows)] / np.minimum(np.arange(len(rows)) + 1, window)
+        return rows[first:], means[first:]
+
+    def paint(axes: "Axes") -> None:
+        drawn = axes.plot(*rolling(errors), linewidth=1.4, zorder=3)
+        drawn += axes.plot(*rolling(naive), linewidth=1.1)
+        marks = [axes.axvline(at, color=PALETTE[6], linestyle="--", linewidth=0.8) for at in drifts]
+        axes.set_ylim(bottom=0)
+        _whole_ticks(axes.xaxis, np.arange(len(errors)))
+        legend(axes, drawn + marks[:1], ["model", "naive guess", "drift"][: 2 + bool(marks)])
+
+    summary = f"error over {counted(len(errors), 'row')}, with {counted(len(drifts), 'drift')}"
+    return Figure(summary, paint)
+
+
 def points(x: Floats, y: Floats, color: Floats | list[str] | None) -> Figure:
     """Dots, coloured by class or along a scale."""
     _same_length(x, y, "y")
