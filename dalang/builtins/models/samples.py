@@ -19,6 +19,7 @@ from dalang.interp.values.types import List, Record, Value
 from dalang.nn.inputs.samples import Data
 from dalang.nn.model.components import refuse_targets
 from dalang.nn.model.model import Model
+from dalang.nn.online.background.learner import Learner
 from dalang.nn.online.stream.building import mixture_of
 from dalang.tasks import encoding, tables
 from dalang.tasks.streams import learning
@@ -29,6 +30,15 @@ Inputs: TypeAlias = Annotated[Value, Accepts("an array, a Record or a Table", la
 Targets: TypeAlias = Annotated[Value, Accepts("an array, a List or a Record", lambda Y: Y)]
 
 _SINGLE = (float, str, bool)
+
+
+def asked(model: Model | Learner, X: Value) -> tuple[Model, Value]:
+    """The model that is to predict, and the samples as its Learner, if any, would hand them on."""
+    if not isinstance(model, Learner):
+        return model, X
+    model.raise_failure()
+    newest = model.newest
+    return newest.model, X if context().tracing else newest.strategy.usable(X)
 
 
 def inputs(model: Model, X: Value) -> Data:

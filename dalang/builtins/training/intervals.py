@@ -6,12 +6,13 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.builtins.models import raw_samples
-from dalang.builtins.models.samples import Inputs
+from dalang.builtins.models.samples import Inputs, asked
 from dalang.interp.binding.parameters import Check
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Record
 from dalang.nn.layers.stream.intervals import HIGHEST, LOWEST
 from dalang.nn.model.model import Model
+from dalang.nn.online.background.learner import Learner
 from dalang.nn.online.stream.building import mixture_of
 from dalang.tasks.streams import learning
 
@@ -23,11 +24,11 @@ Level: TypeAlias = Annotated[
 
 
 @builtin
-def predict_interval(model: Model, X: Inputs, level: Level = 0.9) -> dict[str, Any]:
+def predict_interval(model: Model | Learner, X: Inputs, level: Level = 0.9) -> dict[str, Any]:
     """Give the range in which each sample's target is likely to lie.
 
     Args:
-        model: A Model from `stream_regressor`.
+        model: A Model from `stream_regressor`, or a Learner that has one.
         X: The samples, or a single one, as for `predict`.
         level: The share of the targets that is to fall inside.
 
@@ -51,6 +52,7 @@ def predict_interval(model: Model, X: Inputs, level: Level = 0.9) -> dict[str, A
     See also:
         predict, stream_regressor
     """
+    model, X = asked(model, X)
     if not mixture_of(model) or model.outputs[0].classes:
         raise DalangError(
             f"a model from {model.kind} gives no intervals",

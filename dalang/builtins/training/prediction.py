@@ -7,7 +7,7 @@ from typing import Any
 from dalang.base.errors import DalangError
 from dalang.base.wording import note
 from dalang.builtins.models import samples
-from dalang.builtins.models.samples import Inputs, Targets
+from dalang.builtins.models.samples import Inputs, Targets, asked
 from dalang.builtins.training.metric_arguments import Positives
 from dalang.builtins.training.probabilities import labelled
 from dalang.interp.binding.context import context
@@ -18,6 +18,7 @@ from dalang.interp.values.types import Record, Value, to_python
 from dalang.nn.inputs.samples import by_name, read
 from dalang.nn.layers.sequence.embedding import is_index
 from dalang.nn.model.model import Model
+from dalang.nn.online.background.learner import Learner
 from dalang.nn.predict import evaluation, prediction
 
 CHAPTER = "Training"
@@ -42,11 +43,11 @@ def _bad_token(count: int, value: float) -> DalangError:
 
 
 @builtin
-def predict(model: Model, X: Inputs) -> Any:
+def predict(model: Model | Learner, X: Inputs) -> Any:
     """Give a model's outputs for some samples.
 
     Args:
-        model: Any Model.
+        model: Any Model; or a Learner, whose newest model is used.
         X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
             a Table, or a Record.
 
@@ -71,17 +72,18 @@ def predict(model: Model, X: Inputs) -> Any:
     See also:
         predict_class, predict_proba, predict_one, evaluate
     """
+    model, X = asked(model, X)
     if context().tracing and _holds_arrays(model, X):
         return prediction.predict_traced(model, _with_checked_tokens(model, X), proba=False)
     return prediction.predict(model, samples.inputs(model, X))
 
 
 @builtin
-def predict_proba(model: Model, X: Inputs) -> Any:
+def predict_proba(model: Model | Learner, X: Inputs) -> Any:
     """Give a classifier's probability for each class.
 
     Args:
-        model: A classifier.
+        model: A classifier; or a Learner, whose newest model is used.
         X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
             a Table, or a Record.
 
@@ -112,17 +114,18 @@ def predict_proba(model: Model, X: Inputs) -> Any:
     See also:
         predict_class, predict, predict_one
     """
+    model, X = asked(model, X)
     if context().tracing and _holds_arrays(model, X):
         return prediction.predict_traced(model, _with_checked_tokens(model, X), proba=True)
     return labelled(model, prediction.predict_proba(model, samples.inputs(model, X)))
 
 
 @builtin
-def predict_class(model: Model, X: Inputs) -> Any:
+def predict_class(model: Model | Learner, X: Inputs) -> Any:
     """Give the likeliest label for each sample.
 
     Args:
-        model: A classifier.
+        model: A classifier; or a Learner, whose newest model is used.
         X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
             a Table, or a Record.
 
@@ -143,6 +146,7 @@ def predict_class(model: Model, X: Inputs) -> Any:
     See also:
         predict_proba, predict_one, evaluate
     """
+    model, X = asked(model, X)
     return prediction.predict_class(model, samples.inputs(model, X))
 
 

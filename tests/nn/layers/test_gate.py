@@ -14,6 +14,8 @@ from dalang.nn.model.graphs import GraphNode, connect, network_of
 from dalang.nn.model.model import build
 from dalang.nn.online import one_sample
 from dalang.nn.online.background.learner import Learner, Settings
+from dalang.nn.online.background.networks import Networks
+from dalang.nn.online.background.strategy import Sample
 from dalang.nn.online.prequential import prequential
 from dalang.nn.optim import optimizers
 from dalang.nn.predict.prediction import predict
@@ -66,9 +68,9 @@ def one_by_one(model, rows):
 
 
 def by_learner(model, samples, protect):
-    learner = Learner(model, Settings(protect=protect), print)
+    learner = Learner(Networks(model, protect), Settings(), print)
     for sample in samples:
-        learner.submit(*sample)
+        learner.submit(Sample(*sample))
     return learner.stop(), learner.status()
 
 
@@ -87,11 +89,11 @@ def test_closed_layers_do_not_run(way):
 
     model = gated(Spy(6, 2))
     if way == "learner":
-        learner = Learner(model, Settings(protect=False), print)
+        learner = Learner(Networks(model, False), Settings(), print)
     for index in (LOUD.argmax(), 0, 1):
         x = {"sound": SOUND[index], "picture": PICTURES[index]}
         if way == "learner":
-            learner.submit(x, 1.0)
+            learner.submit(Sample(x, 1.0))
         elif way == "learn_one":
             model = one_sample.learn_one(model, x, 1.0)
         else:
