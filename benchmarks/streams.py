@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,15 +23,18 @@ def _latencies(folder: Path) -> Iterator[Result]:
         checkpoint = str(folder / f"{extra}.safetensors")
         settings = {"calls": calls, "period": period, "extra": extra, "checkpoint": checkpoint}
         found = script("learner_latency.da", net=net, X=X, y=y, **settings)()
-        counts = ", ".join(
-            f"{found['status'][k]:.0f} {k}" for k in ("learned", "queued", "dropped")
-        )
         if extra and not found["status"]["dropped"]:
             raise AssertionError(f"{name}: the queue never filled")
-        for call in ("submit", "predict_one"):
-            median, p99 = np.percentile(found[call], [50, 99])
-            note = f"median {duration(median)}; {counts}"
-            yield Result(f"`{call}` p99, 16-32-1, {name}", "budget", p99, _BUDGET, 1, 10, note)
+        yield from _percentiles(found, f"16-32-1, {name}")
+    yield from _percentiles(script("learner_growth.da", period=1e-3)(), "a stream model that grows")
+
+
+def _percentiles(found: Any, name: str) -> Iterator[Result]:
+    counts = ", ".join(f"{found['status'][k]:.0f} {k}" for k in ("learned", "queued", "dropped"))
+    for call in ("submit", "predict_one"):
+        median, p99, longest = np.percentile(found[call], [50, 99, 100])
+        note = f"median {duration(median)}, longest {duration(longest)}; {counts}"
+        yield Result(f"`{call}` p99, {name}", "budget", p99, _BUDGET, 1, 10, note)
 
 
 def results() -> Iterator[Result]:
