@@ -57,6 +57,7 @@ _TABLES = [
 _NETWORKS = [
     "figures.history",
     "figures.classifiers",
+    "figures.streams",
     "foundations.initializers",
     "foundations.activations",
     "foundations.losses",
@@ -92,6 +93,7 @@ _NETWORKS = [
     "streams.online",
     "streams.prequential",
     "streams.learner",
+    "streams.steering",
     "encoders.makers",
     "encoders.codes",
     "media",

@@ -501,6 +501,7 @@ class ModelMethods(Handle):
         self,
         x: Any,
         proba: bool = False,
+        id: float | str | None = None,
     ) -> Any:
         """Predict a single sample, with the least delay.
 
@@ -508,6 +509,8 @@ class ModelMethods(Handle):
             x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and
                 never reads the target in it.
             proba: Whether a classifier gives its probabilities instead of a label.
+            id: For a Learner, a Number or String under which it keeps the sample, until
+                `submit(learner, id = …, y = …)` brings the target.
 
         Returns:
             A classifier's label, which is `none` until it has seen one. Otherwise the model's
@@ -538,8 +541,10 @@ class ModelMethods(Handle):
             for each, with NaN or `none` before a classifier's first label. `accuracy` or `mae`
             scores them all, and `baseline` is the same score for the best naive guess: the last
             known target, or the commonest label or the mean so far. For windows of a series,
-            repeating the last known value over the whole horizon is a guess too. A stream model
-            adds `recent_error`, `naive_error` and `shares`, as `status` does.
+            repeating the last known value over the whole horizon is a guess too. `errors` and
+            `baseline_errors` have each row's absolute error, or 1 for a wrong label, and
+            `drifts` the rows at which the errors leapt; `plot_stream` draws them. A stream
+            model adds `recent_error`, `naive_error` and `shares`, as `status` does.
         """
 
     def start_learner(
@@ -552,6 +557,7 @@ class ModelMethods(Handle):
         example: tuple[Any, Any] | None = None,
         missing: Any = None,
         valid: ArrayLike | Mapping[str, ArrayLike] | None = None,
+        pending: int = 10000,
     ) -> Learner:
         """Start training a model in the background, on the samples that `submit` hands over.
 
@@ -569,13 +575,17 @@ class ModelMethods(Handle):
                 undo an update that is not finite, and to bound how hard one error pulls.
             example: One sample `(x, y)`, which is not learned. A budget needs it if the model
                 cannot know its samples' sizes, such as the length of a sequence. For an
-                encoder, `y` is `none`.
+                encoder, `y` is `none`. An empty stream model needs none, but starts sooner to
+                learn with one.
             missing: What stands for a missing value, such as -9999; or several such; or a
                 Record of them with names as for `valid`. A sample that has one is rejected, but
-                a model from `fit_table` fills such a feature in.
+                a table or stream model fills such a feature in.
             valid: The range of the inputs, `[low, high]`, or a Matrix with such a row for each
                 feature. A sample outside it is rejected. A Record gives ranges by name: for `x`
-                and `y`, a graph's inputs and outputs, or a table model's columns.
+                and `y`, a graph's inputs and outputs, or columns, which a stream model need not
+                have seen.
+            pending: How many samples that were predicted with an `id` may wait for their
+                targets. To make room, the oldest is forgotten.
 
         Returns:
             A Learner. Unlike a Model it is a handle: every copy of it is the same Learner.
@@ -624,10 +634,73 @@ class ModelMethods(Handle):
         """
 
 class LearnerMethods(Handle):
+    def predict(
+        self,
+        X: Any,
+    ) -> Any:
+        """Give a model's outputs for some samples.
+
+        Args:
+            X: The samples, along the first axis; or a single sample. A model from `fit_table`
+                takes a Table, or a Record.
+
+        Returns:
+            A row for each sample: quantities in the target's own units, or a classifier's
+            logits.
+        """
+
+    def predict_proba(
+        self,
+        X: Any,
+    ) -> Any:
+        """Give a classifier's probability for each class.
+
+        Args:
+            X: The samples, along the first axis; or a single sample. A model from `fit_table`
+                takes a Table, or a Record.
+
+        Returns:
+            A row for each sample, with columns in the order of `model.classes`. A model with a
+            single output gives one column: the probability of the second of its two classes.
+        """
+
+    def predict_class(
+        self,
+        X: Any,
+    ) -> Any:
+        """Give the likeliest label for each sample.
+
+        Args:
+            X: The samples, along the first axis; or a single sample. A model from `fit_table`
+                takes a Table, or a Record.
+
+        Returns:
+            The labels as training gave them: a Vector of Numbers or Bools, or a List of
+            Strings. A graph with named outputs gives a Record, with a field for each one that
+            classifies.
+        """
+
+    def predict_interval(
+        self,
+        X: Any,
+        level: float = 0.9,
+    ) -> dict[str, Any]:
+        """Give the range in which each sample's target is likely to lie.
+
+        Args:
+            X: The samples, or a single one, as for `predict`.
+            level: The share of the targets that is to fall inside.
+
+        Returns:
+            The Record `{low, high}`: two Numbers for a Record or a Vector, and otherwise two
+            Vectors.
+        """
+
     def predict_one(
         self,
         x: Any,
         proba: bool = False,
+        id: float | str | None = None,
     ) -> Any:
         """Predict a single sample, with the least delay.
 
@@ -635,6 +708,8 @@ class LearnerMethods(Handle):
             x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and
                 never reads the target in it.
             proba: Whether a classifier gives its probabilities instead of a label.
+            id: For a Learner, a Number or String under which it keeps the sample, until
+                `submit(learner, id = …, y = …)` brings the target.
 
         Returns:
             A classifier's label, which is `none` until it has seen one. Otherwise the model's
@@ -643,15 +718,20 @@ class LearnerMethods(Handle):
 
     def submit(
         self,
-        x: Any,
+        x: Any = None,
         y: Any = None,
+        weight: float | None = None,
+        id: float | str | None = None,
     ) -> None:
         """Hand a Learner one sample, without waiting for it to be learned.
 
         Args:
             x: One sample, as for `learn_one`. It is copied.
-            y: Its target or label. A model from `fit_table` finds it in `x`, and an encoder
-                needs none.
+            y: Its target or label. A model that knows its target's name finds it in `x`, and an
+                encoder needs none.
+            weight: For a stream model, how much the sample counts beside the others; at first
+                1.
+            id: In place of `x`: the `id` that `predict_one` was given with the sample.
 
         Returns:
             Nothing.
@@ -679,6 +759,12 @@ class LearnerMethods(Handle):
             "warming_up", "nominal", "drifting" or "degraded". `p50_ms` and `p99_ms` time the
             last 2000 calls of `submit` and `predict_one`, and `over_budget` counts all that
             took too long. `lag_ms` is the age of the oldest sample that is yet to be learned.
+            `pending` samples wait under an `id`, and `forgotten` ones no longer do. `paused` is
+            a Bool. `recent_error` is the absolute error, or the share of wrong labels, over
+            about 200 samples, each predicted before it was learned, and `naive_error` is the
+            same for the better naive guess. They are NaN unless it is a stream model, or takes
+            a Vector and gives one number or label. `shares` has each part's share in a stream
+            model's mix.
         """
 
     def stop(
@@ -688,6 +774,40 @@ class LearnerMethods(Handle):
 
         Returns:
             Its last Model.
+        """
+
+    def pause(
+        self,
+    ) -> None:
+        """Keep a Learner's model as it is, until `resume`.
+
+        Returns:
+            Nothing, once the update that was under way has ended.
+        """
+
+    def resume(
+        self,
+    ) -> None:
+        """Let a paused Learner learn again, starting with what was queued meanwhile.
+
+        Returns:
+            Nothing.
+        """
+
+    def swap(
+        self,
+        model: Model,
+        example: tuple[Any, Any] | None = None,
+    ) -> Model:
+        """Give a running Learner another model, which predicts and learns from now on.
+
+        Args:
+            model: Any Model. It gets the samples that are queued, and those that wait under an
+                `id`.
+            example: As for `start_learner`, whose example serves if this is left out.
+
+        Returns:
+            The Model that it had.
         """
 
 class TableMethods(Handle):

@@ -19,7 +19,7 @@ from dalang.nn.inputs.samples import Note
 from dalang.nn.layers import Dense, Layer
 from dalang.nn.model.labels import Label, show_label
 from dalang.nn.model.model import Model
-from dalang.nn.online.background.health import Fault
+from dalang.nn.online.background.rejections import Fault
 from dalang.nn.presets import architectures
 from dalang.nn.train import configuring, training
 from dalang.nn.train.training import Plan
