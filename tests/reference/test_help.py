@@ -32,7 +32,7 @@ def test_a_page_says_what_each_input_accepts_and_its_default(builtins):
     assert text.startswith("fit(model, X, Y")
     assert "\n    model: a Model\n" in text
     assert "\n    epochs: a whole number, 1 or more (optional)\n" in text
-    assert "\n    shuffle: a Bool (default true)\n" in text
+    assert "\n    shuffle: true or false (default true)\n" in text
     assert "\n    seed: a whole number (optional)\n" in text
     assert "\nExamples\n" in text
 
