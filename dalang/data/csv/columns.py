@@ -109,7 +109,7 @@ class ColumnType:
         if "amount" not in self.some or not self.marks:
             return None
         if self.is_settled:
-            return rf"-?[0-9]{{1,15}}(?:[{self.marks[0]}][0-9]*)?"
+            return rf"-?[0-9]{{1,15}}(?:[{self.marks[0]}][0-9]*)?(?:[eE][-+]?[0-9]{{1,3}})?"
         if example := self.some.get("either"):
             return rf"{_WHOLE}|-?[1-9][0-9]{{0,2}}[{',' if ',' in example else '.'}][0-9]{{3}}"
         return _WHOLE

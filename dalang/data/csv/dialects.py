@@ -54,6 +54,8 @@ def choose_cut(lines: list[str], first_line: int, source: str) -> Cut:
     present = "".join([",", *lines]).replace("\t", "\t ")
     cuts = [Cut(lines, first_line, mark) for mark in ",;\t| " if mark in present]
     best = max(cuts, key=Cut.fit)
+    if best.length < 2 and cuts[-1].dialect.separator == SPACES and _has_columns(cuts[-1], source):
+        return cuts[-1]
     tabs = next((cut for cut in cuts if cut.dialect.separator == "\t"), None)
     if tabs and best in (tabs, cuts[-1]) and tabs.length == cuts[-1].length:
         # Spaces show no more columns, so they count only where tabs are doubled to align them.
@@ -88,6 +90,21 @@ def choose_cut(lines: list[str], first_line: int, source: str) -> Cut:
         f"either {one} or {other} may stand between the cells of {source}",
         f"write separator = {one} or separator = {other}",
     )
+
+
+def _has_columns(spaces: Cut, source: str) -> bool:
+    """Whether spaces part the cells of rows that are largely text, and have no other separator."""
+    even = spaces.even
+    titles = spaces.rows[: len(spaces.rows) - len(even)]
+    if spaces.length < 2 or len(even) < 2 or (titles and titles[-1].line >= even[0].line - 1):
+        return False
+    is_set_out = all(re.search(r'\S  |" ', row.text.strip()) for row in even[-10:])
+    if spaces.numbers and not is_set_out:  # as in `12 kg`
+        raise DalangError(
+            f"the spaces in {source} may stand between cells, or inside one column",
+            'for several columns, write separator = " "; for one, separator = "\\t"',
+        )
+    return is_set_out
 
 
 def _quote(lines: list[str], separator: str) -> str:

@@ -8,10 +8,12 @@ from dalang.base.errors import DalangError
 from dalang.data.csv.likeness import (
     DATE,
     Body,
+    comes_again,
     distinct,
     form,
     heads_text,
     is_label,
+    is_no_reading,
     is_unit,
     is_value,
 )
@@ -118,10 +120,10 @@ def _above_text(rows: list[Record], body: Body, source: str) -> int:
 def _holds_names(rows: list[Record], body: Body, source: str) -> bool:
     """Whether the first row names the columns. Where it could be either, the user must say."""
     cells, below = rows[0].cells, _below(rows, 0)
-    if body.is_heading(cells):
-        return True
     over, like_data = body.over(cells), body.shares_a_label(cells, below)
-    if _values(rows[0], body):
+    if body.is_heading(cells):
+        verdict = None if like_data and all(map(is_no_reading, over)) else True
+    elif _values(rows[0], body):
         lower = [row for row in below if len(row) == body.length]
         verdict = not like_data and body.numbers_are_names(cells, lower)
     elif over and GAPS.issuperset(over):
@@ -129,6 +131,7 @@ def _holds_names(rows: list[Record], body: Body, source: str) -> bool:
     else:  # a name such as `Na` or `missing` is a gap only in the rows below it
         named = any(cell.isalpha() and cell not in GAPS for cell in over)
         verdict = named or not all(DATE.fullmatch(cell) or not is_word(cell) for cell in cells)
+        verdict = None if verdict and comes_again(cells, below) else verdict
     if verdict is None:
         raise DalangError(
             f"line {rows[0].line} of {source} may hold either the columns' names or data",
@@ -144,6 +147,9 @@ def _units(
     names, certain, doubtful = rows[0].cells, 1, 0
     for index, row in enumerate(rows[1 : min(len(rows) - 1, MOST_HEADER_ROWS)], 1):
         cells, below = row.cells, _below(rows, index)
+        if 1 < len(cells) < body.length and not doubtful and all(map(is_unit, cells)):
+            certain += 1  # between spaces, a column with no unit leaves no cell
+            continue
         if not 1 < len(cells) == body.length:
             break
         over, labelled = body.over(cells), body.has_label(cells, below)

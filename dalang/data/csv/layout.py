@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dalang.base.errors import DalangError
 from dalang.data.csv.dialects import Cut, choose_cut
 from dalang.data.csv.header import Top, commented_names, find_top
-from dalang.data.csv.likeness import Body, heads_text
+from dalang.data.csv.likeness import DATE, Body, heads_text
 from dalang.data.csv.options import CsvOptions
-from dalang.data.csv.records import Record, starts_like_comment
+from dalang.data.csv.records import SPACES, Record, is_rule, starts_like_comment
 from dalang.data.table.cells import is_number, is_word, to_text
 
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\s*')
@@ -64,7 +64,11 @@ class Layout:
         # A row that equals the names may be data, unless it has words among numbers.
         above = rows[: seen.index(top.first)] + names + top.units
         self.repeated = {row.text for row in above if body.numbers and any(map(is_word, row.cells))}
+        if self.dialect.separator == SPACES:
+            self.repeated |= {" ".join(text.split()) for text in self.repeated}
         data = [row for row in rows if row.line > last]
+        if len(names) == 1 and _has_row_names(names[0], data, cut.dialect.separator):
+            self.header.insert(0, "")
         self.lengths = _lengths(self.header or top.first.cells, data, cut.length, not self.header)
         """How many cells a row may have; more than the names only if rows end in separators."""
         self.length = cut.length if cut.length in self.lengths else self.lengths[0]
@@ -138,9 +142,24 @@ def _cut(head: list[str], source: str, options: CsvOptions) -> Cut:
 def _is_comment(record: Record, cut: Cut) -> bool:
     """`#` may also name a column of row numbers, or start a name such as `#id` or `# of rooms`."""
     cells = record.cells
-    return record.comment_like and (
-        len(cells) != cut.length or bool(re.match("# (?!of )|##|`", cells[0])) or not any(cells[1:])
-    )
+    if not record.comment_like:
+        return is_rule(record, cut.length)
+    if len(cells) != cut.length or re.match("# (?!of )|##|`", cells[0]) or not any(cells[1:]):
+        return True
+    if cut.dialect.separator != SPACES or cells[0] != "#":
+        return False
+    # Between spaces, a lone `#` is no name if another comment or row of words stands beside it.
+    beside = (row for row in cut.records if abs(row.line - record.line) == 1 and any(row.cells))
+    return any(row.comment_like or all(map(is_word, row.cells)) for row in beside)
+
+
+def _has_row_names(header: Record, data: list[Record], separator: str) -> bool:
+    """R's `write.table` puts no name above them, so its first line is one cell short."""
+    full = [row.cells for row in data if len(row.cells) == len(header.cells) + 1 and row.cells[-1]]
+    labels = {cells[0] for cells in full}
+    quoted = all(row.text.startswith('"') for row in (header, *data))
+    bare = separator == "\t" and all(is_word(label) and not DATE.match(label) for label in labels)
+    return len(labels) == len(data) > 1 and (quoted or bare)
 
 
 def _joined(rows: list[Record]) -> list[str]:

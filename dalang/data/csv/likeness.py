@@ -33,6 +33,16 @@ def is_unit(cell: str) -> bool:
     return bool(_UNIT.fullmatch(cell))
 
 
+def is_no_reading(cell: str) -> bool:
+    return bool(_NO_READING.fullmatch(cell))
+
+
+def comes_again(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether each cell of a row is also a value of its column, in some other row."""
+    others = [row for row in below if row != cells]
+    return all(any(row[index] == cell for row in others) for index, cell in enumerate(cells))
+
+
 def distinct(cells: Iterable[str]) -> int:
     return len({*cells} - {""})
 
@@ -87,7 +97,7 @@ class Body:
     def lacks_readings(self, cells: list[str]) -> bool:
         """Whether its words stand for readings, or come again in rows that have numbers."""
         words = [(i, cells[i]) for i in self.numbers if i < len(cells) and is_label(cells[i])]
-        return any(_NO_READING.fullmatch(word) for _, word in words) or any(
+        return any(is_no_reading(word) for _, word in words) or any(
             row[i] == word and row != cells and any(map(is_value, self.over(row)))
             for i, word in words
             for row in self.rows
@@ -120,6 +130,7 @@ class Body:
         doubtful = (
             words
             or (years and len(run) > 1)
+            or (run == [0] and not cells[0] and below and below[0][0] == "0")  # a pandas Series
             or (labelled and below and (even or apart))
             or (counts and (labelled or even) and not all(map(float.is_integer, lower)))
             or (counts and len(run) > 3 and below and _steps([c[0] for c in columns if c]) != {1})

@@ -5,6 +5,7 @@ NumPy finds the few lines that may be anything else, and those go the way of `re
 
 import functools
 import io
+import itertools
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +21,7 @@ from dalang.data.csv.sieve import Sieve, bad_row
 from dalang.data.formats.sources import Bytes
 
 _BLOCK_BYTES = 1 << 20
-_NEWLINE, _RETURN = b"\n\r"
+_NEWLINE, _RETURN, _SPACE = b"\n\r "
 _LIKE_ZLIB = (b"x^", b"x\x01", b"x\xda")  # Polars would unpack a file that starts so
 _ODD_STARTS = b"\r\n#`\xc2\xe1\xe2\xe3\xef"  # the last five start Unicode's spaces and marks
 
@@ -79,6 +80,26 @@ def mended(file: IO[bytes], data: Bytes, sieve: Sieve) -> tuple[IO[bytes], Recor
     return copy if done else file, last
 
 
+def single_spaced(data: Bytes) -> bytes:
+    """The same lines, with one space between cells and none at either end."""
+    parts = []
+    for start, end in itertools.pairwise(_block_bounds(data)):
+        codes = np.frombuffer(b"\n" + data[start:end].replace(b"\t", b" ") + b"\n", np.uint8)
+        spaces = codes == _SPACE
+        codes = codes.compress(~(spaces & np.roll(spaces, 1)))
+        ends = (codes == _NEWLINE) | (codes == _RETURN)
+        outer = (codes == _SPACE) & (np.roll(ends, 1) | np.roll(ends, -1))
+        parts.append(codes[~outer][1:-1].tobytes())
+    return b"".join(parts)
+
+
+def _block_bounds(data: Bytes) -> list[int]:
+    bounds = [0]
+    while bounds[-1] < len(data):
+        bounds.append(data.find(b"\n", bounds[-1] + _BLOCK_BYTES) + 1 or len(data))
+    return bounds
+
+
 def has_padded_number(data: Bytes) -> bool:
     """Whether a 0 and two more digits start a number anywhere, as in 00501."""
     for start in range(0, len(data), _BLOCK_BYTES // 4):
@@ -93,9 +114,7 @@ def has_padded_number(data: Bytes) -> bool:
 def _scan(data: Bytes, layout: Layout) -> tuple[NDArray[Any], ...]:
     """Where each line starts, whether Polars might cut it wrongly, and whether to look at it."""
     keep_freed_buffers()
-    bounds = [0]
-    while bounds[-1] < len(data):
-        bounds.append(data.find(b"\n", bounds[-1] + _BLOCK_BYTES) + 1 or len(data))
+    bounds = _block_bounds(data)
     with ThreadPoolExecutor(4) as pool:
         parts = pool.map(functools.partial(_scan_block, data, layout), bounds, bounds[1:])
         starts, broken, odd = map(np.concatenate, zip(*parts, strict=True))

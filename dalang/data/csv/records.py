@@ -33,6 +33,14 @@ def starts_like_comment(line: str) -> bool:
     return line.startswith(("#", "```")) and re.split(r"[,;|\s]", line, maxsplit=1)[0] not in GAPS
 
 
+def is_rule(record: Record, length: int) -> bool:
+    """Whether a line is only drawn across a table whose rows have `length` cells."""
+    text = record.text
+    return (
+        len(record.cells) != length and not text.strip("-=+ ") and bool(re.search("---|===", text))
+    )
+
+
 class Dialect:
     """A separator and a quote."""
 

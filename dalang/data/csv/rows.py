@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.files import STANDARD_STREAM
-from dalang.data.csv.columns import ambiguous, column_types, is_stray, settle
+from dalang.data.csv.columns import ColumnType, ambiguous, column_types, is_stray, settle
 from dalang.data.csv.layout import Layout, NoTableError, take_head
 from dalang.data.csv.likeness import is_unit
 from dalang.data.csv.options import CsvOptions
@@ -141,7 +141,7 @@ class _RowReader:
     def read(self, records: Iterator[Record], make: Callable[[Any], Row]) -> Iterator[Row | BadRow]:
         layout, sieve = self.layout, Sieve(self.layout)
         names, rows, following, noted = layout.names, sieve.rows(records), None, False
-        totals = _Totals(layout)
+        totals, count = _Totals(layout), 0
         while row := following or next(rows, None):
             following = None
             is_total = not row.fault and says_total(row.cells) and totals.match(row.cells)
@@ -154,8 +154,13 @@ class _RowReader:
             if row.fault:
                 yield BadRow(row.line, row.text, bad_row(row, layout))
                 continue
+            if (count := count + 1).bit_count() == 1:  # ever more rarely, as the types settle
+                is_plain, plain_readers = self._plain_readers()
             try:
-                values = [*map(operator.call, self.converters, row.cells)]
+                readers = (
+                    plain_readers if is_plain("\n".join(row.cells) + "\n") else self.converters
+                )
+                values = [*map(operator.call, readers, row.cells)]
             except _MisfitError as misfit:
                 column, cell = misfit.args
                 place = f"line {row.line} of {layout.source}"
@@ -166,13 +171,27 @@ class _RowReader:
         if not noted:
             sieve.note()
 
+    def _plain_readers(self) -> tuple[Callable[[str], object], list[Callable[[str], Cell]]]:
+        """One test that a row has only plain numbers, which is quicker than one for each cell."""
+        patterns, readers = [], []
+        for index, column in enumerate(self.types):
+            if column.kind == "number" and column.plain:
+                patterns.append(f"(?>(?:{column.plain})\n)")
+                readers.append(_plain_reader(column))
+            else:
+                patterns.append(".*+\n")
+                readers.append(functools.partial(self._read_cell, index))
+        return re.compile("".join(patterns)).fullmatch, readers
+
+    def _read_cell(self, index: int, cell: str) -> Cell:
+        return self.converters[index](cell)
+
     def _converter(self, index: int) -> Callable[[str], Cell]:
         column = self.types[index]
-        convert = column.converter()
+        convert, read = column.converter(), _plain_reader(column)
         if column.kind == "text":
             return convert
         is_plain = re.compile(column.plain or "(?!)").fullmatch
-        read = convert if column.missing or column.mark == "," or "either" in column.some else float
         learn = functools.lru_cache(16)(functools.partial(self._learn, index))
 
         def learning(cell: str) -> Cell:
@@ -203,6 +222,11 @@ class _RowReader:
         except ValueError:
             self.types[index] = old
             raise _MisfitError(old, cell) from None
+
+
+def _plain_reader(column: ColumnType) -> Callable[[str], Cell]:
+    needs_rule = column.missing or column.mark == "," or "either" in column.some
+    return column.converter() if needs_rule else float
 
 
 class _MisfitError(Exception):

@@ -8,7 +8,7 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import counted, listing, note
 from dalang.data.csv.layout import Layout
 from dalang.data.csv.likeness import is_label
-from dalang.data.csv.records import Record
+from dalang.data.csv.records import Record, is_rule
 from dalang.data.table.cells import any_number, is_word, to_number
 
 _CREDIT = re.compile(r"(sources?|notes?):|©", re.IGNORECASE)  # no row of data would start so
@@ -44,7 +44,8 @@ class Sieve:
             elif title:
                 yield self._checked(title)
             title = None
-            if is_header or ((comment_like or below_gap) and self._is_remark(record)):
+            is_drawn = len(cells) != width and is_rule(record, self.layout.length)
+            if is_header or is_drawn or ((comment_like or below_gap) and self._is_remark(record)):
                 self.leave_out(record)
             elif below_gap and width > 1 and cells and is_word(cells[0]) and not any(cells[1:]):
                 title = record  # of a second block, if the header follows it
@@ -71,7 +72,7 @@ class Sieve:
         misfit = len(record.cells) not in self.layout.lengths
         among_numbers = self.layout.numbers[:1] == [0] and is_word(first)
         if record.comment_like:
-            prose = first.startswith(("# ", "##")) or not any(rest)
+            prose = record.text.lstrip().startswith(("# ", "##")) or not any(rest)
             return first.startswith("```") or misfit + prose + among_numbers > 1
         unlike = misfit or among_numbers or _CREDIT.match(first)
         return bool(self.layout.names[1:] and not any(rest) and unlike and _FOOTNOTE.match(first))

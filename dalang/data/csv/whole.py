@@ -16,9 +16,9 @@ from dalang.base import forks
 from dalang.base.exact import LARGEST_EXACT
 from dalang.data.csv.columns import ColumnType, column_types, settle
 from dalang.data.csv.layout import Layout, take_head
-from dalang.data.csv.mending import has_padded_number, mended, separator_for_polars
+from dalang.data.csv.mending import has_padded_number, mended, separator_for_polars, single_spaced
 from dalang.data.csv.options import CsvOptions
-from dalang.data.csv.records import Record
+from dalang.data.csv.records import SPACES, Record
 from dalang.data.csv.sieve import Sieve, adds_up, bad_row, says_total
 from dalang.data.formats import sources
 from dalang.data.lazy_polars import pl
@@ -34,6 +34,9 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
             layout = Layout(head, name, options)
             if forks.is_lost("Polars"):
                 return _without_polars(itertools.chain(head, lines), layout)
+        dialect, below = layout.dialect, len("".join(head[: layout.data_line - 1]).encode())
+        if dialect.separator == SPACES and data.find(dialect.quote.encode(), below) < 0:
+            file = io.BytesIO(data := single_spaced(data))
         file, last = mended(file, data, sieve := Sieve(layout))
         if last is None:
             return _without_polars(head, layout)

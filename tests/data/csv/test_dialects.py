@@ -281,3 +281,35 @@ def test_a_row_of_words_in_the_body_does_not_make_titles_of_those_above(routes, 
 
 def test_a_row_of_numbers_that_equals_the_names_is_data(read):
     assert read("0,1\n5,6\n0,1\n", header=True) == {"0": [5, 0], "1": [6, 1]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "year  heat\n----------\n1880  -0.5\n1881  0.25\n==========\n",
+        " year | heat\n------+------\n 1880 | -0.5\n 1881 | 0.25\n",
+        "# means\nyear heat\n1880 -0.5\n# revised\n1881 0.25\n",
+        "  year  heat \r\n\t1880 \t -0.5\r\n \r\n  year  heat \r\n  1881  0.25  ",
+        "Oxford\nyear  heat  rain\n      degC    mm\n1880  -0.5     1\n1881  0.25     2\n",
+        "year  heat  by   at\n1880  -0.5  Ann  sea\n1881  0.25  Bo   Kew\n",
+        '"year" "heat" "by" "at"\n1880 -0.5 "Ann Lee" "sea"\n1881 0.25 "Bo" "Kew"\n',
+        '"year" "heat"\n"1" 1880 -0.5\n"2" 1881 0.25\n',
+        "year\theat\nfirst\t1880\t-0.5\nsecond\t1881\t0.25\n",
+    ],
+)
+def test_tables_as_agencies_and_r_print_them(read, text):
+    table = read(text)
+    assert (table["year"], table["heat"]) == ([1880, 1881], [-0.5, 0.25])
+
+
+def test_the_words_of_a_block_of_comments_are_not_names(read):
+    assert read("# NOAA\n#    decimal\n#       date\n1  1958.2\n2  1958.3\n") == {
+        "c0": [1, 2],
+        "c1": [1958.2, 1958.3],
+    }
+
+
+@pytest.mark.parametrize("first", ["0.5\t1\t2\n0.6", "2024-01-01\t1\t2\n2024-01-02"])
+def test_times_are_not_taken_for_row_names(read, first):
+    with pytest.raises(DalangError):
+        read(f"time\tx\n{first}\t3\t4\n")
