@@ -70,7 +70,12 @@ def read_json(
 
 @builtin
 def write_json(
-    x: Value, path: Path, *, lines: bool = False, indent: Indent | None = None, append: bool = False
+    x: Annotated[Value, Table],
+    path: Path,
+    *,
+    lines: bool = False,
+    indent: Indent | None = None,
+    append: bool = False,
 ) -> None:
     """Write a value as a JSON or JSON Lines file.
 

@@ -31,6 +31,7 @@ Types = Mapping[str, str]
 """The columns that are declared as "number", "text" or "bool"."""
 
 _NOTHING = type(None)
+_ROWS_AT_A_TIME = 256
 
 
 def is_named_for_lines(path: Path) -> bool:
@@ -42,24 +43,30 @@ def read_json(
 ) -> Any:
     """A Table for a list of objects, and otherwise the plain value."""
     name, text = sources.source_name(path), sources.read_text(path, encoding)
-    try:
-        found = [_part(document, at, name) for document in documents(text, name)]
-    except DalangError as error:
-        refuse_other_format(text[: 1 << 16].encode(), name, JSON, JSON_LINES)
-        if text.lstrip()[:1].isalnum():
-            error.hint = "read_csv reads a table of text"
-        raise
-    lines = lines or is_named_for_lines(path) or len(found) > 1
-    if not lines and not found:
+
+    def parts() -> Iterator[Any]:
+        try:
+            yield from (_part(document, at, name) for document in documents(text, name))
+        except DalangError as error:
+            refuse_other_format(text[: 1 << 16].encode(), name, JSON, JSON_LINES)
+            if text.lstrip()[:1].isalnum():
+                error.hint = "read_csv reads a table of text"
+            raise
+
+    rest = parts()
+    first = [*itertools.islice(rest, 2)]
+    lines = lines or is_named_for_lines(path) or len(first) > 1
+    if not lines and not first:
         raise DalangError(f"{name} is empty")
-    document = found if lines else found[0]
-    pages = found if all(type(page) is list for page in found) else [document]
-    if type(document) is list and all({*map(type, page)} <= {dict} for page in pages):
-        return _table([*itertools.chain(*pages)], name, missing, types)
+    rows: Iterable[Any] = itertools.chain(first, rest)
+    if is_paged := {*map(type, first)} == {list}:
+        rows = (row for page in rows for row in (page if type(page) is list else [None]))
+    if (lines or is_paged) and (fields := _by_field(rows, name)) is not None:
+        return _table(fields, name, missing, types)
     if missing or types:
         option = "missing" if missing else "types"
         raise DalangError(f"`{option}` is for a table, but {name} is not a list of objects")
-    return value_of(document)
+    return value_of([*parts()] if lines else first[0])
 
 
 def _part(document: Any, at: Sequence[str], name: str) -> Any:
@@ -71,18 +78,34 @@ def _part(document: Any, at: Sequence[str], name: str) -> Any:
     return document
 
 
-def _table(rows: list[dict[str, Any]], source: str, missing: Missing, types: Types) -> Table:
+def _by_field(rows: Iterable[Any], source: str) -> dict[str, list[Any]] | None:
+    """Each field's value in every row, or None if some row is not an object."""
+    fields: dict[str, list[Any]] = {}
+    rows, height = iter(rows), 0
+    # A block at a time, so that a long file's objects are never all in memory.
+    while block := [*itertools.islice(rows, _ROWS_AT_A_TIME)]:
+        if {*map(type, block)} != {dict}:
+            return None
+        new = [f for f in dict.fromkeys(itertools.chain.from_iterable(block)) if f not in fields]
+        check_fits([height + len(block), len(fields) + len(new)], f"the table in {source}")
+        fields |= {field: [None] * height for field in new}
+        for field, cells in fields.items():
+            cells += map(dict.get, block, itertools.repeat(field))
+        height += len(block)
+    return fields
+
+
+def _table(fields: dict[str, list[Any]], source: str, missing: Missing, types: Types) -> Table:
     columns: dict[str, Column] = {}
 
-    def add(objects: list[Any], prefix: str, depth: int) -> None:
+    def add(fields: dict[str, list[Any]], prefix: str, depth: int) -> None:
         check_depth(depth)
-        fields = dict.fromkeys(itertools.chain.from_iterable(objects))
-        check_fits([len(rows), len(columns) + len(fields)], f"the table in {source}")
-        for field in fields:
-            name, cells = prefix + field, [*map(dict.get, objects, itertools.repeat(field))]
+        for field, cells in fields.items():
+            name = prefix + field
+            check_fits([len(cells), len(columns) + 1], f"the table in {source}")
             kinds = {*map(type, cells)} - {_NOTHING}
             if kinds == {dict} and any(cells) and name not in types:
-                add([cell or {} for cell in cells], f"{name}.", depth + 1)
+                add(_by_field((cell or {} for cell in cells), source) or {}, f"{name}.", depth + 1)
             elif name in columns:
                 raise DalangError(
                     f"two fields of {source} would both be the column `{name}`",
@@ -92,9 +115,10 @@ def _table(rows: list[dict[str, Any]], source: str, missing: Missing, types: Typ
                 if (marks := missing.of(name)) or name in types:
                     kind, place = types.get(name), f"the column `{name}` of {source}"
                     cells = [_as_declared(cell, marks, kind, place) for cell in cells]
-                columns[name] = _column(cells, types.get(name))
+                    kinds = {*map(type, cells)} - {_NOTHING}
+                columns[name] = _column(cells, kinds, types.get(name))
 
-    add(rows, "", 1)
+    add(fields, "", 1)
     missing.check_names([*columns], source)
     for name in types.keys() - columns.keys():
         message = f"`types` names the column `{name}`, which {source} does not have"
@@ -102,12 +126,12 @@ def _table(rows: list[dict[str, Any]], source: str, missing: Missing, types: Typ
     return Table(columns)
 
 
-def _column(cells: list[Any], declared: str | None) -> Column:
-    kinds = {*map(type, cells)}
-    if kinds == {bool}:
+def _column(cells: list[Any], kinds: set[type], declared: str | None) -> Column:
+    """`kinds` are the types of the cells that are not None."""
+    if kinds == {bool} and None not in cells:
         return np.array(cells)
-    kinds.discard(_NOTHING)
-    has_long = int in kinds and any(map(is_long, cells))
+    whole = [cell for cell in cells if type(cell) is int] if int in kinds else []
+    has_long = is_long(max(map(abs, whole), default=0))
     if kinds - {str} in ({int}, {float}, {int, float}) and not has_long:
         if str not in kinds:
             return np.array(cells, float)

@@ -189,3 +189,14 @@ def test_each_row_is_given_before_the_next_line_is_asked_for():
         (DalangError, f"line {number}") for number in (3, 4, 5)
     ]
     assert last == {"t": 3}
+
+
+def test_fields_that_come_and_go_in_a_long_file(read):
+    rows = [{"a": 1}] * 700 + [{"b": {"c": 2}}] * 300 + [{"a": 3}]
+    table = read("json", "\n".join(map(json.dumps, rows)))
+    assert table == {"a": [1] * 700 + [None] * 300 + [3], "b.c": [None] * 700 + [2] * 300 + [None]}
+
+
+def test_a_table_writes_itself_from_python(tmp_path):
+    dalang.Table(pd.DataFrame({"a": [1, 2]})).write_json(tmp_path / "t.jsonl")
+    assert (tmp_path / "t.jsonl").read_text() == '{"a":1}\n{"a":2}\n'
