@@ -92,6 +92,12 @@ def test_a_two_digit_year_may_stand_at_either_end(text):
     assert days(parse_dates(["24-01-15", "99-12-31"], None))[0] == "2024-01-15T00:00:00"
 
 
+def test_a_day_is_not_taken_for_a_year_that_has_not_come(monkeypatch):
+    monkeypatch.setattr(dates, "gmtime", lambda: gmtime(DAY))
+    read = days(parse_dates(["15/01/24", "31/01/24"], None))
+    assert read == ["2024-01-15T00:00:00", "2024-01-31T00:00:00"]
+
+
 @pytest.mark.parametrize("pattern", [None, "%d/%m/%y %H:%M"])
 def test_a_two_digit_year_is_not_put_in_the_future(monkeypatch, pattern):
     monkeypatch.setattr(dates, "gmtime", lambda: gmtime(DAY))

@@ -132,6 +132,8 @@ def _read_all(
         raise no_date(best, "a date like those around it")
     if any(not text[:2].isdecimal() for text in filled):  # a year has both of its digits
         whole = {date: read for date, read in whole.items() if date[:2] != "%y"} or whole
+    if {"%d/%m/%y", "%y/%m/%d"} <= whole.keys() and int(max(filled)[:2]) > gmtime().tm_year % 100:
+        del whole["%y/%m/%d"]  # the 31 of 31/01/24 is no year so far
     (date, read), *others = whole.items()
     for _, other in others:
         if (differing := read != other).any():

@@ -85,7 +85,8 @@ def _paired(pairs: list[list[Column]], width: int) -> tuple[Rows | None, Rows]:
     if repeats:  # only then can the result outgrow the two Tables
         count = float(left.join(right.group_by(keys).len(), keys)["len"].cast(pl.Float64).sum())
         check_fits([count], f"a join of {count:,.0f} rows", 8 * width + _BYTES_TO_MATCH)
-    found = left.with_row_index("a").join(
+        left = left.with_row_index("a")
+    found = left.join(
         right.with_row_index("b"), keys, "left", maintain_order="left_right" if repeats else "left"
     )
     return None if found.height == left.height else as_rows(found["a"]), as_rows(found["b"])

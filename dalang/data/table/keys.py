@@ -23,7 +23,9 @@ def key_frame(keys: Iterable[Column]) -> "pl.DataFrame":
 
 def as_rows(indices: "pl.Series") -> Rows:
     """With -1 where there is no row."""
-    return indices.cast(pl.Int64).fill_null(-1).to_numpy()
+    if indices.has_nulls():
+        indices = indices.cast(pl.Int64).fill_null(-1)
+    return np.asarray(indices.to_numpy(), np.intp)
 
 
 def sorted_rows(keys: Iterable[Column], descending: bool | list[bool] = False) -> Rows:
@@ -64,11 +66,11 @@ def numbered(keys: Table) -> tuple[Table, Rows]:
     frame = key_frame(keys.columns.values())
     names = frame.columns
     distinct = frame.lazy().unique().sort(names, nulls_last=True).collect()
-    found = frame.lazy().join(
-        distinct.lazy().with_row_index(), names, "left", nulls_equal=True, maintain_order="left"
+    found = frame.join(
+        distinct.with_row_index(), names, "left", nulls_equal=True, maintain_order="left"
     )
     table = Table(dict(zip(keys.columns, map(from_series, distinct), strict=True)))
-    return table, as_rows(found.select("index").collect().to_series())
+    return table, as_rows(found["index"])
 
 
 def first_rows(keys: Table) -> Rows:
