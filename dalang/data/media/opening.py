@@ -37,6 +37,8 @@ def open_track(path: Path, kind: Kind) -> Iterator[Track | None]:
     with open_file(path) as file, _open_container(file, path, kind) as container:
         if is_cut_off(file, container.format.name):
             raise DalangError(f"{path} is cut off: its end is missing", DAMAGE_HINT)
+        if kind == "video" and container.format.name == "tiff_pipe":  # FFmpeg misreads some
+            raise DalangError(f"{path} is a picture, not a film", "use read_image")
         stream = _main_stream(container, kind)
         if stream is None:
             yield None

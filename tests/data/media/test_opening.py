@@ -212,3 +212,9 @@ def test_without_the_extra_only_the_readers_are_missing(make, run, noise, monkey
         assert "pip install 'av" in error.value.hint
     assert run("read_image(path)", still).min() == 1
     assert run("spectrogram(ones(4), 4, 1)", "").tolist() == [[2, 1, 0]]
+
+
+def test_a_tiff_is_no_film(tmp_path):
+    Image.new("RGB", (16, 16), "red").save(tmp_path / "a.tiff", compression="jpeg")
+    with pytest.raises(dalang.DaError, match="use read_image"):
+        dalang.Engine().run(f'read_video(r"{tmp_path / "a.tiff"}")')
