@@ -336,3 +336,9 @@ BIG = "big = table({k = zeros(1e6), n = 1 to 1e6})\n"
 )
 def test_errors_name_the_cause(evaluate, code, words):
     assert words in error_of(evaluate, code)
+
+
+@pytest.mark.parametrize("call", ['t.join(t, "k")', 't.join(t, on = "k")', "join(t, t)"])
+def test_join_points_to_merge(call):
+    with pytest.raises(dalang.DaError, match="write merge"):
+        dalang.Engine().run(f"t = table({{k = [1, 2]}})\n{call}")

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, overload
 from dalang.base.errors import DalangError
 from dalang.interp.binding.parameters import ANY_VALUE, Accepts, Mismatch, accepts
 from dalang.interp.binding.signatures import Parameter, Signature
+from dalang.interp.diagnostics.hints import MISUSED
 from dalang.interp.values.printing import describe, show_quoted
 from dalang.interp.values.types import TYPE_NAMES, Function, Value, to_value
 
@@ -90,7 +91,7 @@ class Builtin:
     def _refusal(self, name: str, value: Value, mismatch: Mismatch) -> DalangError:
         wanted, found = self.accepts[name].description, mismatch.found or f"is {describe(value)}"
         message = f"`{name}` of `{self.name}` must be {wanted}, but it {found}"
-        return DalangError(message, mismatch.hint)
+        return DalangError(message, mismatch.hint or MISUSED.get(self.name))
 
     def check_constant(self, name: str, constant: Value) -> None:
         """Raise if an argument that is written in the script does not fit."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, did_you_mean, listing
+from dalang.interp.diagnostics.hints import MISUSED
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Signature:
 
     def check_call(self, positional_count: int, names: Iterable[str] = ()) -> None:
         """Raise unless a call with these arguments fills each required parameter once."""
-        usage = f"the call is {self}"
+        usage = f"the call is {self}" + (f"; {MISUSED[self.name]}" if self.name in MISUSED else "")
         single = [p for p in self.parameters if not p.repeated]
         by_position = [p.name for p in single if not p.named_only]
         if positional_count > len(by_position) and len(single) == len(self.parameters):

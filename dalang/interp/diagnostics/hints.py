@@ -36,6 +36,9 @@ STATEMENTS = {
     **dict.fromkeys(("let", "var", "const", "local"), "assign without a keyword: `x = 1`"),
 }
 
+MISUSED = {"join": 'to join Tables, write merge(a, b, "key")'}
+"""For a builtin whose name means something else in other languages."""
+
 NAMES = {
     "True": "write `true`",
     "False": "write `false`",
