@@ -134,9 +134,10 @@ class ColumnType:
     def converter(self) -> Callable[[str], Cell]:
         """From a cell to its value. It raises ValueError if the cell does not fit the type."""
         kind, mark, missing = self.kind, self.mark, self.missing
+        has_marks = bool(missing)
 
         def text(cell: str) -> Cell:
-            if missing.match(cell):
+            if has_marks and missing.match(cell):
                 return None
             is_kept = self.declared or (cell == "NA" and self.keeps_na)
             return cell or None if is_kept else to_text(cell)

@@ -180,7 +180,8 @@ class _RowReader:
                 readers.append(_plain_reader(column))
             else:
                 patterns.append(".*+\n")
-                readers.append(functools.partial(self._read_cell, index))
+                is_final, own = column.kind == "text", self.converters[index]
+                readers.append(own if is_final else functools.partial(self._read_cell, index))
         return re.compile("".join(patterns)).fullmatch, readers
 
     def _read_cell(self, index: int, cell: str) -> Cell:
@@ -190,7 +191,7 @@ class _RowReader:
         column = self.types[index]
         convert, read = column.converter(), _plain_reader(column)
         if column.kind == "text":
-            return convert
+            return functools.lru_cache(16)(convert)
         is_plain = re.compile(column.plain or "(?!)").fullmatch
         learn = functools.lru_cache(16)(functools.partial(self._learn, index))
 
@@ -225,8 +226,8 @@ class _RowReader:
 
 
 def _plain_reader(column: ColumnType) -> Callable[[str], Cell]:
-    needs_rule = column.missing or column.mark == "," or "either" in column.some
-    return column.converter() if needs_rule else float
+    may_be_grouped = "either" in column.some and not column.is_settled
+    return column.converter() if column.missing or column.mark == "," or may_be_grouped else float
 
 
 class _MisfitError(Exception):

@@ -186,5 +186,7 @@ def _parsed(file: IO[bytes], data: sources.Bytes, layout: Layout, rows: slice) -
 def _coded(cells: "pl.Series") -> _Cells:
     cells = cells.fill_null("")
     listed = cells.unique(maintain_order=True)
-    places = cells.cast(pl.Enum(listed)).to_physical().to_numpy()
+    places = np.arange(len(cells))
+    if len(listed) < len(cells):
+        places = cells.cast(pl.Enum(listed)).to_physical().to_numpy()
     return _Cells([*map(str.strip, listed.to_list())], places)

@@ -14,7 +14,7 @@ from dalang.data.formats import sources
 from dalang.data.formats.recognising import PARQUET, refuse_other_format
 from dalang.data.formats.writing import first_line, is_stored, line_break, writing
 from dalang.data.lazy_polars import pl
-from dalang.data.table.cells import guarded
+from dalang.data.table.cells import GAPS, guarded
 from dalang.data.table.frames import from_polars, to_polars
 from dalang.data.table.missing import NOTHING_DECLARED, Missing
 from dalang.data.table.table import Column, Table, is_text, rows_of_gaps
@@ -79,8 +79,9 @@ def _guard(column: Column) -> Column:
     if not is_text(column):
         return column
     cells = column.tolist()
-    safe = {cell: guarded(cell) if cell else None for cell in set(cells)}
-    return np.fromiter(map(safe.__getitem__, cells), object, len(cells))
+    doubtful = {cell for cell in cells if cell in GAPS or (cell and not cell[0].isalnum())}
+    safe = {cell: guarded(cell) or None for cell in doubtful}
+    return np.fromiter(map(safe.get, cells, cells), object, len(cells))
 
 
 def _is_whole(column: Column) -> bool:
