@@ -26,7 +26,7 @@ def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(?P<sign>[-+]?)(?:[{CURRENCY}]\ ?(?P<late_sign>-?))?(?=[{decimal}]?\d)
         (?P<whole>\d*|[1-9]\d{{0,2}}(?P<group>[{grouping}])(?:\d{{2,3}}(?P=group))*\d{{3}})
-        (?:[{decimal}](?P<fraction>\d*))?(?:[eE](?P<exponent>[-+]?\d{{1,4}}))?
+        (?:[{decimal}](?P<fraction>\d*))?(?:(?:[eE]|D(?=[-+]\d\d))(?P<exponent>[-+]?\d{{1,4}}))?
         (?P<last_sign>-?)(?:\ ?(?P<unit>[%{CURRENCY}]))?""",
         re.VERBOSE | re.ASCII,
     )

@@ -313,3 +313,8 @@ def test_the_words_of_a_block_of_comments_are_not_names(read):
 def test_times_are_not_taken_for_row_names(read, first):
     with pytest.raises(DalangError):
         read(f"time\tx\n{first}\t3\t4\n")
+
+
+def test_fortran_exponents(read):
+    table = read(" 1.0D+02  2.5D-01  1D2\n-3.0D+00  5.0D-01  3D4\n")
+    assert table == {"c0": [100, -3], "c1": [0.25, 0.5], "c2": ["1D2", "3D4"]}
