@@ -873,6 +873,28 @@ class TableMethods(Handle):
             Nothing.
         """
 
+    def write_json(
+        self,
+        path: str | PathLike[str],
+        *,
+        lines: bool = False,
+        indent: int | None = None,
+        append: bool = False,
+    ) -> None:
+        """Write a value as a JSON or JSON Lines file.
+
+        Args:
+            path: The file to write or replace. A .gz file is compressed.
+            lines: Whether to write JSON Lines, with a line for each row of a Table or item of a
+                List. A name that ends in .jsonl or .ndjson says that too.
+            indent: As in `to_json`. JSON Lines cannot have it.
+            append: Whether to add JSON Lines to the end of the file, which is made if it is not
+                there.
+
+        Returns:
+            Nothing.
+        """
+
     def columns(
         self,
     ) -> list[str]:
