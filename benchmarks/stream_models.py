@@ -91,7 +91,8 @@ def _compare(name: str, stream: _Stream) -> list[float]:
     ratio = ours / min(errors[best], last)
     print(
         f"| {name}{'' if stream.classifies else ' (MAE)'} | {last:.3f} | {errors[best]:.3f} {best} "
-        f"| {ours:.3f} | {ratio:.2f} | {theirs:.0f} | {whole:.0f} | {loop:.0f} | {first_call:.1f} |",
+        f"| {ours:.3f} | {ratio:.2f} | {theirs:.0f} | {whole:.0f} | {loop:.0f} "
+        f"| {first_call:.1f} |",
         flush=True,
     )
     return [ratio, theirs / whole, theirs / loop]
@@ -117,8 +118,8 @@ def main() -> int:
     if not frames:
         parser.error("the folder has no CSV file")
     print(
-        "| stream | last target | River's best | Dalang | ratio | ARF, µs a row | `prequential`, µs "
-        "| Python loop, µs | first call, s |\n" + "| --- " * 9 + "|"
+        "| stream | last target | River's best | Dalang | ratio | ARF, µs a row "
+        "| `prequential`, µs | Python loop, µs | first call, s |\n" + "| --- " * 9 + "|"
     )
     ratios = np.array([_compare(name, _Stream(frame)) for name, frame in frames.items()])
     error, whole, loop = np.exp(np.log(ratios).mean(axis=0))
