@@ -43,6 +43,8 @@ def export_onnx(model: Model, path: Path, memory: bool = False) -> None:
         The file gives what `predict` gives, scaling included, for any number of samples. It takes
         64-bit numbers under the name "input" and gives them under "output"; a graph keeps its own
         names. A classifier's labels are in the metadata, as a JSON list under "classes".
+        A model with a state, from `advance` or `reset_state`, gives a file for one step: it also
+        takes "state", which starts as zeros, and gives "next_state".
 
         The layers' own code is traced and converted, so your functions go along. Before the file
         is written, it is run in ONNX Runtime beside the model, and a difference is an error. It

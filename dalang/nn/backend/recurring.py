@@ -36,9 +36,16 @@ def gate(x: Array) -> Array:
     return 0.5 * jnp.tanh(0.5 * x) + 0.5
 
 
+def with_recurrence(xw: Array, h: Array, u: Array) -> Array:
+    """`xw`, with `h u` added to its last columns."""
+    hu, unreached = h @ u, xw.shape[-1] - u.shape[-1]
+    if unreached:  # neither an empty array nor `pad` can be exported to ONNX
+        hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), hu], axis=-1)
+    return xw + hu
+
+
 def _loop(cell: Cell, u: Array, projected: Array, real: Array | None) -> tuple[Array, Array]:
     """What `recur` gives, and the output from before each step."""
-    unreached = projected.shape[-1] - u.shape[-1]
     # The gradient keeps only each tanh: the rest is quicker to work out again than to store.
     advance = jax.checkpoint(
         cell.advance, prevent_cse=False, policy=lambda made_by, *_, **__: made_by.name == "tanh"
@@ -46,10 +53,7 @@ def _loop(cell: Cell, u: Array, projected: Array, real: Array | None) -> tuple[A
 
     def step(before: Memory, given: Any) -> tuple[Memory, Any]:
         xw, is_real = given
-        hu = before[0] @ u
-        if unreached:  # neither an empty array nor `pad` can be exported to ONNX
-            hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), hu], axis=-1)
-        after = advance(xw + hu, before)
+        after = advance(with_recurrence(xw, before[0], u), before)
         if is_real is not None:
             after = jax.tree.map(functools.partial(jnp.where, is_real), after, before)
         return after, (after[0] if cell.sequences else None, before[0])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from dalang.nn.export.ports import Sizes, lengthened
 from dalang.nn.inputs.samples import Arrays, by_name
 from dalang.nn.model.model import Model
+from dalang.nn.model.stepwise import Stepwise
 from dalang.nn.predict.prediction import predict
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
 _ROWS = 7
+_STEPS = 4  # beyond those that fill a state
 _TOLERANCE = 1e-3  # of an output's size: far above rounding, and far below a wrong operation
 
 
@@ -52,23 +54,41 @@ def _made_up(
 
 def agrees(model: Model, graph: "ModelProto", cases: Sequence[Case]) -> bool:
     """Whether the graph gives each case's outputs, for all its rows and for one alone."""
+    session, names = _session(graph), [port.name for port in graph.graph.input]
+    for inputs, outputs in cases:
+        for rows in (_ROWS, 1):
+            found = session.run(None, {n: x[:rows] for n, x in zip(names, inputs, strict=True)})
+            if not _are_close(model, found, [wanted[:rows] for wanted in outputs]):
+                return False
+    return True
+
+
+def agrees_by_steps(model: Model, forward: Stepwise, graph: "ModelProto") -> bool:
+    """Whether the graph, handed back its state, ends where `predict` does on whole sequences."""
+    steps = _STEPS + max(layer.rows for layer in forward.carriers)
+    X = _made_up(model, 0, (steps, *forward.step), np.random.default_rng(0))
+    whole = by_name(model.network.output_names, predict(model, X), "the prediction")
+    wanted = [x[:, -1] if has else x for x, has in zip(whole, forward.has_steps, strict=True)]
+    session, state = _session(graph), np.zeros((_ROWS, forward.needed.size))
+    for x in X.swapaxes(0, 1):
+        *found, state = session.run(None, {graph.graph.input[0].name: x, "state": state})
+    return _are_close(model, found, wanted)
+
+
+def _session(graph: "ModelProto") -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # its errors are raised too
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(
+    return onnxruntime.InferenceSession(
         graph.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
-    names = [port.name for port in graph.graph.input]
-    for inputs, outputs in cases:
-        for rows in (_ROWS, 1):
-            found = session.run(None, {n: x[:rows] for n, x in zip(names, inputs, strict=True)})
-            for index, (out, wanted) in enumerate(zip(found, outputs, strict=True)):
-                pair = (_standard(model, index, x) for x in (out, wanted[:rows]))
-                if not _is_close(*pair):
-                    return False
-    return True
+
+
+def _are_close(model: Model, found: Sequence[Any], wanted: Sequence[Any]) -> bool:
+    pairs = enumerate(zip(found, wanted, strict=True))
+    return all(_is_close(*(_standard(model, index, x) for x in pair)) for index, pair in pairs)
 
 
 def _standard(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -14,6 +14,7 @@ from dalang.nn.files.description import Functions, IsBuiltin, describe, outline
 from dalang.nn.functions.activations import UserFunction
 from dalang.nn.layers import Mixture
 from dalang.nn.model.model import Model
+from dalang.nn.model.stepwise import state_of
 
 
 def save_model(
@@ -30,7 +31,8 @@ def holds_rows(model: Model) -> bool:
     """Whether it remembers any of its samples."""
     if isinstance(model.layers[0], Mixture):
         return bool(model.state.stats[0]["memory"].held)
-    return bool(model.replay and len(model.replay.rows))
+    own = state_of(model)
+    return bool((own and own["seen"]) or (model.replay and len(model.replay.rows)))
 
 
 def load_model(

@@ -15,11 +15,13 @@ from dalang.base.random import Generator
 from dalang.nn.backend.trees import Layout, join, map_leaves
 from dalang.nn.files.checks import check_components, check_outputs
 from dalang.nn.files.container import Arrays, Malformed, Unknown
-from dalang.nn.layers import Custom
+from dalang.nn.layers import Custom, Tree
+from dalang.nn.layers.sequence.carrying import STATE
 from dalang.nn.model.influence import Running
 from dalang.nn.model.model import History, Model, State
 from dalang.nn.model.replay import Replay, holding
 from dalang.nn.model.scaling import Scale
+from dalang.nn.model.stepwise import Stepwise
 from dalang.nn.optim.optimizers import TRANSFORMATIONS, Options
 
 _SCHEDULE_NUMBERS = {
@@ -113,7 +115,7 @@ def with_arrays(model: Model, stored: Stored) -> Model:
     outputs, target_scales = _ports("outputs", model.outputs, stored)
     state = State(
         weights=join(np, params),
-        stats=stored.take_like("stats", tuple(layer.init_stats() for layer in model.layers)),
+        stats=stored.take_like("stats", _blank_stats(model, stored)),
         input_scales=input_scales,
         target_scales=target_scales,
         key=stored.take("random_key", (2,), "uint32"),
@@ -151,6 +153,15 @@ def with_arrays(model: Model, stored: Stored) -> Model:
     check_outputs(model, shapes)
     check_components(model)
     return model
+
+
+def _blank_stats(model: Model, stored: Stored) -> tuple[Tree, ...]:
+    """With the state of a model that takes one step at a time, if the file has one."""
+    stats = tuple(layer.init_stats() for layer in model.layers)
+    for name, inputs in stored.left.items():
+        if name.startswith("stats.") and name.endswith(f".{STATE}.inputs") and inputs.ndim:
+            return Stepwise.of(model, logits=False).blank(stats, max(1, len(inputs)))
+    return stats
 
 
 def _remembering(replay: Replay, stored: Stored) -> Replay:

@@ -2,16 +2,18 @@
 
 from typing import ClassVar
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
-from dalang.nn.backend.recurring import Memory, gate, recur
+from dalang.nn.backend.recurring import Memory, gate, recur, with_recurrence
 from dalang.nn.functions.initializers import orthogonal, xavier
 from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree
 from dalang.nn.layers.core.steps import real_steps, require_mask, steps_of
+from dalang.nn.layers.sequence.carrying import NotStepwise
 
 
 class Recurrent(Layer):
@@ -74,6 +76,27 @@ class Recurrent(Layer):
         else:
             out = self._read(params, *steps)
         return out.swapaxes(0, 1) if self.sequences else out, stats
+
+    def carried(self, channels: int) -> tuple[int, int]:
+        if self.bidirectional:
+            raise NotStepwise(
+                self, "is bidirectional, so it needs the steps to come", "train one that is not"
+            )
+        return 1, self.memories * self.hidden
+
+    def resume(self, params: Tree, before: Array, x: Array, real: Array) -> tuple[Array, Array]:
+        def step(row: Array, given: tuple[Array, Array]) -> tuple[Array, Array]:
+            memory = tuple(jnp.split(row, self.memories, axis=-1))
+            after = self.advance(with_recurrence(given[0][None], memory[0], params["u"]), memory)
+            return jnp.where(given[1], jnp.concatenate(after, axis=-1), row), after[0]
+
+        w, b = self.input_weights(params)
+        xw = x[0] @ w + b
+        if len(xw) == 1:  # ONNX then needs no loop
+            row, out = step(before, (xw[0], real[0]))
+            return out[None] if self.sequences else out, row[0]
+        row, outs = jax.lax.scan(step, before, (xw, real))
+        return outs.swapaxes(0, 1) if self.sequences else outs[-1], row[0]
 
     def _read(self, params: Tree, x: Array, real: Array | None = None) -> Array:
         """Every step's output, or the last, for an input with its steps on the first axis."""

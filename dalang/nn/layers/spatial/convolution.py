@@ -16,6 +16,7 @@ from dalang.nn.functions.activations import Activation
 from dalang.nn.functions.initializers import first_weights
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, activate, shown
 from dalang.nn.layers.core.steps import real_steps, require_masked_steps
+from dalang.nn.layers.sequence.carrying import NotStepwise
 from dalang.nn.layers.spatial.windows import AXES, Extent, per_axis, written
 
 
@@ -136,6 +137,20 @@ class Conv1d(_Convolution):
         if mask:
             x = jnp.where(real_steps(*mask), x, 0)
         return super().apply(params, stats, mode, x)
+
+    def carried(self, channels: int) -> tuple[int, int]:
+        if self.window.stride != (1,):
+            raise NotStepwise(self, "has a stride, so it skips steps", "use `dilation` instead")
+        if self.padding != "causal" and self.size != (1,):
+            raise NotStepwise(self, "is not causal", 'train it with padding = "causal"')
+        return self.window.span[0] - 1, channels
+
+    def resume(self, params: Tree, before: Array, x: Array, real: Array) -> tuple[Array, Array]:
+        steps = jnp.concatenate([before, jnp.where(real[:, None], x[0], 0)])
+        starts = range(0, len(before) + 1, self.window.dilation[0])
+        taps = jnp.concatenate([steps[start : start + len(real)] for start in starts], axis=-1)
+        out = taps @ params["w"].reshape(-1, self.out_channels) + params["b"]
+        return activate(self.activation, out[None]), steps[-1]
 
 
 class Conv2d(_Convolution):

@@ -82,6 +82,19 @@ class GlobalPool(Layer):
         places = x.reshape(len(x), -1, x.shape[-1])
         return places.max(axis=1) if self.reduce == "max" else places.mean(axis=1), stats
 
+    def carried(self, channels: int) -> tuple[int, int]:
+        return 1, channels + 1  # the result so far, and the count of steps
+
+    def resume(self, params: Tree, before: Array, x: Array, real: Array) -> tuple[Array, Array]:
+        earlier, seen, counted = before[0, :-1], before[0, -1:], real[:, None]
+        count = seen + counted.astype(x.dtype).sum()
+        if self.reduce == "max":
+            largest = jnp.where(counted, x[0], -jnp.inf).max(axis=0)
+            out = jnp.where(seen > 0, jnp.maximum(earlier, largest), largest)
+        else:
+            out = earlier + jnp.where(counted, x[0] - earlier, 0).sum(axis=0) / count
+        return out[None], jnp.concatenate([out, count])
+
     def _masked(self, x: Array, real: Array) -> Array:
         """Zeros for a sequence that is all padding."""
         count = real.sum(axis=1)
