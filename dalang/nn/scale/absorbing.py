@@ -1,6 +1,6 @@
 """Making up for a change of units in the neighbouring weights (van Hasselt and others 2016).
 
-A change has two rows, a gain and a shift. Each function gives the weights of a model that applies
+A change has two rows, a gain and a shift. Each function gives a model, or its weights, that applies
 it to an input, or to an output, by the last axis; or None if the layers allow no such weights.
 """
 
@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from dalang.nn.backend.arrays import Tensor
+from dalang.nn.backend.trees import map_leaves
 from dalang.nn.layers import AvgPool, Conv1d, Conv2d, Dense, Dropout, GlobalPool, MaxPool
 from dalang.nn.layers.core.base import Mode, Shape, Tree
 from dalang.nn.layers.core.composite import Composite
 from dalang.nn.layers.core.inputs import WholeModel
 from dalang.nn.layers.core.wiring import Node, infer_shapes
+from dalang.nn.layers.sequence.carrying import STATE
 from dalang.nn.layers.sequence.recurrent import Recurrent
 from dalang.nn.model.model import Model
 
@@ -22,17 +24,18 @@ _AFFINE = (Dense, Conv1d, Conv2d)
 NO_CHANGE = np.array([[1.0], [0.0]])
 
 
-def into_first_layers(model: Model, index: int, change: Tensor, balance: bool) -> Tensor | None:
+def into_first_layers(model: Model, index: int, change: Tensor, balance: bool) -> Model | None:
     """With `balance`, rectifiers keep their size if the layers after them can grow instead."""
     changes = [
         _spread(change if place == index else NO_CHANGE, port.shape)
         for place, port in enumerate(model.inputs)
     ]
     for balancing in (True, False) if balance else (False,):
-        weights = model.state.weights.copy()
-        left = _absorb(model.network.nodes, model.layout.split(weights), [*changes], balancing)
+        weights, stats = map_leaves(np.copy, (model.state.weights, model.state.stats))
+        params = model.layout.split(weights)
+        left = _absorb(model.network.nodes, params, stats, [*changes], balancing)
         if left and not any(_matters(left[output]) for output in model.network.outputs):
-            return weights
+            return model.with_state(weights=weights, stats=stats)
     return None
 
 
@@ -55,17 +58,23 @@ def into_last_layer(model: Model, index: int, change: Tensor) -> Tensor | None:
 
 
 def _absorb(
-    nodes: Sequence[Node], params: Sequence[Tree], changes: list[Tensor], balancing: bool
+    nodes: Sequence[Node],
+    params: Sequence[Tree],
+    stats: Sequence[Tree],
+    changes: list[Tensor],
+    balancing: bool,
 ) -> list[Tensor]:
-    """Alters `params`. Gives what is left of the change at each input and node, or else nothing."""
+    """Alters the arrays. Gives what is left of the change at each input and node, or nothing."""
     shapes = infer_shapes(nodes, [change.shape[1:] for change in changes])
-    for (layer, sources), own in zip(nodes, params, strict=True):
+    for (layer, sources), own, kept in zip(nodes, params, stats, strict=True):
         given: list[Any] = [changes[source] for source in sources]
         left: Tensor = NO_CHANGE
         if not any(map(_matters, given)) or isinstance(layer, WholeModel):
             pass
         elif isinstance(layer, Composite):
-            inner = _absorb(layer.nodes(len(given)), layer.spread(own), given, False)
+            inner = _absorb(
+                layer.nodes(len(given)), layer.spread(own), layer.spread(kept), given, False
+            )
             if not inner or _matters(inner[-1]):
                 return []
         elif layer.keeps_values or isinstance(layer, Dropout):
@@ -74,12 +83,16 @@ def _absorb(
             return []
         elif isinstance(layer, MaxPool | AvgPool | GlobalPool):
             left = change
+            if STATE in kept:
+                return []
         elif isinstance(layer, Dense | Recurrent) or (
             isinstance(layer, _AFFINE) and not change[1].any()  # padding cannot be shifted
         ):
             passes_on = balancing and layer.last_activation == "relu"
             for way in own.values() if "forward" in own else [own]:
                 left = _fold(way, change, passes_on)
+            if STATE in kept and isinstance(layer, Conv1d):  # it holds inputs in the old units
+                kept[STATE]["unit"] *= np.where(change[0] == 0, 1, change[0])
         else:
             return []
         changes.append(_spread(left, shapes[len(changes)]) if left.ndim == 2 else left)

@@ -150,10 +150,10 @@ def _absorbing(model: Model, index: int, change: Tensor, running: Running) -> Mo
     # A feature that seldom moves says little about how large a layer's outputs are.
     common = running.moves > YOUNG
     for chosen, balance in (~common, False), (common, True):
-        weights = into_first_layers(model, index, np.where(chosen, change, NO_CHANGE), balance)
-        if weights is None:
+        same = into_first_layers(model, index, np.where(chosen, change, NO_CHANGE), balance)
+        if same is None:
             return None
-        model = model.with_state(weights=weights)
+        model = same
     return model
 
 
