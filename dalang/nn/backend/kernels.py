@@ -23,7 +23,7 @@ _PLAIN = frozenset(
     dynamic_slice dynamic_update_slice empty2 eq exp expm1 floor gather ge gt integer_pow iota
     is_finite jit le log log1p logistic lt max min mul ne neg not or pad pow random_bits
     random_fold_in random_wrap reduce_and reduce_max reduce_min reduce_or reduce_sum rem reshape
-    rev rsqrt select_n shift_right_logical sign sin slice split sqrt square squeeze stack
+    rev rsqrt scan select_n shift_right_logical sign sin slice split sqrt square squeeze stack
     stop_gradient sub tanh transpose unstack while xla_metadata_value""".split()  # noqa: SIM905
 )
 
