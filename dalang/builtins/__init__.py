@@ -91,6 +91,7 @@ _NETWORKS = [
     "training.schedules",
     "streams.stream_models",
     "streams.online",
+    "streams.steps",
     "streams.prequential",
     "streams.learner",
     "streams.steering",

@@ -8,6 +8,7 @@ from dalang.interp.binding.parameters import Check
 from dalang.interp.binding.registry import builtin
 from dalang.nn.layers.stream.mixture import LIMITS
 from dalang.nn.model.model import Model
+from dalang.nn.model.stepwise import without_state
 from dalang.nn.online.stream import building
 from dalang.tasks.streams import learning
 
@@ -111,7 +112,7 @@ def forget(model: Model) -> Model:
 
     Returns:
         A Model with the same weights. A stream model has lost its remembered rows and its last
-        targets, and any other its replay memory. Both fill again as they learn.
+        targets, and any other its replay memory and any state from `advance`. They fill again.
 
     Examples:
         sites = read_csv("phishing.csv")
@@ -127,4 +128,4 @@ def forget(model: Model) -> Model:
     """
     if building.mixture_of(model):
         return building.forgotten(model)
-    return replace(model, replay=model.replay and model.replay.emptied())
+    return replace(without_state(model), replay=model.replay and model.replay.emptied())

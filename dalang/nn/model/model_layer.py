@@ -21,6 +21,7 @@ from dalang.nn.model.forward import Forward
 from dalang.nn.model.halves import halves
 from dalang.nn.model.model import Model, bare_state
 from dalang.nn.model.scaling import Scale
+from dalang.nn.model.stepwise import without_state
 
 _FARTHEST = 1e6  # deviations from zero; there, 32-bit numbers lie a tenth of a deviation apart
 
@@ -77,6 +78,7 @@ def copy_of(model: Model) -> Copy:
             f"this {model.kind} has seen no data, so it has no scaling to bring along",
             "train it first" + ", or use pca_layer" * components.is_pca(model),
         )
+    model = without_state(model)
     if model.network.code is not None:
         model = halves(model)[0]
     return Copy(

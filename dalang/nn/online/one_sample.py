@@ -23,6 +23,7 @@ from dalang.nn.inputs.samples import Arrays, Data, Samples, read, read_inputs
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Cache, Model, State
 from dalang.nn.model.replay import Replay
+from dalang.nn.model.stepwise import refuse_lone_step
 from dalang.nn.online import packing
 from dalang.nn.predict.prediction import classifying, likeliest, named, probabilities
 from dalang.nn.predict.predictor import Predictor
@@ -97,6 +98,7 @@ def learn_one(model: Model, x: Any, y: Any) -> Model:
 
 def _learn_checked(model: Model, x: Data, y: Data) -> Model:
     model, sample = read(model, x, y, one=True)
+    refuse_lone_step(model, sample.shapes[0])
     stepper = stepper_of(model := ready_for(model, sample))
     padded = padding.padded(model, sample.shapes, learning=True)
     codec, draws = Codec(padded, sample.shapes), model.replay.draws if model.replay else 0
@@ -142,6 +144,7 @@ def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
     route = stepper.predicting.get(x.shape if type(x) is ndarray else None)
     if route is None or (row := route[0].familiar(x)) is None or not is_in_range(row):
         sample = Samples(read_inputs(model, x, one=True))
+        refuse_lone_step(model, sample.shapes[0])
         padded = padding.padded(model, shapes := sample.shapes)
         codec, row = Codec(padded, shapes), flat(sample.inputs)[0]
         program = packing.predictor(Forward.of(padded, logits=True), stepper.layout, codec.layout)
@@ -150,10 +153,10 @@ def predict_one(model: Model, x: Any, *, proba: bool = False) -> Any:
     outputs = list(map(np.asarray, route[1](model.cache.packed, route[0].encode(row))))
     if model.network.may_give_nan and any(np.isnan(out).any() for out in outputs):
         Predictor(model, logits=True).sound_outputs(model.state, read_inputs(model, x, one=True))
-    return named(model, [_answer(model, index, out, proba) for index, out in enumerate(outputs)])
+    return named(model, [answer(model, index, out, proba) for index, out in enumerate(outputs)])
 
 
-def _answer(model: Model, index: int, out: NDArray[Any], proba: bool) -> Any:
+def answer(model: Model, index: int, out: NDArray[Any], proba: bool) -> Any:
     """What a caller wants of one output, which has a batch of one."""
     output = model.outputs[index]
     if proba and index in classifying(model):
