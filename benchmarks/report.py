@@ -16,6 +16,7 @@ from benchmarks.harness import Result, duration
 SUITES = (
     "training",
     "samples",
+    "steps",
     "streams",
     "predicting",
     "tables",
