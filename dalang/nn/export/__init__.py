@@ -73,6 +73,7 @@ def _tried(model: Model, shapes: Sequence[ports.Sizes], taken: Collection[str]) 
 def _of_one_step(model: Model, taken: Collection[str]) -> "ModelProto":
     forward = Stepwise.of(model, logits=False)
     (name,), outputs = ports.names(model, [*taken, "state", "next_state"])
+    batches: dict[str, ports.Sizes]
     batches = {name: ("batch", *forward.step), "state": ("batch", forward.needed.size)}
     agrees = functools.partial(trial.agrees_by_steps, model, forward)
     return _converted(model, batches, [*outputs, "next_state"], agrees)

@@ -31,7 +31,7 @@ from dalang.nn.predict.prediction import named
 from dalang.nn.scale import rescaling
 from dalang.nn.train.step import Step
 
-LOSS, UNUSUAL, _SOUND, _OUTPUTS = range(4)
+LOSS, UNUSUAL, SOUND, _OUTPUTS = range(4)
 """The places in a step's report. It is one vector, since each array adds to the cost of a call."""
 
 
@@ -76,7 +76,7 @@ def take(
     """The next model, or None if the step is not finite; and the report."""
     runtime.start()  # it raises in a forked child
     packed, report = route.program(model.cache.packed, route.codec.encode(row))
-    if not (report := np.asarray(report))[_SOUND]:
+    if not (report := np.asarray(report))[SOUND]:
         return None, report
     after = model.cache.stepper.model(packed, model.steps + learns, model.replay)
     return after if learns or model.grads is None else replace(after, grads=model.grads), report
@@ -91,7 +91,7 @@ def prepared(model: Model, x: Any, y: Any, *, protected: bool = False) -> tuple[
         row = route.codec.familiar(x, y)
         if row is not None and is_in_range(row):
             return model, route, row
-    model, sample = checked(model if state_of(model) else restarted(model), x, y)
+    model, sample = _checked(model if state_of(model) else restarted(model), x, y)
     through = len((state_of(model) or {})["inputs"])
     stretch = sample._replace(inputs=(sample.inputs[0].repeat(through, axis=1),))
     if learns:
@@ -104,24 +104,31 @@ def prepared(model: Model, x: Any, y: Any, *, protected: bool = False) -> tuple[
     return model, route, flat(sample.inputs + sample.targets)[0]
 
 
-def checked(model: Model, x: Any, y: Any) -> tuple[Model, Samples]:
-    """The step as a sequence of one. The model that comes back has an output for a new label."""
-    step = Stepwise.of(model, logits=True).step
-    x = as_numbers(by_name(model.network.input_names, x, "x")[0], "x")
+def one_step(model: Model, forward: Stepwise, x: Any) -> NDArray[np.float64]:
+    """`x` in the shape of a step. Its values are not checked."""
+    step = forward.step
+    if type(x) is not np.ndarray or x.dtype != float:
+        x = as_numbers(by_name(model.network.input_names, x, "x")[0], "x")
     if x.shape != step and not x.size == math.prod(step) == 1:
         wanted = f"a Vector of {counted(step[0], 'channel')}" if step else "one token"
         raise DalangError(
             f"x must be one step, which is {wanted}, but it has size {sizes(x.shape) or 1}",
-            "give the steps one by one, as in X[t, :]; predict_one takes a whole sequence",
+            "give the steps one by one, as in X[t, :]; `predict` takes whole sequences",
         )
+    return np.reshape(x, step)
+
+
+def _checked(model: Model, x: Any, y: Any) -> tuple[Model, Samples]:
+    """The step as a sequence of one. The model that comes back has an output for a new label."""
+    x = one_step(model, Stepwise.of(model, logits=True), x)[None, None]
     if y is None:
-        return model, Samples(read_inputs(model, x.reshape(1, 1, *step), one=True))
+        return model, Samples(read_inputs(model, x, one=True))
     if model.replay:
         raise DalangError(
             "a model that replays samples cannot learn a step at a time, since steps have an order",
             "compile it with replay = 0",
         )
-    return read(model, x.reshape(1, 1, *step), y, one=True)
+    return read(model, x, y, one=True)
 
 
 def route_of(model: Model, forward: Stepwise, sample: Samples, program: Any) -> Route:
@@ -146,7 +153,7 @@ def _at_its_origin(model: Model, forward: Stepwise) -> Model:
     return model.with_state(stats=forward.with_states(model.state.stats, [first, *others]))
 
 
-def report_of(state: State, outputs: list[jax.Array], rows: jax.Array) -> jax.Array:
+def _report(state: State, outputs: list[jax.Array], rows: jax.Array) -> jax.Array:
     """For a step that learns nothing. `rows` are what it leaves for the next."""
     found = join(jnp, list(map(in_own_units, outputs, state.target_scales, [None] * len(outputs))))
     sound = jnp.isfinite(found).all() & jnp.isfinite(rows).all()
@@ -167,7 +174,7 @@ def _program(
         # The first step stands in for those before it, so that statistics see no made-up values.
         inputs = jnp.where(first["seen"] > 1, jnp.concatenate([first["inputs"], x])[1:], x)
         stats = forward.with_states(stats, [{**first, "inputs": inputs}, *others])
-        report = report_of(state, list(outputs), forward.needed_of(jnp, stats))
+        report = _report(state, list(outputs), forward.needed_of(jnp, stats))
         packed = packing.repacked(state_layout, jnp.ones(1, "int32"), state._replace(stats=stats))
         return packed, report, jnp.concatenate([inputs.ravel(), row[size:]])
 
@@ -176,7 +183,7 @@ def _program(
         if step is None:
             return moved, report
         packed, loss = packing.staged(step, state_layout, batch_layout)(moved, batch)
-        sound, unusual = (packed[0] > 0) & (report[_SOUND] > 0), False
+        sound, unusual = (packed[0] > 0) & (report[SOUND] > 0), False
         if step.protected:
             before, after = (packing.unpack(state_layout, x) for x in (moved, packed))
             sound &= jnp.isfinite(after.weights).all()
@@ -187,4 +194,18 @@ def _program(
         return packed, jnp.concatenate([notes, report[_OUTPUTS:]])
 
     row = np.empty(size + batch_layout.size - stretch, np.float32)
+    return small_program(run, np.empty(state_layout.size, np.int32), row)
+
+
+@programs.shared
+def from_outside(forward: Stepwise, state_layout: Layout) -> Callable[..., Any]:
+    """For a caller with a state of its own, which follows the step in a row, and the report too."""
+    size = math.prod(forward.step)
+
+    def run(packed: jax.Array, row: jax.Array) -> jax.Array:
+        state, x = packing.unpack(state_layout, packed), row[:size].reshape(forward.step)
+        outputs, needed = forward.after(forward.layout.split(state.weights), state, row[size:], x)
+        return jnp.concatenate([_report(state, outputs, needed), needed])
+
+    row = np.empty(size + forward.needed.size, np.float32)
     return small_program(run, np.empty(state_layout.size, np.int32), row)

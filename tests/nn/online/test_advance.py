@@ -52,7 +52,7 @@ def test_steps_agree_with_the_whole_sequence_and_with_onnx(name, tmp_path):
     if name == "tokens":
         steps = RANDOM.integers(5, size=12).astype(float)
     elif name == "stack":  # timestamps must stay distinct
-        steps = steps + [1.7e9, 0, 0]
+        steps = steps + np.array([1.7e9, 0, 0])
         net = net.fit(np.stack([steps, steps[::-1]]), np.array([[50.0, 1], [70, 2]]), epochs=1)
     found, moved = through(net, steps, proba=name == "pooled")
     whole = moved.predict_proba if name == "pooled" else moved.predict
@@ -180,3 +180,41 @@ def test_a_model_that_cannot_take_steps_says_why(layers, cause):
 def test_a_bad_step_is_refused(lstm, call, cause):
     with pytest.raises(DalangError, match=cause):
         made(call, net=through(lstm, X[:2], Y)[1].advance(X[0])[1])
+
+
+def test_a_learner_makes_the_same_steps_and_rejects_only_what_it_must(lstm):
+    learner = lstm.start_learner(missing=-9999)
+    learner.pause()  # so predictions come from the first weights, far ahead of the thread
+    targets = [None if t % 7 == 3 else y for t, y in enumerate(Y)]
+    targets[20] = targets[30] = None
+    found = []
+    for t, x in enumerate(X):
+        found.append(learner.predict_one(x))
+        learner.submit(x, {20: np.nan, 30: -9999.0}.get(t, targets[t]))
+        if t == 25:
+            learner.submit(x * np.nan, 1.0)
+            learner.submit(x * 0 - 9999, 1.0)
+    np.testing.assert_allclose(found, through(lstm, X)[0], atol=1e-5)
+    net, status = learner.stop(), learner.status()
+    assert (status["learned"], status["rejected"]) == (38, 4)
+    assert net.steps == sum(y is not None for y in targets)
+    assert 0 < status["recent_error"] < 3
+
+
+def test_a_learner_ends_where_a_loop_of_advance_does():
+    net = made('rnn_classifier(3, 4, 2, cell = "rnn").reset_state(through = 4)')
+    labels = [None if t == 39 else "up" if y > 0 else "down" for t, y in enumerate(Y)]
+    learner = net.start_learner(protect=False)
+    for x, label in zip(X, labels, strict=True):
+        learner.submit(x, label)
+    ends = learner.stop(), through(net, X, labels)[1]
+    assert np.array_equal(*(each.advance(X[0], proba=True)[0] for each in ends))
+    assert ends[0].classes == ends[1].classes
+
+    learner = ends[0].start_learner(protect=False)
+    for key in (1, 2):
+        learner.predict_one(X[key], id=key)
+    learner.submit(id=1, y="up")
+    with pytest.raises(DalangError, match="a later step has been submitted"):
+        learner.submit(id=2, y="up")
+    learner.stop()

@@ -63,7 +63,7 @@ class Resumed(Layer):
         (x,), own, resume = inputs, stats[STATE], cast(Carries, self.layer).resume
         past, unit = own["past"], own["unit"]
         if mode.training:
-            real = np.arange(x.shape[1], 0, -1, np.float32) <= own["seen"]
+            real = np.arange(x.shape[1], 0, -1, dtype=np.float32) <= own["seen"]
             return resume(params, past[: self.rows] / unit, x, real)[0], stats
         out, row = resume(params, past[-self.rows :] / unit, x, jnp.ones(1, bool))
         past = jnp.concatenate([past, (row * unit)[None]])[1:]
@@ -121,11 +121,13 @@ def _chain(layers: Sequence[Layer], shape: Shape) -> tuple[tuple[Layer, ...], bo
 def with_states(
     layers: Sequence[Layer], stats: Sequence[Tree], change: Callable[[Layer, Tree], Tree | None]
 ) -> tuple[Tree, ...]:
-    """The statistics, with `change` of each layer and its state, which may be empty, as that."""
+    """The statistics, in which each layer's state, empty if it has none, has gone through `change`."""
 
     def changed(layer: Layer, own: Tree) -> Tree:
         if isinstance(layer, Residual):
             return layer.nested(with_states(layer.inner, layer.spread(own), change))
+        if not isinstance(layer, Carries | Resumed):
+            return own
         state = change(layer, own.get(STATE, {}))
         return {name: x for name, x in own.items() if name != STATE} | (
             {STATE: state} if state else {}
