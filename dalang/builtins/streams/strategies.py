@@ -11,8 +11,10 @@ from dalang.interp.binding.parameters import Check
 from dalang.interp.values.arrays import Array
 from dalang.interp.values.types import List, Record, Value
 from dalang.nn.model.model import Model
+from dalang.nn.model.stepwise import state_of
 from dalang.nn.online.background.learner import Learner
 from dalang.nn.online.background.networks import Networks
+from dalang.nn.online.background.steps import Steps
 from dalang.nn.online.background.strategy import Sample
 from dalang.nn.online.stream.building import mixture_of
 from dalang.tasks.streams.background import Streams
@@ -75,14 +77,36 @@ class _Streams(Streams, _Screening):
         return super().predict(model, raw_samples.sample(x), proba)
 
 
+class _Steps(Steps, _Screening):
+    def __init__(self, model: Model, terms: Terms) -> None:
+        _Screening.__init__(self, model, terms)
+        super().__init__(model, terms.protect)
+        self.rehearse(terms.example and samples.pair(model, *terms.example), terms.budget_ms)
+
+    def read(self, sample: Sample, refused: Any = None) -> Any:
+        (x, y, weight, notes), model = sample, self.first
+        if weight is not None:
+            raw_samples.refuse_for_others(model, weight=weight)
+        refused = self.declared and self.declared.screened(x, y)[1]
+        if refused and self.declared and (fault := self.declared.screened(x, None)[1]):
+            return fault
+        target = None if y is None else samples.targets(model, y)
+        return super().read(Sample(samples.inputs(model, x), target, None, notes), refused)
+
+    def predict(self, model: Model, x: Value, proba: bool) -> Any:
+        return super().predict(model, samples.inputs(model, x), proba)
+
+
 def _raw(x: Value, y: Value) -> tuple[Any, Any]:
     return raw_samples.sample(x), raw_samples.target(y)
 
 
-def strategy_for(model: Model, terms: Terms) -> _Networks | _Streams:
+def strategy_for(model: Model, terms: Terms) -> _Networks | _Streams | _Steps:
     """It has been rehearsed."""
     if terms.example:  # it is kept for a swap
         terms = terms._replace(example=(copied(terms.example[0]), copied(terms.example[1])))
+    if state_of(model):
+        return _Steps(model, terms)
     return _Streams(model, terms) if mixture_of(model) else _Networks(model, terms)
 
 

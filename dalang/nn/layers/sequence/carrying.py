@@ -121,7 +121,7 @@ def _chain(layers: Sequence[Layer], shape: Shape) -> tuple[tuple[Layer, ...], bo
 def with_states(
     layers: Sequence[Layer], stats: Sequence[Tree], change: Callable[[Layer, Tree], Tree | None]
 ) -> tuple[Tree, ...]:
-    """The statistics, in which each layer's state, empty if it has none, has gone through `change`."""
+    """The statistics once `change` has replaced each layer's state, which is empty if absent."""
 
     def changed(layer: Layer, own: Tree) -> Tree:
         if isinstance(layer, Residual):

@@ -89,7 +89,7 @@ def _blank_example(model: Model) -> tuple[Any, Any] | None:
     if any(not shape or None in shape for shape in shapes):
         return None
     names, inputs = model.network.input_names, list(map(np.zeros, shapes))
-    targets = list(map(_blank_target, model.outputs, model.network.out_shapes(shapes)))
+    targets = list(map(blank_target, model.outputs, model.network.out_shapes(shapes)))
     return dict(zip(names, inputs, strict=True)) if names[0] else inputs[0], named(model, targets)
 
 
@@ -109,7 +109,7 @@ def _known_shape(model: Model, index: int) -> Shape:
     return fitting[0] if len(fitting) == 1 else own
 
 
-def _blank_target(output: Output, shape: Any) -> Any:
+def blank_target(output: Output, shape: Any) -> Any:
     if output.classes is None or output.independent:
         return np.zeros(shape)
     return np.full(shape[:-1], next((x for x in output.classes if x is not None), 0.0))

@@ -49,7 +49,7 @@ class Trainer:
                     "learns from it with care; if it cannot be real, use `missing =` or `valid =`"
                 )
             self._learned, self._unusual = self._learned + len(losses), self._unusual + unusual
-            self._losses.add(losses)
+            self._losses.add(losses[losses == losses])  # NaN is a step with no target
             if stuck:
                 if not self._strategy.protect:
                     raise one_sample.divergence(self._model)
