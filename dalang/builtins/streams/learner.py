@@ -100,6 +100,8 @@ def start_learner(
         No sample is rejected for looking odd. One that lies far from the others has little
         influence, and what keeps coming is learned.
 
+        A model that has a state, from `reset_state` or `advance`, is given one time step at a time.
+
     See also:
         submit, predict_one, status, snapshot, stop, pause, swap, compile
     """
