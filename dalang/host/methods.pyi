@@ -475,7 +475,8 @@ class ModelMethods(Handle):
 
         Returns:
             A Model with the same weights. A stream model has lost its remembered rows and its
-            last targets, and any other its replay memory. Both fill again as they learn.
+            last targets, and any other its replay memory and any state from `advance`. They
+            fill again.
         """
 
     def learn_one(
@@ -515,6 +516,42 @@ class ModelMethods(Handle):
         Returns:
             A classifier's label, which is `none` until it has seen one. Otherwise the model's
             output for this sample: a Number if there is just one.
+        """
+
+    def advance(
+        self,
+        x: Any,
+        y: Any = None,
+        proba: bool = False,
+    ) -> list[Any]:
+        """Take one time step with a recurrent or causal convolutional model, which keeps its
+        state.
+
+        Args:
+            x: One step: a Vector of its channels, a Number if there is just one, or a token.
+            y: The target or label for this step. If it is given, the model also learns.
+            proba: Whether a classifier gives its probabilities instead of a label.
+
+        Returns:
+            The pair `(output, model)`. The output is what `predict_one` gives for the whole
+            sequence so far, or its last step, from before `y` was learned. The Model is ready
+            for the next step.
+        """
+
+    def reset_state(
+        self,
+        through: int | None = None,
+    ) -> Model:
+        """Give a model that is about to take the first step of a new sequence.
+
+        Args:
+            through: Through how many of the latest steps it is to learn. More steps find longer
+                effects, and take longer. By default it stays as it was, which is 16 at first.
+
+        Returns:
+            A Model with the same weights and a state of zeros. As it has a state, a Learner
+            gives it one step at a time, and `export_onnx` writes one step. `forget` takes the
+            state away.
         """
 
     def prequential(
