@@ -71,6 +71,7 @@ _NETWORKS = [
     "layers.recurrent",
     "layers.custom",
     "layers.nested",
+    "layers.tabular",
     "models.chains",
     "models.images",
     "models.sequences",

@@ -18,7 +18,7 @@ def dense_layer(
         in_dim: How many values it takes, along the last axis.
         out_dim: How many values it gives.
         activation: "relu", "leaky_relu", "elu", "gelu", "silu", "sigmoid", "tanh", "softplus",
-            "softmax", "none", or a function that keeps the shape of its argument.
+            "softmax", "exp", "none", or a function that keeps the shape of its argument.
         init: How the weights start: "he", "xavier", "glorot_uniform", "orthogonal" or "zeros".
             Left out, it suits the activation.
 

@@ -18,3 +18,7 @@ from dalang.nn.layers.sequence.recurrent import Gru, Lstm, Rnn
 from dalang.nn.layers.spatial.convolution import Conv1d, Conv2d, ConvTranspose2d
 from dalang.nn.layers.spatial.pooling import AvgPool, GlobalPool, MaxPool
 from dalang.nn.layers.stream.mixture import Mixture
+from dalang.nn.layers.tabular.bags import Bags
+from dalang.nn.layers.tabular.bins import Bins
+from dalang.nn.layers.tabular.ensemble import Ensemble
+from dalang.nn.layers.tabular.selecting import Select

@@ -16,7 +16,12 @@ from dalang.nn.backend.trees import Slot, leaves
 from dalang.nn.functions.losses import Loss
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.layers import Mode, Tree
-from dalang.nn.layers.core.updates import SelfTaught, skipped_params, stats_after_gradient
+from dalang.nn.layers.core.updates import (
+    SelfTaught,
+    l1_strengths,
+    skipped_params,
+    stats_after_gradient,
+)
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model, Restraints, State
 from dalang.nn.optim import optimizers
@@ -133,6 +138,11 @@ class Step:
             penalised = _by_weight(slots, [len(slot.shape) > 1 for slot in slots])
             penalised = penalised if resting is None else penalised & ~resting
             gradient += penalised * (l1 * jnp.sign(weights) + 2 * l2 * weights)
+        layout, layers = self.forward.layout, self.forward.network.layers
+        strengths = leaves(list(map(l1_strengths, layers, layout.split(weights))))
+        for strength in sorted(set(strengths) - {0}):
+            pulled = _by_weight(layout.slots(), [own == strength for own in strengths])
+            gradient += pulled * (strength * jnp.sign(weights))
         if clip_norm:
             gradient, _ = optax.clip_by_global_norm(clip_norm).update(gradient, ())
         rate = self.schedule.rate(state.schedule, state.scheduled.astype("float32"))

@@ -39,6 +39,18 @@ class SelfTaught(Protocol):
         """The loss whose gradient it is to follow, and its statistics after the lesson."""
 
 
+@runtime_checkable
+class Sparse(Protocol):
+    def l1_strengths(self) -> dict[str, float]:
+        """By name, the parameters whose sizes training is to minimise too, and how hard."""
+
+
+def l1_strengths(layer: Layer, params: Tree) -> Tree:
+    """For each parameter, the strength of its layer's own penalty on it; 0 for most."""
+    strengths = _inside(layer, l1_strengths, params) or jax.tree.map(lambda _: 0.0, params)
+    return strengths | (layer.l1_strengths() if isinstance(layer, Sparse) else {})
+
+
 def stats_after_gradient(layer: Layer, stats: Tree, grads: Tree) -> Tree:
     after = {**stats, **_inside(layer, stats_after_gradient, stats, grads)}
     if isinstance(layer, TracksGradient):
