@@ -27,12 +27,17 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
     started = time.perf_counter()
     first, rest = list(map(work, items[:1])), items[1:]
     repaid = int(len(rest) * (time.perf_counter() - started) / _SECONDS_A_THREAD)
-    results: Iterator[Result] = map(work, rest)
+    return [*first, *on_threads(work, rest, min(repaid, usable_cores()))]
+
+
+def on_threads(work: Callable[[Item], Result], items: Sequence[Item], most: int) -> list[Result]:
+    """The same on at most so many threads, with no item done first."""
+    results: Iterator[Result] = map(work, items)
     with contextlib.ExitStack() as stack:
-        if (threads := min(len(rest), repaid, usable_cores())) > 1:
+        if (threads := min(len(items), most)) > 1:
             context = contextvars.copy_context()  # it holds NumPy's error settings
             with contextlib.suppress(RuntimeError):  # no pool starts once the main thread has ended
                 pool = concurrent.futures.ThreadPoolExecutor(threads)
                 stack.callback(pool.shutdown, cancel_futures=True)
-                results = pool.map(lambda item: context.copy().run(work, item), rest)
-        return [*first, *results]
+                results = pool.map(lambda item: context.copy().run(work, item), items)
+        return list(results)

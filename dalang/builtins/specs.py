@@ -13,7 +13,7 @@ from dalang.interp.tracing.traced import Traced
 from dalang.interp.values.types import List, Record, Value, convert, to_value
 from dalang.nn.functions.activations import ACTIVATIONS
 from dalang.nn.functions.initializers import INITIALIZERS
-from dalang.nn.functions.losses import LOSSES
+from dalang.nn.functions.losses import LOSSES, quantile_level
 from dalang.nn.layers import LAYERS, Layer
 from dalang.nn.model.model_layer import Copy
 from dalang.nn.optim.optimizers import TRANSFORMATIONS, Optimizer
@@ -111,7 +111,10 @@ def builtin_among(names: Collection[str]) -> Accepts:
 
 
 ActivationSpec: TypeAlias = ActivationName | Annotated[str, builtin_among(ACTIVATIONS)] | Traced
-LossSpec: TypeAlias = LossName | Annotated[str, builtin_among(LOSSES)] | Traced
+_Quantile: TypeAlias = Annotated[
+    str, Check('such as "quantile(0.9)"', lambda name: bool(quantile_level(name)))
+]
+LossSpec: TypeAlias = LossName | _Quantile | Annotated[str, builtin_among(LOSSES)] | Traced
 Losses: TypeAlias = (
     LossSpec | Annotated[dict[str, LossSpec], Check("a Record of such, by output", bool)]
 )

@@ -1,7 +1,9 @@
 """What a date and a text tell a model."""
 
+import functools
 import math
 import re
+import zlib
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,6 +13,9 @@ from numpy.typing import NDArray
 _DAY = 86_400
 _PERIODS = np.array([_DAY, 7 * _DAY, 365.2425 * _DAY])
 CALENDAR_SIZE = 2 * len(_PERIODS) + 1
+CALENDAR_PERIODS = np.r_[_PERIODS, _PERIODS, 7 * _DAY]
+"""The seconds after which each number of `calendar` repeats."""
+_PIECE = 4  # letters
 
 _STARTS_AS_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _WORD = re.compile(r"\w+")
@@ -36,3 +41,18 @@ def calendar(seconds: Any) -> NDArray[np.float64]:
 
 def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
+
+
+def hashed_words(text: str) -> list[str]:
+    """A hash of each word, and then of each piece of a longer word; none twice."""
+    each = list(map(_word_hashes, words(text)))
+    pieces = (piece for hashes in each for piece in hashes[1:])
+    return list(dict.fromkeys([*(hashes[0] for hashes in each), *pieces]))
+
+
+@functools.lru_cache(1 << 16)
+def _word_hashes(word: str) -> list[str]:
+    """Pieces let a misspelt or inflected word share what is known of the usual one."""
+    whole = f"<{word}>"
+    pieces = (whole[start : start + _PIECE] for start in range(len(whole) - _PIECE + 1))
+    return [f"{zlib.crc32(x.encode(errors='replace')):x}" for x in dict.fromkeys((whole, *pieces))]

@@ -89,6 +89,14 @@ class Splitter:
             raise DalangError(error.message, hint) from None
         return Split(np.sort(train), np.sort(held_out))
 
+    def for_members(self, members: int, folds: int, share: float, *, shuffle: bool) -> list[Split]:
+        """For each member its own fold; or for all the last `share`, if the rows have an order."""
+        units = self.count if self.keys.group is None else int(self._group.max()) + 1
+        if not shuffle or units < 2 or self._timeline(may_find=True):
+            return [self.for_validation(share, shuffle=shuffle)] * members
+        dealt = self.folds(min(max(members, folds), units), Generator(0))
+        return [Split(*map(np.sort, dealt[index % len(dealt)])) for index in range(members)]
+
     def folds(self, k: int, generator: Generator) -> list[Split]:
         dealer, group = None if self.shuffle is False else generator, self._group
         if timeline := self._timeline(not self.shuffle):

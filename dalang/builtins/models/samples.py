@@ -52,7 +52,7 @@ def inputs(model: Model, X: Value) -> Data:
         return learning.encoded(model, raw_samples.samples(model, X))
     if model.encoding is not None:
         rows: Any = X if isinstance(X, Record) else _table(X)  # `encoded` checks a Record's cells
-        return tables.encoded(model, rows)
+        return tables.encoded(model, rows, note)
     if isinstance(X, Record) and model.network.reads_raw:
         return {name: _samples_or_none(part, f"X.{name}") for name, part in X.items()}
     return _data(X, "X")
@@ -103,6 +103,7 @@ def _table_pair(model: Model, name: str, X: Value, Y: Value, scoring: bool) -> t
         raise DalangError(f"this Record has no value for the target `{name}`")
     if type(y) not in _SINGLE:
         return encoded, _data(y, "Y")
+    y = tables.own_label(model, y)
     if not scoring:
         tables.check_labels(model, name, [y])
     return encoded, y

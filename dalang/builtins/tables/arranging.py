@@ -210,7 +210,7 @@ def fill_missing(
             else {name: value for name, column in x.columns.items() if suits(column)}
         )
         changed = {n: fill(x.column(n), v, f"the column `{n}`") for n, v in values.items()}
-        return Table({**x.columns, **changed})
+        return Table({**x.columns, **changed}, x.categorical)
     if x.ndim == 1:
         return fill(x, value, "this column")
     if isinstance(value, str):

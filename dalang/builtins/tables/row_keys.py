@@ -1,4 +1,4 @@
-"""Reading the `time` and `group` that say which rows may be held out."""
+"""Reading what is said of each row: its `time`, its `group` and its weight."""
 
 import warnings
 from typing import Annotated, Any, TypeAlias
@@ -23,6 +23,18 @@ def row_keys(X: Value, time: Value, group: Value, used: Column | None = None) ->
     """The keys of X's rows, or of those that a mask marks as `used`."""
     given = {"time": time, "group": group}
     return RowKeys(**{name: _key(X, name, x, used) for name, x in given.items() if x is not None})
+
+
+def weights_of_rows(
+    X: Value, given: Value, used: Column | None = None
+) -> NDArray[np.float64] | None:
+    """The `sample_weight` of X's rows, or of those that a mask marks as `used`."""
+    if given is None:
+        return None
+    weights = _key(X, "sample_weight", given, used)
+    if weights.dtype.kind == "U" or not ((weights >= 0) & (weights < np.inf)).all():
+        raise DalangError("`sample_weight` must hold finite numbers, 0 or more")
+    return weights.astype(float)
 
 
 def _key(X: Value, name: str, given: Value, used: Column | None) -> NDArray[Any]:

@@ -153,7 +153,7 @@ def _(table: Table, indices: tuple[Value, ...], item: Value) -> Table:
         return _with_column(table, names, item)
     parts = {names: item} if isinstance(names, str) else _parts(names, item, isinstance(rows, int))
     changed = {name: _written(name, table.column(name), rows, part) for name, part in parts.items()}
-    return Table({**table.columns, **changed})
+    return Table({**table.columns, **changed}, table.categorical)
 
 
 @ownership.store_in_place.register(Table)

@@ -56,7 +56,8 @@ def _from_pandas(frame: Any) -> Table:
     columns = {str(name): _pandas_column(series) for name, series in frame.items()}
     if len(columns) < frame.shape[1]:
         raise DalangError("two columns of this frame have the same name")
-    return Table(columns)
+    declared = (str(name) for name, dtype in frame.dtypes.items() if dtype == "category")
+    return Table(columns, [name for name in declared if columns[name].dtype == float])
 
 
 def _pandas_column(series: Any) -> Column:

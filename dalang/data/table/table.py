@@ -89,8 +89,10 @@ class Table:
 
     prints_every_row = False
 
-    def __init__(self, columns: Mapping[str, Column]) -> None:
+    def __init__(self, columns: Mapping[str, Column], categorical: Iterable[str] = ()) -> None:
         self.columns: Mapping[str, Column] = dict(columns)
+        self.categorical = frozenset(name for name in categorical if name in columns)
+        """The columns whose numbers came as categories, as from a pandas Categorical."""
         first = next(iter(columns), "")
         self.height = len(columns.get(first, ()))
         for name, column in columns.items():
@@ -111,7 +113,7 @@ class Table:
         return self.columns[name]
 
     def select(self, names: Iterable[str]) -> "Table":
-        return Table({name: self.column(name) for name in names})
+        return Table({name: self.column(name) for name in names}, self.categorical)
 
     def drop(self, names: Iterable[str]) -> "Table":
         dropped = self.select(names).columns
@@ -123,13 +125,15 @@ class Table:
                 f"the column `{name}` has {counted(len(column), 'row')}, "
                 f"but the Table has {self.height}"
             )
-        return Table({**self.columns, name: column})
+        return Table({**self.columns, name: column}, self.categorical - {name})
 
     def take(self, rows: slice | NDArray[Any]) -> "Table":
         """The rows that a slice, a mask or an array of indices selects."""
         if isinstance(rows, slice) and 2 * len(range(self.height)[rows]) < self.height:
             rows = np.arange(*rows.indices(self.height))  # a view would keep every row alive
-        return Table({name: column[rows] for name, column in self.columns.items()})
+        return Table(
+            {name: column[rows] for name, column in self.columns.items()}, self.categorical
+        )
 
     def in_full(self) -> "Table":
         """The same, but printed with all its rows."""

@@ -49,7 +49,7 @@ def _made_up(
     x.T[...] *= np.geomspace(0.25, 4, _ROWS)  # from quiet to loud, to close and open gates
     x[::2] = abs(x[::2])  # a function may take a root or a logarithm
     scale, origin = model.state.input_scales[index], model.inputs[index].origin
-    return x if scale is None or origin is None else np.asarray(scale.restore(x) + origin)
+    return x if origin is None else np.asarray((scale.restore(x) if scale else x) + origin)
 
 
 def agrees(model: Model, graph: "ModelProto", cases: Sequence[Case]) -> bool:

@@ -70,7 +70,25 @@ def _loss(x: Any) -> bool:
 _FLAG = _among(True, False)
 _CATEGORICAL = _record(name=_text, categories=_list(_optional(_text), 1))
 _NUMERIC = _record(name=_text, fill=_number, marks_gaps=_FLAG, categories=_among(None))
-_TABLE_COLUMNS = _record(target=_text, features=_list(lambda x: _CATEGORICAL(x) or _NUMERIC(x), 1))
+_GAP = _record(name=_text, marks=_among("gaps"))
+_DATE = _record(name=_text, fill=_number, date_parts=_list(_whole(0, 7), 1))
+_TOKENS = _record(name=_text, size=_whole(1, 1 << 16), words=_FLAG, codes=_values(_whole(1)))
+_FEATURES = (_CATEGORICAL, _NUMERIC, _GAP, _DATE, _TOKENS)
+_NUMBERS = _list(_number, 1)
+_RECIPE = _record(
+    members=_whole(1),
+    hidden=_list(_whole(1)),
+    dropout=_amount,
+    categorical=_list(_text),
+    threshold=_optional(lambda x: _number(x) and 0 < x < 1),
+)
+_ERRORS = _record(at=_NUMBERS, sizes=_NUMBERS, quantiles=_NUMBERS)
+_TABLE_COLUMNS = _record(
+    recipe=_optional(_RECIPE),
+    errors=_optional(lambda x: _ERRORS(x) and len(x["at"]) == len(x["sizes"])),
+    target=_text,
+    features=_list(lambda x: any(test(x) for test in _FEATURES), 1),
+)
 _STREAM_COLUMNS = _record(
     target=_optional(_text),
     size=_optional(_whole(1)),
@@ -93,6 +111,7 @@ PARTS = {
             loss=_loss,
             classes=_optional(_list(_optional(_label), 2)),
             independent=_FLAG,
+            leaning=_optional(_NUMBERS),
         ),
         1,
     ),
@@ -172,6 +191,7 @@ def check_outputs(model: Model, shapes: tuple[Shape, ...] | None) -> None:
             count = 2 if output.independent else max(width or len(output.classes), 2)
             fits = len(output.classes) == count and len(set(known)) == len(known)
             fits &= len({isinstance(label, str) for label in known}) < 2
+            fits &= not (output.leaning and width) or len(output.leaning or ()) == width
             fits &= callable(output.loss) or output.loss in CLASSIFYING
             fits &= output.origin is None and model.state.target_scales[index] is None
         _require(fits, "the labels or the scaling of an output do not fit it")

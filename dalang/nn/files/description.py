@@ -14,7 +14,7 @@ from dalang.nn.files import checks
 from dalang.nn.files.arrays import Stored, arrays_of, with_arrays
 from dalang.nn.files.container import Arrays, Description, Malformed, Unknown
 from dalang.nn.functions.activations import ACTIVATIONS, UserFunction
-from dalang.nn.functions.losses import LOSSES
+from dalang.nn.functions.losses import LOSSES, quantile_level
 from dalang.nn.layers import LAYERS, Layer
 from dalang.nn.layers.core.wiring import Node
 from dalang.nn.layers.custom import FirstValues
@@ -78,6 +78,7 @@ def describe(
                 "loss": plain(port.loss),
                 "classes": port.classes,
                 "independent": port.independent,
+                **({"leaning": port.leaning} if port.leaning else {}),
             }
             for name, source, port in zip(
                 network.output_names, network.outputs, model.outputs, strict=True
@@ -157,7 +158,7 @@ def outline(
         if not test(description.get(name)):
             raise Malformed(f"its `{name}` cannot be a model's")
     inputs, nodes, outputs = (description[part] for part in ("inputs", "nodes", "outputs"))
-    _require_known((port["loss"] for port in outputs), LOSSES, "loss")
+    _require_known((x["loss"] for x in outputs if not quantile_level(x["loss"])), LOSSES, "loss")
     model = Model(
         **{name: description[name] for name in _PLAIN_FIELDS},
         restraints=Restraints(description["l1"], description["l2"], description.get("clip_norm")),
@@ -173,7 +174,12 @@ def outline(
         ),
         inputs=tuple(Input(value(port["shape"])) for port in inputs),
         outputs=tuple(
-            Output(value(port["loss"]), value(port["classes"]), port["independent"])
+            Output(
+                value(port["loss"]),
+                value(port["classes"]),
+                port["independent"],
+                leaning=value(port.get("leaning")),
+            )
             for port in outputs
         ),
         optimizer=description["optimizer"] and _optimizer(description["optimizer"]),

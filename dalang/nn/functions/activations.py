@@ -9,6 +9,7 @@ import jax
 from dalang.nn.backend.arrays import Either, library
 
 LEAKY_SLOPE = 0.01
+_MOST_EXPONENT = 40  # the power's square still fits in 32 bits
 
 
 class UserFunction(Protocol):
@@ -61,6 +62,11 @@ def softplus(x: Either) -> Either:
     return relu(x) + library(x).log1p(_exp_of_minus_size(x))
 
 
+def exp(x: Either) -> Either:
+    xp = library(x)
+    return xp.exp(xp.clip(x, -_MOST_EXPONENT, _MOST_EXPONENT))
+
+
 def softmax(x: Either) -> Either:
     """Over the last axis."""
     powers = library(x).exp(below_largest(x))
@@ -90,8 +96,9 @@ ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
     "tanh": tanh,
     "softplus": softplus,
     "softmax": softmax,
+    "exp": exp,
 }
-BOUNDED = ("relu", "elu", "gelu", "silu", "sigmoid", "tanh", "softplus", "softmax")
+BOUNDED = ("relu", "elu", "gelu", "silu", "sigmoid", "tanh", "softplus", "softmax", "exp")
 """Those that cannot give every number."""
 
 

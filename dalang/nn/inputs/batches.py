@@ -11,7 +11,7 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import sizes
 from dalang.nn.backend.arrays import Tensor, library
 from dalang.nn.functions.activations import name_of
-from dalang.nn.functions.losses import CLASSIFYING, LOSSES, Loss
+from dalang.nn.functions.losses import CLASSIFYING, Loss, named_loss
 from dalang.nn.model.scaling import Scale
 
 
@@ -29,6 +29,8 @@ class Batch(NamedTuple):
     """What a `SelfTaught` layer studies."""
     was_near: Tensor | None = None
     """In a stream, whether no input of the sample before was."""
+    weights: Tensor | None = None
+    """How much the user wants each row to count."""
 
 
 def total_loss(
@@ -54,7 +56,7 @@ def _mean_loss(
     if real is not None:  # a function that reduces its steps itself then sees nothing of these
         y, out = _without_padding(y, real), _without_padding(out, real)
     if isinstance(loss, str):
-        values: Tensor = LOSSES[loss](y if scale is None else scale.standardise(y), out)
+        values: Tensor = named_loss(loss)(y if scale is None else scale.standardise(y), out)
     elif scale is None:
         values = _checked(loss, loss(y, out), out)
     else:
@@ -63,6 +65,10 @@ def _mean_loss(
         if values.size != y.size:
             raise DalangError("with `class_weight`, a loss function must give one value a label")
         values = values.reshape(y.shape) * batch.class_weights[y.round().astype("int32")]
+    if batch.weights is not None:
+        if not values.ndim:
+            raise DalangError("with `sample_weight`, a loss function must give one value a sample")
+        values = (values.T * batch.weights).T
     if batch.nearness is not None:
         weights = row_weights(loss, batch.nearness)
         values = (values.T * weights).T if values.ndim else values * weights.min()

@@ -59,6 +59,8 @@ def read_target(
         y[~real] = y[np.unravel_index(real.argmax(), real.shape)]
     if y.dtype.kind == "f":
         check_finite(y, title)
+    if output.loss == "poisson" and y.min() < 0:
+        raise DalangError(f'the loss "poisson" is for counts, but {title} has {y.min():g}')
     if output.independent and not 0 <= y.min() <= y.max() <= 1:
         raise DalangError(f'with "binary_cross_entropy" on several outputs, {title} must be 0 to 1')
     return y

@@ -73,6 +73,8 @@ class Output:
     independent: bool = False
     """Whether each of several logits answers a yes-or-no question of its own."""
     origin: NDArray[np.float64] | None = None
+    leaning: tuple[float, ...] | None = None
+    """What is added to the logits when a label is chosen. It changes no probability."""
 
     @property
     def unlabelled(self) -> bool:

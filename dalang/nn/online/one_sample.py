@@ -165,7 +165,7 @@ def answer(model: Model, index: int, out: NDArray[Any], proba: bool) -> Any:
         if out.size == 1:
             return out.item() + (0.0 if output.origin is None else output.origin.item())
         out = out.astype(float) if output.origin is None else out + output.origin
-    elif out.shape == (1, len(output.classes)) and not output.independent:
+    elif out.shape == (1, len(output.classes)) and not (output.independent or output.leaning):
         label = output.classes[out.argmax()]
         if label is not None or output.unlabelled:
             return label

@@ -1,6 +1,8 @@
 """Outputs, probabilities, labels and scores for any number of rows."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax.numpy as jnp
@@ -83,6 +85,16 @@ def probabilities(model: Model, index: int, out: Either) -> Either:
     return softmax(out if free.all() else xp.where(free, -np.inf, out))
 
 
+def with_threshold(model: Model, threshold: float) -> Model:
+    """The model that chooses the second of its two classes above this probability."""
+    (output, *others), shapes = model.outputs, [port.shape for port in model.inputs]
+    if others or output.independent or len(output.classes or ()) != 2:
+        raise DalangError("`threshold` needs a classifier with two classes")
+    width = model.network.out_shapes(shapes)[0][-1] or 2
+    leaning = (0.0, math.log((1 - threshold) / threshold))[-width:]
+    return replace(model, outputs=(replace(output, leaning=leaning),))
+
+
 def likeliest(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[Any]:
     """The labels that one output's logits choose."""
     classes = model.outputs[index].classes
@@ -96,6 +108,8 @@ def likeliest(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[Any
 
 def likeliest_outputs(model: Model, index: int, out: NDArray[np.float64]) -> NDArray[np.intp]:
     output = model.outputs[index]
+    if output.leaning:
+        out = out + output.leaning
     if output.classes and out.shape[-1] > 1 and not (output.independent or None in output.classes):
         return np.asarray(out.argmax(-1))  # the softmax keeps their order
     chances = probabilities(model, index, out)

@@ -105,11 +105,12 @@ class Predictor:
         reals: Sequence[NDArray[np.bool_] | None],
         class_weights: NDArray[np.float32] | None = None,
         nearness: NDArray[np.float32] | None = None,
+        weights: NDArray[np.float32] | None = None,
     ) -> float:
         """The loss of outputs for these targets, in 64 bits."""
         ports = self._model.outputs
         targets = tuple(map(less_origin, targets, [port.origin for port in ports]))
-        batch = Batch((), targets, class_weights=class_weights, nearness=nearness)
+        batch = Batch((), targets, None, class_weights, nearness, weights=weights)
         outputs = list(map(np.asfortranarray, outputs))  # NumPy is slow along a short row
         losses = [port.loss for port in ports]
         return float(total_loss(losses, outputs, reals, state.target_scales, batch))

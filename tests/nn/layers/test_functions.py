@@ -13,6 +13,7 @@ from dalang.nn.functions.losses import binary_cross_entropies, cross_entropies
 F = torch.nn.functional
 ORACLES = {
     "none": lambda x: x,
+    "exp": lambda x: x.clamp(-40, 40).exp(),
     "gelu": lambda x: F.gelu(x, approximate="tanh"),
     "softmax": lambda x: F.softmax(x, dim=-1),
 }
