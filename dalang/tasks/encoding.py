@@ -1,10 +1,9 @@
 """Turning a Table's columns into numbers for a model. An encoding is plain data, fit for JSON."""
 
 import functools
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,173 +11,191 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import listing, nearest
-from dalang.data.table.cells import TRUTHS, any_number, is_word
+from dalang.data.table.cells import TRUTHS, any_number
 from dalang.data.table.table import Cell, Column, Table, is_text, missing, stray_cell
+from dalang.tasks.cell_features import calendar, hashed_words, seconds_of
 
 Feature: TypeAlias = dict[str, Any]
-"""`{name, categories}`, with None for a gap; or `{name, fill, marks_gaps}` for numbers."""
+"""Some of a model's inputs, which all come from the column `name`. Its other keys tell its kind:
 
-Part = TypeVar("Part")
+    number    `fill` for a gap; with `marks_gaps`, a second input marks one
+    gap       `marks`: 1 for a gap
+    date      `date_parts`, which are places in `date_inputs`, and `fill` in seconds
+    choice    `categories`, with None for a gap: an input for each
+    tokens    `size` inputs, which are the `codes` of the cell or of its `words`, and then zeros
 
-FEW_VALUES = 20
-MOST_CATEGORIES = 100
+`familiar` is the share of the training rows whose category is known.
+"""
+Kind: TypeAlias = Literal["number", "gap", "date", "choice", "tokens"]
 
 _LARGEST = 1e38  # that a 32-bit network can take
-_IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|index|row(id|names)?|unnamed: 0|#)|.*[a-z]I[dD]")
-_UNNAMED = re.compile(r"c\d+")
-_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T].*)?")
 
 
-def learn(training: Table, note: Callable[[str], None]) -> list[Feature]:
-    """A Feature for each column that is of use. Each that is not gets a note."""
-    features: list[Feature] = []
-    headed = not all(map(_UNNAMED.fullmatch, training.columns))
-    for name, column in training.columns.items():
-        gaps = missing(column)
-        if gaps.all():
-            note(f"left out the column `{name}`, which is empty in the training rows")
-        elif _identifies_rows(name, column[~gaps], headed):
-            dates = is_text(column) and _DATE.fullmatch(column[gaps.argmin()])
-            kind = "dates; parse_dates makes numbers of them" if dates else "identifiers"
-            note(f"left out the column `{name}`, which looks like {kind}")
-        elif is_text(column):
-            counts = Counter(column.tolist())
-            if len(counts) > MOST_CATEGORIES:
-                note(f"the column `{name}` keeps its {MOST_CATEGORIES} commonest values apart")
-            kept = [cell for cell, _ in counts.most_common(MOST_CATEGORIES)]
-            features.append({"name": name, "categories": sorted(kept, key=lambda x: x or "")})
-        else:
-            fill = float(np.median(column[~gaps].astype(float)))
-            features.append({"name": name, "fill": fill, "marks_gaps": bool(gaps.any())})
-    return features
+def kind_of(feature: Feature) -> Kind:
+    if "marks_gaps" in feature:
+        return "number"
+    if "categories" in feature:
+        return "choice"
+    return "gap" if "marks" in feature else "date" if "date_parts" in feature else "tokens"
 
 
-def _identifies_rows(name: str, filled: Column, headed: bool) -> bool:
-    """Whether a column tells rows apart rather than saying what they have in common."""
-    # pandas and R write row numbers as a first column with no name, which is read as `c0`.
-    named_so = _IDENTIFIER.fullmatch(name) or (headed and name == "c0")
-    if not is_text(filled) and (not named_so or (filled % 1).any()):
-        return False
-    distinct = len(set(filled.tolist()))
-    return distinct == len(filled) > 2 or distinct > max(len(filled) / 2, FEW_VALUES)
-
-
-def check_cells(table: Table) -> None:
-    """Raise at a number that no model can take, or at a typo that has made numbers text."""
-    for name, column in table.columns.items():
-        if not is_text(column):
-            _check_size(name, column)
-        elif (stray := stray_cell(column)) and not _words_are_meant(column):
-            raise DalangError(
-                f'the column `{name}` holds numbers, but row {stray[0]} has "{stray[1][:40]}"',
-                f'correct or empty that cell, or leave the column out with drop(table, "{name}")',
-            )
-
-
-def _words_are_meant(column: Column) -> bool:
-    """As in ratings of 1, 2 and "3+", or in codes of which only some have letters."""
-    counts = Counter(column[~missing(column)].tolist())
-    words = [count for cell, count in counts.items() if is_word(cell)]
-    if len(counts) <= FEW_VALUES:
-        return min(words) >= 3
-    return len(words) > FEW_VALUES / 2 and sum(words) > counts.total() / 10
-
-
-def inputs_of(
-    features: Sequence[Feature],
-    choices: Callable[[Feature], Iterable[Part]],
-    filled: Callable[[Feature], tuple[Part, Part]],
-) -> list[Part]:
-    """A model's inputs in their order, be they a row's numbers, columns or the nodes of a graph.
-
-    `choices` tells of each category whether it is the cell's. `filled` gives the number with any
-    gap filled, and whether there was one.
-    """
-    parts: list[Part] = []
-    for feature in features:
-        if "categories" in feature:
-            parts += choices(feature)
-        else:
-            parts += filled(feature)[: 1 + feature["marks_gaps"]]
-    return parts
+def width_of(feature: Feature) -> int:
+    if (kind := kind_of(feature)) in ("number", "gap"):
+        return 1 + int(feature.get("marks_gaps", 0))
+    parts = feature.get("categories") or feature.get("date_parts")
+    return int(feature["size"]) if kind == "tokens" else len(parts or ())
 
 
 def sources(features: Sequence[Feature]) -> list[str]:
     """For each number of an encoded row, the column that it comes from."""
-    return inputs_of(
-        features, lambda f: [f["name"]] * len(f["categories"]), lambda f: (f["name"], f["name"])
-    )
+    return [feature["name"] for feature in features for _ in range(width_of(feature))]
 
 
-def encode(features: Sequence[Feature], data: Table | Mapping[str, Cell]) -> NDArray[np.float64]:
+def encode(
+    features: Sequence[Feature],
+    data: Table | Mapping[str, Cell],
+    note: Callable[[str], None] = lambda text: None,
+) -> NDArray[np.float64]:
     """A Table's rows as numbers, or one row. A category that is not known sets none of its own."""
-    given: Mapping[str, Any] = data.columns if isinstance(data, Table) else data
-    _require_columns(features, given, "Record" if given is data else "Table")
-    if isinstance(data, Table):
-        check_fits((data.height, len(sources(features))), "this Table as numbers")
+    if not isinstance(data, Table):
+        return _encoded_row(features, data)
+    _require_columns(features, data.columns, "Table")
+    check_fits(shape := (data.height, sum(map(width_of, features))), "this Table as numbers")
+    encoded, start = np.empty(shape), 0
+    for feature in features:
+        own = encoded[:, start : (start := start + width_of(feature))]
+        own[...] = _column_inputs(feature, data.columns[feature["name"]])
+        if kind_of(feature) in ("choice", "tokens") and len(own) > 1:
+            known = own.any(axis=1) | missing(data.columns[feature["name"]])
+            if known.mean() < feature.get("familiar", 1) / 2:
+                note(
+                    f"{1 - known.mean():.0%} of the values in the column `{feature['name']}` are "
+                    "new to the model, so it has nothing to go by there"
+                )
+    return encoded
 
-    def read(feature: Feature) -> Any:
-        cells = given[name := feature["name"]]
-        if given is data and not (cells is None or isinstance(cells, float | str | bool)):
+
+def _encoded_row(features: Sequence[Feature], row: Mapping[str, Any]) -> NDArray[np.float64]:
+    inputs: list[float] = []
+    for feature in features:
+        if (name := feature["name"]) not in row:
+            _require_columns(features, row, "Record")
+        if not ((cell := row[name]) is None or isinstance(cell, (float, str, bool))):
             raise DalangError(
                 f"a Record is one sample, so its `{name}` must be a single value",
                 "table(record) makes a Table of several",
             )
-        return cells
-
-    parts = inputs_of(features, lambda f: _choices(f, read(f)), lambda f: _filled(f, read(f)))
-    return np.array(parts, float) if given is data else np.stack(parts, axis=1, dtype=float)
+        inputs += _CELL_INPUTS[kind_of(feature)](feature, None if cell != cell else cell)
+    return np.fromiter(inputs, float, len(inputs))
 
 
-def _choices(feature: Feature, cells: Cell | Column) -> list[Any]:
-    categories = feature["categories"]
-    if isinstance(cells, np.ndarray):
-        place = functools.cache(lambda cell: _place(cell, categories))
-        chosen: Any = np.array([place(_or_none(cell)) for cell in cells.tolist()])
-    else:
-        chosen = _place(_or_none(cells), categories)
-    return [chosen == place for place in range(len(categories))]
+def _column_inputs(feature: Feature, column: Column) -> NDArray[Any]:
+    if (kind := kind_of(feature)) == "gap":
+        return missing(column)[:, None]
+    if kind == "number":
+        return _numbers(feature, column)
+    places: dict[Cell, int] = {}
+    cells = (None if cell != cell else cell for cell in column.tolist())
+    rows = np.fromiter((places.setdefault(x, len(places)) for x in cells), np.intp, len(column))
+    if kind == "date":
+        seconds = np.array([_seconds(feature, cell) for cell in places])
+        return date_inputs(seconds)[:, feature["date_parts"]][rows]
+    distinct = np.empty((len(places), width_of(feature)), np.float32)
+    for cell, place in places.items():
+        distinct[place] = _CELL_INPUTS[kind](feature, cell)
+    return distinct[rows]
 
 
-def _filled(feature: Feature, cells: Cell | Column) -> tuple[Any, Any]:
-    name = feature["name"]
-    if isinstance(cells, str):
-        raise _not_a_number(name, cells, "this Record has")
-    if not isinstance(cells, np.ndarray):
-        if cells and abs(cells) > _LARGEST:
-            _check_size(name, np.array([cells]))
-        return (feature["fill"], True) if _or_none(cells) is None else (cells, False)
-    gaps = missing(cells)
-    if is_text(cells) and not gaps.all():
-        row, cell = stray_cell(cells) or (gaps.argmin(), cells[gaps.argmin()])
+def _numbers(feature: Feature, column: Column) -> NDArray[np.float64]:
+    name, gaps = feature["name"], missing(column)
+    if is_text(column) and not gaps.all():
+        row, cell = stray_cell(column) or (gaps.argmin(), column[gaps.argmin()])
         raise _not_a_number(name, cell, f"row {row} has")
-    _check_size(name, numbers := np.where(gaps, feature["fill"], cells).astype(float))
-    return numbers, gaps
+    check_size(name, numbers := np.where(gaps, feature["fill"], column).astype(float))
+    return np.column_stack([numbers, gaps][: width_of(feature)])
 
 
-def _or_none(cell: Cell) -> Cell:
-    return None if cell != cell else cell
+def _number(feature: Feature, cell: Cell) -> list[float]:
+    if isinstance(cell, str):
+        raise _not_a_number(feature["name"], cell, "this Record has")
+    if cell and abs(cell) > _LARGEST:
+        check_size(feature["name"], np.array([cell]))
+    number = feature["fill"] if cell is None else cell
+    return [number, cell is None] if feature["marks_gaps"] else [number]
 
 
-def _place(cell: Cell, categories: list[str | None]) -> int:
-    """-1 for a value that is none of the categories."""
+def date_inputs(seconds: Any) -> NDArray[np.float64]:
+    """Along a new last axis: the time itself, and then its place in the calendar."""
+    return np.concatenate([np.asarray(seconds)[..., None], calendar(seconds)], axis=-1)
+
+
+def _date(feature: Feature, cell: Cell) -> list[float]:
+    inputs: list[float] = date_inputs(_seconds(feature, cell))[feature["date_parts"]].tolist()
+    return inputs
+
+
+def _seconds(feature: Feature, cell: Cell) -> float:
+    seconds = seconds_of(cell) if isinstance(cell, str) else None
+    if seconds is None and cell is not None:
+        raise DalangError(
+            f"the model takes dates such as 2024-12-31 in the column `{feature['name']}`, "
+            f'but it has "{as_text(cell)[:40]}"'
+        )
+    return feature["fill"] if seconds is None else seconds
+
+
+def _choice(feature: Feature, cell: Cell) -> list[float]:
+    inputs = [0.0] * len(categories := feature["categories"])
     if cell in categories:
-        return categories.index(cell)
-    alike = [place for place, text in enumerate(categories) if text and _spells(text, cell)]
-    return alike[0] if len(alike) == 1 else -1
+        inputs[categories.index(cell)] = 1.0
+    elif len(alike := [at for at, x in enumerate(categories) if x and _spells(x, cell)]) == 1:
+        inputs[alike[0]] = 1.0
+    return inputs
 
 
 def _spells(text: str, cell: Cell) -> bool:
     if isinstance(cell, str):
-        return cell.strip().casefold() == text.strip().casefold()
+        return folded(cell) == folded(text)
     # A file that happens to hold only the categories "1" and "1.50" is read as numbers.
-    meaning = TRUTHS.get(text.lower()) if isinstance(cell, bool) else any_number(text)
+    meaning = TRUTHS.get(text.lower()) if isinstance(cell, bool) else _number_in(text)
     return cell is not None and meaning == cell
 
 
+def _tokens(feature: Feature, cell: Cell) -> list[float]:
+    codes, size = feature["codes"], feature["size"]
+    tokens = () if cell is None else tokens_of(as_text(cell), words=feature["words"])
+    known = [codes[token] for token in tokens if token in codes][:size]
+    return known + [0.0] * (size - len(known))
+
+
+def tokens_of(text: str, *, words: bool) -> list[str]:
+    return hashed_words(text) if words else [text]
+
+
+def as_text(cell: float | bool | str) -> str:
+    if isinstance(cell, str | bool):
+        return cell if isinstance(cell, str) else str(cell).lower()
+    return str(int(cell)) if math.isfinite(cell) and cell.is_integer() else repr(cell)
+
+
+def folded(text: str) -> str:
+    return text.strip().casefold()
+
+
+_number_in = functools.lru_cache(4096)(any_number)
+_CELL_INPUTS: dict[Kind, Callable[[Feature, Cell], list[float]]] = {
+    "number": _number,
+    "gap": lambda feature, cell: [cell is None],
+    "date": _date,
+    "choice": _choice,
+    "tokens": _tokens,
+}
+
+
 def _require_columns(features: Sequence[Feature], given: Mapping[str, Any], what: str) -> None:
-    if absent := [f["name"] for f in features if f["name"] not in given]:
-        near = nearest(absent[0], set(given) - {f["name"] for f in features})
+    needed = dict.fromkeys(feature["name"] for feature in features)
+    if absent := [name for name in needed if name not in given]:
+        near = nearest(absent[0], set(given) - set(needed))
         raise DalangError(
             f"the model needs the column{'s' * (len(absent) > 1)} "
             f"{listing(f'`{name}`' for name in absent)}, which this {what} lacks",
@@ -186,7 +203,7 @@ def _require_columns(features: Sequence[Feature], given: Mapping[str, Any], what
         )
 
 
-def _check_size(name: str, numbers: Column) -> None:
+def check_size(name: str, numbers: Column) -> None:
     if (large := np.flatnonzero(np.abs(numbers.astype(float, copy=False)) > _LARGEST)).size:
         value, place = numbers[large[0]], f" at row {large[0]}" * (len(numbers) > 1)
         raise DalangError(

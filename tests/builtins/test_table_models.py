@@ -5,7 +5,7 @@ import pytest
 
 from dalang import DaError, Engine
 from dalang.nn.train import training
-from dalang.tasks import encoding
+from dalang.tasks.tables import features
 
 ROOT = Path(__file__).parents[2]
 PENGUINS = f'penguins = read_csv(r"{ROOT / "examples/data/penguins.csv"}")\n'
@@ -120,7 +120,10 @@ def test_a_record_is_one_sample(run):
 
 def test_fit_goes_on_and_files_keep_the_columns(run, tmp_path):
     code = """
-        train(epochs) := fit_table(penguins, "species", epochs = epochs, validation = 0, seed = 2)
+        train(epochs) := fit_table(
+            penguins, "species", epochs = epochs, validation = 0, seed = 2,
+            members = 1, lr = 0.001, batch_size = 32
+        )
         train(2).save_model(path)
         resumed = load_model(path).fit(penguins, epochs = 2)
         equal(resumed.predict(penguins), train(4).predict(penguins))
@@ -130,7 +133,10 @@ def test_fit_goes_on_and_files_keep_the_columns(run, tmp_path):
 
 def test_fit_holds_out_the_rows_that_fit_table_did(run):
     assert run("""
-        train(epochs) := fit_table(penguins, "sex", epochs = epochs, patience = none, seed = 2)
+        train(epochs) := fit_table(
+            penguins, "body_mass_g", epochs = epochs, patience = none, seed = 2,
+            members = 1, lr = 0.001, batch_size = 32, validation = 0.15
+        )
         resumed = train(2).fit(penguins, epochs = 2, validation = 0.15)
         equal(resumed.val_history, train(4).val_history)
     """)
@@ -148,20 +154,23 @@ def test_rows_with_no_target_are_left_out_and_counted(run, capsys):
 
 
 def test_nothing_is_learned_from_validation_rows(run):
-    """Whatever the held-out rows hold, the same model comes out."""
+    """Whatever the rows that every member holds out hold, the same networks come out."""
     code = """
         penguins = penguins[permutation(rows(penguins), seed = 1), :]
         changed = penguins
         changed[300:, "body_mass_g"] = 1e6
         changed[300:, "year"] = none
         changed[300:, "island"] = "Atlantis"
-        train(t) := fit_table(t, "species", epochs = 2, patience = none, shuffle = false, seed = 1)
+        train(t) := fit_table(
+            t, "bill_depth_mm", epochs = 2, patience = none, shuffle = false, seed = 1
+        )
         (train(penguins), train(changed))
     """
     first, second = run(code)
-    assert first.encoding == second.encoding
+    assert first.encoding["features"] == second.encoding["features"]
     np.testing.assert_array_equal(first.inputs[0].origin, second.inputs[0].origin)
     np.testing.assert_array_equal(first.state.weights, second.state.weights)
+    np.testing.assert_equal(first.state.stats, second.state.stats)
     assert (first.history.val != second.history.val).all()
 
 
@@ -175,20 +184,24 @@ def test_cross_validation_starts_afresh(run):
     assert remembered == 1 and honest < 0.7
 
 
-def test_a_fold_may_train_as_long_as_the_model_could(run, monkeypatch):
-    plans = []
-    monkeypatch.setattr(training, "fit", lambda model, X, Y, plan: plans.append(plan) or model)
-    run("cross_validate(net, penguins, folds = 2)")
-    assert [(plan.epochs, plan.patience) for plan in plans] == [(30, 20)] * 2
+def test_a_fold_trains_as_fit_table_did(run, monkeypatch):
+    code = """fit_table(
+        penguins, "sex", epochs = 2, class_weight = "balanced", members = 1, sample_weight = "year"
+    )"""
+    plans, started, weighed = [], training.started, run(code)
+    monkeypatch.setattr(training, "started", lambda *all: plans.append(all[-1]) or started(*all))
+    run("cross_validate(weighed, penguins, folds = 2, patience = 7)", weighed=weighed)
+    assert [(x.epochs, x.patience, x.class_weight) for x in plans] == [(2, 7, "balanced")] * 2
+    assert [set(x.sample_weight) for x in plans] == [{2007, 2008, 2009}] * 2
 
 
 def test_each_fold_learns_its_own_encoding(run, monkeypatch):
-    seen, learn = [], encoding.learn
+    seen, learn = [], features.learn
     monkeypatch.setattr(
-        encoding, "learn", lambda rows, note: seen.append(rows) or learn(rows, note)
+        features, "learn", lambda rows, *others: seen.append(rows) or learn(rows, *others)
     )
     assert run("min(cross_validate(net, penguins, folds = 2, seed = 1).accuracy)") > 0.95
-    assert [rows.height for rows in seen] == [146, 146]  # half of 344, less 15% for stopping
+    assert [rows.height for rows in seen] == [172, 172]
 
 
 @pytest.mark.parametrize(
@@ -231,6 +244,14 @@ def test_the_task_follows_from_the_target(run, target, task, classes):
         ("p = penguins[0]; p.species = none; net.learn_one(p)", "no value for the target"),
         ('net.learn_one(penguins[0], "Emperor")', '"Emperor", which the model was not trained on'),
         ('penguins[5, "species"] = "King"; net.fit(penguins)', '`species` has "King"'),
+        ('fit_table(penguins, "species", threshold = 0.3)', "two classes"),
+        ('fit_table(penguins, "sex", categorical = "yaer")', "no column `yaer`"),
+        ('fit_table(penguins, "species", sample_weight = -ones(344))', "0 or more"),
+        ('fit_table(penguins, "species", sample_weight = zeros(344))', "every row 0"),
+        ('fit_table(penguins, "species", sample_weight = [1, 2])', "`sample_weight` has 2"),
+        ('fit_table(penguins, "year", loss = "quantile")', "quantile.0.9."),
+        ('penguins.year[0] = -1; fit_table(penguins, "year", loss = "poisson")', "is for counts"),
+        ('mlp_regressor(1, []).compile(loss = "poisson")', "outputs above 0"),
         ('fit_table(penguins, "species", loss = "mse")', "is taken for classes"),
         ('fit_table(penguins, "body_mass_g", loss = "cross_entropy")', "taken for quantities"),
         ('fit_table(penguins, "species", loss = "binary_cross_entropy")', "separates two classes"),

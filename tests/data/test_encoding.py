@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from dalang.base.errors import DalangError
 from dalang.data.table.table import Table, as_column
 from dalang.tasks import encoding
+from dalang.tasks.tables import features as column_features
 
 
 def table(**columns):
@@ -16,7 +17,7 @@ def table(**columns):
 
 def learn(rows):
     notes = []
-    return encoding.learn(rows, notes.append), notes
+    return column_features.learn(rows, notes.append), notes
 
 
 def test_numbers_are_filled_and_marked_and_text_is_one_hot():
@@ -96,14 +97,28 @@ def test_row_numbers_are_left_out_but_not_measurements(name, other, step, kept):
 
 
 def test_dates_are_told_from_identifiers():
-    _, (note,) = learn(table(day=[None] + [f"2020-01-{day:02}" for day in range(1, 30)]))
-    assert "parse_dates" in note
+    features, notes = learn(table(day=[None] + [f"2020-01-{day:02}" for day in range(1, 30)]))
+    assert [*map(encoding.kind_of, features)] == ["date", "date", "gap"] and not notes
+    turn = 2 * np.pi * 2 / 7  # a Saturday, in weeks that start on a Thursday
+    found = encoding.encode(features, {"day": "1970-01-03"})
+    np.testing.assert_allclose(found, [2 * 86400, np.sin(turn), np.cos(turn), 1, 0])
+    _, notes = learn(table(day=[f"{day:02}/01/2020" for day in range(1, 30)] * 3))
+    assert len(notes) == 1 and "parse_dates" in notes[0]
 
 
-def test_only_the_commonest_categories_are_kept():
-    (feature,), (note,) = learn(table(town=[f"t{i}" for i in range(300)] * 3 + ["t299"]))
-    assert len(feature["categories"]) == 100 and "t299" in feature["categories"]
-    assert "`town`" in note
+def test_a_stored_models_numbers_mark_their_own_gaps():
+    features = [{"name": "x", "fill": 2.0, "marks_gaps": True}]
+    assert encoding.encode(features, table(x=[None, 5.0])).tolist() == [[2, 1], [5, 0]]
+    assert encoding.encode(features, {"x": None}).tolist() == [2, 1]
+
+
+def test_many_categories_become_tokens_unless_they_are_rare():
+    (feature,), notes = learn(table(town=[f"t{i}" for i in range(300)] * 3 + ["t299", "lone"]))
+    assert len(feature["codes"]) == 300 and not notes
+    encoded = encoding.encode([feature], table(town=["t299", "lone", None]))
+    assert encoded.tolist() == [[1], [0], [0]]
+    (feature,), _ = learn(table(town=[f"t{i}" for i in range(150)] + ["t149"] * 300))
+    assert len(feature["categories"]) == 100 and "t149" in feature["categories"]
 
 
 @pytest.mark.parametrize(
@@ -117,12 +132,12 @@ def test_only_the_commonest_categories_are_kept():
 )
 def test_a_bad_cell_is_shown(cells, message):
     with pytest.raises(DalangError, match=message):
-        encoding.check_cells(table(x=cells))
+        column_features.check_cells(table(x=cells))
 
 
 @pytest.mark.parametrize(
     "cells", [["1", "2", "3+"] * 5, [f"{i}" if i % 4 else f"PC {i}" for i in range(60)] * 3]
 )
 def test_words_that_are_meant_make_categories(cells):
-    encoding.check_cells(rows := table(x=cells))
+    column_features.check_cells(rows := table(x=cells))
     assert set(learn(rows)[0][0]["categories"]) == set(cells)

@@ -1,23 +1,29 @@
 """Training on a Table as it comes."""
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 
 from dalang.base.wording import note
 from dalang.builtins.arguments import Widths, listed
+from dalang.builtins.models import samples
+from dalang.builtins.models.model_files import checkpointer
 from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
-from dalang.builtins.tables.row_keys import RowKey, row_keys
-from dalang.builtins.training.fitting import ClassWeights, fit
+from dalang.builtins.tables.row_keys import RowKey, row_keys, weights_of_rows
+from dalang.builtins.training.fitting import ClassWeights
+from dalang.builtins.training.prediction import Threshold
+from dalang.builtins.training.progress import progress_bar
 from dalang.data.table.table import Table, missing
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Count, NonNegative, Share
 from dalang.interp.binding.registry import builtin
-from dalang.nn.model.model import Model
-from dalang.nn.presets.architectures import mlp_layers
+from dalang.nn.model.model import Model, Restraints
+from dalang.nn.optim import optimizers
 from dalang.nn.train.training import Plan
 from dalang.tasks import tables
 from dalang.tasks.settings import settings_of
-from dalang.tasks.tables import EPOCHS, PATIENCE, VALIDATION, Task
+from dalang.tasks.tables import Task, fitting
+from dalang.tasks.tables.fitting import HIDDEN, MEMBERS, PATIENCE, Job, Recipe
 
 CHAPTER = "Training"
 
@@ -26,16 +32,16 @@ CHAPTER = "Training"
 def fit_table(
     table: Table,
     target: str,
-    hidden: Widths = 64,
+    hidden: Widths | None = None,
     task: Task | None = None,
     dropout: Share = 0,
-    epochs: Count = EPOCHS,
-    batch_size: Count = 32,
+    epochs: Count | None = None,
+    batch_size: Count | None = None,
     optimizer: OptimizerSpec | None = None,
     lr: Rate | None = None,
     loss: LossSpec | None = None,
     shuffle: bool = True,
-    validation: Share | Table = VALIDATION,
+    validation: Share | Table | None = None,
     patience: Count | None = PATIENCE,
     l1: NonNegative | None = None,
     l2: NonNegative | None = None,
@@ -45,36 +51,50 @@ def fit_table(
     seed: int | None = None,
     time: RowKey = None,
     group: RowKey = None,
+    members: Count = MEMBERS,
+    categorical: str | list[str] | None = None,
+    sample_weight: RowKey = None,
+    threshold: Threshold | None = None,
 ) -> Model:
     """Train a model to predict one column of a Table from the others, text and gaps included.
 
     Args:
         table: The rows to learn from.
         target: The name of the column to predict. Rows that lack it are left out, and counted.
-        hidden: The width of the hidden layer, or a Vector of several. `[]` gives a linear model.
+        hidden: The width of each network's one block, or a Vector with a width for each block.
+            Left out, it is [48, 48]. `[]` gives a linear model.
         task: "classify" or "regress". Text, or two values, is classified. From 3 to 20 different
             whole numbers could be either, so they need this. Other numbers are regressed.
-        dropout: The rate of a dropout layer after each hidden layer.
-        epochs: The most times to go through the rows.
-        batch_size: How many rows make one update.
-        optimizer: Such as `adamw()`. Left out, it is `adam()`.
+        dropout: The rate of a dropout layer in each block.
+        epochs: The most times to go through the rows. Left out, it is 200 for a small Table, and
+            fewer for a large one; five times that for a linear model, an `optimizer` or an `lr`.
+        batch_size: How many rows make one update. Left out, it grows with the Table.
+        optimizer: Such as `adam()`. Left out, it is `adamw` with a rate that falls on a cosine.
         lr: A learning rate, or schedule, for the optimizer.
-        loss: As in `fit`. Left out, it is "cross_entropy" or "mse".
+        loss: As in `fit`, such as "poisson" for counts or "quantile(0.9)". Left out, it is
+            "cross_entropy" or "mse".
         shuffle: Whether each epoch takes the rows in a new order. If not, the last rows are the
             ones held out.
-        validation: The share of the rows that is held out to decide when to stop, or a Table of
-            other rows. With 0, all rows are trained on, for all the epochs.
-        patience: Stop after this many epochs without a new lowest validation loss, and return
-            the best epoch's model. `none` runs all the epochs.
+        validation: Left out, each network holds out its own eighth of the rows to decide when to
+            stop. Or give one share that all hold out, or a Table of other rows. With 0, all rows
+            are trained on, for all the epochs.
+        patience: A network stops after this many epochs without a new lowest validation loss,
+            and keeps its best epoch. `none` runs all the epochs.
         l1: Adds `l1 * sum(abs(w))` over the weights to what is minimised.
         l2: Adds `l2 * sum(w .^ 2)` likewise.
         clip_norm: Shrinks any gradient that is longer than this.
-        class_weight: "balanced" makes every class count alike; or weights, as in `fit`.
+        class_weight: "balanced" makes every class count alike; or weights, as in `fit`. They
+            sway which label is chosen, but not the probabilities.
         checkpoint: A model file that is written as training goes on, as in `fit`.
         seed: Reseeds the random generator before the weights are drawn.
         time: The name of a column of times, or each row's. The latest rows are then held out.
         group: The name of a column of groups, such as patients, or each row's. Whole groups are
             then held out; or with `time`, the latest rows of each.
+        members: How many networks are averaged. 1 gives one small network.
+        categorical: The names of columns whose numbers are categories, such as postal codes.
+        sample_weight: How much each row counts, or the name of a column that says so and is then
+            not an input.
+        threshold: For two classes, the probability of the second above which it is chosen.
 
     Returns:
         A trained Model that takes a Table, or a Record as one sample, and finds its columns by
@@ -98,51 +118,57 @@ def fit_table(
         print(net.predict_one({size = 8.5, colour = none}))
 
     How it works:
-        A text column becomes one input for each of its values; a value that is new later sets
-        none of them. A gap among numbers becomes the column's median, and a further input marks
-        it. A column of identifiers is left out, with a note. A word in a column of numbers is an
-        error that shows the cell. The categories, medians and scaling come from the training rows
-        alone. The network is that of `mlp_classifier` or `mlp_regressor`.
+        Numbers are cut into bins, categories get an input or an embedding each, dates become a
+        trend and a place in the calendar, and free text becomes hashed words and word pieces. A
+        gap becomes the column's median, and a further input marks it. A column of identifiers is
+        left out, with a note. A word in a column of numbers is an error that shows the cell.
+
+        Each network is a `bins_layer`, a `select_layer` and residual blocks of dense layers.
+        Their outputs on the rows that they held out calibrate the probabilities, and give
+        `predict_interval` its widths.
+
+    Reference:
+        Gorishniy, Rubachev and Babenko (2022), "On Embeddings for Numerical Features in Tabular
+        Deep Learning".
 
     See also:
         fit, evaluate, predict_class, cross_validate, read_csv
     """
-    rows = tables.usable_rows(table, target, note)
-    classes = tables.classes_of(target, rows.columns[target], task)
-    outputs = tables.output_count(target, classes, loss)
-    held_out = validation if isinstance(validation, Table) else None
-    keys = row_keys(table, time, group, ~missing(table.column(target)))
-    if isinstance(validation, float) and validation:
-        rows, held_out = tables.hold_out(
-            rows, target, validation, keys, shuffle=shuffle, by_class=classes is not None
-        )
-    else:
-        keys.refuse()
-    model = tables.untrained(
-        rows,
+    named = sorted({*listed(categorical or []), *table.categorical})
+    widths = HIDDEN if hidden is None else listed(hidden)
+    recipe = Recipe(members, widths, dropout, [x for x in named if x != target], threshold)
+    rows, used = tables.usable_rows(table, target, note, named), ~missing(table.column(target))
+    weights = weights_of_rows(table, sample_weight, used)
+    keys = row_keys(table, time, group, used)
+    keys.check(rows.height)
+    if isinstance(sample_weight, str):
+        rows = rows.drop({sample_weight} - {target})
+    if weights is not None and weights.any():
+        rows, keys, weights = rows.take(weights > 0), keys.take(weights > 0), weights[weights > 0]
+    rows = tables.with_merged_labels(rows, target, note)
+    task = task or tables.task_of(loss) or ("classify" if target in named else None)
+    own = optimizer or fitting.OPTIMIZER
+    job = Job(
         target,
-        classes,
-        lambda width: mlp_layers(width, listed(hidden), outputs, dropout),
-        context().generator(seed),
-        note,
+        tables.classes_of(target, rows.columns[target], task),
+        recipe,
+        loss,
+        own if lr is None else replace(own, schedule=optimizers.optimizer("sgd", lr).schedule),
+        Restraints(l1 or 0.0, l2 or 0.0, clip_norm),
     )
-    trained = fit(
-        model,
-        rows,
-        epochs=epochs,
-        batch_size=batch_size,
-        optimizer=optimizer,
-        lr=lr,
-        loss=loss,
-        shuffle=shuffle,
-        validation=held_out,
-        patience=None if held_out is None else patience,
-        l1=l1,
-        l2=l2,
-        clip_norm=clip_norm,
-        class_weight=class_weight,
-        checkpoint=checkpoint,
-    )
-    share = validation if isinstance(validation, float) else None
-    plan = Plan(epochs, batch_size, shuffle, share, patience, class_weight)
-    return replace(trained, fitted_with=settings_of(plan, time=time, group=group))
+
+    def planned(model: Model, plan: Plan) -> tuple[Model, Plan]:
+        settings = settings_of(plan, time=time, group=group, sample_weight=sample_weight)
+        save = None if checkpoint is None else checkpointer(model, checkpoint)
+        note_code = functools.partial(samples.note_code, model)
+        plan = replace(plan, checkpoint=save, note_code=note_code)
+        return replace(model, fitted_with=settings), plan
+
+    held_out, share = (validation, None) if isinstance(validation, Table) else (None, validation)
+    if held_out is not None or share == 0:
+        keys.refuse()
+    epochs = epochs or job.usual_epochs(rows.height)
+    plan = Plan(epochs, batch_size or 0, shuffle, share, patience, class_weight)
+    with progress_bar(epochs) as report:
+        plan = replace(plan, report=report, note=note, keys=keys, sample_weight=weights)
+        return fitting.fit(job, rows, plan, context().generator(seed), held_out, planned)

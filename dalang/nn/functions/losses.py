@@ -1,5 +1,7 @@
 """Losses, for NumPy and JAX arrays alike. Each takes the true value first, and checks no shapes."""
 
+import functools
+import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -7,6 +9,9 @@ from dalang.nn.backend.arrays import Either, library
 from dalang.nn.functions.activations import UserFunction, below_largest, relu, softplus
 
 Loss: TypeAlias = str | UserFunction
+
+_QUANTILE = re.compile(r"quantile\((0?\.\d*[1-9]\d*)\)")
+_TINY = 1e-18
 
 
 def squared_errors(y: Either, out: Either) -> Either:
@@ -22,6 +27,17 @@ def huber_errors(y: Either, out: Either, delta: float = 1.0) -> Either:
     error, xp = out - y, library(out)
     near = xp.clip(error, -delta, delta)
     return xp.multiply(near, error - 0.5 * near)
+
+
+def quantile_errors(y: Either, out: Either, level: float) -> Either:
+    error: Either = out - y
+    return absolute_errors(y, out) / 2 + (0.5 - level) * error
+
+
+def poisson_deviances(y: Either, rate: Either) -> Either:
+    xp = library(rate)
+    logs = xp.log(xp.maximum(y, _TINY)) - xp.log(xp.maximum(rate, _TINY))
+    return xp.multiply(2, y * logs + rate - y)
 
 
 def cross_entropies(labels: Either, logits: Either) -> Either:
@@ -40,9 +56,21 @@ LOSSES: dict[str, Callable[..., Any]] = {
     "mse": squared_errors,
     "mae": absolute_errors,
     "huber": huber_errors,
+    "poisson": poisson_deviances,
     "cross_entropy": cross_entropies,
     "binary_cross_entropy": binary_cross_entropies,
 }
 """By name, the function that gives each target's loss. The loss itself is their mean."""
 
 CLASSIFYING = ("cross_entropy", "binary_cross_entropy")
+
+
+def quantile_level(loss: object) -> float | None:
+    """0.9 for the loss "quantile(0.9)"."""
+    found = _QUANTILE.fullmatch(loss) if isinstance(loss, str) else None
+    return float(found[1]) if found else None
+
+
+def named_loss(name: str) -> Callable[..., Any]:
+    level = quantile_level(name)
+    return LOSSES[name] if level is None else functools.partial(quantile_errors, level=level)

@@ -124,6 +124,13 @@ def _with_loss(model: Model, loss: Loss | Mapping[str, Loss]) -> Model:
     losses: tuple[Any, ...] = by_name(names, each, "loss")
     shapes = model.network.out_shapes([port.shape for port in model.inputs])
     outputs = tuple(map(_output_with_loss, model.outputs, losses, shapes))
+    for own, ending in zip(losses, model.network.endings, strict=True):
+        last = model.layers[ending[0]].last_activation if ending else None
+        if own == "poisson" and last not in ("exp", "softplus"):
+            raise DalangError(
+                'the loss "poisson" needs outputs above 0',
+                'end the model with the activation "exp", or give the loss to fit_table',
+            )
     if model.replay and [o.classes for o in outputs] != [o.classes for o in model.outputs]:
         model = replace(model, replay=model.replay.emptied())  # its targets meant something else
     model = replace(model, outputs=outputs)
@@ -153,4 +160,4 @@ def _output_with_loss(output: Output, loss: Loss, shape: Shape) -> Output:
         return Output(loss, classes=(0.0, 1.0), independent=True)
     count = max(width, 2)
     keeps_labels = output.classes is not None and not output.independent
-    return Output(loss, output.classes if keeps_labels else (None,) * count)
+    return replace(output, loss=loss) if keeps_labels else Output(loss, (None,) * count)

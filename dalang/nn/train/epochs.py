@@ -58,13 +58,18 @@ class Epochs:
         self,
         model: Model,
         samples: Samples,
-        class_weights: NDArray[np.float32] | None,
+        weighing: Batch,
         rows: NDArray[np.intp],
         batch_size: int,
         shuffle: bool,
         pausing: bool,
+        team: Team | None = None,
+        sibling: "Epochs | None" = None,
     ) -> None:
         """With `pausing`, no call runs past the end of an epoch.
+
+        `weighing` holds only the weights of classes and rows. A `sibling` has the same samples,
+        and shares its copy of them.
 
         Sizes are rounded up, so that a fit with a few more rows runs the same program.
         """
@@ -74,15 +79,16 @@ class Epochs:
         self._batch_size = min(batch_size, whole if step.takes_padding else len(rows))
         self.batches = math.ceil(len(rows) / self._batch_size)
         self._shuffle = shuffle and self.batches > 1
-        self.team = team_for(model, self._batch_size)
+        self.team: Team = sibling.team if sibling else team or team_for(model, self._batch_size)
         short = len(rows) % self._batch_size
         if step.takes_padding:
             short = bool(short or self._batch_size < batch_size)
         self._program: Any = _program(step, short, self.team)
         width = sum(map(math.prod, model.network.lengthened(samples.shapes)))
         unit = min(256, max(16, _SPARE_VALUES // width))  # more would slow a tiny fit's loop
-        data = to_batch(model, samples, rounded(samples.size, unit))
-        self._data = self.team.shared(data := data._replace(class_weights=class_weights))
+        size = rounded(samples.size, unit)
+        data: Batch = sibling._data if sibling else _narrowed(model, samples, size, weighing)
+        self._data: Batch = data if sibling else self.team.shared(data)
         capacity = min(_MOST_UPDATES_A_CALL, max(1, _MOST_ROWS_A_CALL // self._batch_size))
         self._pausing = pausing
         self._order = np.zeros((capacity, self._batch_size), np.int32)
@@ -90,7 +96,9 @@ class Epochs:
         shapes = tuple(x.shape[1:] for x in leaves(data))
         self._pace = _pace_of(self._program, self._batch_size, shapes)
         others, plan = (model.state, self._order, np.int32(0)), (self._rows, self._shuffle, pausing)
-        self.team.prepare(self._program, self._data, others, (model.state, data, plan))
+        self.team.prepare(
+            self._program, self._data, others, (model.state, None if sibling else data, plan)
+        )
 
     @together()
     def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
@@ -128,6 +136,12 @@ class Epochs:
         return order.reshape(self.batches, self._batch_size)
 
 
+def _narrowed(model: Model, samples: Samples, size: int, weighing: Batch) -> Batch:
+    weights = None if weighing.weights is None else np.resize(weighing.weights, size)
+    inputs, targets, *_ = to_batch(model, samples, size)
+    return weighing._replace(inputs=inputs, targets=targets, weights=weights)
+
+
 @programs.shared
 def _program(step: Step, last_batch_size: int, team: Team) -> Any:
     """`last_batch_size` is 0 if every batch is full, and else 1 for a step that takes padding."""
@@ -136,11 +150,11 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
         state: State, data: Batch, rows: jax.Array, shares: jax.Array | None = None
     ) -> tuple[State, jax.Array]:
         rows = team.split(rows)
-        inputs, targets = map_leaves(
+        inputs, targets, weights = map_leaves(
             lambda x: x.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False),
-            (data.inputs, data.targets),
+            (data.inputs, data.targets, data.weights),
         )
-        return step(state, Batch(inputs, targets, shares, data.class_weights))
+        return step(state, Batch(inputs, targets, shares, data.class_weights, weights=weights))
 
     def train_any(state: State, data: Batch, rows: jax.Array) -> tuple[State, jax.Array]:
         if not last_batch_size:

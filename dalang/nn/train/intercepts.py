@@ -5,6 +5,7 @@ least-squares intercept mends that. The next `fit` takes it off, to go on where 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dalang.base.splits import Rows
 from dalang.nn.backend.arrays import Tensor
@@ -18,11 +19,18 @@ from dalang.nn.train import validation
 class Intercepts:
     """For the targets among `far` whose loss is the squared error."""
 
-    def __init__(self, model: Model, samples: Samples, rows: Rows, far: list[int]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        samples: Samples,
+        rows: Rows,
+        far: list[int],
+        weights: NDArray[np.float32] | None,
+    ) -> None:
         ports = enumerate(model.outputs, len(model.inputs))
         chosen = [index for index, port in ports if index in far and port.loss == "mse"]
         self._earlier = {index: now.offset for index in chosen if (now := model.running(index))}
-        self._rows = validation.prepared(model, samples, rows) if chosen else None
+        self._rows = validation.prepared(model, samples, rows, weights) if chosen else None
 
     def removed(self, model: Model) -> Model:
         for index, offset in self._earlier.items():
@@ -33,13 +41,14 @@ class Intercepts:
         """An intercept moves no further than a weight could in so many updates."""
         if self._rows is None:
             return model
-        inputs, rows, targets, reals, near = self._rows
+        inputs, rows, targets, reals, near, given = self._rows
         outputs = Predictor(model, logits=True).outputs(model.state, inputs, rows)
         for index, earlier in self._earlier.items():
             place, scale = index - len(inputs), model.scales[index]
             assert scale and model.optimizer
             errors = targets[place] - model.origins[index] - scale.restore(outputs[place])
             weights = np.ones(errors.shape).T * (1 if near is None else row_weights("mse", near))
+            weights = weights if given is None else weights * given
             weights = (weights if (real := reals[place]) is None else weights * real.T).T
             mean = np.average(
                 errors.reshape(-1, earlier.size), 0, weights.reshape(-1, earlier.size)

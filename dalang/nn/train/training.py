@@ -6,15 +6,18 @@ import time
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.splits import RowKeys, Rows
 from dalang.nn.backend.trees import leaves, map_leaves
+from dalang.nn.distributed.devices import Team
 from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs import padding
+from dalang.nn.inputs.batches import Batch
 from dalang.nn.inputs.codec import to_batch
 from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, read
 from dalang.nn.model.components import is_pca
@@ -27,7 +30,7 @@ from dalang.nn.train.epochs import Epochs
 from dalang.nn.train.footprint import check_training_fits
 from dalang.nn.train.intercepts import Intercepts
 from dalang.nn.train.step import Step
-from dalang.nn.train.validation import ClassWeight, Validation
+from dalang.nn.train.validation import ClassWeight, Part, Validation
 
 _SECONDS_BETWEEN_CHECKPOINTS = 5.0
 _PROBED = 256  # rows
@@ -59,24 +62,83 @@ class Plan:
     note: Note = lambda text: None
     note_code: CodeNote = lambda *code: None
     keys: RowKeys = field(default_factory=RowKeys)
+    sample_weight: NDArray[np.float64] | None = None
+    averaging: int = 0
+    """`patience` judges, and keeps, the weights' mean over about so many of the latest updates."""
+    shares_cores: bool = False
+    """Whether other runs go on beside it, so that no batch is to be split among the cores."""
+
+
+class Start(NamedTuple):
+    """A model whose scaling has been set for some samples, and what else that has shown."""
+
+    model: Model
+    samples: Samples
+    class_weights: NDArray[np.float32] | None
+    sample_weights: NDArray[np.float32] | None
+    far: list[int]
+    """The inputs and targets that have values far out."""
+
+    def counted(self, rows: Rows) -> Rows:
+        return _counted(rows, self.sample_weights)
+
+
+class Progressing(Protocol):
+    @property
+    def finished(self) -> bool: ...
+
+    def advance(self) -> None: ...
+
+    def result(self) -> Model: ...
 
 
 def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     if is_pca(model):
-        unused = ("validation", "patience", "class_weight")
-        solved = exact_pca.solve(model, X, [name for name in unused if getattr(plan, name)])
+        unused = ("validation", "patience", "class_weight", "sample_weight")
+        solved = exact_pca.solve(model, X, [x for x in unused if np.any(getattr(plan, x))])
         if plan.checkpoint:
             plan.checkpoint(solved)
         return solved
-    run = _Run(model, X, Y, plan)
+    model, samples = read(model, X, Y)
+    model, rows, held_out = validation.split(
+        model, samples, plan.validation, bool(plan.patience), plan.shuffle, plan.keys, plan.note
+    )
+    return completed(Run(started(model, samples, rows, plan), rows, held_out, plan), plan)
+
+
+def started(model: Model, samples: Samples, rows: Rows, plan: Plan) -> Start:
+    class_weights = weights = None
+    if plan.sample_weight is not None:
+        weights = validation.sample_weights(plan.sample_weight, samples.size)
+    rows = _counted(rows, weights)
+    if plan.class_weight is not None:
+        class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
+        # The weights will lean the logits themselves.
+        model = replace(model, outputs=(replace(model.outputs[0], leaning=None),))
+    check_training_fits(model, samples, min(plan.batch_size, len(rows)))
+    is_lost = functools.partial(_is_lost, samples=samples, rows=rows, plan=plan)
+    model, far = for_fit(model, samples, rows, plan.epochs, is_lost, plan.note_code)
+    return Start(configuring.ready(model), samples, class_weights, weights, far)
+
+
+def _counted(rows: Rows, weights: NDArray[np.float32] | None) -> Rows:
+    if weights is not None and not (rows := rows[weights[rows] > 0]).size:
+        raise DalangError(
+            "`sample_weight` is 0 for all the training rows, or all that are held out"
+        )
+    return rows
+
+
+def completed(run: Progressing, plan: Plan) -> Model:
+    """Train to the end, with checkpoints on the way."""
     next_checkpoint = time.monotonic() + _SECONDS_BETWEEN_CHECKPOINTS
     try:
         while not run.finished:
             run.advance()
-            if plan.checkpoint and (started := time.monotonic()) > next_checkpoint:
+            if plan.checkpoint and (began := time.monotonic()) > next_checkpoint:
                 plan.checkpoint(run.result())
                 now = time.monotonic()  # saving a large model must not crowd out training it
-                next_checkpoint = now + max(_SECONDS_BETWEEN_CHECKPOINTS, 20 * (now - started))
+                next_checkpoint = now + max(_SECONDS_BETWEEN_CHECKPOINTS, 20 * (now - began))
     except BaseException as stop:
         if plan.checkpoint and not isinstance(stop, Exception):  # Ctrl-C, or a request to end
             plan.checkpoint(run.result())
@@ -103,21 +165,28 @@ class _Point(NamedTuple):
     updates: int
 
 
-class _Run:
-    def __init__(self, model: Model, X: Data, Y: Data, plan: Plan) -> None:
-        model, samples = read(model, X, Y)
-        model, rows, held_out = validation.split(
-            model, samples, plan.validation, bool(plan.patience), plan.shuffle, plan.keys, plan.note
-        )
-        self._class_weights = None
-        if plan.class_weight is not None:
-            self._class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
-        check_training_fits(model, samples, min(plan.batch_size, len(rows)))
-        is_lost = functools.partial(_is_lost, samples=samples, rows=rows, plan=plan)
-        model, far = for_fit(model, samples, rows, plan.epochs, is_lost, plan.note_code)
-        self._intercepts = Intercepts(model := configuring.ready(model), samples, rows, far)
+class Run:
+    """One model's training on some rows. A `sibling` has the same samples."""
+
+    def __init__(
+        self,
+        start: Start,
+        rows: Rows,
+        held_out: Part | None,
+        plan: Plan,
+        sibling: "Run | None" = None,
+    ) -> None:
+        model, samples, self._class_weights, weights, far = start
+        rows = start.counted(rows)
+        self._intercepts = Intercepts(model, samples, rows, far, weights)
         model = self._intercepts.removed(model)
-        self._held_out = held_out and validation.prepared(model, *held_out)
+        self._held_out = None
+        if held_out and held_out[0] is samples:
+            self._held_out = validation.prepared(
+                model, samples, start.counted(held_out[1]), weights
+            )
+        elif held_out:
+            self._held_out = validation.prepared(model, *held_out, None)
         # Epochs leave the statistics alone, and go quicker if no row needs a shorter step.
         has_far = any(index < len(model.inputs) for index in far)
         self._statistics = {"running": model.state.running, "lost": model.state.lost}
@@ -126,8 +195,17 @@ class _Run:
         self._schedule = model.optimizer.schedule
         pausing = self._held_out is not None or isinstance(self._schedule, ReduceOnPlateau)
         padded = padding.padded(model, samples.shapes, plan.epochs * samples.size, learning=True)
-        self._epochs = Epochs(
-            padded, samples, self._class_weights, rows, plan.batch_size, plan.shuffle, pausing
+        weighing = Batch((), (), class_weights=self._class_weights, weights=weights)
+        self._epochs: Epochs = Epochs(
+            padded,
+            samples,
+            weighing,
+            rows,
+            plan.batch_size,
+            plan.shuffle,
+            pausing,
+            Team() if plan.shares_cores else None,
+            sibling._epochs if sibling else None,
         )
         self._total = plan.epochs * self._epochs.batches
         if self._schedule.spans_each_fit:
@@ -141,6 +219,7 @@ class _Run:
         self._latest = _Point(model.state, 0)
         self._best: _Point | None = None
         self._best_loss = math.inf
+        self._mean_weights = np.asarray(model.state.weights)
         self._batch_losses = np.zeros(0, np.float32)  # of the epoch under way
         self._history: list[tuple[float, float]] = []  # each epoch's loss and rate
         self._val_losses: list[float] = []
@@ -164,7 +243,7 @@ class _Run:
         ended = self._record(losses)
         point = _Point(state, done + len(losses))
         if ended and self._held_out:
-            self._val_losses.append(self._validate(point))
+            self._val_losses.append(self._validate(self._averaged(point)))
         if ended and isinstance(self._schedule, ReduceOnPlateau):
             watched = self._val_losses[-1] if self._held_out else self._history[-1][0]
             numbers = self._schedule.after_epoch(np.asarray(state.schedule), watched)
@@ -210,13 +289,23 @@ class _Run:
             self._history += zip(means.tolist(), np.full(count, rates).tolist(), strict=True)
         return count > 0
 
+    def _averaged(self, point: _Point) -> _Point:
+        if not (self._plan.averaging and self._plan.patience):
+            return point
+        fading = 1 - math.exp(-self._epochs.batches / self._plan.averaging)
+        share, mean = max(fading, 2 / (len(self._history) + 1)), self._mean_weights
+        self._mean_weights = mean + share * (np.asarray(point.state.weights) - mean)
+        return point._replace(state=point.state._replace(weights=self._mean_weights))
+
     def _validate(self, point: _Point) -> float:
         """The validation loss there. With `patience`, the best point so far is kept."""
         assert self._held_out is not None
-        inputs, rows, targets, reals, near = self._held_out
+        inputs, rows, targets, reals, near, weights = self._held_out
         outputs = self._predictor.outputs(point.state, inputs, rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
-        loss = self._predictor.loss(state, targets, outputs, reals, self._class_weights, near)
+        loss = self._predictor.loss(
+            state, targets, outputs, reals, self._class_weights, near, weights
+        )
         loss = self._epochs.team.agreed(loss)  # unlike processors round differently
         if not math.isfinite(loss):
             raise self._divergence("the validation loss", max(0, point.updates - 1))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dalang.base import splits
 from dalang.base.errors import DalangError
-from dalang.base.wording import listing
+from dalang.base.wording import counted, listing
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.inputs.codec import to_batch
 from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, read
@@ -33,6 +33,7 @@ class HeldOut(NamedTuple):
     reals: list[NDArray[np.bool_] | None]
     nearness: NDArray[np.float32] | None
     """A far row counts as little as it would in training."""
+    weights: NDArray[np.float32] | None
 
 
 def split(
@@ -66,7 +67,9 @@ def split(
     return model, rows, (other, held_rows)
 
 
-def prepared(model: Model, samples: Samples, rows: splits.Rows) -> HeldOut:
+def prepared(
+    model: Model, samples: Samples, rows: splits.Rows, weights: NDArray[np.float32] | None
+) -> HeldOut:
     """The rows that `split` held out."""
     wanted = samples.targets, model.network.real_outputs(samples.inputs)
     targets, reals = map_leaves(lambda part: part[rows], wanted)
@@ -78,7 +81,12 @@ def prepared(model: Model, samples: Samples, rows: splits.Rows) -> HeldOut:
         bounds.nearness(model.state, to_batch(model, inputs, rows=at).inputs) for at in parts
     ]
     return HeldOut(
-        samples.inputs, rows, targets, reals, None if near[0] is None else np.hstack(near)
+        samples.inputs,
+        rows,
+        targets,
+        reals,
+        None if near[0] is None else np.hstack(near),
+        None if weights is None else weights[rows],
     )
 
 
@@ -96,6 +104,16 @@ def strata(model: Model, samples: Samples) -> NDArray[Any] | None:
         if output.classes is not None and y.size == len(y):
             return y.ravel()
     return None
+
+
+def sample_weights(given: NDArray[np.float64], count: int) -> NDArray[np.float32]:
+    """The weights, in units of their mean, so that their size does not sway the penalties."""
+    if len(given) != count:
+        raise DalangError(f"X has {counted(count, 'row')}, but `sample_weight` has {len(given)}")
+    if not given.any():
+        raise DalangError("`sample_weight` gives every row 0, so nothing would be learned")
+    relative = given / given.max()
+    return np.asarray(relative / relative[given > 0].mean(), np.float32)
 
 
 def class_weights(

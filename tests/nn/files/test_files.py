@@ -42,6 +42,7 @@ MODELS = [
     "mlp_classifier(3, [], 2).fit(X, y > 0, 2, validation = 0.2, l1 = 0.1, l2 = 1, clip_norm = 2)",
     "mlp_regressor(3, [4]).compile(replay = 2).learn_one(X[0], 1.7e9).learn_one(X[1], 1.7e9 + 1)",
     'fit_table(table({a = [1, nan], b = ("x", none), c = [1, 2]}), "c", validation = 0)',
+    'fit_table(table({a = X[:, 0], c = y > 0}), "c", 2, epochs = 1, members = 2, threshold = 0.3)',
 ]
 
 

@@ -1,35 +1,27 @@
-"""Models that take a Table. All that one knows of the columns comes from its training rows."""
+"""Models that take a Table: their columns and their target. `fitting.py` trains one."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
-from dalang.base.random import Generator
 from dalang.base.splits import RowKeys, Splitter
 from dalang.base.wording import counted, listing
 from dalang.data.table.table import Cell, Column, Table, is_text, missing
-from dalang.nn.functions.losses import CLASSIFYING, Loss
+from dalang.nn.functions.losses import CLASSIFYING, Loss, quantile_level
 from dalang.nn.inputs.checks import LARGEST
 from dalang.nn.inputs.samples import Note
-from dalang.nn.layers import Dense, Layer
 from dalang.nn.model.labels import Label, show_label
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.rejections import Fault
-from dalang.nn.presets import architectures
-from dalang.nn.train import configuring, training
-from dalang.nn.train.training import Plan
 from dalang.tasks import encoding
+from dalang.tasks.tables.features import FEW_VALUES, check_cells
 
 KIND = "fit_table"
-EPOCHS = 500
-VALIDATION = 0.15
-PATIENCE = 20
-USUAL_PLAN = Plan(EPOCHS, patience=PATIENCE)
 
 Task: TypeAlias = Literal["classify", "regress"]
 
@@ -45,12 +37,14 @@ def features_of(model: Model) -> list[encoding.Feature]:
 
 def columns_of(model: Model) -> list[str]:
     """The names of the columns that a model reads."""
-    return [feature["name"] for feature in features_of(model)]
+    return list(dict.fromkeys(feature["name"] for feature in features_of(model)))
 
 
-def encoded(model: Model, rows: Table | Mapping[str, Cell]) -> NDArray[np.float64]:
+def encoded(
+    model: Model, rows: Table | Mapping[str, Cell], note: Note = lambda text: None
+) -> NDArray[np.float64]:
     """A Table's rows, or one row, as the model's inputs."""
-    return encoding.encode(features_of(model), rows)
+    return encoding.encode(features_of(model), rows, note)
 
 
 def row_fault(model: Model, row: Mapping[str, Any], y: object) -> Fault | None:
@@ -71,13 +65,34 @@ def pair(
     model: Model, table: Table, note: Note = lambda text: None, *, scoring: bool = False
 ) -> tuple[NDArray[np.float64], NDArray[Any]]:
     """The inputs and targets of the rows that have one. Only `scoring` can take a new label."""
-    x, name = encoded(model, table), str(target_of(model))
+    x, name = encoded(model, table, note), str(target_of(model))
     known = _rows_with_target(table, name, note)
     column = table.columns[name][known]
+    if is_text(column):
+        column = _respelt(column, {x: own_label(model, x) for x in set(column.tolist())})
     if not scoring:
         check_labels(model, name, column.tolist())
     y = column.astype(str) if is_text(column) else column
     return x if known.all() else x[known], y
+
+
+def own_label(model: Model, label: Any) -> Any:
+    """The model's class that a label spells, in whatever case and spaces; else the label."""
+    classes = model.outputs[0].classes or ()
+    if not isinstance(label, str) or label in classes:
+        return label
+    alike = (x for x in classes if isinstance(x, str) and _plain(x) == _plain(label))
+    return next(alike, label)
+
+
+def _plain(label: str) -> str:
+    return " ".join(label.casefold().split())
+
+
+def _respelt(column: Column, spellings: Mapping[str, str]) -> Column:
+    if all(old == new for old, new in spellings.items()):
+        return column
+    return np.array([spellings[label] for label in column.tolist()], object)
 
 
 def check_labels(model: Model, name: str, labels: Iterable[Any]) -> None:
@@ -100,12 +115,30 @@ def _rows_with_target(table: Table, name: str, note: Note) -> NDArray[np.bool_]:
     return ~gaps
 
 
-def usable_rows(table: Table, target: str, note: Note) -> Table:
+def usable_rows(table: Table, target: str, note: Note, categorical: Collection[str] = ()) -> Table:
     """The rows that have a target, once every cell has been checked."""
     table.column(target)
-    encoding.check_cells(table)
+    check_cells(table, categorical)
     known = _rows_with_target(table, target, note)
     return table if known.all() else table.take(known)
+
+
+def with_merged_labels(rows: Table, target: str, note: Note) -> Table:
+    """Labels that differ only in case or spaces all get their commonest spelling."""
+    if not is_text(column := rows.columns[target]):
+        return rows
+    usual: dict[str, str] = {}
+    labels = Counter(column.tolist()).most_common()
+    spellings = {label: usual.setdefault(_plain(label), label) for label, _ in labels}
+    if changes := [(old, new) for old, new in spellings.items() if old != new]:
+        taken = listing(f"{show_label(old)} as {show_label(new)}" for old, new in changes)
+        note(f"in the target `{target}`, took {taken}")
+    return rows.with_column(target, _respelt(column, spellings))
+
+
+def task_of(loss: Loss | None) -> Task | None:
+    """Counts and quantiles are of quantities, however few values these take."""
+    return "regress" if loss == "poisson" or quantile_level(loss) else None
 
 
 def classes_of(name: str, column: Column, task: Task | None) -> list[Label] | None:
@@ -116,7 +149,7 @@ def classes_of(name: str, column: Column, task: Task | None) -> list[Label] | No
     if task == "regress" and is_text(column):
         raise DalangError(f"the target `{name}` holds text, so it can only be classified")
     if task is None and not is_text(column) and len(values) > 2:
-        if len(values) > encoding.FEW_VALUES or not all(map(float.is_integer, values)):
+        if len(values) > FEW_VALUES or not all(map(float.is_integer, values)):
             return None
         raise DalangError(
             f"the target `{name}` has {len(values)} different whole numbers, "
@@ -125,7 +158,7 @@ def classes_of(name: str, column: Column, task: Task | None) -> list[Label] | No
         )
     if task == "regress":
         return None
-    if len(values) > max(len(column) / 2, encoding.FEW_VALUES):
+    if len(values) > max(len(column) / 2, FEW_VALUES):
         raise DalangError(
             f"the target `{name}` has {len(values)} different values in "
             f"{counted(len(column), 'row')}, too many to learn as classes"
@@ -151,65 +184,12 @@ def output_count(name: str, classes: Sequence[Label] | None, loss: Loss | None) 
     return 1
 
 
-def hold_out(
-    table: Table, target: str, share: float, keys: RowKeys, *, shuffle: bool, by_class: bool
-) -> tuple[Table, Table]:
-    """The training and the validation rows: the same ones for the same data."""
-    train, held_out = splitter(table, target, keys, by_class).for_validation(share, shuffle=shuffle)
-    return table.take(train), table.take(held_out)
-
-
-def untrained(
-    rows: Table,
-    target: str,
-    classes: Sequence[Any] | None,
-    layers: Callable[[int], Sequence[Layer]],
-    generator: Generator,
-    note: Note,
-) -> Model:
-    """A model for these training rows. `layers` gives its layers for a number of inputs."""
-    features = encoding.learn(rows.drop([target]), note)
-    if not features:
-        raise DalangError(f"this Table has no column to predict `{target}` from")
-    chain = layers(len(encoding.sources(features)))
-    if classes is None:
-        model = architectures.regressor(KIND, chain, generator, scale=True)
-    else:
-        binary = isinstance(last := chain[-1], Dense) and last.out_dim == 1
-        loss = "binary_cross_entropy" if binary else "cross_entropy"
-        model = architectures.classifier(KIND, chain, classes, generator, scale=True, loss=loss)
-    return replace(model, encoding={"target": target, "features": features})
-
-
 def own_rows(model: Model, table: Table, note: Note) -> Table:
     """The usable rows, with just the model's columns and its target."""
     target = str(target_of(model))
     encoded(model, table)  # raises unless it has the model's columns
-    return usable_rows(table.select([*columns_of(model), target]), target, note)
-
-
-def retrained(model: Model, rows: Table, plan: Plan, generator: Generator) -> Model:
-    """A new model of the same design and classes, which has learned from these rows alone."""
-    target, (output,), (first, *rest) = str(target_of(model)), model.outputs, model.layers
-    assert isinstance(first, Dense)
-    held_out = None
-    if share := VALIDATION if plan.validation is None and plan.patience else plan.validation:
-        assert isinstance(share, float), "it holds out its own rows"
-        rows, held_out = hold_out(
-            rows, target, share, plan.keys, shuffle=plan.shuffle, by_class=bool(output.classes)
-        )
-
-    def layers(width: int) -> list[Layer]:
-        return [replace(first, in_dim=width), *rest]
-
-    fresh = untrained(rows, target, output.classes, layers, generator, note=lambda text: None)
-    fresh = replace(fresh, restraints=model.restraints)
-    fresh = configuring.configure(fresh, optimizer=model.optimizer, loss=output.loss)
-    if held_out is None:
-        plan = replace(plan, patience=None)
-    else:
-        plan = replace(plan, validation=pair(fresh, held_out))
-    return training.fit(fresh, *pair(fresh, rows), plan)
+    categorical = (model.encoding or {}).get("recipe", {}).get("categorical", ())
+    return usable_rows(table.select([*columns_of(model), target]), target, note, categorical)
 
 
 def splitter(table: Table, target: str, keys: RowKeys, by_class: bool) -> Splitter:
