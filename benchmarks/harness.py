@@ -34,6 +34,8 @@ class Result:
     """Such as the first call's time, or the loss that each side reached."""
     python_seconds: float | None = None
     """The same work through the Python interface; `seconds` is that of a script."""
+    timed: bool = True
+    """If not, the two figures are errors, of which less is better too."""
 
     @property
     def ratio(self) -> float:

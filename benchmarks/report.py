@@ -20,6 +20,7 @@ SUITES = (
     "streams",
     "predicting",
     "tables",
+    "table_models",
     "starts",
     "language",
     "endurance",
@@ -32,10 +33,11 @@ def _times(ratio: float | None, short: bool = False) -> str:
 
 
 def _cells(result: Result) -> list[str]:
+    figure = duration if result.timed else "{:.3g}".format
     return [
         result.workload,
-        duration(result.seconds),
-        f"{result.peer} {duration(result.peer_seconds)}",
+        figure(result.seconds),
+        f"{result.peer} {figure(result.peer_seconds)}",
         _times(result.ratio, result.misses(result.ratio)),
         _times(result.python_ratio, result.misses(result.python_ratio)),
         _times(result.must_reach),
