@@ -15,9 +15,10 @@ from dalang.nn.predict.evaluation import Positive, positive_classes
 from dalang.nn.predict.prediction import named
 from dalang.nn.train import training
 from dalang.nn.train.configuring import configure
-from dalang.nn.train.validation import note_untrained, strata
+from dalang.nn.train.validation import note_untrained, sample_weights, strata
 from dalang.tasks import tables
 from dalang.tasks.scoring import Examples, Tested, arrays, take
+from dalang.tasks.tables import fitting
 
 
 class Fold(NamedTuple):
@@ -29,7 +30,7 @@ class Fold(NamedTuple):
 def retrained(model: Model, data: Examples, plan: training.Plan, generator: Generator) -> Model:
     """A model of the same design, which has learned from these rows alone."""
     if isinstance(data, Table):
-        return tables.retrained(model, tables.own_rows(model, data, plan.note), plan, generator)
+        return fitting.retrained(model, tables.own_rows(model, data, plan.note), plan, generator)
     if model.steps:  # it may have learned the very rows that are to test it
         model = configure(untrained(model, generator), optimizer=model.optimizer)
     return training.fit(model, *data, plan)
@@ -52,12 +53,15 @@ def folds_of(
     else:
         model, whole = knowing, _ = read(model, *data)
         splitter = Splitter(whole.size, *whole, strata(model, whole), plan.keys)
+    if plan.sample_weight is not None:
+        sample_weights(plan.sample_weight, whole.size)  # it raises unless there is one a row
     positives = positive_classes(knowing, whole, positive)
     splits = replace(splitter, shuffle=shuffle).folds(folds, generator)
     for train, test in splits:
         note_untrained(knowing, (whole, train), (whole, test), plan.note)
     for train, test in splits:
-        own_plan = replace(plan, keys=plan.keys.take(train))
+        weights = take(plan.sample_weight, train)
+        own_plan = replace(plan, keys=plan.keys.take(train), sample_weight=weights)
         trained = retrained(model, take(data, train), own_plan, generator)
         yield Fold(test, Tested(trained, take(data, test), positives))
 

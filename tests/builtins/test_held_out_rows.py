@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dalang import DaError
-from dalang.nn.train import training, validation
+from dalang.nn.train import training
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -20,16 +20,15 @@ KEYS = np.c_[7 * np.arange(60) % 20, np.arange(60) % 6]
 @pytest.fixture
 def parts(monkeypatch):
     """The targets that each fit trains and validates on. Its epochs are skipped."""
-    seen, split = [], validation.split
+    seen, begin = [], training.Run.__init__
 
-    def watched(model, samples, *others):
-        model, rows, held = found = split(model, samples, *others)
+    def watched(run, start, rows, held, *others):
         if held:
-            seen.append((samples.targets[0][rows], held[0].targets[0][held[1]]))
-        return found
+            seen.append((start.samples.targets[0][rows], held[0].targets[0][held[1]]))
+        begin(run, start, rows, held, *others)
 
-    monkeypatch.setattr(validation, "split", watched)
-    monkeypatch.setattr(training._Run, "finished", True)
+    monkeypatch.setattr(training.Run, "__init__", watched)
+    monkeypatch.setattr(training.Run, "finished", True)
     return seen
 
 

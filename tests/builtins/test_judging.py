@@ -24,9 +24,9 @@ TABLE = """
 @pytest.fixture
 def plans(monkeypatch):
     """Each fit's plan. Its epochs are skipped."""
-    seen, fit = [], training.fit
-    monkeypatch.setattr(training, "fit", lambda *given: seen.append(given[-1]) or fit(*given))
-    monkeypatch.setattr(training._Run, "finished", True)
+    seen, start = [], training.started
+    monkeypatch.setattr(training, "started", lambda *all: seen.append(all[-1]) or start(*all))
+    monkeypatch.setattr(training.Run, "finished", True)
     return seen
 
 

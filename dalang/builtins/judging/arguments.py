@@ -11,7 +11,8 @@ from dalang.base.splits import Rows
 from dalang.base.wording import note
 from dalang.builtins.models import raw_samples, samples
 from dalang.builtins.specs import builtin_among
-from dalang.builtins.training.fitting import keys_of_used_rows
+from dalang.builtins.tables.row_keys import weights_of_rows
+from dalang.builtins.training.fitting import keys_of_used_rows, used_rows
 from dalang.data.table.table import Table, missing
 from dalang.interp.binding.parameters import Check
 from dalang.interp.values.generic import get_field
@@ -23,6 +24,7 @@ from dalang.nn.train.training import Plan
 from dalang.tasks import settings, tables
 from dalang.tasks.scoring import Examples, Score, ScoreName, take
 from dalang.tasks.streams import learning
+from dalang.tasks.tables.fitting import USUAL_PLAN
 
 _Named: TypeAlias = ScoreName | Annotated[str, builtin_among(get_args(ScoreName))]
 Scoring: TypeAlias = _Named | Function
@@ -96,7 +98,10 @@ def plan_for(
             f"a {model.kind} learns a row at a time, so it is not scored in folds",
             "prequential scores it on rows that it has not learned yet",
         )
-    plan = settings.plan_of(model, tables.USUAL_PLAN if model.encoding else Plan(), given)
+    plan = settings.plan_of(model, USUAL_PLAN if model.encoding else Plan(), given)
     keys = {"time": time, "group": group}
     keys = {name: settings.per_row(model, name, key) for name, key in keys.items()}
-    return replace(plan, note=note, keys=keys_of_used_rows(model, X, Y, **keys)), keys
+    weighed = settings.per_row(model, "sample_weight", given.get("sample_weight"))
+    weights = weights_of_rows(X, weighed, used_rows(model, X, Y))
+    plan = replace(plan, keys=keys_of_used_rows(model, X, Y, **keys), sample_weight=weights)
+    return replace(plan, note=note), keys | {"sample_weight": weighed}

@@ -49,6 +49,7 @@ def cross_validate(
     positive: Positives | None = None,
     scoring: Scorings | None = None,
     predictions: bool = False,
+    sample_weight: RowKey = None,
 ) -> Table | dict[str, Any]:
     """Estimate a model's quality on new data, by testing it on each part of the rows in turn.
 
@@ -81,6 +82,7 @@ def cross_validate(
         scoring: What to measure in place of `evaluate`'s scores: a metric's name, a function
             `(model, X, y)` of a fold's model and test rows, a List of names, or a Record of both.
         predictions: Whether to give each row's prediction too, by the model that did not see it.
+        sample_weight: As in `fit`. It weighs the training rows, and not the scores.
 
     Returns:
         A Table with a row for each fold, and a column for each score. With `predictions`, a Record
@@ -125,7 +127,8 @@ def cross_validate(
     check_scores(model, wanted := arguments.scores_of(scoring))
     given = {"epochs": epochs, "batch_size": batch_size, "shuffle": shuffle}
     others = {"validation": validation, "patience": patience, "class_weight": class_weight}
-    plan = arguments.plan_for(model, X, Y, time, group, given | others)[0]
+    weighed = {"sample_weight": sample_weight}
+    plan = arguments.plan_for(model, X, Y, time, group, given | others | weighed)[0]
     generator, scores, kept = context().generator(seed), [], []
     with notes_once(), progress_bar(plan.epochs) as report:
         (data, rows), plan = arguments.examples(model, X, Y), replace(plan, report=report)

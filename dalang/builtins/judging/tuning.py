@@ -53,6 +53,7 @@ def tune(
     group: RowKey = None,
     positive: Positives | None = None,
     seed: int | None = None,
+    sample_weight: RowKey = None,
 ) -> dict[str, Any]:
     """Search for the settings that give the best model, by cross-validation.
 
@@ -73,6 +74,7 @@ def tune(
         group: As in `cross_validate`.
         positive: As in `evaluate`.
         seed: Reseeds the random generator. The same seed gives the same trials.
+        sample_weight: As in `fit`. It weighs the training rows, and not the scores.
 
     Returns:
         A Record with the best `settings`, their mean `score`, a `model` with them that is trained
@@ -109,6 +111,7 @@ def tune(
     See also:
         cross_validate, fit, fit_table
     """
+    weighed = {"sample_weight": sample_weight}
     space = {name: _domain(name, given) for name, given in settings.items()}
     search_seed, build_seed, fold_seed = map(int, context().generator(seed).bits(3) >> 33)
     score = scoring and arguments.score_of(scoring)
@@ -126,7 +129,10 @@ def tune(
                 raise DalangError(f"`build` must give a Model, but it gave {describe(model)}")
             wanted = wanted or objective(model, score, goal)
             check_names(["trial", *space, wanted.title, "std"], "give that setting another name")
-            plan, data = arguments.plan_for(model, X, Y, time, group, {})[0], _data(model, X, Y)
+            plan, data = (
+                arguments.plan_for(model, X, Y, time, group, weighed)[0],
+                _data(model, X, Y),
+            )
             each = cross_validation.folds_of(
                 model, data, folds, plan, Generator(fold_seed), positive=positive
             )
@@ -149,7 +155,7 @@ def tune(
         if best is None or wanted is None:
             raise DalangError(f"in every trial, {failures[0].message}", failures[0].hint)
         lowest, chosen, design = best
-        plan, keys = arguments.plan_for(design, X, Y, time, group, {})
+        plan, keys = arguments.plan_for(design, X, Y, time, group, weighed)
         with progress_bar(plan.epochs) as epochs_done:
             plan, data = replace(plan, report=epochs_done), _data(design, X, Y)
             model = cross_validation.retrained(design, data, plan, Generator(fold_seed))

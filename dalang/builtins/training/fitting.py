@@ -14,9 +14,9 @@ from dalang.builtins.models import raw_samples, samples
 from dalang.builtins.models.model_files import checkpointer
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import Losses, OptimizerSpec, Rate
-from dalang.builtins.tables.row_keys import RowKey, row_keys
+from dalang.builtins.tables.row_keys import RowKey, row_keys, weights_of_rows
 from dalang.builtins.training.progress import progress_bar
-from dalang.data.table.table import Table, missing
+from dalang.data.table.table import Column, Table, missing
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Floats, NonNegative, Share, Size
 from dalang.interp.binding.registry import builtin
@@ -66,6 +66,7 @@ def fit(
     seed: int | None = None,
     time: RowKey = None,
     group: RowKey = None,
+    sample_weight: RowKey = None,
 ) -> Model:
     """Train a model on rows of data, going on from where it stands.
 
@@ -81,8 +82,9 @@ def fit(
         optimizer: Such as `adam()` or `sgd(0.1)`. Like `lr`, `loss`, `l1`, `l2` and `clip_norm`,
             it stays with the model, and is the model's own if left out.
         lr: A new learning rate, or schedule, for the optimizer.
-        loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
-            `(y, out)` that gives a Number or one value a sample.
+        loss: "mse", "mae", "huber", "poisson", "quantile(0.9)" at any level, "cross_entropy",
+            "binary_cross_entropy", or a function `(y, out)` that gives a Number or one value a
+            sample.
         shuffle: Whether each epoch takes the rows in a new order.
         validation: A share of the rows to hold out, a pair `(X, Y)`, a Table or an encoder's X,
             whose loss after each epoch goes into `val_history`.
@@ -100,6 +102,7 @@ def fit(
         time: Each row's time, or its column's name. The share held out is then the latest rows.
         group: Each row's group, such as a patient, or its column's name. Whole groups are then
             held out; or with `time`, the latest rows of each.
+        sample_weight: How much each row counts, or its column's name. Only their ratios matter.
 
     Returns:
         A new Model, with one more entry for each epoch in `loss_history` and `lr_history`.
@@ -153,6 +156,7 @@ def fit(
             epochs=None if epochs == 1 else epochs,
             batch_size=batch_size,
             class_weight=class_weight,
+            sample_weight=sample_weight,
             **held,
         )
         shuffler = Generator(int(model.state.key[0]) + model.steps) if shuffle else None
@@ -169,6 +173,7 @@ def fit(
     keys = keys_of_used_rows(model, X, Y, time, group)
     if not (isinstance(validation, float) and validation) and not (validation is None and patience):
         keys.refuse()
+    weights = weights_of_rows(X, sample_weight, used_rows(model, X, Y))
     X, Y = samples.pair(model, X, Y)
     with progress_bar(epochs) as report:
         plan = training.Plan(
@@ -183,16 +188,22 @@ def fit(
             note=note,
             note_code=functools.partial(samples.note_code, model),
             keys=keys,
+            sample_weight=weights,
         )
-        settings = settings_of(plan, len(model.history.loss), time=time, group=group)
+        per_row = {"time": time, "group": group, "sample_weight": sample_weight}
+        settings = settings_of(plan, len(model.history.loss), **per_row)
         return training.fit(replace(model, fitted_with=settings), X, Y, plan)
 
 
 def keys_of_used_rows(model: Model, X: Value, Y: Value, time: Value, group: Value) -> RowKeys:
-    """Those of the rows that are learned from, which for a Table are the ones with a target."""
+    return row_keys(X, time, group, used_rows(model, X, Y))
+
+
+def used_rows(model: Model, X: Value, Y: Value) -> Column | None:
+    """Of a Table, only the rows with a target are learned from."""
     if (target := tables.target_of(model)) is None or not isinstance(X, Table):
-        return row_keys(X, time, group)
-    return row_keys(X, time, group, ~missing(samples.with_target(X, target, Y).column(target)))
+        return None
+    return ~missing(samples.with_target(X, target, Y).column(target))
 
 
 @builtin(must_use=True)
@@ -212,8 +223,9 @@ def compile_(
     Args:
         model: The Model to start from. It is not changed.
         optimizer: Such as `adam()` or `sgd(0.1)`.
-        loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
-            `(y, out)` that gives a Number or one value a sample.
+        loss: "mse", "mae", "huber", "poisson", "quantile(0.9)" at any level, "cross_entropy",
+            "binary_cross_entropy", or a function `(y, out)` that gives a Number or one value a
+            sample.
         l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is minimised.
         l2: Adds `l2 * sum(w .^ 2)` likewise.
         clip_norm: Shrinks any gradient that is longer than this. 0 turns clipping off.

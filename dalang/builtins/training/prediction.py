@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import note
@@ -11,6 +11,7 @@ from dalang.builtins.models.samples import Inputs, Targets, asked
 from dalang.builtins.training.metric_arguments import Positives
 from dalang.builtins.training.probabilities import labelled
 from dalang.interp.binding.context import context
+from dalang.interp.binding.parameters import Check
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.checks import require
 from dalang.interp.values.arrays import Array
@@ -22,6 +23,8 @@ from dalang.nn.online.background.learner import Learner
 from dalang.nn.predict import evaluation, prediction
 
 CHAPTER = "Training"
+
+Threshold: TypeAlias = Annotated[float, Check("a Number between 0 and 1", lambda x: 0 < x < 1)]
 
 
 def _holds_arrays(model: Model, X: Value) -> bool:
@@ -121,13 +124,14 @@ def predict_proba(model: Model | Learner, X: Inputs) -> Any:
 
 
 @builtin
-def predict_class(model: Model | Learner, X: Inputs) -> Any:
+def predict_class(model: Model | Learner, X: Inputs, threshold: Threshold | None = None) -> Any:
     """Give the likeliest label for each sample.
 
     Args:
         model: A classifier; or a Learner, whose newest model is used.
         X: The samples, along the first axis; or a single sample. A model from `fit_table` takes
             a Table, or a Record.
+        threshold: For two classes, the probability of the second above which it is chosen.
 
     Returns:
         The labels as training gave them: a Vector of Numbers or Bools, or a List of Strings.
@@ -147,6 +151,8 @@ def predict_class(model: Model | Learner, X: Inputs) -> Any:
         predict_proba, predict_one, evaluate
     """
     model, X = asked(model, X)
+    if threshold is not None:
+        model = prediction.with_threshold(model, threshold)
     return prediction.predict_class(model, samples.inputs(model, X))
 
 
