@@ -76,7 +76,7 @@ class ModelMethods(Handle):
         *,
         eps: float = 1e-06,
         gradient: Any = None,
-        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
     ) -> dict[str, Any]:
         """Compare a gradient with finite differences of the function.
 
@@ -98,7 +98,7 @@ class ModelMethods(Handle):
         self,
         f: Any,
         y: Any = None,
-        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
     ) -> Any:
         """Work out the gradient of a loss, and hand back the parameters holding it.
 
@@ -158,7 +158,7 @@ class ModelMethods(Handle):
         batch_size: int | None = None,
         optimizer: Any = None,
         lr: Any = None,
-        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         shuffle: bool = True,
         validation: float | tuple[Any, Any] | Table | _Frame | ArrayLike | None = None,
         patience: int | None = None,
@@ -170,6 +170,7 @@ class ModelMethods(Handle):
         seed: int | None = None,
         time: Any = None,
         group: Any = None,
+        sample_weight: Any = None,
     ) -> Model:
         """Train a model on rows of data, going on from where it stands.
 
@@ -184,8 +185,9 @@ class ModelMethods(Handle):
             optimizer: Such as `adam()` or `sgd(0.1)`. Like `lr`, `loss`, `l1`, `l2` and
                 `clip_norm`, it stays with the model, and is the model's own if left out.
             lr: A new learning rate, or schedule, for the optimizer.
-            loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
-                `(y, out)` that gives a Number or one value a sample.
+            loss: "mse", "mae", "huber", "poisson", "quantile(0.9)" at any level,
+                "cross_entropy", "binary_cross_entropy", or a function `(y, out)` that gives a
+                Number or one value a sample.
             shuffle: Whether each epoch takes the rows in a new order.
             validation: A share of the rows to hold out, a pair `(X, Y)`, a Table or an
                 encoder's X, whose loss after each epoch goes into `val_history`.
@@ -208,6 +210,8 @@ class ModelMethods(Handle):
                 rows.
             group: Each row's group, such as a patient, or its column's name. Whole groups are
                 then held out; or with `time`, the latest rows of each.
+            sample_weight: How much each row counts, or its column's name. Only their ratios
+                matter.
 
         Returns:
             A new Model, with one more entry for each epoch in `loss_history` and `lr_history`.
@@ -216,7 +220,7 @@ class ModelMethods(Handle):
     def compile(
         self,
         optimizer: Any = None,
-        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         l1: float | None = None,
         l2: float | None = None,
         clip_norm: float | None = None,
@@ -228,8 +232,9 @@ class ModelMethods(Handle):
 
         Args:
             optimizer: Such as `adam()` or `sgd(0.1)`.
-            loss: "mse", "mae", "huber", "cross_entropy", "binary_cross_entropy", or a function
-                `(y, out)` that gives a Number or one value a sample.
+            loss: "mse", "mae", "huber", "poisson", "quantile(0.9)" at any level,
+                "cross_entropy", "binary_cross_entropy", or a function `(y, out)` that gives a
+                Number or one value a sample.
             l1: Adds `l1 * sum(abs(w))` over the weights, but not the biases, to what is
                 minimised.
             l2: Adds `l2 * sum(w .^ 2)` likewise.
@@ -276,12 +281,14 @@ class ModelMethods(Handle):
     def predict_class(
         self,
         X: Any,
+        threshold: float | None = None,
     ) -> Any:
         """Give the likeliest label for each sample.
 
         Args:
             X: The samples, along the first axis; or a single sample. A model from `fit_table`
                 takes a Table, or a Record.
+            threshold: For two classes, the probability of the second above which it is chosen.
 
         Returns:
             The labels as training gave them: a Vector of Numbers or Bools, or a List of
@@ -333,7 +340,7 @@ class ModelMethods(Handle):
         batch_size: int | None = None,
         optimizer: Any = None,
         lr: Any = None,
-        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         shuffle: bool | None = None,
         validation: float | None = None,
         patience: int | None = None,
@@ -347,6 +354,7 @@ class ModelMethods(Handle):
         positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
         scoring: Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any] | Sequence[Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str] | Mapping[str, Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any]] | None = None,
         predictions: bool = False,
+        sample_weight: Any = None,
     ) -> Table | dict[str, Any]:
         """Estimate a model's quality on new data, by testing it on each part of the rows in turn.
 
@@ -379,6 +387,7 @@ class ModelMethods(Handle):
                 Record of both.
             predictions: Whether to give each row's prediction too, by the model that did not
                 see it.
+            sample_weight: As in `fit`. It weighs the training rows, and not the scores.
 
         Returns:
             A Table with a row for each fold, and a column for each score. With `predictions`, a
@@ -704,12 +713,14 @@ class LearnerMethods(Handle):
     def predict_class(
         self,
         X: Any,
+        threshold: float | None = None,
     ) -> Any:
         """Give the likeliest label for each sample.
 
         Args:
             X: The samples, along the first axis; or a single sample. A model from `fit_table`
                 takes a Table, or a Record.
+            threshold: For two classes, the probability of the second above which it is chosen.
 
         Returns:
             The labels as training gave them: a Vector of Numbers or Bools, or a List of
@@ -1246,17 +1257,17 @@ class TableMethods(Handle):
     def fit_table(
         self,
         target: str,
-        hidden: int | Sequence[int] = 64,
+        hidden: int | Sequence[int] | None = None,
         task: Literal['classify', 'regress'] | None = None,
         dropout: float = 0,
-        epochs: int = 500,
-        batch_size: int = 32,
+        epochs: int | None = None,
+        batch_size: int | None = None,
         optimizer: Any = None,
         lr: Any = None,
-        loss: Literal['mse', 'mae', 'huber', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | None = None,
         shuffle: bool = True,
-        validation: float | Table | _Frame = 0.15,
-        patience: int | None = 20,
+        validation: float | Table | _Frame | None = None,
+        patience: int | None = 30,
         l1: float | None = None,
         l2: float | None = None,
         clip_norm: float | None = None,
@@ -1265,39 +1276,55 @@ class TableMethods(Handle):
         seed: int | None = None,
         time: Any = None,
         group: Any = None,
+        members: int = 8,
+        categorical: str | Sequence[str] | None = None,
+        sample_weight: Any = None,
+        threshold: float | None = None,
     ) -> Model:
         """Train a model to predict one column of a Table from the others, text and gaps included.
 
         Args:
             target: The name of the column to predict. Rows that lack it are left out, and
                 counted.
-            hidden: The width of the hidden layer, or a Vector of several. `[]` gives a linear
-                model.
+            hidden: The width of each network's one block, or a Vector with a width for each
+                block. Left out, it is [48, 48]. `[]` gives a linear model.
             task: "classify" or "regress". Text, or two values, is classified. From 3 to 20
                 different whole numbers could be either, so they need this. Other numbers are
                 regressed.
-            dropout: The rate of a dropout layer after each hidden layer.
-            epochs: The most times to go through the rows.
-            batch_size: How many rows make one update.
-            optimizer: Such as `adamw()`. Left out, it is `adam()`.
+            dropout: The rate of a dropout layer in each block.
+            epochs: The most times to go through the rows. Left out, it is 200 for a small
+                Table, and fewer for a large one; five times that for a linear model, an
+                `optimizer` or an `lr`.
+            batch_size: How many rows make one update. Left out, it grows with the Table.
+            optimizer: Such as `adam()`. Left out, it is `adamw` with a rate that falls on a
+                cosine.
             lr: A learning rate, or schedule, for the optimizer.
-            loss: As in `fit`. Left out, it is "cross_entropy" or "mse".
+            loss: As in `fit`, such as "poisson" for counts or "quantile(0.9)". Left out, it is
+                "cross_entropy" or "mse".
             shuffle: Whether each epoch takes the rows in a new order. If not, the last rows are
                 the ones held out.
-            validation: The share of the rows that is held out to decide when to stop, or a
-                Table of other rows. With 0, all rows are trained on, for all the epochs.
-            patience: Stop after this many epochs without a new lowest validation loss, and
-                return the best epoch's model. `none` runs all the epochs.
+            validation: Left out, each network holds out its own eighth of the rows to decide
+                when to stop. Or give one share that all hold out, or a Table of other rows.
+                With 0, all rows are trained on, for all the epochs.
+            patience: A network stops after this many epochs without a new lowest validation
+                loss, and keeps its best epoch. `none` runs all the epochs.
             l1: Adds `l1 * sum(abs(w))` over the weights to what is minimised.
             l2: Adds `l2 * sum(w .^ 2)` likewise.
             clip_norm: Shrinks any gradient that is longer than this.
             class_weight: "balanced" makes every class count alike; or weights, as in `fit`.
+                They sway which label is chosen, but not the probabilities.
             checkpoint: A model file that is written as training goes on, as in `fit`.
             seed: Reseeds the random generator before the weights are drawn.
             time: The name of a column of times, or each row's. The latest rows are then held
                 out.
             group: The name of a column of groups, such as patients, or each row's. Whole groups
                 are then held out; or with `time`, the latest rows of each.
+            members: How many networks are averaged. 1 gives one small network.
+            categorical: The names of columns whose numbers are categories, such as postal
+                codes.
+            sample_weight: How much each row counts, or the name of a column that says so and is
+                then not an input.
+            threshold: For two classes, the probability of the second above which it is chosen.
 
         Returns:
             A trained Model that takes a Table, or a Record as one sample, and finds its columns
