@@ -132,8 +132,7 @@ def forecaster(
 
     Args:
         in_dim: How many channels a step has. X is samples x steps x channels, of any length.
-        hidden: The width of the recurrent layer that reads the window, or of each in a stack. The
-            last is the length of the code.
+        hidden: The width of the recurrent layer that reads the window, or of each in a stack.
         horizon: How many steps it forecasts.
         cell: The kind of recurrent layer.
         seed: Reseeds the random generator before the weights are drawn.
@@ -160,17 +159,18 @@ def forecaster(
         show(plot([truth[:, 1]', forecasts[:, 1]'], labels = ("Ipsos", "forecast"), xlabel = "day"))
 
     How it works:
-        The encoder's last state is the code. A second recurrent layer is given that code at each
-        step of the horizon, and a dense layer turns its states into values. No forecast is fed back
-        in, so an early error does not grow. It cannot follow a trend beyond the levels that it was
-        trained on: forecast the `diff` of such a series, and add the `cumsum` to the last value.
+        The encoder reads the window less its last step, in units of its spread. Its last state is
+        the code, followed by each channel's level and spread. A second recurrent layer is given
+        that state at each step of the horizon, and a dense layer turns its states into changes from
+        the level. So it starts as the naive forecast, and follows a series to levels that it was
+        never trained on. No forecast is fed back in, so an early error does not grow.
 
     Reference:
         Cho and others (2014), Learning Phrase Representations using RNN Encoder-Decoder for
         Statistical Machine Translation, arXiv:1406.1078.
 
     See also:
-        windows, rnn_regressor, encode, decode
+        fit_series, windows, relative_layer, encode, decode
     """
     generator = context().generator(seed)
     return encoder_models.forecaster(

@@ -8,6 +8,7 @@ from itertools import pairwise
 from dalang.base.random import Generator
 from dalang.nn.layers import Conv2d, ConvTranspose2d, Dense, Flatten, Layer, Pca, Repeat, Reshape
 from dalang.nn.layers.sequence.recurrent import CELLS
+from dalang.nn.layers.sequence.relative import Absolute, Relative
 from dalang.nn.model.model import Input, Model, build
 from dalang.nn.model.network import chain
 from dalang.nn.presets.architectures import regressor
@@ -35,11 +36,14 @@ def forecaster(
     in_dim: int, hidden: Sequence[int], horizon: int, generator: Generator, cell: str, scale: bool
 ) -> Model:
     width = hidden[-1]
-    decoder: list[Layer] = [Repeat(horizon), CELLS[cell](width, width, True), Dense(width, in_dim)]
+    last = Dense(width, in_dim, init="zeros")  # so that it starts as the naive forecast
+    decoder: list[Layer] = [Repeat(horizon), CELLS[cell](width, width, True), last]
     if in_dim == 1:  # the targets that `windows` cuts from a Vector have no axis for channels
         decoder.append(Flatten())
     encoder = recurrent_layers(cell, in_dim, hidden, sequences=False)
-    return _coded("forecaster", (encoder, decoder), generator, scale)
+    halves: Halves = [Relative(tuple(encoder), in_dim)], [Absolute(tuple(decoder), in_dim)]
+    model = _coded("forecaster", halves, generator, scale)
+    return model.with_state(target_scales=model.state.input_scales)
 
 
 def _coded(kind: str, halves: Halves, generator: Generator, scale: bool) -> Model:

@@ -49,6 +49,20 @@ def test_a_forecaster_beats_the_last_value_a_week_ahead():
 
 
 @pytest.mark.parametrize(
+    "trained", ["fit(w.X[:199], w.y[:199], 10, lr = 0.01)", "prequential(w.X, w.y).model"]
+)
+def test_a_forecaster_follows_a_drift_beyond_what_it_has_seen(trained):
+    series = 1e9 + np.random.default_rng(0).normal(1, 0.5, 600).cumsum()
+    code = f"""w = windows(series[:299], 8, horizon = 3)
+        later = windows(series[400:], 8, horizon = 3)
+        net = forecaster(1, 4, 3, seed = 1)
+        (net.predict_one([1, 2, 7]), net.{trained}.predict(later.X), later.y, later.X[:, end, 0])"""
+    untrained, found, truth, last = evaluate(code, series=series)
+    assert untrained == pytest.approx([7, 7, 7])
+    assert abs(found - truth).mean() < 0.5 * abs(last[:, None] - truth).mean()
+
+
+@pytest.mark.parametrize(
     ("maker", "shape", "targets"),
     [
         ("incremental_pca(3)", (5, 6, 2), ""),
