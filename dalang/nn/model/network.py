@@ -28,6 +28,7 @@ from dalang.nn.layers.core.masking import (
     with_masks,
 )
 from dalang.nn.layers.core.wiring import Node, index_counts, infer_shapes, run, values_held
+from dalang.nn.layers.sequence.relative import keeps_units
 
 _TRIES_AN_INPUT = 32
 
@@ -250,6 +251,11 @@ class Network:
         return tuple(
             own_input(*readers[0]) if len(readers) == 1 else None for readers in self._readers
         )
+
+    @cached_property
+    def keeps_units(self) -> bool:
+        """Whether it works in any units, so long as its target is scaled as its input is."""
+        return len(self.outputs) == 1 and keeps_units(self.layers)
 
     @cached_property
     def reads_raw(self) -> bool:

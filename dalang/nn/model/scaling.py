@@ -36,6 +36,10 @@ class Scale(NamedTuple):
         standard = xp.clip(self.standardise(x), -self.limit, self.limit)
         return standard if real is None else xp.where(real[..., None], standard, 0)
 
+    def spread_like(self, other: "Scale") -> "Scale":
+        """These units, for as many features as the other has."""
+        return Scale(*(own + 0 * like for own, like in zip(self, other, strict=True)))
+
     def restore(self, standard: Same) -> Same:
         return cast(Same, standard * self.std + self.mean)
 

@@ -47,6 +47,7 @@ def for_stream(model: Model, sample: Samples, *, protected: bool = False) -> Mod
             model = model.with_scaling(
                 index, origin, None, Running.of(np.zeros_like(level), 1, 1, 0)
             )
+    model = _in_step(model)
     return model.with_state(lost=np.zeros((), np.float32)) if due and lost else model
 
 
@@ -82,8 +83,20 @@ def for_fit(
             running = running._replace(floor=found.typical.astype(np.float32))
             scale = scale_at(found.mean, 0, found.std, found.seen)
             model = model.with_scaling(index, found.mean, scale, running)
-    model = rescaling.follow_fit(model, places, is_lost)
+    model = _in_step(rescaling.follow_fit(model, places, is_lost))
     return model, [index for index, found in scaled.items() if _reaches_far(model, index, found)]
+
+
+def _in_step(model: Model) -> Model:
+    """A network that keeps its input's units has its target scaled as that is."""
+    if not model.network.keeps_units:
+        return model
+    (given, own), (origin, old), running = model.scales, model.origins, model.running(1)
+    if not (given and own and running):
+        return model
+    shift = (old - origin).astype(np.float32)
+    running = running._replace(centre=running.centre + shift, last=running.last + shift)
+    return model.with_scaling(1, origin + 0 * old, given.spread_like(own), running)
 
 
 def _pooled(old: Running, origin: Tensor, found: Measured, seen: int) -> Running:

@@ -144,6 +144,8 @@ def _let_go(model: Model, index: int, scale: Scale, running: Running, astray: Te
 
 
 def _absorbing(model: Model, index: int, change: Tensor, running: Running) -> Model | None:
+    if model.network.keeps_units:
+        return model
     if index >= len(model.inputs):
         weights = into_last_layer(model, index - len(model.inputs), change)
         return None if weights is None else model.with_state(weights=weights)

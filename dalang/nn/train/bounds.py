@@ -41,6 +41,8 @@ class Bounds:
             every[index] = running = before.including(x, real, far, LEAP if index < count else far)
             scales[index] = (scale := scales[index]) and running.warming(scale, _pace(state))
         inputs, targets = tuple(scales[:count]), tuple(scales[count:])
+        if self.network.keeps_units and inputs[0] and targets[0]:
+            targets = (inputs[0].spread_like(targets[0]),)
         return state._replace(input_scales=inputs, target_scales=targets, running=tuple(every))
 
     def _watched(self, state: State, batch: Batch) -> Iterator[tuple[int, Tensor, Any, Running]]:

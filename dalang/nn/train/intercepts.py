@@ -29,6 +29,7 @@ class Intercepts:
     ) -> None:
         ports = enumerate(model.outputs, len(model.inputs))
         chosen = [index for index, port in ports if index in far and port.loss == "mse"]
+        chosen *= not model.network.keeps_units  # its target has no scale of its own to shift
         self._earlier = {index: now.offset for index in chosen if (now := model.running(index))}
         self._rows = validation.prepared(model, samples, rows, weights) if chosen else None
 
