@@ -1,0 +1,1 @@
+"""Forecasting one series or thousands, from the rows of a Table."""
