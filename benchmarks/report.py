@@ -18,6 +18,7 @@ SUITES = (
     "samples",
     "steps",
     "streams",
+    "series",
     "predicting",
     "tables",
     "table_models",

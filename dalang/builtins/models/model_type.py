@@ -15,6 +15,7 @@ from dalang.nn.model.components import is_pca, principal
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.summary import headline
 from dalang.nn.predict.prediction import named
+from dalang.tasks.series.forecasting import is_series_model, parts_of
 
 
 def _classes(output: Output) -> Any:
@@ -41,9 +42,15 @@ _PCA_FIELDS = FIELDS | {
     "components": lambda model: principal(model)[0],
     "explained_variance": lambda model: principal(model)[1],
 }
+_SERIES_FIELDS = FIELDS | {
+    "horizon": lambda model: parts_of(model)[2].horizon,
+    "season": lambda model: parts_of(model)[2].season,
+}
 
 
 def _fields(model: Model) -> dict[str, Callable[[Model], Any]]:
+    if is_series_model(model):
+        return _SERIES_FIELDS
     return _PCA_FIELDS if is_pca(model) else FIELDS
 
 
@@ -59,7 +66,8 @@ def _(a: Model, b: Value, tolerance: float) -> bool:
         state = model.state
         origins = [port.origin for port in model.inputs], [port.origin for port in model.outputs]
         scaling = (state.input_scales, state.target_scales, origins)
-        return to_value([model.params, state.stats, scaling, FIELDS["classes"](model)])
+        series = model.encoding if is_series_model(model) else None
+        return to_value([model.params, state.stats, scaling, FIELDS["classes"](model), series])
 
     return (
         isinstance(b, Model) and a.network == b.network and equal(content(a), content(b), tolerance)

@@ -43,6 +43,20 @@ def sample(x: Value) -> Sample:
     )
 
 
+def reading(model: Model, x: Value, y: Value) -> dict[str, Any]:
+    """For a model from `fit_series`: a row, or the target alone."""
+    name = (model.encoding or {})["target"]
+    if y is None and (x is None or isinstance(x, float | bool)):
+        return {name: x}
+    if not (isinstance(x, Record) or (isinstance(x, Table) and x.height == 1)):
+        raise DalangError(
+            f"a model from fit_series learns one reading at a time, but x is {describe(x)}",
+            "give a Record, such as a row table[i]",
+        )
+    row = dict(x) if isinstance(x, Record) else x.row(0)
+    return row if y is None else row | {name: target(y)}
+
+
 def samples(model: Model, X: Value, *, has_many_targets: bool = False) -> Samples:
     """A Vector is one sample, unless the model or the targets show that each number is one."""
     if isinstance(X, Table):

@@ -22,6 +22,7 @@ from dalang.nn.model.model import Model
 from dalang.nn.online.background.learner import Learner
 from dalang.nn.online.stream.building import mixture_of
 from dalang.tasks import encoding, tables
+from dalang.tasks.series import forecasting
 from dalang.tasks.streams import learning
 from dalang.tasks.streams.forms import Form
 
@@ -51,6 +52,7 @@ def inputs(model: Model, X: Value) -> Data:
             return Form.of(model).row(X)
         return learning.encoded(model, raw_samples.samples(model, X))
     if model.encoding is not None:
+        forecasting.refuse(model)
         rows: Any = X if isinstance(X, Record) else _table(X)  # `encoded` checks a Record's cells
         return tables.encoded(model, rows, note)
     if isinstance(X, Record) and model.network.reads_raw:

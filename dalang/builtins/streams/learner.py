@@ -17,6 +17,7 @@ from dalang.nn.model.model import Model
 from dalang.nn.online.background.checkpoints import Checkpoints
 from dalang.nn.online.background.learner import Learner, Settings
 from dalang.nn.online.background.strategy import Sample
+from dalang.tasks.series import forecasting
 
 CHAPTER = "Continuous training"
 
@@ -105,6 +106,7 @@ def start_learner(
     See also:
         submit, predict_one, status, snapshot, stop, pause, swap, compile
     """
+    forecasting.refuse(model)
     checkpoints = None
     if checkpoint is not None:
         checkpoints = Checkpoints(checkpoint_at(checkpoint, model), checkpoint_every, warn)

@@ -13,6 +13,7 @@ from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample
 from dalang.nn.online.background.learner import Learner
 from dalang.nn.online.stream.building import mixture_of
+from dalang.tasks.series import forecasting
 from dalang.tasks.streams import learning
 
 CHAPTER = "Continuous training"
@@ -24,7 +25,8 @@ def learn_one(model: Model, x: Value, y: Value = None, weight: Weight | None = N
 
     Args:
         model: Any Model, new or already fitted. It is not changed.
-        x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record.
+        x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and one
+            from `fit_series` its next reading, as a Record or a bare Number.
         y: Its target or label. A model that knows its target's name finds it in `x`, and an
             encoder needs none. If it is missing, a stream model stays as it is.
         weight: For a stream model, how much the sample counts beside the others; at first 1.
@@ -63,6 +65,8 @@ def learn_one(model: Model, x: Value, y: Value = None, weight: Weight | None = N
         return learning.learn_one(model, sample, target, 1.0 if weight is None else weight)
     if weight is not None:
         raw_samples.refuse_for_others(model, weight=weight)
+    if model.encoding is not None and forecasting.is_series_model(model):
+        return forecasting.learn_one(model, raw_samples.reading(model, x, y))
     x, y = samples.pair(model, x, y)
     return one_sample.learn_one(model, x, y)
 

@@ -10,6 +10,7 @@ from dalang.nn.layers.stream.mixture import LIMITS
 from dalang.nn.model.model import Model
 from dalang.nn.model.stepwise import without_state
 from dalang.nn.online.stream import building
+from dalang.tasks.series import forecasting
 from dalang.tasks.streams import learning
 
 CHAPTER = "Continuous training"
@@ -112,7 +113,8 @@ def forget(model: Model) -> Model:
 
     Returns:
         A Model with the same weights. A stream model has lost its remembered rows and its last
-        targets, and any other its replay memory and any state from `advance`. They fill again.
+        targets, one from `fit_series` its series, and any other its replay memory and any state
+        from `advance`. They fill again.
 
     Examples:
         sites = read_csv("phishing.csv")
@@ -128,4 +130,6 @@ def forget(model: Model) -> Model:
     """
     if building.mixture_of(model):
         return building.forgotten(model)
+    if forecasting.is_series_model(model):
+        model = forecasting.forgotten(model)
     return replace(without_state(model), replay=model.replay and model.replay.emptied())

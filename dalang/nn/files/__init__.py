@@ -31,6 +31,8 @@ def holds_rows(model: Model) -> bool:
     """Whether it remembers any of its samples."""
     if isinstance(model.layers[0], Mixture):
         return bool(model.state.stats[0]["memory"].held)
+    if model.encoding and model.encoding.get("series"):
+        return True
     own = state_of(model)
     return bool((own and own["seen"]) or (model.replay and len(model.replay.rows)))
 

@@ -94,6 +94,40 @@ _STREAM_COLUMNS = _record(
     size=_optional(_whole(1)),
     features=_list(_record(name=_text, kind=_among("number", "date", "category", "words"))),
 )
+_SERIES = _record(
+    key=_list(_label),
+    time=_number,
+    skipped=_whole(0),
+    readings=_list(_optional(_number), 1),
+    effects=_list(_number),
+    weights=_list(_number),
+    usual=_amount,
+    count=_whole(0),
+    negative=_FLAG,
+)
+_KNOWN_TEXT = _record(name=_text, categories=_list(_text, 1))
+_KNOWN_NUMBER = _record(name=_text, mean=_number, spread=_amount, knots=_list(_number))
+_SERIES_COLUMNS = _record(
+    target=_text,
+    time=_optional(_text),
+    group=_list(_text),
+    known=_list(_text),
+    horizon=_whole(1, _MOST_INT32),
+    season=_whole(1, _MOST_INT32),
+    given_season=_FLAG,
+    calendar=_list(_whole(0, 6)),
+    clock=_record(
+        step=lambda x: _number(x) and x > 0,
+        unit=_among("number", "month", "weekday"),
+        day=_whole(1, 31),
+        weekdays=lambda x: _text(x) and len(x) == 7 and {"1"} <= set(x) <= {"0", "1"},
+        written=_FLAG,
+    ),
+    terms=_list(lambda x: _KNOWN_TEXT(x) or _KNOWN_NUMBER(x)),
+    trust=_amount,
+    band=_record(sizes=_list(_amount, 1), levels=_list(_amount, 1), widths=_list(_amount, 1)),
+    series=_list(_SERIES),
+)
 PARTS = {
     "kind": _text,
     "steps": _whole(0),
@@ -101,7 +135,7 @@ PARTS = {
     "l1": _amount,
     "l2": _amount,
     "clip_norm": _optional(_amount),
-    "encoding": _optional(lambda x: _TABLE_COLUMNS(x) or _STREAM_COLUMNS(x)),
+    "encoding": _optional(lambda x: _TABLE_COLUMNS(x) or _STREAM_COLUMNS(x) or _SERIES_COLUMNS(x)),
     "inputs": _list(_record(name=_text, shape=_list(_optional(_whole(1)), 0, _MOST_AXES)), 1),
     "nodes": _list(_record(layer=_record(kind=_text), sources=_list(_whole(0), 1)), 1),
     "outputs": _list(
@@ -161,10 +195,29 @@ def checked(model: Model, remake: Remake) -> Model:
     if any(isinstance(layer, Mixture) for layer in network.every_layer):
         whole = len(network.every_layer) == 1 and "size" in (model.encoding or {})
         _require(whole and model.scaling == "centred", "it is not built as stream models are")
+    if model.encoding and "series" in model.encoding:
+        _require(_holds_series(model.encoding), "its series do not fit its columns")
     return replace(
         model,
         network=replace(network, nodes=tuple(nodes)),
         optimizer=model.optimizer and _remade(model.optimizer, remake),
+    )
+
+
+def _holds_series(held: dict[str, Any]) -> bool:
+    if not _SERIES_COLUMNS(held):
+        return False
+    band, terms = held["band"], held["terms"]
+    width = sum(len(x["categories"]) if "categories" in x else 1 + len(x["knots"]) for x in terms)
+    return (
+        (len(band["sizes"]), len(band["levels"])) == (held["horizon"], len(band["widths"]))
+        and [x["name"] for x in terms] == held["known"]
+        and all(
+            (len(x["key"]), len(x["weights"])) == (len(held["group"]), width)
+            and len(x["effects"]) == len(x["readings"]) * bool(width)
+            and x["readings"][-1] is not None
+            for x in held["series"]
+        )
     )
 
 

@@ -68,7 +68,7 @@ def copy_of(model: Model) -> Copy:
     """All that the model needs to predict; or, if it is an encoder, to give its code."""
     if model.encoding is not None:
         raise DalangError(
-            "a model from fit_table reads a Table, so it cannot be a layer",
+            f"a model from {model.kind} reads a Table, so it cannot be a layer",
             "train an mlp_classifier or mlp_regressor on to_matrix(table)",
         )
     if len(names := model.network.output_names) > 1:

@@ -19,6 +19,7 @@ from dalang.nn.model.labels import Label, show_label
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.rejections import Fault
 from dalang.tasks import encoding
+from dalang.tasks.series import forecasting
 from dalang.tasks.tables.features import FEW_VALUES, check_cells
 
 KIND = "fit_table"
@@ -32,6 +33,7 @@ def target_of(model: Model) -> str | None:
 
 
 def features_of(model: Model) -> list[encoding.Feature]:
+    forecasting.refuse(model)
     return model.encoding["features"] if model.encoding else []
 
 
