@@ -49,13 +49,13 @@ def test_a_forecaster_beats_the_last_value_a_week_ahead():
 
 
 @pytest.mark.parametrize(
-    "trained", ["fit(w.X[:199], w.y[:199], 10, lr = 0.01)", "prequential(w.X, w.y).model"]
+    "trained", ["fit(w.X[:199], w.y[:199], 10)", "prequential(w.X, w.y).model"]
 )
 def test_a_forecaster_follows_a_drift_beyond_what_it_has_seen(trained):
     series = 1e9 + np.random.default_rng(0).normal(1, 0.5, 600).cumsum()
     code = f"""w = windows(series[:299], 8, horizon = 3)
         later = windows(series[400:], 8, horizon = 3)
-        net = forecaster(1, 4, 3, seed = 1)
+        net = forecaster(1, 4, 3, seed = 1).compile(lr = 0.01)
         (net.predict_one([1, 2, 7]), net.{trained}.predict(later.X), later.y, later.X[:, end, 0])"""
     untrained, found, truth, last = evaluate(code, series=series)
     assert untrained == pytest.approx([7, 7, 7])
@@ -92,7 +92,8 @@ def test_halves_make_the_whole_in_every_mode(maker, shape, targets, tmp_path):
         path=tmp_path / "net",
     )
     assert found["same"]
-    assert (found["codes"].shape, found["one"].shape) == ((6, 3), shape)
+    levels_and_spreads = 4 if "forecaster" in maker else 0
+    assert (found["codes"].shape, found["one"].shape) == ((6, 3 + levels_and_spreads), shape)
     np.testing.assert_allclose(found["halves"], found["whole"], atol=1e-3)
     np.testing.assert_allclose(found["one"], found["whole"][2], atol=1e-3)
     np.testing.assert_allclose(found["layer"], found["codes"], atol=1e-5)
