@@ -140,6 +140,19 @@ def test_a_line_with_a_season_goes_on_in_any_units(gain, shift):
     np.testing.assert_allclose(found.forecast - shift, y[40:] - shift, atol=0.3 * abs(gain))
 
 
+@pytest.mark.parametrize("place", [100, 190, 199])
+def test_a_glitch_moves_neither_the_forecast_nor_the_band_far(place):
+    random = np.random.default_rng(1)
+    offer = random.random(204) < 0.2
+    mean = 20 + np.resize([3, -1, 0, -2], 204) + 30 * offer
+    y = np.where(np.arange(204) == place, 1e9, mean + random.normal(0, 0.3, 204))
+    rows = pd.DataFrame({"y": y, "offer": offer})
+    engine = engine_with(t=rows[:200], later=rows[200:])
+    code = f'fit_series(t, "y", {HORIZON}, known = "offer", seed = 1).forecast(later)'
+    found = frame(engine.run(code))
+    assert abs(found.forecast - mean[200:]).max() < 2 and (found.high - found.low).max() < 8
+
+
 def test_counts_are_never_forecast_below_zero():
     counts = np.random.default_rng(0).poisson(0.4, 200).astype(float)
     engine = engine_with(t=pd.DataFrame({"y": counts}))

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from dalang.tasks.series.outliers import capped
 from dalang.tasks.series.smoothing import Floats, mean_of
 
 _LEVELS = np.append(np.linspace(0, 0.98, 50), [0.99, 0.995, 0.999, 1])
 _TRUSTS = np.linspace(0, 1, 11)
 _HALF = 20  # horizons of training that earn a trust of a half
 _DOUBT = 8  # horizons of testing that count as much as that rule does
+_FURTHEST = 1000
 _ENOUGH = 100  # horizons
 
 
@@ -20,6 +22,7 @@ def trust(misses: Floats, corrections: Floats, windows: int, stretch: float) -> 
     test. Series meet the same events, so a test counts by its length and not by their number.
     """
     horizon = misses.shape[1]
+    misses = misses.clip(-_FURTHEST, _FURTHEST)  # or a huge one would round the others away
     errors = [np.nansum(abs(misses - share * corrections)) for share in _TRUSTS.tolist()]
     shares = windows / (windows + _HALF * horizon), _TRUSTS[np.argmin(errors)]
     return float(np.average(shares, weights=[_DOUBT, stretch / horizon]))
@@ -33,7 +36,7 @@ def measured(errors: Floats, ages: Floats) -> dict[str, Any]:
     horizon = errors.shape[1]
     errors = abs(errors[np.argsort(ages)[: max(int((ages <= 1).sum()), _ENOUGH * horizon)]])
     # A later step is never the surer one, though few errors can make it seem so.
-    sizes = np.maximum.accumulate(mean_of(errors, axis=0)[0].astype(float))
+    sizes = np.maximum.accumulate(mean_of(capped(errors.T).T, axis=0)[0].astype(float))
     shares = (errors / np.where(sizes > 0, sizes, np.inf))[~np.isnan(errors)]
     if not shares.size:  # no series has changed yet, so one that does is taken for a random walk
         sizes, shares = np.sqrt(np.arange(1, horizon + 1)), -np.log(np.linspace(0.001, 1, 1000))

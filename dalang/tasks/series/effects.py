@@ -8,6 +8,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.data.table.table import Table, is_text, missing
+from dalang.tasks.series.outliers import FAR, capped
 from dalang.tasks.series.panel import Panel, Values, readings
 
 Known: TypeAlias = dict[str, Any]
@@ -16,6 +17,7 @@ Known: TypeAlias = dict[str, Any]
 _MOST_CATEGORIES = 100
 _FIRMNESS = 10.0  # the pull of the shared fit on a series' own, in changes of a column
 _STIFFNESS = 2.0  # and that of 0 on the shared one
+_ROUNDS = 6
 
 
 def learn(table: Table, names: Sequence[str]) -> list[Known]:
@@ -66,15 +68,31 @@ def fitted(panel: Panel, terms: Values, sizes: Values, season: int) -> Values:
     They are fitted to changes, over a step or over a season, so that a trend explains nothing.
     """
     units = np.where(sizes > 0, sizes, np.inf)[panel.owners]
-    ridge, fits = np.eye(terms.shape[1]), []
-    for lag in sorted({1, season}):
-        y, x = panel.changes(panel.values / units, lag), panel.changes(terms, lag)
-        gaps = np.isnan(y)
-        y[gaps], x[gaps] = 0, 0
-        shared = np.linalg.solve(x.T @ x + _STIFFNESS * ridge, x.T @ y)
-        misfit = np.square(y - x @ shared).sum() / (~gaps).sum() if not gaps.all() else np.inf
-        fits.append((misfit, shared, x, y - x @ shared))
-    _, shared, x, left = min(fits, key=lambda fit: fit[0])
-    parts = zip(*(np.split(each, panel.ends[:-1] + 1) for each in (x, left)), strict=True)
-    own = [np.linalg.solve(x.T @ x + _FIRMNESS * ridge, x.T @ y) for x, y in parts]
-    return np.asarray((shared + np.array(own)) * sizes[:, None])
+    fits = [
+        _regression(panel, panel.changes(terms, lag), panel.changes(panel.values / units, lag))
+        for lag in sorted({1, season})
+    ]
+    return min(fits, key=lambda fit: fit[0])[1] * sizes[:, None]
+
+
+def _regression(panel: Panel, x: Values, y: Values) -> tuple[float, Values]:
+    """The usual error, and each series' weights. No error pulls harder than `FAR` usual ones."""
+    gaps, ridge = np.isnan(y), np.eye(x.shape[1])
+    y[gaps], x[gaps] = 0, 0
+    if gaps.all():
+        return np.inf, np.zeros((len(panel.keys), x.shape[1]))
+
+    def usual(errors: Values) -> float:
+        return float(capped(abs(errors[None, ~gaps])).mean())
+
+    left = y
+    for _ in range(_ROUNDS):
+        reach = FAR * usual(left) or 1
+        pulls = x * (reach / abs(left).clip(reach))[:, None]
+        shared = np.linalg.solve(pulls.T @ x + _STIFFNESS * ridge, pulls.T @ y)
+        parts = (np.split(each, panel.ends[:-1] + 1) for each in (pulls, x, y - x @ shared))
+        sums = [(pull.T @ own, pull.T @ rest) for pull, own, rest in zip(*parts, strict=True)]
+        squares, products = map(np.array, zip(*sums, strict=True))
+        weights = shared + np.linalg.solve(squares + _FIRMNESS * ridge, products[..., None])[..., 0]
+        left = y - np.vecdot(x, weights[panel.owners])
+    return usual(left), weights

@@ -25,6 +25,7 @@ from dalang.nn.presets.architectures import regressor
 from dalang.nn.train import training
 from dalang.nn.train.configuring import configure, restart_schedule
 from dalang.tasks.series import bands, effects, seasons
+from dalang.tasks.series.outliers import capped
 from dalang.tasks.series.panel import Columns, Panel, Values, read
 from dalang.tasks.series.smoothing import Floats, carried
 from dalang.tasks.series.windows import Design, framed, misses
@@ -66,7 +67,9 @@ def fit(
         own = effects.fitted(raw, terms, sizes, season)
         return own, replace(raw, values=raw.values - np.vecdot(terms, own[raw.owners]))
 
-    found = season or seasons.season_of(without_effects(1)[1], sizes)
+    if (found := season) is None:
+        panel = without_effects(1)[1]
+        found = seasons.season_of(panel, _usual_changes(panel, 1))
     own, panel = without_effects(found)
     design, usual = Design(horizon, found, seasons.calendar_of(raw)), _usual_changes(panel, found)
     check_fits((len(sizes), design.length + horizon), "the series' latest readings", item_bytes=80)
@@ -119,7 +122,8 @@ def _usual_changes(panel: Panel, lag: int) -> Values:
     """Each series' mean change over so many steps; or over one; or else its own size."""
     sizes = panel.means(abs(panel.values))
     for steps in 1, lag:
-        changes = panel.means(abs(panel.changes(panel.values, steps)))
+        each = abs(panel.changes(panel.values, steps))
+        changes = panel.means(capped(each, lambda logs: panel.means(logs)[panel.owners]))
         sizes = np.where(np.isnan(changes), sizes, changes)
     return sizes
 

@@ -14,6 +14,7 @@ from dalang.nn.online import one_sample
 from dalang.nn.predict.prediction import predict
 from dalang.tasks.series import bands, effects, panel
 from dalang.tasks.series.clock import Clock, Times, times_in
+from dalang.tasks.series.outliers import FAR
 from dalang.tasks.series.panel import RESULTS, STEP, Columns, Values
 from dalang.tasks.series.smoothing import carried
 from dalang.tasks.series.windows import Design, Framed, framed, misses
@@ -207,5 +208,6 @@ def _extended(old: Series, design: Design, steps: int, value: float, effect: flo
     (latest,) = _latest([new], design.season + 1)
     if not np.isnan(change := abs(latest[-1] - latest[0])):
         new["count"] = min(old["count"] + 1, 10 * kept)
+        change = min(change, FAR**2 * old["usual"] or change)
         new["usual"] += float(change - old["usual"]) / new["count"]
     return new

@@ -5,11 +5,12 @@ import numpy as np
 from dalang.base.random import Generator
 from dalang.data.table.keys import Rows
 from dalang.tasks.series.clock import DAY
+from dalang.tasks.series.outliers import FAR, bounded
 from dalang.tasks.series.panel import Panel, Values
 from dalang.tasks.series.smoothing import carried, mean_of, smoothed
 from dalang.tasks.series.windows import Design
 
-LONGEST = 2016  # a week of five minutes
+_LONGEST = 2016  # a week of five minutes
 _PERIODS = np.array([DAY, 7 * DAY, 365.2425 * DAY])
 _MOST_SERIES, _MOST_STEPS, _MOST_ORIGINS, _MOST_VALUES = 200, 20_000, 600, 100_000
 _SLIGHT = 0.01  # of a usual change
@@ -19,9 +20,10 @@ _SURE, _LIKELY = 2.5, 1.5  # standard errors
 
 def season_of(panel: Panel, usual: Values) -> int:
     """A season must beat having none, surely unless the calendar has it, and any shorter one."""
-    most = min(LONGEST, int(np.median(panel.lengths[panel.owners])) // 2)
+    length = int(np.median(panel.lengths[panel.owners]))
     natural = np.rint(_PERIODS / panel.clock.seconds).tolist()
-    others = [x for x in _peaks(panel, most) if not np.isclose(x, natural, rtol=0.03).any()]
+    peaks, most = _peaks(panel, usual, min(_LONGEST, length // 3)), min(_LONGEST, length // 2)
+    others = [x for x in peaks if 3 * x <= length and not np.isclose(x, natural, rtol=0.03).any()]
     seasons = sorted(int(x) for x in {*others, *natural} if 2 <= x <= most)
     best = 1
     for season in seasons:
@@ -51,10 +53,11 @@ def _errors(panel: Panel, usual: Values, origins: Rows, season: int, horizon: in
     if not len(origins):
         return np.zeros((0, 2))
     windows = panel.around(origins, np.arange(1 - Design(1, season, []).length, 1))
-    unit, last = usual[panel.owners[origins], None], windows[:, -1:]
+    windows = bounded(windows, unit := usual[panel.owners[origins], None], season)
+    last = windows[:, -1:]
     truth = panel.around(origins, np.arange(1, horizon + 1))
     scaled, zero, coming = (((x - last) / unit).astype(np.float32) for x in (windows, 0, truth))
-    errors = abs(coming - smoothed(scaled, zero, season, horizon).forecast)
+    errors = abs(coming - smoothed(scaled, zero, season, horizon).forecast).clip(max=FAR**2)
     return np.hstack([errors[:, :1], mean_of(errors)], dtype=float)
 
 
@@ -65,7 +68,7 @@ def _beats(gains: Values, trials: Rows, margin: float) -> bool:
     return bool((gains.mean(axis=0) > doubt + _SLIGHT).any())
 
 
-def _peaks(panel: Panel, most: int) -> list[float]:
+def _peaks(panel: Panel, usual: Values, most: int) -> list[float]:
     """The lags at which changes repeat most, and the periods of the strongest waves."""
     chosen = np.flatnonzero(panel.lengths > 3)
     longest = min(int(panel.lengths.max()), _MOST_STEPS)
@@ -73,7 +76,8 @@ def _peaks(panel: Panel, most: int) -> list[float]:
     of_changes, of_values = np.zeros((2, size // 2 + 1))
     for owner in chosen[:: len(chosen) // _MOST_SERIES + 1]:
         stop = panel.ends[owner] + 1
-        (y,) = carried(panel.values[None, stop - min(panel.lengths[owner], longest) : stop])
+        latest = panel.values[None, stop - min(panel.lengths[owner], longest) : stop]
+        (y,) = bounded(carried(latest), usual[owner], 1)
         steps = np.linspace(-1, 1, len(y))
         y, taper = y - y.mean(), np.sqrt(1 - steps**2)
         y = y - steps * (y @ steps) / (steps @ steps)

@@ -7,6 +7,7 @@ import numpy as np
 
 from dalang.tasks.cell_features import calendar
 from dalang.tasks.series.clock import Times
+from dalang.tasks.series.outliers import bounded, capped
 from dalang.tasks.series.smoothing import Floats, mean_of, smoothed
 
 _MOST_READ = 32  # steps that the network reads singly
@@ -34,10 +35,12 @@ class Framed(NamedTuple):
 
 def framed(design: Design, windows: Floats, usual: Floats, times: Times) -> Framed:
     """`usual` is the size of a change in each window's series, and `times` where each ends."""
-    horizon, season, last = design.horizon, design.season, windows[:, -1:]
-    changes = abs(windows[:, season:] - windows[:, :-season])
+    horizon, season = design.horizon, design.season
+    changes = capped(abs(windows[:, season:] - windows[:, :-season]))
     count = (~np.isnan(changes)).sum(axis=1, keepdims=True)
     unit = (count * mean_of(changes) + 4 * usual[:, None]) / (count + 4)
+    windows = bounded(windows, unit, season)
+    last = windows[:, -1:]
     per_unit = 1 / np.where(unit > 0, unit, np.inf)
     scaled, zero = (((x - last) * per_unit).astype(np.float32) for x in (windows, 0))
     fit = smoothed(scaled, zero, season, horizon)
