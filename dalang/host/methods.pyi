@@ -331,6 +331,72 @@ class ModelMethods(Handle):
             Vectors.
         """
 
+    def forecast(
+        self,
+        future: Table | _Frame | None = None,
+        level: float = 0.9,
+    ) -> Table:
+        """Forecast the steps after each series' last reading, with a band.
+
+        Args:
+            future: If it has `known` columns: those, and its group and time columns, for each
+                coming step. Rows of other steps are ignored.
+            level: The share of the readings that the band is to hold.
+
+        Returns:
+            A Table with a row for each series and step: the group and time columns, `forecast`,
+            `low` and `high`. Without a time column, `step` counts a series' rows from 0. Dates
+            that came as text are given as ISO text.
+        """
+
+    def backtest(
+        self,
+        table: Table | _Frame,
+        origins: int = 3,
+        level: float = 0.9,
+        seed: int | None = None,
+    ) -> dict[str, Any]:
+        """Score forecasts from earlier moments, beside the naive and the seasonal naive ones.
+
+        Args:
+            table: The rows, as for `fit_series`.
+            origins: From how many moments to forecast. They lie a horizon apart, at the Table's
+                end.
+            level: As in `forecast`.
+            seed: Reseeds the random generator first.
+
+        Returns:
+            A Record of two Tables. `scores` has each method's `mae`, `rmse` and `mase`, and the
+            share of readings that the model's band held, as `coverage`. `forecasts` has each
+            forecast that was scored, with its `origin`, counted from 0, and the `actual`
+            reading.
+        """
+
+    def plot_forecast(
+        self,
+        future: Table | _Frame | None = None,
+        level: float = 0.9,
+        series: str | float | bool | Sequence[str | float | bool] | None = None,
+        *,
+        title: str | None = None,
+        xlabel: str | None = None,
+        ylabel: str | None = None,
+    ) -> Figure:
+        """Draw a series' latest readings, and its forecast with the band.
+
+        Args:
+            future: As in `forecast`.
+            level: As in `forecast`.
+            series: Which one to draw: its value in the group column, or a List for several
+                columns. Left out, it is the first.
+            title: The text above the figure. Left out, it names the series.
+            xlabel: The text along the horizontal axis. Left out, it is the time column's name.
+            ylabel: The text along the vertical axis. Left out, it is the target's name.
+
+        Returns:
+            A Figure.
+        """
+
     def cross_validate(
         self,
         X: Any,
@@ -484,8 +550,8 @@ class ModelMethods(Handle):
 
         Returns:
             A Model with the same weights. A stream model has lost its remembered rows and its
-            last targets, and any other its replay memory and any state from `advance`. They
-            fill again.
+            last targets, one from `fit_series` its series, and any other its replay memory and
+            any state from `advance`. They fill again.
         """
 
     def learn_one(
@@ -497,7 +563,8 @@ class ModelMethods(Handle):
         """Update a model with a single sample.
 
         Args:
-            x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record.
+            x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and
+                one from `fit_series` its next reading, as a Record or a bare Number.
             y: Its target or label. A model that knows its target's name finds it in `x`, and an
                 encoder needs none. If it is missing, a stream model stays as it is.
             weight: For a stream model, how much the sample counts beside the others; at first
@@ -1330,4 +1397,32 @@ class TableMethods(Handle):
             A trained Model that takes a Table, or a Record as one sample, and finds its columns
             by name. `fit`, `learn_one`, `evaluate` and `cross_validate` also find the target
             there.
+        """
+
+    def fit_series(
+        self,
+        target: str,
+        horizon: int,
+        time: str | None = None,
+        group: str | Sequence[str] | None = None,
+        known: str | Sequence[str] | None = None,
+        season: int | None = None,
+        seed: int | None = None,
+    ) -> Model:
+        """Train one model to forecast a series, or thousands.
+
+        Args:
+            target: The column to forecast. A missing value is a gap, as is a missing row.
+            horizon: How many steps ahead to forecast. The longest series needs twice as many
+                readings, and at least 8.
+            time: The column of dates, seconds or step numbers. Left out, each row is a step.
+            group: The column, or a List of those, that tells the series apart.
+            known: The column, or a List of those, whose future is known, such as a promotion.
+            season: How many steps a season has; 1 for none. Left out, it is found from the
+                data.
+            seed: Reseeds the random generator first, so that the model is the same every time.
+
+        Returns:
+            A Model for `forecast`, `plot_forecast`, `backtest` and `learn_one`. It holds each
+            series' latest readings, and has the fields `horizon` and `season`.
         """
