@@ -33,6 +33,7 @@ def _compared(path: Path, name: str) -> Iterator[Result]:
         return float((errors.mean(axis=1) / changes).mean())
 
     engine = engine_with(past=past, horizon=horizon, level=_LEVEL)
+    engine.run("adam()")  # neither side's imports are timed
     fitted = 'fit_series(past, "value", horizon, time = "step", group = "series", seed = 1)'
     elapsed = seconds(lambda: engine.run(f"ahead = {fitted}.forecast(level = level)"))
     python = os.environ.get("DALANG_STATSFORECAST", sys.executable)

@@ -51,4 +51,4 @@ def measured(errors: Floats, ages: Floats) -> dict[str, Any]:
 
 def half_widths(band: dict[str, Any], level: float) -> Floats:
     """For each step, in a window's unit."""
-    return np.array(band["sizes"], float) * float(np.interp(level, band["levels"], band["widths"]))
+    return np.asarray(np.interp(level, band["levels"], band["widths"]) * np.array(band["sizes"]))

@@ -97,7 +97,7 @@ class Panel:
         changes[self.ages < lag] = np.nan
         return changes
 
-    def means(self, values: Values) -> Values:
+    def means(self, values: NDArray[Any]) -> Values:
         """For each series, of its values that are not missing; NaN if all are."""
         seen = ~np.isnan(values)
         totals, counts = (np.bincount(self.owners, x) for x in (np.where(seen, values, 0), seen))

@@ -52,8 +52,8 @@ def _errors(panel: Panel, usual: Values, origins: Rows, season: int, horizon: in
     """Of smoothing with this season: for each origin, one step ahead and over the horizon."""
     if not len(origins):
         return np.zeros((0, 2))
-    windows = panel.around(origins, np.arange(1 - Design(1, season, []).length, 1))
-    windows = bounded(windows, unit := usual[panel.owners[origins], None], season)
+    raw = panel.around(origins, np.arange(1 - Design(1, season, []).length, 1))
+    windows = bounded(raw, unit := usual[panel.owners[origins], None], season)
     last = windows[:, -1:]
     truth = panel.around(origins, np.arange(1, horizon + 1))
     scaled, zero, coming = (((x - last) / unit).astype(np.float32) for x in (windows, 0, truth))
