@@ -1,0 +1,1 @@
+"""The layer of an anomaly detector, and its parts."""

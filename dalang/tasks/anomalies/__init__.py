@@ -1,0 +1,1 @@
+"""Watching raw rows for anomalies. See docs/anomalies.md."""
