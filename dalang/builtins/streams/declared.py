@@ -20,6 +20,7 @@ from dalang.nn.model.labels import show_label
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.rejections import Fault
 from dalang.nn.online.stream.building import mixture_of
+from dalang.nn.online.stream.detecting import is_detector
 from dalang.tasks.tables import columns_of, target_of
 
 Ranges: TypeAlias = Annotated[
@@ -66,7 +67,7 @@ class _OfColumns:
         self._target = target_of(model) or "y"
         self._has_target = target_of(model) is not None
         # A stream model may meet any column later.
-        self._names = None if mixture_of(model) else columns_of(model)
+        self._names = None if mixture_of(model) or is_detector(model) else columns_of(model)
         if self._names is not None:
             _check_names(self._names, [self._target], missing, valid)
         self._declared = _Declared(missing, valid, [self._target])

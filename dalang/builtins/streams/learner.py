@@ -233,7 +233,8 @@ def status(learner: Learner) -> dict[str, Any]:
         the share of wrong labels, over about 200 samples, each predicted before it was learned, and
         `naive_error` is the same for the better naive guess. They are NaN unless it is a stream
         model, or takes a Vector and gives one number or label. `shares` has each part's share in
-        a stream model's mix.
+        a stream model's mix. A detector also has `alarms`: a List of the last 100, each with its
+        `row`, `score` and `channels`.
 
     Examples:
         learner = start_learner(mlp_regressor(1, [8], seed = 1))

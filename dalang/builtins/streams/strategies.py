@@ -17,6 +17,8 @@ from dalang.nn.online.background.networks import Networks
 from dalang.nn.online.background.steps import Steps
 from dalang.nn.online.background.strategy import Sample
 from dalang.nn.online.stream.building import mixture_of
+from dalang.nn.online.stream.detecting import is_detector
+from dalang.tasks.anomalies.background import Detectors
 from dalang.tasks.streams.background import Streams
 from dalang.tasks.tables import row_fault
 
@@ -97,16 +99,34 @@ class _Steps(Steps, _Screening):
         return super().predict(model, samples.inputs(model, x), proba)
 
 
+class _Detectors(Detectors, _Screening):
+    def __init__(self, model: Model, terms: Terms) -> None:
+        _Screening.__init__(self, model, terms)
+        super().__init__(model, terms.protect)
+        self.rehearse(terms.example and _raw(*terms.example), terms.budget_ms)
+
+    def read(self, sample: Sample) -> Any:
+        raw_samples.refuse_labels(sample.y)
+        raw_samples.refuse_for_others(self.first, weight=sample.weight)
+        x, fault = self.declared.screened(sample.x, None) if self.declared else (sample.x, None)
+        return fault or super().read(Sample(raw_samples.sample(x), None))
+
+    def predict(self, model: Model, x: Value, proba: bool) -> Any:
+        return super().predict(model, raw_samples.sample(x), proba)
+
+
 def _raw(x: Value, y: Value) -> tuple[Any, Any]:
     return raw_samples.sample(x), raw_samples.target(y)
 
 
-def strategy_for(model: Model, terms: Terms) -> _Networks | _Streams | _Steps:
+def strategy_for(model: Model, terms: Terms) -> _Networks | _Streams | _Steps | _Detectors:
     """It has been rehearsed."""
     if terms.example:  # it is kept for a swap
         terms = terms._replace(example=(copied(terms.example[0]), copied(terms.example[1])))
     if state_of(model):
         return _Steps(model, terms)
+    if is_detector(model):
+        return _Detectors(model, terms)
     return _Streams(model, terms) if mixture_of(model) else _Networks(model, terms)
 
 

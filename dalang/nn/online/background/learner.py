@@ -138,10 +138,19 @@ class Learner:
                     self._pending.samples.pop(key, None)
         return True
 
-    def predict_one(self, x: Any, proba: bool = False, key: Id | None = None) -> tuple[Model, Any]:
-        """The model that answered, and its answer. With a `key`, it keeps `x` for `submit`."""
+    def predict_one(
+        self, x: Any, proba: bool = False, key: Id | None = None, *, current: bool = False
+    ) -> tuple[Model, Any]:
+        """The model that answered, and its answer. With a `key`, it keeps `x` for `submit`.
+
+        For a `current` answer, the caller first learns what is queued, unless that is paused.
+        """
         started = time.perf_counter()
         self.raise_failure()
+        if current and (self._waiting or self._training_since is not None):
+            with self._between_updates(), np.errstate(all="ignore"):
+                for _ in range(0, len(self._waiting), self._progress.strategy.room):
+                    self._train(lambda: self.paused)
         newest = self._progress
         answer, notes = newest.strategy.predict(newest.model, newest.strategy.usable(x), proba)
         if key is not None:
@@ -284,7 +293,7 @@ class Learner:
             with np.errstate(all="ignore"):
                 while self._wait_for_samples():
                     with self._turn:
-                        self._train()
+                        self._train(lambda: self._is_held)
         except BaseException as failure:
             self._failure = failure
         finally:
@@ -295,12 +304,12 @@ class Learner:
     def _is_held(self) -> bool:
         return bool(self._claims) or (self.paused and not self.stopped)
 
-    def _train(self) -> None:
+    def _train(self, is_held: Callable[[], bool]) -> None:
         with self._lock:
-            count = 0 if self._is_held else min(len(self._waiting), self._progress.strategy.room)
+            count = 0 if is_held() else min(len(self._waiting), self._progress.strategy.room)
+            self._training_since = self._waiting[0].since if count else None
             samples = [self._waiting.popleft() for _ in range(count)]
             self._taken += count
-            self._training_since = samples[0].since if samples else None
         try:
             for form, alike in itertools.groupby(samples, operator.itemgetter(0)):
                 self._trainer.take(form, [sample[1] for sample in alike])
