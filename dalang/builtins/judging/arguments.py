@@ -79,6 +79,7 @@ def scored_examples(model: Model, X: Value, Y: Value) -> Examples:
     """The same for a model that is only to predict, which may be a stream's."""
     if model.encoding is None:
         return samples.pair(model, X, Y, scoring=True)
+    samples.refuse_detector(model)
     if not mixture_of(model):
         return examples(model, X, Y)[0]
     raw, column = raw_samples.lessons(model, X, Y)
@@ -93,6 +94,7 @@ def plan_for(
     model: Model, X: Value, Y: Value, time: Value, group: Value, given: Mapping[str, Any]
 ) -> tuple[Plan, dict[str, Value]]:
     """How to train the model again, and the arguments with a value for each row that say so."""
+    samples.refuse_detector(model)
     if mixture_of(model):
         raise DalangError(
             f"a {model.kind} learns a row at a time, so it is not scored in folds",

@@ -108,6 +108,7 @@ def partial_dependence(
     See also:
         plot_dependence, importance
     """
+    samples.refuse_detector(model)
     if mixture_of(model):
         return explaining.partial_dependence(model, raw_samples.samples(model, X), column, values)
     if model.encoding is None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dalang.base.files import replacing
-from dalang.builtins.models import raw_samples
+from dalang.builtins.models import raw_samples, samples
 from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.branches import values_only
 from dalang.nn import export
@@ -53,6 +53,7 @@ def export_onnx(model: Model, path: Path, memory: bool = False) -> None:
     See also:
         save_model, predict
     """
+    samples.refuse_detector(model)
     features = tables.features_of(model)
     if is_stream := bool(building.mixture_of(model)):
         Form.of(model).columns.require_numbers()

@@ -59,6 +59,13 @@ def reading(model: Model, x: Value, y: Value) -> dict[str, Any]:
 
 def samples(model: Model, X: Value, *, has_many_targets: bool = False) -> Samples:
     """A Vector is one sample, unless the model or the targets show that each number is one."""
+    if isinstance(rows := _rows(X), Table) or rows.ndim == 2:
+        return rows
+    size = (model.encoding or {})["size"]
+    return rows.reshape((-1, 1) if size == 1 or (size is None and has_many_targets) else (1, -1))
+
+
+def _rows(X: Value) -> Samples:
     if isinstance(X, Table):
         return X
     if isinstance(X, Record):
@@ -67,10 +74,13 @@ def samples(model: Model, X: Value, *, has_many_targets: bool = False) -> Sample
         )
     if (numbers := numbers_of(X)).ndim > 2:
         raise DalangError(f"a stream model takes a Vector for each sample, but X is {describe(X)}")
-    if numbers.ndim == 2:
-        return numbers
-    size = (model.encoding or {})["size"]
-    return numbers.reshape((-1, 1) if size == 1 or (size is None and has_many_targets) else (1, -1))
+    return numbers
+
+
+def series(X: Value) -> Samples:
+    """Rows in order of time, where a Vector is one channel's readings."""
+    rows = _rows(X)
+    return rows.reshape(-1, 1) if isinstance(rows, np.ndarray) and rows.ndim < 2 else rows
 
 
 def lessons(model: Model, X: Value, Y: Value) -> tuple[Samples, Column | None]:
@@ -80,6 +90,11 @@ def lessons(model: Model, X: Value, Y: Value) -> tuple[Samples, Column | None]:
 
 def target(y: Value) -> Any:
     return y.data.item() if isinstance(y, Array) and y.data.size == 1 else y
+
+
+def refuse_labels(y: Value) -> None:
+    if y is not None:
+        raise DalangError("a detector learns from the rows alone, and takes no labels")
 
 
 def refuse_for_others(model: Model, **settings: object) -> None:

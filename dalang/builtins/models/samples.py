@@ -21,6 +21,7 @@ from dalang.nn.model.components import refuse_targets
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.learner import Learner
 from dalang.nn.online.stream.building import mixture_of
+from dalang.nn.online.stream.detecting import is_detector
 from dalang.tasks import encoding, tables
 from dalang.tasks.series import forecasting
 from dalang.tasks.streams import learning
@@ -52,12 +53,21 @@ def inputs(model: Model, X: Value) -> Data:
             return Form.of(model).row(X)
         return learning.encoded(model, raw_samples.samples(model, X))
     if model.encoding is not None:
+        refuse_detector(model)
         forecasting.refuse(model)
         rows: Any = X if isinstance(X, Record) else _table(X)  # `encoded` checks a Record's cells
         return tables.encoded(model, rows, note)
     if isinstance(X, Record) and model.network.reads_raw:
         return {name: _samples_or_none(part, f"X.{name}") for name, part in X.items()}
     return _data(X, "X")
+
+
+def refuse_detector(model: Model) -> None:
+    if is_detector(model):
+        raise DalangError(
+            "this cannot be done with a detector, whose scores depend on the rows before",
+            "`detect` scores a series, and `score_one` the next row",
+        )
 
 
 def targets(model: Model, Y: Value) -> Any:
@@ -75,6 +85,7 @@ def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[An
     if model.encoding is not None:
         if mixture_of(model):
             return _stream_pair(model, X, Y, scoring)
+        refuse_detector(model)
         return _table_pair(model, str(tables.target_of(model)), X, Y, scoring)
     encoded = inputs(model, X)
     if Y is None and model.network.rebuilds:

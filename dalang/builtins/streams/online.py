@@ -13,6 +13,8 @@ from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample
 from dalang.nn.online.background.learner import Learner
 from dalang.nn.online.stream.building import mixture_of
+from dalang.nn.online.stream.detecting import is_detector
+from dalang.tasks.anomalies import detection
 from dalang.tasks.series import forecasting
 from dalang.tasks.streams import learning
 
@@ -28,7 +30,7 @@ def learn_one(model: Model, x: Value, y: Value = None, weight: Weight | None = N
         x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and one
             from `fit_series` its next reading, as a Record or a bare Number.
         y: Its target or label. A model that knows its target's name finds it in `x`, and an
-            encoder needs none. If it is missing, a stream model stays as it is.
+            encoder or a detector needs none. If it is missing, a stream model stays as it is.
         weight: For a stream model, how much the sample counts beside the others; at first 1.
 
     Returns:
@@ -65,6 +67,9 @@ def learn_one(model: Model, x: Value, y: Value = None, weight: Weight | None = N
         return learning.learn_one(model, sample, target, 1.0 if weight is None else weight)
     if weight is not None:
         raw_samples.refuse_for_others(model, weight=weight)
+    if model.encoding is not None and is_detector(model):
+        raw_samples.refuse_labels(y)
+        return detection.learn_one(model, raw_samples.sample(x))
     if model.encoding is not None and forecasting.is_series_model(model):
         return forecasting.learn_one(model, raw_samples.reading(model, x, y))
     x, y = samples.pair(model, x, y)
@@ -101,6 +106,7 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False, id: Id | 
         learn_one, predict, predict_class, start_learner, submit
     """
     if isinstance(model, Learner):
+        samples.refuse_detector(model.model)
         newest, answer = model.predict_one(x if id is None else copied(x), proba, id)
     elif id is not None:
         raise DalangError(

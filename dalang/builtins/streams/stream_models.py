@@ -9,7 +9,7 @@ from dalang.interp.binding.registry import builtin
 from dalang.nn.layers.stream.mixture import LIMITS
 from dalang.nn.model.model import Model
 from dalang.nn.model.stepwise import without_state
-from dalang.nn.online.stream import building
+from dalang.nn.online.stream import building, detecting
 from dalang.tasks.series import forecasting
 from dalang.tasks.streams import learning
 
@@ -113,8 +113,8 @@ def forget(model: Model) -> Model:
 
     Returns:
         A Model with the same weights. A stream model has lost its remembered rows and its last
-        targets, one from `fit_series` its series, and any other its replay memory and any state
-        from `advance`. They fill again.
+        targets, a detector its readings and stretches, one from `fit_series` its series, and any
+        other its replay memory and any state from `advance`. They fill again.
 
     Examples:
         sites = read_csv("phishing.csv")
@@ -128,7 +128,7 @@ def forget(model: Model) -> Model:
     See also:
         save_model, stream_classifier, export_onnx
     """
-    if building.mixture_of(model):
+    if building.mixture_of(model) or detecting.is_detector(model):
         return building.forgotten(model)
     if forecasting.is_series_model(model):
         model = forecasting.forgotten(model)

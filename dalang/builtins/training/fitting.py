@@ -23,9 +23,11 @@ from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Value, to_value
 from dalang.nn.model.model import Model, new_key
 from dalang.nn.online.stream.building import mixture_of
+from dalang.nn.online.stream.detecting import is_detector
 from dalang.nn.train import training
 from dalang.nn.train.configuring import configure, refuse_for_stream, with_replay
 from dalang.tasks import tables
+from dalang.tasks.anomalies import detection
 from dalang.tasks.settings import settings_of
 from dalang.tasks.streams import learning
 
@@ -149,7 +151,7 @@ def fit(
     if seed is not None:
         model = model.with_state(key=new_key(context().generator(seed)))
     save = None if checkpoint is None else checkpointer(model, checkpoint)
-    if mixture_of(model):
+    if mixture_of(model) or is_detector(model):
         held = {"validation": validation, "patience": patience, "time": time, "group": group}
         refuse_for_stream(
             model,
@@ -159,8 +161,12 @@ def fit(
             sample_weight=sample_weight,
             **held,
         )
-        shuffler = Generator(int(model.state.key[0]) + model.steps) if shuffle else None
-        model = learning.fit(model, *raw_samples.lessons(model, X, Y), shuffler)
+        if is_detector(model):
+            raw_samples.refuse_labels(Y)
+            model = detection.fit(model, raw_samples.series(X))
+        else:
+            shuffler = Generator(int(model.state.key[0]) + model.steps) if shuffle else None
+            model = learning.fit(model, *raw_samples.lessons(model, X, Y), shuffler)
         if save:
             save(model)
         return model

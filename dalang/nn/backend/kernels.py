@@ -77,7 +77,7 @@ def apart(function: Callable[..., Result], *arguments: Any, **marks: str) -> Res
 
 def sum_of_squares(vectors: Sequence[Tensor]) -> jax.Array:
     # XLA turns a product with one row into two reductions, but leaves one with two rows as it is.
-    if sum(x.size for x in vectors) <= _LONGEST_DOUBLED:
+    if 0 < sum(x.size for x in vectors) <= _LONGEST_DOUBLED:
         twice = apart(jnp.concatenate, [*vectors] * 2).reshape(2, -1)
         sums: jax.Array = apart(lambda rows: rows @ rows[0], twice)
         return sums[0]

@@ -12,7 +12,7 @@ from dalang.nn.files.arrays import Stored, arrays_of, with_arrays
 from dalang.nn.files.checks import Remake
 from dalang.nn.files.description import Functions, IsBuiltin, describe, outline
 from dalang.nn.functions.activations import UserFunction
-from dalang.nn.layers import Mixture
+from dalang.nn.layers import Detector, Mixture
 from dalang.nn.model.model import Model
 from dalang.nn.model.stepwise import state_of
 
@@ -31,6 +31,8 @@ def holds_rows(model: Model) -> bool:
     """Whether it remembers any of its samples."""
     if isinstance(model.layers[0], Mixture):
         return bool(model.state.stats[0]["memory"].held)
+    if isinstance(model.layers[0], Detector):
+        return bool(model.state.stats[0]["recent"].held.any())
     if model.encoding and model.encoding.get("series"):
         return True
     own = state_of(model)

@@ -10,7 +10,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.nn.files.container import Malformed
 from dalang.nn.functions.losses import CLASSIFYING
-from dalang.nn.layers import Mixture, Pca, Shape
+from dalang.nn.layers import Detector, Mixture, Pca, Shape
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import MOST_DRAWS
 
@@ -192,7 +192,7 @@ def checked(model: Model, remake: Remake) -> Model:
     if network.code or network.rebuilds or model.encoding or model.scaling == "centred":
         single = first == len(model.outputs) == 1 and (network.code or 0) <= len(nodes)
         _require(single, f"it is not built as {model.kind} models are")
-    if any(isinstance(layer, Mixture) for layer in network.every_layer):
+    if any(isinstance(layer, Mixture | Detector) for layer in network.every_layer):
         whole = len(network.every_layer) == 1 and "size" in (model.encoding or {})
         _require(whole and model.scaling == "centred", "it is not built as stream models are")
     if model.encoding and "series" in model.encoding:
@@ -223,7 +223,7 @@ def _holds_series(held: dict[str, Any]) -> bool:
 
 def _remade(spec: Any, remake: Remake) -> Any:
     try:
-        if isinstance(spec, Mixture):  # no builtin makes one alone, and it checks its own sizes
+        if isinstance(spec, Mixture | Detector):  # no builtin makes one, and it checks its sizes
             return spec
         if isinstance(spec, Pca) and spec.input_shape is None:  # no builtin makes one without
             return replace(remake(replace(spec, input_shape=(spec.components,))), input_shape=None)

@@ -10,7 +10,7 @@ from dalang.base.errors import DalangError
 from dalang.nn.backend.trees import leaves
 from dalang.nn.functions.losses import CLASSIFYING, Loss
 from dalang.nn.inputs.samples import by_name
-from dalang.nn.layers import Shape
+from dalang.nn.layers import Detector, Shape
 from dalang.nn.layers.core.updates import SelfTaught
 from dalang.nn.model import scaling
 from dalang.nn.model.components import is_pca, refuse_settings
@@ -38,6 +38,8 @@ def configure(
     restraints: dict[str, Any] = {"l1": l1, "l2": l2, "clip_norm": clip_norm}
     refuse_settings(model, optimizer=optimizer, lr=lr, loss=loss, **restraints)
     refuse_for_stream(model, loss=loss)
+    if isinstance(model.layers[0], Detector):  # it has no weights
+        refuse_for_stream(model, optimizer=optimizer, lr=lr, **restraints)
     if lr is not None:
         plain = optimizers.optimizer("sgd", lr, momentum=0.0, nesterov=False)
         optimizer = replace(optimizer or model.optimizer or plain, schedule=plain.schedule)
@@ -71,7 +73,7 @@ def refuse_for_stream(model: Model, **settings: object) -> None:
 
 def ready(model: Model) -> Model:
     """The model with an optimizer whose state has been started, so that it can take a Step."""
-    if is_pca(model):
+    if is_pca(model) or isinstance(model.layers[0], Detector):
         return model
     if model.optimizer is None:
         model = _with_optimizer(model, optimizers.DEFAULT)

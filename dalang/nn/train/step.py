@@ -68,6 +68,9 @@ class Step:
 
     def __call__(self, state: State, batch: Batch) -> tuple[State, jax.Array]:
         """The state after one update, with the loss from before it."""
+        if not self.forward.layout.size and isinstance(self.forward.network.layers[0], SelfTaught):
+            loss, changes = self.loss([{}], state, Mode(), batch)
+            return state._replace(**changes), jnp.asarray(loss)
         loss, gradient, changes = self.gradient(state, batch)
         return self.update(state._replace(**changes), gradient), loss
 

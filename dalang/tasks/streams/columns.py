@@ -17,9 +17,9 @@ from dalang.data.table.cells import any_number
 from dalang.data.table.table import Table, is_text
 from dalang.nn.inputs.checks import LARGEST, is_in_range
 from dalang.nn.inputs.codec import Flat
-from dalang.nn.layers import Mixture
 from dalang.nn.layers.stream.memory import GAP
 from dalang.nn.layers.stream.mixture import LIMITS, TOKENS
+from dalang.nn.online.stream.building import StreamLayer
 from dalang.tasks.cell_features import CALENDAR_SIZE, calendar, seconds_of, words
 
 Feature: TypeAlias = tuple[str, str]
@@ -103,7 +103,7 @@ class Columns(dict[str, Any]):
         added = [{"name": name, "kind": kind} for name, kind in new]
         return Columns(self | {"features": [*self["features"], *added]})
 
-    def row(self, cells: Row, layer: Mixture) -> tuple[Flat, list[Feature]]:
+    def row(self, cells: Row, layer: StreamLayer) -> tuple[Flat, list[Feature]]:
         """The row as the layer takes it, and the features that it lacks for the rest."""
         values, tokens, new = [GAP] * layer.dim, set[int](), list[Feature]()
         numbers = self._numbers
@@ -121,7 +121,7 @@ class Columns(dict[str, Any]):
                     raise _unusable(name, cell, "")
         return row, new
 
-    def rows(self, table: Table, layer: Mixture, start: int, stop: int) -> Flat:
+    def rows(self, table: Table, layer: StreamLayer, start: int, stop: int) -> Flat:
         """What `row` gives for each of these rows of a checked Table."""
         rows = np.full((stop - start, layer.width), GAP)
         tokens: list[set[int]] = [set() for _ in rows] if layer.reads_text else []

@@ -13,7 +13,6 @@ from dalang.base.wording import counted, did_you_mean, listing
 from dalang.data.table.table import Column, Table, is_text, missing
 from dalang.nn.inputs.checks import LARGEST
 from dalang.nn.inputs.codec import Flat
-from dalang.nn.layers import Mixture
 from dalang.nn.layers.stream.mixture import LIMITS
 from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes, Label, show_label
@@ -34,7 +33,7 @@ class Form(NamedTuple):
 
     columns: Columns
     classes: Classes | None
-    layer: Mixture
+    layer: building.StreamLayer
 
     @staticmethod
     def of(model: Model) -> "Form":

@@ -35,8 +35,8 @@ def empty(
 
 def described(model: Model) -> list[str]:
     """The lines that `summary` adds."""
-    form, held = Form.of(model), int(building.knowledge(model).memory.held)
-    sizes = f"{counted(len(form.columns.names), 'column')}, {held} of {form.layer.memory} rows remembered"
+    columns, memory = Form.of(model).columns.names, building.knowledge(model).memory
+    sizes = f"{counted(len(columns), 'column')}, {memory.held:.0f} of {memory.size} rows remembered"
     shares = sorted(watching.recent(model)["shares"].items(), key=lambda part: -part[1])
     return [f"  {sizes}", *(f"  {share:4.0%} {name}" for name, share in shares)]
 

@@ -101,9 +101,8 @@ def assert_close(found, expected):
 
 
 def test_every_kind_has_a_case():
-    assert {case["layer"].kind for case in CASES.values()} == set(LAYERS) - {
-        "mixture"
-    }  # see test_stream_parts.py
+    apart = {"mixture", "detector"}  # see test_stream_parts.py and test_anomaly_parts.py
+    assert {case["layer"].kind for case in CASES.values()} == set(LAYERS) - apart
 
 
 def test_the_output_is_pytorchs(trial):

@@ -81,6 +81,14 @@ class Mixture(Layer):
     def width(self) -> int:
         return self.dim + TOKENS * bool(self.reads_text)
 
+    @property
+    def reported(self) -> int:
+        """How many of the notes' first values a run keeps."""
+        return 0
+
+    def blank_notes(self) -> Notes:
+        return Notes.blank(self.dim, self.room)
+
     @cached_property
     def _members(self) -> dict[str, Member]:
         sizes = self.dim, self.classes or HISTORY, self.hidden, self.room

@@ -1,1 +1,1 @@
-"""Running a model whose one layer is a Mixture."""
+"""Running a model whose one layer is a Mixture or a Detector."""

@@ -1,7 +1,7 @@
 """Making a stream model, and changing one in ways that leave its predictions as they were."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import numpy as np
@@ -10,22 +10,26 @@ from numpy.typing import NDArray
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.nn.backend.trees import Layout, join, map_leaves
-from dalang.nn.layers import Mixture, Tree
+from dalang.nn.layers import Detector, Mixture, Tree
 from dalang.nn.layers.core.marker import is_real
 from dalang.nn.layers.stream.classes import Classes
 from dalang.nn.layers.stream.mixture import Knowledge
 from dalang.nn.model import labels
 from dalang.nn.model.model import Input, Model, Output, build
 from dalang.nn.model.network import chain
+from dalang.nn.online.stream import detecting
 from dalang.nn.optim.optimizers import optimizer
 from dalang.nn.optim.schedules import CosineDecay
 from dalang.nn.train import configuring
+
+StreamLayer: TypeAlias = Mixture | Detector
 
 SIZES = {
     "small": {"hidden": 16, "draws": 4},
     "medium": {"hidden": 32, "draws": 12},
     "large": {"hidden": 64, "draws": 24},
 }
+
 # Each size is one more program to compile, so they are few.
 _WIDTHS = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096)
 _CLASS_COUNTS = (4, 16, 64, 256, 1024)
@@ -46,9 +50,9 @@ def mixture_of(model: Model) -> Mixture | None:
     return layer if type(layer) is Mixture else None
 
 
-def layer_of(model: Model) -> Mixture:
+def layer_of(model: Model) -> StreamLayer:
     layer = model.network.nodes[0].layer
-    assert isinstance(layer, Mixture)
+    assert isinstance(layer, StreamLayer)
     return layer
 
 
@@ -69,9 +73,11 @@ def empty(kind: str, classifies: bool, size: str, memory: int, generator: Genera
 
 
 def with_room(
-    layer: Mixture, dim: int, reads_text: bool, classes: labels.Classes | None
-) -> Mixture:
+    layer: StreamLayer, dim: int, reads_text: bool, classes: labels.Classes | None
+) -> StreamLayer:
     """The layer that can take so many values, any text, and these classes."""
+    if isinstance(layer, Detector):
+        return detecting.with_room(layer, dim)
     outputs = len(classes) if classes else 1
     return replace(
         layer,
@@ -82,9 +88,8 @@ def with_room(
     )
 
 
-def grown(model: Model, layer: Mixture, classes: labels.Classes | None) -> Model:
+def grown(model: Model, layer: StreamLayer, classes: labels.Classes | None) -> Model:
     """The model with a roomier layer. What is new has its first values."""
-    check_fits((4, layer.dim, layer.memory), "this stream model's memory", item_bytes=4)
     old, state, blank = layer_of(model), model.state, layer.init_params(Generator(0))
 
     def widened(vector: Any) -> Any:
@@ -96,7 +101,9 @@ def grown(model: Model, layer: Mixture, classes: labels.Classes | None) -> Model
         return join(np, padded)
 
     stats, own = layer.init_stats(), state.stats[0]
-    own = own | {"words": own["words"] or stats["words"]}
+    if isinstance(layer, Mixture):
+        check_fits((4, layer.dim, layer.memory), "this stream model's memory", item_bytes=4)
+        own = own | {"words": own["words"] or stats["words"]}
     moments = state.moments and tuple(map(widened, state.moments))
     kept = moments if all(x.ndim < 2 for x in moments or ()) else None
     origin = _inside(np.zeros(layer.width), model.origins[0][: old.dim], float)
@@ -121,6 +128,9 @@ def _inside(blank: Any, part: Any, dtype: type = np.float32) -> NDArray[Any]:
 
 def recentred(model: Model, x: NDArray[np.float64], y: float) -> Model:
     """The model that takes this row as the origin of each column that lies far from its own."""
+    if detecting.is_detector(model):
+        shift = _shift(x, model.origins[0], *detecting.levels(model))
+        return detecting.shifted(model, shift) if shift.any() else model
     known, (origin, target_origin) = knowledge(model), model.origins
     x, origin = x[: len(known.trend)], origin[: len(known.trend)]
     is_new = ~is_real(known.trend)
@@ -141,6 +151,8 @@ def _shift(x: Any, origin: Any, centre: Any, spread: Any, is_new: Any) -> NDArra
 
 def forgotten(model: Model) -> Model:
     """The model without any row's own values."""
+    if detecting.is_detector(model):
+        return detecting.forgotten(model)
     layer, known = layer_of(model), knowledge(model)
     target: Any = known.target
     # The origins are those of some row.

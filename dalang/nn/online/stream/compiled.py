@@ -18,11 +18,10 @@ from dalang.nn.backend.kernels import apart, small_program, sum_of_squares
 from dalang.nn.backend.trees import Layout, join, map_leaves
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.layers import Mixture
-from dalang.nn.layers.stream.notes import Notes
 from dalang.nn.model.model import Model, State
 from dalang.nn.model.network import chain
 from dalang.nn.online import packing
-from dalang.nn.online.stream.building import layer_of
+from dalang.nn.online.stream.building import StreamLayer, layer_of
 from dalang.nn.train.step import Step
 
 TURNS_A_CALL = 256
@@ -32,21 +31,22 @@ TURNS_A_CALL = 256
 class Design:
     """All that is compiled into the programs."""
 
-    layer: Mixture
+    layer: StreamLayer
     step: Step
     state_layout: Layout
 
     @staticmethod
     def of(model: Model, state_layout: Layout) -> "Design":
         layer = layer_of(model)
-        layer = replace(layer, outputs=layer.room)  # so that a new class needs no new program
+        if isinstance(layer, Mixture):
+            layer = replace(layer, outputs=layer.room)  # so that a new class needs no new program
         step = Step.of(model)
         forward = replace(step.forward, network=chain([layer]))
         return Design(layer, replace(step, forward=forward), state_layout)
 
     @cached_property
     def notes(self) -> Layout:
-        return Layout(Notes.blank(self.layer.dim, self.layer.room))
+        return Layout(self.layer.blank_notes())
 
     @property
     def lesson_size(self) -> int:

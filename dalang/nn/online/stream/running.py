@@ -114,6 +114,8 @@ class Run(NamedTuple):
     likely_errors: NDArray[np.float64]
     made: int
     """How many rows it got through. It stops short of an update that is not finite."""
+    reports: FlatNotes
+    """For each row, as much of its notes as the layer has `reported`."""
 
 
 def run(model: Model, lessons: Lessons, delay: int = 0) -> Run:
@@ -130,6 +132,7 @@ def run(model: Model, lessons: Lessons, delay: int = 0) -> Run:
     given = runtime.empty_float32((TURNS_A_CALL, design.lesson_size))
     ahead = runtime.empty_float32((TURNS_A_CALL, width))
     answers, likely_errors, start = np.zeros(len(y)), np.zeros(len(y)), 0
+    reports = np.zeros((len(y), design.layer.reported), np.float32)
     while start < len(y):
         later = looks[start + 1 : start + TURNS_A_CALL]
         stop = start + 1 + (int(later.argmax()) if later.any() else len(later))
@@ -152,6 +155,7 @@ def run(model: Model, lessons: Lessons, delay: int = 0) -> Run:
             packed = engine.take_turns(*arguments, np.int32(made))[0]
         notes[turns % size] = found = np.asarray(found)[:n]
         likely_errors[turn], answers[turn] = found[:, room], found[:, 0]
+        reports[turn] = found[:, : design.layer.reported]
         answers[turn] += engine.target_origin
         if design.layer.classes:
             knows_any = steps[start + 1 : stop + 1] > 0
@@ -159,4 +163,4 @@ def run(model: Model, lessons: Lessons, delay: int = 0) -> Run:
         model = model.cache.stepper.model(packed, int(steps[start := start + made]), None)
         if made < n:
             break
-    return Run(model, answers[:count], likely_errors[:count], start - lead)
+    return Run(model, answers[:count], likely_errors[:count], start - lead, reports[:count])
