@@ -26,7 +26,7 @@ WATCH, LEARN, TRUST = 0.0, 1.0, 2.0
 BLOCK = 32  # rows
 FAULTY = 4.0  # a channel's reading is not learned if it scores above this
 _EASING, _QUIET = 0.3, 16  # an episode ends after so many rows that score so far below an alarm
-_COMMON = 2.0  # lower scores come so often that they would keep an episode going for ever
+_GOING_ON = 2.0, 3.0  # below these an episode would never end, and above them a fault would flicker
 # As in adaptive conformal inference (Gibbs and Candès 2021). Young tails are too wide.
 _CAUTION, _FIRST_CAUTION, _CAUTION_STEP = (-0.5, 1.0), -0.1, 0.1
 _LARGEST = 1e30
@@ -189,9 +189,9 @@ class Detector(Layer):
         score, blame = _score(watch.combined, combined), _score(watch.combined, _POOLING * each)
         was_on = watch.calm_in > 0
         level = watch.caution - jnp.log(watch.false_alarms) / math.log(10)
-        is_high = score > jnp.where(was_on, jnp.maximum(level - _EASING, _COMMON), level)
-        flags = (each.astype("float32") for each in (is_high & ~was_on, is_high))
-        return Verdict(score, *flags, blame, combined, signals, error, residual)
+        is_high = score > jnp.where(was_on, jnp.clip(level - _EASING, *_GOING_ON), level)
+        alarm, high = (each.astype("float32") for each in (is_high & ~was_on, is_high))
+        return Verdict(score, alarm, high, blame, combined, signals, error, residual)
 
     def study(
         self, params: Tree, stats: Tree, mode: Mode, lesson: tuple[Array, Array, Array, Verdict]
@@ -267,7 +267,7 @@ def _learned(watch: Watch, x: Array, recent: Recent, verdict: Verdict) -> Watch:
         seen=watch.seen + came,
         usual_step=watch.usual_step + rate * (step - watch.usual_step),
         forecast=jax.vmap(Kalman.after, (0, 0, 0, None, 0))(
-            watch.forecast, inputs, error, np.float32(1), np.float32(_WANDER) * follows
+            watch.forecast, inputs, error, jnp.float32(1), np.float32(_WANDER) * follows
         ),
         relations=watch.relations.after(x, watch.seen - 2 * BLOCK, came.any()),
         stretches=watch.stretches.after(stretch, novelty, came, watch.clock),
@@ -285,8 +285,10 @@ def _renewed(watch: Watch, is_due: Array, is_faulty: Array) -> Watch:
     def renew(
         relations: Relations, tails: Tails, combined: Tails
     ) -> tuple[Relations, Tails, Tails]:
-        first = Units.blank(len(seen)).measured(
-            values, jnp.float32(LENGTH), values[:, 0], jnp.array(True)
+        first = (
+            Units.blank(len(seen))
+            ._replace(centre=values[:, 0])
+            .measured(values, jnp.float32(LENGTH), values[:, 0], jnp.array(True))
         )
         tails = tails._replace(
             blocks=jnp.where(afresh, 0, tails.blocks), highest=jnp.where(afresh, GAP, tails.highest)

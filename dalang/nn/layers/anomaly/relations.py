@@ -76,7 +76,7 @@ class Relations(NamedTuple):
 
 
 def _scaled(matrix: Array, factors: Array) -> Array:
-    return factors[:, None] * matrix * factors
+    return jnp.asarray(factors[:, None] * matrix * factors)
 
 
 def _swept(matrix: Array, chosen: Array) -> Array:
