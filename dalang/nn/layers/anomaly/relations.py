@@ -68,7 +68,7 @@ class Relations(NamedTuple):
         return Relations(mean, deviation, correlation, Units(mean, *[deviation] * 2), precision)
 
     def _lacking(self, x: Array) -> Array:
-        return ~is_real(x) & (self.units.spread > 0)
+        return jnp.logical_and(~is_real(x), self.units.spread > 0)
 
     def _given(self, x: Array) -> Array:
         """The precision of the channels that are there, and the regression of the rest on them."""
@@ -76,7 +76,7 @@ class Relations(NamedTuple):
 
 
 def _scaled(matrix: Array, factors: Array) -> Array:
-    return jnp.asarray(factors[:, None] * matrix * factors)
+    return factors[:, None] * matrix * factors
 
 
 def _swept(matrix: Array, chosen: Array) -> Array:
