@@ -550,8 +550,9 @@ class ModelMethods(Handle):
 
         Returns:
             A Model with the same weights. A stream model has lost its remembered rows and its
-            last targets, one from `fit_series` its series, and any other its replay memory and
-            any state from `advance`. They fill again.
+            last targets, a detector its readings and stretches, one from `fit_series` its
+            series, and any other its replay memory and any state from `advance`. They fill
+            again.
         """
 
     def learn_one(
@@ -566,7 +567,8 @@ class ModelMethods(Handle):
             x: One sample, such as a row `X[i, :]`. A stream or table model takes a Record, and
                 one from `fit_series` its next reading, as a Record or a bare Number.
             y: Its target or label. A model that knows its target's name finds it in `x`, and an
-                encoder needs none. If it is missing, a stream model stays as it is.
+                encoder or a detector needs none. If it is missing, a stream model stays as it
+                is.
             weight: For a stream model, how much the sample counts beside the others; at first
                 1.
 
@@ -702,6 +704,44 @@ class ModelMethods(Handle):
 
         Returns:
             A Learner. Unlike a Model it is a handle: every copy of it is the same Learner.
+        """
+
+    def detect(
+        self,
+        X: Any,
+        learn: bool = True,
+    ) -> dict[str, Any]:
+        """Score each row of a series from the rows before it, and give one alarm for each episode.
+
+        Args:
+            X: The rows in order of time: a Table, a Matrix, or a Vector of one channel's
+                readings.
+            learn: Whether it goes on learning what is usual. If not, it only follows the
+                readings.
+
+        Returns:
+            A Record. `scores` has a Number for each row: healthy data reaches a score of s
+            about once in 10^s rows. `alarms` is a Table of episodes, with the `row` of the
+            alarm, the `last` row that scored high, the highest `score` and the `channels` to
+            blame. `model` is the detector after the last row, ready for the next ones.
+        """
+
+    def score_one(
+        self,
+        x: Any,
+        details: bool = False,
+    ) -> Any:
+        """Tell how unusual one row would be, if it came next.
+
+        Args:
+            x: One row: a Number, a Vector or a Record.
+            details: Whether to tell of the alarm too.
+
+        Returns:
+            The score. Healthy data reaches a score of s about once in 10^s rows. With
+            `details`, a Record of the `score`, whether this row raises an `alarm`, and a List
+            of the `channels` to blame, which is empty unless the row starts an episode or keeps
+            one going.
         """
 
     def encode(
@@ -879,7 +919,8 @@ class LearnerMethods(Handle):
             about 200 samples, each predicted before it was learned, and `naive_error` is the
             same for the better naive guess. They are NaN unless it is a stream model, or takes
             a Vector and gives one number or label. `shares` has each part's share in a stream
-            model's mix.
+            model's mix. A detector also has `alarms`: a List of the last 100, each with its
+            `row`, `score` and `channels`.
         """
 
     def stop(
@@ -923,6 +964,24 @@ class LearnerMethods(Handle):
 
         Returns:
             The Model that it had.
+        """
+
+    def score_one(
+        self,
+        x: Any,
+        details: bool = False,
+    ) -> Any:
+        """Tell how unusual one row would be, if it came next.
+
+        Args:
+            x: One row: a Number, a Vector or a Record.
+            details: Whether to tell of the alarm too.
+
+        Returns:
+            The score. Healthy data reaches a score of s about once in 10^s rows. With
+            `details`, a Record of the `score`, whether this row raises an `alarm`, and a List
+            of the `channels` to blame, which is empty unless the row starts an episode or keeps
+            one going.
         """
 
 class TableMethods(Handle):
