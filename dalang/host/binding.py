@@ -126,6 +126,8 @@ def _quick(builtin: Builtin, general: Callable[..., Any]) -> Callable[..., Any]:
                     x = Array(x)
                 elif kind in OTHER_NUMBERS and -LARGEST_EXACT < x < LARGEST_EXACT:
                     x = float(x)
+                elif kind is dict:
+                    x = border.record(x, borrow=True)
                 elif kind not in PLAIN:
                     x = _argument(self, x, len(values) - 1)
                 values.append(x)

@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dalang.base.errors import DalangError
-from dalang.base.exact import first_inexact
+from dalang.base.exact import LARGEST_EXACT, first_inexact
 from dalang.host import foreign
 from dalang.interp.binding.context import Context, call_host
 from dalang.interp.binding.registry import REGISTRY, Builtin
@@ -23,6 +23,7 @@ from dalang.interp.values.arrays import Array, is_traced
 from dalang.interp.values.ownership import owns_array
 from dalang.interp.values.printing import show
 from dalang.interp.values.types import (
+    OTHER_NUMBERS,
     PLAIN,
     TYPE_NAMES,
     Function,
@@ -90,11 +91,7 @@ class Border:
         if isinstance(plain, Handle):
             return plain.core
         if isinstance(plain, Mapping):
-            cells = (self.to_script(foreign.as_cell(x), borrow) for x in plain.values())
-            record = Record(zip(map(_field, plain), cells, strict=True))
-            if len(record) < len(plain):
-                raise DalangError('two keys of this dict are the same as text, like 1 and "1"')
-            return record
+            return self.record(plain, borrow)
         if isinstance(plain, tuple) and hasattr(plain, "_asdict"):
             return self.to_script(plain._asdict(), borrow)
         if isinstance(plain, range):
@@ -112,6 +109,18 @@ class Border:
         if hasattr(plain, "__array__") and not hasattr(plain, "columns") and not is_traced(plain):
             return self._array(np.asarray(plain), borrow)
         return to_value(plain)
+
+    def record(self, plain: Mapping[Any, Any], borrow: bool) -> Record:
+        """A dict may be a stream's row, so the commonest cells take no call."""
+        record = Record()
+        for name, x in plain.items():
+            if type(x) not in PLAIN:
+                is_exact = type(x) in OTHER_NUMBERS and -LARGEST_EXACT < x < LARGEST_EXACT
+                x = float(x) if is_exact else self.to_script(foreign.as_cell(x), borrow)
+            record[name if type(name) is str else _field(name)] = x
+        if len(record) < len(plain):
+            raise DalangError('two keys of this dict are the same as text, like 1 and "1"')
+        return record
 
     def _array(self, array: Any, borrow: bool) -> Value:
         array = foreign.without_times(array)
