@@ -9,7 +9,7 @@ from dalang.builtins.streams.declared import Valid, declared_for
 from dalang.data.table.missing import ColumnMarks
 from dalang.interp.binding.parameters import Check
 from dalang.interp.values.arrays import Array
-from dalang.interp.values.types import List, Record, Value
+from dalang.interp.values.types import PLAIN, List, Record, Value
 from dalang.nn.model.model import Model
 from dalang.nn.model.stepwise import state_of
 from dalang.nn.online.background.learner import Learner
@@ -57,7 +57,7 @@ class _Networks(Networks, _Screening):
             x, fault = self.declared.screened(x, y)
         if model.encoding is not None and self.protect and isinstance(x, Record):
             fault = fault or row_fault(model, x, y)
-        return fault or super().read(Sample(*samples.pair(model, x, y, scoring=self.protect)))
+        return fault or self._intake.read(*samples.pair(model, x, y, scoring=self.protect))
 
     def predict(self, model: Model, x: Value, proba: bool) -> Any:
         return super().predict(model, samples.inputs(model, x), proba)
@@ -138,8 +138,11 @@ def terms_of(learner: Learner) -> Terms:
 
 def copied(value: Value) -> Value:
     """A Python program only lends its arrays, and may change them once the call is over."""
+    if type(value) in PLAIN:
+        return value
     if isinstance(value, Array):
         return Array(value.data.copy()) if isinstance(value.data, np.ndarray) else value
     if type(value) is Record:
-        return Record({name: copied(part) for name, part in value.items()})
+        is_flat = PLAIN.issuperset(map(type, value.values()))
+        return Record(value if is_flat else zip(value, map(copied, value.values()), strict=True))
     return List(map(copied, value)) if type(value) is List else value

@@ -4,7 +4,9 @@ The caller's thread reads each sample in a form that has room for it. The Learne
 model to that form and compiles what it needs, while callers go on with the model that they have.
 """
 
+import contextlib
 import functools
+import gc
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +21,7 @@ from dalang.nn.online import scoring
 from dalang.nn.online.background import rehearsal
 from dalang.nn.online.background.rejections import Fault
 from dalang.nn.online.background.strategy import Holder, Sample, Updates
-from dalang.nn.online.background.turns import short_turns
+from dalang.nn.online.background.turns import no_full_collection, short_turns
 from dalang.nn.online.stream import building, running, watching
 from dalang.nn.online.stream.compiled import TURNS_A_CALL
 from dalang.nn.train import configuring
@@ -45,9 +47,10 @@ class Streams:
         self.first = replace(self._form.given_to(configuring.ready(model)))
         configuring.check_schedule(self.first)
         self._holders: dict[object, Holder] = {}
-        self._outliers = Outliers()
+        self._outliers, self._has_budget, self._has_frozen = Outliers(), False, False
 
     def rehearse(self, example: tuple[Any, Any] | None, budget_ms: float | None) -> None:
+        self._has_budget = budget_ms is not None
         lesson = example and self._form.lesson(*example)
         form, row, target = lesson or (self._form, np.zeros(self._form.layer.width), 0.0)
         if not (self.first.steps or lesson or budget_ms):
@@ -61,6 +64,7 @@ class Streams:
             others = (row + turn for turn in itertools.count())  # a repeated row is not worked out
             learn = functools.partial(self._run, model, form, rows)
             rehearsal.require_budget(budget_ms, lambda: running.consult(model, next(others)), learn)
+            gc.collect()  # tracing has made it due, and a caller would wait for it
 
     def read(self, sample: Sample) -> tuple[Form, _Lesson] | Fault:
         try:
@@ -82,7 +86,10 @@ class Streams:
         return answer, None if notes is None else (_basis(model), notes.copy())
 
     def learn(self, model: Model, form: Form, rows: Sequence[_Lesson]) -> Updates:
-        run = self._run(model, form, rows)
+        spares_caller = self._has_budget and _size(form) not in self._holders  # it is to be traced
+        self._has_frozen |= spares_caller
+        with no_full_collection() if spares_caller else contextlib.nullcontext():
+            run = self._run(model, form, rows)
         made = rows[: run.made]
         targets, counts = np.array([(each.target, each.weight) for each in made]).reshape(-1, 2).T
         answers = np.where(counts > 0, run.answers[: run.made], targets)
@@ -100,6 +107,8 @@ class Streams:
 
     def release(self) -> None:
         self._holders = {}
+        if self._has_frozen:
+            gc.unfreeze()
 
     def _run(self, model: Model, form: Form, rows: Sequence[_Lesson]) -> running.Run:
         with short_turns(), programs.held_by(self._holder(form)):
@@ -116,10 +125,13 @@ class Streams:
 
     def _holder(self, form: Form) -> Holder:
         """Only the last two sizes are held: the one that callers use, and the one to come."""
-        size = form.layer.width, form.layer.room
-        if size not in self._holders:
+        if (size := _size(form)) not in self._holders:
             self._holders = dict([*self._holders.items()][-1:]) | {size: Holder()}
         return self._holders[size]
+
+
+def _size(form: Form) -> tuple[int, int]:
+    return form.layer.width, form.layer.room
 
 
 def _basis(model: Model) -> object:

@@ -1,6 +1,7 @@
-"""Making threads take Python's lock in short turns, while one of them has much Python to run."""
+"""Keeping a thread that has much Python to run from holding up the others."""
 
 import contextlib
+import gc
 import sys
 import threading
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ _SHORT = 0.00005  # seconds, where Python's own turns last 0.005
 
 _LOCK = threading.Lock()
 _USUAL: list[float] = []  # the interval that each of those who are inside found
+_THRESHOLDS: list[tuple[int, ...]] = []  # likewise, the garbage collector's
+_NEVER = 1 << 30
 
 
 @contextlib.contextmanager
@@ -23,3 +26,20 @@ def short_turns() -> Iterator[None]:
         with _LOCK:
             # It is kept in whole microseconds, rounded down.
             sys.setswitchinterval(_USUAL.pop() + 1e-7)
+
+
+@contextlib.contextmanager
+def no_full_collection() -> Iterator[None]:
+    """For tracing, whose many objects would have all garbage collected while every thread waits.
+
+    So that this is not merely put off, what exists by the end is exempt until `gc.unfreeze`.
+    """
+    with _LOCK:
+        _THRESHOLDS.append(gc.get_threshold())
+        gc.set_threshold(*_THRESHOLDS[-1][:2], _NEVER)
+    try:
+        yield
+    finally:
+        with _LOCK:
+            gc.freeze()
+            gc.set_threshold(*_THRESHOLDS.pop())
