@@ -23,15 +23,22 @@ def mean(values: NDArray[Any], real: Real) -> float:
     return float(values.mean()) if values.size else math.nan
 
 
-def guesses(y: NDArray[Any], classifies: bool, delay: int, real: Real, more: Guesses) -> Guesses:
+def last_known(places: NDArray[np.intp], delay: int) -> NDArray[np.intp]:
+    """For each of the rows at these places in a stream, the last of them whose target has come."""
+    last = np.searchsorted(places, places - delay) - 1
+    return last[last >= 0]
+
+
+def guesses(
+    y: NDArray[Any], classifies: bool, last: NDArray[np.intp], real: Real, more: Guesses
+) -> Guesses:
     """The last target; the commonest label or the mean so far; and then `more`."""
     y = _without_padding(y, real)
-    known = y[: -delay - 1]
     if classifies:
-        usual = np.stack([_commonest_so_far(column) for column in known.T], axis=1)
+        usual = np.stack([_commonest_so_far(column) for column in y.T], axis=1)
     else:  # less the first row, the running sum keeps its precision
-        usual = y[0] + (known - y[0]).cumsum(axis=0) / np.arange(1, len(known) + 1)[:, None]
-    return chain([known, usual], more)
+        usual = y[0] + (y - y[0]).cumsum(axis=0) / np.arange(1, len(y) + 1)[:, None]
+    return chain([y[last], usual[last]], more)
 
 
 def _without_padding(y: NDArray[Any], real: Real) -> NDArray[Any]:

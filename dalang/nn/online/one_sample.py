@@ -47,6 +47,8 @@ class Stepper:
         self.layout = layout
         self.learning: Routes = {}
         self.predicting: Routes = {}
+        self.stream: Any = None
+        """A stream model's programs, which take the place of routes."""
         self._soundness = packing.soundness_reader(layout.size)
         self._fields = {name: getattr(model, name) for name in _INHERITED}
         self._fields.update(grads=None, replay=None, cache=None)

@@ -39,8 +39,12 @@ def scores(
     delay: int,
     real: Real = None,
     more: Guesses = (),
+    places: NDArray[np.intp] | None = None,
 ) -> dict[str, Any]:
-    """Answers and targets have a row for each sample, and a label is its class's index."""
+    """Answers and targets have a row for each sample, and a label is its class's index.
+
+    `places` tells where each lay in its stream, if rows with no target have been left out.
+    """
 
     def score(each: NDArray[np.float64]) -> float:
         return baselines.mean(1 - each if classifies else each, real)
@@ -52,8 +56,9 @@ def scores(
             rows[start:] = each.sum(axis=1, where=counted) / counted.sum(axis=1)
         return rows
 
-    own, later = errors(answers, y, classifies), y[delay + 1 :]
-    guesses = baselines.guesses(y, classifies, delay, real, more)
+    last = baselines.last_known(np.arange(len(y)) if places is None else places, delay)
+    own, later = errors(answers, y, classifies), y[len(y) - len(last) :]
+    guesses = baselines.guesses(y, classifies, last, real, more)
     naive = min(
         (errors(guess, later, classifies) for guess in guesses),
         key=lambda each: baselines.mean(each, real),

@@ -15,10 +15,9 @@ import xxhash
 from dalang.base.errors import DalangError
 from dalang.data.table.cells import any_number
 from dalang.data.table.table import Table, is_text
-from dalang.nn.inputs.checks import LARGEST, is_in_range
 from dalang.nn.inputs.codec import Flat
 from dalang.nn.layers.stream.memory import GAP
-from dalang.nn.layers.stream.mixture import LIMITS, TOKENS
+from dalang.nn.layers.stream.mixture import LARGEST, LIMITS, TOKENS
 from dalang.nn.online.stream.building import StreamLayer
 from dalang.tasks.cell_features import CALENDAR_SIZE, calendar, seconds_of, words
 
@@ -33,7 +32,7 @@ _LONGEST_CACHED = 200  # characters
 
 
 class Unusable(DalangError):
-    """A cell is infinite, or too large for 32 bits."""
+    """A cell is infinite, or too large."""
 
 
 class _Reading(NamedTuple):
@@ -61,7 +60,7 @@ def _text(name: str, cell: str) -> _Reading | None:
     if (seconds := seconds_of(cell)) is not None:
         return _Reading("date", (seconds, *calendar(seconds).tolist()))
     number = any_number(text) if len(text) <= _LONGEST_CACHED else None
-    is_number = number is not None and abs(number) < LARGEST
+    is_number = number is not None and abs(number) <= LARGEST
     pieces = sorted({text} if is_number else {text, *words(text)})
     seed = xxhash.xxh3_64_intdigest(name.encode(errors="replace"))
     hashes = [xxhash.xxh3_128_digest(piece.encode(errors="replace"), seed) for piece in pieces]
@@ -105,21 +104,18 @@ class Columns(dict[str, Any]):
 
     def row(self, cells: Row, layer: StreamLayer) -> tuple[Flat, list[Feature]]:
         """The row as the layer takes it, and the features that it lacks for the rest."""
-        values, tokens, new = [GAP] * layer.dim, set[int](), list[Feature]()
-        numbers = self._numbers
+        tokens: set[int] = set()
+        new: list[Feature] = []
+        values, numbers = [GAP] * layer.dim, self._numbers
         for name, cell in cells.items():
-            if type(cell) is float and name in numbers:
-                if cell == cell:
-                    values[numbers[name]] = cell
+            if type(cell) in (float, bool) and name in numbers and abs(cell) <= LARGEST:
+                values[numbers[name]] = cell
             elif name != self.target and (reading := _read(name, cell)):
+                if abs(reading.values[0]) > LARGEST:
+                    raise _unusable(name, cell, "")
                 new += [each for each in _features(name, reading) if each not in self.places]
                 self._put(name, reading, values, tokens)
-        row = np.array(values + _listed(tokens) if layer.reads_text else values, float)
-        if new or not is_in_range(row):
-            for name, cell in cells.items():
-                if name != self.target and isinstance(cell, float) and abs(cell) >= LARGEST:
-                    raise _unusable(name, cell, "")
-        return row, new
+        return np.array(values + _listed(tokens) if layer.reads_text else values, float), new
 
     def rows(self, table: Table, layer: StreamLayer, start: int, stop: int) -> Flat:
         """What `row` gives for each of these rows of a checked Table."""
@@ -174,7 +170,7 @@ class Columns(dict[str, Any]):
     def check(self, table: Table) -> None:
         for name, column in table.columns.items():
             if name != self.target and column.dtype == float:
-                for row in np.flatnonzero(abs(column) >= LARGEST)[:1]:
+                for row in np.flatnonzero(abs(column) > LARGEST)[:1]:
                     raise _unusable(name, column[row], f" at row {row}")
 
 
@@ -193,6 +189,6 @@ def _listed(tokens: set[int]) -> list[float]:
 def _unusable(name: str, value: float, place: str) -> Unusable:
     return Unusable(
         f"the column `{name}` has {f'{value:g}'.replace('inf', 'Inf')}{place}, "
-        "which is too large for a network",
-        "correct that cell, or empty it",
+        "which is too large for a stream model",
+        "correct that cell, or empty it; the limit is 1e30",
     )

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
+from types import NoneType
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,9 +13,10 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, did_you_mean, listing
 from dalang.data.table.table import Column, Table, is_text, missing
-from dalang.nn.inputs.checks import LARGEST
+from dalang.nn.backend.trees import leaves
+from dalang.nn.files.container import Malformed, interpreting
 from dalang.nn.inputs.codec import Flat
-from dalang.nn.layers.stream.mixture import LIMITS
+from dalang.nn.layers.stream.mixture import LARGEST, LIMITS
 from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes, Label, show_label
 from dalang.nn.model.model import Model
@@ -38,8 +41,6 @@ class Form(NamedTuple):
     @staticmethod
     def of(model: Model) -> "Form":
         columns: Any = model.encoding
-        if type(columns) is not Columns:
-            columns = Columns(columns)
         return Form(columns, model.outputs[0].classes, building.layer_of(model))
 
     def given_to(self, model: Model) -> Model:
@@ -52,24 +53,28 @@ class Form(NamedTuple):
 
     def row(self, x: Sample) -> Flat:
         """For a prediction. What the stream has not shown yet is left out."""
-        cells = self._cells(x)
-        self._require_any(cells)
-        return self.columns.row(cells, self.layer)[0]
+        return self.columns.row(self._cells(x), self.layer)[0]
 
     def table(self, X: Samples) -> Table:
         """For predictions."""
         table = self._table(X)
-        self._require_any(table.columns)
+        if (names := self.columns.names) and names.keys().isdisjoint(table.columns):
+            raise DalangError(f"X has none of the model's columns, which are {listing(names)}")
         return table
 
     def lesson(self, x: Sample, y: Any) -> "tuple[Form, Flat, float] | None":
         """The form that can take a sample, and the sample in it; None if its target is missing."""
         cells = self._cells(x)
         row, new = self.columns.row(cells, self.layer)
-        y = self._own_target(cells, "Record") if y is None else y
-        if y is None or y != y:
+        if y is None and self.columns.target is not None and self.columns.names:
+            y = cells.get(self.columns.target)  # it has been found before, so it is not misspelt
+        elif y is None:
+            y = self._own_target(cells, "Record")
+        if not isinstance(y, (float, str, bool, NoneType)):
+            raise BadLabel("a target must be a single Number, Bool or String")
+        if y is None or y != y or _is_blank(y):
             return None
-        if self.classes is None and not (isinstance(y, float | bool) and abs(y) < LARGEST):
+        if self.classes is None and (isinstance(y, str) or abs(y) > LARGEST):
             raise self._no_quantity(y, "")
         form = self._sized(x)
         if new or (self.classes is not None and y not in self.classes):
@@ -84,8 +89,10 @@ class Form(NamedTuple):
         if len(y) != table.height:
             raise DalangError(f"X has {counted(table.height, 'row')}, but Y has {len(y)}")
         known = ~missing(y)
+        if is_text(y):
+            known &= ~np.fromiter(map(_is_blank, y), bool)
         if self.classes is None:
-            for row in np.flatnonzero(known if is_text(y) else abs(y) >= LARGEST)[:1]:
+            for row in np.flatnonzero(known if is_text(y) else abs(y) > LARGEST)[:1]:
                 raise self._no_quantity(y[row], f" at row {row}")
         found = y[known].tolist() if self.classes else []
         form = self._sized(X)._taking(self.columns.lacking(table, known), dict.fromkeys(found))
@@ -139,10 +146,6 @@ class Form(NamedTuple):
         found = "names for its columns" if size is None else size
         raise DalangError(f"this model takes {counted(own, 'number')} a sample, but x has {found}")
 
-    def _require_any(self, given: Row) -> None:
-        if (names := self.columns.names) and names.keys().isdisjoint(given):
-            raise DalangError(f"x has none of the model's columns, which are {listing(names)}")
-
     def _own_target(self, given: Row, what: str) -> Any:
         if (name := self.columns.target) is None:
             raise DalangError(
@@ -159,18 +162,45 @@ class Form(NamedTuple):
     def _no_quantity(self, y: Any, place: str) -> DalangError:
         name = f" `{self.columns.target}`" if self.columns.target else ""
         if isinstance(y, float):
-            return Unusable(f"the target{name} is {y:g}{place}, which is too large for a network")
-        shown = f', but it is "{y[:40]}"{place}' if isinstance(y, str) else ""
+            return Unusable(
+                f"the target{name} is {y:g}{place}, which is too large for a stream model",
+                "the limit is 1e30",
+            )
         return BadLabel(
-            f"the target{name} must be a Number{shown}", "stream_classifier learns labels"
+            f'the target{name} must be a Number, but it is "{y[:40]}"{place}',
+            "stream_classifier learns labels",
         )
+
+
+def loaded(model: Model, path: Path) -> Model:
+    """Any model that has been read from a file. A stream model's parts must fit each other."""
+    if not (layer := building.mixture_of(model)):
+        return model
+    with interpreting(path):
+        columns, (output,), origin = Columns(model.encoding or {}), model.outputs, model.origins[0]
+        size, classes = columns["size"], output.classes or ()
+        in_vectors = {(name, "number") for name in vector_names(min(size or 1, LIMITS["dim"]))}
+        fits = [
+            len(columns.places) == len(columns["features"]) and columns.target not in columns.names,
+            not size or (size == len(in_vectors) and columns.places.keys() <= in_vectors),
+            columns.dim <= layer.dim and columns.reads_text == layer.reads_text,
+            model.inputs[0].shape == origin.shape == (layer.width,),
+            len(classes) == layer.outputs if layer.classes else output.origin.shape == (1,),
+            output.loss == ("cross_entropy" if layer.classes else "mae") and not model.replay,
+            all(np.isfinite(x).all() for x in leaves((model.state.weights, model.state.stats))),
+        ]
+        if not all(fits):
+            raise Malformed("it is not built as stream models are")
+    return replace(model, encoding=columns)
+
+
+def _is_blank(y: Any) -> bool:
+    return isinstance(y, str) and not y.strip()
 
 
 def _with_labels(classes: Classes, new: list[Label]) -> Classes:
     """Labels take their outputs in the order in which they arrive."""
     known = [label for label in classes if label is not None]
-    if not all(isinstance(label, float | bool | str) for label in new):
-        raise BadLabel("a label must be a Number, a Bool or a String")
     if len(known) + len(new) > LIMITS["classes"]:
         extra = new[LIMITS["classes"] - len(known)]
         raise BadLabel(

@@ -91,16 +91,14 @@ def prequential(
     """A row's target is learned once `delay` more rows have been predicted."""
     run, y = _run(model, X, Y, weights, delay)
     known, classes = ~np.isnan(y), run.model.outputs[0].classes
-    truth, answers = y[known, None], run.answers[known, None]
-    # The baselines count a delay in rows that have a target.
-    lag = min(int(delay * known.mean()), len(truth) - 1)
+    truth, places = y[known, None].astype(np.intp if classes else float), np.flatnonzero(known)
     scores = scoring.scores(
-        answers, truth.astype(np.intp) if classes else truth, bool(classes), lag
+        run.answers[known, None], truth, bool(classes), min(delay, len(y)), places=places
     )
     for name in ("errors", "baseline_errors"):
         scores[name], found = np.full(len(y), np.nan), scores[name]
         scores[name][known] = found
-    scores["drifts"] = np.flatnonzero(known)[scores["drifts"].astype(np.intp)].astype(float)
+    scores["drifts"] = places[scores["drifts"].astype(np.intp)].astype(float)
     predictions = labels_at(classes, run.answers.astype(np.intp)) if classes else run.answers
     return {"model": run.model, "predictions": predictions} | scores | watching.recent(run.model)
 

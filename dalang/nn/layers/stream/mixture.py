@@ -24,7 +24,7 @@ from dalang.nn.layers.stream.units import Units, filled
 TOKENS = 128
 RECENT = 200  # rows, over which the errors that it reports fade
 LIMITS = {"dim": 4096, "classes": 1024, "hidden": 256, "draws": 64, "memory": 1 << 16}
-_LARGEST = 1e30  # sums of thousands of values must fit
+LARGEST = 1e30  # sums of thousands of values must fit
 _YOUNG = 256  # rows
 _TREND_RATE, _AVERAGING, _WEIGHT_RATE = 0.1, 0.01, 0.001
 _FALLBACK_RATE = 0.5
@@ -169,7 +169,7 @@ class Mixture(Layer):
         def faded(old: Array, new: Array, rate: float, start: float = 1) -> Array:
             return old + jnp.maximum(rate, start / (known.rows + start)) * (new - old)
 
-        (x, tokens), y = self._split(given), y.clip(-_LARGEST, _LARGEST)
+        (x, tokens), y = self._split(given), y.clip(-LARGEST, LARGEST)
         usual_weight = faded(known.usual_weight, weight, _WEIGHT_RATE)
         row = Rows(x, notes.changes, notes.history, y, jnp.maximum(weight / usual_weight, 1e-9))
         memory = known.memory.after(row, known.units)
@@ -219,4 +219,4 @@ class Mixture(Layer):
 
     def _split(self, row: Array) -> tuple[Array, Array]:
         values, tokens = row[: self.dim], row[self.dim :]
-        return jnp.where(marker.is_real(values), values.clip(-_LARGEST, _LARGEST), values), tokens
+        return jnp.where(marker.is_real(values), values.clip(-LARGEST, LARGEST), values), tokens

@@ -155,12 +155,10 @@ def forgotten(model: Model) -> Model:
         return detecting.forgotten(model)
     layer, known = layer_of(model), knowledge(model)
     target: Any = known.target
+    centre = np.asarray(known.units.centre, float)
+    shift = np.where(abs(centre) < _LARGEST_ORIGIN, centre, 0)
     # The origins are those of some row.
-    model = _shifted(
-        model,
-        np.asarray(known.units.centre, float),
-        0 if layer.classes else float(target.units.centre),
-    )
+    model = _shifted(model, shift, 0 if layer.classes else float(target.units.centre))
     known, blank = knowledge(model), Knowledge(**map_leaves(np.float32, layer.init_stats()))
     target = known.target
     if isinstance(blank.target, Classes):

@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from numpy.typing import NDArray
 
 from dalang.nn.backend import programs
 from dalang.nn.backend.kernels import apart, small_program, sum_of_squares
@@ -47,6 +48,13 @@ class Design:
     @cached_property
     def notes(self) -> Layout:
         return Layout(self.layer.blank_notes())
+
+    @cached_property
+    def in_target_units(self) -> NDArray[np.float32]:
+        """1 for each of the notes that is measured from the target's origin."""
+        ones = map_leaves(np.ones_like, blank := Notes.blank(self.layer.dim, self.layer.room))
+        own = blank._replace(answer=ones.answer, opinions=ones.opinions, history=ones.history)
+        return np.asarray(join(np, own), np.float32)
 
     @property
     def lesson_size(self) -> int:

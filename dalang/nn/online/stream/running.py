@@ -1,6 +1,5 @@
 """Taking a stream model through encoded rows: one at a time, or hundreds in a call."""
 
-import weakref
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -20,6 +19,7 @@ from dalang.nn.train import configuring
 FlatNotes: TypeAlias = NDArray[np.float32]
 NO_LABEL = -1
 _FIRST_LOOKS = (4, 16, 64)
+_LIGHTEST = 1e-30  # in 32 bits, a much smaller weight would be 0
 
 
 class _Engine:
@@ -44,20 +44,27 @@ class _Engine:
         return compiled.taking_turns(self.design)
 
 
-_ENGINES: weakref.WeakKeyDictionary[one_sample.Stepper, _Engine] = weakref.WeakKeyDictionary()
-
-
 def _engine(model: Model) -> _Engine:
     runtime.start()  # it raises in a forked child
     stepper = model.cache.stepper or one_sample.stepper_of(model)
-    return _ENGINES.get(stepper) or _ENGINES.setdefault(stepper, _Engine(model, stepper))
+    engine: _Engine = stepper.stream or _Engine(model, stepper)
+    stepper.stream = engine
+    return engine
 
 
-def _ready(model: Model) -> Model:
-    if model.cache.stepper and _engine(model).is_ready:
-        return model
-    configuring.check_schedule(model := configuring.ready(model))
-    return model
+def _ready(model: Model) -> tuple[Model, _Engine]:
+    if not (model.cache.stepper and (engine := _engine(model)).is_ready):
+        configuring.check_schedule(model := configuring.ready(model))
+        engine = _engine(model)
+    return model, engine
+
+
+def _recentred(model: Model, row: Flat, y: float) -> tuple[Model, _Engine, FlatNotes]:
+    """With what to take off the notes that were made before."""
+    before, engine = _engine(model), _engine(model := building.recentred(model, row, y))
+    # An empty model's notes are all 0, and so come to stand for the first target.
+    moved = engine.target_origin - before.target_origin if model.steps else 0
+    return model, engine, moved * engine.design.in_target_units
 
 
 def _looks_at(steps: Any) -> Any:
@@ -68,12 +75,11 @@ def _looks_at(steps: Any) -> Any:
 
 def consult(model: Model, row: Flat) -> FlatNotes:
     """The model's notes on a row, which begin with its answer."""
-    engine = _engine(model)
-    narrowed = (row - engine.origin).astype(np.float32)
-    key, last = narrowed.tobytes(), model.cache.consulted
+    key, last = row.tobytes(), model.cache.consulted
     if last is None or last[0] != key:  # most rows are predicted and then learned
-        notes = np.asarray(engine.consult(model.cache.packed, narrowed))
-        last = model.cache.consulted = key, notes
+        engine = _engine(model)
+        narrowed = (row - engine.origin).astype(np.float32)
+        last = model.cache.consulted = key, np.asarray(engine.consult(model.cache.packed, narrowed))
     return last[1]
 
 
@@ -85,12 +91,15 @@ def answer(model: Model, notes: FlatNotes) -> Any:
 
 
 def learn_one(model: Model, row: Flat, y: float, weight: float) -> Model:
-    notes = consult(model := _ready(model), row)
+    model, engine = _ready(model)
+    notes = consult(model, row)
     if _looks_at(model.steps):
-        model = building.recentred(model, row, y)
-    engine = _engine(model)
-    parts = row - engine.origin, (y - engine.target_origin, weight), notes
-    lesson = np.concatenate(parts, dtype=np.float32)
+        model, engine, moved = _recentred(model, row, y)
+        notes = notes - moved
+    width = len(row)
+    lesson = np.empty(width + 2 + len(notes), np.float32)
+    lesson[:width], lesson[width + 2 :] = row - engine.origin, notes
+    lesson[width], lesson[width + 1] = y - engine.target_origin, max(weight, _LIGHTEST)
     learned: Model | None = model.cache.stepper.after(model, engine.learn, lesson)
     if learned is None:
         raise one_sample.divergence(model)
@@ -123,9 +132,11 @@ def run(model: Model, lessons: Lessons, delay: int = 0) -> Run:
     count, lead = len(lessons.targets), delay + 1
     # In turn t it learns row t - lead, and predicts row t.
     y, weights = (np.concatenate([np.zeros(lead), x]) for x in (lessons.targets, lessons.weights))
+    weights[weights > 0] = np.maximum(weights[weights > 0], _LIGHTEST)
     steps = model.steps + np.concatenate([[0], np.cumsum(weights > 0)])
     looks = (weights > 0) & _looks_at(steps[:-1])
-    design = _engine(model := _ready(model)).design
+    model, engine = _ready(model)
+    design, late = engine.design, lessons.notes
     width, room, size = design.layer.width, design.layer.room, lead + TURNS_A_CALL
     check_fits((size, width + design.notes.size), "the rows that wait for their targets")
     rows, notes = np.zeros((size, width)), np.zeros((size, design.notes.size), np.float32)
@@ -141,13 +152,15 @@ def run(model: Model, lessons: Lessons, delay: int = 0) -> Run:
             rows[turns[: count - start] % size] = lessons.rows(start, min(stop, count))
         learned = (turns - lead) % size
         if looks[start]:
-            model = building.recentred(model, rows[learned[0]], y[start])
-        engine, sources = _engine(model), np.arange(TURNS_A_CALL, dtype=np.int32) - np.int32(lead)
+            model, engine, moved = _recentred(model, rows[learned[0]], y[start])
+            if moved.any():
+                notes, late = notes - moved, {at: own - moved for at, own in late.items()}
+        sources = np.arange(TURNS_A_CALL, dtype=np.int32) - np.int32(lead)
         ahead[:n], given[:n, :width] = (rows[at] - engine.origin for at in (turns % size, learned))
         given[:n, width], given[:n, width + 1] = y[turn] - engine.target_origin, weights[turn]
         given[:n, width + 2 :] = notes[learned]
-        for index in range(n) if lessons.notes else ():
-            if (own := lessons.notes.get(start + index - lead)) is not None:
+        for index in range(n) if late else ():
+            if (own := late.get(start + index - lead)) is not None:
                 given[index, width + 2 :], sources[index] = own, -1
         arguments = model.cache.packed, given, ahead, sources
         packed, found, made = engine.take_turns(*arguments, np.int32(n))
