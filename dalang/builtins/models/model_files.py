@@ -21,6 +21,7 @@ from dalang.nn.functions.activations import UserFunction
 from dalang.nn.layers import Layer
 from dalang.nn.model.model import Model
 from dalang.nn.optim.optimizers import Optimizer
+from dalang.tasks.streams import forms
 
 CHAPTER = "Training"
 
@@ -94,7 +95,7 @@ def load_model(path: Path, functions: dict[str, Traced] | None = None) -> Model:
         save_model, fit
     """
     check = functools.partial(require_same_results, functions=functions or {})
-    return files.load_model(path, functions, _find_builtin, _remake, check)
+    return forms.loaded(files.load_model(path, functions, _find_builtin, _remake, check), path)
 
 
 def checkpoint_at(path: Path, model: Model) -> Checkpoint:
