@@ -73,6 +73,8 @@ def refuse_detector(model: Model) -> None:
 def targets(model: Model, Y: Value) -> Any:
     if model.network.rebuilds:  # it spares `learn_one` a call
         refuse_targets(model)
+    if model.encoding is not None and mixture_of(model):
+        raise _learns_otherwise(model)
     return Y if type(Y) in _SINGLE else _data(Y, "Y")
 
 
@@ -100,11 +102,15 @@ def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[An
 
 def _stream_pair(model: Model, X: Value, Y: Value, scoring: bool) -> tuple[Any, Any]:
     if not scoring:
-        raise DalangError(
-            f"a {model.kind} learns only through learn_one, prequential, fit or a Learner",
-            "prequential scores it on rows that it has not learned yet",
-        )
+        raise _learns_otherwise(model)
     return learning.scored(model, *raw_samples.lessons(model, X, Y), note)
+
+
+def _learns_otherwise(model: Model) -> DalangError:
+    return DalangError(
+        f"a {model.kind} learns only through learn_one, prequential, fit or a Learner",
+        "prequential scores it on rows that it has not learned yet",
+    )
 
 
 def _table_pair(model: Model, name: str, X: Value, Y: Value, scoring: bool) -> tuple[Any, Any]:

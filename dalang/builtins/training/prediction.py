@@ -20,6 +20,7 @@ from dalang.nn.inputs.samples import by_name, read
 from dalang.nn.layers.sequence.embedding import is_index
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.learner import Learner
+from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.predict import evaluation, prediction
 
 CHAPTER = "Training"
@@ -28,6 +29,8 @@ Threshold: TypeAlias = Annotated[float, Check("a Number between 0 and 1", lambda
 
 
 def _holds_arrays(model: Model, X: Value) -> bool:
+    if mixture_of(model):  # its layer takes encoded rows, which these are not
+        raise DalangError("a stream model cannot be used inside a traced function")
     parts = X.values() if isinstance(X, Record) and model.encoding is None else [X]
     return all(isinstance(part, Array) for part in parts)
 
