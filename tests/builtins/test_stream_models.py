@@ -1,5 +1,6 @@
 """Stream models as users call them. Most share a size, since each size is compiled."""
 
+import functools
 import pickle
 import stat
 from pathlib import Path
@@ -11,20 +12,21 @@ import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import dalang
+from dalang.nn.files import container
+from dalang.nn.online.stream import building
+from dalang.tasks.streams import learning
+from dalang.tasks.streams.forms import Form
 
 DATA = Path(__file__).parents[2] / "examples" / "data"
 
 
-def regressor(target=""):
-    return dalang.Engine().run(
-        f"stream_regressor({target and f'{target!r},'}seed = 1)".replace("'", '"')
-    )
+def empty(kind, target=None):
+    engine = dalang.Engine()
+    engine["target"] = target
+    return engine.run(f"stream_{kind}(target, seed = 1)")
 
 
-def classifier(target=""):
-    return dalang.Engine().run(
-        f"stream_classifier({target and f'{target!r},'}seed = 1)".replace("'", '"')
-    )
+regressor, classifier = (functools.partial(empty, kind) for kind in ("regressor", "classifier"))
 
 
 @pytest.fixture
@@ -149,9 +151,8 @@ def test_a_gain_does_not_fade_at_a_setpoint(random, jitter):
 
 def test_intervals_hold_their_level_under_drift(curve, random):
     X, _, clean = curve
-    y = np.r_[clean[:2000], -clean[2000:]] + np.repeat(
-        [0.1, 2, 0.5, 0.05], 1000
-    ) * random.standard_t(4, 4000)
+    noise = np.repeat([0.1, 2, 0.5, 0.05], 1000) * random.standard_t(4, 4000)
+    y = np.r_[clean[:2000], -clean[2000:]] + noise
     net, hits = regressor(), []
     for x, target in zip(X, y, strict=True):
         ends = [net.predict_interval(x, level) for level in (0.6, 0.9)]
@@ -170,6 +171,44 @@ def test_weights_choose_what_is_learned(curve, random):
     assert late_error(X, mixed, clean, weight=weights) < 0.25 < late_error(X, mixed, clean)
     net = regressor().fit(X, y)
     assert net.learn_one(X[0], 5, weight=0) == net
+
+
+def test_only_the_ratios_of_weights_matter(curve):
+    X, y = curve[0][:100], curve[1][:100]
+    net = regressor()
+    for x, target in zip(X, y, strict=True):
+        net = net.learn_one(x, target, weight=1e-50)
+    others = [regressor().prequential(X, y, weight=np.full(100, w)) for w in (1e-50, 1, 1e30)]
+    for result in others:
+        assert result["model"].predict_one(X[0]) == pytest.approx(net.predict_one(X[0]), abs=1e-3)
+
+
+@pytest.mark.parametrize("delay", [0, 3])
+def test_errors_stay_true_when_the_origin_of_the_target_moves(curve, delay):
+    X, y = curve[0][:150], np.r_[0, curve[1][1:150] + 1e6]
+    result = regressor().prequential(X, y, delay=delay)
+    assert result["model"].core.outputs[0].origin > 1e5
+    assert result["recent_error"] == pytest.approx(result["mae"], rel=1e-3)
+    net = regressor()
+    for x, target in zip(X, y, strict=True):
+        net = net.learn_one(x, target)
+    assert net == regressor().prequential(X, y)["model"]
+
+
+@pytest.mark.parametrize("delay", [0, 1, 7])
+def test_the_baseline_waits_as_long_for_targets_when_some_are_missing(curve, random, delay):
+    y = pd.Series(curve[1][:300].cumsum()).mask(random.random(300) < 0.3)
+    result = regressor().prequential(curve[0][:300], y, delay=delay)
+    expected = abs(y - y.ffill().shift(delay + 1))
+    np.testing.assert_allclose(result["baseline_errors"], expected)
+
+
+def test_a_row_may_lack_its_target_or_every_known_column():
+    net = classifier("y").learn_one({"a": 1, "y": "on"})
+    for row in ({"a": 2}, {"a": 2, "y": ""}, {"a": 2, "y": " "}):
+        assert net.learn_one(row) == net
+    assert net.fit(pd.DataFrame({"a": [1, 2], "y": ["", "off"]})).classes == ["on", "off"]
+    assert net.predict_one({"new": 1}) == net.predict_one({}) == "on"
 
 
 def test_a_gap_can_tell_something(curve, random):
@@ -204,8 +243,6 @@ def test_it_learns_from_categories_dates_and_words(shop):
 
 
 def test_a_table_and_its_records_give_the_same_rows(shop):
-    from dalang.tasks.streams.forms import Form
-
     shop["reading"] = ["3.5", "oops", None, " 7 "] * 750
     table = dalang.Table(shop[:200]).core
     whole = Form.of(classifier("y").core).lessons(table, None)[0]
@@ -220,10 +257,9 @@ def test_a_table_and_its_records_give_the_same_rows(shop):
 def test_the_model_does_not_grow_with_its_categories(shop, tmp_path):
     net = classifier("y").fit(shop)
     later = net.fit(shop.assign(user=[f"new {n}" for n in range(len(shop))]))
-    sizes = [
-        (x.save_model(tmp_path / "net"), (tmp_path / "net").stat().st_size) for x in (net, later)
-    ]
-    assert sizes[0] == sizes[1]
+    net.save_model(first := tmp_path / "first")
+    later.save_model(second := tmp_path / "second")
+    assert first.stat().st_size == second.stat().st_size
 
 
 def test_columns_and_classes_may_come_late(random):
@@ -240,9 +276,6 @@ def test_columns_and_classes_may_come_late(random):
 
 
 def test_growth_changes_no_prediction(curve):
-    from dalang.nn.online.stream import building
-    from dalang.tasks.streams import learning
-
     net = classifier().fit(curve[0], curve[1] > 0).core
     layer = building.with_room(building.layer_of(net), 10, False, (False, True, 2.0, 3.0, 4.0))
     roomy = building.grown(net, layer, net.outputs[0].classes)
@@ -259,10 +292,16 @@ def test_fit_does_not_take_sorted_rows_for_a_history():
     assert net.predict_proba(iris).shape == (150, 3)
 
 
-def holds(path, values):
-    """Whether a file has any of these numbers, as they are or less the first."""
-    content, each = path.read_bytes(), [*np.float32(values), *np.float32(values - values[0])[1:]]
-    return any(x.tobytes() in content for x in [*each, *values])
+def held(content, values):
+    """How many of these numbers the bytes have, as they are or less the first."""
+    each = [*np.float32(values), *np.float32(values - values[0])[1:], *values]
+    return sum(x.tobytes() in content for x in each)
+
+
+def all_but_weights(path):
+    """Among so many weights, one may equal a row's value by chance."""
+    arrays, weights = container.read(path)[1], ("params", "optimizer", "stats.0.averaged")
+    return b"".join(x.tobytes() for name, x in arrays.items() if not name.startswith(weights))
 
 
 def test_remembered_rows_stay_private(curve, tmp_path):
@@ -271,30 +310,59 @@ def test_remembered_rows_stay_private(curve, tmp_path):
     path.touch(0o644)
     net.save_model(path)
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
-    assert holds(path, X[:, 0]) and holds(path, y)
+    assert all(held(all_but_weights(path), values) >= 300 for values in (*X.T, y))
     net.forget().save_model(path := tmp_path / "shared")
-    assert not (holds(path, X[:, 0]) or holds(path, y))
-    assert stat.S_IMODE(path.stat().st_mode) == stat.S_IMODE(
-        tmp_path.joinpath("plain").touch() or (tmp_path / "plain").stat().st_mode
-    )
-    errors = abs(
-        net.forget().prequential(*(x[300:600] for x in curve[:2]))["predictions"]
-        - curve[2][300:600]
-    )
-    assert errors.mean() < 0.4
+    assert not any(held(all_but_weights(path), values) for values in (*X.T, y))
+    (plain := tmp_path / "plain").touch()
+    assert path.stat().st_mode == plain.stat().st_mode
+    X, y, clean = (each[300:600] for each in curve)
+    assert abs(net.forget().prequential(X, y)["predictions"] - clean).mean() < 0.4
+
+
+def test_a_gap_stays_a_gap_when_huge_values_are_forgotten(curve):
+    net = regressor().fit(1e27 + 1e26 * curve[0], curve[1]).forget()
+    assert net.predict_one([np.nan, 1e27, 1e27, 1e27]) == pytest.approx(0, abs=1.5)
+
+
+def set_array(name, value):
+    return lambda _, arrays: arrays.update({name: np.full_like(arrays[name], value)})
+
+
+def set_encoding(**parts):
+    return lambda description, _: description["encoding"].update(parts)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        set_encoding(features=[{"name": "c0", "kind": "number"}] * 2),
+        set_encoding(features=[{"name": name, "kind": "date"} for name in "ab"], size=None),
+        set_encoding(features=[{"name": "a", "kind": "words"}], size=None),
+        set_encoding(size=1),
+        set_encoding(size=10**12),
+        set_encoding(target="c0"),
+        set_array("stats.0.units.centre", np.nan),
+        lambda _, arrays: arrays.pop("inputs.0.origin"),
+        lambda _, arrays: arrays.pop("outputs.0.origin"),
+        lambda _, arrays: arrays.update({"inputs.0.origin": np.zeros(1)}),
+    ],
+)
+def test_a_file_whose_parts_do_not_fit_is_refused(curve, tmp_path, damage):
+    regressor().fit(curve[0][:9], curve[1][:9]).save_model(path := tmp_path / "net")
+    damage(*(parts := container.read(path)))
+    container.write(path, *parts)
+    with pytest.raises(dalang.DaError, match="is damaged"):
+        dalang.load_model(path)
 
 
 @pytest.mark.parametrize("memory", [False, True])
 def test_an_export_has_the_rows_only_if_asked(curve, tmp_path, memory):
     X, y = curve[0][:300], curve[1][:300]
     frame = pd.DataFrame(X, columns=list("abcd")).assign(y=y)
-    net = (
-        regressor("y").prequential(frame)["model"]
-        if memory
-        else regressor().prequential(X, y)["model"]
-    )
+    net = (regressor("y").prequential(frame) if memory else regressor().prequential(X, y))["model"]
     net.export_onnx(path := tmp_path / "net.onnx", memory=memory)
-    assert holds(path, X[:, 0]) == memory
+    count = held(path.read_bytes(), X[:, 0])  # a weight or two may equal a value by chance
+    assert count >= 300 if memory else count < 3
     asked = np.where(np.eye(6, 4), np.nan, curve[0][-6:])
     given = dict(zip("abcd", asked.T.copy(), strict=True)) if memory else {"input": asked}
     (found,) = onnxruntime.InferenceSession(path).run(None, given)
@@ -318,12 +386,18 @@ def test_an_export_has_the_rows_only_if_asked(curve, tmp_path, memory):
         ("stream_regressor().learn_one(zeros(5000), 1)", "1 to 4096"),
         ("stream_regressor().learn_one([1], 1, weight = -1)", "from 0"),
         ("stream_regressor().learn_one([1, 2], 1).predict_one([1])", "takes 2 numbers"),
-        ('stream_regressor("y").learn_one({x = 1, y = 1}).predict_one({z = 1})', "none of"),
+        ('stream_regressor("y").learn_one({x = 1, y = 1}).predict(table({z = [1]}))', "none of"),
+        ('stream_classifier("y").learn_one({x = 1, y = [1, 2]})', "must be a single"),
+        ("stream_regressor().learn_one([1e31], 1)", "too large"),
+        ("stream_regressor().fit([1; 2], [1, 1e31])", "at row 1, which is too large"),
+        ("net = stream_regressor(); net.params = net.params", "`params` cannot be set"),
+        ("n = stream_regressor(); grad(x => sum(n.predict(x)), ones(8))", "inside a traced"),
+        ("stream_regressor().gradient_check([1; 2], [1, 2])", "learns only through"),
+        ("model_layer(stream_regressor())", "cannot be a layer"),
         ("stream_regressor().prequential([1; 2], [1, 2, 3])", "2 rows, but Y has 3"),
         ("stream_regressor().prequential([1; 2], [nan, nan])", "no row has"),
         ("stream_regressor().fit([1; 2], [1, 2], epochs = 5)", "`epochs` cannot be set"),
         ("stream_regressor().compile(replay = 8)", "`replay` cannot be set"),
-        ("stream_regressor().compile(lr = 1e38).fit(rand(99, 1), rand(99))", "not finite"),
         ("stream_regressor().backward([1; 2], [1, 2])", "learns only through"),
         ("mlp_regressor(1, []).learn_one([1], 1, weight = 2)", "only for stream"),
     ],
@@ -331,6 +405,15 @@ def test_an_export_has_the_rows_only_if_asked(curve, tmp_path, memory):
 def test_mistakes_are_named(code, message):
     with pytest.raises(dalang.DaError, match=message):
         dalang.Engine().run(code)
+
+
+def test_an_update_that_is_not_finite_is_an_error(curve):
+    net = regressor().core
+    broken = dalang.Model(net.with_state(weights=np.full_like(net.state.weights, 1e30)))
+    with pytest.raises(dalang.DaError, match="not finite"):
+        broken.fit(*curve[:2])
+    with pytest.raises(dalang.DaError, match="not finite"):
+        broken.learn_one(curve[0][0], 1)
 
 
 def test_an_empty_model_has_no_answer_yet():

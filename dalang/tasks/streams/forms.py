@@ -41,6 +41,8 @@ class Form(NamedTuple):
     @staticmethod
     def of(model: Model) -> "Form":
         columns: Any = model.encoding
+        if type(columns) is not Columns:
+            columns = Columns(columns)
         return Form(columns, model.outputs[0].classes, building.layer_of(model))
 
     def given_to(self, model: Model) -> Model:

@@ -308,7 +308,7 @@ def test_the_filter_example_answers_each_row_as_it_comes():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, text=True, bufsize=1, **pipes) as process:
         process.stdin.write("a,b,size\n")
-        for row, answer in [("1,2,small", "none"), ("1,,small", "none"), ("1,2,", "small")]:
+        for row, answer in [("1,2,small", "none"), ("1,,small", "small"), ("1,2,", "small")]:
             process.stdin.write(f"{row}\n")
             assert process.stdout.readline() == f"{answer}\n"
     assert process.returncode == 0

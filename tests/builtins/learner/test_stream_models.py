@@ -1,5 +1,6 @@
 """Stream models in a Learner. The tests share three sizes, since each takes seconds to compile."""
 
+import gc
 import sys
 import threading
 
@@ -11,6 +12,8 @@ import pytest
 import dalang
 from dalang.nn.online.stream import running
 from tests.builtins.learner.watching import counts, reasons, wait_until
+
+pytestmark = pytest.mark.usefixtures("quick_compilation")
 
 SMALL = 'seed = 1, size = "small", memory = 32'
 REGRESSOR, CLASSIFIER = f'stream_regressor("y", {SMALL})', f'stream_classifier("y", {SMALL})'
@@ -177,6 +180,16 @@ def test_random_labels_that_come_in_any_order_cannot_be_predicted(engine, delay)
             late = waiting.pop(random.integers(len(waiting)))
             learner.submit(id=late, y=labels[late])
     assert learner.stop().steps == 1600 - delay and abs(np.mean(hits) - 0.5) < 0.04
+
+
+def test_under_a_budget_growth_sets_off_no_full_collection(engine):
+    learner = started(engine, f"{CLASSIFIER}.learn_one({{a = 0, y = 0}})", "budget_ms = 5000")
+    thresholds, frozen, full = gc.get_threshold(), gc.get_freeze_count(), gc.get_stats()[2]
+    learner.submit({"a": 1, "b": 1, "c": "text", "d": 1, "y": 0})
+    caught_up(learner)
+    assert gc.get_stats()[2] == full and gc.get_freeze_count() > frozen
+    learner.stop()
+    assert gc.get_threshold() == thresholds and gc.get_freeze_count() <= frozen
 
 
 def test_notes_from_another_size_or_model_are_dropped(engine, monkeypatch):
