@@ -82,7 +82,7 @@ class Form(NamedTuple):
         if new or (self.classes is not None and y not in self.classes):
             form = form._taking(new, [y])
             row = form.columns.row(cells, form.layer)[0]
-        return form, row, y if form.classes is None else form.classes.index(y)
+        return form, row, float(y) if form.classes is None else form.classes.index(y)
 
     def lessons(self, X: Samples, Y: Column | None) -> "tuple[Form, Table, NDArray[np.float64]]":
         """As `lesson`, for many rows. A missing target is NaN."""
@@ -179,7 +179,8 @@ def loaded(model: Model, path: Path) -> Model:
     if not (layer := building.mixture_of(model)):
         return model
     with interpreting(path):
-        columns, (output,), origin = Columns(model.encoding or {}), model.outputs, model.origins[0]
+        columns, (output,) = Columns(model.encoding or {}), model.outputs
+        origin, target_origin = model.origins
         size, classes = columns["size"], output.classes or ()
         in_vectors = {(name, "number") for name in vector_names(min(size or 1, LIMITS["dim"]))}
         fits = [
@@ -187,7 +188,7 @@ def loaded(model: Model, path: Path) -> Model:
             not size or (size == len(in_vectors) and columns.places.keys() <= in_vectors),
             columns.dim <= layer.dim and columns.reads_text == layer.reads_text,
             model.inputs[0].shape == origin.shape == (layer.width,),
-            len(classes) == layer.outputs if layer.classes else output.origin.shape == (1,),
+            len(classes) == layer.outputs if layer.classes else np.shape(target_origin) == (1,),
             output.loss == ("cross_entropy" if layer.classes else "mae") and not model.replay,
             all(np.isfinite(x).all() for x in leaves((model.state.weights, model.state.stats))),
         ]

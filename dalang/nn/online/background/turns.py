@@ -10,7 +10,7 @@ _SHORT = 0.00005  # seconds, where Python's own turns last 0.005
 
 _LOCK = threading.Lock()
 _USUAL: list[float] = []  # the interval that each of those who are inside found
-_THRESHOLDS: list[tuple[int, ...]] = []  # likewise, the garbage collector's
+_THRESHOLDS: list[tuple[int, int, int]] = []  # likewise, the garbage collector's
 _NEVER = 1 << 30
 
 

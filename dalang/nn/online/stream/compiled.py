@@ -128,7 +128,7 @@ def taking_turns(design: Design) -> Callable[..., Any]:
             return state, notes, index + sound, sound
 
         notes = jnp.zeros((TURNS_A_CALL, design.notes.size), "float32")
-        first = design.unpack(packed), notes, np.int32(0), np.True_
+        first: Any = design.unpack(packed), notes, np.int32(0), np.True_
         state, notes, made, sound = jax.lax.while_loop(lambda x: (x[2] < count) & x[3], turn, first)
         return design.repacked(state, sound), notes, made
 
