@@ -50,7 +50,6 @@ class Streams:
         self._outliers, self._has_budget, self._has_frozen = Outliers(), False, False
 
     def rehearse(self, example: tuple[Any, Any] | None, budget_ms: float | None) -> None:
-        self._has_budget = budget_ms is not None
         lesson = example and self._form.lesson(*example)
         form, row, target = lesson or (self._form, np.zeros(self._form.layer.width), 0.0)
         if not (self.first.steps or lesson or budget_ms):
@@ -65,6 +64,7 @@ class Streams:
             learn = functools.partial(self._run, model, form, rows)
             rehearsal.require_budget(budget_ms, lambda: running.consult(model, next(others)), learn)
             gc.collect()  # tracing has made it due, and a caller would wait for it
+            self._has_budget = True
 
     def read(self, sample: Sample) -> tuple[Form, _Lesson] | Fault:
         try:
@@ -86,10 +86,7 @@ class Streams:
         return answer, None if notes is None else (_basis(model), notes.copy())
 
     def learn(self, model: Model, form: Form, rows: Sequence[_Lesson]) -> Updates:
-        spares_caller = self._has_budget and _size(form) not in self._holders  # it is to be traced
-        self._has_frozen |= spares_caller
-        with no_full_collection() if spares_caller else contextlib.nullcontext():
-            run = self._run(model, form, rows)
+        run = self._run(model, form, rows)
         made = rows[: run.made]
         targets, counts = np.array([(each.target, each.weight) for each in made]).reshape(-1, 2).T
         answers = np.where(counts > 0, run.answers[: run.made], targets)
@@ -111,7 +108,10 @@ class Streams:
             gc.unfreeze()
 
     def _run(self, model: Model, form: Form, rows: Sequence[_Lesson]) -> running.Run:
-        with short_turns(), programs.held_by(self._holder(form)):
+        freezes = self._has_budget and _size(form) not in self._holders  # it is to be traced
+        self._has_frozen |= freezes
+        collector = no_full_collection() if freezes else contextlib.nullcontext()
+        with short_turns(), collector, programs.held_by(self._holder(form)):
             model = form.given_to(model)
             values, targets, weights, given = zip(*rows, strict=True)
             basis, every = _basis(model), np.array(values)

@@ -15,7 +15,9 @@ import xxhash
 from dalang.base.errors import DalangError
 from dalang.data.table.cells import any_number
 from dalang.data.table.table import Table, is_text
+from dalang.nn.inputs import checks
 from dalang.nn.inputs.codec import Flat
+from dalang.nn.layers import Mixture
 from dalang.nn.layers.stream.memory import GAP
 from dalang.nn.layers.stream.mixture import LARGEST, LIMITS, TOKENS
 from dalang.nn.online.stream.building import StreamLayer
@@ -111,7 +113,7 @@ class Columns(dict[str, Any]):
             if type(cell) in (float, bool) and name in numbers and abs(cell) <= LARGEST:
                 values[numbers[name]] = cell
             elif name != self.target and (reading := _read(name, cell)):
-                if abs(reading.values[0]) > LARGEST:
+                if abs(reading.values[0]) > _largest(layer):
                     raise _unusable(name, cell, "")
                 new += [each for each in _features(name, reading) if each not in self.places]
                 self._put(name, reading, values, tokens)
@@ -167,10 +169,10 @@ class Columns(dict[str, Any]):
                 "use save_model, or train it on columns of numbers alone",
             )
 
-    def check(self, table: Table) -> None:
+    def check(self, table: Table, layer: StreamLayer) -> None:
         for name, column in table.columns.items():
             if name != self.target and column.dtype == float:
-                for row in np.flatnonzero(abs(column) > LARGEST)[:1]:
+                for row in np.flatnonzero(abs(column) > _largest(layer))[:1]:
                     raise _unusable(name, column[row], f" at row {row}")
 
 
@@ -186,9 +188,14 @@ def _listed(tokens: set[int]) -> list[float]:
     return [*sorted(tokens)[:TOKENS], *[GAP] * (TOKENS - len(tokens))]
 
 
+def _largest(layer: StreamLayer) -> float:
+    """A detector need only see that a value is huge."""
+    return LARGEST if isinstance(layer, Mixture) else checks.LARGEST
+
+
 def _unusable(name: str, value: float, place: str) -> Unusable:
     return Unusable(
         f"the column `{name}` has {f'{value:g}'.replace('inf', 'Inf')}{place}, "
         "which is too large for a stream model",
-        "correct that cell, or empty it; the limit is 1e30",
+        "correct that cell, or empty it",
     )

@@ -16,6 +16,7 @@ from dalang.data.table.table import Column, Table, is_text, missing
 from dalang.nn.backend.trees import leaves
 from dalang.nn.files.container import Malformed, interpreting
 from dalang.nn.inputs.codec import Flat
+from dalang.nn.layers import Mixture
 from dalang.nn.layers.stream.mixture import LARGEST, LIMITS
 from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes, Label, show_label
@@ -55,14 +56,20 @@ class Form(NamedTuple):
 
     def row(self, x: Sample) -> Flat:
         """For a prediction. What the stream has not shown yet is left out."""
-        return self.columns.row(self._cells(x), self.layer)[0]
+        cells = self._cells(x)
+        if not isinstance(self.layer, Mixture):  # a detector would find such a row normal
+            self._require_any(cells)
+        return self.columns.row(cells, self.layer)[0]
 
     def table(self, X: Samples) -> Table:
         """For predictions."""
         table = self._table(X)
-        if (names := self.columns.names) and names.keys().isdisjoint(table.columns):
-            raise DalangError(f"X has none of the model's columns, which are {listing(names)}")
+        self._require_any(table.columns)
         return table
+
+    def _require_any(self, given: Row) -> None:
+        if (names := self.columns.names) and names.keys().isdisjoint(given):
+            raise DalangError(f"x has none of the model's columns, which are {listing(names)}")
 
     def lesson(self, x: Sample, y: Any) -> "tuple[Form, Flat, float] | None":
         """The form that can take a sample, and the sample in it; None if its target is missing."""
@@ -136,7 +143,7 @@ class Form(NamedTuple):
             if isinstance(X, Table)
             else Table(dict(zip(vector_names(X.shape[1]), X.T, strict=True)))
         )
-        self.columns.check(table)
+        self.columns.check(table, self.layer)
         return table
 
     def _require_size(self, size: int | None) -> None:

@@ -52,7 +52,9 @@ class Design:
     @cached_property
     def in_target_units(self) -> NDArray[np.float32]:
         """1 for each of the notes that is measured from the target's origin."""
-        ones = map_leaves(np.ones_like, blank := Notes.blank(self.layer.dim, self.layer.room))
+        if not isinstance(self.layer, Mixture):
+            return np.zeros(self.notes.size, np.float32)
+        ones = map_leaves(np.ones_like, blank := self.layer.blank_notes())
         own = blank._replace(answer=ones.answer, opinions=ones.opinions, history=ones.history)
         return np.asarray(join(np, own), np.float32)
 
