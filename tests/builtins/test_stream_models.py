@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import dalang
 from dalang.nn.files import container
-from dalang.nn.online.stream import building
+from dalang.nn.online.stream import building, running
 from dalang.tasks.streams import learning
 from dalang.tasks.streams.forms import Form
 
@@ -282,6 +282,15 @@ def test_growth_changes_no_prediction(curve):
     for x in curve[0][:5]:
         chances = [learning.predict_one(model, x, proba=True)[0] for model in (net, roomy)]
         np.testing.assert_allclose(*chances, atol=1e-5)
+
+
+def test_a_new_class_or_origin_needs_no_new_program():
+    net, designs = classifier("y").core, set()
+    for label in "abc":
+        form, row, y = Form.of(net).lesson({"x": 1e9, "y": label}, None)
+        net = building.recentred(grown := form.given_to(net), row, y)
+        designs |= {running._ready(each)[1].design for each in (grown, net)}
+    assert designs == {running._ready(classifier("y").core)[1].design}
 
 
 def test_fit_does_not_take_sorted_rows_for_a_history():

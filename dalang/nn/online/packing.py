@@ -39,6 +39,12 @@ def pack(state: State) -> tuple[Layout, jax.Array]:
     return layout, jax.device_put(packed, home(layout.size))
 
 
+def sorted_layout(layout: Layout) -> Layout:
+    """The same places, as a key that does not depend on the order of the state's dicts."""
+    contents = layout.split_bits(np.empty(layout.size, np.int32))
+    return Layout(jax.tree.map(np.asarray, contents), _CACHE_LINE)
+
+
 def soundness_reader(size: int) -> Callable[[jax.Array], Any]:
     """A function that gives a packed vector's first word, in a sequence."""
     # On the CPU it is read where it lies; wrapping it for NumPy takes a microsecond longer.

@@ -43,7 +43,7 @@ class Design:
             layer = replace(layer, outputs=layer.room)  # so that a new class needs no new program
         step = Step.of(model)
         forward = replace(step.forward, network=chain([layer]))
-        return Design(layer, replace(step, forward=forward), state_layout)
+        return Design(layer, replace(step, forward=forward), packing.sorted_layout(state_layout))
 
     @cached_property
     def notes(self) -> Layout:
