@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import dalang.builtins
+from dalang.base.cores import usable_cores
 from dalang.interp.interpreter import Interpreter
 from dalang.reference.build import main
 
@@ -18,4 +19,4 @@ if __name__ == "__main__":
     if "--check" not in sys.argv:
         dalang.builtins.renew_index()
     builtins = new_interpreter().builtins
-    sys.exit(main(builtins, new_interpreter, ROOT))
+    sys.exit(main(builtins, new_interpreter, ROOT, workers=min(usable_cores(), 4)))

@@ -9,8 +9,9 @@ import pytest
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"  # however many cores there are
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # Tests neither read nor fill the user's cache. JAX is told its folder as `dalang.nn` is imported.
-_CACHE = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-os.environ["DALANG_CACHE"] = _CACHE.name
+if "PYTEST_XDIST_WORKER" not in os.environ:  # the workers share one, and so what they compile
+    _CACHE = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    os.environ["DALANG_CACHE"] = _CACHE.name
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,12 @@
 """Runs the examples of the reference and the manual, and writes or checks what their pages show."""
 
 import argparse
+import functools
+import multiprocessing
 import sys
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -62,6 +65,7 @@ def main(
     new_interpreter: Callable[[], Interpreter],
     root: Path,
     arguments: Sequence[str] | None = None,
+    workers: int = 1,
 ) -> int:
     """The command. `root` is the repository's folder."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -77,11 +81,15 @@ def main(
             parser.error(f"there is no builtin or page `{name}`; {hint}")
 
     built = Build(root, new_interpreter)
-    for name in options.names or known:
-        if name in builtins:
-            built.add_builtin(builtins[name], builtins)
-        else:
-            built.add_manual_page(name)
+    chosen = options.names or known
+    if (workers := min(workers, len(chosen))) == 1:
+        parts = [_page(root, new_interpreter, name, builtins) for name in chosen]
+    else:
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+            parts = list(pool.map(functools.partial(_page, root, new_interpreter), chosen))
+    for part in parts:
+        built.files |= part.files
+        built.faults += part.faults
     changes = dict(_unused_figures(built))
     if not options.names:
         built.add(REFERENCE, pages.index(builtins))
@@ -104,6 +112,21 @@ def main(
         print(f"{counted(len(built.files), 'file')} up to date")
         return 0
     return 1
+
+
+def _page(
+    root: Path,
+    new_interpreter: Callable[[], Interpreter],
+    name: str,
+    builtins: Mapping[str, Builtin] | None = None,
+) -> Build:
+    """Another process finds the builtins for itself."""
+    built, builtins = Build(root, new_interpreter), builtins or new_interpreter().builtins
+    if name in builtins:
+        built.add_builtin(builtins[name], builtins)
+    else:
+        built.add_manual_page(name)
+    return built
 
 
 def _outdated(built: Build) -> Iterator[tuple[str, str]]:
