@@ -12,6 +12,8 @@ from dalang.base.wording import listing
 from dalang.data.lazy_polars import pl
 
 Times = NDArray[np.float64]
+Style = tuple[str, int | None]
+"""The pattern of a date without its time and, for two-digit years, the last that they mean."""
 
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y-%m"]
 _YEAR_LAST = ["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y"]
@@ -68,6 +70,28 @@ def parse_numbers(
     return parse_dates(cells, pattern, last_year)
 
 
+def style_of(texts: list[str]) -> Style:
+    """How these dates are written. It raises where `parse_dates` would."""
+    date, read = _read_all([*map(str.strip, texts)], None, [*texts], np.arange(len(texts)))
+    if "%y" not in date:
+        return date, None
+    read = _in_century(read, texts, None)
+    middle = np.datetime64(int(read.min() + read.max()) // 2, "us").astype("datetime64[Y]")
+    return date, int(middle.astype(np.int64)) + 1970 + 50
+
+
+def parse_in_style(texts: list[str], date: str, last_year: int | None) -> Times:
+    """Seconds since 1970 for further dates of a `Style`, with NaN for a text that is not one."""
+    plain = _plain(pl.Series([*map(str.strip, texts)], dtype=pl.String))
+    read = _read(plain, date)
+    if np.isnan(read).any():
+        read = _read(plain, date, past_faults=True)
+    if last_year is not None:
+        fits = ~np.isnan(read)
+        read[fits] = _in_century(read[fits], texts, last_year)
+    return read / 1e6
+
+
 def _in_century(read: Times, texts: list[str], last_year: int | None) -> Times:
     """Move two-digit years into the hundred years that end with `last_year`, or with this one."""
     times, last = read.astype(np.int64).astype("datetime64[us]"), last_year or gmtime().tm_year
@@ -120,8 +144,7 @@ def _read_all(
         if _count_gaps(read := _microseconds(texts, pattern.replace(".%f", "%.f"))):
             raise no_date(read, f'a date in the format "{pattern}"')
         return pattern, read
-    if "T" in "".join(filled):
-        texts = texts.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?(UTC|GMT)$", "Z")
+    texts = _plain(texts) if "T" in "".join(filled) else texts
     readings = {date: _read(texts, date) for date in _patterns_of(texts[0])}
     whole = {date: read for date, read in readings.items() if not _count_gaps(read)}
     if not whole:
@@ -139,6 +162,10 @@ def _read_all(
         if (differing := read != other).any():
             raise _ambiguous(str(cells[rows[differing.argmax()]]), [*whole])
     return date, read
+
+
+def _plain(texts: "pl.Series") -> "pl.Series":
+    return texts.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?(UTC|GMT)$", "Z")
 
 
 def _count_gaps(read: Times) -> int:

@@ -71,8 +71,17 @@ _FLAG = _among(True, False)
 _CATEGORICAL = _record(name=_text, categories=_list(_optional(_text), 1))
 _NUMERIC = _record(name=_text, fill=_number, marks_gaps=_FLAG, categories=_among(None))
 _GAP = _record(name=_text, marks=_among("gaps"))
-_DATE = _record(name=_text, fill=_number, date_parts=_list(_whole(0, 7), 1))
-_TOKENS = _record(name=_text, size=_whole(1, 1 << 16), words=_FLAG, codes=_values(_whole(1)))
+_STYLE = _optional(
+    lambda x: isinstance(x, list) and len(x) == 2 and _text(x[0]) and _optional(_whole(1))(x[1])
+)
+_DATE = _record(name=_text, fill=_number, date_parts=_list(_whole(0, 7), 1), style=_STYLE)
+_TOKENS = _record(
+    name=_text,
+    size=_whole(1, 1 << 16),
+    words=_FLAG,
+    codes=_values(_whole(1)),
+    letters=_optional(_text),
+)
 _FEATURES = (_CATEGORICAL, _NUMERIC, _GAP, _DATE, _TOKENS)
 _NUMBERS = _list(_number, 1)
 _RECIPE = _record(
