@@ -43,6 +43,10 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+def is_letter(character: str) -> bool:
+    return bool(_WORD.match(character))
+
+
 def hashed_words(text: str) -> list[str]:
     """A hash of each word, and then of each piece of a longer word; none twice."""
     each = list(map(_word_hashes, words(text)))

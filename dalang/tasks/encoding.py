@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import listing, nearest
 from dalang.data.table.cells import TRUTHS, any_number
+from dalang.data.table.dates import parse_in_style
 from dalang.data.table.table import Cell, Column, Table, is_text, missing, stray_cell
 from dalang.tasks.cell_features import calendar, hashed_words, seconds_of
 
@@ -20,9 +22,11 @@ Feature: TypeAlias = dict[str, Any]
 
     number    `fill` for a gap; with `marks_gaps`, a second input marks one
     gap       `marks`: 1 for a gap
-    date      `date_parts`, which are places in `date_inputs`, and `fill` in seconds
+    date      `date_parts`, which are places in `date_inputs`, `fill` in seconds, and the `style`
+              of dates that are not ISO
     choice    `categories`, with None for a gap: an input for each
-    tokens    `size` inputs, which are the `codes` of the cell or of its `words`, and then zeros
+    tokens    `size` inputs, which are the `codes` of the cell or of its `words`, and then zeros.
+              Words are made of `letters`
 
 `familiar` is the share of the training rows whose category is known.
 """
@@ -98,7 +102,7 @@ def _column_inputs(feature: Feature, column: Column) -> NDArray[Any]:
     cells = (None if cell != cell else cell for cell in column.tolist())
     rows = np.fromiter((places.setdefault(x, len(places)) for x in cells), np.intp, len(column))
     if kind == "date":
-        seconds = np.array([_seconds(feature, cell) for cell in places])
+        seconds = np.array(_seconds(feature, [*places]))
         return date_inputs(seconds)[:, feature["date_parts"]][rows]
     distinct = np.empty((len(places), width_of(feature)), np.float32)
     for cell, place in places.items():
@@ -130,18 +134,32 @@ def date_inputs(seconds: Any) -> NDArray[np.float64]:
 
 
 def _date(feature: Feature, cell: Cell) -> list[float]:
-    inputs: list[float] = date_inputs(_seconds(feature, cell))[feature["date_parts"]].tolist()
+    (seconds,) = _seconds(feature, [cell])
+    inputs: list[float] = date_inputs(seconds)[feature["date_parts"]].tolist()
     return inputs
 
 
-def _seconds(feature: Feature, cell: Cell) -> float:
-    seconds = seconds_of(cell) if isinstance(cell, str) else None
-    if seconds is None and cell is not None:
+def _seconds(feature: Feature, cells: Sequence[Cell]) -> list[float]:
+    """A date may be written as in training, or as 2024-12-31 is."""
+    texts = [as_text(cell) for cell in cells if cell is not None]
+    found = dict(zip(texts, map(seconds_of, texts), strict=True))
+    if "style" in feature and texts:
+        style = feature["style"]
+        read = parse_in_style(texts, *style) if texts[1:] else _one_in_style(texts[0], *style)
+        found |= {text: x for text, x in zip(texts, read.tolist(), strict=True) if x == x}
+    if (odd := next((text for text in texts if found[text] is None), None)) is not None:
+        example = date(2024, 12, 31).strftime(feature.get("style", ["%Y-%m-%d"])[0])
         raise DalangError(
-            f"the model takes dates such as 2024-12-31 in the column `{feature['name']}`, "
-            f'but it has "{as_text(cell)[:40]}"'
+            f"the model takes dates such as {example} in the column `{feature['name']}`, "
+            f'but it has "{odd[:40]}"'
         )
-    return feature["fill"] if seconds is None else seconds
+    return [feature["fill"] if cell is None else found[as_text(cell)] for cell in cells]
+
+
+@functools.lru_cache(4096)
+def _one_in_style(text: str, pattern: str, last_year: int | None) -> NDArray[np.float64]:
+    """Polars is slow to call, and rows that come one at a time repeat their dates."""
+    return parse_in_style([text], pattern, last_year)
 
 
 def _choice(feature: Feature, cell: Cell) -> list[float]:

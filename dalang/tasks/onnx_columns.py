@@ -1,5 +1,6 @@
 """Letting an exported `fit_table` model take a Table's columns."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, num
 from dalang.base.errors import DalangError
 from dalang.tasks.cell_features import CALENDAR_PERIODS
 from dalang.tasks.encoding import Feature, kind_of
+from dalang.tasks.tables import onnx_words
 
 _ML = "ai.onnx.ml"
 _SPACES = r"[\pZ\t-\r\x1c-\x1f\x85]*"  # what Python's `strip` takes off, in RE2's syntax
@@ -26,6 +28,11 @@ def taking_columns(model: ModelProto, features: Sequence[Feature]) -> ModelProto
         graph.node.insert(0, earlier)
     if any(node.domain == _ML for node in encoder.nodes):
         model.opset_import.append(helper.make_opsetid(_ML, 2))
+    if any(node.domain == onnx_words.DOMAIN for node in encoder.nodes):
+        model.functions.extend(
+            onnx_words.functions(next(x.version for x in model.opset_import if not x.domain))
+        )
+        model.opset_import.append(helper.make_opsetid(onnx_words.DOMAIN, 1))
     return model
 
 
@@ -44,7 +51,7 @@ class _Encoder:
         if kind == "choice":
             return [self._matches(cells, pattern) for pattern in _patterns(feature)]
         if kind == "tokens":
-            return [self._code(feature, cells)]
+            return [self._words(feature) if feature["words"] else self._code(feature, cells)]
         if is_text:
             return [self._matches(cells, "(?:)")]
         gaps = self._node("IsNaN", cells)
@@ -56,14 +63,41 @@ class _Encoder:
         return [filled, self._number(gaps)] if feature["marks_gaps"] else [filled]
 
     def _code(self, feature: Feature, cells: str) -> str:
-        if feature["words"]:
-            raise DalangError(
-                f"the column `{feature['name']}` holds free text, whose words ONNX cannot hash",
-                f'to export a model, train it on drop(table, "{feature["name"]}")',
-            )
         keys, codes = zip(*feature["codes"].items(), strict=True)
-        lookup = {"keys_strings": keys, "values_int64s": codes, "default_int64": 0}
-        return self._number(self._node("LabelEncoder", cells, domain=_ML, **lookup))
+        return self._number(self._looked_up(cells, keys_strings=keys, values_int64s=codes))
+
+    def _words(self, feature: Feature) -> str:
+        if "letters" not in feature:
+            raise DalangError(
+                f"this model does not know the letters of its column `{feature['name']}`",
+                "train it again",
+            )
+        whole = functools.partial(self._constant, dtype=np.int64)
+        count, space = self._node("Size", feature["name"]), self._constant(" ", object)
+        rows = self._node("Range", whole(0), count, whole(1))
+        parts = self._node(
+            "StringConcat", self._node("StringConcat", space, feature["name"]), space
+        )
+        for letter in (spelt := onnx_words.spellings(feature["letters"])):
+            parts, rows = self._call("Split", parts, rows, gives=2, at=letter)
+        places, table = onnx_words.byte_table(spelt)
+        known = self._looked_up(parts, keys_strings=[*spelt], values_int64s=places)
+        text, rows = self._call("Spell", parts, rows, known, whole(table), gives=2)
+        firsts, lasts = self._call("Spans", text, gives=2)
+        (hashes,) = self._call("Crc", text, firsts, lasts, whole(onnx_words.CRC_TABLE))
+        keys, codes = [int(x, 16) for x in feature["codes"]], [*feature["codes"].values()]
+        found = self._looked_up(hashes, keys_int64s=keys, values_int64s=codes)
+        sizes = count, whole(max(codes) + 1), whole(feature["size"])
+        return self._number(*self._call("Bag", found, self._node("Gather", rows, firsts), *sizes))
+
+    def _looked_up(self, keys: str, **table: Any) -> str:
+        return self._node("LabelEncoder", keys, domain=_ML, default_int64=0, **table)
+
+    def _call(self, function: str, *inputs: str, gives: int = 1, **attributes: Any) -> list[str]:
+        self._node(function, *inputs, domain=onnx_words.DOMAIN, **attributes)
+        outputs = self.nodes[-1].output
+        outputs.extend(f"{outputs[0]}/{index}" for index in range(1, gives))
+        return list(outputs)
 
     def _date_part(self, seconds: str, part: int) -> str:
         """As `encoding.date_inputs`: the time, three sines, three cosines, and the weekend."""

@@ -1,13 +1,18 @@
 import json
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
+import onnxruntime
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from onnx import TensorProto, helper
 
 from dalang.base.errors import DalangError
 from dalang.data.table.table import Table, as_column
 from dalang.tasks import encoding
+from dalang.tasks.onnx_columns import taking_columns
+from dalang.tasks.tables import design
 from dalang.tasks.tables import features as column_features
 
 
@@ -102,8 +107,61 @@ def test_dates_are_told_from_identifiers():
     turn = 2 * np.pi * 2 / 7  # a Saturday, in weeks that start on a Thursday
     found = encoding.encode(features, {"day": "1970-01-03"})
     np.testing.assert_allclose(found, [2 * 86400, np.sin(turn), np.cos(turn), 1, 0])
-    _, notes = learn(table(day=[f"{day:02}/01/2020" for day in range(1, 30)] * 3))
-    assert len(notes) == 1 and "parse_dates" in notes[0]
+    _, notes = learn(table(day=[f"{day:02}/01/2020" for day in range(1, 13)] * 3))
+    assert len(notes) == 1 and "may have its day or its month first" in notes[0]
+    assert "categories" in learn(table(version=["1.2.10", "2.1.11"] * 3))[0][0]
+
+
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%Y", "%m/%d/%Y %H:%M", "%d.%m.%y", "%B %d, %Y", "%d %b %Y", "%Y/%m/%d"]
+)
+def test_dates_in_other_forms_are_read_as_training_wrote_them(form):
+    days = [datetime(1999, 11, 1) + timedelta(days=n) for n in range(90)]
+    features, notes = learn(table(day=[day.strftime(form) for day in days]))
+    features, doubtful = json.loads(json.dumps(features)), datetime(2031, 3, 4, tzinfo=UTC)
+    cells = [doubtful.strftime(form), "2031-03-04", None]
+    whole = encoding.encode(features, table(day=cells))
+    assert whole[:2, 0].tolist() == [doubtful.timestamp()] * 2 and not notes
+    np.testing.assert_array_equal([encoding.encode(features, {"day": x}) for x in cells], whole)
+    with pytest.raises(DalangError, match=r'dates such as .*31.* "soon"'):
+        encoding.encode(features, table(day=["soon", *cells]))
+
+
+def test_onnx_finds_the_same_words_and_pieces():
+    random = np.random.default_rng(0)
+    bits = [
+        "ab",
+        "Straße",
+        "STRASSE",
+        "İ",
+        "é",
+        "日本",
+        "𐐀",
+        "7",
+        "_",
+        " ",
+        " ",
+        ", ",
+        "<",
+        ">",
+        "\n",
+    ]
+
+    def texts(bits, count, most):
+        return ["".join(random.choice(bits, random.integers(most))) for _ in range(count)]
+
+    features, _ = learn(table(a=texts(bits, 200, 20), b=texts(bits, 200, 25)))
+    assert [feature["words"] for feature in features] == [True, True]
+    features = design.in_order(features)
+    ends = [[helper.make_tensor_value_info(x, TensorProto.DOUBLE, None)] for x in "xy"]
+    graph = helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], "words", *ends)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
+    session = onnxruntime.InferenceSession(taking_columns(model, features).SerializeToString())
+    others = [*bits, "q", "Ж", "!", "AB", "🙂"]
+    for cells in (texts(others, 100, 12), texts(others, 20, 200), [""], ["q"], ["ab"]):
+        columns = {"a": np.array(cells, object), "b": np.array(cells[::-1], object)}
+        wanted = encoding.encode(features, Table(columns))
+        np.testing.assert_array_equal(session.run(None, columns)[0], wanted)
 
 
 def test_a_stored_models_numbers_mark_their_own_gaps():

@@ -90,8 +90,10 @@ def test_words_and_their_pieces_are_learned(random, tmp_path):
     net = fit(pd.DataFrame({"review": texts, "y": moods == "wonderful"}), **SMALL)
     new = pd.DataFrame({"review": ["Wonderful!", "so terrible", "wonderfully", "terribly"]})
     assert net.predict_class(new).tolist() == [True, False, True, False]
-    with pytest.raises(dalang.DaError, match="`review` holds free text"):
-        net.export_onnx(tmp_path / "net.onnx")
+    net.export_onnx(tmp_path / "net.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "net.onnx")
+    (found,) = session.run(None, {"review": new.review.to_numpy(object)})
+    np.testing.assert_allclose(found, net.predict(new), atol=1e-4)
 
 
 def test_a_category_with_a_thousand_values_is_used(random, capsys, tmp_path):
@@ -111,7 +113,8 @@ def test_a_category_with_a_thousand_values_is_used(random, capsys, tmp_path):
 def test_numbers_can_be_categories(random):
     codes = random.integers(5, size=60)
     frame = pd.DataFrame({"zip": codes, "y": codes % 2 + random.random(60) / 9})
-    named = fit(frame, hidden=[], categorical="zip", members=1)
+    named = fit(frame.assign(blank=np.nan), hidden=[], categorical=["zip", "blank"], members=1)
+    assert tables.own_rows(named.core, dalang.Table(frame).core, print).height == 60
     typed = dalang.Table(frame.astype({"zip": "category"})).drop([]).fit_table
     typed = typed("y", hidden=[], members=1, seed=1)
     assert named.evaluate(frame)["r2"] > 0.95  # no line through the numbers could
@@ -144,6 +147,21 @@ def test_class_weights_sway_the_choice_and_not_the_probabilities(random, loss, t
     assert [net.predict_one(test.iloc[row]) for row in range(20)] == chosen[:20].tolist()
     assert net.evaluate(test)["accuracy"] == np.mean(chosen == test.y)
     np.testing.assert_array_equal(net.predict_class(test, threshold=0.2), chances > 0.2)
+
+
+def test_a_later_fit_with_class_weights_keeps_the_probabilities(random, tmp_path):
+    truth = 1 / (1 + np.exp(4 - 1.5 * (x := random.normal(size=4000))))
+    frame = pd.DataFrame({"x": x, "y": random.random(4000) < truth})
+    net = fit(frame, threshold=0.9, hidden=16, epochs=8, members=1)
+    net = net.fit(frame, epochs=3, class_weight="balanced", checkpoint=tmp_path / "net")
+    chances = net.predict_proba(frame)[:, -1]
+    assert chances.mean() == pytest.approx(truth.mean(), abs=0.015)
+    np.testing.assert_array_equal(net.predict_class(frame), chances > frame.y.mean())
+    saved = dalang.Engine().run(f'load_model(r"{tmp_path / "net"}")')
+    np.testing.assert_array_equal(saved.predict(frame), net.predict(frame))
+    later = net.fit(frame, epochs=1).core
+    assert later.fitted_with["class_weight"] == "balanced"
+    assert later.encoding["recipe"]["threshold"] is None
 
 
 def test_a_threshold_stays_with_the_model(random):
@@ -187,7 +205,8 @@ def test_the_named_losses_are_scikit_learns(random):
 def test_a_quantile_and_a_rate_are_learned(random, tmp_path):
     rate = 3 * np.exp(2 * (x := random.random(3000)))
     frame = pd.DataFrame({"x": x, "y": random.poisson(rate)})
-    assert error(fit(frame, loss="poisson", **SMALL), frame, rate) < 0.5
+    assert error(net := fit(frame, loss="poisson", **SMALL), frame, rate) < 0.5
+    assert net.predict_interval(frame, 0.999)["low"].min() == 0
     frame["y"] = 5 * x + random.normal(size=3000)
     fit(frame, loss="quantile(0.9)", **SMALL).save_model(tmp_path / "net")
     net = dalang.Engine().run(f'load_model(r"{tmp_path / "net"}")')

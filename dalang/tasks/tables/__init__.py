@@ -191,7 +191,8 @@ def own_rows(model: Model, table: Table, note: Note) -> Table:
     target = str(target_of(model))
     encoded(model, table)  # raises unless it has the model's columns
     categorical = (model.encoding or {}).get("recipe", {}).get("categorical", ())
-    return usable_rows(table.select([*columns_of(model), target]), target, note, categorical)
+    own = table.select([*columns_of(model), target])
+    return usable_rows(own, target, note, [name for name in categorical if name in own.columns])
 
 
 def splitter(table: Table, target: str, keys: RowKeys, by_class: bool) -> Splitter:

@@ -25,27 +25,42 @@ def calibrated(
     """The classifier whose last layer gives calibrated logits. Its choices keep the weights."""
     (output,) = model.outputs
     assert output.classes
-    leaning = np.zeros(len(output.classes))
-    if class_weights is not None:  # training has added their logarithms to the logits
-        leaning = np.log(
-            np.maximum(class_weights / class_weights.max(), _LEAST_WEIGHT), dtype=float
-        )
+    leaning = np.zeros(len(output.classes)) if class_weights is None else _leaning(class_weights)
     slope, offsets = 1.0, np.zeros_like(leaning)
     if held_out is not None:
         logits = np.pad(held_out.outputs, [(0, 0), (len(leaning) - held_out.outputs.shape[1], 0)])
         slope, offsets = _platt(
             logits - leaning, held_out.targets.astype(np.intp), held_out.weights
         )
-    offsets -= slope * leaning
-    params = map_leaves(np.array, model.params)
-    last = params[-1]["layers"][-1] if isinstance(model.layers[-1], Ensemble) else params[-1]
+    model = _rescaled(model, slope, offsets - slope * leaning)
+    if _last(model, model.params)["b"].shape[-1] == 1:
+        leaning = np.diff(leaning)
+    output = replace(output, leaning=tuple(leaning.tolist()) if leaning.any() else None)
+    return replace(model, outputs=(output,))
+
+
+def leaned(model: Model, class_weights: NDArray[np.float32]) -> Model:
+    """Where training under these weights starts. `calibrated` undoes it."""
+    return _rescaled(model, 1.0, _leaning(class_weights))
+
+
+def _leaning(class_weights: NDArray[np.float32]) -> NDArray[np.float64]:
+    """What training under these weights adds to the logits."""
+    return np.log(np.maximum(class_weights / class_weights.max(), _LEAST_WEIGHT), dtype=float)
+
+
+def _last(model: Model, params: Any) -> Any:
+    return params[-1]["layers"][-1] if isinstance(model.layers[-1], Ensemble) else params[-1]
+
+
+def _rescaled(model: Model, slope: float, offsets: NDArray[np.float64]) -> Model:
+    """The model whose logits are times the slope, plus each class's offset."""
+    last = _last(model, params := map_leaves(np.array, model.params))
     if last["b"].shape[-1] == 1:  # one logit stands for the difference of two
-        offsets, leaning = np.diff(offsets), np.diff(leaning)
+        offsets = np.diff(offsets)
     last["w"] *= slope
     last["b"] = slope * last["b"] + offsets
-    output = replace(output, leaning=tuple(leaning.tolist()) if leaning.any() else None)
-    model = model.with_state(weights=join(np, params).astype(np.float32))
-    return replace(model, outputs=(output,))
+    return model.with_state(weights=join(np, params).astype(np.float32))
 
 
 def _platt(

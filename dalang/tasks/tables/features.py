@@ -8,9 +8,10 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.data.table.cells import is_word
+from dalang.data.table.dates import parse_in_style, style_of
 from dalang.data.table.table import Column, Table, is_text, missing, stray_cell
 from dalang.tasks import encoding
-from dalang.tasks.cell_features import CALENDAR_PERIODS, seconds_of
+from dalang.tasks.cell_features import CALENDAR_PERIODS, is_letter, seconds_of
 from dalang.tasks.encoding import Feature
 
 FEW_VALUES = 20
@@ -21,6 +22,7 @@ _MOST_CODES = 20_000
 _MOST_TOKENS = 128  # of one cell
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|index|row(id|names)?|unnamed: 0|#)|.*[a-z]I[dD]")
 _UNNAMED = re.compile(r"c\d+")
+_MAY_BE_DATE = re.compile(r"(?!\d\.\d+\.\d\d?$)\D{0,12}\d+\D+\d")  # 1.2.10 may be a version
 _OTHER_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T].*)?")
 
 
@@ -71,16 +73,15 @@ def _tell_apart(distinct: int, rows: int) -> bool:
 
 def _of_text(name: str, counts: Counter[str | None], note: Callable[[str], None]) -> list[Feature]:
     filled = {cell: count for cell, count in counts.items() if cell is not None}
-    if all(seconds_of(cell) is not None for cell in filled):
-        return list(
-            _dates(name, np.repeat(np.array([*map(seconds_of, filled)]), [*filled.values()]))
-        )
-    if dated := 2 * sum(map(bool, map(_OTHER_DATE.fullmatch, filled))) > len(filled):
-        odd = next(cell for cell in filled if seconds_of(cell) is None)
-        note(
-            f'the column `{name}` is not taken for dates, since "{odd[:40]}" is not written as '
-            "2024-12-31 is; format_dates(parse_dates(column)) rewrites them"
-        )
+    try:
+        return _of_dates(name, filled)
+    except DalangError as doubt:
+        if dated := 2 * sum(map(bool, map(_OTHER_DATE.fullmatch, filled))) > len(filled):
+            reason = re.sub(r" in row \d+", "", doubt.message)  # it counted distinct cells
+            note(
+                f"the column `{name}` is not taken for dates, since {reason}; "
+                "format_dates(parse_dates(column, format)) rewrites them"
+            )
     rows, category = sum(filled.values()), _category(name, counts)
     varied = _tell_apart(len(filled), rows)
     # Phrases are free text if most of the rows have one that is too rare to be a category.
@@ -89,6 +90,17 @@ def _of_text(name: str, counts: Counter[str | None], note: Callable[[str], None]
     if not dated and 2 * min(phrases, rare) > rows and (text := _tokens(name, counts, words=True)):
         return [text]
     return [] if varied and "codes" not in category else [category]
+
+
+def _of_dates(name: str, counts: dict[str, int]) -> list[Feature]:
+    """Raises unless `parse_dates` would read every cell without doubt."""
+    seconds, written = [*map(seconds_of, counts)], {}
+    if None in seconds:
+        if (odd := next((x for x in counts if not _MAY_BE_DATE.match(x)), None)) is not None:
+            raise DalangError(f'"{odd[:40]}" is not plainly one')
+        style = style_of([*counts])
+        seconds, written = parse_in_style([*counts], *style).tolist(), {"style": [*style]}
+    return [x | written for x in _dates(name, np.repeat(np.array(seconds), [*counts.values()]))]
 
 
 def _dates(name: str, seconds: Column) -> Iterator[Feature]:
@@ -119,6 +131,9 @@ def _tokens(name: str, counts: Counter[str | None], *, words: bool) -> Feature:
     familiar = sum(n for (_, n), size in zip(filled, sizes, strict=True) if size) / counts.total()
     size = min(max(sizes), _MOST_TOKENS)
     feature = {"name": name, "codes": codes, "size": size, "words": words, "familiar": familiar}
+    if words:
+        characters = set("".join(cell for cell, _ in filled).casefold())
+        feature["letters"] = "".join(sorted(filter(is_letter, characters)))
     return feature if codes else {}
 
 

@@ -13,7 +13,7 @@ from dalang.base.random import Generator
 from dalang.base.splits import Rows
 from dalang.data.table.table import Table
 from dalang.nn.functions.losses import Loss
-from dalang.nn.inputs.samples import read
+from dalang.nn.inputs.samples import Data, read
 from dalang.nn.model.labels import Label
 from dalang.nn.model.model import Model, Output, Restraints, build
 from dalang.nn.model.network import chain
@@ -27,7 +27,7 @@ from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, Start
 from dalang.tasks import tables
 from dalang.tasks.tables import design, features
-from dalang.tasks.tables.calibration import calibrated
+from dalang.tasks.tables.calibration import calibrated, leaned
 from dalang.tasks.tables.intervals import errors_of
 
 MEMBERS = 8
@@ -139,6 +139,20 @@ def fit(
         for (train, _), part in zip(splits, parts, strict=True)
     ]
     return bagging.fit(start, members, plan, lambda *done: _finished(job, start, *done))
+
+
+def fit_further(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
+    """As `training.fit`. Here too, class weights sway the labels and not the probabilities."""
+    if plan.class_weight is None:
+        return training.fit(model, X, Y, plan)
+    model, samples = read(model, X, Y)
+    weights = validation.class_weights(model, samples, np.arange(samples.size), plan.class_weight)
+    if "recipe" in (own := model.encoding or {}):
+        model = replace(model, encoding={**own, "recipe": own["recipe"] | {"threshold": None}})
+    if save := plan.checkpoint:
+        plan = replace(plan, checkpoint=lambda model: save(calibrated(model, None, weights)))
+    plan = replace(plan, class_weight=weights.tolist())
+    return calibrated(training.fit(leaned(model, weights), X, Y, plan), None, weights)
 
 
 def _splits(job: Job, rows: Table, plan: Plan, has_others: bool) -> Sequence[tuple[Rows, Rows]]:

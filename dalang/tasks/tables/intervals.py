@@ -47,4 +47,5 @@ def predict_interval(
     shares = np.linspace(0, 1, len(known["quantiles"]))
     low, high = np.interp([(1 - level) / 2, (1 + level) / 2], shares, known["quantiles"])
     sizes = np.interp(predicted, known["at"], known["sizes"])
-    return predicted + low * sizes, predicted + high * sizes
+    least = 0 if model.outputs[0].loss == "poisson" else -np.inf
+    return np.maximum(predicted + low * sizes, least), np.maximum(predicted + high * sizes, least)
