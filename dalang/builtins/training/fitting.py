@@ -30,6 +30,7 @@ from dalang.tasks import tables
 from dalang.tasks.anomalies import detection
 from dalang.tasks.settings import settings_of
 from dalang.tasks.streams import learning
+from dalang.tasks.tables.fitting import fit_further
 
 CHAPTER = "Training"
 EPOCHS, BATCH_SIZE = 100, 32
@@ -198,7 +199,11 @@ def fit(
         )
         per_row = {"time": time, "group": group, "sample_weight": sample_weight}
         settings = settings_of(plan, len(model.history.loss), **per_row)
-        return training.fit(replace(model, fitted_with=settings), X, Y, plan)
+        if model.kind != tables.KIND:
+            return training.fit(replace(model, fitted_with=settings), X, Y, plan)
+        if class_weight is None and model.fitted_with:  # its labels still follow the earlier ones
+            settings["class_weight"] = model.fitted_with.get("class_weight")
+        return fit_further(replace(model, fitted_with=settings), X, Y, plan)
 
 
 def keys_of_used_rows(model: Model, X: Value, Y: Value, time: Value, group: Value) -> RowKeys:
