@@ -178,7 +178,7 @@ def test_partial_dependence_agrees_with_scikit_learn(evaluate):
         ("stream_regressor().cross_validate(X, y)", "not scored in folds"),
         ("net.partial_dependence(X, 3)", "X has 3 columns"),
         ('net.partial_dependence(X, 0, ["a"])', "takes numbers"),
-        ('fit_table(t, "y", []).partial_dependence(t, "y")', "reads no column `y`"),
+        ('fit_table(t, "y", [], epochs = 1).partial_dependence(t, "y")', "reads no column `y`"),
     ],
 )
 def test_bad_requests_are_errors(evaluate, plans, code, message):

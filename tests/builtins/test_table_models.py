@@ -75,7 +75,7 @@ def test_an_unseen_category_still_predicts(run):
 
 def test_a_column_of_identifiers_is_left_out_with_a_note(run, capsys):
     assert run("""
-        train(t) := fit_table(t, "species", epochs = 1, seed = 1).predict(t)
+        train(t) := fit_table(t, "species", epochs = 1, members = 1, seed = 1).predict(t)
         tagged = penguins; tagged.tag = map(1 to 344, i => "p{i}")
         equal(train(tagged), train(penguins))
     """)
@@ -94,14 +94,17 @@ def test_a_label_that_only_the_test_rows_have_is_a_miss(run, capsys):
 
 def test_two_classes_can_share_one_logit(run):
     classes, width, accuracy = run("""
-        net = fit_table(penguins, "sex", loss = "binary_cross_entropy", seed = 1)
+        net = fit_table(penguins, "sex", loss = "binary_cross_entropy", members = 2, seed = 1)
         (net.classes, cols(net.predict(penguins)), net.evaluate(penguins).accuracy)
     """)
     assert (classes, width) == (["female", "male"], 1) and accuracy > 0.88
 
 
 def test_text_columns_alone_are_enough(run):
-    code = 'fit_table(penguins.select("island", "species"), "species", seed = 1).evaluate(penguins)'
+    code = """
+        t = penguins.select("island", "species")
+        fit_table(t, "species", members = 2, epochs = 30, seed = 1).evaluate(penguins)
+    """
     assert run(code)["accuracy"] == pytest.approx(244 / 344)  # each island's commonest species
 
 
@@ -144,7 +147,7 @@ def test_fit_holds_out_the_rows_that_fit_table_did(run):
 
 def test_rows_with_no_target_are_left_out_and_counted(run, capsys):
     scores = run("""
-        net = fit_table(penguins, "sex", epochs = 2, seed = 1)
+        net = fit_table(penguins, "sex", [], epochs = 2, members = 1, seed = 1)
         known = penguins[penguins.sex == "male" or penguins.sex == "female", :]
         apart = net.evaluate(penguins.drop("sex"), penguins.sex)
         (net.evaluate(known), net.evaluate(penguins), apart)
@@ -178,8 +181,8 @@ def test_cross_validation_starts_afresh(run):
     """A model that has learned noise by heart must not score on it."""
     remembered, honest = run("""
         noise = table({a = randn(60, seed = 1), b = randn(60), c = randn(60), y = rand(60) > 0.5})
-        net = fit_table(noise, "y", validation = 0, lr = 0.03)
-        (net.evaluate(noise).accuracy, mean(cross_validate(net, noise, folds = 3).accuracy))
+        net = fit_table(noise, "y", validation = 0, lr = 0.01, members = 2, epochs = 400)
+        (net.evaluate(noise).accuracy, mean(cross_validate(net, noise, folds = 2).accuracy))
     """)
     assert remembered == 1 and honest < 0.7
 
@@ -216,7 +219,10 @@ def test_each_fold_learns_its_own_encoding(run, monkeypatch):
     ],
 )
 def test_the_task_follows_from_the_target(run, target, task, classes):
-    code = f'x = 1 to 42; fit_table(table({{x = x, y = {target}}}), "y", task = {task}, epochs = 1)'
+    code = f"""
+        x = 1 to 42
+        fit_table(table({{x = x, y = {target}}}), "y", [], {task}, epochs = 1, members = 1)
+    """
     assert run(code).outputs[0].classes == (classes and tuple(classes))
 
 

@@ -162,7 +162,7 @@ def plot_calibration(
 
         sites = read_csv("phishing.csv")
         parts = train_test_split(sites, sites.is_phishing, seed = 1)
-        net = fit_table(parts.X_train, "is_phishing")
+        net = fit_table(parts.X_train, "is_phishing", members = 2, epochs = 20)
         show(plot_calibration(parts.y_test, net.predict_proba(parts.X_test), bins = 6))
 
     See also:

@@ -42,7 +42,7 @@ def plot_importance(
 
         birds = read_csv("penguins.csv").drop_missing()
         parts = train_test_split(birds, birds.body_mass_g, seed = 1)
-        net = fit_table(parts.X_train, "body_mass_g")
+        net = fit_table(parts.X_train, "body_mass_g", members = 1)
         show(plot_importance(net.importance(parts.X_test), xlabel = "added error, g"))
 
     See also:
@@ -77,7 +77,7 @@ def plot_dependence(
         show(plot_dependence(table({dose = [0, 1, 2, 4], prediction = [5, 7, 8, 8.2]})))
 
         birds = read_csv("penguins.csv")
-        net = fit_table(birds, "body_mass_g", seed = 1)
+        net = fit_table(birds, "body_mass_g", members = 1, seed = 1)
         show(plot_dependence(net.partial_dependence(birds, "species")))
 
     See also:

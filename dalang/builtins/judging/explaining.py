@@ -56,7 +56,7 @@ def importance(
 
         birds = read_csv("penguins.csv").drop_missing()
         parts = train_test_split(birds, birds.sex, seed = 1)
-        net = fit_table(parts.X_train, "sex")
+        net = fit_table(parts.X_train, "sex", members = 1)
         show(plot_importance(net.importance(parts.X_test, scoring = "roc_auc")))
 
     How it works:
@@ -97,7 +97,7 @@ def partial_dependence(
         print(net.partial_dependence([0, 1; 5, 3], 0, values = [0, 1, 2]))
 
         birds = read_csv("penguins.csv")
-        net = fit_table(birds, "species", seed = 1)
+        net = fit_table(birds, "species", members = 1, seed = 1)
         show(plot_dependence(net.partial_dependence(birds, "bill_length_mm")))
 
     How it works:

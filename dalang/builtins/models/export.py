@@ -36,7 +36,7 @@ def export_onnx(model: Model, path: Path, memory: bool = False) -> None:
 
         # A model from fit_table gets an input for each column, text ones included.
         penguins = read_csv("penguins.csv")
-        fit_table(penguins, "species", seed = 1).export_onnx("penguins.onnx")
+        fit_table(penguins, "species", members = 1, seed = 1).export_onnx("penguins.onnx")
         print(file_exists("penguins.onnx"))
 
     How it works:

@@ -45,7 +45,7 @@ def save_model(model: Model, path: Path) -> None:
 
         # A model from fit_table takes its columns and labels along.
         penguins = read_csv("penguins.csv")
-        fit_table(penguins, "species", seed = 1).save_model("penguins.safetensors")
+        fit_table(penguins, "species", members = 1, seed = 1).save_model("penguins.safetensors")
         print(load_model("penguins.safetensors").predict_one(penguins[200]))
 
     How it works:

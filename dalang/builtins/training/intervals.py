@@ -45,7 +45,7 @@ def predict_interval(model: Model | Learner, X: Inputs, level: Level = 0.9) -> d
         print(round(range.low / 5) * 5, round(range.high / 5) * 5)
 
         penguins = read_csv("penguins.csv")
-        net = fit_table(penguins, "body_mass_g", seed = 1)
+        net = fit_table(penguins, "body_mass_g", members = 2, seed = 1)
         range = net.predict_interval(penguins[0])
         print(range.low < penguins.body_mass_g[0] and penguins.body_mass_g[0] < range.high)
 

@@ -140,7 +140,7 @@ def roc_auc(y: Value, scores: Value, classes: list[Label | None] | None = None) 
 
         data = read_csv("penguins.csv").drop_missing()
         parts = train_test_split(data, data.sex, seed = 1)
-        net = fit_table(parts.X_train, "sex")
+        net = fit_table(parts.X_train, "sex", members = 1)
         print("above 0.9: {roc_auc(parts.y_test, net.predict_proba(parts.X_test)) > 0.9}")
 
     How it works:
@@ -247,7 +247,8 @@ def confusion_matrix(y: Value, predicted: Value) -> Any:
         print(confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"]))
 
         iris = read_csv("iris.csv")
-        net = fit_table(iris.select("species", "sepal_length", "sepal_width"), "species", seed = 1)
+        sepals = iris.select("species", "sepal_length", "sepal_width")
+        net = fit_table(sepals, "species", members = 1, seed = 1)
         counts = confusion_matrix(iris.species, net.predict_class(iris))
         species = sort(unique(iris.species))
         show(heatmap(counts, labels = species, xlabel = "predicted", ylabel = "true"))

@@ -113,7 +113,7 @@ def fit_table(
         # One sample, with a gap and a category that training never saw.
         shirts = table({colour = ["red", "blue", "red", "blue"], size = [1, 2, 8, 9]})
         shirts.fits = shirts.size < 5
-        net = fit_table(shirts, "fits", validation = 0, seed = 1)
+        net = fit_table(shirts, "fits", validation = 0, members = 1, seed = 1)
         print(net.predict_one({size = 1.5, colour = "green"}))
         print(net.predict_one({size = 8.5, colour = none}))
 

@@ -167,7 +167,7 @@ def test_what_is_declared_matches_a_32_bit_sensor(engine):
 
 def test_a_table_model_fills_what_is_missing_and_reports_each_reason(engine, capsys):
     engine.run("""labels = map(y, v => ("lo", "hi")[where(v > 0, 1, 0)])
-    net = fit_table(table({a = X[:, 0], b = X[:, 1], y = labels}), "y", epochs = 1)
+    net = fit_table(table({a = X[:, 0], b = X[:, 1], y = labels}), "y", 8, epochs = 1, members = 2)
     learner = start_learner(net, missing = (-9999, "ERR"), valid = {b = [-9, 9]})
     for row in ({a = -9999, b = 1, y = "hi"}, {a = "ERR", b = 1, y = "lo"},
                 {a = 1, b = 10, y = "hi"}, {a = inf, b = 1, y = "hi"},
@@ -186,7 +186,7 @@ def test_table_models_and_several_inputs(engine):
     engine["path"] = str(EXAMPLES / "data" / "penguins.csv")
     engine.run("""
         data = read_csv(path)
-        learner = start_learner(fit_table(data, "sex", epochs = 1), budget_ms = 5000)
+        learner = start_learner(fit_table(data, "sex", 8, epochs = 1), budget_ms = 5000)
         for row in data; learner.submit(row); end
         learner.stop()""")
     assert counts(engine) == (333, 0, 0, 11)

@@ -46,7 +46,7 @@ ROWS = "n = 40; X = randn(n, 3, seed = 1) + 100; x_at(i) := X[i]; y_at(i) := Y[i
         net = graph((a, input_node("b")) |> connect((concat_layer(), dense_layer(6, 1))))""",
         f"""n = 30; all = read_csv("{(DATA / "penguins.csv").as_posix()}"); Y = none
         X = all[140:169, :]; x_at(i) := X[i]; y_at(i) := none
-        net = fit_table(all, "species", epochs = 1, seed = 1)""",
+        net = fit_table(all, "species", 8, epochs = 1, members = 2, seed = 1)""",
     ],
     ids=["dropout", "replay", "late numbers", "late strings", "bools", "two inputs", "table"],
 )
