@@ -142,7 +142,7 @@ def _date(feature: Feature, cell: Cell) -> list[float]:
 def _seconds(feature: Feature, cells: Sequence[Cell]) -> list[float]:
     """A date may be written as in training, or as 2024-12-31 is."""
     texts = [as_text(cell) for cell in cells if cell is not None]
-    found = dict(zip(texts, map(seconds_of, texts), strict=True))
+    found: dict[str, Any] = dict(zip(texts, map(seconds_of, texts), strict=True))
     if "style" in feature and texts:
         style = feature["style"]
         read = parse_in_style(texts, *style) if texts[1:] else _one_in_style(texts[0], *style)

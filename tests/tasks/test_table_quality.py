@@ -90,7 +90,8 @@ def test_words_and_their_pieces_are_learned(random, tmp_path):
     net = fit(pd.DataFrame({"review": texts, "y": moods == "wonderful"}), **SMALL)
     new = pd.DataFrame({"review": ["Wonderful!", "so terrible", "wonderfully", "terribly"]})
     assert net.predict_class(new).tolist() == [True, False, True, False]
-    net.export_onnx(tmp_path / "net.onnx")
+    net.save_model(tmp_path / "net")
+    dalang.Engine().run(f'load_model(r"{tmp_path / "net"}")').export_onnx(tmp_path / "net.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "net.onnx")
     (found,) = session.run(None, {"review": new.review.to_numpy(object)})
     np.testing.assert_allclose(found, net.predict(new), atol=1e-4)

@@ -46,7 +46,8 @@ def leaned(model: Model, class_weights: NDArray[np.float32]) -> Model:
 
 def _leaning(class_weights: NDArray[np.float32]) -> NDArray[np.float64]:
     """What training under these weights adds to the logits."""
-    return np.log(np.maximum(class_weights / class_weights.max(), _LEAST_WEIGHT), dtype=float)
+    relative = np.maximum(class_weights / class_weights.max(), _LEAST_WEIGHT)
+    return np.asarray(np.log(relative, dtype=float))
 
 
 def _last(model: Model, params: Any) -> Any:
