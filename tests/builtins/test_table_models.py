@@ -181,8 +181,8 @@ def test_cross_validation_starts_afresh(run):
     """A model that has learned noise by heart must not score on it."""
     remembered, honest = run("""
         noise = table({a = randn(60, seed = 1), b = randn(60), c = randn(60), y = rand(60) > 0.5})
-        net = fit_table(noise, "y", validation = 0, lr = 0.01, members = 2, epochs = 400)
-        (net.evaluate(noise).accuracy, mean(cross_validate(net, noise, folds = 2).accuracy))
+        net = fit_table(noise, "y", validation = 0, lr = 0.003, members = 1, epochs = 400)
+        (net.evaluate(noise).accuracy, mean(cross_validate(net, noise, folds = 3).accuracy))
     """)
     assert remembered == 1 and honest < 0.7
 

@@ -60,8 +60,8 @@ def test_the_best_trial_gives_the_model_and_one_that_diverges_is_last(evaluate, 
 def test_no_trial_is_scored_on_rows_that_build_trained_on(evaluate, capsys):
     learned, honest = evaluate("""
         t = table({id = 1 to 60, a = randn(60, seed = 1), b = randn(60), y = rand(60) > 0.5})
-        build(s) := fit_table(t, "y", validation = 0, lr = s.lr)
-        best = tune(build, {lr = [0.02, 0.03]}, t, scoring = accuracy, seed = 1)
+        build(s) := fit_table(t, "y", validation = 0, lr = s.lr, members = 1, epochs = 400)
+        best = tune(build, {lr = [0.002, 0.003]}, t, scoring = accuracy, seed = 1)
         (best.model.evaluate(t).accuracy, best.trials.accuracy)""")
     assert learned > 0.9 and 0.7 > honest[0] >= honest[1]
     assert capsys.readouterr().err.count("`id`") == 1
