@@ -72,6 +72,15 @@ def test_a_lasting_change_is_the_new_normal():
     assert rows == [1500, 3500] and scores[1500:1700].min() > 4 > scores[1750:3400].max()
 
 
+@pytest.mark.parametrize("shift", [5, 30, 1e6])
+def test_healthy_rows_are_soon_normal_after_a_fault_that_outlasted_the_patience(shift):
+    x = noise(5000)
+    x[1500:3000] += shift
+    x[4500:] -= 10
+    scores = watched(x)[0]
+    assert np.median(scores[3130:3400]) < 2 and scores[4550:].min() > 4
+
+
 def test_scores_depend_on_neither_units_nor_later_rows_nor_the_rate():
     scores = watched(x := noise(1500))[0]
     for same in (x + 1e9, x * 1e-15, x * -1e20):
@@ -154,6 +163,7 @@ def test_the_example_finds_its_three_faults(tmp_path, monkeypatch):
         ("d.detect(zeros(2, 300))", "at most 256 channels"),
         ("d.fit([1, 2]).detect([1, 2; 3, 4])", "takes 1 number a sample"),
         ("d.fit(table({a = [1, 2]})).score_one({b = 1})", "none of the model's columns"),
+        ("d.fit(randn(159)).detect([1, 99], learn = false)", "too few rows to score"),
         ("d.learn_one(1, true)", "no labels"),
         ("d.fit([1, 2], lr = 0.1)", "`lr` cannot be set"),
         ("d.predict([1, 2])", "with a detector"),

@@ -76,7 +76,8 @@ def detect(detector: Model, X: Value, learn: bool = True) -> dict[str, Any]:
     Args:
         detector: What `anomaly_detector` gave, new or trained. It is not changed.
         X: The rows in order of time: a Table, a Matrix, or a Vector of one channel's readings.
-        learn: Whether it goes on learning what is usual. If not, it only follows the readings.
+        learn: Whether it goes on learning what is usual. If not, it only follows the readings, and
+            must have learned 160 rows before.
 
     Returns:
         A Record. `scores` has a Number for each row: healthy data reaches a score of s about once

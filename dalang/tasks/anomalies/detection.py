@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.data.table.table import Table
-from dalang.nn.layers.anomaly.detector import LEARN, TRUST
+from dalang.nn.layers.anomaly.detector import LEARN, TRUST, WATCH
 from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample
 from dalang.nn.online.stream import detecting, running
@@ -49,6 +50,11 @@ def described(form: Form, notes: NDArray[Any]) -> dict[str, Any]:
 
 def run(model: Model, X: Samples, way: float) -> running.Run:
     """Score each row, and then take it in this `way`."""
+    if way == WATCH and not detecting.watch_of(model).can_score:
+        raise DalangError(
+            "this detector has learned too few rows to score any, and `learn` is false",
+            "first fit it to at least 160 healthy rows, or leave out `learn`",
+        )
     form, table = channels.many_rows(Form.of(model), X)
     rows = functools.partial(form.columns.rows, table, form.layer)
     lessons = running.Lessons(rows, np.full(table.height, way), np.ones(table.height))

@@ -24,6 +24,7 @@ MOST_CHANNELS = 256
 WATCH, LEARN, TRUST = 0.0, 1.0, 2.0
 """A lesson's target: to learn nothing, to learn the row unless it is faulty, or to learn it."""
 BLOCK = 32  # rows
+_FIRST_BLOCKS = 3  # of combined evidence, before there is a score
 FAULTY = 4.0  # a channel's reading is not learned if it scores above this
 _EASING, _QUIET = 0.3, 16  # an episode ends after so many rows that score so far below an alarm
 _GOING_ON = 2.0, 3.0  # below these an episode would never end, and above them a fault would flicker
@@ -33,6 +34,7 @@ _LARGEST = 1e30
 _WANDER, _STEP_RATE = 1e-6, 1e-3
 _FINEST = 0.003  # of a channel's usual step; a smaller signal says nothing
 _REPAIR = 2.0  # times the forecast's rare error
+_AWAY, _NEAR = 3.0, 0.1  # in spreads; and as a share of that distance
 
 
 class Signals(NamedTuple):
@@ -103,6 +105,10 @@ class Watch(NamedTuple):
     stretches: Stretches
     tails: Tails
     combined: Tails
+
+    @property
+    def can_score(self) -> bool:
+        return bool(self.combined.blocks >= _FIRST_BLOCKS)
 
     @property
     def steps(self) -> Units:
@@ -216,7 +222,8 @@ class Detector(Layer):
         watch = watch._replace(caution=caution, calm_in=calm_in, refused=refused, recent=recent)
         clock = (watch.clock + (ticks := learns & is_real(x).any())) % (SLOTS * STRIDE)
         watch = watch._replace(clock=clock, tails=tails, combined=combined)
-        return verdict.score, _renewed(watch, ticks & (clock % BLOCK == 0), is_faulty)._asdict()
+        is_due = ticks & (clock % BLOCK == 0)
+        return verdict.score, _renewed(watch, is_due, is_faulty, x)._asdict()
 
 
 def _bounded(row: Array) -> Array:
@@ -226,7 +233,7 @@ def _bounded(row: Array) -> Array:
 def _score(tail: Tails, rarity: Array) -> Array:
     """Healthy rows reach a score of s once in 10^s - 1 rows."""
     rows_apart = tail.rarity(rarity, 3 * tail.evidence) + math.log(BLOCK)
-    return jnp.where(tail.blocks >= 3, jax.nn.softplus(rows_apart) / math.log(10), 0)
+    return jnp.where(tail.blocks >= _FIRST_BLOCKS, jax.nn.softplus(rows_apart) / math.log(10), 0)
 
 
 def _measured(watch: Watch, x: Array, recent: Recent) -> Array:
@@ -274,12 +281,23 @@ def _learned(watch: Watch, x: Array, recent: Recent, verdict: Verdict) -> Watch:
     )
 
 
-def _renewed(watch: Watch, is_due: Array, is_faulty: Array) -> Watch:
+def _is_back(watch: Watch, x: Array) -> Array:
+    """Whether each channel has left its usual level for one from before it started afresh."""
+    units, stretches = watch.relations.units, watch.stretches
+    away = abs(x - units.centre)
+    remembers_more = stretches.rows > watch.seen * watch.recent.pace
+    return remembers_more & (away > _AWAY * units.spread) & (stretches.to_level(x) < _NEAR * away)
+
+
+def _renewed(watch: Watch, is_due: Array, is_faulty: Array, x: Array) -> Watch:
     """What takes a sweep through the peaks, or an inverse, is renewed once a block.
 
-    That is also when a channel starts afresh, if its fault has outlasted the patience.
+    That is also when a channel starts afresh, if its fault has outlasted the patience, or if it
+    is back from such a fault.
     """
-    afresh = is_due & is_faulty & (watch.refused > jnp.minimum(watch.patience, watch.seen))
+    is_back = jax.lax.cond(is_due, _is_back, lambda _, x: jnp.zeros(x.shape, bool), watch, x)
+    patience = jnp.where(is_back, BLOCK, jnp.minimum(watch.patience, watch.seen))
+    afresh = is_due & is_faulty & (watch.refused > patience)
     values, seen = watch.recent.values, jnp.where(afresh, 0, watch.seen)
 
     def renew(

@@ -42,6 +42,15 @@ class Stretches(NamedTuple):
     def blank(dim: int) -> "Stretches":
         return Stretches(*(filled(GAP, len(_WIDTHS) + 1, dim, n) for n in (SLOTS, _WAITING)))
 
+    @property
+    def rows(self) -> Array:
+        """For each channel, from how many rows its stretches were chosen."""
+        return STRIDE * is_real(self.kept[0]).sum(-1, dtype="float32")
+
+    def to_level(self, x: Array) -> Array:
+        """Each value's distance from the nearest level that its channel has held for a while."""
+        return abs(self.kept[len(_WIDTHS) - 1] - x[:, None]).min(-1)
+
     def distances(self, stretch: Array, unit: Array) -> Array:
         """A row for each length, with an absent value where nothing is remembered."""
         total, totals = jnp.zeros((), "float32"), []
