@@ -139,13 +139,14 @@ def forecaster(
         scale: Whether the model standardises each channel, and its targets, itself.
 
     Returns:
-        An untrained Model with the loss "mse" and the optimizer `adam()`. It takes the X and y of
-        `windows`: a forecast is horizon x channels, or a Vector if there is one channel.
+        An untrained Model with the loss "mae" and the optimizer `adamw(weight_decay = 0.8)`. It
+        takes the X and y of `windows`: a forecast is horizon x channels, or a Vector if it has one
+        channel. It is a median; for the mean, train with `loss = "mse"`.
 
     Examples:
         tide = 300 + 100 * sin((0 to 200) / 2)
         past = windows(tide[:end - 3], 12, horizon = 3)
-        net = forecaster(1, 16, 3, seed = 1).fit(past.X, past.y, epochs = 60, lr = 0.01)
+        net = forecaster(1, 16, 3, seed = 1).fit(past.X, past.y, lr = cosine_decay(0.01))
         forecast = net.predict_one(tide[end - 14:end - 3])
         print("{tide[end - 2:]:.0f} within 5: {all(abs(forecast - tide[end - 2:]) < 5)}")
 
@@ -164,6 +165,9 @@ def forecaster(
         that state at each step of the horizon, and a dense layer turns its states into changes from
         the level. So it starts as the naive forecast, and follows a series to levels that it was
         never trained on. No forecast is fed back in, so an early error does not grow.
+
+        It does not see the level itself, and a channel that is constant through a window is
+        forecast to stay so. Where the level decides what comes next, use `rnn_regressor`.
 
     Reference:
         Cho and others (2014), Learning Phrase Representations using RNN Encoder-Decoder for

@@ -62,6 +62,17 @@ def test_a_forecaster_follows_a_drift_beyond_what_it_has_seen(trained):
     assert abs(found - truth).mean() < 0.5 * abs(last[:, None] - truth).mean()
 
 
+@pytest.mark.parametrize("outages", [False, True])
+def test_a_forecaster_is_level_with_the_naive_forecast_on_a_random_walk(outages):
+    series = 100 + np.random.default_rng(0).normal(0, 0.4, 900).cumsum()
+    series[(np.arange(900) % 170 > 155) & outages] -= 70
+    code = """w = windows(series, 8, horizon = 3)
+        net = forecaster(1, 16, 3, seed = 1).fit(w.X[:299], w.y[:299])
+        (net.predict(w.X[310:]), w.y[310:], w.X[310:, end, 0])"""
+    found, truth, last = evaluate(code, series=series)
+    assert abs(found - truth).mean() < 1.03 * abs(last[:, None] - truth).mean()
+
+
 @pytest.mark.parametrize(
     ("maker", "shape", "targets"),
     [
