@@ -717,7 +717,7 @@ class ModelMethods(Handle):
             X: The rows in order of time: a Table, a Matrix, or a Vector of one channel's
                 readings.
             learn: Whether it goes on learning what is usual. If not, it only follows the
-                readings.
+                readings, and must have learned 160 rows before.
 
         Returns:
             A Record. `scores` has a Number for each row: healthy data reaches a score of s
