@@ -139,14 +139,14 @@ def forecaster(
         scale: Whether the model standardises each channel, and its targets, itself.
 
     Returns:
-        An untrained Model with the loss "mae" and the optimizer `adamw(weight_decay = 0.8)`. It
+        An untrained Model with the loss "mae" and `l2 = 0.0003`, under `adam()`. It
         takes the X and y of `windows`: a forecast is horizon x channels, or a Vector if it has one
         channel. It is a median; for the mean, train with `loss = "mse"`.
 
     Examples:
         tide = 300 + 100 * sin((0 to 200) / 2)
         past = windows(tide[:end - 3], 12, horizon = 3)
-        net = forecaster(1, 16, 3, seed = 1).fit(past.X, past.y, lr = cosine_decay(0.01))
+        net = forecaster(1, 16, 3, seed = 1).fit(past.X, past.y, epochs = 60, lr = 0.01)
         forecast = net.predict_one(tide[end - 14:end - 3])
         print("{tide[end - 2:]:.0f} within 5: {all(abs(forecast - tide[end - 2:]) < 5)}")
 

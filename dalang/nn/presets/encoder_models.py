@@ -11,7 +11,6 @@ from dalang.nn.layers.sequence.recurrent import CELLS
 from dalang.nn.layers.sequence.relative import Absolute, Relative
 from dalang.nn.model.model import Input, Model, build
 from dalang.nn.model.network import chain
-from dalang.nn.optim.optimizers import optimizer
 from dalang.nn.presets.architectures import regressor
 from dalang.nn.presets.sequence_models import recurrent_layers
 from dalang.nn.train.configuring import configure
@@ -45,9 +44,8 @@ def forecaster(
     encoder = recurrent_layers(cell, in_dim, hidden, sequences=False)
     halves: Halves = [Relative(tuple(encoder), in_dim)], [Absolute(tuple(decoder), in_dim)]
     model = _coded("forecaster", halves, generator, scale)
-    # A rare jump cannot sway the median, and decay draws what is only noise back to no change.
-    rule = optimizer("adamw", 0.001, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.8)
-    model = configure(model, optimizer=rule, loss="mae")
+    # A rare jump cannot sway the median, and the penalty draws mere noise back to no change.
+    model = configure(model, loss="mae", l2=0.0003)
     return model.with_state(target_scales=model.state.input_scales)
 
 
