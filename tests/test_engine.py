@@ -137,7 +137,7 @@ def test_heavy_libraries_load_only_when_used(tmp_path):
 import sys, dalang
 from dalang.frontends import cli, completion, inspection
 engine = dalang.Engine()
-engine.run('write_text("a,b\\\\n1,2\\\\n3,4", "t.csv"); t = read_csv("t.csv")')
+engine.run('t = table({a = [1, 3], b = [2, 4]})')
 engine.run("summary = describe(t); parts = train_test_split(t, t.a); figure = plot(t.a, t.b)")
 assert engine["t"].head(1).shape == (1, 2)
 for typed in ("se", "t.", "f().", "fit(", 'dense_layer(1, 2, activation = "'):

@@ -82,7 +82,7 @@ def main(
 
     built = Build(root, new_interpreter)
     chosen = options.names or known
-    if (workers := min(workers, len(chosen))) == 1:
+    if (workers := min(workers, len(chosen))) <= 1:
         parts = [_page(root, new_interpreter, name, builtins) for name in chosen]
     else:
         with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:

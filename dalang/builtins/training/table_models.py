@@ -3,6 +3,7 @@
 import functools
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated, TypeAlias
 
 from dalang.base.wording import note
 from dalang.builtins.arguments import Widths, listed
@@ -15,7 +16,7 @@ from dalang.builtins.training.prediction import Threshold
 from dalang.builtins.training.progress import progress_bar
 from dalang.data.table.table import Table, missing
 from dalang.interp.binding.context import context
-from dalang.interp.binding.parameters import Count, NonNegative, Share
+from dalang.interp.binding.parameters import Check, Count, NonNegative, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model, Restraints
 from dalang.nn.optim import optimizers
@@ -26,6 +27,8 @@ from dalang.tasks.tables import Task, fitting
 from dalang.tasks.tables.fitting import HIDDEN, MEMBERS, PATIENCE, Job, Recipe
 
 CHAPTER = "Training"
+
+Members: TypeAlias = Annotated[int, Check("a whole number from 1 to 100", lambda n: 1 <= n <= 100)]
 
 
 @builtin(must_use=True)
@@ -51,7 +54,7 @@ def fit_table(
     seed: int | None = None,
     time: RowKey = None,
     group: RowKey = None,
-    members: Count = MEMBERS,
+    members: Members = MEMBERS,
     categorical: str | list[str] | None = None,
     sample_weight: RowKey = None,
     threshold: Threshold | None = None,

@@ -18,8 +18,8 @@ from dalang.tasks.streams.forms import Form, Sample, Samples
 _LONGEST_NUMBER = 200  # characters
 
 
-def _number(text: str) -> float:
-    number = any_number(text.strip()) if len(text) <= _LONGEST_NUMBER else None
+def _number(text: str | None) -> float:
+    number = any_number(text.strip()) if text and len(text) <= _LONGEST_NUMBER else None
     return math.nan if number is None else float(number)
 
 

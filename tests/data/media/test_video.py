@@ -221,8 +221,8 @@ def test_frames_keep_one_shape_when_the_resolution_changes(make, watch):
     ],
 )
 def test_files_are_closed_without_waiting_for_the_collector(make, noise, monkeypatch, code):
-    opened, open_file = [], opening._open_file
-    monkeypatch.setattr(opening, "_open_file", lambda p: opened.append(open_file(p)) or opened[-1])
+    opened, open_file = [], opening.open_file
+    monkeypatch.setattr(opening, "open_file", lambda p: opened.append(open_file(p)) or opened[-1])
     engine = dalang.Engine()
     engine["path"] = str(make(frames=noise.frames(5), sound=noise.sound(4000)))
     gc.disable()
