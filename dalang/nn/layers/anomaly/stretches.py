@@ -45,7 +45,7 @@ class Stretches(NamedTuple):
     @property
     def rows(self) -> Array:
         """For each channel, from how many rows its stretches were chosen."""
-        return STRIDE * is_real(self.kept[0]).sum(-1, dtype="float32")
+        return STRIDE * jnp.sum(is_real(self.kept[0]), -1, dtype="float32")
 
     def to_level(self, x: Array) -> Array:
         """Each value's distance from the nearest level that its channel has held for a while."""
