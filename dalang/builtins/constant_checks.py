@@ -10,7 +10,7 @@ from dalang.interp.binding.parameters import Accepts, Mismatch
 from dalang.interp.values.types import Value
 
 _WHOLE = [-1.0, 0.0, 1.0, 2.0, 3.0, 10.0, 101.0, 1000.0, 100_001.0, 1e6, 1e9]
-_FRACTIONS = [1e-12, 0.5, 1 - 1e-9, 1 + 1e-9, 1000.5]
+_FRACTIONS = [1e-12, 1e-5, 0.01, 0.5, 1 - 1e-9, 1 + 1e-9, 1000.5]
 _SAMPLES: list[Value] = [None, False, True, "any text", *_WHOLE, *_FRACTIONS]
 _PLACES = {repr(sample): place for place, sample in enumerate(_SAMPLES)}
 
