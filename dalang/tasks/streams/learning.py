@@ -105,10 +105,9 @@ def prequential(
 
 def fit(model: Model, X: Samples, Y: Column | None, shuffler: Generator | None) -> Model:
     """One pass through the rows, in their order unless there is a `shuffler`."""
-    height = X.height if isinstance(X, Table) else len(X)
-    if shuffler and (Y is None or len(Y) == height):
-        Form.of(model).lessons(X, Y)  # so that an error names a row by its own place
-        order = np.argsort(shuffler.uniform(height))
+    if shuffler:
+        # They are checked unshuffled, so that an error names a row by its own place.
+        order = np.argsort(shuffler.uniform(Form.of(model).lessons(X, Y)[1].height))
         X, Y = X.take(order) if isinstance(X, Table) else X[order], Y if Y is None else Y[order]
     return _run(model, X, Y, None, 0)[0].model
 
