@@ -14,6 +14,12 @@ if "PYTEST_XDIST_WORKER" not in os.environ:  # the workers share one, and so wha
     os.environ["DALANG_CACHE"] = _CACHE.name
 
 
+def pytest_collection_finish():
+    """Sweeping the objects of PyTorch and JAX again and again would take a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(autouse=True)
 def _first_pace():
     """A fit's calls do not depend on how fast an earlier test's were."""
@@ -33,13 +39,26 @@ def quick_compilation():
     """For programs that run only a few times, polishing the machine code is wasted time."""
     importlib.import_module("dalang.nn")  # before JAX, so that it is tuned
     import jax
+    from jax._src import compiler
 
     from dalang.nn.backend import programs
 
     for program in list(programs._COMPILED):  # a polished one would round otherwise than a new one
         programs.evict(program)
     gc.collect()
+    options = compiler.get_compile_options
+
+    def with_older_emitters(*given, env_options_overrides=None, **named):
+        older = {**(env_options_overrides or {}), "xla_cpu_use_fusion_emitters": False}
+        return options(*given, env_options_overrides=older, **named)
+
     jax.config.update("jax_disable_most_optimizations", True)
-    yield
+    with pytest.MonkeyPatch.context() as patch:
+        if jax.__version_info__ < (
+            0,
+            11,
+        ):  # they take 40% of the time, and later releases lack them
+            patch.setattr(compiler, "get_compile_options", with_older_emitters)
+        yield
     jax.config.update("jax_disable_most_optimizations", False)
     jax.clear_caches()  # other modules test the code that users get

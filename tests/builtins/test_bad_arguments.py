@@ -30,6 +30,8 @@ from dalang.interp.values.types import List, Record, Stream, to_value, type_name
 from dalang.reference.docstrings import doc_of
 from dalang.reference.examples import run_example, scratch_folder
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 THOROUGH = bool(os.getenv("DALANG_THOROUGH"))
 QUICK_CALLS = 250
 DATA = Path(__file__).parents[2] / "examples" / "data"

@@ -5,6 +5,8 @@ import pytest
 
 from dalang import DaError
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 XOR = "X = [0, 0; 0, 1; 1, 0; 1, 1]; y = [0, 1, 1, 0]\n"
 
 

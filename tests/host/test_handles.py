@@ -19,6 +19,8 @@ import dalang
 from dalang.host import stub
 from dalang.interp.binding.registry import REGISTRY
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 X = np.random.default_rng(0).normal(size=(32, 2))
 Y = X @ [1.0, 2.0]
 NET = "mlp_regressor(2, [4], seed = 1)"

@@ -14,6 +14,8 @@ import dalang
 from dalang.nn.files import container, load_model
 from tests.builtins.learner.watching import FEED, counts, reasons, wait_until
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 EXAMPLES = Path(__file__).parents[3] / "examples"
 DA = [sys.executable, "-m", "dalang"]
 

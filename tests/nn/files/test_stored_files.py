@@ -14,6 +14,8 @@ import dalang
 from dalang.nn.files.container import VERSION
 from dalang.nn.layers import LAYERS
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 EXPECTED = {
     path.parent.name: json.loads(path.read_text(encoding="utf-8"))
     for path in sorted(Path(__file__).parents[1].glob("version_*/expected.json"))

@@ -14,6 +14,8 @@ from dalang.nn.predict import evaluation, prediction
 from dalang.nn.train.configuring import configure
 from dalang.nn.train.training import Plan, fit
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 RANDOM = np.random.default_rng(0)
 
 

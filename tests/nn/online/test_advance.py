@@ -10,6 +10,8 @@ import torch
 import dalang
 from dalang.base.errors import DalangError
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 CAUSAL = 'padding = "causal"'
 MODELS = {
     "stack": "sequential((gru_layer(3, 4, sequences = true), rnn_layer(4, 4), dense_layer(4, 2)), "

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 import dalang
 from dalang.nn.model.replay import Replay
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 SHAPES = ((1,),)
 
 

@@ -5,6 +5,8 @@ import pytest
 
 import dalang
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 RANDOM = np.random.default_rng(0)
 STILL = "optimizer = sgd(1e-30)"  # at this rate no weight moves
 CHAINS = {

@@ -10,6 +10,8 @@ import dalang
 from dalang.nn.backend import runtime
 from dalang.nn.optim.optimizers import TRANSFORMATIONS
 
+pytestmark = pytest.mark.usefixtures("quick_compilation")
+
 TORCH = torch.optim
 PEERS = {
     "adagrad()": (TORCH.Adagrad, {}),
