@@ -30,7 +30,11 @@ _PLAIN = frozenset(
 WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 UNSPLIT_LOOPS = {**WIDE_VECTORS, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 # Neither XLA's library calls nor its splitting among threads work inside a single piece.
-_ONE_THREAD = {**UNSPLIT_LOOPS, "xla_cpu_experimental_ynn_fusion_type": ""}
+_ONE_THREAD = {
+    **UNSPLIT_LOOPS,
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_cpu_multi_thread_eigen": False,  # or a product of matrices takes a number at a time
+}
 
 # By default XLA ends the process when a core is 40 s late, as it may seem after Ctrl-Z, and gives
 # up on a process after half an hour. One that has died is noticed without these limits.
