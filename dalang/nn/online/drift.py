@@ -1,8 +1,10 @@
 """Telling from a model's losses when its stream has changed."""
 
 from collections import deque
+from itertools import count
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 WARM_UP = 100  # updates
@@ -19,7 +21,7 @@ class Losses:
     def __init__(self, classifies: bool) -> None:
         self._slack = CLASSIFIERS_SLACK if classifies else 0.0
         self._count = self._drifting_until = 0
-        self._block: list[float] = []
+        self._block = np.empty(0)
         self._means: deque[float] = deque(maxlen=BLOCKS)
 
     @property
@@ -30,10 +32,10 @@ class Losses:
 
     def add(self, losses: NDArray[Any]) -> list[int]:
         """It gives the places, among all losses so far, at which it began to be drifting."""
-        block, begun = self._block + losses.tolist(), []
+        block, begun = np.concatenate([self._block, losses]), []
         before, whole = self._count - len(self._block), len(block) - len(block) % BLOCK
-        for end in range(BLOCK, whole + 1, BLOCK):
-            mean = sum(sorted(block[end - BLOCK : end])[:-TRIMMED]) / (BLOCK - TRIMMED)
+        sums = np.sort(block[:whole].reshape(-1, BLOCK))[:, :-TRIMMED].sum(axis=1)
+        for end, mean in zip(count(BLOCK, BLOCK), (sums / (BLOCK - TRIMMED)).tolist()):
             if len(self._means) >= BLOCKS // 2 and mean > DRIFT * max(self._means) + self._slack:
                 begun += [before + end - 1] * (before + end > self._drifting_until)
                 self._drifting_until = before + end + DRIFT_LASTS
