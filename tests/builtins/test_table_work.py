@@ -124,6 +124,16 @@ def test_one_odd_key_among_whole_numbers_is_a_key_of_its_own(evaluate, odd):
     assert_same(evaluate('a.group_by("k", {n = "count"})', a=a), expected)
 
 
+def test_many_scattered_numbers_stay_apart_as_keys(evaluate):
+    random = np.random.default_rng(0)
+    keys = np.r_[random.normal(size=90_000), random.choice(10**12, 9000), 0, np.inf, -np.inf]
+    a = pd.DataFrame({"k": np.r_[random.choice(keys, 200_000), -0.0, 0, np.inf, -np.inf, 7.5]})
+    b = pd.DataFrame({"k": keys, "place": np.arange(len(keys))})
+    assert_same(evaluate('merge(a, b, "k")', a=a, b=b), a.merge(b, on="k"))
+    expected = a.groupby("k").size().reset_index(name="n")
+    assert_same(evaluate('group_by(a, "k", {n = "count"})', a=a), expected)
+
+
 def test_as_many_matches_as_rows_need_not_be_one_for_each(evaluate):
     found = evaluate('merge(table({k = [1, 2]}), table({id = [1, 1], y = [5, 6]}), {k = "id"})')
     assert_same(found, pd.DataFrame({"k": [1, 1], "y": [5, 6]}))

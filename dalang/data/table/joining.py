@@ -69,7 +69,7 @@ def _matches(pairs: list[list[Column]], how: How, width: int) -> tuple[Rows | No
 
 
 def _looked_up(pairs: list[list[Column]]) -> tuple[None, Rows] | None:
-    """A left join, if the keys are places in an array and no two rows of the right share one."""
+    """A left join, if the keys are numbers and no two rows of the right share one."""
     if len(pairs) > 1 or not (direct := as_places(*pairs[0])):
         return None
     size, (left, right) = direct

@@ -12,6 +12,9 @@ from dalang.data.table.table import Column, Table, is_text
 
 Rows = NDArray[np.intp]
 
+_FIRST_BITS = 16  # such a table stays in the cache, and most columns have fewer keys
+_GOLDEN = 0x9E3779B97F4A7C15
+
 
 def key_frame(keys: Iterable[Column]) -> "pl.DataFrame":
     """Its columns are named by place, since Polars reads a name such as `*` as a pattern."""
@@ -38,32 +41,53 @@ def sorted_rows(keys: Iterable[Column], descending: bool | list[bool] = False) -
 
 
 def as_places(*keys: Column) -> tuple[int, list[Rows]] | None:
-    """An array's size and each key's places in it, if the keys are whole numbers close together.
+    """An array's size and a place in it for each distinct key, if all are numbers.
 
-    Grouping and joining by such places takes a third of the time that hashing does.
+    Grouping and joining by such places takes a third of the time that Polars does.
     """
     if any(is_text(key) or not len(key) for key in keys):
         return None
     low, high = np.min([key.min() for key in keys]), np.max([key.max() for key in keys])
-    if not (-(2**53) < low <= high < 2**53 and high < low + 2.0 * sum(map(len, keys))):
+    if np.isnan(low):
         return None
-    places = [key.astype(np.intp) for key in keys]
-    if not all(map(np.array_equal, places, keys)):
-        return None
-    for whole in places:
-        whole -= int(low)
-    return int(high) - int(low) + 1, places
+    if -(2**53) < low <= high < 2**53 and high < low + 2.0 * sum(map(len, keys)):
+        places = [key.astype(np.intp) for key in keys]
+        if all(map(np.array_equal, places, keys)):
+            for whole in places:
+                whole -= int(low)
+            return int(high) - int(low) + 1, places
+    numbers = np.concatenate(keys, dtype=float)
+    numbers += 0  # -0 becomes 0
+    size, hashed = _hashed(numbers.view(np.uint64), _FIRST_BITS, _GOLDEN)
+    return size, np.split(hashed, np.cumsum([len(key) for key in keys[:-1]], dtype=int))
+
+
+def _hashed(keys: NDArray[np.uint64], bits: int, factor: int) -> tuple[int, Rows]:
+    """Multiplicative hashing. The keys that find their place taken go on to a further table."""
+    places = keys * np.uint64(factor)
+    places >>= np.uint64(64 - bits)
+    rows, table = places.view(np.intp), np.empty(1 << bits, np.uint64)
+    table[rows] = keys
+    lost = np.flatnonzero(table.take(rows) != keys)
+    if not len(lost):
+        return len(table), rows
+    size, further = _hashed(keys[lost], len(lost).bit_length() + 1, factor * _GOLDEN % 2**64)
+    rows[lost] = len(table) + further
+    return len(table) + size, rows
 
 
 def numbered(keys: Table) -> tuple[Table, Rows]:
     """The distinct keys in order, and each row's place among them. Missing is a key, the last."""
-    if len(keys.columns) == 1 and (direct := as_places(*keys.columns.values())):
+    if len(columns := [*keys.columns.values()]) == 1 and (direct := as_places(*columns)):
         size, [places] = direct
         rows = np.full(size, -1)
         rows[places] = np.arange(keys.height)
-        used = rows >= 0
-        return keys.take(rows[used]), places if used.all() else (used.cumsum() - 1)[places]
-    frame = key_frame(keys.columns.values())
+        used = np.flatnonzero(rows >= 0)
+        used = used[np.argsort(columns[0][rows[used]])]
+        ranks = np.empty(size, np.intp)
+        ranks[used] = np.arange(len(used))
+        return keys.take(rows[used]), ranks.take(places)
+    frame = key_frame(columns)
     names = frame.columns
     distinct = frame.lazy().unique().sort(names, nulls_last=True).collect()
     found = frame.join(
