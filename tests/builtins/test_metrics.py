@@ -75,7 +75,7 @@ def test_rmse_and_r2_agree_with_scikit_learn(evaluate, seed, rows, columns, leve
         ("accuracy([0, 1; 2, 2], [0, 1; 2, 0])", 0.75),
         ("r2([0.1, 0.1, 0.1], [0.1, 0.1, 0.2])", 0),
         ("r2([0.1, 0.1, 0.1], [0.1, 0.1, 0.1])", 1),
-        ("roc_auc([0, 2], [0.5, 0.2, 0.3; 0.1, 0.5, 0.4])", 1),
+        ("roc_auc([0, 2], [0.5, 0.2, 0.3; 0.1, 0.5, 0.4], classes = (0, 1, 2))", 1),
     ],
 )
 def test_edge_cases(evaluate, code, expected):
@@ -130,6 +130,7 @@ def test_evaluate_averages_f1_over_classes_even_if_the_rows_hold_only_two(evalua
         ("roc_auc([1, 1], [0.2, 0.3])", "at least two labels", ""),
         ("roc_auc([0, 1], [3, -1; 0, 2])", "sum to 1", "predict_proba"),
         ("roc_auc([0, 1, 2], [0.1, 0.2, 0.3])", "cannot be matched", "model.classes"),
+        ("roc_auc([0, 1], [0.1, 0.8, 0.1; 0.1, 0.1, 0.8])", "cannot be matched", "model.classes"),
         ("roc_auc([0, 1], [0.1, 0.2, 0.3])", "one row of scores", ""),
         ('mlp_classifier(1, [], ["a", "b"]).evaluate([1], ["a"], "c")', 'are "a" and "b"', ""),
         ("mlp_regressor(1, []).evaluate([1], [1], positive = 1)", "predicts numbers", ""),

@@ -106,9 +106,9 @@ def score_columns(
         raise DalangError("`scores` must be probabilities, from 0 to 1", _FOR_CHANCES)
     count, assumed = max(width, 2), False
     if classes is None and (classes := column_labels(scores, labels)) is None:
-        starts_at_0 = labels[0] == 0 or true.dtype == bool  # 1 and 2 may be the first of 1, 2 and 3
-        are_indices = len(labels) < count and starts_at_0 and set(labels) <= set(range(count))
-        classes, assumed = list(range(count)) if are_indices else labels, width == 1
+        assumed = width == 1
+        is_yes_or_no = true.dtype == bool or (assumed and labels == [0])
+        classes = [0, 1] if is_yes_or_no else labels
     if len(classes) != count or not set(labels) <= set(classes):
         raise DalangError(
             f"`scores` has {counted(width, 'column')}, "
