@@ -55,7 +55,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     except OSError as error:
         missing = isinstance(error, FileNotFoundError)
         cause = f"there is no folder {path.parent}" if missing else _cause(error)
-        raise DalangError(f"cannot write {path}: {cause}") from error
+        raise DalangError(f"cannot write {path}: {cause}", _hint_for(error, path)) from error
 
 
 def keeps_files() -> bool:
@@ -96,19 +96,26 @@ def _through_copy(name: str, outlet: Path | int | None) -> Iterator[Path]:
                 shutil.copyfileobj(whole, out)
 
 
-def _through_scratch(target: Path, private: bool) -> Iterator[Path]:
+@contextlib.contextmanager
+def scratch_beside(target: Path, private: bool = True) -> Iterator[Path]:
+    """A new, empty file. On Windows, `tempfile` would try for ever in a protected folder."""
     scratch = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
     try:
         scratch.touch(0o600 if private else 0o666, exist_ok=False)
+        yield scratch
+    finally:
+        with contextlib.suppress(OSError):
+            scratch.unlink()
+
+
+def _through_scratch(target: Path, private: bool) -> Iterator[Path]:
+    with scratch_beside(target, private) as scratch:
         if target.exists() and not private:
             shutil.copymode(target, scratch)
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         scratch.replace(target)
-    finally:
-        with contextlib.suppress(OSError):
-            scratch.unlink()
 
 
 def explain_os_error(error: OSError) -> DalangError:
@@ -117,12 +124,20 @@ def explain_os_error(error: OSError) -> DalangError:
         return DalangError(_cause(error))
     path = Path(error.filename)
     if not isinstance(error, FileNotFoundError):
-        return DalangError(f"cannot open {path}: {_cause(error)}")
+        return DalangError(f"cannot open {path}: {_cause(error)}", _hint_for(error, path))
     hint = None if path.is_absolute() else f"a relative path starts from {Path.cwd()}"
     with contextlib.suppress(OSError):
         if match := nearest(path.name, (entry.name for entry in path.parent.iterdir())):
             hint = f"did you mean {path.parent / match}?"
-    return DalangError(f"there is no file {path}", hint)
+    return DalangError(f"there is no file {path}", _hint_for(error, path) or hint)
+
+
+def _hint_for(error: OSError, path: Path) -> str | None:
+    if any(escaped in str(path) for escaped in "\t\n\r"):
+        return r'in a String, \t, \n and \r are a tab and line ends; write "data/train.csv"'
+    if isinstance(error, PermissionError) and sys.platform == "win32":
+        return "if another program, such as Excel, has the file open, close it there"
+    return None
 
 
 def _cause(error: OSError) -> str:

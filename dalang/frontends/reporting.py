@@ -16,6 +16,10 @@ def report(error: DalangError) -> None:
         sys.stdout.flush()
     if not isinstance(error, DaError):
         error = DaError(error.message, error.hint)
+    if sys.platform == "win32":  # its console shows colour codes as text until it is told not to
+        import colorama
+
+        colorama.just_fix_windows_console()
     print(
         error.render(colour=sys.stderr.isatty() and not os.environ.get("NO_COLOR")), file=sys.stderr
     )

@@ -26,7 +26,9 @@ from dalang.interp.helpers import HELPERS
 from dalang.interp.syntax.words import KEYWORDS, RESERVED
 from dalang.interp.values.types import Module, Value
 
-RECURSION_LIMIT = 12_000  # much higher, and recursion through a builtin overflows the C stack
+# Much higher, and recursion through a builtin overflows the C stack. That has 2 MB on Windows, not
+# 8, and Python watches over it only from 3.12 on.
+RECURSION_LIMIT = 3000 if sys.platform == "win32" and sys.version_info < (3, 12) else 12_000
 
 
 class Variables(Mapping[str, Value]):

@@ -91,3 +91,26 @@ def test_a_misspelt_name_gets_the_nearest_one(tmp_path):
     with pytest.raises(FileNotFoundError) as caught:
         (tmp_path / "irs.csv").read_bytes()
     assert explain_os_error(caught.value).hint == f"did you mean {tmp_path / 'iris.csv'}?"
+
+
+def test_a_backslash_that_became_a_tab_is_pointed_out(tmp_path):
+    path = tmp_path / "data\train" / "a.csv"
+    with pytest.raises(OSError) as reading:
+        path.read_bytes()
+    with pytest.raises(DalangError) as writing, replacing(path):
+        pass
+    assert "a tab" in explain_os_error(reading.value).hint
+    assert "a tab" in writing.value.hint
+
+
+def test_a_file_that_windows_will_not_replace_is_kept_and_gets_a_hint(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    (path := tmp_path / "a.csv").write_text("old")
+    monkeypatch.setattr(Path, "replace", refuse)
+    monkeypatch.setattr("sys.platform", "win32")
+    with pytest.raises(DalangError) as caught, replacing(path) as scratch:
+        scratch.write_text("new")
+    assert "has the file open" in caught.value.hint
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

@@ -1,7 +1,6 @@
 """A model file that training writes again and again, and that never loses what it holds."""
 
 import contextlib
-import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from dalang.base import exits
 from dalang.base.cache import cache_folder
 from dalang.base.errors import DalangError
-from dalang.base.files import keeps_files, real_path
+from dalang.base.files import keeps_files, real_path, scratch_beside
 from dalang.base.wording import counted
 from dalang.nn.files import container, save_model
 from dalang.nn.files.description import IsBuiltin, describe
@@ -34,7 +33,8 @@ class Checkpoint:
         """True from a save that fails until one that succeeds."""
         self.require_storable(model)
         try:
-            tempfile.TemporaryFile(dir=self.place.parent).close()
+            with scratch_beside(self.place):
+                pass
         except OSError as error:
             missing = isinstance(error, FileNotFoundError | NotADirectoryError)
             cause = (
