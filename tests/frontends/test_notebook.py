@@ -63,6 +63,15 @@ def test_a_notebook_runs_through_the_kernel(folder):
     assert (total.data, total.execution_count) == ({"text/plain": "3"}, 5)
 
 
+def test_a_silent_cell_runs_and_shows_nothing(client):
+    shown = []
+    code = 'quiet = 7; print("text"); show(plot([1, 2])); quiet'
+    client.execute_interactive(code, silent=True, output_hook=shown.append, timeout=PATIENCE)
+    client.execute_interactive("print(quiet)", output_hook=shown.append, timeout=PATIENCE)
+    outputs = [x["content"] for x in shown if x["msg_type"] not in ("status", "execute_input")]
+    assert outputs == [{"name": "stdout", "text": "7\n"}]
+
+
 def test_completion(client):
     reply = client.complete('print("é😀", point.wi) + 1', 20, reply=True, timeout=PATIENCE)[
         "content"

@@ -3,6 +3,8 @@
 # Most of ipykernel has no annotations.
 # mypy: disable-error-code="no-untyped-call"
 
+import contextlib
+import io
 import sys
 from typing import Any, ClassVar
 
@@ -51,8 +53,10 @@ class DalangKernel(Kernel):
 
     async def do_execute(self, code: str, silent: bool, *_: Any, **__: Any) -> Reply:
         self._silent = silent
+        out, err = (io.StringIO(),) * 2 if silent else (sys.stdout, sys.stderr)
         try:
-            self._cells.run(code, self.execution_count)
+            with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+                self._cells.run(code, self.execution_count)
         except dalang.DaError as error:
             return self._failed("DaError", error.message, error.render(colour=True))
         except KeyboardInterrupt:
