@@ -2,8 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NEWER := .venv/python3.14
+LOWEST := .venv/lowest
 
-.PHONY: run test test-3.14 lint reference docs bench
+.PHONY: run test test-3.14 test-lowest lint reference docs bench
 
 run: .venv/.base
 	$(BIN)/da examples/digits.da
@@ -14,6 +15,12 @@ test: .venv/.test
 # Python 3.14 counts references in its own way, on which changes in place depend.
 test-3.14: $(NEWER)/.installed
 	$(NEWER)/bin/pytest -n auto tests/interp tests/test_scripts.py
+
+# The oldest libraries that pyproject.toml allows, in the tests that lean on them most.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest -n auto tests/data/formats tests/data/csv/test_whole.py tests/data/test_dates.py \
+		tests/data/media/test_pictures.py tests/nn/files/test_files.py tests/frontends/test_repl_terminal.py \
+		$(patsubst %,tests/builtins/test_%.py,figures table_series table_work tables tuning)
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check
@@ -46,4 +53,11 @@ $(NEWER)/.installed: pyproject.toml
 	@command -v micromamba >/dev/null || { echo "test-3.14 needs micromamba on the PATH" >&2; exit 1; }
 	micromamba create --quiet --yes --prefix $(CURDIR)/$(NEWER) --channel conda-forge python=3.14 pip
 	$(NEWER)/bin/pip install --quiet --no-compile --editable . hypothesis pytest pytest-xdist
+	touch $@
+
+$(LOWEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(LOWEST)
+	sed -nE 's/^    "([a-z-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(LOWEST)/bounds.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/bounds.txt --editable ".[media]" \
+		hypothesis pandas pexpect pyte pytest pytest-xdist scikit-learn xlsxwriter
 	touch $@
