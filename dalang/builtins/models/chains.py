@@ -39,7 +39,8 @@ def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> 
 
     Returns:
         A Model. Its fields are `kind`, `layers`, `params` and `stats` (a Record for each layer),
-        `classes`, `optimizer`, `steps`, `loss_history`, `val_history` and `lr_history`.
+        `classes`, `frozen`, `optimizer`, `steps`, `loss_history`, `val_history` and
+        `lr_history`.
 
     Examples:
         # Three inputs, five hidden units and one output. Its weights are drawn at once.

@@ -11,6 +11,7 @@ from dalang.interp.values import generic
 from dalang.interp.values.arrays import unwrap
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Value, equal, register_type, to_value
+from dalang.nn.layers.core.places import numbered
 from dalang.nn.model.components import is_pca, principal
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.summary import headline
@@ -31,7 +32,10 @@ FIELDS: dict[str, Callable[[Model], Any]] = {
     "layers": lambda model: model.layers,
     "params": lambda model: model.params,
     "stats": lambda model: model.state.stats,
-    "grads": lambda model: None if model.grads is None else model.layout.split(model.grads),
+    "grads": lambda model: (
+        None if model.grads is None else model.unfrozen.layout.split(model.grads)
+    ),
+    "frozen": lambda model: List(map(numbered, sorted(model.frozen))),
     "loss_history": lambda model: model.history.loss,
     "val_history": lambda model: model.history.val,
     "lr_history": lambda model: model.history.lr,

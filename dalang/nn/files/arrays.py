@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from dalang.base.random import Generator
 from dalang.nn.backend.trees import Layout, join, map_leaves
-from dalang.nn.files.checks import check_components, check_outputs
+from dalang.nn.files.checks import check_components, check_frozen, check_outputs
 from dalang.nn.files.container import Arrays, Malformed, Unknown
 from dalang.nn.layers import Custom, Tree
 from dalang.nn.layers.sequence.carrying import STATE
@@ -46,12 +46,12 @@ _MOMENTS = {
 
 
 def arrays_of(model: Model) -> Arrays:
-    state = model.state
+    state, unfrozen = model.state, model.unfrozen.layout
     arrays = {"random_key": np.asarray(state.key), **_named("params", model.params)}
     arrays |= _named("stats", state.stats)
     arrays |= _named("history", model.history)
     if model.grads is not None:
-        arrays |= _named("grads", model.layout.split(model.grads))
+        arrays |= _named("grads", unfrozen.split(model.grads))
     parts = zip_longest(_port_names(model), model.origins, model.scales, state.running)
     for name, origin, scale, running in parts:
         arrays |= _named(name, {"origin": origin, "scale": scale, "running": running})
@@ -65,8 +65,8 @@ def arrays_of(model: Model) -> Arrays:
     if state.moments is not None:
         for name, moment in zip(_blank_moments(model), state.moments, strict=True):
             if moment.ndim == 2:
-                moment = moment[np.ix_(*[_order_by_name(model.layout)] * 2)]
-            arrays |= _named(name, model.layout.split(moment) if moment.ndim == 1 else moment)
+                moment = moment[np.ix_(*[_order_by_name(unfrozen)] * 2)]
+            arrays |= _named(name, unfrozen.split(moment) if moment.ndim == 1 else moment)
     return arrays
 
 
@@ -127,9 +127,12 @@ def with_arrays(model: Model, stored: Stored) -> Model:
         outputs=outputs,
         state=state,
         replay=model.replay and _remembering(model.replay, stored),
-        grads=join(np, stored.take_like("grads", params)) if stored.has("grads") else None,
         history=History(*(stored.take(f"history.{x}", None, "float64") for x in History._fields)),
     )
+    check_frozen(model)
+    if stored.has("grads"):
+        grads = stored.take_like("grads", model.unfrozen.params(params))
+        model = replace(model, grads=join(np, grads))
     for index, name in enumerate(_port_names(model)):
         if stored.has(f"{name}.running"):
             origin, scale = model.origins[index], model.scales[index]
@@ -193,9 +196,9 @@ def _ports(side: str, ports: tuple[Any, ...], stored: Stored) -> tuple[tuple[Any
 def _moments(model: Model, stored: Stored) -> Iterator[NDArray[Any]]:
     for name, blank in _blank_moments(model).items():
         if blank.ndim == 1:
-            yield join(np, stored.take_like(name, model.params))
+            yield join(np, stored.take_like(name, model.unfrozen.params(model.params)))
         elif blank.ndim == 2:
-            places = np.argsort(_order_by_name(model.layout))
+            places = np.argsort(_order_by_name(model.unfrozen.layout))
             yield stored.take(name, blank.shape)[np.ix_(places, places)]
         else:
             yield stored.take(name, (), blank.dtype)
@@ -204,10 +207,11 @@ def _moments(model: Model, stored: Stored) -> Iterator[NDArray[Any]]:
 def _blank_moments(model: Model) -> dict[str, Any]:
     """By name, the type and shape of each array in `State.moments`.
 
-    Each has no axis, or one or two that run over all the weights.
+    Each has no axis, or one or two that run over all the unfrozen weights.
     """
     assert model.optimizer is not None
-    return _traced_moments(model.optimizer.kind, model.optimizer.options, model.layout.size)
+    size = model.unfrozen.layout.size
+    return _traced_moments(model.optimizer.kind, model.optimizer.options, size)
 
 
 @functools.lru_cache(maxsize=64)

@@ -11,6 +11,7 @@ from dalang.base.errors import DalangError
 from dalang.nn.files.container import Malformed
 from dalang.nn.functions.losses import CLASSIFYING
 from dalang.nn.layers import Detector, Mixture, Pca, Shape
+from dalang.nn.model.freezing import freezable
 from dalang.nn.model.model import Model
 from dalang.nn.model.replay import MOST_DRAWS
 
@@ -180,6 +181,7 @@ PARTS = {
             per_row=_values(_optional(_text)),
         )
     ),
+    "frozen": _optional(_list(_list(_whole(0), 1))),
     "code": _optional(_whole(1)),
     "rebuilds": _optional(_FLAG),
 }
@@ -257,6 +259,10 @@ def check_outputs(model: Model, shapes: tuple[Shape, ...] | None) -> None:
             fits &= callable(output.loss) or output.loss in CLASSIFYING
             fits &= output.origin is None and model.state.target_scales[index] is None
         _require(fits, "the labels or the scaling of an output do not fit it")
+
+
+def check_frozen(model: Model) -> None:
+    _require(not model.frozen or model.frozen <= freezable(model), "it freezes no layer of its own")
 
 
 def check_components(model: Model) -> None:

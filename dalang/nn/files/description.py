@@ -87,6 +87,7 @@ def describe(
         "optimizer": optimizer
         and {"kind": optimizer.kind, "lr": plain(optimizer.schedule), **dict(optimizer.options)},
         **({"fitted_with": model.fitted_with} if model.fitted_with else {}),
+        **({"frozen": sorted(model.frozen)} if model.frozen else {}),
         **({"replay": replay} if replay else {}),
         **({"code": network.code, "rebuilds": network.rebuilds} if network.code else {}),
     }, arrays
@@ -164,6 +165,7 @@ def outline(
         restraints=Restraints(description["l1"], description["l2"], description.get("clip_norm")),
         encoding=description.get("encoding"),
         fitted_with=description.get("fitted_with"),
+        frozen=frozenset(map(tuple, description.get("frozen") or ())),
         network=Network(
             tuple(Node(value(node["layer"]), value(node["sources"])) for node in nodes),
             input_names=tuple(port["name"] for port in inputs),

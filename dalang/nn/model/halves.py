@@ -31,7 +31,8 @@ def _half(model: Model, places: slice, does: Literal["encode", "decode"]) -> Mod
         layers, places = (shared,), slice(1)
     params = model.params[places]
     state = model.state._replace(weights=join(np, params), stats=model.state.stats[places])
-    return replace(model, network=chain(layers), layout=Layout(params), state=state)
+    frozen = frozenset(x for x in model.frozen if does == "encode" and x[0] < len(layers))
+    return replace(model, network=chain(layers), layout=Layout(params), state=state, frozen=frozen)
 
 
 def require_code(model: Model) -> Model:

@@ -14,12 +14,16 @@ from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.trees import Layout, join, leaves, map_leaves
 from dalang.nn.functions.losses import Loss
 from dalang.nn.layers import Layer, Shape, Tree
+from dalang.nn.layers.core.base import Place
+from dalang.nn.layers.core.composite import Container
+from dalang.nn.layers.core.places import placed, replaced
 from dalang.nn.model import scaling
 from dalang.nn.model.influence import Running
 from dalang.nn.model.labels import Classes
 from dalang.nn.model.network import Network
 from dalang.nn.model.replay import Replay
 from dalang.nn.model.scaling import Scale
+from dalang.nn.model.unfrozen import Unfrozen
 from dalang.nn.optim.optimizers import Optimizer
 
 _MEASURED = ("running", "fixed")
@@ -144,11 +148,13 @@ class Model:
     """
     optimizer: Optimizer | None = None
     restraints: Restraints = field(default_factory=Restraints)
+    frozen: frozenset[Place] = frozenset()
+    """The innermost layers whose parameters and statistics training leaves as they are."""
     replay: Replay | None = None
     steps: int = 0
     history: History = field(default_factory=History)
     grads: NDArray[np.float32] | None = None
-    """A gradient that is held for a later update, laid out as the weights are."""
+    """A gradient that is held for a later update, laid out as the unfrozen weights are."""
     encoding: dict[str, Any] | None = None
     """What turns raw rows into inputs; None if it takes arrays. Only `tasks` looks inside.
 
@@ -167,6 +173,15 @@ class Model:
         """Each layer's parameters, as views of the weights."""
         params: list[Tree] = self.layout.split(self.state.weights)
         return params
+
+    @property
+    def unfrozen(self) -> Unfrozen:
+        return Unfrozen(self.layers, self.layout, self.frozen)
+
+    @property
+    def held(self) -> frozenset[int]:
+        """The inputs and targets whose scaling, once it is set, stays for a frozen layer's sake."""
+        return self.network.held_by(self.frozen) if self.frozen else frozenset()
 
     @property
     def origins(self) -> list[Any]:
@@ -227,13 +242,15 @@ class Model:
         return replace(changed, grads=None)
 
 
-def build(kind: str, network: Network, generator: Generator, *, scale: bool = False) -> Model:
-    """An untrained model. Raises unless the layers fit each other."""
+def build(
+    kind: str, network: Network, generator: Generator, *, scale: bool = False, first: int = 0
+) -> Model:
+    """An untrained model, with no weights before its `first` layer. Raises unless all fit."""
     ports = zip(network.simplest_inputs(), network.own_inputs, strict=True)
     inputs = tuple(Input(own.shape, own.origin) if own else Input(shape) for shape, own in ports)
     params, size = [], 0
-    for layer in network.layers:
-        params.append(_narrow(layer.init_params(generator)))
+    for index, layer in enumerate(network.layers):
+        params.append(_narrow(layer.init_params(generator)) if index >= first else {})
         size += sum(leaf.size for leaf in leaves(params[-1]))
         check_fits((2, size), f"a model of at least {size} parameters", item_bytes=4)
     state = State(
@@ -259,15 +276,21 @@ def build(kind: str, network: Network, generator: Generator, *, scale: bool = Fa
         outputs=(Output(),) * len(network.outputs),
         state=state,
         scaling="running" if scale else "off",
+        frozen=frozenset(
+            (*place, *inner)
+            for place, layer, _ in placed(network.layers)
+            if isinstance(layer, Container) and place[0] >= first
+            for inner in layer.starts_frozen
+        ),
     )
 
 
 def untrained(model: Model, generator: Generator) -> Model:
-    """The model with new weights, and nothing that data has taught it but its labels."""
+    """The model with nothing that data has taught it but its labels, and its frozen layers."""
     fresh = build(model.kind, model.network, generator, scale=model.scaling in _MEASURED)
     ports = zip(model.inputs, fresh.inputs, strict=True)
     scales = zip(fresh.state.target_scales, model.state.target_scales, strict=True)
-    return replace(
+    fresh = replace(
         fresh.with_state(target_scales=tuple(old and new for new, old in scales)),
         inputs=tuple(Input(old.shape, new.origin) for old, new in ports),
         scaling=fresh.scaling if model.scaling in _MEASURED else model.scaling,
@@ -275,7 +298,15 @@ def untrained(model: Model, generator: Generator) -> Model:
         restraints=model.restraints,
         replay=model.replay and model.replay.emptied(),
         encoding=model.encoding,
+        frozen=model.frozen,
     )
+    for index in model.held:
+        fresh = fresh.with_scaling(
+            index, model.origins[index], model.scales[index], model.running(index)
+        )
+    stats = replaced(model.layers, fresh.state.stats, model.state.stats, model.frozen)
+    params = replaced(model.layers, fresh.params, model.params, model.frozen)
+    return fresh.with_params(params).with_state(stats=tuple(stats))
 
 
 def new_key(generator: Generator) -> NDArray[np.uint32]:

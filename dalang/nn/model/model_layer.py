@@ -13,6 +13,7 @@ from dalang.base.random import Generator
 from dalang.base.wording import listing
 from dalang.nn.backend.trees import Layout
 from dalang.nn.layers import Layer, Misfit, Mode, Shape, Tree
+from dalang.nn.layers.core.base import Place
 from dalang.nn.layers.core.composite import Container
 from dalang.nn.layers.core.inputs import OwnInput
 from dalang.nn.layers.core.wiring import infer_shapes
@@ -96,6 +97,7 @@ def copy_of(model: Model) -> Copy:
             ),
             scaling=model.scaling,
             steps=model.steps,
+            frozen=model.frozen,
         )
     )
 
@@ -127,6 +129,10 @@ class ModelLayer(Container):
     @property
     def output_mask_place(self) -> int | None:
         return self._forward.network.output_masks[0]
+
+    @property
+    def starts_frozen(self) -> frozenset[Place]:
+        return self.model.model.frozen if self.trainable else frozenset()
 
     def spread(self, tree: Tree) -> list[Tree]:
         return list(tree["layers"])

@@ -17,7 +17,7 @@ from dalang.base.errors import DalangError
 from dalang.nn.backend.arrays import Tensor
 from dalang.nn.functions.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
-from dalang.nn.layers.core.base import MOST_AXES, AxesMisfit, WidthMisfit
+from dalang.nn.layers.core.base import MOST_AXES, AxesMisfit, Place, WidthMisfit
 from dalang.nn.layers.core.inputs import OwnInput, ReadsRaw, WholeModel, may_lack, own_input, sized
 from dalang.nn.layers.core.marker import is_real
 from dalang.nn.layers.core.masking import (
@@ -27,6 +27,7 @@ from dalang.nn.layers.core.masking import (
     shared_masks,
     with_masks,
 )
+from dalang.nn.layers.core.places import placed
 from dalang.nn.layers.core.wiring import Node, index_counts, infer_shapes, run, values_held
 from dalang.nn.layers.sequence.relative import keeps_units
 
@@ -86,7 +87,8 @@ class Network:
             given = [values[s] for s in self.nodes[self.endings[position][0]].sources]
             for index in self.endings[position]:
                 layer = self.nodes[index].layer.unsquashed()
-                given = [layer.apply(params[index], stats[index], mode, *given)[0]]
+                own_mode = mode.for_layer(index, layer)
+                given = [layer.apply(params[index], stats[index], own_mode, *given)[0]]
             (outputs[position],) = given
         return tuple(outputs), tuple(new_stats)
 
@@ -164,6 +166,25 @@ class Network:
         for node in self.nodes:
             found.append(frozenset().union(*(found[source] for source in node.sources)))
         return found
+
+    def needed_for(self, wanted: Iterable[int]) -> set[int]:
+        """These inputs or nodes, and all that they depend on."""
+        needed = set(wanted)
+        for index, node in reversed(list(enumerate(self.nodes, len(self.input_names)))):
+            needed.update(node.sources if index in needed else ())
+        return needed
+
+    def held_by(self, frozen: frozenset[Place]) -> frozenset[int]:
+        """The inputs and targets whose scaling could not move unless these layers did."""
+        first, nodes = len(self.input_names), {place[0] for place in frozen}
+        inputs = [index for index in self.needed_for(first + x for x in nodes) if index < first]
+        lasts = {place[0]: place for place, _, _ in placed(self.layers)} if frozen else {}
+        targets = (
+            index
+            for index, ending in enumerate(self.endings, first)
+            if (ending and lasts.get(ending[0]) in frozen) or (inputs and self.keeps_units)
+        )
+        return frozenset([*inputs, *targets])
 
     @cached_property
     def index_counts(self) -> tuple[float | None, ...]:

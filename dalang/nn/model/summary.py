@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from dalang.base.wording import counted
-from dalang.nn.backend.trees import leaves
+from dalang.nn.backend.trees import leaves, map_leaves
 from dalang.nn.functions.activations import name_of
 from dalang.nn.layers import Layer, Shape, Tree
-from dalang.nn.layers.core.base import show_shape
+from dalang.nn.layers.core.base import Place, inside, show_shape
 from dalang.nn.layers.core.composite import Composite
+from dalang.nn.layers.core.places import replaced
 from dalang.nn.layers.core.wiring import Node, infer_shapes
 from dalang.nn.model.model import Model
 from dalang.nn.model.model_layer import ModelLayer
@@ -17,6 +18,8 @@ def headline(model: Model) -> str:
     """One line, for a model inside a List or Record."""
     trained = f"trained for {counted(model.steps, 'step')}" if model.steps else "untrained"
     layers, size = counted(len(model.layers), "layer"), counted(model.layout.size, "parameter")
+    if frozen := model.layout.size - model.unfrozen.layout.size:
+        size += f" ({frozen} frozen)"
     return f"{model.kind} of {layers} and {size}, {trained}"
 
 
@@ -28,7 +31,7 @@ def summary(model: Model) -> str:
     rows += [
         ("", name, show_shape(s), "", "") for name, s in zip(names, inputs, strict=True) if name
     ]
-    rows += _rows(network.nodes, model.params, inputs, names, "")
+    rows += _rows(network.nodes, model.params, inputs, names, "", model.frozen)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = [
         f"  {n:<{widths[0]}}  {title:<{widths[1]}}  {shape:>{widths[2]}}  {count:>{widths[3]}}"
@@ -48,6 +51,7 @@ def _rows(
     inputs: Sequence[Shape],
     names: Sequence[str],
     prefix: str,
+    frozen: frozenset[Place],
 ) -> Iterator[tuple[str, str, str, str, str]]:
     """A row for each layer, followed by those of the layers inside it."""
     shapes = infer_shapes(nodes, inputs)
@@ -55,20 +59,27 @@ def _rows(
     for index, ((layer, sources), tree) in enumerate(zip(nodes, params, strict=True), len(inputs)):
         count = sum(leaf.size for leaf in leaves(tree))
         read = [labels[source] for source in sources]
-        title = "  " * prefix.count(".") + _title(layer)
+        place = index - len(inputs)
+        title = "  " * prefix.count(".") + _title(layer, tree, place, frozen)
         # Brackets mark a count that is already in the row of the layer around this one.
         shown = f"({count})" if prefix else str(count)
         yield labels[index], title, show_shape(shapes[index]), shown, ", ".join(read)
         if isinstance(layer, Composite):
             inner, given = layer.nodes(len(sources)), [shapes[source] for source in sources]
-            yield from _rows(inner, layer.spread(tree), given, read, f"{labels[index]}.")
+            number, within = f"{labels[index]}.", inside(frozen, place)
+            yield from _rows(inner, layer.spread(tree), given, read, number, within)
 
 
-def _title(layer: Layer) -> str:
+def _title(layer: Layer, params: Tree, place: int, frozen: frozenset[Place]) -> str:
     if isinstance(layer, ModelLayer):
-        return f"{layer.model.model.kind}, {'trainable' if layer.trainable else 'frozen'}"
+        state = "trainable" if layer.trainable else "frozen"
+        if within := inside(frozen, place):
+            blank = map_leaves(lambda _: None, every := layer.spread(params))
+            state = "partly " * bool(leaves(replaced(layer.inner, every, blank, within))) + "frozen"
+        return f"{layer.model.model.kind}, {state}"
     function = getattr(layer, "activation", getattr(layer, "f", "none"))
-    return layer.kind if function == "none" else f"{layer.kind}, {name_of(function)}"
+    title = layer.kind if function == "none" else f"{layer.kind}, {name_of(function)}"
+    return title + ", frozen" * ((place,) in frozen)
 
 
 def _settings(model: Model) -> list[str]:

@@ -82,8 +82,13 @@ def ready(model: Model) -> Model:
     if model.state.moments is not None:
         return model
     assert model.optimizer is not None
-    start = starter(model.optimizer.kind, model.optimizer.options, model.layout.size)[1]
-    return model.with_state(moments=tuple(map(np.asarray, leaves(start(model.state.weights)))))
+    if not (weights := model.unfrozen.taken(model.state.weights)).size:
+        raise DalangError(
+            "all of this model's parameters are frozen, so it has nothing to train",
+            "unfreeze(model, -1) frees its last layer, and add_head gives it a new one",
+        )
+    start = starter(model.optimizer.kind, model.optimizer.options, weights.size)[1]
+    return model.with_state(moments=tuple(map(np.asarray, leaves(start(weights)))))
 
 
 def check_schedule(model: Model) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -16,6 +17,7 @@ from dalang.nn.backend.trees import Slot, leaves
 from dalang.nn.functions.losses import Loss
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.layers import Mode, Tree
+from dalang.nn.layers.core.base import Place
 from dalang.nn.layers.core.updates import (
     SelfTaught,
     l1_strengths,
@@ -24,6 +26,7 @@ from dalang.nn.layers.core.updates import (
 )
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model, Restraints, State
+from dalang.nn.model.unfrozen import Unfrozen
 from dalang.nn.optim import optimizers
 from dalang.nn.optim.schedules import Schedule
 from dalang.nn.train.bounds import Bounds
@@ -43,6 +46,7 @@ class Step:
     schedule: type[Schedule]
     restraints: Restraints
     protected: bool = False
+    frozen: frozenset[Place] = frozenset()
 
     @staticmethod
     def of(model: Model, *, protected: bool = False) -> "Step":
@@ -55,11 +59,17 @@ class Step:
             type(optimizer.schedule),
             model.restraints,
             protected,
+            model.frozen,
         )
 
     @property
     def bounds(self) -> Bounds:
-        return Bounds(self.forward.network, self.losses, self.protected)
+        network = self.forward.network
+        return Bounds(network, self.losses, self.protected, network.held_by(self.frozen))
+
+    @cached_property
+    def unfrozen(self) -> Unfrozen:
+        return Unfrozen(self.forward.network.layers, self.forward.layout, self.frozen)
 
     @property
     def takes_padding(self) -> bool:
@@ -81,7 +91,9 @@ class Step:
         if isinstance(layer := self.forward.network.layers[0], SelfTaught):
             loss, own = layer.study(params[0], state.stats[0], mode, batch.lesson)
             return loss, {"stats": (own,)}
-        outputs, stats = self.forward.run(params, state, mode, batch.inputs)
+        outputs, stats = self.forward.run(
+            params, state, mode._replace(frozen=self.frozen), batch.inputs
+        )
         reals = self.forward.network.real_outputs(batch.inputs)
         changes: Changes = {"stats": stats}
         if state.lost is not None:  # only a stream keeps these
@@ -92,8 +104,9 @@ class Step:
 
     def gradient(self, state: State, batch: Batch) -> tuple[jax.Array, jax.Array, Changes]:
         """The loss in training, its gradient as one vector, and what else changes."""
-        if not self.forward.layout.size:
-            raise DalangError("this model has no parameters, so it has no gradient")
+        if not self.unfrozen.layout.size:
+            lacking = "only frozen parameters" if self.forward.layout.size else "no parameters"
+            raise DalangError(f"this model has {lacking}, so it has no gradient")
         params = self.forward.layout.split(state.weights)
         loss, grads, changes = self.layer_gradients(params, state, batch)
         # Merged with its neighbours, the join can take twenty times as long as the whole step.
@@ -102,29 +115,43 @@ class Step:
     def layer_gradients(
         self, params: list[Tree], state: State, batch: Batch
     ) -> tuple[jax.Array, list[Tree], Changes]:
-        """As `gradient`, with the gradient shaped like the parameters."""
+        """As `gradient`, with the gradient shaped like the parameters. Frozen ones have None."""
         counted = None if batch.shares is None else jnp.greater(batch.shares, 0)
         near = self.bounds.nearness(state, batch.inputs)
         if near is not None:  # spare the layers' statistics
             counted = jnp.equal(near, 1) if counted is None else counted & (near == 1)
         mode, batch = training_mode(state)._replace(counted=counted), batch._replace(nearness=near)
-        (loss, changes), grads = jax.value_and_grad(self.loss, has_aux=True)(
-            params, state, mode, batch
-        )
+        (loss, changes), grads = jax.value_and_grad(
+            lambda own: self.loss(self.unfrozen.among(params, own), state, mode, batch),
+            has_aux=True,
+        )(self.unfrozen.params(params))
         parts = zip(self.forward.network.layers, changes["stats"], grads, strict=True)
         return loss, grads, changes | {"stats": tuple(stats_after_gradient(*x) for x in parts)}
 
     def update(self, state: State, gradient: jax.Array) -> State:
         """Add the penalties to a gradient, clip it, and let the optimizer take its step."""
-        layout = self.forward.layout
-        if not layout.size:
+        if not self.unfrozen.layout.size:
             return state
-        layers = self.forward.network.layers
-        flags = leaves(list(map(skipped_params, layers, layout.split(state.weights), state.stats)))
+        layers, params = self.forward.network.layers, self.forward.layout.split(state.weights)
+        flags, strengths = (
+            self.unfrozen.chosen(leaves(list(each)))
+            for each in (
+                map(skipped_params, layers, params, state.stats),
+                map(l1_strengths, layers, params),
+            )
+        )
+        own = state._replace(weights=self.unfrozen.taken(state.weights))
+        moved = self._move_used(own, gradient, flags, strengths)
+        return moved._replace(weights=self.unfrozen.put(state.weights, moved.weights))
+
+    def _move_used(
+        self, state: State, gradient: jax.Array, flags: list[Any], strengths: list[float]
+    ) -> State:
+        """From here on, the state's weights are only the unfrozen ones."""
         if all(flag is False for flag in flags):
-            return self._move(state, gradient)
-        resting = _by_weight(layout.slots(), flags)
-        moved = self._move(state, gradient, resting)
+            return self._move(state, gradient, strengths)
+        resting = _by_weight(self.unfrozen.layout.slots(), flags)
+        moved = self._move(state, gradient, strengths, resting)
 
         def held(old: Tensor, new: Tensor) -> Tensor:
             return jnp.where(resting, old, new) if new.ndim == 1 else new
@@ -133,18 +160,22 @@ class Step:
         moments = tuple(map(held, state.moments or (), moved.moments or ()))
         return moved._replace(weights=held(state.weights, moved.weights), moments=moments)
 
-    def _move(self, state: State, gradient: jax.Array, resting: jax.Array | None = None) -> State:
+    def _move(
+        self,
+        state: State,
+        gradient: jax.Array,
+        strengths: list[float],
+        resting: jax.Array | None = None,
+    ) -> State:
         assert state.moments is not None and state.scheduled is not None, "call `ready` first"
         weights, (l1, l2, clip_norm) = state.weights, self.restraints
+        slots = self.unfrozen.layout.slots()
         if l1 or l2:  # on matrices and kernels, but not on biases and gains
-            slots = self.forward.layout.slots()
             penalised = _by_weight(slots, [len(slot.shape) > 1 for slot in slots])
             penalised = penalised if resting is None else penalised & ~resting
             gradient += penalised * (l1 * jnp.sign(weights) + 2 * l2 * weights)
-        layout, layers = self.forward.layout, self.forward.network.layers
-        strengths = leaves(list(map(l1_strengths, layers, layout.split(weights))))
         for strength in sorted(set(strengths) - {0}):
-            pulled = _by_weight(layout.slots(), [own == strength for own in strengths])
+            pulled = _by_weight(slots, [own == strength for own in strengths])
             gradient += pulled * (strength * jnp.sign(weights))
         if clip_norm:
             gradient, _ = optax.clip_by_global_norm(clip_norm).update(gradient, ())

@@ -18,6 +18,9 @@ Shape: TypeAlias = tuple[int | None, ...]
 Tree: TypeAlias = dict[str, Any]
 """Arrays by name. A layer made of layers nests their Trees in dicts and lists."""
 
+Place: TypeAlias = tuple[int, ...]
+"""A layer's index among a model's layers, and then its index inside each that holds it."""
+
 LAYERS: dict[str, type["Layer"]] = {}
 """Every layer class by its kind. `LAYERS[kind](**fields)` rebuilds a spec."""
 
@@ -75,6 +78,8 @@ class Mode(NamedTuple):
     """The inputs of the layer that is being run, if any layer of its model is a `ReadsRaw`."""
     counted: Array | None = None
     """For each row, whether statistics are to include it; None if all count."""
+    frozen: frozenset[Place] = frozenset()
+    """The frozen layers inside the one that is being run."""
 
     @property
     def training(self) -> bool:
@@ -83,6 +88,18 @@ class Mode(NamedTuple):
     def for_part(self, index: int) -> "Mode":
         """The mode for one of several layers, each of which must draw its own numbers."""
         return self if self.key is None else self._replace(key=jax.random.fold_in(self.key, index))
+
+    def for_layer(self, index: int, layer: "Layer") -> "Mode":
+        """A frozen layer that would learn from its batch runs as in prediction."""
+        if (index,) in self.frozen and layer.mixes_rows:
+            return self._replace(key=None, frozen=frozenset())
+        mode = self.for_part(index) if layer.is_random else self
+        return mode._replace(frozen=inside(self.frozen, index))
+
+
+def inside(places: frozenset[Place], index: int) -> frozenset[Place]:
+    """Those that lie inside one layer, as it numbers them."""
+    return frozenset(place[1:] for place in places if place[0] == index and place[1:])
 
 
 @dataclass_transform(frozen_default=True)

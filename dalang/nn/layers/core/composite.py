@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jax import Array
 
 from dalang.base.random import Generator
-from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree
+from dalang.nn.layers.core.base import Layer, Mode, Place, Shape, Tree
 from dalang.nn.layers.core.wiring import Node, index_counts, infer_shapes, run, values_held
 
 
@@ -31,6 +31,11 @@ class Container(Layer):
     @property
     def inner(self) -> Sequence[Layer]:
         raise NotImplementedError
+
+    @property
+    def starts_frozen(self) -> frozenset[Place]:
+        """The layers inside it that are frozen in a new model."""
+        return frozenset()
 
     def spread(self, tree: Tree) -> list[Tree]:
         """Its arrays as one Tree for each inner layer."""

@@ -53,7 +53,7 @@ def l1_strengths(layer: Layer, params: Tree) -> Tree:
 
 def stats_after_gradient(layer: Layer, stats: Tree, grads: Tree) -> Tree:
     after = {**stats, **_inside(layer, stats_after_gradient, stats, grads)}
-    if isinstance(layer, TracksGradient):
+    if isinstance(layer, TracksGradient) and jax.tree.leaves(grads):  # a frozen one has none
         after = layer.track_gradient(after, grads)
     if isinstance(layer, Skippable):
         after = jax.tree.map(lambda *both: jnp.where(layer.was_skipped(stats), *both), stats, after)

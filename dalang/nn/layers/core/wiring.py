@@ -27,7 +27,7 @@ def run(
     """The value of each input and then each node, and each layer's statistics afterwards."""
     values, raws, new_stats = list(inputs), list(mode.raw), []
     for index, (layer, sources) in enumerate(nodes):
-        own_mode = mode.for_part(index) if layer.is_random else mode
+        own_mode = mode.for_layer(index, layer)
         if raws:
             own_mode = own_mode._replace(raw=tuple(raws[source] for source in sources))
         given = (values[source] for source in sources)
