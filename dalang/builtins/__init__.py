@@ -77,6 +77,7 @@ _NETWORKS = [
     "models.images",
     "models.sequences",
     "models.graphs",
+    "models.reuse",
     "training.fitting",
     "training.prediction",
     "training.intervals",

@@ -34,6 +34,9 @@ class ModelMethods(Handle):
     def grads(self) -> Any: ...
 
     @property
+    def frozen(self) -> Any: ...
+
+    @property
     def loss_history(self) -> NDArray[float64]: ...
 
     @property
@@ -148,6 +151,76 @@ class ModelMethods(Handle):
 
         Returns:
             Nothing.
+        """
+
+    def freeze(
+        self,
+        layers: int | str | Sequence[int | str] | None = None,
+    ) -> Model:
+        """Keep some of a model's layers as they are while the others learn.
+
+        Args:
+            layers: One or several; all if left out. A Number is an index into `model.layers`: 0
+                is the first and -1 the last. A String is a kind of layer, such as "batch_norm";
+                the number that `summary` shows, such as "2.1"; or an output's name, for the
+                layers of that head.
+
+        Returns:
+            A new Model, whose optimizer starts afresh. Its field `frozen` lists the frozen
+            layers.
+        """
+
+    def unfreeze(
+        self,
+        layers: int | str | Sequence[int | str] | None = None,
+    ) -> Model:
+        """Let frozen layers learn again.
+
+        Args:
+            layers: Indices or names, as for `freeze`; all if left out. A `model_layer` among
+                them becomes trainable.
+
+        Returns:
+            A new Model, whose optimizer starts afresh.
+        """
+
+    def cut(
+        self,
+        layer: int | str,
+    ) -> Model:
+        """Give the model up to one of its layers, to read features or to put a new head on.
+
+        Args:
+            layer: The last layer to keep: an index or a name, as for `freeze`. -2 takes off the
+                last layer of a chain.
+
+        Returns:
+            A Model with the same weights and scaling, whose `predict` gives that layer's
+            output. Cut at an output, it keeps that one's labels and units. Of a graph, it holds
+            just the layers and inputs that this layer depends on.
+        """
+
+    def add_head(
+        self,
+        layers: Any = None,
+        classes: int | Sequence[float | bool | str] | None = None,
+        target: str | None = None,
+        seed: int | None = None,
+    ) -> Model:
+        """Put new, untrained layers on the end of a model, so that it can learn another task.
+
+        Args:
+            layers: The layers to add. Left out, with no `classes`, a dense layer gives one
+                quantity.
+            classes: How many classes there are, or their labels. A dense layer with a logit for
+                each then comes last, and the loss is "cross_entropy".
+            target: For a model that takes a Table, the column to learn; the same one if left
+                out.
+            seed: Reseeds the random generator before the new weights are drawn.
+
+        Returns:
+            A new Model. Its earlier layers keep their weights and scaling, and stay frozen if
+            they were. Its optimizer is `adam()`, and without `classes` its loss is "mse".
         """
 
     def fit(

@@ -10,6 +10,7 @@ from dalang.base.random import Generator
 from dalang.base.splits import Rows, Splitter
 from dalang.data.table.table import Table, as_column
 from dalang.nn.inputs.samples import read
+from dalang.nn.model.freezing import freeze
 from dalang.nn.model.model import Model, untrained
 from dalang.nn.predict.evaluation import Positive, positive_classes
 from dalang.nn.predict.prediction import named
@@ -30,7 +31,10 @@ class Fold(NamedTuple):
 def retrained(model: Model, data: Examples, plan: training.Plan, generator: Generator) -> Model:
     """A model of the same design, which has learned from these rows alone."""
     if isinstance(data, Table):
-        return fitting.retrained(model, tables.own_rows(model, data, plan.note), plan, generator)
+        rows = tables.own_rows(model, data, plan.note)
+        if model.kind == tables.KIND and not model.frozen:
+            return fitting.retrained(model, rows, plan, generator)
+        model, data = freeze(model, [0]), tables.pair(model, rows)  # that layer knows the columns
     if model.steps:  # it may have learned the very rows that are to test it
         model = configure(untrained(model, generator), optimizer=model.optimizer)
     return training.fit(model, *data, plan)

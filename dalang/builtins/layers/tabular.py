@@ -1,6 +1,6 @@
 """The layers that `fit_table` builds on."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from dalang.base.errors import DalangError
 from dalang.builtins.arguments import SomeWidths, listed
@@ -129,12 +129,15 @@ def select_layer(groups: Groups, out_dim: Count, l1: NonNegative = 0.01) -> Laye
 
 
 @builtin
-def ensemble_layer(layers: Layers, members: Count) -> Layer:
+def ensemble_layer(
+    layers: Layers, members: Count, combine: Literal["mean", "concat"] = "mean"
+) -> Layer:
     """Describe a layer that gives the mean of several copies of some layers.
 
     Args:
         layers: One layer, or a List that is run in order.
         members: How many copies there are. Each has weights of its own.
+        combine: With "concat", it gives their outputs side by side instead.
 
     Returns:
         A Record with its `kind` and these arguments. In a model, its `params` are `{layers}`, in
@@ -152,4 +155,4 @@ def ensemble_layer(layers: Layers, members: Count) -> Layer:
     See also:
         fit_table, residual_layer
     """
-    return Ensemble(chained(layers), members)
+    return Ensemble(chained(layers), members, combine)

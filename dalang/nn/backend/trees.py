@@ -51,6 +51,9 @@ class Layout:
     def slots(self) -> list[Slot]:
         return leaves(self._slots)
 
+    def slot_tree(self) -> Any:
+        return map_leaves(lambda slot: slot, self._slots)
+
     def split(self, vector: Tensor) -> Any:
         """The tree, as views of the vector."""
         return map_leaves(lambda s: vector[s.start : s.stop].reshape(s.shape), self._slots)

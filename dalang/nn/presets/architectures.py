@@ -26,6 +26,13 @@ def classifier(
 ) -> Model:
     """A chain that ends in logits. `classes` is their number, or their labels."""
     model = regressor(kind, layers, generator, scale=scale)
+    inputs = (Input(tuple(shape)),) if shape else model.inputs
+    return replace(with_classes(model, classes, loss), inputs=inputs)
+
+
+def with_classes(
+    model: Model, classes: int | Sequence[Label], loss: str = "cross_entropy"
+) -> Model:
     labels = (None,) * classes if isinstance(classes, int) else tuple(classes)
     if len(labels) < 2:
         raise DalangError(f"a classifier needs at least 2 classes, not {len(labels)}")
@@ -34,8 +41,7 @@ def classifier(
             raise DalangError("`classes` lists a label twice", "unique(y) gives each label once")
         if len({isinstance(label, str) for label in labels}) > 1:
             raise DalangError("`classes` mixes strings and numbers")
-    inputs = (Input(tuple(shape)),) if shape else model.inputs
-    return replace(configure(model, loss=loss), inputs=inputs, outputs=(Output(loss, labels),))
+    return replace(configure(model, loss=loss), outputs=(Output(loss, labels),))
 
 
 def class_count(classes: int | Sequence[Label]) -> int:

@@ -50,7 +50,7 @@ def follow_fit(
     model: Model, places: Mapping[int, Tensor], is_lost: Callable[[Model], bool]
 ) -> Model:
     """`follow` for each of these inputs and targets, at the start of a later `fit`."""
-    every = {index: now for index in places if (now := model.running(index))}
+    every = {index: now for index in places.keys() - model.held if (now := model.running(index))}
     unsettled = bool(every) and bool(is_unsettled(model.state))
     narrower = any((now.floor > _SLACK * now.spread).any() for now in every.values())
     lost = (unsettled or narrower) and is_lost(model)
@@ -69,6 +69,8 @@ def follow(model: Model, index: int, places: Tensor, lost: bool) -> Model:
 
     The rows of `places` tell where its data lies at present, and the first is its middle.
     """
+    if index in model.held:
+        return model
     scale, running, origin = model.scales[index], model.running(index), model.origins[index]
     assert scale and running
     places, before = places - origin, scale

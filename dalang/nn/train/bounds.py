@@ -31,6 +31,8 @@ class Bounds:
     losses: tuple[Loss, ...]
     protected: bool
     """Whether errors are bounded by the usual one, and what is not scaled is watched too."""
+    held: frozenset[int]
+    """The inputs and targets whose scaling stays once it has warmed up."""
 
     def observing(self, state: State, batch: Batch) -> State:
         """The state whose running statistics include the batch, as one sample."""
@@ -39,7 +41,8 @@ class Bounds:
         for index, x, real, before in self._watched(state, batch):
             far = FAR if index < count or self.protected else FAR_TARGET
             every[index] = running = before.including(x, real, far, LEAP if index < count else far)
-            scales[index] = (scale := scales[index]) and running.warming(scale, _pace(state))
+            pace = 0.0 if index in self.held else _pace(state)
+            scales[index] = (scale := scales[index]) and running.warming(scale, pace)
         inputs, targets = tuple(scales[:count]), tuple(scales[count:])
         if self.network.keeps_units and inputs[0] and targets[0]:
             targets = (inputs[0].spread_like(targets[0]),)

@@ -16,7 +16,8 @@ _COPIES_WITH_TWO_AVERAGES = 7
 def check_training_fits(model: Model, samples: Samples, batch_size: int) -> None:
     """It counts only what must exist at once, so some that pass are still refused by XLA."""
     kind = (model.optimizer or DEFAULT).kind
-    weights = model.layout.size * _COPIES_OF_WEIGHTS.get(kind, _COPIES_WITH_TWO_AVERAGES)
+    copies = _COPIES_OF_WEIGHTS.get(kind, _COPIES_WITH_TWO_AVERAGES)
+    weights = 2 * model.layout.size + (copies - 2) * model.unfrozen.layout.size
     _check(weights, f"training {counted(model.layout.size, 'parameter')} with {kind}", None)
     check_batch_fits(model, samples, batch_size, "use a smaller batch_size")
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -40,6 +41,13 @@ def features_of(model: Model) -> list[encoding.Feature]:
 def columns_of(model: Model) -> list[str]:
     """The names of the columns that a model reads."""
     return list(dict.fromkeys(feature["name"] for feature in features_of(model)))
+
+
+def without_recipe(model: Model) -> Model:
+    """For a model whose layers have changed: it keeps only the columns, and its target's name."""
+    if target_of(model) is None:
+        return model
+    return replace(model, encoding={"target": target_of(model), "features": features_of(model)})
 
 
 def encoded(

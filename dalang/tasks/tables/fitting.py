@@ -145,6 +145,8 @@ def fit_further(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     """As `training.fit`. Here too, class weights sway the labels and not the probabilities."""
     if plan.class_weight is None:
         return training.fit(model, X, Y, plan)
+    if len(model.inputs) in model.held:
+        raise DalangError("`class_weight` shifts this model's last layer, which is frozen")
     model, samples = read(model, X, Y)
     weights = validation.class_weights(model, samples, np.arange(samples.size), plan.class_weight)
     if "recipe" in (own := model.encoding or {}):

@@ -1,6 +1,7 @@
 """Several networks of one design, as one layer."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -15,12 +16,13 @@ from dalang.nn.layers.core.composite import Composite, Part
 
 
 class Ensemble(Composite):
-    """The mean of what `members` copies of a chain give. Each array's first axis is theirs."""
+    """What `members` copies of a chain give, combined. Each array's first axis is theirs."""
 
     kind = "ensemble"
 
     layers: tuple[Layer, ...]
     members: int
+    combine: Literal["mean", "concat"] = "mean"
 
     @property
     def in_width(self) -> int | None:
@@ -36,6 +38,13 @@ class Ensemble(Composite):
 
     def parts(self, input_count: int) -> Sequence[Part]:
         return (Part("layers", self.layers, (0,)),)
+
+    def out_shape(self, *shapes: Shape) -> Shape:
+        shape = super().out_shape(*shapes)
+        if self.combine == "mean":
+            return shape
+        width = shape[-1] if shape else 1
+        return (*shape[:-1], width and width * self.members)
 
     def inner_values(self, *shapes: Shape) -> int:
         return self.members * super().inner_values(*shapes)
@@ -57,6 +66,8 @@ class Ensemble(Composite):
             return Composite.apply(self, params, stats, mode._replace(key=key), *inputs)
 
         outputs, stats = jax.vmap(member)(params, stats, jnp.arange(self.members, dtype="int32"))
+        if self.combine == "concat":
+            return (jnp.concatenate(list(outputs), -1) if outputs.ndim > 2 else outputs.T), stats
         return outputs.mean(axis=0), stats
 
 
