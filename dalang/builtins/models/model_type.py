@@ -17,6 +17,7 @@ from dalang.nn.model.model import Model, Output
 from dalang.nn.model.summary import headline
 from dalang.nn.predict.prediction import named
 from dalang.nn.train.configuring import refuse_for_stream
+from dalang.nn.train.output_history import history_of
 from dalang.tasks.series.forecasting import is_series_model, parts_of
 
 
@@ -38,6 +39,10 @@ FIELDS: dict[str, Callable[[Model], Any]] = {
     "frozen": lambda model: List(map(numbered, sorted(model.frozen))),
     "loss_history": lambda model: model.history.loss,
     "val_history": lambda model: model.history.val,
+    "output_loss_history": lambda model: named(model, list(history_of(model)[:, 0].T)),
+    "output_val_history": lambda model: named(
+        model, list(history_of(model)[: len(model.history.val), 1].T)
+    ),
     "lr_history": lambda model: model.history.lr,
     "classes": lambda model: named(model, list(map(_classes, model.outputs))),
     "steps": lambda model: model.steps,

@@ -50,6 +50,7 @@ def arrays_of(model: Model) -> Arrays:
     arrays = {"random_key": np.asarray(state.key), **_named("params", model.params)}
     arrays |= _named("stats", state.stats)
     arrays |= _named("history", model.history)
+    arrays |= _named("history.outputs", model.output_history)
     if model.grads is not None:
         arrays |= _named("grads", unfrozen.split(model.grads))
     parts = zip_longest(_port_names(model), model.origins, model.scales, state.running)
@@ -129,6 +130,9 @@ def with_arrays(model: Model, stored: Stored) -> Model:
         replay=model.replay and _remembering(model.replay, stored),
         history=History(*(stored.take(f"history.{x}", None, "float64") for x in History._fields)),
     )
+    if stored.has("history.outputs"):
+        shape = (len(model.history.loss), 2, len(outputs))
+        model = replace(model, output_history=stored.take("history.outputs", shape, "float64"))
     check_frozen(model)
     if stored.has("grads"):
         grads = stored.take_like("grads", model.unfrozen.params(params))

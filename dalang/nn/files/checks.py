@@ -156,6 +156,7 @@ PARTS = {
             classes=_optional(_list(_optional(_label), 2)),
             independent=_FLAG,
             leaning=_optional(_NUMBERS),
+            weight=_optional(_amount),
         ),
         1,
     ),

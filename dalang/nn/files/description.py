@@ -79,6 +79,7 @@ def describe(
                 "classes": port.classes,
                 "independent": port.independent,
                 **({"leaning": port.leaning} if port.leaning else {}),
+                **({"weight": port.weight} if port.weight != 1 else {}),
             }
             for name, source, port in zip(
                 network.output_names, network.outputs, model.outputs, strict=True
@@ -181,6 +182,7 @@ def outline(
                 value(port["classes"]),
                 port["independent"],
                 leaning=value(port.get("leaning")),
+                weight=float(1 if port.get("weight") is None else port["weight"]),
             )
             for port in outputs
         ),

@@ -17,6 +17,33 @@ _LONE_SAMPLE = (
 )
 
 
+def without_gaps(given: Any, count: int) -> tuple[NDArray[Any] | None, NDArray[np.bool_]]:
+    """One of several targets, and which samples lack it: those with None, or with only NaN.
+
+    They get another sample's target, so that they are no label and no fault. None if all lack it.
+    """
+    if isinstance(given, list):
+        gaps = np.array([item is None for item in given], bool)
+        other = next((item for item in given if item is not None), math.nan)
+        y = np.asarray([other if item is None else item for item in given])
+    else:
+        y, gaps = np.asarray(math.nan if given is None else given), np.zeros(count, bool)
+    if y.shape[:1] != (count,):
+        lacking = given is None or (count == 1 and y.dtype.kind == "f" and np.isnan(y).all())
+        return None if lacking else y, np.full(count, lacking)
+    if y.dtype.kind == "f":
+        gaps |= np.isnan(y).reshape(count, -1).all(axis=1)
+    if gaps.any():
+        y = y[np.where(gaps, gaps.argmin(), np.arange(count))]
+    return None if gaps.all() else y, gaps
+
+
+def target_shape(output: Output, shape: Shape) -> Shape:
+    """Of one sample's target, for an output of this shape."""
+    labelled = output.classes is not None and not output.independent
+    return shape[:-1] if labelled and shape[-1] != 1 else shape
+
+
 def read_target(
     output: Output,
     y: NDArray[Any],
@@ -31,7 +58,7 @@ def read_target(
     Whatever stands at a step that is not `real` is replaced, so that it is no label and no fault.
     """
     labelled = output.classes is not None and not output.independent
-    wanted = shape[:-1] if labelled and shape[-1] != 1 else shape
+    wanted = target_shape(output, shape)
     if y.dtype.kind == "U" and not labelled:
         raise DalangError(
             f"{title} holds text, but this model predicts numbers",

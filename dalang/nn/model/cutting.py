@@ -43,7 +43,7 @@ def cut(model: Model, choice: Choice) -> Model:
     )
     return replace(
         _rebuilt(model, [params[x] for x in kept], state, nodes, inputs),
-        outputs=(model.outputs[ends[0]] if ends else Output(),),
+        outputs=(replace(model.outputs[ends[0]], weight=1.0) if ends else Output(),),
         frozen=frozenset((kept.index(x), *rest) for x, *rest in model.frozen if x in kept),
     )
 

@@ -12,6 +12,7 @@ from dalang.nn.backend.trees import Layout, join, leaves
 from dalang.nn.layers.core.base import Place
 from dalang.nn.layers.core.composite import Container
 from dalang.nn.layers.core.places import is_within, numbered, placed
+from dalang.nn.model.influence import WARM_UP, YOUNG
 from dalang.nn.model.model import Model
 from dalang.nn.model.model_layer import ModelLayer
 
@@ -78,7 +79,12 @@ def _within(places: set[Place] | frozenset[Place], outer: Sequence[Place]) -> fr
 def _with_frozen(model: Model, frozen: frozenset[Place]) -> Model:
     if frozen == model.frozen:
         return model
-    return replace(model.with_state(moments=None), frozen=frozen, grads=None)
+    model = replace(model.with_state(moments=None), frozen=frozen, grads=None)
+    for index in model.held:  # scaling that has seen enough data stops warming up
+        if (running := model.running(index)) and YOUNG < running.count <= WARM_UP:
+            running = running._replace(count=np.array(WARM_UP + 1, np.float32))
+            model = model.with_scaling(index, model.origins[index], model.scales[index], running)
+    return model
 
 
 def _with_trainable_copy(model: Model, place: Place, layer: ModelLayer) -> Model:

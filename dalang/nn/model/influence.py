@@ -121,6 +121,7 @@ class Running(NamedTuple):
             (errors.reshape(-1, self.error.size) / self.error).clip(-PULL, PULL) ** 2, real
         )
         error = self.error * xp.sqrt(1 + (size - 1) / _ERROR_WINDOW)
+        error = error if real is None else xp.where(real.any(), error, self.error)
         return self._replace(error=xp.maximum(error, _LEAST_ERROR))
 
     def warming(self, scale: Scale, pace: Tensor | float) -> Scale:
@@ -140,7 +141,8 @@ def nearness(x: Tensor, real: Tensor | None, mean: Tensor, std: Tensor) -> Tenso
     """For each row, 1 unless it lies far out, and then ever less with its largest distance."""
     xp = library(x)
     distance = xp.abs(x - mean) / xp.where(std > 0, std, xp.inf)
-    distance = distance if real is None else xp.where(real[..., None], distance, 0)
+    if real is not None:
+        distance = xp.where(real.reshape(*real.shape, *[1] * (x.ndim - real.ndim)), distance, 0)
     reach = math.sqrt(FAR**2 + x[0].size - 1)  # among many values, one must be larger to matter
     return reach / xp.maximum(distance.reshape(len(x), -1).max(axis=1), reach)
 

@@ -50,6 +50,8 @@ class State(NamedTuple):
     """For each input and then each target, if any has statistics."""
     lost: Tensor | None = None
     """It grows while the model does far worse than a constant guess. At 1, the model is lost."""
+    tally: Tensor | None = None
+    """In a `fit` of several outputs: each one's summed loss in this epoch, and how many terms."""
 
 
 def bare_state(
@@ -79,6 +81,8 @@ class Output:
     origin: NDArray[np.float64] | None = None
     leaning: tuple[float, ...] | None = None
     """What is added to the logits when a label is chosen. It changes no probability."""
+    weight: float = 1.0
+    """How much its loss counts in the model's."""
 
     @property
     def unlabelled(self) -> bool:
@@ -153,6 +157,8 @@ class Model:
     replay: Replay | None = None
     steps: int = 0
     history: History = field(default_factory=History)
+    output_history: NDArray[np.float64] | None = None
+    """With several outputs: epochs x 2 x outputs, of each one's training and validation loss."""
     grads: NDArray[np.float32] | None = None
     """A gradient that is held for a later update, laid out as the unfrozen weights are."""
     encoding: dict[str, Any] | None = None
@@ -195,6 +201,10 @@ class Model:
     @property
     def classes(self) -> tuple[Classes | None, ...]:
         return tuple(output.classes for output in self.outputs)
+
+    @property
+    def loss_weights(self) -> tuple[float, ...]:
+        return tuple(output.weight for output in self.outputs)
 
     def with_classes(self, classes: Sequence[Classes | None]) -> "Model":
         if tuple(classes) == self.classes:

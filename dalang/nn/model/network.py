@@ -19,7 +19,7 @@ from dalang.nn.functions.activations import BOUNDED
 from dalang.nn.layers import Concat, Custom, Layer, Misfit, Mode, Reshape, Shape, Tree
 from dalang.nn.layers.core.base import MOST_AXES, AxesMisfit, Place, WidthMisfit
 from dalang.nn.layers.core.inputs import OwnInput, ReadsRaw, WholeModel, may_lack, own_input, sized
-from dalang.nn.layers.core.marker import is_real
+from dalang.nn.layers.core.marker import is_real, present
 from dalang.nn.layers.core.masking import (
     given_masks,
     input_masks,
@@ -219,14 +219,25 @@ class Network:
         return reals
 
     @overload
-    def real_outputs(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[np.bool_] | None]: ...
+    def real_outputs(
+        self, inputs: Sequence[NDArray[Any]], targets: Sequence[NDArray[Any]] = ()
+    ) -> list[NDArray[np.bool_] | None]: ...
     @overload
-    def real_outputs(self, inputs: Sequence[Tensor]) -> list[Tensor | None]: ...
-    def real_outputs(self, inputs: Sequence[Tensor]) -> list[Any]:
-        """For each output whose steps an input masks, samples x steps: false at the padding."""
+    def real_outputs(
+        self, inputs: Sequence[Tensor], targets: Sequence[Tensor] = ()
+    ) -> list[Tensor | None]: ...
+    def real_outputs(self, inputs: Sequence[Tensor], targets: Sequence[Tensor] = ()) -> list[Any]:
+        """For each output whose steps an input masks, samples x steps: false at the padding.
+
+        Of several `targets`, each is also false at the samples that lack it.
+        """
         given = self.real_steps(inputs) if self.padded else inputs
         masks = (None if place is None else given[place] for place in self.output_masks)
-        return [None if mask is None else mask.reshape(len(mask), -1) != 0 for mask in masks]
+        reals = [None if mask is None else mask.reshape(len(mask), -1) != 0 for mask in masks]
+        if len(targets) < 2:
+            return reals
+        pairs = zip(reals, map(present, targets), strict=True)
+        return [rows if steps is None else steps & rows[:, None] for steps, rows in pairs]
 
     @cached_property
     def has_masks(self) -> bool:

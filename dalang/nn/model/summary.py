@@ -83,7 +83,8 @@ def _title(layer: Layer, params: Tree, place: int, frozen: frozenset[Place]) -> 
 
 
 def _settings(model: Model) -> list[str]:
-    settings = [f"loss {' + '.join(name_of(output.loss) for output in model.outputs)}"]
+    terms = (f"{x.weight:g} * " * (x.weight != 1) + name_of(x.loss) for x in model.outputs)
+    settings = [f"loss {' + '.join(terms)}"]
     if model.optimizer:
         settings.append(f"optimizer {model.optimizer.kind}")
     if model.scaling in ("running", "fixed"):

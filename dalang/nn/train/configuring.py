@@ -8,7 +8,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn.backend.trees import leaves
-from dalang.nn.functions.losses import CLASSIFYING, Loss
+from dalang.nn.functions.losses import CLASSIFYING, Loss, wrapped_by
 from dalang.nn.inputs.samples import by_name
 from dalang.nn.layers import Detector, Shape
 from dalang.nn.layers.core.updates import SelfTaught
@@ -30,6 +30,7 @@ def configure(
     optimizer: Optimizer | None = None,
     lr: float | Schedule | None = None,
     loss: Loss | Mapping[str, Loss] | None = None,
+    loss_weights: Mapping[str, float] | None = None,
     l1: float | None = None,
     l2: float | None = None,
     clip_norm: float | None = None,
@@ -47,6 +48,8 @@ def configure(
         model = _with_optimizer(model, optimizer)
     if loss is not None:
         model = _with_loss(model, loss)
+    if loss_weights is not None:
+        model = _with_loss_weights(model, loss_weights)
     given = {name: value for name, value in restraints.items() if value is not None}
     return replace(model, restraints=model.restraints._replace(**given))
 
@@ -130,7 +133,10 @@ def _with_loss(model: Model, loss: Loss | Mapping[str, Loss]) -> Model:
     each = loss if isinstance(loss, Mapping) else dict.fromkeys(names, loss)
     losses: tuple[Any, ...] = by_name(names, each, "loss")
     shapes = model.network.out_shapes([port.shape for port in model.inputs])
-    outputs = tuple(map(_output_with_loss, model.outputs, losses, shapes))
+    outputs = tuple(
+        replace(_output_with_loss(old, own, shape), weight=old.weight)
+        for old, own, shape in zip(model.outputs, losses, shapes, strict=True)
+    )
     for own, ending in zip(losses, model.network.endings, strict=True):
         last = model.layers[ending[0]].last_activation if ending else None
         if own == "poisson" and last not in ("exp", "softplus"):
@@ -150,8 +156,21 @@ def _with_loss(model: Model, loss: Loss | Mapping[str, Loss]) -> Model:
     return model
 
 
+def _with_loss_weights(model: Model, given: Mapping[str, float]) -> Model:
+    names = model.network.output_names
+    if len(names) < 2:
+        raise DalangError("`loss_weights` weighs several outputs, but this model has one")
+    weights = by_name(names, {**dict.fromkeys(names, 1.0), **given}, "`loss_weights`")
+    if not any(weights):
+        raise DalangError("`loss_weights` gives every output 0, so nothing would be learned")
+    pairs = zip(model.outputs, weights, strict=True)
+    return replace(model, outputs=tuple(replace(port, weight=own) for port, own in pairs))
+
+
 def _output_with_loss(output: Output, loss: Loss, shape: Shape) -> Output:
     if not isinstance(loss, str):
+        if output.classes is None and (wrapped := wrapped_by(loss, shape)):
+            output = _output_with_loss(output, wrapped, shape)
         return replace(output, loss=loss)
     if loss not in CLASSIFYING:
         return Output(loss, origin=output.origin)

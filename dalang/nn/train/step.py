@@ -15,7 +15,7 @@ from dalang.nn.backend.arrays import Tensor, library
 from dalang.nn.backend.kernels import apart
 from dalang.nn.backend.trees import Slot, leaves
 from dalang.nn.functions.losses import Loss
-from dalang.nn.inputs.batches import Batch, total_loss
+from dalang.nn.inputs.batches import Batch, counted_in, each_loss, total_loss
 from dalang.nn.layers import Mode, Tree
 from dalang.nn.layers.core.base import Place
 from dalang.nn.layers.core.updates import (
@@ -47,6 +47,7 @@ class Step:
     restraints: Restraints
     protected: bool = False
     frozen: frozenset[Place] = frozenset()
+    loss_weights: tuple[float, ...] = (1.0,)
 
     @staticmethod
     def of(model: Model, *, protected: bool = False) -> "Step":
@@ -60,6 +61,7 @@ class Step:
             model.restraints,
             protected,
             model.frozen,
+            model.loss_weights,
         )
 
     @property
@@ -94,13 +96,19 @@ class Step:
         outputs, stats = self.forward.run(
             params, state, mode._replace(frozen=self.frozen), batch.inputs
         )
-        reals = self.forward.network.real_outputs(batch.inputs)
+        reals = self.forward.network.real_outputs(batch.inputs, batch.targets)
         changes: Changes = {"stats": stats}
         if state.lost is not None:  # only a stream keeps these
             further = (state.lost + self.bounds.losing(state, batch, outputs)).clip(0)
             changes["lost"] = library(further).where(state.lost < 1, further, 1)
             batch, changes["running"] = self.bounds.bounded(state, batch, outputs)
-        return total_loss(self.losses, outputs, reals, state.target_scales, batch), changes
+        each = each_loss(self.losses, outputs, reals, state.target_scales, batch)
+        if state.tally is not None:
+            counts = jnp.array(
+                [counted_in(x, batch).sum() for x in reals if x is not None], "float32"
+            )
+            changes["tally"] = state.tally + jnp.stack([jnp.stack(each) * counts, counts])
+        return total_loss(each, self.loss_weights), changes
 
     def gradient(self, state: State, batch: Batch) -> tuple[jax.Array, jax.Array, Changes]:
         """The loss in training, its gradient as one vector, and what else changes."""
