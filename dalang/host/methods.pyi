@@ -43,6 +43,12 @@ class ModelMethods(Handle):
     def val_history(self) -> NDArray[float64]: ...
 
     @property
+    def output_loss_history(self) -> Any: ...
+
+    @property
+    def output_val_history(self) -> Any: ...
+
+    @property
     def lr_history(self) -> NDArray[float64]: ...
 
     @property
@@ -244,6 +250,7 @@ class ModelMethods(Handle):
         time: Any = None,
         group: Any = None,
         sample_weight: Any = None,
+        loss_weights: Mapping[str, float] | None = None,
     ) -> Model:
         """Train a model on rows of data, going on from where it stands.
 
@@ -285,6 +292,8 @@ class ModelMethods(Handle):
                 then held out; or with `time`, the latest rows of each.
             sample_weight: How much each row counts, or its column's name. Only their ratios
                 matter.
+            loss_weights: With several outputs, a Record of how much each one's loss counts; 1
+                for any that it leaves out. It stays with the model.
 
         Returns:
             A new Model, with one more entry for each epoch in `loss_history` and `lr_history`.
@@ -300,6 +309,7 @@ class ModelMethods(Handle):
         replay: int | None = None,
         memory: int | None = None,
         lr: Any = None,
+        loss_weights: Mapping[str, float] | None = None,
     ) -> Model:
         """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
 
@@ -316,6 +326,8 @@ class ModelMethods(Handle):
                 Learner also trains on, drawn at random from the memory. 0 turns replay off.
             memory: How many of the latest samples replay draws from; at first 1000.
             lr: A new learning rate, or schedule, for the optimizer.
+            loss_weights: With several outputs, a Record of how much each one's loss counts; 1
+                for any that it leaves out.
 
         Returns:
             A new Model. Whatever is left out stays as it was.
@@ -385,7 +397,8 @@ class ModelMethods(Handle):
 
         Returns:
             The Record `{loss, accuracy, f1}` for a classifier, or `{loss, mae, rmse, r2}`.
-            Where `f1` is that of one class, a further field `positive` says which.
+            Where `f1` is that of one class, a further field `positive` says which. Named
+            outputs each have such a Record, beside the model's whole `loss`.
         """
 
     def predict_interval(

@@ -13,8 +13,10 @@ from dalang.base.wording import listing
 from dalang.data.table.table import Table
 from dalang.nn.functions import metrics
 from dalang.nn.inputs.samples import Data, read
-from dalang.nn.model.labels import Label, decode, show_label
+from dalang.nn.layers.core import marker
+from dalang.nn.model.labels import Classes, Label, decode, show_label
 from dalang.nn.model.model import Model
+from dalang.nn.online.prequential import labels_at
 from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.predict import evaluation, prediction
 from dalang.tasks import tables
@@ -71,11 +73,8 @@ class Tested:
 
     @cached_property
     def targets(self) -> list[NDArray[Any]]:
-        """For each output, the true quantities or labels."""
-        return [
-            y if classes is None else decode(classes, y.round().astype(np.intp))
-            for y, classes in zip(self._samples.targets, self._knowing.classes, strict=True)
-        ]
+        """For each output, the true quantities or labels, with NaN or None where missing."""
+        return list(map(_as_given, self._samples.targets, self._knowing.classes))
 
     @cached_property
     def predicted(self) -> list[NDArray[Any]]:
@@ -125,9 +124,11 @@ class Tested:
         }
 
     def _score(self, index: int, score: str) -> float:
-        real = self.model.network.real_outputs(self._samples.inputs)[index]
+        real = self.model.network.real_outputs(*self._samples)[index]
         steps = slice(None) if real is None else real
-        y, positive = self.targets[index][steps], self._positives[index]
+        if not len(y := self._samples.targets[index][steps]):
+            return np.nan
+        y, positive = _as_given(y, self._knowing.classes[index]), self._positives[index]
         if score in get_args(_OfChances):
             chances = self.probabilities[self._names[index]][steps]
             return self._of_chances(index, score, y.ravel(), chances.reshape(y.size, -1))
@@ -155,6 +156,14 @@ class Tested:
         scored = labels if positive is None else [positive]
         each = [getattr(metrics, score)(y == x, chances[:, classes.index(x)]) for x in scored]
         return float(np.mean(each))
+
+
+def _as_given(y: NDArray[np.float64], classes: Classes | None) -> NDArray[Any]:
+    known = marker.is_real(y)
+    if classes is None:
+        return y if known.all() else np.where(known, y, np.nan)
+    indices = np.where(known, y.round(), -1).astype(np.intp)
+    return decode(classes, indices) if known.all() else labels_at(classes, indices)
 
 
 def _outputs_for(model: Model, score: str) -> list[int]:

@@ -75,6 +75,8 @@ def targets(model: Model, Y: Value) -> Any:
         refuse_targets(model)
     if model.encoding is not None and mixture_of(model):
         raise _learns_otherwise(model)
+    if isinstance(Y, Record) and len(model.outputs) > 1:
+        return {name: _target_or_none(part, f"Y.{name}") for name, part in Y.items()}
     return Y if type(Y) in _SINGLE else _data(Y, "Y")
 
 
@@ -182,6 +184,14 @@ def _samples_or_none(value: Value, title: str) -> Any:
             raise DalangError(f"{title} must hold only arrays of numbers and none")
         return [None if item is None else array(item, title) for item in value]
     return array(value, title)
+
+
+def _target_or_none(value: Value, title: str) -> Any:
+    """For one of several outputs: a sample may have `none`, and so may all."""
+    if isinstance(value, List) and any(item is None for item in value):
+        known = iter(array(List(item for item in value if item is not None), title))
+        return [None if item is None else next(known) for item in value]
+    return None if value is None else array(value, title)
 
 
 def array(value: Value, title: str) -> NDArray[Any]:

@@ -41,6 +41,9 @@ Validation: TypeAlias = (
     | Table
     | Annotated[Floats, Check("an encoder's rows", lambda X: X.ndim > 1)]
 )
+LossWeights: TypeAlias = Annotated[
+    dict[str, raw_samples.Weight], Check("a Record of weights by output", bool)
+]
 ClassWeights: TypeAlias = (
     Literal["balanced"]
     | Annotated[dict[str, NonNegative], Check("a Record of weights by label", bool)]
@@ -70,6 +73,7 @@ def fit(
     time: RowKey = None,
     group: RowKey = None,
     sample_weight: RowKey = None,
+    loss_weights: LossWeights | None = None,
 ) -> Model:
     """Train a model on rows of data, going on from where it stands.
 
@@ -106,6 +110,8 @@ def fit(
         group: Each row's group, such as a patient, or its column's name. Whole groups are then
             held out; or with `time`, the latest rows of each.
         sample_weight: How much each row counts, or its column's name. Only their ratios matter.
+        loss_weights: With several outputs, a Record of how much each one's loss counts; 1 for any
+            that it leaves out. It stays with the model.
 
     Returns:
         A new Model, with one more entry for each epoch in `loss_history` and `lr_history`.
@@ -146,9 +152,7 @@ def fit(
     See also:
         compile, evaluate, predict, learn_one, cross_validate
     """
-    model = configure(
-        model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
-    )
+    model = compile_(model, optimizer, loss, l1, l2, clip_norm, lr=lr, loss_weights=loss_weights)
     if seed is not None:
         model = model.with_state(key=new_key(context().generator(seed)))
     save = None if checkpoint is None else checkpointer(model, checkpoint)
@@ -228,6 +232,7 @@ def compile_(
     replay: Size | None = None,
     memory: Count | None = None,
     lr: Rate | None = None,
+    loss_weights: LossWeights | None = None,
 ) -> Model:
     """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
 
@@ -244,6 +249,8 @@ def compile_(
             also trains on, drawn at random from the memory. 0 turns replay off.
         memory: How many of the latest samples replay draws from; at first 1000.
         lr: A new learning rate, or schedule, for the optimizer.
+        loss_weights: With several outputs, a Record of how much each one's loss counts; 1 for any
+            that it leaves out.
 
     Returns:
         A new Model. Whatever is left out stays as it was.
@@ -275,5 +282,12 @@ def compile_(
     """
     model = with_replay(model, replay, memory)
     return configure(
-        model, optimizer=optimizer, lr=lr, loss=loss, l1=l1, l2=l2, clip_norm=clip_norm
+        model,
+        optimizer=optimizer,
+        lr=lr,
+        loss=loss,
+        loss_weights=loss_weights,
+        l1=l1,
+        l2=l2,
+        clip_norm=clip_norm,
     )

@@ -174,7 +174,8 @@ def evaluate(
 
     Returns:
         The Record `{loss, accuracy, f1}` for a classifier, or `{loss, mae, rmse, r2}`. Where `f1`
-        is that of one class, a further field `positive` says which.
+        is that of one class, a further field `positive` says which. Named outputs each have such a
+        Record, beside the model's whole `loss`.
 
     Examples:
         net = sequential(dense_layer(1, 1))

@@ -156,6 +156,16 @@ class Traced:
         self._key = self.definition if self._readings is None else object()
         self._hash = hash(self._key)
 
+    @property
+    def required(self) -> int:
+        parameters = self.function.signature().parameters
+        return sum(p.default is None and not p.repeated for p in parameters)
+
+    def calls_builtin(self, name: str) -> bool:
+        """Whether it, or any function that it reads, mentions this builtin."""
+        builtins = (getattr(part, "builtin", None) for part in self.definition)
+        return any(builtin and builtin.name == name for builtin in builtins)
+
     def __call__(self, *arguments: Any) -> Any:
         replay = None if self._readings is None else Replay(self._readings)
         # A copy, since what it assigns must not outlive the call.

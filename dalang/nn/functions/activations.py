@@ -18,6 +18,12 @@ class UserFunction(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def required(self) -> int:
+        """How many arguments it needs."""
+
+    def calls_builtin(self, name: str) -> bool: ...
+
     def __call__(self, *arguments: Any) -> Any: ...
 
 

@@ -5,12 +5,13 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import sizes
 from dalang.nn.backend.arrays import Tensor, library
-from dalang.nn.functions.activations import name_of
+from dalang.nn.functions.activations import UserFunction, name_of
 from dalang.nn.functions.losses import CLASSIFYING, Loss, named_loss
 from dalang.nn.model.scaling import Scale
 
@@ -33,16 +34,26 @@ class Batch(NamedTuple):
     """How much the user wants each row to count."""
 
 
-def total_loss(
+def each_loss(
     losses: Sequence[Loss],
     outputs: Sequence[Tensor],
     reals: Sequence[Tensor | None],
     scales: Sequence[Scale | None],
     batch: Batch,
-) -> Tensor:
-    """The sum over the outputs of the mean loss of each one's real steps, in NumPy or in JAX."""
+) -> list[Tensor]:
+    """For each output, the mean loss of its real rows or steps, in NumPy or in JAX."""
     parts = zip(losses, batch.targets, outputs, reals, scales, strict=True)
-    return functools.reduce(operator.add, (_mean_loss(*part, batch) for part in parts))
+    return [_mean_loss(*part, batch) for part in parts]
+
+
+def total_loss(each: Sequence[Any], weights: Sequence[float]) -> Any:
+    terms = (x if weight == 1 else weight * x for x, weight in zip(each, weights, strict=True))
+    return functools.reduce(operator.add, terms)
+
+
+def counted_in(real: Tensor, batch: Batch) -> Tensor:
+    """Which of an output's real rows or steps do not merely pad the batch."""
+    return real if batch.shares is None else (real.T & (batch.shares > 0)).T
 
 
 def row_weights(loss: Loss, nearness: Tensor) -> Tensor:
@@ -58,9 +69,9 @@ def _mean_loss(
     if isinstance(loss, str):
         values: Tensor = named_loss(loss)(y if scale is None else scale.standardise(y), out)
     elif scale is None:
-        values = _checked(loss, loss(y, out), out)
+        values = _own_loss(loss, y, out, real)
     else:
-        values = _checked(loss, loss(y + scale.origin, scale.restore(out) + scale.origin), out)
+        values = _own_loss(loss, y + scale.origin, scale.restore(out) + scale.origin, real)
     if batch.class_weights is not None:
         if values.size != y.size:
             raise DalangError("with `class_weight`, a loss function must give one value a label")
@@ -72,8 +83,9 @@ def _mean_loss(
     if batch.nearness is not None:
         weights = row_weights(loss, batch.nearness)
         values = (values.T * weights).T if values.ndim else values * weights.min()
-    if real is not None and values.shape[:2] == real.shape:
-        counts = real if batch.shares is None else real & (batch.shares[:, None] > 0)
+    if real is not None:
+        real = real if values.shape[: real.ndim] == real.shape else _rows_of(real)
+        counts = counted_in(real, batch)
         by_step = values.reshape(*real.shape, -1).mean(axis=-1)
         return _without_padding(by_step, counts).sum() / counts.sum().clip(1).astype(out.dtype)
     if batch.shares is None:
@@ -82,7 +94,34 @@ def _mean_loss(
 
 
 def _without_padding(x: Tensor, real: Tensor) -> Tensor:
-    return library(x).where(real.reshape(*real.shape, *[1] * (x.ndim - 2)), x, 0)
+    return library(x).where(real.reshape(*real.shape, *[1] * (x.ndim - real.ndim)), x, 0)
+
+
+def _rows_of(real: Tensor) -> Tensor:
+    return real.reshape(len(real), -1).any(axis=1)
+
+
+def _own_loss(loss: UserFunction, y: Tensor, out: Tensor, real: Tensor | None) -> Tensor:
+    """A function that gives one number a batch gets the rows one by one, if some are lacking."""
+    values = _checked(loss, loss(y, out), out)
+    if real is None or values.ndim:
+        return values
+    rows = _rows_of(real)
+
+    def of_row(y: Tensor, out: Tensor) -> Tensor:
+        return _checked(loss, loss(y[None], out[None]), out[None]).reshape(())
+
+    if isinstance(out, np.ndarray):
+        if rows.all():
+            return np.full(len(out), values)
+        return np.array(
+            [of_row(*pair) if there else 0 for there, *pair in zip(rows, y, out, strict=True)],
+            float,
+        )
+    each: Tensor = jax.lax.cond(
+        rows.all(), lambda: values.repeat(len(out)), lambda: jax.vmap(of_row)(y, out)
+    )
+    return each
 
 
 def _checked(loss: Loss, result: Any, out: Tensor) -> Tensor:

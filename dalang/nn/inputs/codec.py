@@ -102,9 +102,13 @@ class Codec:
                 put = _optional(put, slice(stop - size, stop)) if network.optional[index] else put
             elif classes := model.classes[index - count]:
                 put = _label(stop - 1, classes) if size == 1 else lambda row, several: False
+            if index >= count and len(model.outputs) > 1:
+                put = _optional(put, slice(stop - size, stop), _is_gap)
             puts.append(put)
         self._put_x = _each(network.input_names, puts[:count])
-        self._put_y = _each(network.output_names, puts[count:])
+        self._put_y = put_y = _each(network.output_names, puts[count:])
+        if len(puts) > count + 1:
+            self._put_y = lambda row, y: put_y(row, y) and not all(map(_is_gap, y.values()))
 
     def encode(self, rows: Flat) -> NDArray[np.float32]:
         """One flat row or several, as the model's programs take them."""
@@ -144,11 +148,16 @@ def _tokens(put: _Put, count: float) -> _Put:
     return lambda row, value: put(row, value) and are_indices(np.asarray(value, float), count)
 
 
-def _optional(put: _Put, place: slice) -> _Put:
+def _is_gap(target: Any) -> bool:
+    is_number = type(target) is ndarray and target.dtype is _FLOAT and not target.ndim
+    return math.isnan(target) if is_number else target is None
+
+
+def _optional(put: _Put, place: slice, lacks: Callable[[Any], bool] = lambda x: x is None) -> _Put:
     def put_or_mark(row: Flat, value: Any) -> bool:
-        if value is None:
+        if lacking := lacks(value):
             marker.erase(row[place])
-        return value is None or put(row, value)
+        return lacking or put(row, value)
 
     return put_or_mark
 

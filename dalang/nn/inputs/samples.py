@@ -11,7 +11,7 @@ from dalang.base.splits import Rows
 from dalang.base.wording import counted, did_you_mean, listing
 from dalang.nn.inputs.checks import are_indices, as_numbers, bad_index, check_finite
 from dalang.nn.inputs.sample_axes import as_batches
-from dalang.nn.inputs.targets import read_target
+from dalang.nn.inputs.targets import read_target, target_shape, without_gaps
 from dalang.nn.layers.core import marker
 from dalang.nn.model import labels
 from dalang.nn.model.model import Model
@@ -124,18 +124,34 @@ def read(
     names = model.network.output_names
     shapes = model.network.out_shapes([x.shape[1:] for x in inputs])
     known, targets = list(model.classes), []
-    reals = model.network.real_outputs(inputs)
+    reals, count = model.network.real_outputs(inputs), len(inputs[0])
     for index, title in enumerate(_titles("y" if one else "Y", names)):
-        y, output = np.asarray(by_name(names, Y, "Y")[index]), model.outputs[index]
-        y = read_target(output, y, len(inputs[0]), shapes[index], title, one, reals[index])
+        given, output, real = by_name(names, Y, "Y")[index], model.outputs[index], reals[index]
+        y, gaps = without_gaps(given, count) if len(names) > 1 else (np.asarray(given), None)
+        if y is None:
+            shape = (size or 1 for size in target_shape(output, shapes[index]))
+            targets.append(marker.blank((count, *shape), float))
+            continue
+        if real is not None and gaps is not None:
+            real = real & ~gaps[:, None]
+        y = read_target(output, y, count, shapes[index], title, one, real)
         if output.classes is not None and not output.independent:
             known[index], y = labels.encode(output.classes, y, scoring=scoring)
-        targets.append(y)
+        targets.append(y if gaps is None or not gaps.any() else marker.without(y.T, gaps).T)
+    if len(names) > 1 and not (some := np.any([*map(marker.present, targets)], axis=0)).all():
+        where = "y" if one else f"row {some.argmin()} of Y"
+        raise DalangError(f"{where} has no target for any output", "leave such samples out")
     return model.with_classes(known), Samples(inputs, tuple(targets))
 
 
 def _titles(base: str, names: Sequence[str]) -> list[str]:
     return [f"{base}.{name}" if name else base for name in names]
+
+
+def note_gaps(model: Model, samples: Samples, note: Note) -> None:
+    for name, y in zip(model.network.output_names, samples.targets, strict=True):
+        if gaps := int((~marker.present(y)).sum()):
+            note(f"Y.{name} is missing in {counted(gaps, 'row')}, which its loss leaves out")
 
 
 def present_part(
@@ -144,7 +160,7 @@ def present_part(
     """An input or a target, and its rows that are not lacking. Under a mask, a row is a step."""
     network, data = model.network, (*samples.inputs, *samples.targets)[index]
     rows = np.arange(len(data)) if rows is None else rows
-    if index < len(model.inputs) and network.optional[index]:
+    if network.optional[index] if index < len(model.inputs) else len(model.outputs) > 1:
         rows = rows[marker.present(data)[rows]]
     real = (network.real_steps(samples.inputs) + network.real_outputs(samples.inputs))[index]
     if real is None or not real[rows].any():

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dalang.base import splits
 from dalang.nn.inputs.codec import flat, in_own_units
 from dalang.nn.inputs.samples import Arrays, Data, Samples, read
+from dalang.nn.layers.core import marker
 from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes
 from dalang.nn.model.model import Model
@@ -60,15 +61,20 @@ def _labelled_in_order(
     classes, given, arrivals = list(model.classes), {}, {0}
     for index, (y, known) in enumerate(zip(samples.targets, knowing.classes, strict=True)):
         if known and known != classes[index]:
-            given[index] = labels.decode(known, y.astype(np.intp))
+            rows = marker.present(y)  # one that lacks its target has the first label meanwhile
+            given[index] = labels.decode(
+                known, np.where(rows, y.T, y[rows].flat[0]).T.astype(np.intp)
+            )
             arrivals.update((np.unique(y, return_index=True)[1] // y[0].size).tolist())
     stages, targets = {}, list(samples.targets)
     for row in sorted(arrivals):
         for index, y in given.items():
-            classes[index] = labels.encode(classes[index] or (), y[row : row + 1])[0]
+            if marker.present(targets[index][row : row + 1])[0]:
+                classes[index] = labels.encode(classes[index] or (), y[row : row + 1])[0]
         stages[row] = tuple(classes)
     for index, y in given.items():
-        targets[index] = labels.encode(classes[index] or (), y)[1]
+        indices = labels.encode(classes[index] or (), y)[1]
+        targets[index] = marker.without(indices, ~marker.is_real(targets[index]))
     return samples._replace(targets=tuple(targets)), stages
 
 
@@ -92,14 +98,15 @@ def _scores(
 ) -> dict[str, Any]:
     """With named outputs, each entry is a dict by name."""
     result: dict[str, Any] = {}
-    names, reals = model.network.output_names, model.network.real_outputs(samples.inputs)
+    names, reals = model.network.output_names, model.network.real_outputs(*samples)
     parts = zip(names, model.outputs, samples.targets, answers, reals, strict=True)
     for name, port, y, answer, steps in parts:
         windows = () if port.classes or model.network.rebuilds else samples.inputs
         lasts = _last_steps(y, windows, delay)
         y, shape = y.reshape(len(y), -1), answer.shape
         answer = answer.reshape(y.shape)
-        real = None if steps is None else steps.repeat(y.size // steps.size, axis=1)
+        real = None if steps is None else steps.reshape(len(y), -1).repeat(y.size // steps.size, 1)
+        y = y if real is None else np.where(real, y, 0)
         truth = y.round().astype(np.intp) if port.classes else y
         scores = scoring.scores(answer, truth, bool(port.classes), delay, real, lasts)
         answer = labels_at(port.classes, answer) if port.classes else answer

@@ -10,6 +10,7 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import counted, listing, suggest
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.functions import metrics
+from dalang.nn.inputs.batches import total_loss
 from dalang.nn.inputs.codec import in_own_units
 from dalang.nn.inputs.samples import Data, Note, Samples, read
 from dalang.nn.model.labels import Label, show_label
@@ -29,14 +30,17 @@ def evaluate(
     rows = _rows_with_known_labels(model, knowing, samples, note)
     predictor = Predictor(model, logits=True)
     outputs = predictor.sound_outputs(model.state, samples.inputs)
-    scores = []
-    reals = model.network.real_outputs(samples.inputs)
+    scores: list[dict[str, Any]] = []
+    reals = model.network.real_outputs(samples.inputs, samples.targets)
     for index, (output, y, out, real) in enumerate(
         zip(model.outputs, samples.targets, outputs, reals, strict=True)
     ):
         if real is not None:
             y, out = y[real], out[real]
-        if output.classes is None:
+        if not len(y):  # every sample lacks this target
+            names = ("accuracy", "f1") if output.classes else ("mae", "rmse", "r2")
+            scores.append(dict.fromkeys(names, np.nan))
+        elif output.classes is None:
             predicted = in_own_units(out, model.state.target_scales[index], output.origin)
             scores.append(metrics.regression_scores(y, predicted))
         else:
@@ -46,8 +50,12 @@ def evaluate(
             positive = positives[index] if positives else None
             scores.append(metrics.classification_scores(true, chosen, classes, positive))
     chosen_rows = map_leaves(lambda x: x[rows], (samples.targets, outputs, reals))
-    loss = predictor.loss(model.state, *chosen_rows)
-    return {"loss": loss, **named(model, scores)}
+    each = predictor.losses(model.state, *chosen_rows)
+    parts = zip(each, scores, chosen_rows[2], strict=True)
+    scores = [
+        {"loss": x if real is None or real.any() else np.nan, **own} for x, own, real in parts
+    ]
+    return {"loss": total_loss(each, model.loss_weights), **named(model, scores)}
 
 
 def _rows_with_known_labels(
@@ -76,7 +84,7 @@ def positive_classes(model: Model, data: Samples, given: Positive) -> list[Label
     if unknown := [name for name in given if name not in names]:
         hint = suggest(unknown[0], filter(None, names), "outputs")
         raise DalangError(f"`positive` names `{unknown[0]}`, which is no output of the model", hint)
-    chosen, reals = [], model.network.real_outputs(data.inputs)
+    chosen, reals = [], model.network.real_outputs(data.inputs, data.targets)
     for name, output, y, real in zip(names, model.outputs, data.targets, reals, strict=True):
         labels = [label for label in output.classes or () if label is not None]
         if name in given and not labels:

@@ -17,7 +17,7 @@ from dalang.nn.backend import programs, runtime
 from dalang.nn.backend.kernels import UNSPLIT_LOOPS, compiler_options
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.inputs import padding
-from dalang.nn.inputs.batches import Batch, total_loss
+from dalang.nn.inputs.batches import Batch, each_loss
 from dalang.nn.inputs.codec import less_origin, to_batch
 from dalang.nn.inputs.samples import Arrays, Samples
 from dalang.nn.model.forward import Forward
@@ -97,7 +97,7 @@ class Predictor:
         program = padding.trimming(_program(Forward.of(model, logits=self._logits)), model, shapes)
         return model, program, _cheapest_size(count, held, model.layout.size)
 
-    def loss(
+    def losses(
         self,
         state: State,
         targets: Arrays,
@@ -106,14 +106,14 @@ class Predictor:
         class_weights: NDArray[np.float32] | None = None,
         nearness: NDArray[np.float32] | None = None,
         weights: NDArray[np.float32] | None = None,
-    ) -> float:
-        """The loss of outputs for these targets, in 64 bits."""
+    ) -> list[float]:
+        """Each output's loss for these targets, in 64 bits."""
         ports = self._model.outputs
         targets = tuple(map(less_origin, targets, [port.origin for port in ports]))
         batch = Batch((), targets, None, class_weights, nearness, weights=weights)
         outputs = list(map(np.asfortranarray, outputs))  # NumPy is slow along a short row
         losses = [port.loss for port in ports]
-        return float(total_loss(losses, outputs, reals, state.target_scales, batch))
+        return list(map(float, each_loss(losses, outputs, reals, state.target_scales, batch)))
 
 
 def for_predicting(state: State) -> State:

@@ -33,9 +33,12 @@ def for_stream(model: Model, sample: Samples, *, protected: bool = False) -> Mod
         if (running and not (due and scale)) or not (scale or protected):
             continue
         data, present = present_part(model, sample, index, None)
-        if not present.size:
+        if present.size:
+            level = data[present].reshape(-1, width(data)).mean(axis=0)
+        elif running or index < len(model.inputs):
             continue
-        level = data[present].reshape(-1, width(data)).mean(axis=0)
+        else:  # the statistics of a missing target wait for its first value
+            level = np.zeros(width(data))
         if running:
             model = rescaling.follow(model, index, level[None], lost)
         elif scale:

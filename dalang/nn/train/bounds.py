@@ -12,7 +12,7 @@ import numpy as np
 
 from dalang.nn.backend.arrays import Tensor, library
 from dalang.nn.functions.losses import CLASSIFYING, Loss
-from dalang.nn.inputs.batches import Batch, total_loss
+from dalang.nn.inputs.batches import Batch, each_loss
 from dalang.nn.model import influence
 from dalang.nn.model.influence import FAR, FAR_TARGET, LEAP, PULL, YOUNG, Running
 from dalang.nn.model.model import State
@@ -51,7 +51,7 @@ class Bounds:
     def _watched(self, state: State, batch: Batch) -> Iterator[tuple[int, Tensor, Any, Running]]:
         """Each input and target that has statistics: its place, values, real steps and those."""
         network, scales = self.network, state.input_scales + state.target_scales
-        reals = network.real_steps(batch.inputs) + network.real_outputs(batch.inputs)
+        reals = network.real_steps(batch.inputs) + network.real_outputs(batch.inputs, batch.targets)
         parts = zip(batch.inputs + batch.targets, reals, state.running, strict=False)
         for index, (x, real, running) in enumerate(parts):
             if x.size and running and (scales[index] or self.protected):
@@ -104,7 +104,7 @@ class Bounds:
 
     def losing(self, state: State, batch: Batch, outputs: Sequence[Tensor]) -> Any:
         """What a sample adds to `State.lost`: how much worse it fares than a constant guess."""
-        xp, reals = library(outputs[0]), self.network.real_outputs(batch.inputs)
+        xp, reals = library(outputs[0]), self.network.real_outputs(batch.inputs, batch.targets)
         excess: Any = 0.0
         naive: Tensor | float
         far = batch.nearness is not None and batch.nearness[0] < 1
@@ -117,13 +117,13 @@ class Bounds:
             if scale and (running := state.running[index]):
                 unit = scale._replace(mean=running.centre, std=running.spread)
                 out, loss = unit.standardise(scale.restore(out)), "mse"
-                naive = total_loss([loss], [xp.zeros_like(out)], [real], [unit], Batch((), (y,)))
+                (naive,) = each_loss([loss], [xp.zeros_like(out)], [real], [unit], Batch((), (y,)))
             elif loss in CLASSIFYING:
                 unit, naive = None, math.log(out.shape[-1] if loss == "cross_entropy" else 2)
             else:
                 continue
-            own = total_loss([loss], [out], [real], [unit], Batch((), (y,)))
-            excess += own - bar * naive
+            (own,) = each_loss([loss], [out], [real], [unit], Batch((), (y,)))
+            excess += (own - bar * naive) * (True if real is None else real.any())
         excess = xp.where(excess < _MOST_EXCESS, excess, _MOST_EXCESS)
         return _LOSING * _pace(state) * weight * excess
 

@@ -17,9 +17,9 @@ from dalang.nn.backend.trees import leaves, map_leaves
 from dalang.nn.distributed.devices import Team
 from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs import padding
-from dalang.nn.inputs.batches import Batch
+from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.inputs.codec import to_batch
-from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, read
+from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, note_gaps, read
 from dalang.nn.model.components import is_pca
 from dalang.nn.model.model import History, Model, State
 from dalang.nn.optim.schedules import ReduceOnPlateau
@@ -29,6 +29,7 @@ from dalang.nn.train import configuring, exact_pca, validation
 from dalang.nn.train.epochs import Epochs
 from dalang.nn.train.footprint import check_training_fits
 from dalang.nn.train.intercepts import Intercepts
+from dalang.nn.train.output_history import OutputHistory
 from dalang.nn.train.step import Step
 from dalang.nn.train.validation import ClassWeight, Part, Validation
 
@@ -100,6 +101,7 @@ def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
             plan.checkpoint(solved)
         return solved
     model, samples = read(model, X, Y)
+    note_gaps(model, samples, plan.note)
     model, rows, held_out = validation.split(
         model, samples, plan.validation, bool(plan.patience), plan.shuffle, plan.keys, plan.note
     )
@@ -194,6 +196,9 @@ class Run:
         assert model.optimizer is not None
         self._schedule = model.optimizer.schedule
         pausing = self._held_out is not None or isinstance(self._schedule, ReduceOnPlateau)
+        self._by_output = OutputHistory(model)
+        model = model.with_state(tally=self._by_output.blank)
+        pausing |= model.state.tally is not None
         padded = padding.padded(model, samples.shapes, plan.epochs * samples.size, learning=True)
         weighing = Batch((), (), class_weights=self._class_weights, weights=weights)
         self._epochs: Epochs = Epochs(
@@ -241,7 +246,7 @@ class Run:
         if not (finite := np.isfinite(losses)).all():
             raise self._divergence("the loss", done + int(finite.argmin()))
         ended = self._record(losses)
-        point = _Point(state, done + len(losses))
+        point = _Point(self._by_output.after_epoch(state) if ended else state, done + len(losses))
         if ended and self._held_out:
             self._val_losses.append(self._validate(self._averaged(point)))
         if ended and isinstance(self._schedule, ReduceOnPlateau):
@@ -273,7 +278,7 @@ class Run:
             history=History(np.append(earlier, losses), val, np.append(lr, rates)),
             grads=None,
         )
-        return self._intercepts.added(trained, updates)
+        return self._intercepts.added(self._by_output.added(trained), updates)
 
     def _record(self, losses: Any) -> bool:
         """Add the epochs that these batches complete to the history. Tells if there were any."""
@@ -303,9 +308,11 @@ class Run:
         inputs, rows, targets, reals, near, weights = self._held_out
         outputs = self._predictor.outputs(point.state, inputs, rows)
         state = point.state._replace(target_scales=self._model.state.target_scales)
-        loss = self._predictor.loss(
+        each = self._predictor.losses(
             state, targets, outputs, reals, self._class_weights, near, weights
         )
+        self._by_output.validated(each, reals)
+        loss: float = total_loss(each, self._model.loss_weights)
         loss = self._epochs.team.agreed(loss)  # unlike processors round differently
         if not math.isfinite(loss):
             raise self._divergence("the validation loss", max(0, point.updates - 1))
@@ -316,6 +323,8 @@ class Run:
     def _loss_checksum(self, model: Model, watched: Arrays) -> int:
         """The same for two fits whose losses can be compared."""
         recipe = [name_of(output.loss) for output in model.outputs], self._class_weights
+        if set(model.loss_weights) != {1}:
+            recipe[0].append(str(model.loss_weights))
         checksum = zlib.crc32(str(recipe).encode())
         for y in watched:
             checksum = zlib.crc32(np.ascontiguousarray(y).data, checksum)

@@ -12,6 +12,7 @@ from dalang.base.wording import counted, listing
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.inputs.codec import to_batch
 from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, read
+from dalang.nn.layers.core import marker
 from dalang.nn.model.labels import decode, show_label
 from dalang.nn.model.model import Model
 from dalang.nn.train.step import Step
@@ -71,7 +72,7 @@ def prepared(
     model: Model, samples: Samples, rows: splits.Rows, weights: NDArray[np.float32] | None
 ) -> HeldOut:
     """The rows that `split` held out."""
-    wanted = samples.targets, model.network.real_outputs(samples.inputs)
+    wanted = samples.targets, model.network.real_outputs(*samples)
     targets, reals = map_leaves(lambda part: part[rows], wanted)
     bounds, inputs = Step.of(model).bounds, Samples(samples.inputs)
     parts = np.array_split(
@@ -94,7 +95,8 @@ def note_untrained(model: Model, train: Part, held_out: Part, note: Note) -> Non
     for index, output in enumerate(model.outputs):
         if output.classes and not output.independent:
             tested, trained = (part.targets[index][rows] for part, rows in (held_out, train))
-            labels = decode(output.classes, np.setdiff1d(tested, trained).astype(np.intp))
+            new = np.setdiff1d(tested[marker.present(tested)], trained).astype(np.intp)
+            labels = decode(output.classes, new) if new.size else new
             splits.note_untrained([*map(show_label, labels.tolist())], note)
 
 

@@ -9,6 +9,7 @@ from dalang.base.errors import DalangError
 from dalang.nn.inputs.checks import LARGEST, are_indices, is_in_range
 from dalang.nn.inputs.codec import Codec, Flat, flat
 from dalang.nn.inputs.samples import Data, Samples, by_name, read
+from dalang.nn.inputs.targets import without_gaps
 from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes
 from dalang.nn.model.model import Model
@@ -61,13 +62,18 @@ class Intake:
     def _fault(self, x: Data, y: Data) -> Fault | None:
         network = self._model.network
         inputs = list(map(np.asarray, by_name(network.input_names, x, "x")))
-        targets = list(map(np.asarray, by_name(network.output_names, y, "y")))
-        if not all((abs(part) < LARGEST).all() for part in inputs + targets if part.dtype == float):
+        given = by_name(network.output_names, y, "y")
+        targets = [without_gaps(x, 1)[0] if len(given) > 1 else np.asarray(x) for x in given]
+        if not (known := [target for target in targets if target is not None]):
+            return "missing", "it has no target for any output"
+        if not all((abs(part) < LARGEST).all() for part in inputs + known if part.dtype == float):
             return "not_finite", "it has NaN, Inf or a value too large for 32 bits"
         tokens = zip(inputs, network.index_counts, strict=True)
         if not all(are_indices(part, count) for part, count in tokens if part.dtype == float):
             return "token", "it has a token that its embedding or mask does not take"
         for output, target in zip(self._model.outputs, targets, strict=True):
+            if target is None:
+                continue
             if output.independent and target.dtype == float and (abs(target - 0.5) > 0.5).any():
                 return "label", "a yes-or-no target is not between 0 and 1"
             try:
