@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dalang.base.errors import DalangError
+from dalang.base.random import drawing_from
 from dalang.interp.tracing.checks import Complaint, collecting
 from dalang.interp.tracing.traced import Snapshot, tracing
 from dalang.interp.values.arrays import Array, as_numbers, namespace, unwrap, wrap
@@ -73,7 +74,7 @@ def result_at(f: Any, x: Value, inputs: Sequence[Tensor]) -> Value:
     """What `f` gives for these arrays in the places of the numbers in `x`."""
     f.signature().check_call(1)
     given = iter(inputs)
-    with tracing():
+    with tracing(), drawing_from(None):  # its program is kept, and a layer's key cannot be
         return f(map_numbers(lambda _: to_value(next(given)), x))
 
 

@@ -24,7 +24,9 @@ def custom_layer(f: Traced, params: Record | None = None) -> Layer:
 
     Args:
         f: A function `(x, params)`. `x` has samples along its first axis, and so must the result.
-            Given several nodes of a graph, `x` is a List of such arrays.
+            Given several nodes of a graph, `x` is a List of such arrays. A function
+            `(x, params, training)` is also given a Bool, and while that is true it may call
+            `rand`, `randn` and `randi`.
         params: The first values of the parameters: a Record of Numbers and arrays, or of Lists
             and Records of them. Left out, there are none.
 
@@ -48,17 +50,27 @@ def custom_layer(f: Traced, params: Record | None = None) -> Layer:
         net.save_model("gated.safetensors")
         print(equal(load_model("gated.safetensors", functions = {gated = gated}), net))
 
+        # Random numbers: each sample gets its own in every update, and a prediction gets none.
+        function jitter(x, p, training)
+            if training
+                return x + p.size * randn(shape(x))
+            end
+            return x
+        end
+        net = sequential(custom_layer(jitter, {size = 1}), seed = 1).fit(X, X, 10, lr = 0.1)
+        print("it learns to do without: {abs(net.params[0].size) < 0.01}")
+
     How it works:
         The function is traced and compiled into the network, so it runs as fast as other layers
-        and its gradient is exact. It cannot use `if` on `x` or `params` (use `where`), or draw
-        random numbers. It sees each sample as a batch of one row, so a sample's result never
-        depends on the others, and `mean(x)` is that sample's own mean.
+        and its gradient is exact. It cannot use `if` on `x` or `params` (use `where`). It sees
+        each sample as a batch of one row, so a sample's result never depends on the others, and
+        `mean(x)` is that sample's own mean.
 
     See also:
         activation_layer, residual_layer, grad, save_model
     """
     function: Any = f.function
-    function.signature().check_call(2)
+    function.signature().check_call(3 if f.required == 3 else 2)
     first = params or Record()
     for part in numbers_in(first, "`params` of `custom_layer`"):
         if is_traced(part) or not np.all(np.abs(part) <= np.finfo(np.float32).max):

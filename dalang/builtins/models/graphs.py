@@ -119,7 +119,10 @@ def graph(output: Outputs, seed: int | None = None, scale: bool = False) -> Mode
 
     How it works:
         The model holds the nodes that its outputs depend on, and runs them as `sequential` runs a
-        chain, in one compiled program. Training lowers the sum of the outputs' losses.
+        chain, in one compiled program. Training lowers the sum of the outputs' losses, which
+        `loss_weights` in `fit` or `compile` can weigh. Where a sample lacks one of several
+        targets, give `none` or NaN. The fields `output_loss_history` and `output_val_history`
+        hold each output's own losses.
 
     See also:
         input_node, connect, sequential, summary

@@ -128,7 +128,7 @@ def _rehearsed(
             CALLS.reset(outside)
         calls = tried
         break
-    shaped = [(f, map_leaves(lambda x: _written(x.shape), list(given))) for f, given in calls]
+    shaped = [(f, map_leaves(lambda x: _written(x.shape), list(given[:2]))) for f, given in calls]
     return shaped, out_shapes
 
 
@@ -175,9 +175,9 @@ def _digest(
     """A few weighted sums of what the function gives in one trial. None if all its calls fail."""
     parts = []
     for inputs in _inputs(arguments, trial, nudge):
-        # A `grad` or a model inside the function runs in JAX.
+        # A `grad` or a model inside the function runs in JAX. A third argument is `training`.
         with contextlib.suppress(Exception), in_64_bits():
-            parts.append(np.asarray(function(*inputs), float))
+            parts.append(np.asarray(function(*inputs, *[False] * (function.required == 3)), float))
     if not parts:
         return None
     result = np.concatenate(parts, axis=None)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from dalang.base.errors import DalangError
-from dalang.base.random import Generator
+from dalang.base.random import Generator, drawing_from
 from dalang.base.wording import listing, sizes
 from dalang.nn.backend import runtime
 from dalang.nn.backend.trees import Layout, map_leaves
@@ -33,13 +34,20 @@ class FirstValues:
 
 
 class Custom(Layer):
-    """`f(x, params)`, where `x` is a batch, or a list of them if there are several inputs."""
+    """`f(x, params)`, where `x` is a batch, or a list of them if there are several inputs.
+
+    A function of three arguments is also told whether it is `training`, and may then draw.
+    """
 
     kind = "custom"
     takes_nodes = (1, None)
 
     f: UserFunction
     params: FirstValues
+
+    @property
+    def is_random(self) -> bool:
+        return self.f.required == 3
 
     def init_params(self, generator: Generator) -> Tree:
         return self.params.tree
@@ -60,10 +68,14 @@ class Custom(Layer):
             raise misfit.with_traceback(error.__traceback__) from None
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
-        def one_row(*given: Array) -> Array:
-            return self._checked(self.f(list(given) if len(given) > 1 else given[0], params))
+        def one_row(index: Array, *given: Array) -> Array:
+            x, told = list(given) if len(given) > 1 else given[0], [mode.training] * self.is_random
+            draws = _Draws(mode.key, index[0]) if mode.key is not None and told else None
+            with drawing_from(draws):
+                return self._checked(self.f(x, params, *told))
 
-        return row_by_row(one_row, *inputs).astype(inputs[0].dtype), stats
+        rows = jax.numpy.arange(len(inputs[0]), dtype="int32")
+        return row_by_row(one_row, rows, *inputs).astype(inputs[0].dtype), stats
 
     def _checked(self, result: Array) -> Array:
         """A result for a batch of one, without that axis."""
@@ -76,6 +88,20 @@ class Custom(Layer):
                 "return an array whose first axis is that of x; sum(x, axis = 1) keeps it",
             )
         return result if len(shape) == 1 else result[0]
+
+
+class _Draws:
+    """The random numbers of one row of a batch."""
+
+    def __init__(self, key: Array, row: Array) -> None:
+        own = jax.random.fold_in(key, row)
+        self._keys = (jax.random.fold_in(own, turn) for turn in itertools.count())
+
+    def uniform(self, *shape: int) -> Array:
+        return jax.random.uniform(next(self._keys), shape, "float32")
+
+    def normal(self, *shape: int) -> Array:
+        return jax.random.normal(next(self._keys), shape, "float32")
 
 
 class _Unusable(DalangError):

@@ -115,6 +115,8 @@ class Layer:
     """The fewest and the most inputs that it takes; None for no limit."""
     keeps_values: ClassVar[bool] = False
     """Whether it only moves its inputs' values about."""
+    augments: ClassVar[bool] = False
+    """Whether it only varies its input in training, in whatever units that has."""
     mask_place: ClassVar[int | None] = None
     """Where it may take a padding mask, as its last input, for the sequence just before."""
 

@@ -1,4 +1,4 @@
-"""Values that are absent: a gate's payload that is `none`, and the steps that pad a sequence.
+"""Values that are absent: a gate's `none`, a missing target, and the steps that pad a sequence.
 
 Only this file knows the number that marks them. It is finite, and so large that subtracting an
 origin or narrowing it changes nothing, so it travels through batches, queues and replay like any

@@ -35,7 +35,7 @@ def run(
         values.append(value)
         new_stats.append(layer_stats)
         if raws:
-            if layer.keeps_values:
+            if layer.keeps_values or layer.augments:
                 given = (raw.values for raw in own_mode.raw)
                 value = layer.apply(params[index], stats[index], own_mode, *given)[0]
             raws.append(Raw(value))
