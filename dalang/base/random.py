@@ -2,7 +2,10 @@
 
 import math
 import os
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +15,25 @@ _MASK = 2**64 - 1
 _MIXERS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
 _SMALLEST_UNIFORM = 1e-12  # keeps the logarithm in a normal draw finite
 _BLOCK = 1 << 14  # draws made at a time, so that the mixing stays in the processor's cache
+
+
+class Draws(Protocol):
+    def uniform(self, *shape: int) -> Any: ...
+
+    def normal(self, *shape: int) -> Any: ...
+
+
+LAYER_DRAWS: ContextVar[Draws | None] = ContextVar("layer_draws", default=None)
+"""What a script's function draws from, while it is traced as a layer in training."""
+
+
+@contextmanager
+def drawing_from(draws: Draws | None) -> Iterator[None]:
+    outside = LAYER_DRAWS.set(draws)
+    try:
+        yield
+    finally:
+        LAYER_DRAWS.reset(outside)
 
 
 class Generator:

@@ -69,6 +69,7 @@ _NETWORKS = [
     "layers.shaping",
     "layers.convolution",
     "layers.pooling",
+    "layers.augmentation",
     "layers.recurrent",
     "layers.custom",
     "layers.nested",

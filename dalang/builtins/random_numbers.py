@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from dalang.base.errors import DalangError
+from dalang.base.random import LAYER_DRAWS, Draws
 from dalang.builtins.arguments import Dims, new_shape
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Floats, Size
@@ -18,6 +19,10 @@ Bound = Annotated[int, Check("a whole number within ±2^53", lambda n: abs(n) <=
 OneRow = Annotated[
     Floats, Check("a Vector that is not empty", lambda p: p.ndim and 0 < p.size == p.shape[-1])
 ]
+
+
+def _draws(seed: int | None) -> Draws:
+    return (seed is None and LAYER_DRAWS.get()) or context().generator(seed)
 
 
 @builtin
@@ -77,7 +82,7 @@ def rand(*dims: Dims, seed: int | None = None) -> Any:
     See also:
         randn, randi, seed
     """
-    return context().generator(seed).uniform(*new_shape(dims))
+    return _draws(seed).uniform(*new_shape(dims))
 
 
 @builtin
@@ -106,7 +111,7 @@ def randn(*dims: Dims, seed: int | None = None) -> Any:
     See also:
         rand, seed
     """
-    return context().generator(seed).normal(*new_shape(dims))
+    return _draws(seed).normal(*new_shape(dims))
 
 
 @builtin
@@ -137,7 +142,7 @@ def randi(low: Bound, high: Bound, *dims: Dims, seed: int | None = None) -> Any:
         raise DalangError(f"`randi` was given a `low` of {low}, above its `high` of {high}")
     if count > _MOST_VALUES:
         raise DalangError("`randi` can choose among at most 2^53 numbers")
-    return low + np.floor(rand(*dims, seed=seed) * count)
+    return low + rand(*dims, seed=seed) * count // 1
 
 
 @builtin
@@ -198,4 +203,4 @@ def choice(probabilities: OneRow, seed: int | None = None) -> float:
     if largest == 0:
         raise DalangError("the probabilities are all 0, so nothing can be chosen")
     edges = (weights / largest).cumsum()
-    return float(edges.searchsorted(rand(seed=seed) * edges[-1], side="right"))
+    return float(edges.searchsorted(context().generator(seed).uniform() * edges[-1], side="right"))

@@ -45,7 +45,8 @@ class Context:
         if TRACING.get():
             raise DalangError(
                 "a traced function cannot draw random numbers: every call would get the same ones",
-                "draw them outside the function, and use the variable inside it",
+                "draw them outside the function, and use the variable inside it; or, in a custom "
+                "layer f(x, params, training), call rand, randn or randi under `if training`",
             )
         if seed is not None:
             self._random.reseed(seed)

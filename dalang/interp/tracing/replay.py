@@ -10,8 +10,8 @@ from dalang.interp.values.types import PLAIN, TYPE_NAMES, Value
 # These lists name what is known to be safe, so a builtin or a type that they miss is merely slow.
 _SELF_CONTAINED = tuple(
     f"dalang.builtins.{name}"
-    for name in """arrays. collections core foundations. layers.attention lookups stopping
-    tables.operations text training.metrics training.prediction""".split()  # noqa: SIM905
+    for name in """arrays. collections core foundations. layers.attention lookups random_numbers
+    stopping tables.operations text training.metrics training.prediction""".split()  # noqa: SIM905
 )
 _UNCHANGING = frozenset({"Number", "Bool", "None", "String", "Table", "Model"})
 

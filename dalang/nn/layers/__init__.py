@@ -1,6 +1,7 @@
 """Layers: frozen, hashable specs with pure functions. Arrays are kept outside them."""
 
 from dalang.nn.layers.anomaly.detector import Detector
+from dalang.nn.layers.augmentation import Brightness, Flip, Noise, Shift
 from dalang.nn.layers.core.base import LAYERS, Layer, Misfit, Mode, Shape, Tree
 from dalang.nn.layers.core.composite import Composite, Part
 from dalang.nn.layers.custom import Custom

@@ -11,7 +11,15 @@ import numpy as np
 
 from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.trees import map_leaves
-from dalang.nn.layers import AvgPool, Conv1d, Conv2d, Dense, Dropout, GlobalPool, MaxPool
+from dalang.nn.layers import (
+    AvgPool,
+    Conv1d,
+    Conv2d,
+    Dense,
+    Dropout,
+    GlobalPool,
+    MaxPool,
+)
 from dalang.nn.layers.core.base import Mode, Shape, Tree
 from dalang.nn.layers.core.composite import Composite
 from dalang.nn.layers.core.inputs import WholeModel
@@ -77,7 +85,7 @@ def _absorb(
             )
             if not inner or _matters(inner[-1]):
                 return []
-        elif layer.keeps_values or isinstance(layer, Dropout):
+        elif layer.keeps_values or layer.augments or isinstance(layer, Dropout):
             left = np.asarray(layer.apply(own, {}, Mode(), *given)[0])
         elif (change := _by_channel(given[0])) is None:
             return []
