@@ -139,6 +139,12 @@ def test_the_summary_shows_what_is_frozen(evaluate, capsys):
     assert "frozen" not in last
 
 
+def test_the_summary_shows_the_layers_inside_a_forecaster(evaluate, capsys):
+    evaluate('summary(forecaster(2, 4, 3).freeze("absolute"))')
+    *_, last, _ = capsys.readouterr().out.splitlines()
+    assert last.split()[1:6] == ["dense,", "frozen", "3", "x", "2"]
+
+
 def test_a_model_layer_can_be_unfrozen_and_brings_what_is_frozen(engine):
     engine.run("net = sequential(model_layer(base)).unfreeze()")
     assert same(engine, "net.params[0].layers", "base.params")

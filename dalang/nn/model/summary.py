@@ -65,7 +65,7 @@ def _rows(
         shown = f"({count})" if prefix else str(count)
         yield labels[index], title, show_shape(shapes[index]), shown, ", ".join(read)
         if isinstance(layer, Composite):
-            inner, given = layer.nodes(len(sources)), [shapes[source] for source in sources]
+            inner, given = layer.nodes(len(sources)), layer.handed_in(*(shapes[x] for x in sources))
             number, within = f"{labels[index]}.", inside(frozen, place)
             yield from _rows(inner, layer.spread(tree), given, read, number, within)
 

@@ -18,6 +18,8 @@ from dalang.nn.functions.losses import Loss
 from dalang.nn.inputs.batches import Batch, counted_in, each_loss, total_loss
 from dalang.nn.layers import Mode, Tree
 from dalang.nn.layers.core.base import Place
+from dalang.nn.layers.core.composite import Container
+from dalang.nn.layers.core.places import placed
 from dalang.nn.layers.core.updates import (
     SelfTaught,
     l1_strengths,
@@ -77,6 +79,14 @@ class Step:
     def takes_padding(self) -> bool:
         """Whether rows with a share of 0 leave the update as it would be without them."""
         return all(isinstance(loss, str) for loss in self.losses)
+
+    @property
+    def mixes_rows(self) -> bool:
+        """Whether any layer that learns looks at the batch as a whole."""
+        return any(
+            layer.mixes_rows and place not in self.frozen and not isinstance(layer, Container)
+            for place, layer, _ in placed(self.forward.network.layers)
+        )
 
     def __call__(self, state: State, batch: Batch) -> tuple[State, jax.Array]:
         """The state after one update, with the loss from before it."""

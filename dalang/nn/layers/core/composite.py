@@ -109,9 +109,13 @@ class Composite(Container):
         count = max(place + 1, self.takes_nodes[0])
         return super().index_count(place) or index_counts(self.nodes(count), count)[place]
 
+    def handed_in(self, *shapes: Shape) -> Sequence[Shape]:
+        """What its parts are given of inputs of these shapes."""
+        return shapes
+
     def inner_values(self, *shapes: Shape) -> int:
         nodes = self.nodes(len(shapes))
-        return values_held(nodes, infer_shapes(nodes, shapes))
+        return values_held(nodes, infer_shapes(nodes, self.handed_in(*shapes)))
 
     def init_params(self, generator: Generator) -> Tree:
         return self.nested([layer.init_params(generator) for layer in self.inner])
@@ -120,7 +124,7 @@ class Composite(Container):
         return self.nested([layer.init_stats() for layer in self.inner])
 
     def out_shape(self, *shapes: Shape) -> Shape:
-        return infer_shapes(self.nodes(len(shapes)), shapes)[-1]
+        return infer_shapes(self.nodes(len(shapes)), self.handed_in(*shapes))[-1]
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         nodes = self.nodes(len(inputs))
