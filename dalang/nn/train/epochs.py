@@ -168,7 +168,7 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
             return train(state, data, jnp.where(real, rows, rows[0]), shares)
 
         # Layers that mix rows are quicker on a batch of which every row counts.
-        if step.takes_padding and not any(x.mixes_rows for x in step.forward.network.layers):
+        if step.takes_padding and not step.mixes_rows:
             return train_short()
         return jax.lax.cond(real[-1], lambda: train(state, data, rows), train_short)  # type: ignore[no-any-return]
 

@@ -60,19 +60,17 @@ class Absolute(_Around):
 
     kind = "absolute"
 
-    def _code(self, shape: Shape) -> Shape:
+    def handed_in(self, *shapes: Shape) -> Sequence[Shape]:
+        (shape,) = shapes
         takes = f"a Vector that ends in {2 * self.channels} levels and spreads"
         if len(shape) != 1:
             raise AxesMisfit(takes, shown(shape))
         if shape[0] and shape[0] <= 2 * self.channels:
             raise Misfit(takes, shown(shape))
-        return (shape[0] and shape[0] - 2 * self.channels,)
-
-    def inner_values(self, *shapes: Shape) -> int:
-        return super().inner_values(self._code(*shapes))
+        return [(shape[0] and shape[0] - 2 * self.channels,)]
 
     def out_shape(self, *shapes: Shape) -> Shape:
-        shape = super().out_shape(self._code(*shapes))
+        shape = super().out_shape(*shapes)
         if self.channels > 1 and shape[-1:] != (self.channels,):
             takes = f"layers that give {self.channels} channels"
             raise Misfit(takes, f"they give {shown(shape)}", source=None)
