@@ -85,7 +85,7 @@ def test_no_optimizer_or_penalty_moves_a_frozen_layer(engine, kind):
         "net.fit(far, 50 * y, epochs = 40, patience = 40)",
         "net.learn_one(far[0], y[0])",
         "net.prequential(far[(0 to 999) mod 64], 50 * y[(0 to 999) mod 64]).model",
-        "l = start_learner(net)\nfor i in (0 to 599) mod 64\n l.submit(far[i], y[i])\nend; l.stop()",
+        "l = start_learner(net)\nfor i in (0 to 599) mod 64\nl.submit(far[i], y[i])\nend; l.stop()",
     ],
 )
 def test_frozen_features_stay_when_the_data_moves(engine, code):

@@ -5,7 +5,6 @@ from typing import Annotated, TypeAlias
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
-from dalang.builtins.arguments import listed
 from dalang.builtins.models.chains import Classes
 from dalang.builtins.specs import Layers, chained
 from dalang.interp.binding.context import context
@@ -31,6 +30,10 @@ Choices: TypeAlias = Annotated[
     int | str | list[int | str],
     Accepts("a layer's index or name, or several", accepts(int | str | list[int | str]).convert),
 ]
+
+
+def _each(layers: Choices | None) -> list[int | str] | None:
+    return [layers] if isinstance(layers, int | str) else layers
 
 
 def _reusable(model: Model, name: str) -> Model:
@@ -77,7 +80,7 @@ def freeze(model: Model, layers: Choices | None = None) -> Model:
     See also:
         unfreeze, cut, add_head, model_layer
     """
-    return freezing.freeze(_reusable(model, "freeze"), None if layers is None else listed(layers))
+    return freezing.freeze(_reusable(model, "freeze"), _each(layers))
 
 
 @builtin(must_use=True)
@@ -100,8 +103,7 @@ def unfreeze(model: Model, layers: Choices | None = None) -> Model:
     See also:
         freeze
     """
-    chosen = None if layers is None else listed(layers)
-    return freezing.unfreeze(_reusable(model, "unfreeze"), chosen)
+    return freezing.unfreeze(_reusable(model, "unfreeze"), _each(layers))
 
 
 @builtin(must_use=True)
@@ -190,7 +192,7 @@ def add_head(
     model = tables.without_recipe(model if classes is None else with_classes(model, classes))
     if target is None:
         return model
-    if model.encoding is None:
+    if not model.encoding or "features" not in model.encoding:
         raise DalangError("`target` names a column, but this model does not take a Table")
     if target in tables.columns_of(model):
         raise DalangError(f"the model reads the column `{target}`, so that cannot be its target")

@@ -81,7 +81,7 @@ def wrapped_by(loss: UserFunction, shape: tuple[int | None, ...]) -> str | None:
     out = np.ones((3, *(size or 2 for size in shape)))
     trials = np.resize([0.0, 1], out.shape[:-1]), np.resize([0, 1, 0.25], out.shape)
     for name, y in zip(CLASSIFYING, trials, strict=True):
-        outside = _GIVEN.set(given := [])
+        outside = _GIVEN.set(given := list[tuple[str, Any, Any]]())
         try:
             with contextlib.suppress(DalangError), np.errstate(all="ignore"):  # another kind's y
                 loss(y, out)

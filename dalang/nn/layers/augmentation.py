@@ -85,4 +85,5 @@ class Noise(Augmentation):
     std: float
 
     def varied(self, key: Array, x: Array) -> Array:
-        return x + self.std * jax.random.normal(key, x.shape, "float32")
+        noise: Array = jax.random.normal(key, x.shape, "float32")
+        return x + self.std * noise

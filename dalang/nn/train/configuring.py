@@ -160,7 +160,9 @@ def _with_loss_weights(model: Model, given: Mapping[str, float]) -> Model:
     names = model.network.output_names
     if len(names) < 2:
         raise DalangError("`loss_weights` weighs several outputs, but this model has one")
-    weights = by_name(names, {**dict.fromkeys(names, 1.0), **given}, "`loss_weights`")
+    weights: tuple[Any, ...] = by_name(
+        names, {**dict.fromkeys(names, 1.0), **given}, "`loss_weights`"
+    )
     if not any(weights):
         raise DalangError("`loss_weights` gives every output 0, so nothing would be learned")
     pairs = zip(model.outputs, weights, strict=True)

@@ -118,6 +118,9 @@ def test_a_loss_function_sees_a_short_batch_without_padding():
     class RootOfSum:
         name = "root_of_sum"
 
+        def calls_builtin(self, name):
+            return False
+
         def __call__(self, y, out):
             return ((y - out) ** 2).sum() ** 0.5
 
