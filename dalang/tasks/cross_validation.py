@@ -34,7 +34,8 @@ def retrained(model: Model, data: Examples, plan: training.Plan, generator: Gene
         rows = tables.own_rows(model, data, plan.note)
         if model.kind == tables.KIND and not model.frozen:
             return fitting.retrained(model, rows, plan, generator)
-        model, data = freeze(model, [0]), tables.pair(model, rows)  # that layer knows the columns
+        kept = freeze(model, [0])  # that layer knows the columns
+        return retrained(kept, tables.pair(model, rows), plan, generator)
     if model.steps:  # it may have learned the very rows that are to test it
         model = configure(untrained(model, generator), optimizer=model.optimizer)
     return training.fit(model, *data, plan)

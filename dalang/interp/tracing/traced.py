@@ -151,15 +151,12 @@ class Traced:
         snapshot = Snapshot(function)
         self.function: Function = snapshot.value  # holds the leaves, so no id is used again
         self.name: str = snapshot.value.signature().name
+        parameters = snapshot.value.signature().parameters
+        self.required: int = sum(p.default is None and not p.repeated for p in parameters)
         self.definition = (*snapshot.structure, *map(_leaf_key, snapshot.leaves))
         self._readings: dict[Hashable, Value] | None = {} if snapshot.reads_outside() else None
         self._key = self.definition if self._readings is None else object()
         self._hash = hash(self._key)
-
-    @property
-    def required(self) -> int:
-        parameters = self.function.signature().parameters
-        return sum(p.default is None and not p.repeated for p in parameters)
 
     def calls_builtin(self, name: str) -> bool:
         """Whether it, or any function that it reads, mentions this builtin."""

@@ -98,7 +98,8 @@ def _without_padding(x: Tensor, real: Tensor) -> Tensor:
 
 
 def _rows_of(real: Tensor) -> Tensor:
-    return real.reshape(len(real), -1).any(axis=1)
+    rows: Tensor = library(real).any(real.reshape(len(real), -1), axis=1)
+    return rows
 
 
 def _own_loss(loss: UserFunction, y: Tensor, out: Tensor, real: Tensor | None) -> Tensor:

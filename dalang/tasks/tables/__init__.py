@@ -45,7 +45,7 @@ def columns_of(model: Model) -> list[str]:
 
 def without_recipe(model: Model) -> Model:
     """For a model whose layers have changed: it keeps only the columns, and its target's name."""
-    if target_of(model) is None:
+    if "features" not in (model.encoding or {}):
         return model
     return replace(model, encoding={"target": target_of(model), "features": features_of(model)})
 
