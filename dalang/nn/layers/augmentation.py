@@ -75,7 +75,7 @@ class Brightness(Augmentation):
 
     def varied(self, key: Array, x: Array) -> Array:
         lift, stretch = jax.random.uniform(key, (2,), "float32", -1, 1)
-        return x + self.most * lift + self.contrast * stretch * (x - x.mean())
+        return jnp.add(x, self.most * lift + self.contrast * stretch * (x - x.mean()))
 
 
 class Noise(Augmentation):
@@ -85,5 +85,4 @@ class Noise(Augmentation):
     std: float
 
     def varied(self, key: Array, x: Array) -> Array:
-        noise: Array = jax.random.normal(key, x.shape, "float32")
-        return x + self.std * noise
+        return x + self.std * jax.random.normal(key, x.shape, "float32")
