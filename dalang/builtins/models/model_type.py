@@ -11,11 +11,13 @@ from dalang.interp.values import generic
 from dalang.interp.values.arrays import unwrap
 from dalang.interp.values.printing import describe, show
 from dalang.interp.values.types import List, Record, Value, equal, register_type, to_value
+from dalang.nn.layers.core.places import numbered
 from dalang.nn.model.components import is_pca, principal
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.summary import headline
 from dalang.nn.predict.prediction import named
 from dalang.nn.train.configuring import refuse_for_stream
+from dalang.nn.train.output_history import history_of
 from dalang.tasks.series.forecasting import is_series_model, parts_of
 
 
@@ -31,9 +33,16 @@ FIELDS: dict[str, Callable[[Model], Any]] = {
     "layers": lambda model: model.layers,
     "params": lambda model: model.params,
     "stats": lambda model: model.state.stats,
-    "grads": lambda model: None if model.grads is None else model.layout.split(model.grads),
+    "grads": lambda model: (
+        None if model.grads is None else model.unfrozen.layout.split(model.grads)
+    ),
+    "frozen": lambda model: List(map(numbered, sorted(model.frozen))),
     "loss_history": lambda model: model.history.loss,
     "val_history": lambda model: model.history.val,
+    "output_loss_history": lambda model: named(model, list(history_of(model)[:, 0].T)),
+    "output_val_history": lambda model: named(
+        model, list(history_of(model)[: len(model.history.val), 1].T)
+    ),
     "lr_history": lambda model: model.history.lr,
     "classes": lambda model: named(model, list(map(_classes, model.outputs))),
     "steps": lambda model: model.steps,

@@ -151,10 +151,17 @@ class Traced:
         snapshot = Snapshot(function)
         self.function: Function = snapshot.value  # holds the leaves, so no id is used again
         self.name: str = snapshot.value.signature().name
+        parameters = snapshot.value.signature().parameters
+        self.required: int = sum(p.default is None and not p.repeated for p in parameters)
         self.definition = (*snapshot.structure, *map(_leaf_key, snapshot.leaves))
         self._readings: dict[Hashable, Value] | None = {} if snapshot.reads_outside() else None
         self._key = self.definition if self._readings is None else object()
         self._hash = hash(self._key)
+
+    def calls_builtin(self, name: str) -> bool:
+        """Whether it, or any function that it reads, mentions this builtin."""
+        builtins = (getattr(part, "builtin", None) for part in self.definition)
+        return any(builtin and builtin.name == name for builtin in builtins)
 
     def __call__(self, *arguments: Any) -> Any:
         replay = None if self._readings is None else Replay(self._readings)
