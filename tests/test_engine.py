@@ -135,7 +135,8 @@ def test_the_index_lets_no_constant_pass_that_its_builtin_would_refuse():
 def test_heavy_libraries_load_only_when_used(tmp_path):
     code = """
 import sys, dalang
-from dalang.frontends import cli, completion, inspection
+from dalang.frontends import cli
+from dalang.frontends.assist import completion, inspection
 engine = dalang.Engine()
 engine.run('t = table({a = [1, 3], b = [2, 4]})')
 engine.run("summary = describe(t); parts = train_test_split(t, t.a); figure = plot(t.a, t.b)")

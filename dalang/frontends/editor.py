@@ -20,10 +20,10 @@ from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 from prompt_toolkit.utils import is_dumb_terminal
 
-from dalang.frontends.completion import complete
-from dalang.frontends.cursor import Cursor
+from dalang.frontends.assist.completion import complete
+from dalang.frontends.assist.cursor import Cursor
+from dalang.frontends.assist.outline import INDENT, indentation, is_finished
 from dalang.frontends.lexer import DalangLexer
-from dalang.frontends.outline import INDENT, indentation, is_finished
 from dalang.interp.interpreter import Interpreter
 from dalang.reference.entries import signature_pieces
 

@@ -8,8 +8,8 @@ from typing import cast
 import dalang
 from dalang.base.errors import DalangError
 from dalang.base.files import decode
+from dalang.frontends.assist.outline import split_entries
 from dalang.frontends.interrupts import dependable_interrupts
-from dalang.frontends.outline import split_entries
 from dalang.frontends.reporting import SCRIPT_ERROR, report
 from dalang.frontends.session import Session
 from dalang.interp.diagnostics.source import Source

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, String
 
 import dalang
-from dalang.frontends.completion import complete
-from dalang.frontends.cursor import Cursor
+from dalang.frontends.assist.completion import complete
+from dalang.frontends.assist.cursor import Cursor
 from dalang.frontends.lexer import DalangLexer
 from dalang.reference.docstrings import doc_of
 

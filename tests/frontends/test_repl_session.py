@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dalang
+from dalang.frontends.assist.outline import indentation, is_finished, split_entries
 from dalang.frontends.interrupts import dependable_interrupts
-from dalang.frontends.outline import indentation, is_finished, split_entries
 from dalang.frontends.session import Session
 
 DA = [sys.executable, "-m", "dalang"]

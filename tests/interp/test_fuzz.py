@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import dalang
-from dalang.frontends import completion, outline
+from dalang.frontends.assist import completion, outline
 from dalang.interp.diagnostics import hints
 from dalang.interp.diagnostics.source import Source
 from dalang.interp.syntax import words

@@ -12,10 +12,10 @@ from ipykernel.kernelapp import IPKernelApp
 from ipykernel.kernelbase import Kernel
 
 import dalang
-from dalang.frontends.completion import complete
-from dalang.frontends.inspection import help_at
+from dalang.frontends.assist.completion import complete
+from dalang.frontends.assist.inspection import help_at
+from dalang.frontends.assist.outline import indentation, is_finished
 from dalang.frontends.notebook.cells import Bundle, Cells
-from dalang.frontends.outline import indentation, is_finished
 
 Reply = dict[str, Any]
 

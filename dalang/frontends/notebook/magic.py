@@ -18,7 +18,7 @@ from IPython.core.magic_arguments import argument, magic_arguments, parse_argstr
 from IPython.display import publish_display_data
 
 import dalang
-from dalang.frontends.completion import complete
+from dalang.frontends.assist.completion import complete
 from dalang.frontends.notebook.cells import Cells
 
 

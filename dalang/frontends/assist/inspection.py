@@ -2,7 +2,7 @@
 
 import re
 
-from dalang.frontends.cursor import Cursor
+from dalang.frontends.assist.cursor import Cursor
 from dalang.interp.binding.registry import CONSTANTS
 from dalang.interp.interpreter import Interpreter
 from dalang.interp.values.printing import show

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dalang.builtins.index import ANY, entry_of
-from dalang.frontends.cursor import Cursor
+from dalang.frontends.assist.cursor import Cursor
 from dalang.frontends.session import COMMANDS, preview
 from dalang.interp.binding.registry import CONSTANTS, Builtin
 from dalang.interp.interpreter import Interpreter

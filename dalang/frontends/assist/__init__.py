@@ -1,0 +1,1 @@
+"""Help with unfinished code, for the REPL, notebooks and editors alike."""
