@@ -15,6 +15,8 @@ ExitStatus = Annotated[int, Check("a whole number from 0 to 255", lambda n: 0 <=
 def assert_(condition: bool, message: str = "assertion failed") -> None:
     """Stop with an error unless a condition holds.
 
+    If it is a comparison, `all` of one, or a call of `equal`, the error shows both sides.
+
     Args:
         condition: What must be true.
         message: The error's text.

@@ -12,7 +12,7 @@ from dalang.base.files import explain_os_error
 from dalang.base.wording import did_you_mean
 from dalang.interp.binding.context import context
 from dalang.interp.binding.functions import decode_signature
-from dalang.interp.compiler.program import TOP_LEVEL
+from dalang.interp.compiler.program import IMPORTED, TOP_LEVEL
 from dalang.interp.diagnostics.errors import Call, DaError
 from dalang.interp.diagnostics.source import Place, Source
 from dalang.interp.runtime import operators
@@ -68,7 +68,7 @@ def _place(code: CodeType, instruction: int) -> Place:
 
 def _title(code: CodeType) -> str:
     if code.co_name == TOP_LEVEL:
-        return "the file imported"
+        return IMPORTED
     name = decode_signature(code.co_name).name
     return f"`{name}`, called" if name else "a function called"
 

@@ -12,7 +12,15 @@ import numpy as np
 
 from dalang.interp import failures
 from dalang.interp.binding import functions
-from dalang.interp.runtime import assignment, equations, indexing, literals, operators, ranges
+from dalang.interp.runtime import (
+    assignment,
+    comparisons,
+    equations,
+    indexing,
+    literals,
+    operators,
+    ranges,
+)
 from dalang.interp.values import generic, ownership, printing, types
 from dalang.interp.values.types import Record, Value
 
@@ -43,6 +51,7 @@ _HOMES: dict[ModuleType, str] = {
     sys: "exception",
     sys.modules[__name__]: "caught publish",
     assignment: "appended unpacked",
+    comparisons: "differs equals showing_sides",
     equations: "solve",
     functions: "defined method",
     generic: "get_field iterate",
@@ -65,5 +74,6 @@ HELPERS: dict[str, Any] = {
     "$data_of": operator.attrgetter("data"),
     "$element": np.ndarray.item,
     "$is_integer": float.is_integer,
+    "$plain": types.PLAIN,
     "$unset": object(),
 }

@@ -115,7 +115,7 @@ class Interpreter:
             watched=bool(self._hosts),  # a host's builtin may call back into its engine
             **options,
         )
-        compiled = {path: program for path, (program, _) in self._imported.items()}
+        compiled: dict[Path, Program] = {}
         underway = [source.path.resolve()] if source.path else []
 
         def importer(name: str, place: Place) -> Program:
@@ -128,14 +128,20 @@ class Interpreter:
                         step.name for step in [*underway[underway.index(key) :], key]
                     )
                     raise DalangError(f"these imports form a cycle: {cycle}")
-                imported = None if key in compiled else Source.read(path)
+                earlier, _ = self._imported.get(key, (None, None))
+                if earlier and key not in compiled and _is_current(earlier):
+                    compiled[key] = earlier
+                imported = None if key in compiled else Source.imported(path)
             except (OSError, DalangError) as error:
                 plain = explain_os_error(error) if isinstance(error, OSError) else error
                 raise DaError(plain.message, plain.hint, place) from None
             if imported:
                 underway.append(key)
                 own_setting = Setting(self.builtins, CONSTANTS, check_calls=setting.check_calls)
-                compiled[key] = compile_program(imported, own_setting, importer)
+                program = compiled[key] = compile_program(imported, own_setting, importer)
+                program.files[key] = imported.text
+                for inner in program.imports.values():
+                    program.files |= inner.files
                 underway.pop()
             return compiled[key]
 
@@ -163,11 +169,18 @@ class Interpreter:
     def _module(self, program: Program) -> Module:
         assert program.source.path is not None
         key = program.source.path.resolve()
-        if key not in self._imported:
+        if key not in self._imported or self._imported[key][0].files != program.files:
             variables = Variables(self._standard)
             self._execute(program, variables, None)
             self._imported[key] = program, Module(key.name, variables)
         return self._imported[key][1]
+
+
+def _is_current(program: Program) -> bool:
+    try:
+        return all(Source.imported(path).text == text for path, text in program.files.items())
+    except (OSError, DalangError):
+        return False  # compiling it again says what is wrong
 
 
 class HostFailure(DalangError):

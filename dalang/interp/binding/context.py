@@ -26,6 +26,8 @@ class Context:
     script_dir: Path | None = None
     display: Callable[[Any], None] | None = None
     """Set by a front end that can draw a Figure in place."""
+    keep_unfinished: Callable[[Any], None] | None = None
+    """Set by a front end that outlives Ctrl-C. It is given the model that was in training."""
     help_text: Callable[[str | None], str] | None = None
     label_orders: set[tuple[Any, ...]] = field(default_factory=set)
     """The unsorted classes of the models that may have given this engine probabilities."""

@@ -1,25 +1,56 @@
-"""Mistakes with builtins that show before the run."""
+"""Mistakes in calls that show before the run."""
+
+from collections import Counter
+from collections.abc import Iterable
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
+from dalang.interp.binding.signatures import Signature
+from dalang.interp.compiler.scopes import assigned_names, bindings, given_value, written_signature
 from dalang.interp.compiler.unit import Unit
 from dalang.interp.diagnostics import hints
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Node
 
 
+def sure_functions(
+    unit: Unit, block: nodes.Block, given: Iterable[str], *, hoists: bool
+) -> dict[str, Signature]:
+    """For `Scope.functions`. The variables in `given` have values before the block starts."""
+    if not unit.setting.check_calls:
+        return {}
+    assignments = Counter(assigned_names(block, unit.imported_names))
+    assignments.update([*given, *unit.setting.global_names])
+    found: dict[str, Signature] = {}
+    for node, name in bindings(block):
+        if isinstance(node, nodes.Import):
+            prefix = f"{name.name}." if name else ""
+            found |= {prefix + f: x for f, x in unit.imported_functions[node].items()}
+        elif name and isinstance(function := given_value(node), nodes.Function):
+            found[name.name] = written_signature(function, unit.source)
+    # Until its assignment, a builtin's name means the builtin.
+    early = (x.target for x in block if hoists and isinstance(x, nodes.Define))
+    assignments.update(unit.standard_names - {x.name for x in early if isinstance(x, nodes.Name)})
+    return {name: x for name, x in found.items() if assignments[name.partition(".")[0]] == 1}
+
+
 def check_call(unit: Unit, node: Node) -> None:
     """Report a call that cannot succeed, unless a `try` may be waiting for just that."""
-    if not unit.setting.check_calls or unit.tries or not (found := unit.called_builtin(node)):
+    if not unit.setting.check_calls or unit.tries:
         return
-    builtin, positional, call = found
+    if not (found := unit.called_builtin(node) or unit.called_function(node)):
+        return
+    callee, positional, call = found
     where: Node = call
     try:
-        builtin.signature.check_call(len(positional), [name.name for name, _ in call.named])
-        given = zip(builtin.positional_names(len(positional)), positional, strict=True)
+        signature = callee if isinstance(callee, Signature) else callee.signature
+        signature.check_call(len(positional), [name.name for name, _ in call.named])
+        if isinstance(callee, Signature):
+            return
+        given = zip(callee.positional_names(len(positional)), positional, strict=True)
         for name, where in [*given, *((name.name, value) for name, value in call.named)]:
             if isinstance(where, nodes.Constant):
-                builtin.check_constant(name, where.value)
+                callee.check_constant(name, where.value)
     except DalangError as error:
         unit.report(where, error.message, error.hint)
 

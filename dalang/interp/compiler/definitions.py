@@ -4,10 +4,15 @@ import ast
 from collections.abc import Iterable
 
 from dalang.interp.binding.functions import encode_signature
-from dalang.interp.binding.signatures import Parameter, Signature
 from dalang.interp.compiler import checks
 from dalang.interp.compiler.expressions import Expressions
-from dalang.interp.compiler.scopes import Scope, assigned_names, global_names, names_in
+from dalang.interp.compiler.scopes import (
+    Scope,
+    assigned_names,
+    global_names,
+    names_in,
+    written_signature,
+)
 from dalang.interp.compiler.unit import CompileBlock, Unit
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
@@ -25,6 +30,7 @@ class Functions:
         scope = Scope({*names, *assigned_names(node.body, {})} - declared, unit.scope, declared)
         inside = [*node.body, *(default for _, default in node.parameters if default)]
         scope.private = scope.own.difference(names_in(inside, nodes.Function))
+        scope.functions = checks.sure_functions(unit, node.body, names, hoists=False)
         parts = nodes.walk(node.body, into_functions=False)
         scope.tidies_up = any(isinstance(part, nodes.Try) and part.cleanup for part in parts)
         outer_values = [self._outer_value(name, default) for name, default in node.parameters]
@@ -54,11 +60,7 @@ class Functions:
         body += self.block(node, node.body)
         unit.scope, unit.indexed, unit.temporaries = outer
 
-        parameters = (
-            Parameter(name.name, unit.text(default) if default else None)
-            for name, default in node.parameters
-        )
-        python_name = encode_signature(Signature(node.name, tuple(parameters)))
+        python_name = encode_signature(written_signature(node, unit.source))
         hidden = f".function{node.start}"
         unit.definitions.append(self.definition(node, python_name, names, defaults, declared, body))
         unit.definitions += unit.statements(node, "F = defined(N)", F=hidden, N=python_name)

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from dalang.interp.compiler import arithmetic, checks, subscripts
+from dalang.interp.compiler import arithmetic, assertions, checks, subscripts
 from dalang.interp.compiler.unit import Code, Held, Kind, Unit
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Name, Node
@@ -162,7 +162,9 @@ class Expressions:
             self._callee = node.call.left if type(node.call) is nodes.Call else None
             return Code(self._call(node.call, self.python(node.call.left), [value]))
         assert isinstance(node, nodes.Call)
-        return Code(self._call(node, value, []))
+        return Code(
+            assertions.compared(unit, node, value, self.python) or self._call(node, value, [])
+        )
 
     def _call(self, node: nodes.Call, callee: ast.expr, piped: list[ast.expr]) -> ast.expr:
         unit = self.unit

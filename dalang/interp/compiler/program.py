@@ -5,12 +5,15 @@ import contextlib
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import CodeType
 
+from dalang.interp.binding.signatures import Signature
+from dalang.interp.compiler.checks import sure_functions
 from dalang.interp.compiler.scopes import Scope, assigned_names, global_names, names_in, roots
 from dalang.interp.compiler.statements import Statements
 from dalang.interp.compiler.unit import Setting, TooManyProblems, Unit
-from dalang.interp.diagnostics.errors import DaError
+from dalang.interp.diagnostics.errors import Call, DaError
 from dalang.interp.diagnostics.source import Place, Source
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Block, Node
@@ -18,7 +21,7 @@ from dalang.interp.syntax.parser import parse
 from dalang.interp.values.types import List, Module, Record, Value
 
 DEEPEST_LOOPS = 16
-TOP_LEVEL = "<script>"
+TOP_LEVEL, IMPORTED = "<script>", "the file imported"
 _START = Node(0, 0)
 
 
@@ -33,7 +36,10 @@ class Program:
     names: set[str] = field(default_factory=set)
     builtin_names: set[str] = field(default_factory=set)
     fields: set[str] = field(default_factory=set)
+    functions: dict[str, Signature] = field(default_factory=dict)
     imports: dict[str, "Program"] = field(default_factory=dict)
+    files: dict[Path, str] = field(default_factory=dict)
+    """If it is imported: the text of its file, and of each that it imports, by their real paths."""
 
 
 Importer = Callable[[str, Place], Program]
@@ -53,7 +59,12 @@ def _compile(program: Program, script: Block, setting: Setting, importer: Import
     for node in reversed(list(nodes.walk(script))):
         if isinstance(node, nodes.Import):
             imported = program.imports[node.path] = importer(node.path, unit.place(node))
-            program.problems += imported.problems
+            way, known = Call(IMPORTED, unit.place(node)), {x.place for x in program.problems}
+            fresh = (x for x in imported.problems if x.place not in known)
+            program.problems += [
+                DaError(x.message, x.hint, x.place, [*x.calls, way]) for x in fresh
+            ]
+            unit.imported_functions[node] = imported.functions
             unit.imported_names[node] = imported.names
             unit.own_fields |= imported.fields | (imported.names if node.alias else set())
         elif isinstance(node, nodes.Name) and node.name in setting.builtins:
@@ -71,6 +82,8 @@ def _compile(program: Program, script: Block, setting: Setting, importer: Import
     unit.scope.assigned = {*setting.variables, *setting.global_names}
     unit.scope.own = program.names | unit.scope.assigned
     unit.scope.private = private = _private_names(unit, script) & unit.scope.own
+    program.functions = sure_functions(unit, script, setting.variables, hoists=True)
+    unit.scope.functions = program.functions
 
     compiler = Statements(unit)
     with contextlib.suppress(TooManyProblems):

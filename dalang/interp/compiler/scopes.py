@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from dalang.base.wording import did_you_mean
+from dalang.interp.binding.signatures import Parameter, Signature
 from dalang.interp.diagnostics import hints
+from dalang.interp.diagnostics.source import Source
 from dalang.interp.syntax import nodes
 from dalang.interp.syntax.nodes import Block, Name, Node
 from dalang.interp.syntax.words import RESERVED
@@ -13,15 +15,38 @@ from dalang.interp.syntax.words import RESERVED
 Report = Callable[[Node, str, str | None], None]
 
 
-def assigned_names(block: Block, imported: Mapping[Node, Collection[str]]) -> Iterator[str]:
-    """The variables that a block assigns, leaving out the functions inside it."""
+def bindings(block: Block) -> Iterator[tuple[Node, Name | None]]:
+    """Each statement that assigns, with a name that it assigns; None for all of an import's.
+
+    The functions inside the block are left out.
+    """
     for node in nodes.walk(block, into_functions=False):
         if isinstance(node, nodes.Assign | nodes.For):
-            yield from (root.name for root in roots(node.target))
+            yield from ((node, root) for root in roots(node.target))
         elif isinstance(node, nodes.Try) and node.error:
-            yield node.error.name
+            yield node, node.error
         elif isinstance(node, nodes.Import):
-            yield from [node.alias.name] if node.alias else imported.get(node, ())
+            yield node, node.alias
+
+
+def assigned_names(block: Block, imported: Mapping[Node, Collection[str]]) -> Iterator[str]:
+    for node, name in bindings(block):
+        yield from [name.name] if name else imported.get(node, ())
+
+
+def given_value(statement: Node) -> Node | None:
+    """What `name = …`, or a function's definition, gives to the whole of a variable."""
+    if isinstance(statement, nodes.Update) or not isinstance(statement, nodes.Assign):
+        return None
+    return statement.value if isinstance(statement.target, Name) else None
+
+
+def written_signature(function: nodes.Function, source: Source) -> Signature:
+    parameters = (
+        Parameter(name.name, source.text[default.start : default.end] if default else None)
+        for name, default in function.parameters
+    )
+    return Signature(function.name, tuple(parameters))
 
 
 def names_in(block: Block, *kinds: type[Node]) -> Iterator[str]:
@@ -70,6 +95,9 @@ class Scope:
     """Those of `own` that no other code can reach while this runs."""
     filled: set[str] = field(default_factory=set)
     """Those of `private` that the open loops change, and name only before brackets."""
+
+    functions: dict[str, Signature] = field(default_factory=dict)
+    """Those of `own` that only ever hold one function. A module's are named as in "h.f"."""
 
     def holder(self, name: str) -> "Scope | None":
         scope: Scope | None = self

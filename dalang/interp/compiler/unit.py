@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dalang.interp.binding.registry import Builtin
+from dalang.interp.binding.signatures import Signature
 from dalang.interp.compiler.scopes import Scope
 from dalang.interp.compiler.templates import Templates
 from dalang.interp.diagnostics.errors import DaError
@@ -75,7 +76,7 @@ class Setting:
     interactive: bool = False
     """Each top-level expression is shown, and functions may use names that are still to come."""
     check_calls: bool = False
-    """Wrong calls of builtins are problems too."""
+    """Wrong calls are problems too."""
 
 
 class Unit(Templates):
@@ -86,6 +87,7 @@ class Unit(Templates):
         self.standard_names = {*setting.builtins, *setting.constants}
         self.problems: dict[tuple[int, str], DaError] = {}
         self.imported_names: dict[Node, Collection[str]] = {}
+        self.imported_functions: dict[Node, Mapping[str, Signature]] = {}
         self.own_fields: set[str] = set()
         """The fields that this script, or one it imports, gives to Records."""
         self.defined: set[str] = {name for name, x in setting.variables.items() if callable(x)}
@@ -137,18 +139,32 @@ class Unit(Templates):
 
     def called_builtin(self, node: Node) -> tuple[Builtin, list[Node], nodes.Call] | None:
         """The builtin that this surely calls, its arguments by position, and the call itself."""
+        match self._called_name(node):
+            case name, given, call if name in self.setting.builtins and not self.scope.holder(name):
+                return self.setting.builtins[name], given, call
+        return None
+
+    def called_function(self, node: Node) -> tuple[Signature, list[Node], nodes.Call] | None:
+        """As `called_builtin`, for a function of this script's or of one that it imports."""
+        if not (found := self._called_name(node)):
+            return None
+        signature = self._signature(found[0])
+        return (signature, *found[1:]) if signature else None
+
+    def _signature(self, name: str) -> Signature | None:
+        variable = name.partition(".")[0]
+        holder = None if variable in self.scope.outer_values else self.scope.holder(variable)
+        return holder.functions.get(name) if holder else None
+
+    def _called_name(self, node: Node) -> tuple[str, list[Node], nodes.Call] | None:
         call, piped = (node.call, [node.left]) if isinstance(node, nodes.Pipe) else (node, [])
-        if not isinstance(call, nodes.Call):
-            return None
-        name, subject = (
-            (call.name, [call.left]) if isinstance(call, nodes.MethodCall) else (call.left, [])
-        )
-        if (
-            not isinstance(name, Name)
-            or name.name not in self.setting.builtins
-            or self.scope.holder(name.name)
-        ):
-            return None
-        if subject and name.name in self.own_fields:
-            return None
-        return self.setting.builtins[name.name], [*subject, *piped, *call.arguments], call
+        match call:
+            case nodes.MethodCall(left=Name(name=module), name=Name(name=name)) if self._signature(
+                f"{module}.{name}"
+            ):
+                return f"{module}.{name}", [*piped, *call.arguments], call
+            case nodes.MethodCall() if call.name.name not in self.own_fields:
+                return call.name.name, [call.left, *piped, *call.arguments], call
+            case nodes.Call(left=Name(name=name)) if type(call) is nodes.Call:
+                return name, [*piped, *call.arguments], call
+        return None

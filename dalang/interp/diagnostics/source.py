@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from dalang.base.errors import DalangError
 from dalang.base.files import decode
 
 
@@ -20,6 +21,13 @@ class Source:
     @classmethod
     def read(cls, path: Path) -> "Source":
         return cls(decode(path.read_bytes(), str(path)), str(path), path)
+
+    @classmethod
+    def imported(cls, path: Path) -> "Source":
+        """Checking a script reads its imports, and must not wait on a pipe or drain a device."""
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise DalangError(f"{path} is not an ordinary file")
+        return cls.read(path)
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -111,8 +111,8 @@ class Builder(Transformer[Token, Any]):
         end: Token,
     ) -> Node:
         _check_end(keyword, end)
-        span = _span(keyword, closer)
-        return nodes.Define(*span, name, _function(span, name.name, arguments, body))
+        function = _function(_span(keyword, end), name.name, arguments, body)
+        return nodes.Define(*_span(keyword, closer), name, function)
 
     def lambda_(self, head: Node, value: Node) -> Node:
         head_items = head.items if isinstance(head, nodes.ListLiteral) else [head]
