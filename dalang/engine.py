@@ -76,12 +76,16 @@ class Engine:
             return self._border.to_host(self.interpreter.run(source, gives_value=True))
         except SystemExit as ending:
             # A script ends itself, not its host. The host's own `sys.exit` goes on its way.
-            *_, (frame, _) = traceback.walk_tb(ending.__traceback__)
-            if frame.f_code is not REGISTRY["exit"].body.__code__:
+            if not is_scripts_exit(ending):
                 raise
             if ending.code:
                 raise DaError(f"{source.name} exited with status {ending.code}") from None
             return None
+
+
+def is_scripts_exit(ending: SystemExit) -> bool:
+    *_, (frame, _) = traceback.walk_tb(ending.__traceback__)
+    return frame.f_code is REGISTRY["exit"].body.__code__
 
 
 def _help(topic: str | None) -> str:

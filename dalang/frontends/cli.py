@@ -12,7 +12,9 @@ import dalang
 from dalang.base import exits
 from dalang.base.cluster import Abandoned
 from dalang.base.errors import DalangError
+from dalang.base.extras import import_extra
 from dalang.base.files import decode
+from dalang.frontends.checking import check, run_tests
 from dalang.frontends.interrupts import dependable_interrupts
 from dalang.frontends.launch import join_any_cluster, leave_any_cluster
 from dalang.frontends.notebook.install import install_command
@@ -29,7 +31,9 @@ usage:
   da -e CODE [ARG...]       run a string
   da - [ARG...]             run standard input
   da --distributed SCRIPT   train together with the other tasks of srun or mpirun
-  da check FILE...          report mistakes without running
+  da check PATH...          report mistakes in files or folders without running
+  da test [PATH...]         run the test_ functions in test_*.da files
+  da lsp                    start the language server, for an editor
   da help [NAME]            list the builtins, show one, or search them
   da kernel [--sys-prefix]  install the Jupyter kernel
   da --version"""
@@ -101,10 +105,20 @@ def _dispatch(arguments: list[str]) -> int:
         case ["kernel", *options]:
             print(install_command(options))
         case ["check", *paths] if paths:
-            return _check(paths)
+            return check(paths, _source)
         case ["check"]:
-            return _wrong_call("`check` needs a file")
-        case ["--distributed"] | ["--distributed", "help" | "kernel" | "check", *_]:
+            return _wrong_call("`check` needs a file or a folder")
+        case ["test", *paths]:
+            return run_tests(paths or ["."])
+        case ["lsp"] | ["lsp", "--stdio"]:  # some editors add that
+            _language_server()
+        case ["lsp", *_]:
+            return _wrong_call("`lsp` takes no arguments")
+        case ["--distributed"] | [
+            "--distributed",
+            "help" | "kernel" | "check" | "test" | "lsp",
+            *_,
+        ]:
             return _wrong_call("`--distributed` needs a script to run")
         case ["--distributed", *rest]:
             return _dispatch_script(rest, distributed=True)
@@ -141,21 +155,11 @@ def _run(name: str, script_args: list[str], code: str | None = None, *, distribu
         interpreter.run(source)
 
 
-def _check(paths: list[str]) -> int:
-    interpreter, status = dalang.Engine().interpreter, 0
-    for path in paths:
-        try:
-            with interpreter.running():
-                problems = interpreter.check(_source(path))
-        except dalang.DaError as error:
-            problems = [error]
-        for problem in problems:
-            if status:
-                print(file=sys.stderr)
-            report(problem)
-            status = SCRIPT_ERROR
-        interpreter.clear()
-    return status
+def _language_server() -> None:
+    import_extra("pygls", "lsp", "the language server")
+    from dalang.frontends.lsp.server import server
+
+    server.start_io()
 
 
 def _source(name: str, code: str | None = None) -> Source:

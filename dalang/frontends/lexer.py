@@ -9,7 +9,6 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation
 
 from dalang.interp.syntax import words
 
-_NAME = r"[^\W\d]\w*"
 _PUNCTUATION = "()[]{},.:;"
 _OPERATORS = sorted((s for s in words.SYMBOLS if s not in _PUNCTUATION), key=len, reverse=True)
 _NOT_A_NAME = r"\b(?!\s*=(?![=>]))"  # before `=`, any keyword names a field or an argument
@@ -19,8 +18,17 @@ def _one_of(choices: Iterable[str]) -> str:
     return f"(?:{'|'.join(map(re.escape, choices))})"
 
 
+# The editors' TextMate grammar is made of these too, so they must also suit Oniguruma.
+NAME = r"[^\W\d]\w*"
+CALLED = rf"{NAME}(?=\()"
+CONSTANT = rf"(?<!\.){_one_of(words.CONSTANTS)}{_NOT_A_NAME}"
+KEYWORD = rf"(?<!\.){_one_of(words.KEYWORDS)}{_NOT_A_NAME}"
+OPERATOR = _one_of(_OPERATORS)
+RAW_STRING = r'r"[^"\n]*"?'
+ESCAPE = r"\\u[0-9a-fA-F]{4}|\\.|\{\{|\}\}"
+INSERT_END = r'(:[^{}"\n]*)?(\}|$)'
 # These are keywords only between two operands.
-_JOINING_WORD = rf"(?<=[\w)\]}}\"'])( +)({_one_of(words.JOINING_WORDS)})\b(?! *(?:[,)\]=]|$))"
+JOINING_WORD = rf"(?<=[\w)\]}}\"'])( +)({_one_of(words.JOINING_WORDS)})\b(?! *(?:[,)\]=]|$))"
 
 
 class DalangLexer(RegexLexer):  # type: ignore[misc]
@@ -36,27 +44,27 @@ class DalangLexer(RegexLexer):  # type: ignore[misc]
             include("code"),
         ],
         "code": [
-            (_JOINING_WORD, bygroups(Text.Whitespace, Operator.Word)),
+            (JOINING_WORD, bygroups(Text.Whitespace, Operator.Word)),
             (r"\s+", Text.Whitespace),
-            (r'r"[^"\n]*"?', String),
+            (RAW_STRING, String),
             (r'"', String, "string"),
             (words.NUMBER.pattern, Number),
-            (rf"(?<!\.){_one_of(words.CONSTANTS)}{_NOT_A_NAME}", Keyword.Constant),
-            (rf"(?<!\.){_one_of(words.KEYWORDS)}{_NOT_A_NAME}", Keyword),
-            (rf"{_NAME}(?=\()", Name.Function),
-            (_NAME, Name),
-            (_one_of(_OPERATORS), Operator),
+            (CONSTANT, Keyword.Constant),
+            (KEYWORD, Keyword),
+            (CALLED, Name.Function),
+            (NAME, Name),
+            (OPERATOR, Operator),
             (_one_of(_PUNCTUATION), Punctuation),
             (r".", Text),
         ],
         "string": [
-            (r"\\u[0-9a-fA-F]{4}|\\.|\{\{|\}\}", String.Escape),
+            (ESCAPE, String.Escape),
             (r"\{", String.Interpol, "insert"),
             (r'"|$', String, "#pop"),
             (r'[^"\\{}\n]+|.', String),
         ],
         "insert": [
-            (r'(:[^{}"\n]*)?(\}|$)', String.Interpol, "#pop"),
+            (INSERT_END, String.Interpol, "#pop"),
             (r"[(\[{]", Punctuation, "brackets"),
             include("code"),
         ],

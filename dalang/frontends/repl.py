@@ -10,7 +10,7 @@ from dalang.base.errors import DalangError
 from dalang.base.files import decode
 from dalang.frontends.assist.outline import split_entries
 from dalang.frontends.interrupts import dependable_interrupts
-from dalang.frontends.reporting import SCRIPT_ERROR, report
+from dalang.frontends.reporting import SCRIPT_ERROR, interruption, report
 from dalang.frontends.session import Session
 from dalang.interp.diagnostics.source import Source
 from dalang.interp.interpreter import Interpreter
@@ -39,10 +39,10 @@ def _converse(session: Session) -> int:
                 session.run(entry)
         except DalangError as error:
             report(error)
-        except KeyboardInterrupt:
-            print("\ninterrupted", file=sys.stderr)
-        except SystemExit as stop:
-            return int(stop.code or 0)
+        except KeyboardInterrupt as stop:
+            print(f"\n{interruption(stop)}", file=sys.stderr)
+        except SystemExit as ending:
+            return int(ending.code or 0)
 
 
 def _run_lines(session: Session) -> int:

@@ -10,6 +10,10 @@ from dalang.interp.diagnostics.errors import DaError
 SCRIPT_ERROR, WRONG_CALL, INTERRUPTED = 1, 2, 130
 
 
+def interruption(stop: KeyboardInterrupt) -> str:
+    return "; ".join(["interrupted", *stop.args])
+
+
 def report(error: DalangError) -> None:
     """Write an error to standard error, in colour on a terminal."""
     with contextlib.suppress(OSError):

@@ -1,8 +1,9 @@
 """An interactive session, apart from any terminal: its entries, `ans` and the `:` commands."""
 
+import contextlib
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dalang.base.errors import DalangError
@@ -53,13 +54,29 @@ class Session:
         Errors call the code by its `title`, or else by its number among the entries.
         """
         self._title = title
-        with self.interpreter.running():
+        with self.interpreter.running(), self._keeping_unfinished():
             while command := _COMMAND.fullmatch(entry):
                 name, rest = command.groups()
                 argument, _, entry = (rest, "", "") if name == ":time" else rest.partition("\n")
                 self._command(name, argument.strip())
             if entry.strip():
                 self._code(entry)
+
+    @contextlib.contextmanager
+    def _keeping_unfinished(self) -> Iterator[None]:
+        """A model whose training Ctrl-C stops goes into `ans`, and the interruption says so."""
+        context = self.interpreter.context
+        kept: list[Value] = []
+        context.keep_unfinished = kept.append
+        try:
+            yield
+        except KeyboardInterrupt:
+            if not kept:
+                raise
+            self.interpreter.variables["ans"] = kept[-1]
+            raise KeyboardInterrupt("the model trained so far is in `ans`") from None
+        finally:
+            context.keep_unfinished = None
 
     def _code(self, code: str) -> None:
         previous, self._previous = self._previous, None

@@ -244,3 +244,43 @@ def test_ctrl_c_is_not_lost_in_the_garbage_collector():
         gc.collect(0)
         wait_for_interrupt()
     assert (signal.getsignal(signal.SIGINT), sys.unraisablehook) == before
+
+
+def test_importing_again_runs_only_what_has_changed(enter, tmp_path):
+    inner, outer = tmp_path / "inner.da", tmp_path / "outer.da"
+    inner.write_text('print("inner")\nf() := 1')
+    outer.write_text('import "inner.da"\nprint("outer")')
+    again = f'import r"{outer}"'
+    assert enter(again, again, "f()") == "inner\nouter\n1\n"
+    inner.write_text('print("inner")\nf() := 2')
+    assert enter(again, again, "f()") == "inner\nouter\n2\n"
+    outer.write_text('import "inner.da"\nprint("OUTER")')
+    assert enter(again) == "OUTER\n"
+    inner.unlink()
+    with pytest.raises(dalang.DaError, match="there is no file"):
+        enter(again)
+    assert enter("f()") == "2\n"
+
+
+@pytest.mark.usefixtures("quick_compilation")
+@pytest.mark.parametrize(
+    "call",
+    [
+        "mlp_regressor(1, []).fit(t.x, t.y, validation = 0.2, patience = 1e6",
+        'fit_table(t, "y", hidden = [], members = 1, patience = 1e6',
+    ],
+)
+def test_ctrl_c_in_a_fit_leaves_the_model_in_ans(enter, monkeypatch, tmp_path, call):
+    from dalang.nn.train.training import Run
+
+    def advance_once(run, advance=Run.advance):
+        advance(run)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Run, "advance", advance_once)
+    enter("t = table({x = 1 to 40, y = sin(1 to 40)})", f'file = r"{tmp_path / "m"}"', "net = 1")
+    for more in ("", ", checkpoint = file"):
+        with pytest.raises(KeyboardInterrupt, match="is in `ans`"):
+            enter(f"net = {call}, epochs = 1e6{more})")
+        assert enter("kept = ans", "(type(kept), kept.steps > 0, net)") == '("Model", true, 1)\n'
+    assert enter("kept == load_model(file)") == "true\n"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from dalang.builtins.index import ANY, entry_of
 from dalang.frontends.assist.cursor import Cursor
@@ -21,11 +22,16 @@ from dalang.reference.docstrings import doc_of
 _COMMAND = re.compile(r"\s*(:\w*)(?:[^\S\n]+(.*))?")
 _WORD = re.compile(r"(?<!\w)\w*\Z")
 
+Kind: TypeAlias = Literal[
+    "word", "keyword", "constant", "variable", "builtin", "field", "argument", "file"
+]
+
 
 @dataclass(frozen=True)
 class Candidate:
     text: str
     note: str = ""
+    kind: Kind = "word"
 
 
 def complete(before: str, interpreter: Interpreter) -> tuple[int, list[Candidate]]:
@@ -58,7 +64,7 @@ def _candidates(before: str, interpreter: Interpreter) -> tuple[str, Iterable[Ca
         return word, _members(cursor.value_before(dot), word, interpreter)
     call = cursor.open_call() if cursor.starts_argument else None
     arguments = (
-        [Candidate(f"{p.name} = ", _argument_note(call.builtin, p.name)) for p in call.unused]
+        [Candidate(f"{p.name} = ", call.meaning(p.name), "argument") for p in call.unused]
         if call
         else []
     )
@@ -70,8 +76,8 @@ def _candidates(before: str, interpreter: Interpreter) -> tuple[str, Iterable[Ca
 def _names(earlier: str, word: str, interpreter: Interpreter) -> Iterator[Candidate]:
     yield from _variables(interpreter, word)
     yield from _builtins(interpreter.builtins.values(), word)
-    yield from (Candidate(name, show(value)) for name, value in CONSTANTS.items())
-    yield from map(Candidate, sorted({*words.KEYWORDS, *words.JOINING_WORDS}))
+    yield from (Candidate(name, show(value), "constant") for name, value in CONSTANTS.items())
+    yield from (Candidate(x, "", "keyword") for x in sorted(words.KEYWORDS | words.JOINING_WORDS))
     # What the entry itself has named on earlier lines, such as a function's parameters.
     lines = re.sub(r'"[^"\n]*"|#.*', "", earlier.rpartition("\n")[0])
     yield from map(Candidate, re.findall(r"(?<![\w.])[^\W\d]\w*", lines))
@@ -81,7 +87,7 @@ def _members(subject: Value, word: str, interpreter: Interpreter) -> Iterator[Ca
     """Fields, then the builtins made for this type, then the functions that take any value."""
     for name in generic.field_names(subject):
         if name.isidentifier():
-            yield Candidate(name, "field")
+            yield Candidate(name, "field", "field")
     subjects = {builtin: entry_of(builtin).subjects for builtin in interpreter.builtins.values()}
     if subject is None:  # the result of a call, for example
         yield from _builtins((b for b in subjects if b.signature.parameters), word)
@@ -98,6 +104,8 @@ def _in_string(cursor: Cursor) -> tuple[str, Iterable[Candidate]]:
     quote = len(cursor.tokens) - 1 - bool(typed)
     if quote > 0 and cursor.tokens[quote - 1].type == "LSQB":
         return typed, map(Candidate, generic.field_names(cursor.value_before(quote - 1)))
+    if quote > 0 and cursor.tokens[quote - 1].type == "IMPORT":
+        return _files(typed, cursor.interpreter, cursor.interpreter.context.script_dir)
     call = cursor.open_call()
     options = entry_of(call.builtin).options if call and call.builtin else {}
     if call and call.current and call.current.name in options:
@@ -105,30 +113,28 @@ def _in_string(cursor: Cursor) -> tuple[str, Iterable[Candidate]]:
     return _files(typed, cursor.interpreter)
 
 
-def _files(typed: str, interpreter: Interpreter) -> tuple[str, list[Candidate]]:
+def _files(
+    typed: str, interpreter: Interpreter, base: Path | None = None
+) -> tuple[str, list[Candidate]]:
     folder, start = os.path.split(typed)
     names: list[str] = []
     if interpreter.context.files:
         with contextlib.suppress(OSError, ValueError, RuntimeError):  # not a folder's path
             names = [
                 path.name + "/" * path.is_dir()
-                for path in Path(folder).expanduser().iterdir()
+                for path in Path(base or "", Path(folder).expanduser()).iterdir()
                 if path.name.startswith(start) and (start or not path.name.startswith("."))
             ]
-    return start, [*map(Candidate, sorted(names))]
+    return start, [Candidate(name, "", "file") for name in sorted(names)]
 
 
 def _variables(interpreter: Interpreter, word: str) -> Iterator[Candidate]:
     for name, value in sorted(interpreter.variables.items()):
         if name.startswith(word):
-            yield Candidate(name, preview(value))
+            yield Candidate(name, preview(value), "variable")
 
 
 def _builtins(builtins: Iterable[Builtin], word: str) -> Iterator[Candidate]:
     for builtin in sorted(builtins, key=lambda builtin: builtin.name):
         if builtin.name.startswith(word):
-            yield Candidate(builtin.name, doc_of(builtin).summary)
-
-
-def _argument_note(builtin: Builtin | None, name: str) -> str:
-    return dict(doc_of(builtin).arguments).get(name, "") if builtin else ""
+            yield Candidate(builtin.name, doc_of(builtin).summary, "builtin")

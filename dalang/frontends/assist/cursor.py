@@ -21,6 +21,7 @@ from dalang.interp.runtime import indexing
 from dalang.interp.syntax.scanner import Scanner
 from dalang.interp.values import generic
 from dalang.interp.values.types import List, Module, Record, Value
+from dalang.reference.docstrings import doc_of
 
 _OPENING, _CLOSING = ("LPAR", "LSQB", "LBRACE"), ("RPAR", "RSQB", "RBRACE")
 
@@ -33,6 +34,9 @@ class OpenCall:
     """The parameter whose argument is being written."""
     unused: list[Parameter]
     """Those that may still be given by name."""
+
+    def meaning(self, parameter: str) -> str:
+        return dict(doc_of(self.builtin).arguments).get(parameter, "") if self.builtin else ""
 
 
 @dataclass
@@ -83,12 +87,16 @@ class Cursor:
         return value
 
     @property
+    def in_brackets(self) -> bool:
+        return bool(self._brackets)
+
+    @property
     def starts_argument(self) -> bool:
         """Whether the cursor is in the first word of an argument."""
         kinds = [token.type for token in self.tokens[-2:]]
         if kinds[-1:] == ["NAME"]:
             kinds.pop()
-        in_round = bool(self._brackets) and self.tokens[self._brackets[-1].at].type == "LPAR"
+        in_round = self.in_brackets and self.tokens[self._brackets[-1].at].type == "LPAR"
         return (
             in_round and kinds[-1:] in (["LPAR"], ["_COMMA"]) and self._is_call(self._brackets[-1])
         )

@@ -53,6 +53,13 @@ def indentation(before: str, line: str = "") -> str:
     return INDENT * (last.blocks + goes_on - bool(_CLOSES.match(line)))
 
 
+def statement_start(before: str) -> int:
+    """Where the first line of the last statement starts, whatever mistakes come earlier."""
+    last_line = before.rfind("\n") + 1
+    ends = (stop.offset for stop in _stops(before) if stop.ends_statement)
+    return max((offset for offset in ends if offset <= last_line), default=0)
+
+
 def _first_entry_length(text: str) -> int | None:
     timed = _TIMED.match(text)
     if not timed and (command := _COMMAND.match(text)):

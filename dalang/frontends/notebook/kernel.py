@@ -16,6 +16,7 @@ from dalang.frontends.assist.completion import complete
 from dalang.frontends.assist.inspection import help_at
 from dalang.frontends.assist.outline import indentation, is_finished
 from dalang.frontends.notebook.cells import Bundle, Cells
+from dalang.frontends.reporting import interruption
 
 Reply = dict[str, Any]
 
@@ -59,8 +60,8 @@ class DalangKernel(Kernel):
                 self._cells.run(code, self.execution_count)
         except dalang.DaError as error:
             return self._failed("DaError", error.message, error.render(colour=True))
-        except KeyboardInterrupt:
-            return self._failed("KeyboardInterrupt", "", "interrupted")
+        except KeyboardInterrupt as stop:
+            return self._failed("KeyboardInterrupt", "", interruption(stop))
         return {
             "status": "ok",
             "execution_count": self.execution_count,

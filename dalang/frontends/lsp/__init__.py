@@ -1,0 +1,1 @@
+"""`da lsp`, the language server. It reads scripts, and never runs one."""
