@@ -15,7 +15,7 @@ from dalang.builtins.models.model_files import checkpointer
 from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import Losses, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey, row_keys, weights_of_rows
-from dalang.builtins.training.progress import progress_bar
+from dalang.builtins.training.progress import keeping_unfinished, progress_bar
 from dalang.data.table.table import Column, Table, missing
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Floats, NonNegative, Share, Size
@@ -194,7 +194,7 @@ def fit(
             held_out,
             patience,
             class_weight,
-            checkpoint=save,
+            checkpoint=keeping_unfinished(save),
             report=report,
             note=note,
             note_code=functools.partial(samples.note_code, model),

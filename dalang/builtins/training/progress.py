@@ -1,4 +1,4 @@
-"""The progress bars of a `fit` and of longer jobs."""
+"""The progress bars of a `fit` and of longer jobs, and what Ctrl-C leaves of one."""
 
 import contextlib
 import functools
@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from dalang.interp.binding.context import context
+from dalang.nn.model.model import Model
 from dalang.nn.train.training import Progress
 
 _QUIET_SECONDS = 0.5  # a fit that is over by then shows nothing
@@ -35,6 +37,20 @@ def share_bar(title: str) -> Iterator[Callable[..., None]]:
         return
     with _bar(1, title + " {percentage:.0f}% |{bar:12}| {remaining} left{postfix}") as bar:
         yield functools.partial(_move, bar)
+
+
+def keeping_unfinished(save: Callable[[Model], None] | None) -> Callable[[Model], None] | None:
+    """A checkpoint that also hands the model to the REPL or the notebook, on Ctrl-C."""
+    if (keep := context().keep_unfinished) is None:
+        return save
+
+    def checkpoint(model: Model) -> None:
+        if isinstance(sys.exception(), KeyboardInterrupt) and model.steps:
+            keep(model)
+        if save:
+            save(model)
+
+    return checkpoint
 
 
 def _bar(total: int, bar_format: str) -> Any:

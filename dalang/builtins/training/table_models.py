@@ -13,7 +13,7 @@ from dalang.builtins.specs import LossSpec, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey, row_keys, weights_of_rows
 from dalang.builtins.training.fitting import ClassWeights
 from dalang.builtins.training.prediction import Threshold
-from dalang.builtins.training.progress import progress_bar
+from dalang.builtins.training.progress import keeping_unfinished, progress_bar
 from dalang.data.table.table import Table, missing
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, NonNegative, Share
@@ -164,7 +164,7 @@ def fit_table(
         settings = settings_of(plan, time=time, group=group, sample_weight=sample_weight)
         save = None if checkpoint is None else checkpointer(model, checkpoint)
         note_code = functools.partial(samples.note_code, model)
-        plan = replace(plan, checkpoint=save, note_code=note_code)
+        plan = replace(plan, checkpoint=keeping_unfinished(save), note_code=note_code)
         return replace(model, fitted_with=settings), plan
 
     held_out, share = (validation, None) if isinstance(validation, Table) else (None, validation)
