@@ -11,6 +11,7 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import sizes
 from dalang.nn.layers.core.base import Shape, show_shape
 from dalang.nn.layers.core.marker import UNSEEN
+from dalang.nn.model import advice
 from dalang.nn.model.model import Input, Model
 from dalang.nn.model.network import ShapeError
 
@@ -41,15 +42,14 @@ def as_batches(
                 _check_joins(model, shapes, titles)
             _check_order(model, shapes, titles)
             return inputs
-    shape = model.inputs[0].shape
+    shape, found = model.inputs[0].shape, f"{titles[0]} has size {sizes(given[0].shape) or 1}"
     if len(given) == 1 and len(shape) > 1 and None not in shape:  # the data is to blame
-        errors[0].hint = (
-            f"the model is for samples of {show_shape(shape)}, "
-            f"and {titles[0]} has size {sizes(given[0].shape) or 1}"
-        )
-    elif not one:
-        raise _as_many(model, given, errors[0])
-    raise errors[0]
+        errors[0].hint = f"the model is for samples of {show_shape(shape)}, and {found}"
+        raise errors[0]
+    likeliest = errors[0] if one else _as_many(model, given, errors[0])
+    if advice.is_ready_made(model):
+        likeliest.hint = f"{found}; {advice.on_sizes(model)}"
+    raise likeliest
 
 
 def _as_many(model: Model, given: list[NDArray[np.float64]], error: ShapeError) -> ShapeError:

@@ -62,7 +62,7 @@ def read_target(
     if y.dtype.kind == "U" and not labelled:
         raise DalangError(
             f"{title} holds text, but this model predicts numbers",
-            'to learn class labels, use mlp_classifier or loss = "cross_entropy"',
+            'for labels, use a classifier such as mlp_classifier, or loss = "cross_entropy"',
         )
     if y.dtype.kind != "U" and not (labelled and y.dtype == bool):
         y = as_numbers(y, title)

@@ -40,7 +40,9 @@ def encode(
 
 
 def check_kind(
-    classes: Classes, new: list[Label], regressor: str = 'mlp_regressor or loss = "mse"'
+    classes: Classes,
+    new: list[Label],
+    regressor: str = 'a regressor such as mlp_regressor, or loss = "mse"',
 ) -> None:
     if fractional := [x for x in new if isinstance(x, float) and not x.is_integer()]:
         raise DalangError(

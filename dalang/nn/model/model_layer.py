@@ -17,7 +17,7 @@ from dalang.nn.layers.core.base import Place
 from dalang.nn.layers.core.composite import Container
 from dalang.nn.layers.core.inputs import OwnInput
 from dalang.nn.layers.core.wiring import infer_shapes
-from dalang.nn.model import components
+from dalang.nn.model import advice, components
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.halves import halves
 from dalang.nn.model.model import Model, bare_state
@@ -172,7 +172,12 @@ class ModelLayer(Container):
 
     def out_shape(self, *shapes: Shape) -> Shape:
         network = self._forward.network
-        shape = infer_shapes(network.nodes, shapes)[network.outputs[0]]
+        try:
+            shape = infer_shapes(network.nodes, shapes)[network.outputs[0]]
+        except Misfit as misfit:
+            if advice.is_ready_made(self.model.model):
+                misfit.hint = advice.on_sizes(self.model.model)
+            raise
         for place, (port, given) in enumerate(zip(self.model.model.inputs, shapes, strict=True)):
             width = 1 if port.origin is None else len(port.origin)
             if width > 1 and given[-1:] not in ((None,), (width,)):

@@ -14,7 +14,8 @@ from dalang.base.errors import DalangError
 from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.trees import Layout, join
 from dalang.nn.layers import Layer, Mode, Tree
-from dalang.nn.layers.sequence.carrying import Resumed, resumed, states, with_states
+from dalang.nn.layers.sequence.carrying import NotStepwise, Resumed, resumed, states, with_states
+from dalang.nn.model import advice
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model, State
 
@@ -36,8 +37,15 @@ class Stepwise(Forward):
     def of(model: Model, *, logits: bool) -> "Stepwise":
         """Raises unless the model can take one step at a time."""
         forward = Stepwise(Forward.of(model, logits=logits).network, model.layout, _step(model))
-        if not forward.carriers:
-            raise _stateless(model)
+        try:
+            if not forward.carriers:
+                raise _stateless(model)
+        except NotStepwise as error:
+            if advice.is_ready_made(model):
+                error.hint = (
+                    f"a {model.kind} reads whole samples: give predict_one the latest steps"
+                )
+            raise
         return forward
 
     @cached_property

@@ -24,6 +24,7 @@ from dalang.nn.inputs.checks import as_numbers, is_in_range
 from dalang.nn.inputs.codec import Codec, Flat, flat, in_own_units
 from dalang.nn.inputs.samples import Samples, by_name, read, read_inputs
 from dalang.nn.layers import Mode
+from dalang.nn.model import advice
 from dalang.nn.model.model import Model, State
 from dalang.nn.model.stepwise import Stepwise, restarted, state_of
 from dalang.nn.online import one_sample, packing
@@ -57,16 +58,16 @@ def advance(model: Model, x: Any, y: Any = None, *, proba: bool = False) -> tupl
     ready, route, row = prepared(model, x, y)
     after, report = take(ready, route, row, learns=y is not None)
     if after is None:
-        raise not_finite() if y is None else one_sample.divergence(ready)
+        raise not_finite(ready) if y is None else one_sample.divergence(ready)
     if ready is not model and y is not None:  # the target may have brought its label or its scale
         return advance(model, x, proba=proba)[0], after
     return route.answer(ready, report, proba), after
 
 
-def not_finite() -> DalangError:
+def not_finite(model: Model) -> DalangError:
     return DalangError(
         "this step makes the model's output or state NaN or Inf",
-        "the model that you had is as it was; build it with scale = true if its inputs are large",
+        f"the model that you had is as it was; {advice.on_large_values(model)}",
     )
 
 

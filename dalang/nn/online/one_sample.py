@@ -20,6 +20,7 @@ from dalang.nn.inputs import padding
 from dalang.nn.inputs.checks import is_in_range
 from dalang.nn.inputs.codec import Codec, flat
 from dalang.nn.inputs.samples import Arrays, Data, Samples, read, read_inputs
+from dalang.nn.model import advice
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Cache, Model, State
 from dalang.nn.model.replay import Replay
@@ -135,7 +136,7 @@ def divergence(model: Model, inputs: Arrays | None = None) -> DalangError:
     return DalangError(
         f"the loss or its gradient is not finite at step {model.steps + 1}",
         "lower the learning rate, set clip_norm with `compile`, "
-        "or build the model with scale = true",
+        f"or {advice.on_large_values(model)}",
     )
 
 

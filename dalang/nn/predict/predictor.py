@@ -20,6 +20,7 @@ from dalang.nn.inputs import padding
 from dalang.nn.inputs.batches import Batch, each_loss
 from dalang.nn.inputs.codec import less_origin, to_batch
 from dalang.nn.inputs.samples import Arrays, Samples
+from dalang.nn.model.advice import on_large_values
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model, State, bare_state
 
@@ -48,7 +49,7 @@ class Predictor:
             f"the model's output is NaN for {where}",
             "look in its own functions for a log, sqrt or division that has no value there"
             if self._model.network.may_give_nan
-            else "its values overflow 32 bits inside the layers; build the model with scale = true",
+            else f"its values overflow 32 bits inside the layers; {on_large_values(self._model)}",
         )
 
     def check_indices(self, state: State, inputs: Arrays) -> None:

@@ -182,7 +182,7 @@ def _output_with_loss(output: Output, loss: Loss, shape: Shape) -> Output:
     if loss == "cross_entropy" and width == 1:
         raise DalangError(
             '"cross_entropy" needs one output for each class, but this model has a single output',
-            'use loss = "binary_cross_entropy", or give the last layer one output a class',
+            'use loss = "binary_cross_entropy", or build it with one output a class',
         )
     if loss == "binary_cross_entropy" and width > 1:
         return Output(loss, classes=(0.0, 1.0), independent=True)

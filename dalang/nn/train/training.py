@@ -20,6 +20,7 @@ from dalang.nn.inputs import padding
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.inputs.codec import to_batch
 from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, note_gaps, read
+from dalang.nn.model.advice import on_large_values
 from dalang.nn.model.components import is_pca
 from dalang.nn.model.model import History, Model, State
 from dalang.nn.optim.schedules import ReduceOnPlateau
@@ -333,8 +334,7 @@ class Run:
     def _divergence(self, what: str, update: int) -> DalangError:
         for inputs in (self._inputs, *(self._held_out or ())[:1]):
             self._predictor.check_indices(self._latest.state, inputs)
-        scale = ", or build the model with scale = true" if self._model.scaling == "off" else ""
         return Diverged(
             f"{what} stopped being finite in epoch {update // self._epochs.batches + 1}",
-            f"lower the learning rate, or set clip_norm = 1{scale}",
+            f"lower the learning rate, set clip_norm = 1, or {on_large_values(self._model)}",
         )

@@ -112,7 +112,7 @@ class Steps:
             read_inputs(model, x[None, None], one=True)  # it raises for a bad value or token
         row = np.concatenate([route.codec.encode(x.ravel()), self._needed])
         if not (found := np.asarray(route.program(model.cache.packed, row)))[SOUND]:
-            raise advancing.not_finite()
+            raise advancing.not_finite(model)
         return route, found, found[-len(self._needed) :]
 
     def learn(self, model: Model, form: Form | None, rows: Sequence[Queued]) -> Updates:
