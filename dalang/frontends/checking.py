@@ -75,7 +75,7 @@ def _test_file(path: str) -> Iterator[bool]:
 
 def _tests_in(source: Source) -> dict[str, Place]:
     """The file's own functions named `test_…`."""
-    tests = {}
+    tests: dict[str, Place] = {}
     for statement, name in sorted(bindings(parse(source)), key=lambda pair: pair[0].start):
         is_function = isinstance(given_value(statement), nodes.Function)
         if name and is_function and name.name.startswith("test_"):

@@ -134,6 +134,7 @@ def test_no_tests_is_a_failure(da):
         ('("1" == 1), "text"', 'the left side is "1", and the right side is 1'),
         ('2 <= 1, message = "m"', "the left side is 2, and the right side is 1"),
         ("0.1 + 0.2 == 0.3", "the left side is 0.30000000000000004, and the right side is 0.3"),
+        ("[1, 2] == [1, 2]", "put the comparison in all(…), or write equal(a, b)"),
         ("all([1, 2] < 2)", "the left side is [1, 2], and the right side is 2"),
         ("equal({a = 1}, {a = 2}, 0.5)", "the left side is {a = 1}, and the right side is {a = 2}"),
         ("equal(zeros(999), 1 * ((0 to 998) == 500))", "at [500] they hold 0.0 and 1.0"),

@@ -1,8 +1,10 @@
 """`da lsp` as an editor meets it: pygls' client, on the server's standard input and output."""
 
 import asyncio
+import json
 import os
 import random
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -14,6 +16,7 @@ from pygls.lsp.client import LanguageClient
 from dalang.frontends.lsp.focus import Focus
 from dalang.frontends.lsp.symbols import Script
 from dalang.interp.diagnostics.source import Source
+from dalang.interp.syntax import words
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 120  # seconds; only a failure waits this long
@@ -260,3 +263,6 @@ def test_any_place_in_damaged_code_gets_an_answer():
 def test_the_textmate_grammar_has_the_languages_words():
     maker = runpy.run_path(str(ROOT / "editors/grammar.py"))
     assert maker["GRAMMAR"].read_text() == maker["grammar"](), "run python editors/grammar.py"
+    settings = json.loads((ROOT / "editors/vscode/language-configuration.json").read_text())
+    opening = re.compile(settings["indentationRules"]["increaseIndentPattern"])
+    assert all(opening.match(word) for word in words.BLOCK_OPENERS)

@@ -31,6 +31,8 @@ def showing_sides(check: Function, left: Value, right: Value) -> Function:
         except DalangError as error:
             if condition is False:
                 error.hint = _sides(left, right)
+            elif isinstance(condition, Array):
+                error.hint = "put the comparison in all(…), or write equal(a, b)"
             raise
 
     return call
