@@ -13,7 +13,7 @@ from dalang.tasks.anomalies import channels, detection
 from dalang.tasks.streams.background import Streams
 from dalang.tasks.streams.forms import Form
 
-_KEPT_ALARMS = 100
+KEPT_ALARMS = 100
 
 
 class Detectors(Streams):
@@ -35,7 +35,7 @@ class Detectors(Streams):
         for row in notes[:, detection.ALARM].nonzero()[0].tolist():
             found = detection.described(form, notes[row])
             alarm = {"row": model.steps + row} | {key: found[key] for key in ("score", "channels")}
-            self._alarms = (*self._alarms, alarm)[-_KEPT_ALARMS:]
+            self._alarms = (*self._alarms, alarm)[-KEPT_ALARMS:]
         scores = notes[:, detection.SCORE].astype(float)
         losses = np.where(scores > FAULTY, scores, 1)  # so that only a lasting fault is a drift
         return Updates(run.model, losses, 0, run.made < len(rows))

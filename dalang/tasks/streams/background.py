@@ -8,7 +8,7 @@ import contextlib
 import functools
 import gc
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from dalang.nn.model.model import Model
 from dalang.nn.online import scoring
 from dalang.nn.online.background import rehearsal
 from dalang.nn.online.background.rejections import Fault
-from dalang.nn.online.background.strategy import Holder, Sample, Updates
+from dalang.nn.online.background.strategy import Holder, Sample, Updates, restorer
 from dalang.nn.online.background.turns import no_full_collection, short_turns
 from dalang.nn.online.stream import building, running, watching
 from dalang.nn.online.stream.compiled import TURNS_A_CALL
@@ -79,6 +79,9 @@ class Streams:
             return self._form, _Lesson(np.zeros(self._form.layer.width), 0, 0)
         self._form, row, target = lesson
         return self._form, _Lesson(row, target, sample.weight or 1.0, sample.notes)
+
+    def bookmark(self) -> Callable[[], None]:
+        return restorer(self, _form=self._form)
 
     def predict(self, model: Model, x: Any, proba: bool) -> tuple[Any, Any]:
         answer, notes = learning.predict_one(model, x, proba=proba)

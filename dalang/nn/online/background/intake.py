@@ -1,6 +1,7 @@
 """Checking and copying the samples that are handed to a Learner, on the caller's thread."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from dalang.nn.inputs.targets import without_gaps
 from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes
 from dalang.nn.model.model import Model
-from dalang.nn.model.replay import Shapes
+from dalang.nn.model.replay import Shapes, holding
 from dalang.nn.online.background.rejections import Fault
+from dalang.nn.online.background.strategy import restorer
 from dalang.nn.scale.preparing import for_stream
 
 
@@ -37,10 +39,15 @@ class Intake:
 
     def __init__(self, model: Model, protect: bool) -> None:
         self._model, self._protect = model, protect
-        self._form = Form((), ())
+        self._form, self._replay = Form((), ()), model.replay
         self._codec: Codec | None = None
         self._lone: set[float] = set()  # of the last output's labels, those that came just once
         self._refused: object = None  # the latest label that found no room
+
+    def bookmark(self) -> Callable[[], None]:
+        """The refused label stays known, since it is its coming again that makes room for it."""
+        fields = {name: value for name, value in vars(self).items() if name != "_refused"}
+        return restorer(self, **fields | {"_lone": set(self._lone)})
 
     def read(self, x: Any, y: Any) -> tuple[Form, bytes] | Fault:
         """The sample as a row of 64-bit numbers, or why it is rejected."""
@@ -51,6 +58,10 @@ class Intake:
             return fault
         model, sample = read(self._model, x, y, one=True)
         vector = flat((*sample.inputs, *sample.targets))[0]
+        if self._replay and sample.shapes != self._form.shapes:
+            # A size that the memory cannot take must be the caller's error, not the thread's.
+            self._replay.taking(sample.shapes, blank := np.zeros_like(vector))
+            self._replay = holding(1, 1, 1, sample.shapes, blank, blank[None].astype(np.float32))
         self._lone.discard(vector[-1])
         if model.classes[-1] != self._model.classes[-1] and sample.targets[-1].size == 1:
             self._lone.add(vector[-1])

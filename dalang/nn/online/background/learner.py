@@ -13,7 +13,7 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,11 +21,12 @@ import numpy as np
 
 from dalang.base import exits
 from dalang.base.errors import DalangError
+from dalang.base.wording import counted
 from dalang.nn.backend import runtime
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.checkpoints import Checkpoints
-from dalang.nn.online.background.pending import Id, Pending
-from dalang.nn.online.background.rejections import REASONS, Fault, Rejections
+from dalang.nn.online.background.pending import Id, Kept, Pending
+from dalang.nn.online.background.rejections import MALFORMED, REASONS, Fault, Rejections
 from dalang.nn.online.background.strategy import Sample, Strategy
 from dalang.nn.online.background.trainer import Progress, Trainer
 
@@ -41,6 +42,21 @@ class _Waiting(NamedTuple):
     row: Any
     since: float
     given: Sample
+    offset: int = 0
+    """The bytes of all that had been offered before it."""
+
+
+class Offer(NamedTuple):
+    sample: Sample
+    """With no `x`, it is for the one that was predicted under the `key`."""
+    key: Id | None = None
+    fault: Fault | None = None
+    size: int = 0
+    """In bytes."""
+
+
+class QueueFull(DalangError):
+    """An offer may be made again, once the Learner has caught up."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +65,8 @@ class Settings:
     queue: int = 10_000
     pending: int = 10_000
     checkpoints: Checkpoints | None = None
+    most_bytes: float = math.inf
+    """For the queue, and again for the pending samples, of those that come with a size."""
 
 
 class Learner:
@@ -63,12 +81,12 @@ class Learner:
         self._turn, self._door, self._lock = threading.Lock(), threading.Lock(), threading.Lock()
         self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._waiting: deque[_Waiting] = deque()
-        self._pending = Pending(settings.pending)
+        self._pending = Pending(settings.pending, settings.most_bytes)
         self._claims: set[object] = set()  # of the callers that want the turn
         self._ring_at = math.inf  # the length of queue that the thread is waiting for
         self._halted = self._failure_told = False
         self._failure: BaseException | None = None
-        self._submitted = self._dropped = self._taken = self._over_budget = 0
+        self._submitted = self._dropped = self._taken = self._over_budget = self._offered = 0
         self._turned_away = Rejections(warn)
         self._training_since: float | None = None  # when its oldest sample was submitted
         self._seconds: deque[float] = deque(maxlen=_TIMED_CALLS)
@@ -87,6 +105,10 @@ class Learner:
     def model(self) -> Model:
         """The newest one that is whole and accepted."""
         return self._progress.model
+
+    @property
+    def has_failed(self) -> bool:
+        return self._failure is not None
 
     def submit(self, sample: Sample, key: Id | None = None, fault: Fault | None = None) -> None:
         """With a `key`, its `x` is the one predicted under that. With a `fault` it is rejected."""
@@ -112,13 +134,11 @@ class Learner:
                         "`budget_ms`, under which the oldest samples are dropped",
                     )
                 return False
-            strategy = self._progress.strategy
             if key is not None and (kept := self._pending.samples.get(key)):
-                x, notes, author = kept
-                sample = Sample(x, sample.y, sample.weight, notes if author() is strategy else None)
+                sample = self._completed(sample, kept)
             elif key is not None:
                 fault = _UNKNOWN_ID
-            read: Any = fault or strategy.read(sample)
+            read: Any = fault or self._progress.strategy.read(sample)
             # Each count is raised before the call that bears it out, so Ctrl-C cannot part them.
             with self._lock:
                 if type(read[0]) is str:
@@ -131,12 +151,73 @@ class Learner:
                         self._waiting.popleft()
                     self._submitted += 1
                     self._waiting.append(waiting)
-                    if len(self._waiting) >= self._ring_at:
-                        self._ring_at = math.inf
-                        self._bell.put(None)
+                    self._ring_if_due()
                 if key is not None:
-                    self._pending.samples.pop(key, None)
+                    self._pending.drop(key)
         return True
+
+    def _completed(self, target: Sample, kept: Kept) -> Sample:
+        is_own = kept.author() is self._progress.strategy
+        return Sample(kept.x, target.y, target.weight, kept.notes if is_own else None)
+
+    def _ring_if_due(self) -> None:
+        if len(self._waiting) >= self._ring_at:
+            self._ring_at = math.inf
+            self._bell.put(None)
+
+    def offer(self, offers: Sequence[Offer]) -> dict[int, Fault]:
+        """Queue all of these or none, without waiting. It gives the faults that kept them out.
+
+        Only the faulty ones are counted then, so the others can be offered again.
+        """
+        with self._door:
+            self._require_running()
+            self._require_room(len(offers))
+            go_back, faults = self._progress.strategy.bookmark(), None
+            try:
+                accepted, faults, offered = self._read_all(offers)
+            finally:
+                if faults != {}:
+                    go_back()
+            with self._lock:
+                for fault in faults.values():
+                    self._submitted += 1
+                    self._turned_away.note(self._submitted, fault)
+                if not faults:
+                    self._submitted, self._offered = self._submitted + len(accepted), offered
+                    self._waiting.extend(accepted)
+                    self._ring_if_due()
+                    for key in (offer.key for offer in offers if offer.key is not None):
+                        self._pending.drop(key)
+        return faults
+
+    def _require_room(self, count: int) -> None:
+        with self._lock:
+            queued = len(self._waiting)
+            size = self._offered - self._waiting[0].offset if queued else 0
+        if queued + count > self.settings.queue or size > self.settings.most_bytes:
+            raise QueueFull(f"the queue is full, with {counted(queued, 'row')} to learn")
+
+    def _read_all(self, offers: Sequence[Offer]) -> tuple[list[_Waiting], dict[int, Fault], int]:
+        accepted, faults, used = [], {}, set()
+        now, offset, strategy = time.perf_counter(), self._offered, self._progress.strategy
+        for place, (sample, key, fault, size) in enumerate(offers):
+            if sample.x is None and key is not None and not fault:
+                if key not in used and (kept := self._pending.samples.get(key)):
+                    sample, size = self._completed(sample, kept), size + kept.size
+                else:
+                    fault = _UNKNOWN_ID
+            used.add(key)
+            try:
+                read: Any = fault or strategy.read(sample)
+            except DalangError as error:
+                read = MALFORMED, error.message
+            if type(read[0]) is str:
+                faults[place] = read
+            else:
+                accepted.append(_Waiting(read[0], read[1], now, sample, offset))
+                offset += size
+        return accepted, faults, offset
 
     def predict_one(
         self, x: Any, proba: bool = False, key: Id | None = None, *, current: bool = False
@@ -147,17 +228,26 @@ class Learner:
         """
         started = time.perf_counter()
         self.raise_failure()
-        if current and (self._waiting or self._training_since is not None):
-            with self._between_updates(), np.errstate(all="ignore"):
-                for _ in range(0, len(self._waiting), self._progress.strategy.room):
-                    self._train(lambda: self.paused)
+        if current:
+            self.catch_up()
         newest = self._progress
         answer, notes = newest.strategy.predict(newest.model, newest.strategy.usable(x), proba)
         if key is not None:
-            with self._door:
-                self._pending.keep(key, x, notes, weakref.ref(newest.strategy))
+            self.keep(key, x, notes, newest.strategy)
         self._timed(started)
         return newest.model, answer
+
+    def keep(self, key: Id, x: Any, notes: Any, author: Strategy, size: int = 0) -> None:
+        """Hold a sample that has been predicted until its target comes."""
+        with self._door:
+            self._pending.keep(key, Kept(x, notes, weakref.ref(author), size))
+
+    def catch_up(self) -> None:
+        """Learn what is queued on the caller's thread, unless learning is paused."""
+        if self._waiting or self._training_since is not None:
+            with self._between_updates(), np.errstate(all="ignore"):
+                for _ in range(0, len(self._waiting), self._progress.strategy.room):
+                    self._train(lambda: self.paused)
 
     def pause(self) -> None:
         """It returns once the model has stopped changing."""
@@ -190,7 +280,7 @@ class Learner:
                 if type(read[0]) is str:
                     faults.append(read)
                 else:
-                    kept.append(_Waiting(read[0], read[1], waiting.since, given))
+                    kept.append(waiting._replace(form=read[0], row=read[1], given=given))
             self._progress.strategy.release()
             with self._lock:
                 self._trainer.follow(strategy)
@@ -225,7 +315,7 @@ class Learner:
                 "queued": len(self._waiting) + in_training,
                 "dropped": self._dropped,
                 "rejected": sum(reasons.values()),
-                "rejections": {reason: reasons.get(reason, 0) for reason in REASONS},
+                "rejections": dict.fromkeys(REASONS, 0) | reasons,
                 "rollbacks": progress.rollbacks,
                 "unusual": progress.unusual,
                 "pending": len(self._pending.samples),

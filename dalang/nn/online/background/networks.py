@@ -1,6 +1,6 @@
 """A Learner's strategy for the models that take arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +39,9 @@ class Networks:
 
     def read(self, sample: Sample) -> tuple[Form, bytes] | Fault:
         return self._intake.read(sample.x, sample.y)
+
+    def bookmark(self) -> Callable[[], None]:
+        return self._intake.bookmark()
 
     def predict(self, model: Model, x: Any, proba: bool) -> tuple[Any, None]:
         return one_sample.predict_one(model, x, proba=proba), None

@@ -31,7 +31,7 @@ _CALLS_A_ROUND, _SECONDS_A_ROUND = 200, 0.15
 def rehearse(
     model: Model, example: tuple[Any, Any] | None, protect: bool, budget_ms: float | None
 ) -> None:
-    example = example or _blank_example(model)
+    example = example or blank_example(model)
     if example is None:
         if budget_ms is None:
             return
@@ -83,12 +83,13 @@ def require_budget(
         )
 
 
-def _blank_example(model: Model) -> tuple[Any, Any] | None:
-    """A sample of zeros, if the model knows its sizes."""
+def blank_example(model: Model) -> tuple[Any, Any] | None:
+    """A sample of zeros, if the model knows its sizes. Tokens and masks are 1, as 0 is padding."""
     shapes: list[Any] = [_known_shape(model, index) for index in range(len(model.inputs))]
     if any(not shape or None in shape for shape in shapes):
         return None
-    names, inputs = model.network.input_names, list(map(np.zeros, shapes))
+    names, counts = model.network.input_names, model.network.index_counts
+    inputs = [np.full(x, float((n or 0) > 1)) for x, n in zip(shapes, counts, strict=True)]
     targets = list(map(blank_target, model.outputs, model.network.out_shapes(shapes)))
     return dict(zip(names, inputs, strict=True)) if names[0] else inputs[0], named(model, targets)
 

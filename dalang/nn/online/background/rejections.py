@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 REJECTED, REJECTED_WITHIN = 25, 100
 REASONS = ("not_finite", "missing", "invalid", "token", "label", "unknown_id", "rollback")
+MALFORMED = "malformed"
+"""The reason for an offer that would be an error in `submit`, such as one of the wrong size."""
 
 Fault = tuple[str, str]
 """Why a sample is rejected: one of the REASONS, and what it was in this sample."""

@@ -7,7 +7,7 @@ each `submit` moves at once, with the newest weights.
 import math
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +27,7 @@ from dalang.nn.online.background.intake import Form, Intake
 from dalang.nn.online.background.recent import RecentErrors
 from dalang.nn.online.background.rehearsal import blank_target, require_budget
 from dalang.nn.online.background.rejections import Fault
-from dalang.nn.online.background.strategy import Holder, Sample, Updates
+from dalang.nn.online.background.strategy import Holder, Sample, Updates, restorer
 from dalang.nn.predict.prediction import named
 from dalang.nn.train import configuring
 
@@ -95,6 +95,11 @@ class Steps:
         self._unqueued.clear()
         form, target = (read[0], np.frombuffer(read[1])[-1]) if read else (None, math.nan)
         return form, (before, x, y, target)
+
+    def bookmark(self) -> Callable[[], None]:
+        labels, unqueued = self._intake.bookmark(), self._unqueued.copy()
+        state = restorer(self, _needed=self._needed, _taken=self._taken, _unqueued=unqueued)
+        return lambda: labels() or state()
 
     def predict(self, model: Model, x: Any, proba: bool) -> tuple[Any, int]:
         taken = self._taken

@@ -1,6 +1,6 @@
 """What a Learner needs to know of one model. All that differs between kinds of model is here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -32,6 +32,11 @@ class Holder:
     """Programs that are `held_by` one stay compiled for as long as it exists."""
 
 
+def restorer(owner: object, **fields: Any) -> Callable[[], None]:
+    """For a bookmark: what gives `owner` these values back."""
+    return lambda: vars(owner).update(fields)
+
+
 class Strategy(Protocol):
     first: Model
     """The model to start from."""
@@ -43,6 +48,9 @@ class Strategy(Protocol):
 
     def read(self, sample: Sample) -> tuple[Any, Any] | Fault:
         """On a caller's thread: a form, which a run of samples share, and the sample in it."""
+
+    def bookmark(self) -> Callable[[], None]:
+        """What makes it forget the samples that `read` is given from now on."""
 
     def usable(self, X: Any) -> Any:
         """One sample or many, as the model is to be asked about them."""
