@@ -53,19 +53,19 @@ class DaError(DalangError):
         def paint(text: str, code: str) -> str:
             return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
-        lines = [paint("error", "1;31") + paint(f": {_visible(self.message)}", "1")]
+        lines = [paint("error", "1;31") + paint(f": {visible(self.message)}", "1")]
         margin = " " * len(str(self.line))
         if self.place:
             text, marks = _excerpt(self.place)
             lines += [
-                f"{margin}{paint('-->', '34')} {_visible(str(self.place))}",
+                f"{margin}{paint('-->', '34')} {visible(str(self.place))}",
                 paint(f"{margin} |", "34"),
                 f"{paint(f'{self.line} |', '34')} {text}",
                 f"{paint(f'{margin} |', '34')} {paint(marks, '1;31')}",
             ]
         notes = [*_call_notes(self.calls), *([f"help: {self.hint}"] if self.hint else [])]
         equals = paint(f"{margin if self.place else ' '} =", "34")
-        return "\n".join(lines + [f"{equals} {_visible(note)}" for note in notes])
+        return "\n".join(lines + [f"{equals} {visible(note)}" for note in notes])
 
 
 class IncompleteInput(DaError):
@@ -93,7 +93,7 @@ def _excerpt(place: Place) -> tuple[str, str]:
         before = before if len(before) <= third else "…" + before[-third:]
         marked = marked if len(marked) <= 2 * third else f"{marked[:third]}…{marked[-third:]}"
         after = after if len(after) <= third else after[:third] + "…"
-    before, marked, after = (_visible(x).replace("\t", "    ") for x in (before, marked, after))
+    before, marked, after = (visible(x).replace("\t", "    ") for x in (before, marked, after))
     return before + marked + after, " " * _width(before) + "^" * max(1, _width(marked))
 
 
@@ -102,6 +102,6 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     """Spell out control characters, so that text from a file cannot drive the terminal."""
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -29,6 +29,8 @@ class Checkpoint:
         self._own: tuple[int, ...] | None = None  # the stamp of the file that it last wrote
         self.probes: object = None
         """What `save_model` is to record of the functions. A writer's thread cannot run them."""
+        self.spare: Path | None = None
+        """If set, a file that another program has put in place stays, and saves go here."""
         self.failing = False
         """True from a save that fails until one that succeeds."""
         self.require_storable(model)
@@ -51,6 +53,9 @@ class Checkpoint:
         if not keeps_files():
             return
         with _turn_at(self.place):
+            if self.spare and self._own and self._stamp() not in (None, self._own):
+                save_model(model, self.spare, self._is_builtin, self.probes)
+                raise DalangError(f"{self.path} has been replaced, so it went to {self.spare}")
             if self._stamp() != self._own:  # another program has written here
                 self._require_no_better(model, self.place)
             try:
