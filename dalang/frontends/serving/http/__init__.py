@@ -1,0 +1,1 @@
+"""`da serve`: the only code that needs the `serve` extra."""
