@@ -35,6 +35,8 @@ usage:
   da test [PATH...]         run the test_ functions in test_*.da files
   da lsp                    start the language server, for an editor
   da help [NAME]            list the builtins, show one, or search them
+  da serve MODEL [--learn]  answer rows over HTTP
+  da pipe MODEL [--learn]   answer rows of standard input
   da kernel [--sys-prefix]  install the Jupyter kernel
   da --version"""
 
@@ -104,6 +106,10 @@ def _dispatch(arguments: list[str]) -> int:
             print(help_text(" ".join(words), REGISTRY))
         case ["kernel", *options]:
             print(install_command(options))
+        case ["serve" | "pipe" as command, *options]:
+            from dalang.frontends.serving.command import run
+
+            return run(command, options)
         case ["check", *paths] if paths:
             return check(paths, _source)
         case ["check"]:
