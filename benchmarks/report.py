@@ -24,6 +24,7 @@ SUITES = (
     "table_models",
     "starts",
     "language",
+    "serving",
     "endurance",
 )
 _COLUMNS = ("workload", "Dalang", "peer", "ratio", "from Python", "must reach", "aim", "notes")
