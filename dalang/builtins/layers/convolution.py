@@ -1,7 +1,9 @@
 """Layers that slide a kernel over sequences and images."""
 
+import math
 from typing import Literal
 
+from dalang.base.errors import DalangError
 from dalang.builtins.layers.pooling import Extent, Length
 from dalang.builtins.specs import ActivationSpec, InitName
 from dalang.interp.binding.parameters import Count
@@ -9,6 +11,14 @@ from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Conv1d, Conv2d, ConvTranspose2d, Layer
 
 CHAPTER = "Layers"
+
+
+def _check_groups(in_channels: int, out_channels: int, groups: int) -> None:
+    if in_channels % groups or out_channels % groups:
+        raise DalangError(
+            f"{groups} groups cannot share {in_channels} channels and {out_channels} filters evenly",
+            f"make `groups` divide both, as {math.gcd(in_channels, out_channels)} does",
+        )
 
 
 @builtin
@@ -21,6 +31,7 @@ def conv1d_layer(
     dilation: Length = 1,
     activation: ActivationSpec = "none",
     init: InitName | None = None,
+    groups: Count = 1,
 ) -> Layer:
     """Describe a layer that slides learned filters along a sequence of steps x channels.
 
@@ -35,10 +46,11 @@ def conv1d_layer(
         dilation: How far apart the steps are that a filter reads.
         activation: A name or a function, as for `dense_layer`.
         init: How the weights start, as for `dense_layer`.
+        groups: How many groups the channels are split into, as for `conv2d_layer`.
 
     Returns:
         A Record with its `kind` and these arguments. In a model, its `params` are `{w, b}`, where
-        `w` is kernel x in_channels x out_channels. In a graph it also takes the nodes
+        `w` is kernel x (in_channels / groups) x out_channels. In a graph it also takes the nodes
         `(sequence, mask)`, and reads the padding as zeros.
 
     Examples:
@@ -64,7 +76,10 @@ def conv1d_layer(
     See also:
         conv2d_layer, maxpool_layer, global_pool_layer, cnn_classifier
     """
-    return Conv1d(in_channels, out_channels, kernel, stride, padding, dilation, activation, init)
+    _check_groups(in_channels, out_channels, groups)
+    return Conv1d(
+        in_channels, out_channels, kernel, stride, padding, dilation, activation, init, groups
+    )
 
 
 @builtin
@@ -77,6 +92,7 @@ def conv2d_layer(
     dilation: Extent = 1,
     activation: ActivationSpec = "none",
     init: InitName | None = None,
+    groups: Count = 1,
 ) -> Layer:
     """Describe a layer that slides learned filters over an image of height x width x channels.
 
@@ -90,10 +106,12 @@ def conv2d_layer(
         dilation: How far apart the pixels are that a filter reads.
         activation: A name or a function, as for `dense_layer`.
         init: How the weights start, as for `dense_layer`.
+        groups: Splits the channels and the filters into so many groups, and each filter reads
+            only its own. `groups = in_channels` makes a depthwise convolution.
 
     Returns:
         A Record with its `kind` and these arguments. In a model, its `params` are `{w, b}`, where
-        `w` is kernel height x kernel width x in_channels x out_channels.
+        `w` is kernel height x kernel width x (in_channels / groups) x out_channels.
 
     Examples:
         # A filter that finds an upright edge.
@@ -126,7 +144,10 @@ def conv2d_layer(
     See also:
         cnn_classifier, maxpool_layer, conv_transpose2d_layer, conv1d_layer
     """
-    return Conv2d(in_channels, out_channels, kernel, stride, padding, dilation, activation, init)
+    _check_groups(in_channels, out_channels, groups)
+    return Conv2d(
+        in_channels, out_channels, kernel, stride, padding, dilation, activation, init, groups
+    )
 
 
 @builtin

@@ -22,15 +22,18 @@ Extent: TypeAlias = Annotated[
 
 
 @builtin
-def maxpool_layer(size: Extent, stride: Extent | None = None) -> Layer:
+def maxpool_layer(
+    size: Extent, stride: Extent | None = None, padding: Literal["valid", "same"] = "valid"
+) -> Layer:
     """Describe a layer that keeps the largest value in each window of a sequence or image.
 
     Args:
         size: How many steps, or pixels each way, a window covers.
         stride: How far apart the windows start. Left out, it is `size`, so that they just touch.
+        padding: "same" lets windows overhang the edges, so that `n` gives `ceil(n / stride)`.
 
     Returns:
-        A Record with its `kind`, `size` and `stride`. It has no parameters.
+        A Record with its `kind` and these arguments. It has no parameters.
 
     Examples:
         # One sequence of six steps and one channel.
@@ -43,24 +46,28 @@ def maxpool_layer(size: Extent, stride: Extent | None = None) -> Layer:
     How it works:
         Each channel is pooled by itself. A length of `n` becomes `floor((n - size) / stride) + 1`,
         so an edge that does not fill a window is left out. The gradient goes to the largest
-        value, and to the first one where several are equal.
+        value, and to the first one where several are equal. With "same", the overhang of
+        `size - 1` is shared between the ends as in `conv2d_layer`, and is never the largest.
 
     See also:
         avgpool_layer, global_pool_layer, conv2d_layer
     """
-    return MaxPool(size, stride or size)
+    return MaxPool(size, stride or size, padding)
 
 
 @builtin
-def avgpool_layer(size: Extent, stride: Extent | None = None) -> Layer:
+def avgpool_layer(
+    size: Extent, stride: Extent | None = None, padding: Literal["valid", "same"] = "valid"
+) -> Layer:
     """Describe a layer that averages each window of a sequence or image.
 
     Args:
         size: How many steps, or pixels each way, a window covers.
         stride: How far apart the windows start. Left out, it is `size`, so that they just touch.
+        padding: "same" lets windows overhang the edges, so that `n` gives `ceil(n / stride)`.
 
     Returns:
-        A Record with its `kind`, `size` and `stride`. It has no parameters.
+        A Record with its `kind` and these arguments. It has no parameters.
 
     Examples:
         # With a stride of 1 it is a moving average.
@@ -71,12 +78,13 @@ def avgpool_layer(size: Extent, stride: Extent | None = None) -> Layer:
 
     How it works:
         Each channel is pooled by itself. A length of `n` becomes `floor((n - size) / stride) + 1`,
-        so an edge that does not fill a window is left out.
+        so an edge that does not fill a window is left out. With "same", `size - 1` zeros are added
+        as in `conv2d_layer`, and count in the mean, as they do in PyTorch.
 
     See also:
         maxpool_layer, global_pool_layer
     """
-    return AvgPool(size, stride or size)
+    return AvgPool(size, stride or size, padding)
 
 
 @builtin

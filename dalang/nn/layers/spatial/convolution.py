@@ -11,13 +11,14 @@ from dalang.base.memory import check_fits
 from dalang.base.random import Generator
 from dalang.base.wording import counted
 from dalang.nn.backend.convolving import Geometry, Padding, convolve
+from dalang.nn.backend.grouping import convolve_groups
 from dalang.nn.backend.sliding import Sizes, Window
 from dalang.nn.functions.activations import Activation
 from dalang.nn.functions.initializers import first_weights
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, activate, shown
 from dalang.nn.layers.core.steps import real_steps, require_masked_steps
 from dalang.nn.layers.sequence.carrying import NotStepwise
-from dalang.nn.layers.spatial.windows import AXES, Extent, per_axis, written
+from dalang.nn.layers.spatial.windows import AXES, Extent, margins, padded, per_axis, written
 
 
 class _Kernel(Layer):
@@ -36,10 +37,12 @@ class _Kernel(Layer):
     def gradient_to_check(self, grads: Tree) -> Tree:
         return {"b": grads["b"]}  # that of `w` sums the same terms, times the input
 
-    def _params(self, generator: Generator, activation: Activation, init: str | None) -> Tree:
-        fan_in = math.prod(self.size) * self.in_channels
+    def _params(
+        self, generator: Generator, activation: Activation, init: str | None, groups: int = 1
+    ) -> Tree:
+        fan_in = math.prod(self.size) * self.in_channels // groups
         w = first_weights(generator, fan_in, self.out_channels, activation, init)
-        return {"w": w.reshape(*self.size, self.in_channels, -1), "b": np.zeros(self.out_channels)}
+        return {"w": w.reshape(*self.size, -1, w.shape[1]), "b": np.zeros(self.out_channels)}
 
     def _lengths(self, shape: Shape) -> Shape:
         """A sample's sizes without its channels. Raises Misfit."""
@@ -74,6 +77,8 @@ class _Convolution(_Kernel):
     dilation: Extent = 1
     activation: Activation = "none"
     init: str | None = None
+    groups: int = 1
+    """Each share of the filters reads its own share of the channels, and `w` has only those."""
 
     @property
     def window(self) -> Window:
@@ -82,17 +87,15 @@ class _Convolution(_Kernel):
 
     @property
     def zeros(self) -> Padding:
-        """What it pads with. This does not depend on the input's size or on the stride."""
-        totals = [0 if self.padding == "valid" else span - 1 for span in self.window.span]
-        return tuple((n, 0) if self.padding == "causal" else (n // 2, n - n // 2) for n in totals)
+        return margins(self.window, self.padding)
 
     def init_params(self, generator: Generator) -> Tree:
-        return self._params(generator, self.activation, self.init)
+        return self._params(generator, self.activation, self.init, self.groups)
 
     def out_shape(self, *shapes: Shape) -> Shape:
         lengths, window = self._lengths(*shapes), self.window
         check_fits([self.inner_values(*shapes)], f"one padded input of a {self.kind} layer", 4)
-        places = window.places(self._padded(lengths))
+        places = window.places(padded(lengths, self.zeros))
         if 0 in places:
             axes = zip(window.size, window.dilation, lengths, strict=True)
             fitting = tuple(min(k, (n - 1) // d + 1) if n else k for k, d, n in axes)
@@ -104,15 +107,13 @@ class _Convolution(_Kernel):
         return self._giving(places)
 
     def inner_values(self, *shapes: Shape) -> int:
-        return math.prod(n or 1 for n in self._padded(shapes[0][:-1])) * self.in_channels
-
-    def _padded(self, lengths: Shape) -> Shape:
-        return tuple(n and n + sum(ends) for n, ends in zip(lengths, self.zeros, strict=True))
+        return math.prod(n or 1 for n in padded(shapes[0][:-1], self.zeros)) * self.in_channels
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         geometry = Geometry(self.window.stride, self.zeros, self.window.dilation, (1,) * self.axes)
-        return activate(self.activation, convolve(x, params["w"], geometry) + params["b"]), stats
+        slide = convolve if self.groups == 1 else convolve_groups
+        return activate(self.activation, slide(x, params["w"], geometry) + params["b"]), stats
 
 
 class Conv1d(_Convolution):
@@ -147,6 +148,10 @@ class Conv1d(_Convolution):
 
     def resume(self, params: Tree, before: Array, x: Array, real: Array) -> tuple[Array, Array]:
         steps = jnp.concatenate([before, jnp.where(real[:, None], x[0], 0)])
+        if self.groups > 1:
+            geometry = Geometry((1,), ((0, 0),), self.window.dilation, (1,))
+            out = convolve_groups(steps[None], params["w"], geometry) + params["b"]
+            return activate(self.activation, out), steps[-1]
         starts = range(0, len(before) + 1, self.window.dilation[0])
         taps = jnp.concatenate([steps[start : start + len(real)] for start in starts], axis=-1)
         out = taps @ params["w"].reshape(-1, self.out_channels) + params["b"]

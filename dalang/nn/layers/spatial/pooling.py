@@ -5,15 +5,17 @@ import math
 import jax.numpy as jnp
 from jax import Array
 
+from dalang.base.memory import check_fits
 from dalang.nn.backend.sliding import Window, window_maximum, window_sum
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, shown
 from dalang.nn.layers.core.steps import NO_STEPS, real_steps, require_masked_steps
-from dalang.nn.layers.spatial.windows import AXES, Extent, per_axis, written
+from dalang.nn.layers.spatial.windows import AXES, Extent, margins, padded, per_axis, written
 
 
 class _Pool(Layer):
     size: Extent
     stride: Extent
+    padding: str = "valid"
 
     def window(self, axes: int) -> Window:
         return Window(per_axis(self.size, axes), per_axis(self.stride, axes), (1,) * axes)
@@ -25,7 +27,8 @@ class _Pool(Layer):
         elif len(shape) != 3:
             raise Misfit(AXES[2], shown(shape), "for sequences, give one size and one stride")
         window = self.window(len(shape) - 1)
-        places = window.places(shape[:-1])
+        check_fits(window.size, f"one window of a {self.kind} layer", 4)
+        places = window.places(padded(shape[:-1], margins(window, self.padding)))
         if 0 in places:
             fitting = tuple(min(k, n or k) for k, n in zip(window.size, shape, strict=False))
             raise Misfit(
@@ -35,6 +38,12 @@ class _Pool(Layer):
             )
         return (*places, shape[-1])
 
+    def _padded(self, x: Array, filler: float) -> Array:
+        if self.padding == "valid":
+            return x
+        added = margins(self.window(x.ndim - 2), self.padding)
+        return jnp.pad(x, [(0, 0), *added, (0, 0)], constant_values=filler)
+
 
 class MaxPool(_Pool):
     """The largest value in each window. Of equal ones, the first gets the gradient."""
@@ -43,18 +52,18 @@ class MaxPool(_Pool):
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
-        return window_maximum(self.window(x.ndim - 2), x), stats
+        return window_maximum(self.window(x.ndim - 2), self._padded(x, -math.inf)), stats
 
 
 class AvgPool(_Pool):
-    """The mean of each window."""
+    """The mean of each window. Padding counts as zeros, as in PyTorch."""
 
     kind = "avgpool"
 
     def apply(self, params: Tree, stats: Tree, mode: Mode, *inputs: Array) -> tuple[Array, Tree]:
         (x,) = inputs
         window = self.window(x.ndim - 2)
-        return window_sum(window, x) / math.prod(window.size), stats
+        return window_sum(window, self._padded(x, 0)) / math.prod(window.size), stats
 
 
 class GlobalPool(Layer):
