@@ -39,6 +39,8 @@ def scratch_folder(data: Path) -> Iterator[None]:
     with tempfile.TemporaryDirectory() as scratch:
         for file in {*data.glob("*.*")} - {*data.glob("*.py"), *data.glob("*.md")}:
             shutil.copyfile(file, Path(scratch, file.name))
+        for folder in data.glob("[!_]*/"):
+            shutil.copytree(folder, Path(scratch, folder.name))
         with contextlib.chdir(scratch):
             yield
 

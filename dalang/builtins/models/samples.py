@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, note
-from dalang.builtins.models import raw_samples
+from dalang.builtins.models import picture_samples, raw_samples
 from dalang.builtins.tables.table_type import column_of
 from dalang.data.table.table import Table
 from dalang.interp.binding.context import context
@@ -16,13 +16,13 @@ from dalang.interp.binding.parameters import Accepts
 from dalang.interp.values.arrays import Array, is_traced
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import List, Record, Value
-from dalang.nn.inputs.samples import Data
+from dalang.nn.inputs.samples import Data, by_name
 from dalang.nn.model.components import refuse_targets
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.learner import Learner
 from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.online.stream.detecting import is_detector
-from dalang.tasks import encoding, tables
+from dalang.tasks import encoding, images, tables
 from dalang.tasks.series import forecasting
 from dalang.tasks.streams import learning
 from dalang.tasks.streams.forms import Form
@@ -46,6 +46,9 @@ def asked(model: Model | Learner, X: Value) -> tuple[Model, Value]:
 def inputs(model: Model, X: Value) -> Data:
     if context().tracing:
         raise DalangError("a model cannot be used inside a traced function")
+    if len(model.inputs[0].shape) == 3 and (first := images.picture_layer_of(model)):
+        (X,) = by_name(model.network.input_names, X, "X") if isinstance(X, Record) else (X,)
+        return picture_samples.batch(first, X)
     if type(X) is Array and model.encoding is None and type(X.data) is np.ndarray:
         return X.data
     if mixture_of(model):
@@ -59,7 +62,7 @@ def inputs(model: Model, X: Value) -> Data:
         return tables.encoded(model, rows, note)
     if isinstance(X, Record) and model.network.reads_raw:
         return {name: _samples_or_none(part, f"X.{name}") for name, part in X.items()}
-    return _data(X, "X")
+    return data(X, "X")
 
 
 def refuse_detector(model: Model) -> None:
@@ -77,7 +80,7 @@ def targets(model: Model, Y: Value) -> Any:
         raise _learns_otherwise(model)
     if isinstance(Y, Record) and len(model.outputs) > 1:
         return {name: _target_or_none(part, f"Y.{name}") for name, part in Y.items()}
-    return Y if type(Y) in _SINGLE else _data(Y, "Y")
+    return Y if type(Y) in _SINGLE else data(Y, "Y")
 
 
 def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[Any, Any]:
@@ -91,6 +94,8 @@ def pair(model: Model, X: Value, Y: Value, *, scoring: bool = False) -> tuple[An
             return _stream_pair(model, X, Y, scoring)
         refuse_detector(model)
         return _table_pair(model, str(tables.target_of(model)), X, Y, scoring)
+    if Y is None and isinstance(X, str) and (first := images.picture_layer_of(model)):
+        return picture_samples.labelled(first, X)
     encoded = inputs(model, X)
     if Y is None and model.network.rebuilds:
         return encoded, encoded
@@ -123,7 +128,7 @@ def _table_pair(model: Model, name: str, X: Value, Y: Value, scoring: bool) -> t
     if y is None or (isinstance(y, float) and math.isnan(y)):
         raise DalangError(f"this Record has no value for the target `{name}`")
     if type(y) not in _SINGLE:
-        return encoded, _data(y, "Y")
+        return encoded, data(y, "Y")
     y = tables.own_label(model, y)
     if not scoring:
         tables.check_labels(model, name, [y])
@@ -169,7 +174,7 @@ def _table(X: Value) -> Table:
     return X
 
 
-def _data(value: Value, title: str) -> Data:
+def data(value: Value, title: str) -> Data:
     if isinstance(value, Record):
         return {name: array(part, f"{title}.{name}") for name, part in value.items()}
     return array(value, title)

@@ -110,7 +110,7 @@ def with_arrays(model: Model, stored: Stored) -> Model:
     shapes = None
     if not any(isinstance(part, Custom) for part in model.network.every_layer):
         shapes = model.network.out_shapes([port.shape for port in model.inputs])
-    blank = _NoDraws(sum(array.size for array in stored.left.values()))
+    blank = NoDraws(sum(array.size for array in stored.left.values()))
     params = stored.take_like("params", [layer.init_params(blank) for layer in model.layers])
     inputs, input_scales = _ports("inputs", model.inputs, stored)
     outputs, target_scales = _ports("outputs", model.outputs, stored)
@@ -232,7 +232,7 @@ def _order_by_name(layout: Layout) -> NDArray[np.intp]:
     return places
 
 
-class _NoDraws(Generator):
+class NoDraws(Generator):
     """Lets layers show their shapes without drawing, and never make more than a file holds."""
 
     def __init__(self, most: int) -> None:

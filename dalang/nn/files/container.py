@@ -17,7 +17,7 @@ VERSION = 2
 Description: TypeAlias = dict[str, Any]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
-_METADATA = "dalang_model"
+METADATA = "dalang_model"
 _CHECKSUM = "checksum"
 _LONGEST_HEADER = 100_000_000  # bytes; the library reads no more
 _UPGRADE = "upgrade Dalang to load it"
@@ -49,7 +49,7 @@ def write(path: Path, description: Description, arrays: Arrays, private: bool = 
 
 
 def _header(text: str, arrays: Arrays) -> bytes:
-    entries: dict[str, Any] = {"__metadata__": {_METADATA: text}}
+    entries: dict[str, Any] = {"__metadata__": {METADATA: text}}
     end = 0
     for name, array in arrays.items():
         entries[name] = {
@@ -69,10 +69,10 @@ def read(path: Path) -> tuple[Description, Arrays]:
     """The parts of a file that is whole, and in a format that this release knows."""
     import safetensors
 
-    start = _first_bytes(path)
+    start = first_bytes(path)
     try:
         with safetensors.safe_open(path, "numpy", backend="pread") as file, interpreting(path):
-            text = (file.metadata() or {}).get(_METADATA)
+            text = (file.metadata() or {}).get(METADATA)
             if text is None:
                 raise DalangError(f"{path} is a safetensors file, but not a Dalang model")
             description = json.loads(text)
@@ -120,7 +120,7 @@ def interpreting(path: Path) -> Iterator[None]:
         raise DalangError(f"{path} is damaged: it does not describe a model") from error
 
 
-def _first_bytes(path: Path) -> bytes:
+def first_bytes(path: Path) -> bytes:
     if path.exists() and not path.is_file():
         raise DalangError(f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}")
     try:

@@ -19,6 +19,7 @@ from dalang.nn.layers.sequence.embedding import Embedding, Positional
 from dalang.nn.layers.sequence.recurrent import Gru, Lstm, Rnn
 from dalang.nn.layers.sequence.relative import Absolute, Relative
 from dalang.nn.layers.spatial.convolution import Conv1d, Conv2d, ConvTranspose2d
+from dalang.nn.layers.spatial.picture import Picture
 from dalang.nn.layers.spatial.pooling import AvgPool, GlobalPool, MaxPool
 from dalang.nn.layers.stream.mixture import Mixture
 from dalang.nn.layers.tabular.bags import Bags

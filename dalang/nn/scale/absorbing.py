@@ -91,10 +91,14 @@ def _absorb(
             return []
         elif isinstance(layer, MaxPool | AvgPool | GlobalPool):
             left = change
-            if STATE in kept:
+            shifts_zeros = (
+                isinstance(layer, AvgPool) and layer.padding == "same" and change[1].any()
+            )
+            if STATE in kept or shifts_zeros:
                 return []
         elif isinstance(layer, Dense | Recurrent) or (
-            isinstance(layer, _AFFINE) and not change[1].any()  # padding cannot be shifted
+            # Padding cannot be shifted.
+            isinstance(layer, _AFFINE) and layer.groups == 1 and not change[1].any()
         ):
             passes_on = balancing and layer.last_activation == "relu"
             for way in own.values() if "forward" in own else [own]:
