@@ -1,9 +1,11 @@
 """Reading films, sounds and pictures."""
 
+import functools
 from pathlib import Path
 from typing import Annotated, Any
 
 from dalang.base.extras import import_extra
+from dalang.base.wording import note
 from dalang.data.media import spectra
 from dalang.interp.binding.parameters import Check, Count, NonNegative, Vector
 from dalang.interp.binding.registry import builtin
@@ -131,16 +133,46 @@ def read_image(path: Path, size: PictureSize | None = None, gray: bool = False) 
         `0.299 red + 0.587 green + 0.114 blue`.
 
     See also:
-        read_video, image, stack, cnn_classifier
+        read_images, read_video, image, stack, cnn_classifier
     """
-    from dalang.data.media import stills
+    from dalang.data.media import any_picture
 
-    if (picture := stills.read_still(path, size, gray)) is not None:
-        return picture
-    import_extra("av", "media", f"{path} is not a common still picture, so read_image")
-    from dalang.data.media import pictures
+    return any_picture.read_image(path, size, gray)
 
-    return pictures.read_image(path, size, gray)
+
+@builtin
+def read_images(folder: Path, size: PictureSize, gray: bool = False) -> dict[str, Any]:
+    """Read a folder of pictures as one batch, with labels from its subfolders.
+
+    Args:
+        folder: A folder with a subfolder of pictures for each label, or with just pictures.
+        size: The `[height, width]` to scale each one to.
+        gray: Whether to give one channel of brightness in place of red, green and blue.
+
+    Returns:
+        A Record `{pictures, labels, paths}`: an Array of pictures × height × width × channels in
+        0 … 1; a List with the name of each one's subfolder, or `none` if there are no subfolders;
+        and a List of their paths, in the order of `list_files`.
+
+    Examples:
+        data = read_images("handwriting/train", [8, 8], gray = true)
+        print(shape(data.pictures), unique(data.labels))
+        print(data.paths[0])
+
+    How it works:
+        Each file is read as by `read_image`, on all cores. One that cannot be read is an error
+        that names it. Hidden files are passed over, and so, with a note, are those whose names do
+        not end as a picture's does.
+
+    See also:
+        read_image, fit_images, list_files, cnn_classifier
+    """
+    from dalang.data.media import any_picture, folders
+
+    paths, labels = folders.find_pictures(folder, note)
+    read = functools.partial(any_picture.read_image, size=size, gray=gray)
+    pictures = folders.stacked(read, paths, (*size, 1 if gray else 3))
+    return {"pictures": pictures, "labels": labels, "paths": [x.as_posix() for x in paths]}
 
 
 @builtin

@@ -16,7 +16,7 @@ CHAPTER = "Layers"
 def _check_groups(in_channels: int, out_channels: int, groups: int) -> None:
     if in_channels % groups or out_channels % groups:
         raise DalangError(
-            f"{groups} groups cannot share {in_channels} channels and {out_channels} filters evenly",
+            f"{groups} groups do not divide {in_channels} channels and {out_channels} filters",
             f"make `groups` divide both, as {math.gcd(in_channels, out_channels)} does",
         )
 

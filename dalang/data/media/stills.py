@@ -17,11 +17,27 @@ from dalang.data.media.files import DAMAGE_HINT, open_file
 # Not all that Pillow knows: for some of the others it would run another program.
 _FORMATS = ["PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM"]
 _BITS, _WHITE_IS_ZERO = 258, (262, 0)  # a TIFF's tags
-_BRIGHTNESS = np.array([[0.299], [0.587], [0.114]])
+BRIGHTNESS = np.array([[0.299], [0.587], [0.114]])
 
 
 def read_still(path: Path, size: tuple[int, int] | None, gray: bool) -> NDArray[np.float64] | None:
     """None for what only FFmpeg reads well: a film, a vast picture, or colour of over 8 bits."""
+    if (levels := read_levels(path, size, gray)) is None:
+        return None
+    pixels, white = levels
+    for axis, length in enumerate(size or ()):
+        pixels = _scaled(pixels.swapaxes(0, axis), length).swapaxes(0, axis)
+    if gray and pixels.shape[2] == 3:
+        pixels = pixels @ BRIGHTNESS
+    pixels = np.broadcast_to(pixels, (*pixels.shape[:2], 1 if gray else 3))
+    picture: NDArray[np.float64] = np.divide(pixels, white, order="C", dtype=float)
+    return picture.clip(0, 1, out=picture) if size or gray else picture  # weights round
+
+
+def read_levels(
+    path: Path, size: tuple[int, int] | None = None, gray: bool = False
+) -> tuple[NDArray[Any], float] | None:
+    """The pixels at their own size and the level of white, if the picture to be made would fit."""
     with open_file(path) as file, warnings.catch_warnings(action="ignore"):
         head = file.read(1 << 12)
         refuse_other_format(head, str(path), PICTURE, FILM, SOUND)
@@ -30,20 +46,13 @@ def read_still(path: Path, size: tuple[int, int] | None, gray: bool) -> NDArray[
             if not (image := _opened(file, is_tiff)) or _has_deep_colour(image, head):
                 return None
             check_fits([*(size or image.size), 1 if gray else 3], "this picture", item_bytes=10)
-            pixels, white = _levels(image, path)
+            return _levels(image, path)
         except Image.DecompressionBombError:
             raise DalangError(f"{path} is too large: it has over 178 million pixels") from None
         except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
             raise DalangError(
                 f"{path} is damaged or cut off, or of a kind that is not read", DAMAGE_HINT
             ) from error
-    for axis, length in enumerate(size or ()):
-        pixels = _scaled(pixels.swapaxes(0, axis), length).swapaxes(0, axis)
-    if gray and pixels.shape[2] == 3:
-        pixels = pixels @ _BRIGHTNESS
-    pixels = np.broadcast_to(pixels, (*pixels.shape[:2], 1 if gray else 3))
-    picture: NDArray[np.float64] = np.divide(pixels, white, order="C", dtype=float)
-    return picture.clip(0, 1, out=picture) if size or gray else picture  # weights round
 
 
 def _opened(file: IO[bytes], is_tiff: bool) -> Image.Image | None:

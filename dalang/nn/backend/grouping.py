@@ -1,5 +1,6 @@
 """Grouped convolution. On the CPU, XLA's own takes 10 to 40 times as long as the forms here."""
 
+import functools
 from typing import cast
 
 import jax
@@ -12,7 +13,7 @@ from dalang.nn.backend.kernels import apart, tuned_for_cpu
 from dalang.nn.backend.sliding import Window
 
 _WIDTH = 32  # channels that a plain convolution needs to run at full speed
-_FEW_TAPS = 49  # each is an operation to compile
+_FEW_TAPS, _MOST_BANDS = 49, 16  # each is an operation to compile
 
 
 def convolve_groups(x: Array, w: Array, geometry: Geometry) -> Array:
@@ -52,7 +53,14 @@ def _backward(window: Window, saved: tuple[Array, Array], upstream: Array) -> tu
     zeros = [(span - 1, n - 1 - (m - 1) * stride, stride - 1) for n, m, span, stride in axes]
     spread = jax.lax.pad(upstream, x.dtype.type(0), [(0, 0, 0), *zeros, (0, 0, 0)])
     for_x = _weighted_taps(window._replace(stride=(1, 1)), spread, rows[::-1])
-    return for_x, jnp.stack([(tap * upstream).sum(axis=(0, 1, 2)) for tap in window.taps(x)])
+    # XLA's sum over an axis is ten times slower than adding slices, so those go first.
+    bands = max(n for n in range(1, _MOST_BANDS + 1) if upstream.shape[1] % n == 0)
+
+    def partial_sums(x: Array, upstream: Array) -> list[Array]:
+        products = (jnp.split(tap * upstream, bands, axis=1) for tap in window.taps(x))
+        return [functools.reduce(jnp.add, parts) for parts in products]
+
+    return for_x, jnp.stack([part.sum(axis=(0, 1, 2)) for part in apart(partial_sums, x, upstream)])
 
 
 _depthwise = jax.custom_vjp(_weighted_taps, nondiff_argnums=(0,))

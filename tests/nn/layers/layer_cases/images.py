@@ -1,8 +1,9 @@
 """Convolution and pooling. PyTorch has channels first, so each reference moves them."""
 
+import torch
 import torch.nn.functional as F
 
-from dalang.nn.layers import AvgPool, Conv1d, Conv2d, ConvTranspose2d, GlobalPool, MaxPool
+from dalang.nn.layers import AvgPool, Conv1d, Conv2d, ConvTranspose2d, GlobalPool, MaxPool, Picture
 
 
 def case(layer, shape, reference):
@@ -33,6 +34,11 @@ CASES = {
     ),
     "maxpool": case(MaxPool(2, 2), (5, 4, 2), lambda p, x: F.max_pool2d(x, 2)),
     "avgpool": case(AvgPool(3, 2), (8, 2), lambda p, x: F.avg_pool1d(x, 3, 2)),
+    "picture": {
+        "layer": Picture((2, 2), (0.5, 0.25, 0.0), (1.0, 0.5, 0.25)),
+        "inputs": [(2, 2, 3)],
+        "reference": lambda p, x: (x - torch.tensor([0.5, 0.25, 0])) * torch.tensor([1, 2, 4]),
+    },
     "global_mean": case(GlobalPool(), (2, 3, 2), lambda p, x: x.mean((2, 3))),
     "global_max": case(GlobalPool("max"), (4, 2), lambda p, x: x.amax(2)),
 }

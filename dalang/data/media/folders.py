@@ -1,0 +1,58 @@
+"""Many pictures: finding those in a folder, and reading them on all cores."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.cores import on_all_cores
+from dalang.base.errors import DalangError
+from dalang.base.memory import check_fits
+from dalang.base.wording import counted, listing
+from dalang.data.formats.folders import list_files
+
+Item = TypeVar("Item")
+
+# With some that cannot be read, which are then named instead of being passed over.
+_SUFFIXES = frozenset(
+    ".avif .bmp .gif .heic .heif .jfif .jp2 .jpe .jpeg .jpg .jxl .pbm .pgm .png .pnm .ppm .tif "  # noqa: SIM905
+    ".tiff .webp".split()
+)
+
+
+def find_pictures(folder: Path, note: Callable[[str], None]) -> tuple[list[Path], list[str] | None]:
+    """Their paths in natural order; and the subfolder of each, unless they lie in none."""
+    files = list_files(folder, "*") + list_files(folder, "*/**")  # a subfolder may be a link
+    paths = [x for x in map(Path, files) if x.suffix.lower() in _SUFFIXES]
+    if not paths:
+        raise DalangError(f"there are no pictures in {folder}, nor in its subfolders")
+    places = [x.relative_to(folder).parts for x in paths]
+    for path, place in zip(paths, places, strict=True):
+        if len(place) > 2:
+            raise DalangError(
+                f"{path} lies in a folder within a folder, and either might be its label",
+                f'give the folder that has a subfolder for each label, such as "{path.parents[1]}"',
+            )
+        if len(place) != len(places[0]):
+            raise DalangError(
+                f"{paths[0]} lies in no subfolder, so it has no label, as {path} has",
+                "move it into the subfolder of its label, or out of the folder",
+            )
+    if others := [x for x in files if Path(x).suffix.lower() not in _SUFFIXES]:
+        note(
+            f"left out {counted(len(others), 'file')} not named as pictures are: "
+            + listing(others, limit=3)
+        )
+    return paths, [place[0] for place in places] if len(places[0]) == 2 else None
+
+
+def stacked(
+    read: Callable[[Item], Any], items: Sequence[Item], shape: tuple[int, ...]
+) -> NDArray[np.float64]:
+    """A batch of what `read` makes of each item, with no second copy of it."""
+    check_fits((len(items), *shape), f"a batch of {counted(len(items), 'picture')}")
+    batch = np.empty((len(items), *shape))
+    on_all_cores(lambda index: batch.__setitem__(index, read(items[index])), range(len(items)))
+    return batch

@@ -1,0 +1,98 @@
+"""A classifier of pictures: logistic regression on the features of a frozen network."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dalang.base.errors import DalangError
+from dalang.base.random import Generator
+from dalang.nn.layers import BatchNorm, Dense
+from dalang.nn.layers.normalisation import EPSILON, MEMORY
+from dalang.nn.model import cutting, freezing
+from dalang.nn.model.model import Model, Output, Restraints
+from dalang.nn.optim.optimizers import DEFAULT
+from dalang.nn.optim.schedules import CosineDecay
+from dalang.nn.predict.prediction import predict
+from dalang.nn.presets.architectures import classifier
+from dalang.nn.train import training
+from dalang.nn.train.configuring import configure
+from dalang.tasks.images import picture_layer_of, prepared
+
+KIND = "fit_images"
+
+_CHUNK = 32  # pictures that are in memory at a time
+_PRIOR = 0.3  # the variance of a weight before any picture; scikit-learn calls it C
+_UPDATES, _FEWEST_EPOCHS, _BATCH = 2000, 20, 64
+_FIRST_RATE = 0.01
+_LATER_RATE = 3e-4  # for `learn_one` and for fine-tuning, which are to keep what has been learned
+
+
+def fit_images(
+    backbone: Model,
+    paths: Sequence[Path],
+    labels: NDArray[np.str_],
+    generator: Generator,
+    report: Callable[[float], None],
+) -> Model:
+    if len(backbone.outputs) > 1:
+        raise DalangError("a backbone must have one output", "`cut` it at a layer")
+    if backbone.outputs[0].classes and len(backbone.layers) > 1:
+        backbone = cutting.cut(backbone, -2)
+    # The head will read the last layer, and not a target's own units.
+    backbone = replace(backbone.with_state(target_scales=(None,)), outputs=(Output(),))
+    features = _features(backbone, paths, report)
+    # A feature that hardly varies among a few pictures must not be magnified without bound.
+    mean, var = features.mean(axis=0), features.var(axis=0)
+    spread = np.sqrt((var + var.mean()) / 2 + EPSILON)
+    head = _head((features - mean) / spread, labels, generator)
+    model = cutting.extended(backbone, [BatchNorm(len(mean)), *head.layers], generator)
+    standardising = {"gain": np.sqrt(var + EPSILON) / spread, "bias": np.zeros(len(mean))}
+    *stats, blank, last = model.state.stats
+    measured = {"mean": mean, "var": var, "count": np.array(MEMORY)}
+    stats += [blank | {name: x.astype(np.float32) for name, x in measured.items()}, last]
+    model = model.with_params([*backbone.params, standardising, *head.params])
+    model = replace(
+        model.with_state(stats=tuple(stats), target_scales=(None,)),
+        kind=KIND,
+        outputs=head.outputs,
+        restraints=Restraints(),
+        steps=head.steps,
+        history=head.history,
+    )
+    model = freezing.unfreeze(freezing.freeze(model), [-1])
+    return configure(model, optimizer=DEFAULT, lr=_LATER_RATE)
+
+
+def _features(
+    backbone: Model, paths: Sequence[Path], report: Callable[[float], None]
+) -> NDArray[np.float64]:
+    if (first := picture_layer_of(backbone)) is None:
+        raise DalangError(
+            "a backbone must start with a picture_layer, which says how to prepare its pictures",
+            "`pretrained` gives such a model",
+        )
+    if len(backbone.network.out_shapes([first.shape])[0]) != 1:
+        raise DalangError(
+            "a backbone must give one Vector of features for each picture",
+            "`cut` it at a layer that does, such as a global_pool_layer",
+        )
+    parts = []
+    for start in range(0, len(paths), _CHUNK):
+        found = predict(backbone, prepared(first, paths[start : start + _CHUNK]))
+        parts += found.values() if isinstance(found, dict) else [found]
+        report(min(1, (start + _CHUNK) / len(paths)))
+    return np.concatenate(parts)
+
+
+def _head(features: NDArray[np.float64], labels: NDArray[np.str_], generator: Generator) -> Model:
+    """Logistic regression with an L2 penalty, on standardised features."""
+    (count, width), classes = features.shape, np.unique(labels).tolist()
+    layers = [Dense(width, len(classes), init="zeros")]
+    head = classifier(KIND, layers, classes, generator, scale=False)
+    head = configure(head, lr=CosineDecay(_FIRST_RATE), l2=1 / (2 * _PRIOR * count))
+    epochs = max(_FEWEST_EPOCHS, _UPDATES // math.ceil(count / _BATCH))
+    return training.fit(head, features, labels, training.Plan(epochs, _BATCH))
