@@ -20,6 +20,7 @@ SUITES = (
     "streams",
     "series",
     "predicting",
+    "pictures",
     "tables",
     "table_models",
     "starts",

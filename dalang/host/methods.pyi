@@ -229,6 +229,29 @@ class ModelMethods(Handle):
             they were. Its optimizer is `adam()`, and without `classes` its loss is "mse".
         """
 
+    def load_weights(
+        self,
+        path: str | PathLike[str],
+        example: Any = None,
+        expected: Any = None,
+        names: Sequence[str] | None = None,
+    ) -> Model:
+        """Fill a model with the weights of a PyTorch network that is built the same way.
+
+        Args:
+            path: The state dict, as a safetensors file. A pickle from `torch.save` is refused.
+            example: A sample or a batch, with channels last. A model that flattens or reshapes
+                needs one, unless it knows the size of its samples.
+            expected: What PyTorch gives for `example`, in `eval` mode. A difference is then an
+                error.
+            names: The modules to take, in the order of the layers. A name such as "encoder"
+                stands for all the modules inside it.
+
+        Returns:
+            A new Model with those weights and running statistics, which scales neither inputs
+            nor targets. A classifier that had no labels gets 0, 1, 2, ….
+        """
+
     def fit(
         self,
         X: Any,

@@ -45,6 +45,15 @@ class Window(NamedTuple):
             )
 
 
+def with_margins(x: Array, margins: tuple[tuple[int, int], ...], filler: float) -> Array:
+    if not PORTABLE.get():
+        return jnp.pad(x, [(0, 0), *margins, (0, 0)], constant_values=filler)
+    for axis, ends in enumerate(margins, start=1):  # jax2onnx pads only batches of a known size
+        edge = jnp.full((*x.shape[:axis], 1, *x.shape[axis + 1 :]), filler, x.dtype)
+        x = jnp.concatenate([edge] * ends[0] + [x] + [edge] * ends[1], axis)
+    return x
+
+
 def window_sum(window: Window, x: Array) -> Array:
     if _goes_by_taps(window):
         return functools.reduce(jnp.add, window.taps(x))
