@@ -135,8 +135,9 @@ def _pretrained(name: Path, size: tuple[int, int] | None) -> Model:
         labels = list(map(str, config.get("label_names") or ()))
         if own.get("crop_mode", "center") != "center":
             raise Mismatch
-    except (AttributeError, TypeError, Mismatch):
-        raise DalangError(f"the config.json of {name} has settings that cannot be used") from None
+    except (AttributeError, KeyError, TypeError, Mismatch, DalangError) as error:
+        hint = error.message if isinstance(error, DalangError) else None
+        raise DalangError(f"{name} has settings that cannot be used", hint) from None
     return resnets.resnet(read_modules(weights), first, labels)
 
 
@@ -166,8 +167,8 @@ def fit_images(
         net = fit_images("handwriting/train", backbone = "digits_resnet", seed = 1)
         print(net.classes, net.evaluate("handwriting/test").accuracy > 0.8)
 
-        path = list_files("handwriting/test/nine")[0]
-        net = net.learn_one(path, "nine")
+        path = list_files("handwriting/test/seven")[0]
+        net = net.learn_one(path, "seven")
         print(net.predict_one(path), net.predict_one(read_image(path)))
 
     How it works:

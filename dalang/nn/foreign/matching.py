@@ -6,7 +6,6 @@ the indices of a Sequential, unless the result is going to be checked.
 """
 
 import itertools
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -69,7 +68,8 @@ def _entries(modules: Mapping[str, Module], names: Sequence[str] | None) -> list
         return [_Entry(0, name) for name in ordered]
     entries = []
     for rank, given in enumerate(names):
-        inside = [given] if given in modules else [x for x in ordered if x.startswith(f"{given}.")]
+        starts = f"{given}.", f"{given}["
+        inside = [given] if given in modules else [x for x in ordered if x.startswith(starts)]
         if not inside:
             raise DalangError(
                 f"the file has no module `{given}`",
@@ -85,9 +85,8 @@ def _natural(name: str) -> list[str | int]:
 
 def _are_indexed(*names: str) -> bool:
     """Whether they part at an index, as "body.2" and "body.10" do, or at a recurrent level."""
-    paths = [name.split(".") for name in names]
-    shared = len(os.path.commonprefix(paths))  # noqa: RUF071 (it is given lists of parts)
-    return all(re.fullmatch(r"[0-9]+(\..*)?|l[0-9]+", ".".join(path[shared:])) for path in paths)
+    steps = zip(*(re.findall(r"[^.\[\]]+", name) for name in names), strict=False)
+    return next((a.isdigit() and b.isdigit() for a, b in steps if a != b), False)
 
 
 def _mismatch(ours: Sequence[str], theirs: Sequence[str]) -> DalangError:

@@ -18,7 +18,7 @@ _SAVE = 'in Python: safetensors.torch.save_model(net, "weights.safetensors")'
 _PICKLES = (b"PK\3\4", b"\x80\2", b"\x80\3", b"\x80\4", b"\x80\5")
 _KEY = re.compile(
     r"""(?:(?P<module>.*)\.)?(?:
-        (?P<gates>(?:weight|bias)_[ih]h)(?:_(?P<level>l\d+))?(?P<reverse>_reverse)?
+        (?P<gates>(?:weight|bias)_[ih]h)(?:_l(?P<level>\d+))?(?P<reverse>_reverse)?
         | (?P<own>weight|bias|running_mean|running_var|in_proj_bias|(?:in|q|k|v)_proj_weight)
     )""",
     re.VERBOSE,
@@ -26,14 +26,14 @@ _KEY = re.compile(
 
 
 def read_modules(path: Path) -> dict[str, Module]:
-    """By name. A recurrent level is one, as "lstm.l0", and so is a bare parameter."""
+    """By name. A recurrent level is one, as "lstm[0]", and so is a bare parameter."""
     modules: dict[str, Module] = {}
     for key, array in _arrays(path).items():
         if key.endswith("num_batches_tracked"):
             continue
         name, own = key, "weight"
         if found := _KEY.fullmatch(key):
-            name = ".".join(filter(None, found.group("module", "level")))
+            name = (found["module"] or "") + (f"[{found['level']}]" if found["level"] else "")
             own = "".join(filter(None, found.group("gates", "reverse", "own")))
         modules.setdefault(name, {})[own] = array
     for name, module in list(modules.items()):

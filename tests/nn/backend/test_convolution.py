@@ -116,6 +116,25 @@ def test_pooling_with_many_ties(jax, layer, peer, seed, lengths, size, stride):
     compare(jax, layer(size, stride or size), x, lambda x: peer(x, size, stride))
 
 
+@pytest.mark.parametrize(("layer", "peer"), [(MaxPool, F.max_pool2d), (AvgPool, F.avg_pool2d)])
+def test_pooling_with_padding(jax, layer, peer):
+    x = batch(0, 7, 6, 2) - 3  # zeros around it would be the largest
+    compare(jax, layer(3, 2, "same"), x, lambda x: peer(x, 3, 2, 1))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "groups", "kernel", "stride", "dilation"),
+    [(3, 3, 3, 3, 2, 1), (2, 4, 2, 3, 1, 2), (48, 12, 6, 3, 2, 1), (2, 2, 2, 9, 1, 1)],
+)
+def test_groups(jax, before, after, groups, kernel, stride, dilation):
+    def reference(x, w, b):
+        w = w.permute(3, 2, 0, 1).contiguous()
+        return F.conv2d(x, w, b, stride, dilation * (kernel // 2), dilation, groups)
+
+    layer = Conv2d(before, after, kernel, stride, dilation=dilation, groups=groups)
+    compare(jax, layer, batch(0, 4, 5, before), reference)
+
+
 @pytest.mark.parametrize("stride", [2, 3])
 def test_max_pooling_of_sequences(jax, stride):
     x = batch(0, 11, 2).round()

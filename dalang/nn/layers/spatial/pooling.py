@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from dalang.base.memory import check_fits
-from dalang.nn.backend.sliding import Window, window_maximum, window_sum
+from dalang.nn.backend.sliding import Window, window_maximum, window_sum, with_margins
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Shape, Tree, shown
 from dalang.nn.layers.core.steps import NO_STEPS, real_steps, require_masked_steps
 from dalang.nn.layers.spatial.windows import AXES, Extent, margins, padded, per_axis, written
@@ -41,8 +41,7 @@ class _Pool(Layer):
     def _padded(self, x: Array, filler: float) -> Array:
         if self.padding == "valid":
             return x
-        added = margins(self.window(x.ndim - 2), self.padding)
-        return jnp.pad(x, [(0, 0), *added, (0, 0)], constant_values=filler)
+        return with_margins(x, margins(self.window(x.ndim - 2), self.padding), filler)
 
 
 class MaxPool(_Pool):
