@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from dalang import DaError
+from dalang import DaError, Engine
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -124,7 +124,7 @@ def test_a_misfit_says_what_to_write(evaluate, code, message, hint):
 
 
 def test_a_grouped_convolution_takes_one_step_at_a_time():
-    engine = dalang.Engine()
+    engine = Engine()
     engine["X"] = np.random.default_rng(0).normal(size=(4, 4))
     whole, steps = engine.run("""
         net = sequential(conv1d_layer(4, 2, 2, padding = "causal", dilation = 2, groups = 2))
@@ -135,5 +135,5 @@ def test_a_grouped_convolution_takes_one_step_at_a_time():
         end
         (whole, stack(steps))""")
     np.testing.assert_allclose(steps, whole, atol=1e-5)
-    with pytest.raises(dalang.DaError, match="3 groups do not divide 4 channels and 6 filters"):
+    with pytest.raises(DaError, match="3 groups do not divide 4 channels and 6 filters"):
         engine.run("conv2d_layer(4, 6, 3, groups = 3)")

@@ -117,3 +117,14 @@ def test_a_model_reads_no_file_for_an_engine_without_files(engine):
     for code in ("net.predict(path)", 'net.learn_one(path, "nine")', "net.evaluate(test)"):
         with pytest.raises(dalang.DaError, match="may not read or write files"):
             sealed.run(code)
+
+
+def test_the_middle_of_any_picture_is_kept():
+    engine = dalang.Engine()
+    engine.run("net = sequential(picture_layer([4, 4], [0], [1]))")
+    for shape in [(1, 100_000, 1), (100_000, 2, 3), (9, 60, 3)]:
+        engine["picture"] = np.pad(
+            np.ones([n - n // 4 * 2 for n in shape]), [(n // 4,) * 2 for n in shape]
+        )
+        found = engine.run("net.predict(picture)")
+        assert found.shape == (1, 4, 4, 1) and found[0, 1:3, 1:3].min() > 0.9

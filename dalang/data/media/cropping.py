@@ -9,6 +9,8 @@ from PIL import Image
 
 from dalang.data.media.stills import BRIGHTNESS
 
+_SPARE = 16  # times the length that is kept
+
 
 def cropped(
     pixels: NDArray[Any], white: float, shape: tuple[int, int, int], crop: float, interpolation: str
@@ -27,14 +29,18 @@ def cropped(
 
 
 def _middle(pixels: NDArray[Any], size: tuple[int, int], crop: float, interpolation: str) -> Any:
-    sides = list(zip(pixels.shape, size, strict=False))
-    tight, needed = min(sides, key=lambda side: side[0] / side[1])
-    starts, stops = [], []
-    for old, new in sides:
-        scaled = max(new, math.floor(needed / crop) * old // tight)
-        first = round((scaled - new) / 2)
-        starts.append(first * old / scaled)
-        stops.append((first + new) * old / scaled)
+    tight, needed = min(zip(pixels.shape, size, strict=False), key=lambda x: x[0] / x[1])
+    # The far ends of a thin strip would be enlarged for nothing, and might fill the memory.
+    top, left = (
+        max(0, n - math.ceil(_SPARE * tight * new / needed)) // 2
+        for n, new in zip(pixels.shape, size, strict=False)
+    )
+    pixels = pixels[top : len(pixels) - top, left : pixels.shape[1] - left]
+    height, width = (
+        max(new, math.floor(needed / crop) * n // tight)
+        for n, new in zip(pixels.shape, size, strict=False)
+    )
     image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    box = starts[1], starts[0], stops[1], stops[0]
-    return np.atleast_3d(image.resize(size[::-1], Image.Resampling[interpolation.upper()], box))
+    scaled = np.atleast_3d(image.resize((width, height), Image.Resampling[interpolation.upper()]))
+    top, left = round((height - size[0]) / 2), round((width - size[1]) / 2)
+    return scaled[top : top + size[0], left : left + size[1]]
