@@ -87,6 +87,7 @@ _NETWORKS = [
     "training.metrics",
     "training.table_models",
     "training.series_models",
+    "training.image_models",
     "figures.forecasts",
     "judging.cross_validation",
     "judging.explaining",

@@ -47,8 +47,8 @@ def inputs(model: Model, X: Value) -> Data:
     if context().tracing:
         raise DalangError("a model cannot be used inside a traced function")
     if len(model.inputs[0].shape) == 3 and (first := images.picture_layer_of(model)):
-        (X,) = by_name(model.network.input_names, X, "X") if isinstance(X, Record) else (X,)
-        return picture_samples.batch(first, X)
+        given: tuple[Value, ...] = by_name(model.network.input_names, X, "X")
+        return picture_samples.batch(first, given[0])
     if type(X) is Array and model.encoding is None and type(X.data) is np.ndarray:
         return X.data
     if mixture_of(model):

@@ -98,7 +98,7 @@ def _absorb(
                 return []
         elif isinstance(layer, Dense | Recurrent) or (
             # Padding cannot be shifted.
-            isinstance(layer, _AFFINE) and layer.groups == 1 and not change[1].any()
+            isinstance(layer, Conv1d | Conv2d) and layer.groups == 1 and not change[1].any()
         ):
             passes_on = balancing and layer.last_activation == "relu"
             for way in own.values() if "forward" in own else [own]:
