@@ -41,6 +41,6 @@ def _middle(pixels: NDArray[Any], size: tuple[int, int], crop: float, interpolat
         for n, new in zip(pixels.shape, size, strict=False)
     )
     image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    scaled = np.atleast_3d(image.resize((width, height), Image.Resampling[interpolation.upper()]))
+    image = image.resize((width, height), Image.Resampling[interpolation.upper()])
     top, left = round((height - size[0]) / 2), round((width - size[1]) / 2)
-    return scaled[top : top + size[0], left : left + size[1]]
+    return np.atleast_3d(np.asarray(image))[top : top + size[0], left : left + size[1]]

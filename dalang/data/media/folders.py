@@ -1,5 +1,6 @@
 """Many pictures: finding those in a folder, and reading them on all cores."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -54,5 +55,7 @@ def stacked(
     """A batch of what `read` makes of each item, with no second copy of it."""
     check_fits((len(items), *shape), f"a batch of {counted(len(items), 'picture')}")
     batch = np.empty((len(items), *shape))
-    on_all_cores(lambda index: batch.__setitem__(index, read(items[index])), range(len(items)))
+    # Each reader silences Pillow for the whole process, and threads would undo that out of order.
+    with warnings.catch_warnings(action="ignore"):
+        on_all_cores(lambda index: batch.__setitem__(index, read(items[index])), range(len(items)))
     return batch

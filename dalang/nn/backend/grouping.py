@@ -36,7 +36,7 @@ def convolve_groups(x: Array, w: Array, geometry: Geometry) -> Array:
     own = np.arange(joined * each)[:, None] // each == np.arange(out) // (out // groups) % joined
     wide = jnp.where(own, jnp.tile(w, (1, 1, joined, 1)), 0)
     parts = zip(*(jnp.split(a, groups // joined, axis=-1) for a in (x, wide)), strict=True)
-    return jnp.concatenate([convolve(*part, geometry) for part in parts], axis=-1)
+    return jnp.concatenate([convolve(own, kernel, geometry) for own, kernel in parts], axis=-1)
 
 
 def _weighted_taps(window: Window, x: Array, rows: Array) -> Array:

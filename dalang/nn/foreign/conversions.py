@@ -65,8 +65,8 @@ def conversion_of(layer: Layer, params: Tree) -> Conversion | None:
         case LayerNorm():
             return Conversion({"weight": (layer.dim,)}, {"bias": (layer.dim,)}, _gain_and_bias)
         case BatchNorm():
-            needed = dict.fromkeys(("weight", "bias", "running_mean", "running_var"), (layer.dim,))
-            return Conversion(needed, {}, _batch_norm)
+            names = "weight", "bias", "running_mean", "running_var"
+            return Conversion(dict.fromkeys(names, (layer.dim,)), {}, _batch_norm)
         case Recurrent():
             return _recurrent(layer)
         case Attention() | CrossAttention():

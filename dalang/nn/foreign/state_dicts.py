@@ -52,7 +52,7 @@ def _arrays(path: Path) -> Module:
         with safetensors.safe_open(path, "numpy", backend="pread") as file:
             if METADATA in (file.metadata() or {}):
                 raise DalangError(f"{path} is a whole Dalang model", "read it with load_model")
-            arrays = file.get_tensors()
+            arrays: Module = file.get_tensors()
     except safetensors.SafetensorError:
         if start[8:10] == b'{"':  # a length, and then the header
             raise DalangError(f"{path} is cut short or damaged") from None

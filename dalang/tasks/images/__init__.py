@@ -31,10 +31,10 @@ def prepared(layer: Picture, pictures: Sequence[Path | NDArray[Any]]) -> NDArray
     from dalang.data.media import any_picture, cropping  # they load Pillow
 
     def one(picture: Path | NDArray[Any]) -> NDArray[np.float64]:
-        levels = (
+        pixels, white = (
             any_picture.read_levels(picture) if isinstance(picture, Path) else (checked(picture), 1)
         )
-        return cropping.cropped(*levels, layer.shape, layer.crop, layer.interpolation)
+        return cropping.cropped(pixels, white, layer.shape, layer.crop, layer.interpolation)
 
     return folders.stacked(one, pictures, layer.shape)
 

@@ -80,7 +80,7 @@ def _features(
             "a backbone must give one Vector of features for each picture",
             "`cut` it at a layer that does, such as a global_pool_layer",
         )
-    parts = []
+    parts: list[NDArray[np.float64]] = []
     for start in range(0, len(paths), _CHUNK):
         found = predict(backbone, prepared(first, paths[start : start + _CHUNK]))
         parts += found.values() if isinstance(found, dict) else [found]
