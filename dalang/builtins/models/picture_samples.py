@@ -27,7 +27,9 @@ def batch(layer: Picture, X: Value) -> NDArray[Any]:
 
 def labelled(layer: Picture, folder: str) -> tuple[NDArray[Any], NDArray[Any]]:
     """The pictures in a folder's subfolders, and their labels."""
-    paths, labels = images.labelled(_path(folder), note)
+    if (path := _path(folder)).is_file():
+        raise DalangError(f"{path} needs its label after it", "only a folder brings its own labels")
+    paths, labels = images.labelled(path, note)
     return images.prepared(layer, paths), labels
 
 
