@@ -22,7 +22,7 @@ from benchmarks.comparison import Feature
 from benchmarks.harness import value_of
 from benchmarks.pytorch import tensor, with_each_thread_count
 
-NAME, SIDE, COUNT, BATCH, RATE = "timm/resnet18.a1_in1k", 112, 96, 32, 3e-4
+NAME, SIDE, FILES, COUNT, BATCH, RATE = "timm/resnet18.a1_in1k", 112, 400, 96, 32, 3e-4
 _MEAN, _STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 Ways = list[tuple[str, Callable[[], Any]]]
@@ -62,7 +62,7 @@ def _folder() -> dict[str, Any]:
     random = np.random.default_rng(0)
     for label, photo in enumerate(load_sample_images().images):
         (folder := Path("photos", str(label))).mkdir(parents=True)
-        for index, (top, left) in enumerate(random.integers(0, 270, (COUNT // 2, 2))):
+        for index, (top, left) in enumerate(random.integers(0, 270, (FILES // 2, 2))):
             part = Image.fromarray(photo[top : top + 150, left : left + 200])
             part.resize((500, 375)).save(folder / f"{index}.jpg")
     return {"net": value_of(f'pretrained("{NAME}", [{SIDE}, {SIDE}])')}
@@ -98,7 +98,7 @@ def _with_new_head() -> dict[str, Any]:
     net, data = _folder()["net"], value_of(f'read_images("photos", [{SIDE}, {SIDE}])')
     headed = """net.cut(-2).add_head(dense_layer(512, 2, init = "zeros"))"""
     net = value_of(f'{headed}.compile(loss = "cross_entropy", lr = {RATE})', net=net)
-    order = np.random.default_rng(0).permutation(COUNT)
+    order = np.random.default_rng(0).permutation(FILES)[:COUNT]
     return {"net": net, "X": data["pictures"][order], "y": np.array(data["labels"], float)[order]}
 
 
@@ -124,7 +124,7 @@ def _fine_tuned(net: Any, X: Any, y: Any) -> Ways:
 
 FEATURES = [
     Feature(
-        f"`fit_images`, {COUNT} JPEG files, frozen ResNet-18 at {SIDE} × {SIDE}",
+        f"`fit_images`, {FILES} JPEG files, frozen ResNet-18 at {SIDE} × {SIDE}",
         _folder,
         'result = fit_images("photos", net)',
         _frozen,
