@@ -11,6 +11,8 @@ from PIL import Image
 from sklearn.linear_model import LogisticRegression
 
 import dalang
+from dalang.base.errors import DalangError
+from dalang.frontends.serving.rows import layout_of
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -117,6 +119,14 @@ def test_a_model_reads_no_file_for_an_engine_without_files(engine):
     for code in ("net.predict(path)", 'net.learn_one(path, "nine")', "net.evaluate(test)"):
         with pytest.raises(dalang.DaError, match="may not read or write files"):
             sealed.run(code)
+
+
+def test_a_served_model_takes_pixels_and_no_paths(engine):
+    layout, path = layout_of(engine["net"].core, learns=True), engine.run("new.paths[0]")
+    assert layout.row({"x": np.ones((5, 4, 3)).tolist()}).x.data.shape == (5, 4, 3)
+    for x in (path, [path], {"": path}):
+        with pytest.raises(DalangError, match="must be a picture's pixels"):
+            layout.row({"x": x})
 
 
 def test_the_middle_of_any_picture_is_kept():

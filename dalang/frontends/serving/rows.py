@@ -18,7 +18,7 @@ from dalang.nn.online.background.pending import Id
 from dalang.nn.online.background.rehearsal import blank_example
 from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.online.stream.detecting import is_detector
-from dalang.tasks import tables
+from dalang.tasks import images, tables
 from dalang.tasks.series import forecasting
 from dalang.tasks.streams.forms import Form
 
@@ -102,6 +102,9 @@ class Layout:
     def _x(self, fields: dict[str, Value]) -> Value:
         for name in (name for name in self.inputs if name not in fields):
             raise DalangError(f"this row has no `{name}`; the model takes {self.wanted}")
+        if images.picture_layer_of(self._model) and type(fields[self.inputs[0]]) is not Array:
+            # The model would take text for a path, and read this machine's files.
+            raise DalangError(f"{self.wanted} must be a picture's pixels, as arrays of numbers")
         if self.takes_arrays and not self._model.network.input_names[0]:
             return fields["x"]
         return Record({name: fields[name] for name in self.inputs})
