@@ -278,6 +278,25 @@ def test_a_file_is_read_again_however_the_builtin_is_reached(evaluate, tmp_path,
     assert evaluate(script, path=tmp_path / "k.txt") == [2, 3, 5]
 
 
+@pytest.mark.parametrize("asked", ["net", "learner", "learner.snapshot()"])
+def test_a_models_new_snapshot_is_never_stale_and_is_not_compiled(evaluate, work, asked):
+    found = evaluate(f"""
+        (net, slopes, expected) = (mlp_regressor(2, [], seed = 1), [], [])
+        learner = start_learner(net.learn_one([1, 5], 2).learn_one([0, 7], 3))
+        for i = 1 to 3
+            net = learner.snapshot().learn_one([i, -i], 10 * i)
+            old = learner.swap(net)
+            slopes = append(slopes, grad(x => sum({asked}.predict(x)), [i, 2]))
+            expected = append(expected, flatten(net.predict(eye(2)) - net.predict(zeros(2, 2))))
+        end
+        last = learner.stop()
+        (stack(slopes), stack(expected))
+    """)
+    assert_allclose(*found, atol=1e-4)
+    assert abs(np.diff(found[0], axis=0)).min() > 1e-3
+    assert work()[1] == 1
+
+
 def test_no_builtin_that_counts_as_self_contained_names_a_file():
     trusted = [each for each in REGISTRY.values() if not is_outside(each.function)]
     assert {"sum", "relu", "predict"} <= {each.name for each in trusted}
