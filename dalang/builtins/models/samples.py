@@ -198,7 +198,7 @@ def array(value: Value, title: str) -> NDArray[Any]:
     """Numbers, Bools or strings."""
     if isinstance(value, Array):
         if is_traced(value.data):
-            raise DalangError(f"{title} cannot be a traced value")
+            raise DalangError(f"{title} cannot be a traced value", "in Python, use model.to_jax()")
         return np.asarray(value.data)
     if isinstance(value, float | bool | str):
         return np.array(value)

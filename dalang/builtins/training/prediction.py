@@ -20,19 +20,22 @@ from dalang.nn.inputs.samples import by_name, read
 from dalang.nn.layers.sequence.embedding import is_index
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.learner import Learner
-from dalang.nn.online.stream.building import mixture_of
-from dalang.nn.predict import evaluation, prediction
+from dalang.nn.predict import evaluation, prediction, pure
+from dalang.tasks.traced_rows import Reader
 
 CHAPTER = "Training"
 
 Threshold: TypeAlias = Annotated[float, Check("a Number between 0 and 1", lambda x: 0 < x < 1)]
 
 
-def _holds_arrays(model: Model, X: Value) -> bool:
-    if mixture_of(model):  # its layer takes encoded rows, which these are not
-        raise DalangError("a stream model cannot be used inside a traced function")
-    parts = X.values() if isinstance(X, Record) and model.encoding is None else [X]
-    return all(isinstance(part, Array) for part in parts)
+def _traceable(model: Model, X: Value) -> Any:
+    """Inside a traced function, X as the model's arrays; otherwise None."""
+    if not context().tracing:
+        return None
+    if isinstance(X, Record | Array) and (reader := Reader.of(model)):
+        return reader(to_python(X))
+    parts = X.values() if isinstance(X, Record) else [X]
+    return _with_checked_tokens(model, X) if all(isinstance(x, Array) for x in parts) else None
 
 
 def _with_checked_tokens(model: Model, X: Value) -> Any:
@@ -79,8 +82,8 @@ def predict(model: Model | Learner, X: Inputs) -> Any:
         predict_class, predict_proba, predict_one, evaluate
     """
     model, X = asked(model, X)
-    if context().tracing and _holds_arrays(model, X):
-        return prediction.predict_traced(model, _with_checked_tokens(model, X), proba=False)
+    if (traced := _traceable(model, X)) is not None:
+        return pure.predict_traced(model, traced, proba=False)
     return prediction.predict(model, samples.inputs(model, X))
 
 
@@ -121,8 +124,8 @@ def predict_proba(model: Model | Learner, X: Inputs) -> Any:
         predict_class, predict, predict_one
     """
     model, X = asked(model, X)
-    if context().tracing and _holds_arrays(model, X):
-        return prediction.predict_traced(model, _with_checked_tokens(model, X), proba=True)
+    if (traced := _traceable(model, X)) is not None:
+        return pure.predict_traced(model, traced, proba=True)
     return labelled(model, prediction.predict_proba(model, samples.inputs(model, X)))
 
 

@@ -5,44 +5,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.nn.backend.arrays import Either, Tensor, library
-from dalang.nn.backend.trees import map_leaves
 from dalang.nn.functions.activations import sigmoid, softmax
-from dalang.nn.inputs.codec import in_own_units, less_origin
-from dalang.nn.inputs.samples import Data, by_name, read_inputs
+from dalang.nn.inputs.codec import in_own_units
+from dalang.nn.inputs.samples import Data
 from dalang.nn.model import labels
-from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model
 from dalang.nn.predict import few_rows
 
 
 def predict(model: Model, X: Data) -> Any:
     """What the last layer gives, in the target's own units."""
-    return _restored(model, few_rows.outputs(model, X, logits=False))
+    return restored(model, few_rows.outputs(model, X, logits=False))
 
 
 def predict_proba(model: Model, X: Data) -> Any:
-    return _by_classifier(model, probabilities, few_rows.outputs(model, X, logits=True))
+    return by_classifier(model, probabilities, few_rows.outputs(model, X, logits=True))
 
 
 def predict_class(model: Model, X: Data) -> Any:
-    return _by_classifier(model, likeliest, few_rows.outputs(model, X, logits=True))
-
-
-def predict_traced(model: Model, X: Data, *, proba: bool) -> Any:
-    """`predict` or `predict_proba` inside a function that JAX is tracing."""
-    blanks = read_inputs(model, map_leaves(lambda x: np.zeros(x.shape), X))
-    given = by_name(model.network.input_names, X, "X")
-    parts = zip(given, blanks, model.origins, strict=False)
-    inputs = [jnp.asarray(less_origin(x.reshape(like.shape), at), float) for x, like, at in parts]
-    state = map_leaves(lambda leaf: jnp.asarray(leaf, float), model.state)
-    outputs = Forward.of(model, logits=proba).predict(state, inputs)
-    return _by_classifier(model, probabilities, outputs) if proba else _restored(model, outputs)
+    return by_classifier(model, likeliest, few_rows.outputs(model, X, logits=True))
 
 
 def named(model: Model, results: Sequence[Any]) -> Any:
@@ -57,14 +43,14 @@ def classifying(model: Model) -> list[int]:
     return [index for index, (output, squash) in pairs if output.classes or squash] or [0]
 
 
-def _by_classifier(model: Model, answer: Callable[..., Any], outputs: Sequence[Tensor]) -> Any:
+def by_classifier(model: Model, answer: Callable[..., Any], outputs: Sequence[Tensor]) -> Any:
     """As `named`, without the outputs of a graph that predict numbers."""
     names = model.network.output_names
     answers = {names[index]: answer(model, index, outputs[index]) for index in classifying(model)}
     return answers if names[0] else answers[""]
 
 
-def _restored(model: Model, outputs: Sequence[Tensor]) -> Any:
+def restored(model: Model, outputs: Sequence[Tensor]) -> Any:
     origins = [output.origin for output in model.outputs]
     return named(model, list(map(in_own_units, outputs, model.state.target_scales, origins)))
 

@@ -113,7 +113,7 @@ class Words(NamedTuple):
             return total + jax.lax.dynamic_slice(self.weights, _place(tokens[index]), [outputs])
 
         count, share = _count_and_share(tokens)
-        total: Array = jax.lax.fori_loop(0, count, add, jnp.zeros(outputs, "float32"))
+        total: Array = jax.lax.fori_loop(0, count, add, jnp.zeros(outputs, self.weights.dtype))
         return share * total
 
     def after(self, tokens: Array, slope: Array) -> "Words":
