@@ -11,19 +11,23 @@ __version__ = "0.1.0"
 _HOMES = {
     "DaError": "dalang.interp.diagnostics.errors",
     "Engine": "dalang.engine",
-    **dict.fromkeys(("Learner", "Model", "Table", "load_model"), "dalang.host.handles"),
+    **dict.fromkeys(("Learner", "Model", "Table"), "dalang.host.handles"),
 }
+_FUNCTIONS = "dalang.host.functions"  # `import *` leaves them out, since they include `sum`
 
 if TYPE_CHECKING:
     from dalang.engine import Engine
-    from dalang.host.handles import Learner, Model, Table, load_model
+    from dalang.host.functions import *  # noqa: F403
+    from dalang.host.functions import load_model
+    from dalang.host.handles import Learner, Model, Table
     from dalang.interp.diagnostics.errors import DaError
 else:  # hidden from type checkers, which would take any misspelt name for one of these
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name.startswith("_") or not (name in _HOMES or name in __dir__()):
             raise AttributeError(f"module 'dalang' has no attribute {name!r}")
-        return getattr(importlib.import_module(_HOMES[name]), name)
+        found = getattr(importlib.import_module(_HOMES.get(name, _FUNCTIONS)), name)
+        return globals().setdefault(name, found)
 
 
 if hasattr(os, "register_at_fork"):  # now, since the host may fork before it uses anything here
@@ -31,7 +35,7 @@ if hasattr(os, "register_at_fork"):  # now, since the host may fork before it us
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_HOMES, *importlib.import_module(_FUNCTIONS).NAMES})
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -1,26 +1,54 @@
-"""Makes Python methods of the builtins that take a Model, a Learner or a Table first."""
+"""Makes Python functions of the builtins, and methods of those that take a handle first."""
 
 import inspect
+import keyword
 import textwrap
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from numpy import ndarray
 
-from dalang.base.errors import DalangError
 from dalang.base.exact import LARGEST_EXACT
+from dalang.base.memory import keep_freed_buffers
+from dalang.base.random import Generator
 from dalang.builtins.index import entry_of
-from dalang.host import foreign
-from dalang.host.border import Handle
+from dalang.host import arguments, labels
+from dalang.host.border import Border, Handle
+from dalang.interp.binding.context import Context
 from dalang.interp.binding.registry import REGISTRY, Builtin
 from dalang.interp.interpreter import running
 from dalang.interp.values.arrays import FLOAT, Array
 from dalang.interp.values.generic import get_field
 from dalang.interp.values.types import OTHER_NUMBERS, PLAIN, Value
 from dalang.reference.docstrings import doc_of
+from dalang.reference.help import help_text
 
-_ONCE_A_SAMPLE = ("learn_one", "submit", "predict_one")
+_ONCE_A_SAMPLE = ("learn_one", "submit", "predict_one", "score_one", "advance")
 _DOC_WIDTH = 88
+
+
+class _Thread(threading.local):
+    """The package's functions share random numbers as a script's do, but only within a thread."""
+
+    def __init__(self) -> None:
+        self.generator = Generator()
+
+
+_THREAD = _Thread()
+
+
+def own_border() -> Border:
+    """For a call that belongs to no engine."""
+    return Border(Context(REGISTRY, help_text=_help, _random=_THREAD.generator))
+
+
+def _help(topic: str | None) -> str:
+    return help_text(topic, REGISTRY)
+
+
+def python_name(builtin: Builtin) -> str:
+    return builtin.name + "_" * keyword.iskeyword(builtin.name)
 
 
 def builtins_of(type_name: str) -> list[Builtin]:
@@ -56,14 +84,15 @@ def read_field(handle: Handle, name: str) -> Any:
         return handle._border.to_host(get_field(handle.core, name))
 
 
-def method_doc(builtin: Builtin) -> str:
-    """The builtin's documentation, less its first argument and its `.da` examples."""
+def python_doc(builtin: Builtin, *, is_method: bool) -> str:
+    """The builtin's documentation, less its `.da` examples and a method's first argument."""
     doc = doc_of(builtin)
 
     def filled(text: str, indent: str = "", hanging: str = "") -> str:
         return textwrap.fill(text, _DOC_WIDTH, initial_indent=indent, subsequent_indent=hanging)
 
-    inputs = [filled(f"{name}: {text}", " " * 4, " " * 8) for name, text in doc.arguments[1:]]
+    described = doc.arguments[is_method:]
+    inputs = [filled(f"{name}: {text}", " " * 4, " " * 8) for name, text in described]
     parts = [
         *map(filled, [doc.summary, *doc.details]),
         "\n".join(["Args:", *inputs]) if inputs else "",
@@ -72,52 +101,61 @@ def method_doc(builtin: Builtin) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def function_of(builtin: Builtin) -> Callable[..., Any]:
+    """The builtin as a function of the package. This imports its file."""
+    keep_freed_buffers()
+    quick = _quick(builtin) if builtin.name in _ONCE_A_SAMPLE else None
+
+    def function(*given: Any, **named: Any) -> Any:
+        if quick and given and isinstance(given[0], Handle):
+            return quick(*given, **named)
+        border = own_border()
+        with running(border.context):
+            return _call(border, builtin, given, named)
+
+    # Handed to another builtin, as an activation may be, it is the builtin itself.
+    function.__dict__.update(script_function=builtin.function, had_files=True)
+    function.__module__ = "dalang"
+    return _described(function, builtin, is_method=False)
+
+
 def _method(builtin: Builtin) -> Callable[..., Any]:
-    function = builtin.function
-
     def method(self: Handle, /, *given: Any, **named: Any) -> Any:
-        border = self._border
-        with running(border.for_method()):
-            values = [_argument(self, x, place) for place, x in enumerate(given)]
-            return border.to_host(function(self.core, *values, **_named(self, named)))
+        with running(self._border.for_method()):
+            return _call(self._border, builtin, (self, *given), named)
 
-    made = _quick(builtin, method) if builtin.name in _ONCE_A_SAMPLE else method
-    made.__name__ = made.__qualname__ = builtin.name
-    made.__doc__ = method_doc(builtin)
-    first, *others = inspect.signature(builtin.body).parameters.values()
-    parameters = [first.replace(name="self", kind=first.POSITIONAL_ONLY), *others]
-    made.__dict__["__signature__"] = inspect.Signature(
-        [p.replace(annotation=p.empty) for p in parameters]
-    )
+    made = _quick(builtin) if builtin.name in _ONCE_A_SAMPLE else method
+    return _described(made, builtin, is_method=True)
+
+
+def _described(made: Callable[..., Any], builtin: Builtin, is_method: bool) -> Callable[..., Any]:
+    made.__name__ = made.__qualname__ = python_name(builtin)
+    made.__doc__ = python_doc(builtin, is_method=is_method)
+    own = inspect.signature(builtin.body).parameters.values()
+    parameters = [p.replace(annotation=p.empty) for p in own]
+    if is_method:
+        parameters[0] = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    made.__dict__["__signature__"] = inspect.Signature(parameters)
     return made
 
 
-def _named(handle: Handle, named: dict[str, Any]) -> dict[str, Value]:
-    return {name: _argument(handle, x, name) for name, x in named.items()}
+def _call(border: Border, builtin: Builtin, given: Sequence[Any], named: Mapping[str, Any]) -> Any:
+    model, values, options = arguments.converted(border, builtin, given, named)
+    result = border.to_host(builtin.function(*values, **options))
+    restore = labels.IN_RESULT.get(builtin.name)
+    return restore(model, result) if restore else result
 
 
-def _argument(handle: Handle, plain: Any, place: int | str) -> Value:
-    """Only a model from `fit_table` knows its columns, so only it takes a frame or its row."""
-    model = handle.core.model if handle.type_name == "Learner" else handle.core
-    if handle.type_name != "Table":
-        if model.encoding is None and foreign.is_frame(plain):
-            raise DalangError(
-                "this model takes arrays, not frames: it could not tell if their columns moved",
-                "give it frame.to_numpy(), or use dalang.Table(frame).fit_table(target), "
-                "whose model finds its columns by name",
-            )
-        is_sample = model.encoding is not None and place in (0, "x", "X")
-        if is_sample and isinstance(plain, foreign.loaded_class("pandas", "Series")):
-            plain = plain.to_dict()
-    return handle._border.to_script(plain, borrow=True)
+def _quick(builtin: Builtin) -> Callable[..., Any]:
+    """A method for a call that takes microseconds, which `running` would add several to."""
+    function, names = builtin.function, builtin.positional_names(len(builtin.accepts))
+    restore = labels.IN_RESULT.get(builtin.name)
+    proba_at = names.index("proba") if "proba" in names else len(names)
 
-
-def _quick(builtin: Builtin, general: Callable[..., Any]) -> Callable[..., Any]:
-    """The same method for a call that takes microseconds, which `running` would add several to."""
+    def general(handle: Handle, name: str, x: Any) -> Value:
+        return arguments.argument(handle._border, builtin, arguments.model_in(handle), name, x)
 
     def method(self: Handle, /, *given: Any, **named: Any) -> Any:
-        if named or len(given) > 2:
-            return general(self, *given, **named)
         border, values = self._border, [self.core]
         try:
             for x in given:
@@ -129,16 +167,23 @@ def _quick(builtin: Builtin, general: Callable[..., Any]) -> Callable[..., Any]:
                 elif kind is dict:
                     x = border.record(x, borrow=True)
                 elif kind not in PLAIN:
-                    x = _argument(self, x, len(values) - 1)
+                    x = general(self, "x" if len(values) == 1 else "y", x)
                 values.append(x)
-            result = border.method_variables.copy().run(builtin.function, *values)
+            if named:
+                named = {
+                    k: x if type(x) in PLAIN else general(self, k, x) for k, x in named.items()
+                }
+            result = border.method_variables.copy().run(function, *values, **named)
         except Exception:
             with running(border.for_method()):
                 raise
-        if type(result) is not type(self.core):
-            return border.to_host(result)
-        handle = object.__new__(type(self))
-        handle.core, handle._border = result, border
-        return handle
+        if type(result) is type(self.core):
+            handle = object.__new__(type(self))
+            handle.core, handle._border = result, border
+            return handle
+        result = border.to_host(result)
+        if not restore or (values[proba_at] if len(values) > proba_at else named.get("proba")):
+            return result
+        return restore(arguments.model_in(self), result)
 
     return method

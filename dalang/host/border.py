@@ -90,6 +90,8 @@ class Border:
             return self._array(np.asanyarray(plain), borrow)
         if isinstance(plain, Handle):
             return plain.core
+        if foreign.is_sparse(plain):  # one kind is a dict too
+            return self._array(foreign.dense(plain), borrow=True)
         if isinstance(plain, Mapping):
             return self.record(plain, borrow)
         if isinstance(plain, tuple) and hasattr(plain, "_asdict"):

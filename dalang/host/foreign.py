@@ -1,4 +1,4 @@
-"""Python's, NumPy's, pandas' and Polars' own kinds of data, as the plain ones that scripts have.
+"""The data of Python, NumPy, SciPy, pandas and Polars, as the plain kinds that scripts have.
 
 Nothing is imported in order to recognise it: a host that has a pandas value has loaded pandas.
 """
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.exact import first_rounded, would_round
+from dalang.base.memory import check_fits
 from dalang.data.table.frames import from_frame
 
 
@@ -23,6 +24,18 @@ def loaded_class(library: str, name: str) -> Any:
 
 def is_frame(plain: object) -> bool:
     return any(isinstance(plain, loaded_class(name, "DataFrame")) for name in ("pandas", "polars"))
+
+
+def is_sparse(plain: object) -> bool:
+    return isinstance(
+        plain, (loaded_class("scipy.sparse", "spmatrix"), loaded_class("scipy.sparse", "sparray"))
+    )
+
+
+def dense(sparse: Any) -> NDArray[Any]:
+    check_fits(sparse.shape, "this sparse matrix, with its zeros written out,")
+    array: NDArray[Any] = sparse.toarray()
+    return array
 
 
 def as_array(items: list[Any]) -> NDArray[Any] | None:

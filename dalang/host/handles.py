@@ -1,6 +1,5 @@
 """Model, Learner and Table as a Python program holds them."""
 
-import os
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,12 +9,12 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 from dalang.data.table import frames
 from dalang.data.table.table import Table as Columns
 from dalang.data.table.table import is_text
-from dalang.host import foreign
-from dalang.host.binding import read_field
-from dalang.host.border import HANDLES, Border, Handle, is_standard
+from dalang.host import foreign, labels
+from dalang.host.arguments import holds_rows
+from dalang.host.binding import function_of, own_border, read_field
+from dalang.host.border import HANDLES, Handle, is_standard
 from dalang.host.methods import LearnerMethods, ModelMethods, TableMethods
 from dalang.host.table_html import table_html
-from dalang.interp.binding.context import Context
 from dalang.interp.binding.parameters import HOST_ANNOTATIONS, Accepts, Mismatch, accepts
 from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.interpreter import running
@@ -34,9 +33,11 @@ class _Value(Handle):
     __slots__ = ()
 
     def __init__(self, value: object) -> None:
-        self._border = _own_border()
+        self._border = own_border()
         with running(self._border.context):
             self.core = self._border.to_script(value)
+            if self.type_name == "Table" and holds_rows(self.core):
+                self.core = REGISTRY["table"].function(self.core)
         if type_name(self.core) != self.type_name:
             raise TypeError(f"cannot make a {self.type_name} of {describe(self.core)}")
 
@@ -57,7 +58,7 @@ class Model(ModelMethods, _Value):
     """A network with all that it needs to predict and to go on learning.
 
     It never changes: `fit`, `learn_one` and `compile` give a new Model. Every builtin that takes
-    a Model first is a method. Get one from `Engine.run` or from `load_model`.
+    a Model first is a method. Get one from a function such as `fit_table` or `load_model`.
     """
 
     __slots__ = ()
@@ -71,7 +72,8 @@ class Model(ModelMethods, _Value):
             """Its fields, each as a copy."""
             if name.startswith("_") or name not in generic.field_names(self.core):
                 raise AttributeError(f"this Model has no `{name}`", name=name, obj=self)
-            return read_field(self, name)
+            found = read_field(self, name)
+            return labels.restored(self.core, found) if name == "classes" else found
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *generic.field_names(self.core)})
@@ -83,6 +85,21 @@ class Model(ModelMethods, _Value):
             changed = generic.with_field(self.core, "params", border.to_script(params))
         model: Model = border.to_host(changed)
         return model
+
+    def to_jax(self, proba: bool = False) -> tuple[Callable[[Any, Any], Any], dict[str, Any]]:
+        """Give `forward` and `params`, where `forward(params, X)` is `predict` as a pure function.
+
+        It works under `jax.jit`, `jax.grad` and `jax.vmap`, and with the `params` of any later
+        snapshot of the model. `params["layers"]` has the weights, as `with_params` takes them.
+        `params["fixed"]` has the scaling and the statistics, whose gradient is 0.
+
+        Args:
+            proba: Whether it is `predict_proba` instead.
+        """
+        from dalang.host import jax_form  # loaded with any Model, but not for a Table
+
+        with running(self._border.for_method()):
+            return jax_form.of(self.core, proba)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the model file, so it outlasts a release as that does."""
@@ -116,7 +133,7 @@ class Learner(LearnerMethods, _Value):
 
 
 class Table(TableMethods, _Value):
-    """Named columns of numbers, Bools or text. `Table(frame)` copies a pandas or Polars frame.
+    """Named columns of numbers, Bools or text. `Table(data)` copies a frame, or a dict of columns.
 
     It never changes. `table["name"]` is a column, a loop takes its rows as dicts, and every
     builtin that takes a Table first is a method.
@@ -162,27 +179,6 @@ class Table(TableMethods, _Value):
         return Table, (self.core,)
 
 
-def load_model(
-    path: str | os.PathLike[str], functions: Mapping[str, Callable[..., Any]] | None = None
-) -> Model:
-    """Read a model that `save_model` or a checkpoint wrote. Loading runs no code.
-
-    Args:
-        path: The model file.
-        functions: The functions of your own that the model uses, by the names that they were
-            saved under, such as `{"cube": engine["cube"]}`.
-    """
-    border = _own_border()
-    with running(border.context):
-        arguments = border.to_script((path, functions))
-        model: Model = border.to_host(REGISTRY["load_model"].function(*arguments))
-    return model
-
-
-def _own_border() -> Border:
-    return Border(Context(builtins=REGISTRY))
-
-
 def _require_standard(function: Any) -> bool:
     """Refuse now what could not be unpickled later."""
     if is_standard(function.name, function.function):
@@ -196,7 +192,8 @@ def _require_standard(function: Any) -> bool:
 def _unpickle_model(content: bytes) -> Model:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "model")).write_bytes(content)
-        return load_model(path)
+        model: Model = function_of(REGISTRY["load_model"])(path)
+    return model
 
 
 def _host_annotation(cls: Any) -> Accepts | None:

@@ -228,7 +228,8 @@ def test_a_large_tables_html_is_abridged_and_its_text_stays_text():
 
 
 def test_the_stub_is_current():
-    assert stub.STUB.read_text(encoding="utf-8") == stub.stub_text(), "python -m dalang.host.stub"
+    for path, text in stub.stubs().items():
+        assert path.read_text(encoding="utf-8") == text, "python -m dalang.host.stub"
 
 
 def test_an_editor_sees_signatures_and_documentation():
