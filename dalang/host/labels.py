@@ -49,11 +49,18 @@ def _in_fields(*names: str) -> Callable[[Any, Any], Any]:
     return restore
 
 
+def _in_scores(model: Any, scores: dict[str, Any]) -> dict[str, Any]:
+    for name, output in zip(model.network.output_names, model.outputs, strict=True):
+        if "positive" in (own := scores[name] if name else scores):
+            own["positive"] = _as_ints(output.classes, own["positive"])
+    return scores
+
+
 IN_RESULT: dict[str, Callable[[Any, Any], Any]] = {
     "predict_class": restored,
     "predict_one": restored,
     "advance": lambda model, both: [restored(both[1].core, both[0]), both[1]],
-    "evaluate": _in_fields("positive"),
+    "evaluate": _in_scores,
     "prequential": _in_fields("predictions"),
     "cross_validate": _in_fields("y", "predicted"),
 }

@@ -100,6 +100,17 @@ def test_labels_come_back_in_their_own_type(labels):
         assert chances == pytest.approx(net.predict_proba(X)[0], abs=1e-5)
 
 
+def test_only_the_outputs_that_classify_give_ints():
+    x = da.input_node("x")
+    ends = {"model": da.dense_layer(2, 1), "positive": da.dense_layer(2, 2)}
+    net = da.graph({name: da.connect(x, layer) for name, layer in ends.items()}, seed=1)
+    net = net.compile(loss={"model": "mse", "positive": "cross_entropy"})
+    net = net.learn_one(X[0], {"model": 1, "positive": 3})
+    assert [*map(type, net.predict_one(X[0]).values())] == [float, int]
+    scores = net.evaluate(X, {"model": X[:, 0], "positive": 3 + HIGH})
+    assert type(scores["positive"]["positive"]) is int
+
+
 def test_a_label_that_no_int_holds_stays_a_float():
     net = da.mlp_classifier(2, [], [0, 1e30], seed=1)
     assert (net.classes.tolist(), net.predict_class(X).dtype) == ([0, 1e30], float)
