@@ -32,7 +32,8 @@ class Reader:
             return None
         if is_detector(model):
             raise DalangError("a detector cannot be traced: its scores depend on the rows before")
-        tables.features_of(model)  # it refuses a model from `fit_series`
+        if not tables.features_of(model):  # which refuses a model from `fit_series`
+            raise DalangError("this model has not seen any column yet", "train it first")
         return Reader(model.encoding, mixture_of(model))
 
     def __call__(self, X: Any) -> Tensor:
