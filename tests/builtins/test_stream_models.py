@@ -400,7 +400,7 @@ def test_an_export_has_the_rows_only_if_asked(curve, tmp_path, memory):
         ("stream_regressor().learn_one([1e31], 1)", "too large"),
         ("stream_regressor().fit([1; 2], [1, 1e31])", "at row 1, which is too large"),
         ("net = stream_regressor(); net.params = net.params", "`params` cannot be set"),
-        ("n = stream_regressor(); grad(x => sum(n.predict(x)), ones(8))", "inside a traced"),
+        ("n = stream_regressor(); grad(x => sum(n.predict(x)), ones(8))", "not seen any"),
         ("stream_regressor().gradient_check([1; 2], [1, 2])", "learns only through"),
         ("model_layer(stream_regressor())", "cannot be a layer"),
         ("stream_regressor().prequential([1; 2], [1, 2, 3])", "2 rows, but Y has 3"),
