@@ -227,6 +227,7 @@ __all__ = [
     "shift_layer",
     "brightness_layer",
     "noise_layer",
+    "picture_layer",
     "rnn_layer",
     "lstm_layer",
     "gru_layer",
@@ -254,6 +255,8 @@ __all__ = [
     "unfreeze",
     "cut",
     "add_head",
+    "load_weights",
+    "pretrained",
     "fit",
     "compile",
     "predict",
@@ -275,6 +278,7 @@ __all__ = [
     "fit_series",
     "forecast",
     "backtest",
+    "fit_images",
     "plot_forecast",
     "cross_validate",
     "importance",
@@ -326,6 +330,7 @@ __all__ = [
     "read_video",
     "read_audio",
     "read_image",
+    "read_images",
     "spectrogram",
     "attention",
     "attention_layer",
@@ -3417,6 +3422,7 @@ def conv1d_layer(
     dilation: int = 1,
     activation: Literal['none', 'relu', 'leaky_relu', 'elu', 'gelu', 'silu', 'sigmoid', 'tanh', 'softplus', 'softmax', 'exp'] | str | Callable[..., Any] = 'none',
     init: Literal['he', 'xavier', 'glorot_uniform', 'orthogonal', 'zeros'] | None = None,
+    groups: int = 1,
 ) -> dict[str, Any]:
     """Describe a layer that slides learned filters along a sequence of steps x channels.
 
@@ -3431,11 +3437,12 @@ def conv1d_layer(
         dilation: How far apart the steps are that a filter reads.
         activation: A name or a function, as for `dense_layer`.
         init: How the weights start, as for `dense_layer`.
+        groups: How many groups the channels are split into, as for `conv2d_layer`.
 
     Returns:
         A Record with its `kind` and these arguments. In a model, its `params` are `{w, b}`,
-        where `w` is kernel x in_channels x out_channels. In a graph it also takes the nodes
-        `(sequence, mask)`, and reads the padding as zeros.
+        where `w` is kernel x (in_channels / groups) x out_channels. In a graph it also
+        takes the nodes `(sequence, mask)`, and reads the padding as zeros.
     """
 
 def conv2d_layer(
@@ -3447,6 +3454,7 @@ def conv2d_layer(
     dilation: int | tuple[int, int] = 1,
     activation: Literal['none', 'relu', 'leaky_relu', 'elu', 'gelu', 'silu', 'sigmoid', 'tanh', 'softplus', 'softmax', 'exp'] | str | Callable[..., Any] = 'none',
     init: Literal['he', 'xavier', 'glorot_uniform', 'orthogonal', 'zeros'] | None = None,
+    groups: int = 1,
 ) -> dict[str, Any]:
     """Describe a layer that slides learned filters over an image of height x width x channels.
 
@@ -3460,10 +3468,12 @@ def conv2d_layer(
         dilation: How far apart the pixels are that a filter reads.
         activation: A name or a function, as for `dense_layer`.
         init: How the weights start, as for `dense_layer`.
+        groups: Splits the channels and the filters into so many groups, and each filter
+            reads only its own. `groups = in_channels` makes a depthwise convolution.
 
     Returns:
         A Record with its `kind` and these arguments. In a model, its `params` are `{w, b}`,
-        where `w` is kernel height x kernel width x in_channels x out_channels.
+        where `w` is kernel height x kernel width x (in_channels / groups) x out_channels.
     """
 
 def conv_transpose2d_layer(
@@ -3493,6 +3503,7 @@ def conv_transpose2d_layer(
 def maxpool_layer(
     size: int | tuple[int, int],
     stride: int | tuple[int, int] | None = None,
+    padding: Literal['valid', 'same'] = 'valid',
 ) -> dict[str, Any]:
     """Describe a layer that keeps the largest value in each window of a sequence or image.
 
@@ -3500,14 +3511,17 @@ def maxpool_layer(
         size: How many steps, or pixels each way, a window covers.
         stride: How far apart the windows start. Left out, it is `size`, so that they just
             touch.
+        padding: "same" lets windows overhang the edges, so that `n` gives `ceil(n /
+            stride)`.
 
     Returns:
-        A Record with its `kind`, `size` and `stride`. It has no parameters.
+        A Record with its `kind` and these arguments. It has no parameters.
     """
 
 def avgpool_layer(
     size: int | tuple[int, int],
     stride: int | tuple[int, int] | None = None,
+    padding: Literal['valid', 'same'] = 'valid',
 ) -> dict[str, Any]:
     """Describe a layer that averages each window of a sequence or image.
 
@@ -3515,9 +3529,11 @@ def avgpool_layer(
         size: How many steps, or pixels each way, a window covers.
         stride: How far apart the windows start. Left out, it is `size`, so that they just
             touch.
+        padding: "same" lets windows overhang the edges, so that `n` gives `ceil(n /
+            stride)`.
 
     Returns:
-        A Record with its `kind`, `size` and `stride`. It has no parameters.
+        A Record with its `kind` and these arguments. It has no parameters.
     """
 
 def global_pool_layer(
@@ -3587,6 +3603,28 @@ def noise_layer(
 
     Returns:
         A Record with its `kind` and `std`. In prediction it changes nothing.
+    """
+
+def picture_layer(
+    size: tuple[int, int],
+    mean: Sequence[float] | None = None,
+    std: Sequence[float] | None = None,
+    crop: float = 1,
+    interpolation: Literal['bicubic', 'bilinear'] = 'bicubic',
+) -> dict[str, Any]:
+    """Describe a first layer that normalises pictures, and lets its model take paths and any
+    size.
+
+    Args:
+        size: The `[height, width]` that the network works at.
+        mean: What is subtracted from each channel: one for grey, three for colour. Left
+            out, it is ImageNet's.
+        std: What each channel is then divided by; likewise.
+        crop: How much of a picture's shorter side is kept when it is resized.
+        interpolation: How it is resized.
+
+    Returns:
+        A Record with its `kind` and these arguments. It has no parameters.
     """
 
 def rnn_layer(
@@ -4122,6 +4160,49 @@ def add_head(
         they were. Its optimizer is `adam()`, and without `classes` its loss is "mse".
     """
 
+def load_weights(
+    model: Model,
+    path: str | PathLike[str],
+    example: Any = None,
+    expected: Any = None,
+    names: Sequence[str] | None = None,
+) -> Model:
+    """Fill a model with the weights of a PyTorch network that is built the same way.
+
+    Args:
+        model: A Model with a layer for each of the network's modules. It is not changed.
+        path: The state dict, as a safetensors file. A pickle from `torch.save` is refused.
+        example: A sample or a batch, with channels last. A model that flattens or reshapes
+            needs one, unless it knows the size of its samples.
+        expected: What PyTorch gives for `example`, in `eval` mode. A difference is then an
+            error.
+        names: The modules to take, in the order of the layers. A name such as "encoder"
+            stands for all the modules inside it.
+
+    Returns:
+        A new Model with those weights and running statistics, which scales neither inputs
+        nor targets. A classifier that had no labels gets 0, 1, 2, ….
+    """
+
+def pretrained(
+    name: str | PathLike[str],
+    size: tuple[int, int] | None = None,
+) -> Model:
+    """Give a ResNet that has been trained on many pictures, with its preprocessing.
+
+    Args:
+        name: A model of timm's on Hugging Face, such as "timm/resnet18.a1_in1k" or
+            "timm/resnet50.a1_in1k"; a local folder with its `model.safetensors` and
+            `config.json`; or a safetensors file of timm's or torchvision's weights.
+        size: The `[height, width]` that pictures are resized to; by default that of its
+            training.
+
+    Returns:
+        A classifier made of ordinary layers, which takes paths and pictures of any size.
+        Its labels are those in `config.json`, or else the classes' numbers. `cut(-2)` gives
+        its features.
+    """
+
 def fit(
     model: Model,
     X: Any,
@@ -4635,6 +4716,29 @@ def backtest(
         share of readings that the model's band held, as `coverage`. `forecasts` has each
         forecast that was scored, with its `origin`, counted from 0, and the `actual`
         reading.
+    """
+
+def fit_images(
+    folder: str | PathLike[str],
+    backbone: str | PathLike[str] | Model | None = None,
+    size: tuple[int, int] | None = None,
+    seed: int | None = None,
+) -> Model:
+    """Train a classifier on a folder of pictures, on top of a pretrained network.
+
+    Args:
+        folder: A folder with a subfolder of pictures for each label.
+        backbone: A name for `pretrained`; by default "timm/resnet18.a1_in1k". Or a Model
+            that starts with a `picture_layer`, of which a classifier's last layer is left
+            off.
+        size: For a named backbone, the `[height, width]` that pictures are resized to. Half
+            the sides take a quarter of the time.
+        seed: Reseeds the random generator first.
+
+    Returns:
+        A classifier that takes paths and pictures of any size, and of which all but the
+        last layer is frozen. `evaluate` and `fit` also take a folder, with no labels after
+        it.
     """
 
 def plot_forecast(
@@ -5686,6 +5790,24 @@ def read_image(
 
     Returns:
         An Array of height × width × channels in 0 … 1, with 3 channels, or 1 if `gray`.
+    """
+
+def read_images(
+    folder: str | PathLike[str],
+    size: tuple[int, int],
+    gray: bool = False,
+) -> dict[str, Any]:
+    """Read a folder of pictures as one batch, with labels from its subfolders.
+
+    Args:
+        folder: A folder with a subfolder of pictures for each label, or with just pictures.
+        size: The `[height, width]` to scale each one to.
+        gray: Whether to give one channel of brightness in place of red, green and blue.
+
+    Returns:
+        A Record `{pictures, labels, paths}`: an Array of pictures × height × width ×
+        channels in 0 … 1; a List with the name of each one's subfolder, or `none` if there
+        are no subfolders; and a List of their paths, in the order of `list_files`.
     """
 
 def spectrogram(

@@ -4,7 +4,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeAlias
 
 from numpy import float64
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,11 @@ from dalang.host.handles import Learner, Model, Table
 class _Frame(Protocol):  # pandas' or Polars'; a host need have neither
     @property
     def columns(self) -> Any: ...
+
+class _Sparse(Protocol):  # SciPy's
+    def toarray(self) -> Any: ...
+
+_Rows: TypeAlias = Table | _Frame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 class ModelMethods(Handle):
     @property
@@ -124,7 +129,7 @@ class ModelMethods(Handle):
 
     def optimizer_step(
         self,
-        optimizer: Any = None,
+        optimizer: Mapping[str, Any] | None = None,
     ) -> Any:
         """Move parameters against the gradients that they hold, and clear those.
 
@@ -139,7 +144,7 @@ class ModelMethods(Handle):
     def model_layer(
         self,
         trainable: bool = False,
-    ) -> Any:
+    ) -> dict[str, Any]:
         """Describe a layer that is a copy of a trained model.
 
         Args:
@@ -208,7 +213,7 @@ class ModelMethods(Handle):
 
     def add_head(
         self,
-        layers: Any = None,
+        layers: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
         classes: int | Sequence[float | bool | str] | None = None,
         target: str | None = None,
         seed: int | None = None,
@@ -258,11 +263,11 @@ class ModelMethods(Handle):
         Y: Any = None,
         epochs: int | None = None,
         batch_size: int | None = None,
-        optimizer: Any = None,
-        lr: Any = None,
+        optimizer: Mapping[str, Any] | None = None,
+        lr: float | Mapping[str, Any] | None = None,
         loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         shuffle: bool = True,
-        validation: float | tuple[Any, Any] | Table | _Frame | ArrayLike | None = None,
+        validation: float | tuple[Any, Any] | _Rows | ArrayLike | _Sparse | None = None,
         patience: int | None = None,
         l1: float | None = None,
         l2: float | None = None,
@@ -324,14 +329,14 @@ class ModelMethods(Handle):
 
     def compile(
         self,
-        optimizer: Any = None,
+        optimizer: Mapping[str, Any] | None = None,
         loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         l1: float | None = None,
         l2: float | None = None,
         clip_norm: float | None = None,
         replay: int | None = None,
         memory: int | None = None,
-        lr: Any = None,
+        lr: float | Mapping[str, Any] | None = None,
         loss_weights: Mapping[str, float] | None = None,
     ) -> Model:
         """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
@@ -442,7 +447,7 @@ class ModelMethods(Handle):
 
     def forecast(
         self,
-        future: Table | _Frame | None = None,
+        future: _Rows | None = None,
         level: float = 0.9,
     ) -> Table:
         """Forecast the steps after each series' last reading, with a band.
@@ -460,7 +465,7 @@ class ModelMethods(Handle):
 
     def backtest(
         self,
-        table: Table | _Frame,
+        table: _Rows,
         origins: int = 3,
         level: float = 0.9,
         seed: int | None = None,
@@ -483,7 +488,7 @@ class ModelMethods(Handle):
 
     def plot_forecast(
         self,
-        future: Table | _Frame | None = None,
+        future: _Rows | None = None,
         level: float = 0.9,
         series: str | float | bool | Sequence[str | float | bool] | None = None,
         *,
@@ -513,8 +518,8 @@ class ModelMethods(Handle):
         folds: int = 5,
         epochs: int | None = None,
         batch_size: int | None = None,
-        optimizer: Any = None,
-        lr: Any = None,
+        optimizer: Mapping[str, Any] | None = None,
+        lr: float | Mapping[str, Any] | None = None,
         loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         shuffle: bool | None = None,
         validation: float | None = None,
@@ -604,7 +609,7 @@ class ModelMethods(Handle):
         self,
         X: Any,
         column: str | int,
-        values: ArrayLike | None = None,
+        values: ArrayLike | _Sparse | None = None,
     ) -> Table:
         """Show how the mean prediction changes with one column, while the others stay as they are.
 
@@ -746,7 +751,7 @@ class ModelMethods(Handle):
         X: Any,
         Y: Any = None,
         delay: int | None = None,
-        weight: ArrayLike | None = None,
+        weight: ArrayLike | _Sparse | None = None,
     ) -> dict[str, Any]:
         """Go through a stream's rows in order, predicting each before learning it.
 
@@ -780,7 +785,7 @@ class ModelMethods(Handle):
         protect: bool = True,
         example: tuple[Any, Any] | None = None,
         missing: Any = None,
-        valid: ArrayLike | Mapping[str, ArrayLike] | None = None,
+        valid: ArrayLike | _Sparse | Mapping[str, ArrayLike | _Sparse] | None = None,
         pending: int = 10000,
     ) -> Learner:
         """Start training a model in the background, on the samples that `submit` hands over.
@@ -868,7 +873,7 @@ class ModelMethods(Handle):
 
     def decode(
         self,
-        Z: ArrayLike,
+        Z: ArrayLike | _Sparse,
     ) -> Any:
         """Give what each code stands for.
 
@@ -1262,7 +1267,7 @@ class TableMethods(Handle):
 
     def merge(
         self,
-        b: Table | _Frame,
+        b: _Rows,
         on: str | Sequence[str] | Mapping[str, str],
         how: Literal['inner', 'left', 'right', 'outer', 'semi', 'anti', 'earlier'] = 'inner',
         *,
@@ -1323,7 +1328,7 @@ class TableMethods(Handle):
         value: float | bool | str | Mapping[str, float | bool | str] | None = None,
         *,
         method: Literal['previous', 'next', 'linear', 'mean', 'median'] | None = None,
-        group: Table | _Frame | str | ArrayLike | None = None,
+        group: _Rows | str | ArrayLike | _Sparse | None = None,
     ) -> Any:
         """Fill the missing cells of a column or a Table.
 
@@ -1497,11 +1502,11 @@ class TableMethods(Handle):
         dropout: float = 0,
         epochs: int | None = None,
         batch_size: int | None = None,
-        optimizer: Any = None,
-        lr: Any = None,
+        optimizer: Mapping[str, Any] | None = None,
+        lr: float | Mapping[str, Any] | None = None,
         loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | None = None,
         shuffle: bool = True,
-        validation: float | Table | _Frame | None = None,
+        validation: float | _Rows | None = None,
         patience: int | None = 30,
         l1: float | None = None,
         l2: float | None = None,
