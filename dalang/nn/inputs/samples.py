@@ -59,8 +59,11 @@ def by_name(names: Sequence[str], given: Item | Mapping[str, Item], what: str) -
     raise DalangError(f"{wanted}, but it has no `{missing[0]}`")
 
 
-def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
-    """X with a sample axis. With `one`, it must be a single sample."""
+def read_inputs(model: Model, X: Data, *, one: bool = False, scan: bool = True) -> Arrays:
+    """X with a sample axis. With `one`, it must be a single sample.
+
+    Without `scan`, finding NaN and Inf is left to the program that reads the values anyway.
+    """
     names = model.network.input_names
     titles = _titles("x" if one else "X", names)
     parts = by_name(names, X, "X")
@@ -87,7 +90,8 @@ def read_inputs(model: Model, X: Data, *, one: bool = False) -> Arrays:
                 f"the model was scaled for {len(port.origin)} features, "
                 f"but {title} has {x.shape[-1]}"
             )
-        check_finite(x, title)
+        if scan or any(model.network.index_counts):
+            check_finite(x, title)
     for index, (x, count) in enumerate(zip(inputs, model.network.index_counts, strict=True)):
         if count is not None and model.network.optional[index]:
             x = np.where(marker.is_real(x), x, 0)
@@ -117,10 +121,10 @@ def awaits(model: Model, index: int) -> bool:
 
 
 def read(
-    model: Model, X: Data, Y: Data, *, one: bool = False, scoring: bool = False
+    model: Model, X: Data, Y: Data, *, one: bool = False, scoring: bool = False, scan: bool = True
 ) -> tuple[Model, Samples]:
     """Check X and Y. The model that comes back has an output for each new label."""
-    inputs = read_inputs(model, X, one=one)
+    inputs = read_inputs(model, X, one=one, scan=scan)
     names = model.network.output_names
     shapes = model.network.out_shapes([x.shape[1:] for x in inputs])
     known, targets = list(model.classes), []

@@ -114,10 +114,10 @@ class Cache:
     """The `online.one_sample.Stepper` that `packed` belongs to."""
     packed: jax.Array | None = None
     """The state as one vector, on the device."""
-    placed: State | None = None
-    """What predicting reads, on the device."""
-    few_rows: dict[object, Any] = field(default_factory=dict)
-    """The routes of `predict.few_rows`."""
+    placed: dict[object, Any] = field(default_factory=dict)
+    """What predicting reads, on each device that has predicted."""
+    jobs: dict[object, Any] = field(default_factory=dict)
+    """What `predict.repeating` has worked out, for each shape of X."""
     halves: "tuple[Model, Model] | None" = None
     """Its encoder and its decoder."""
     consulted: tuple[bytes, NDArray[np.float32]] | None = None
