@@ -5,7 +5,7 @@ import os
 import warnings
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -18,7 +18,9 @@ from dalang.base.memory import check_fits
 from dalang.nn.backend import programs
 
 _MOST_CPU_DEVICES = 32  # each is a thread; the libraries inside one still use every core
-_ALIGNMENT = 64  # bytes; JAX uses an array that starts on such a boundary without copying it
+ALIGNMENT = 64  # bytes; JAX uses an array that starts on such a boundary without copying it
+
+Number = TypeVar("Number", bound=np.generic)
 
 
 def tune() -> None:
@@ -30,9 +32,6 @@ def tune() -> None:
         config.update("jax_num_cpu_devices", min(usable_cores(), _MOST_CPU_DEVICES))
     if (chosen := config.values["jax_platforms"]) and "cpu" not in chosen.split(","):
         config.update("jax_platforms", f"{chosen},cpu")  # small steps need it; the first one leads
-    # A GPU would otherwise multiply with 10 bits of precision, and disagree with the CPU.
-    if config.values["jax_default_matmul_precision"] is None:
-        config.update("jax_default_matmul_precision", "highest")
     if config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder("xla")):
         trim(folder)
         config.update("jax_compilation_cache_dir", str(folder))
@@ -51,7 +50,9 @@ def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
 
     def traced(*given: Any) -> Any:
         programs.admit(itself())
-        return function(*given)
+        # A GPU would otherwise multiply with 10 bits of precision, and disagree with the CPU.
+        with jax.default_matmul_precision(jax.default_matmul_precision.value or "highest"):
+            return function(*given)
 
     itself = weakref.ref(program := jax.jit(traced, **options))
     return program
@@ -60,7 +61,9 @@ def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
 def empty_float32(shape: tuple[int, ...]) -> NDArray[np.float32]:
     """Room for data that JAX can use in place."""
     check_fits(shape, "a 32-bit copy of the data", item_bytes=4)
-    size = 4 * math.prod(shape)
-    room = np.empty(size + _ALIGNMENT, np.uint8)
-    first = -room.ctypes.data % _ALIGNMENT
-    return room[first : first + size].view(np.float32).reshape(shape)
+    return empty(shape, np.float32)
+
+
+def empty(shape: tuple[int, ...], dtype: type[Number]) -> NDArray[Number]:
+    room = np.empty(np.dtype(dtype).itemsize * math.prod(shape) + ALIGNMENT, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % ALIGNMENT)

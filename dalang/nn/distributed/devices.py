@@ -4,7 +4,6 @@ The choice follows from sizes, never from timings, so that a seeded run repeats 
 """
 
 import functools
-import math
 import threading
 from dataclasses import dataclass
 from typing import Any, cast
@@ -21,6 +20,7 @@ from dalang.nn.backend.kernels import PATIENCE, platform
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.layers import BatchNorm
 from dalang.nn.model.model import Model
+from dalang.nn.model.work import multiplications
 
 # Devices meet after each batch to add up their gradients, and then each one makes the whole update.
 # To repay that, a device needs this many multiplications a meeting, and this many more a parameter.
@@ -106,7 +106,7 @@ def team_for(model: Model, batch_size: int) -> Team:
     per_meeting, per_parameter = _LEAST_SHARE["cpu" if platform() == "cpu" else "gpu"]
     mixing = sum(isinstance(layer, BatchNorm) for layer in model.network.every_layer)
     least = per_meeting * (1 + _MEETINGS_TO_MIX_ROWS * mixing) + per_parameter * model.layout.size
-    repaid = batch_size * _multiplications(model) / least
+    repaid = batch_size * multiplications(model) / least
     # A host program that has joined other processes by itself keeps its models to itself.
     processes = range(CLUSTER.size) if CLUSTER.size > 1 else [None]
     by_process = [jax.local_devices(index, platform()) for index in processes]
@@ -114,16 +114,3 @@ def team_for(model: Model, batch_size: int) -> Team:
     each = max((n for n in range(1, most + 1) if batch_size % (n * CLUSTER.size) == 0), default=1)
     devices = tuple(device for local in by_process for device in local[:each])
     return Team(devices if len(devices) > 1 else ())
-
-
-def _multiplications(model: Model) -> int:
-    """About how many a prediction takes for one sample: each weight, at each step or pixel."""
-    shapes = model.network.shapes([port.shape for port in model.inputs])
-    total = 0
-    for index, ((layer, sources), params) in enumerate(
-        zip(model.network.nodes, model.params, strict=True), start=len(model.inputs)
-    ):
-        if layer.index_count(0) is None:  # a table is looked up, not multiplied
-            places = max(math.prod(n or 1 for n in shapes[i][:-1]) for i in (index, *sources))
-            total += places * sum(part.size for part in jax.tree.leaves(params))
-    return total

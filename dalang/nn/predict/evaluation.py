@@ -26,10 +26,11 @@ def evaluate(
     model: Model, X: Data, Y: Data, note: Note = lambda text: None, positives: Sequence[Any] = ()
 ) -> dict[str, Any]:
     """The model's loss, with the usual scores of a classifier or of a regressor."""
-    knowing, samples = read(model, X, Y, scoring=True)  # it numbers labels that the model never saw
+    # This numbers labels that the model never saw.
+    knowing, samples = read(model, X, Y, scoring=True, scan=False)
     rows = _rows_with_known_labels(model, knowing, samples, note)
     predictor = Predictor(model, logits=True)
-    outputs = predictor.sound_outputs(model.state, samples.inputs)
+    outputs = predictor.sound_outputs(model.state, samples.inputs, X)
     scores: list[dict[str, Any]] = []
     reals = model.network.real_outputs(samples.inputs, samples.targets)
     for index, (output, y, out, real) in enumerate(

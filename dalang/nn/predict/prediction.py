@@ -18,20 +18,20 @@ from dalang.nn.inputs.samples import Data, by_name, read_inputs
 from dalang.nn.model import labels
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model
-from dalang.nn.predict import few_rows
+from dalang.nn.predict import repeating
 
 
 def predict(model: Model, X: Data) -> Any:
     """What the last layer gives, in the target's own units."""
-    return _restored(model, few_rows.outputs(model, X, logits=False))
+    return named(model, repeating.outputs(model, X, logits=False))
 
 
 def predict_proba(model: Model, X: Data) -> Any:
-    return _by_classifier(model, probabilities, few_rows.outputs(model, X, logits=True))
+    return _by_classifier(model, probabilities, repeating.outputs(model, X, logits=True))
 
 
 def predict_class(model: Model, X: Data) -> Any:
-    return _by_classifier(model, likeliest, few_rows.outputs(model, X, logits=True))
+    return _by_classifier(model, likeliest, repeating.outputs(model, X, logits=True))
 
 
 def predict_traced(model: Model, X: Data, *, proba: bool) -> Any:

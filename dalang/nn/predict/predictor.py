@@ -1,47 +1,62 @@
-"""Running a network on any number of rows, in chunks."""
+"""A network's outputs for any number of rows, their loss, and the cause of any NaN among them."""
 
-import functools
-import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.base.cores import on_all_cores
 from dalang.base.errors import DalangError
-from dalang.base.memory import check_fits
-from dalang.nn.backend import programs, runtime
-from dalang.nn.backend.kernels import UNSPLIT_LOOPS, compiler_options
+from dalang.nn.backend import runtime
 from dalang.nn.backend.trees import map_leaves
-from dalang.nn.inputs import padding
 from dalang.nn.inputs.batches import Batch, each_loss
 from dalang.nn.inputs.codec import less_origin, to_batch
-from dalang.nn.inputs.samples import Arrays, Samples
+from dalang.nn.inputs.samples import Arrays, Data, Samples, read_inputs
 from dalang.nn.model.advice import on_large_values
 from dalang.nn.model.forward import Forward
-from dalang.nn.model.model import Model, State, bare_state
-
-_CHUNK_VALUES = 1 << 20  # in all the layers together, for one compiled call
-WORTH_PLACING = 1 << 19  # weights that the calls would otherwise each copy to the device
-_CALL_VALUES = 1 << 17  # that take as long to work out as a call takes to make
-_MOST_ROWS = 1 << 14
-_FEWEST_ROWS = 64  # but for a single row; each size is one more program to compile
+from dalang.nn.model.model import Model, State
+from dalang.nn.predict.jobs import Job
 
 
 class Predictor:
-    """Runs a model's network on any of its states, a chunk of rows at a time."""
+    """Runs a model's network on any of its states.
+
+    With `logits`, outputs are as a loss takes them, still standardised. Without, they are what the
+    last layer gives, in the targets' own units.
+    """
 
     def __init__(self, model: Model, *, logits: bool) -> None:
         runtime.start()  # it raises in a forked child
         self._model, self._logits = model, logits
 
-    def sound_outputs(self, state: State, inputs: Arrays) -> list[NDArray[np.float64]]:
-        """As `outputs`, but NaN is an error: it would pass for a number, or for the first label."""
-        outputs = self.outputs(state, inputs)
-        if (row := _first_with_nan(outputs)) is None:
+    def job(self, inputs: Arrays, count: int) -> Job:
+        return Job(self._model, Samples(inputs).shapes, count, logits=self._logits)
+
+    def outputs(
+        self, state: State, inputs: Arrays, rows: NDArray[np.intp] | None = None
+    ) -> list[NDArray[np.float64]]:
+        """The outputs for all the rows, or for the chosen ones."""
+        job = self.job(inputs, len(inputs[0] if rows is None else rows))
+        return job.run(self._model, state, inputs, rows)
+
+    def sound_outputs(
+        self, state: State, inputs: Arrays, unscanned: Data | None = None, job: Job | None = None
+    ) -> list[NDArray[np.float64]]:
+        """As `outputs`, but NaN is an error: it would pass for a number, or for the first label.
+
+        If the inputs were read with no `scan`, `unscanned` is what they were read from.
+        """
+        scanned: list[bool] = []
+
+        def on_nan() -> None:
+            if unscanned is not None and not scanned:
+                read_inputs(self._model, unscanned)  # it names the first bad value
+            scanned.append(True)
+
+        job = job or self.job(inputs, len(inputs[0]))
+        outputs = job.run(self._model, state, inputs, None, on_nan)
+        if not scanned or (row := _first_with_nan(outputs)) is None:
             return outputs
         where = f"row {row} of X" if len(inputs[0]) > 1 else "this sample"
         self.check_indices(state, inputs)
@@ -67,37 +82,6 @@ class Predictor:
             where = f" for row {row}" if len(inputs[0]) > 1 else ""
             raise DalangError(error.message + where, error.hint) from None
 
-    def outputs(
-        self, state: State, inputs: Arrays, rows: NDArray[np.intp] | None = None
-    ) -> list[NDArray[np.float64]]:
-        """The outputs for all the rows, or for the chosen ones, still standardised."""
-        network, count = self._model.network, len(inputs[0] if rows is None else rows)
-        shapes, results = network.shapes([x.shape[1:] for x in inputs]), []
-        for index in network.outputs:
-            check_fits(shape := (count, *(size or 1 for size in shapes[index])), "the prediction")
-            results.append(np.empty(shape))
-        model, program, size = self.chunking(samples := Samples(inputs), count)
-        state, starts = for_predicting(state), range(0, count, size)
-        if (len(starts) - 1) * state.weights.size > WORTH_PLACING:
-            state = jax.device_put(state)
-
-        def run(start: int) -> None:
-            part = slice(start, min(start + size, count))
-            chunk = to_batch(model, samples, size, part if rows is None else rows[part])
-            for result, out in zip(results, program(state, chunk.inputs), strict=True):
-                result[part] = np.asarray(out)[: part.stop - start]
-
-        on_all_cores(run, starts)  # the first traces a script's own functions, on its own thread
-        return results
-
-    def chunking(self, samples: Samples, count: int) -> tuple[Model, Callable[..., Any], int]:
-        """For so many such samples: the model as it is padded, its program, and a chunk's rows."""
-        network, shapes = self._model.network, samples.shapes
-        held = sum(map(math.prod, shapes)) + network.values_held(shapes)
-        model = padding.padded(self._model, shapes, count)
-        program = padding.trimming(_program(Forward.of(model, logits=self._logits)), model, shapes)
-        return model, program, _cheapest_size(count, held, model.layout.size)
-
     def losses(
         self,
         state: State,
@@ -117,28 +101,6 @@ class Predictor:
         return list(map(float, each_loss(losses, outputs, reals, state.target_scales, batch)))
 
 
-def for_predicting(state: State) -> State:
-    return bare_state(state.stats, state.input_scales, state.weights)
-
-
 def _first_with_nan(outputs: Sequence[NDArray[np.float64]]) -> int | None:
     spoiled = [out.reshape(len(out), -1) for out in outputs if np.isnan(out.max())]
     return min((int(np.isnan(out.max(axis=1)).argmax()) for out in spoiled), default=None)
-
-
-@functools.lru_cache(maxsize=64)
-def _cheapest_size(count: int, values_per_row: int, weights: int) -> int:
-    """The power of two that wastes least on padding, and on calls that each read the weights."""
-    most = min(_MOST_ROWS, 1 << max(0, (_CHUNK_VALUES // values_per_row).bit_length() - 1))
-    sizes = [most >> halvings for halvings in range(max(1, (most // _FEWEST_ROWS).bit_length()))]
-
-    def cost(size: int) -> int:
-        return math.ceil(count / size) * (size * values_per_row + weights + _CALL_VALUES)
-
-    return 1 if count == 1 else min(sizes, key=cost)
-
-
-@programs.shared
-def _program(forward: Forward) -> Callable[..., Any]:
-    options = compiler_options(UNSPLIT_LOOPS)  # each core has a chunk
-    return runtime.jit(forward.predict, compiler_options=options)

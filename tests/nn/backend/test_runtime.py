@@ -25,11 +25,11 @@ def test_building_and_printing_a_model_tunes_jax_but_starts_no_device(tmp_path):
 import dalang
 dalang.Engine().run("summary(mlp_classifier(2, [3], 2))")
 import jax
-print(jax.config.jax_default_matmul_precision)
+print(jax.config.values["jax_cpu_enable_async_dispatch"], jax.config.jax_default_matmul_precision)
 jax.config.update("jax_num_cpu_devices", 3)  # which JAX refuses once it has started
 print(jax.local_device_count("cpu"))
 """
-    assert python(code, tmp_path).endswith("highest\n3\n")
+    assert python(code, tmp_path).endswith("False None\n3\n")
 
 
 def test_neither_a_bad_cache_nor_the_hosts_own_jax_changes_the_result(tmp_path):
