@@ -94,29 +94,16 @@ def row_products(matrix: jax.Array, vector: jax.Array) -> jax.Array:
     return apart(jnp.matmul, matrix, vector)
 
 
-def home(words: int) -> Any:
-    """The device for one-sample work on a packed state of this size; None for JAX's default.
-
-    A small step is over on the CPU before a GPU would have started it.
-    """
-    runtime.start()
-    if platform() == "cpu" or words > _LARGEST_ARRAY:
-        return None
-    try:
-        return jax.local_devices(backend="cpu")[0]
-    except RuntimeError:  # a host has started JAX without its CPU
-        return None
-
-
-def small_program(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+def small_program(
+    function: Callable[..., Any], *examples: Any, home: Any = None
+) -> Callable[..., Any]:
     """Compile `function(packed, *others)` for arguments like these examples.
 
     XLA runs each operation as a task, and spreads the tasks over threads. For one sample of a small
     network, waking those threads takes several times longer than the arithmetic, and makes the time
     erratic. A call that is marked as small is compiled in one piece, for the caller's own thread.
-    The program runs where `packed` lies, which must be its `home`.
+    The program runs where `packed` lies, which must be `home`: the CPU, or None for the default.
     """
-    device = home(examples[0].size)
 
     def in_one_piece(*given: Any) -> Any:
         outside = IN_ONE_PIECE.set(True)
@@ -127,20 +114,22 @@ def small_program(function: Callable[..., Any], *examples: Any) -> Callable[...,
 
     def at_home(kernel: Callable[..., Any]) -> Callable[..., Any]:
         def run(*given: Any) -> Any:
-            with jax.default_device(device or jax.default_device.value):
+            with jax.default_device(home or jax.default_device.value):
                 return kernel(function, *given)
 
         return run
 
-    if device or platform() == "cpu":
-        small = runtime.jit(at_home(in_one_piece), compiler_options=compiler_options(_ONE_THREAD))
+    if home or platform() == "cpu":
+        with jax.default_device(home or jax.default_device.value):
+            in_one, unsplit = map(compiler_options, (_ONE_THREAD, UNSPLIT_LOOPS))
+        small = runtime.jit(at_home(in_one_piece), compiler_options=in_one)
         operations = list(_inner_operations(cast(Any, small).trace(*examples).jaxpr.jaxpr))
         largest = max((x.aval.size for each in operations for x in each.outvars), default=0)
         if largest <= _LARGEST_ARRAY and all(map(_is_plain, operations)):
             return small
         programs.evict(small)
         if largest <= _LARGEST_ARRAY:
-            return runtime.jit(at_home(apart), compiler_options=compiler_options(UNSPLIT_LOOPS))
+            return runtime.jit(at_home(apart), compiler_options=unsplit)
     return runtime.jit(at_home(apart))
 
 

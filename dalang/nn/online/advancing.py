@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted, sizes
 from dalang.nn.backend import programs, runtime
-from dalang.nn.backend.kernels import apart, small_program
+from dalang.nn.backend.kernels import apart
 from dalang.nn.backend.trees import Layout, join
 from dalang.nn.inputs.checks import as_numbers, is_in_range
 from dalang.nn.inputs.codec import Codec, Flat, flat, in_own_units
@@ -163,7 +163,7 @@ def _report(state: State, outputs: list[jax.Array], rows: jax.Array) -> jax.Arra
 
 @programs.shared
 def _program(
-    forward: Stepwise, step: Step | None, state_layout: Layout, batch_layout: Layout
+    forward: Stepwise, step: Step | None, state_layout: packing.Packing, batch_layout: Layout
 ) -> Callable[..., Any]:
     """A row holds one step and its targets; a batch the latest steps, and those targets."""
     size, stretch = math.prod(forward.step), batch_layout.slots()[0].stop
@@ -195,11 +195,11 @@ def _program(
         return packed, jnp.concatenate([notes, report[_OUTPUTS:]])
 
     row = np.empty(size + batch_layout.size - stretch, np.float32)
-    return small_program(run, np.empty(state_layout.size, np.int32), row)
+    return state_layout.program(run, row)
 
 
 @programs.shared
-def from_outside(forward: Stepwise, state_layout: Layout) -> Callable[..., Any]:
+def from_outside(forward: Stepwise, state_layout: packing.Packing) -> Callable[..., Any]:
     """For a caller with a state of its own, which follows the step in a row, and the report too."""
     size = math.prod(forward.step)
 
@@ -209,4 +209,4 @@ def from_outside(forward: Stepwise, state_layout: Layout) -> Callable[..., Any]:
         return jnp.concatenate([_report(state, outputs, needed), needed])
 
     row = np.empty(size + forward.needed.size, np.float32)
-    return small_program(run, np.empty(state_layout.size, np.int32), row)
+    return state_layout.program(run, row)

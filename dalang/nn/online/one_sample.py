@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.nn.backend import runtime
-from dalang.nn.backend.trees import Layout
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.checks import is_in_range
 from dalang.nn.inputs.codec import Codec, flat
@@ -44,13 +43,13 @@ _new, _set = object.__new__, object.__setattr__
 class Stepper:
     """What a run of models from `learn_one` share. It lasts until a setting or a label changes."""
 
-    def __init__(self, model: Model, layout: Layout) -> None:
+    def __init__(self, model: Model, layout: packing.Packing) -> None:
         self.layout = layout
         self.learning: Routes = {}
         self.predicting: Routes = {}
         self.stream: Any = None
         """A stream model's programs, which take the place of routes."""
-        self._soundness = packing.soundness_reader(layout.size)
+        self._soundness = packing.soundness_reader(layout)
         self._fields = {name: getattr(model, name) for name in _INHERITED}
         self._fields.update(grads=None, replay=None, cache=None)
 
@@ -80,7 +79,7 @@ class Stepper:
 def stepper_of(model: Model) -> Stepper:
     """It leaves the model's packed state in its cache."""
     if model.cache.stepper is None:
-        layout, model.cache.packed = packing.pack(model.state)
+        layout, model.cache.packed = packing.pack(model)
         model.cache.stepper = Stepper(model, layout)
     stepper: Stepper = model.cache.stepper
     return stepper

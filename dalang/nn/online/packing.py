@@ -7,6 +7,7 @@ the state goes in as one vector and the sample as another, and it stays packed b
 import functools
 import struct
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -15,40 +16,56 @@ import numpy as np
 
 from dalang.nn.backend import programs
 from dalang.nn.backend.arrays import Tensor
-from dalang.nn.backend.kernels import apart, home, platform, small_program, sum_of_squares
+from dalang.nn.backend.kernels import apart, platform, small_program, sum_of_squares
 from dalang.nn.backend.trees import Layout, join, leaves, map_leaves
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.inputs.codec import in_own_units
 from dalang.nn.layers import Tree
 from dalang.nn.layers.core.updates import gradient_to_check
 from dalang.nn.model.forward import Forward
-from dalang.nn.model.model import State
+from dalang.nn.model.model import Model, State
+from dalang.nn.model.work import device_for
 from dalang.nn.train.step import Step
 
 _CACHE_LINE = 16  # words; a vector that starts on one is quicker to read and write
 _ROW_WEIGHT = 2.0**-63  # so weighted, only a value that the checks refuse has an infinite square
 
 
-def pack(state: State) -> tuple[Layout, jax.Array]:
+@dataclass(init=False, repr=False, unsafe_hash=True)
+class Packing(Layout):
+    """The layout of a packed state, and the device on which it lies."""
+
+    home: Any
+
+    def __init__(self, contents: Any, home: Any) -> None:
+        super().__init__(contents, _CACHE_LINE)
+        self.home = home
+
+    def program(self, function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+        """Compile `function(packed, *others)`, for others like these examples."""
+        return small_program(function, np.empty(self.size, np.int32), *examples, home=self.home)
+
+
+def pack(model: Model) -> tuple[Packing, jax.Array]:
     """The vector, on the device. Its first word tells whether the step that made it was finite."""
-    contents = (np.ones(1, np.int32), state)
-    layout = Layout(contents, _CACHE_LINE)
+    contents = (np.ones(1, np.int32), model.state)
+    layout = Packing(contents, device_for(model, 1))
     packed = np.zeros(layout.size, np.int32)
     for slot, part in zip(layout.slots(), leaves(contents), strict=True):
         packed[slot.start : slot.stop] = part.ravel().view(np.int32)
-    return layout, jax.device_put(packed, home(layout.size))
+    return layout, jax.device_put(packed, layout.home)
 
 
-def sorted_layout(layout: Layout) -> Layout:
+def sorted_layout(layout: Packing) -> Packing:
     """The same places, as a key that does not depend on the order of the state's dicts."""
     contents = layout.split_bits(np.empty(layout.size, np.int32))
-    return Layout(jax.tree.map(np.asarray, contents), _CACHE_LINE)
+    return Packing(jax.tree.map(np.asarray, contents), layout.home)
 
 
-def soundness_reader(size: int) -> Callable[[jax.Array], Any]:
+def soundness_reader(layout: Packing) -> Callable[[jax.Array], Any]:
     """A function that gives a packed vector's first word, in a sequence."""
     # On the CPU it is read where it lies; wrapping it for NumPy takes a microsecond longer.
-    if home(size) or platform() == "cpu":
+    if layout.home or platform() == "cpu":
         return struct.Struct("i").unpack_from
     return lambda packed: np.asarray(packed[:1])
 
@@ -81,13 +98,12 @@ def with_sample(step: Step, state: State, layout: Layout, row: jax.Array) -> tup
 
 @programs.shared
 def learner(
-    step: Step, state_layout: Layout, batch_layout: Layout, draws: int
+    step: Step, state_layout: Packing, batch_layout: Layout, draws: int
 ) -> Callable[..., Any]:
     learn = staged(step, state_layout, batch_layout)
     row_shape = (1 + draws, batch_layout.size) if draws else (batch_layout.size,)
-    return small_program(
+    return state_layout.program(
         lambda *vectors: learn(*vectors)[0],
-        np.empty(state_layout.size, np.int32),
         np.empty(row_shape, np.float32),
     )
 
@@ -137,9 +153,8 @@ def predicting(forward: Forward, state_layout: Layout, input_layout: Layout) -> 
 
 
 @programs.shared
-def predictor(forward: Forward, state_layout: Layout, input_layout: Layout) -> Callable[..., Any]:
-    return small_program(
+def predictor(forward: Forward, state_layout: Packing, input_layout: Layout) -> Callable[..., Any]:
+    return state_layout.program(
         predicting(forward, state_layout, input_layout),
-        np.empty(state_layout.size, np.int32),
         np.empty(input_layout.size, np.float32),
     )

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from dalang.nn.backend import programs, runtime
 from dalang.nn.backend.arrays import Tensor
-from dalang.nn.backend.kernels import apart, small_program, sum_of_squares
+from dalang.nn.backend.kernels import apart, sum_of_squares
 from dalang.nn.backend.trees import Layout
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.codec import Codec, Flat
@@ -108,7 +108,10 @@ class Runner:
 
 @programs.shared
 def _program(
-    step: Step, layouts: tuple[Layout, ...], shape: tuple[int, ...], predicts: bool
+    step: Step,
+    layouts: tuple[packing.Packing, Layout, Layout],
+    shape: tuple[int, ...],
+    predicts: bool,
 ) -> Callable[..., Any]:
     """`layouts` are those of the state, a sample and its inputs; `shape` is that of the batches."""
     state_layout, batch_layout, input_layout = layouts
@@ -154,9 +157,8 @@ def _program(
         unsettled = rescaling.is_unsettled(packing.unpack(state_layout, packed))
         return packed, jnp.array([made, unusual, unsettled], "int32"), losses, outputs
 
-    return small_program(
+    return state_layout.program(
         run,
-        np.empty(state_layout.size, np.int32),
         np.empty(shape, np.float32),
         np.empty((shape[0], input_layout.size * predicts), np.float32),
         np.int32(0),

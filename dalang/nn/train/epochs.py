@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dalang.base.random import Generator
 from dalang.nn.backend import programs
-from dalang.nn.backend.kernels import WIDE_VECTORS, compiler_options
+from dalang.nn.backend.kernels import WIDE_VECTORS
 from dalang.nn.backend.trees import leaves, map_leaves
 from dalang.nn.distributed.devices import Team, team_for
 from dalang.nn.distributed.processes import together
@@ -179,4 +179,4 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
 
         return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros(len(order), "float32")))
 
-    return team.compiled(run, compiler_options(WIDE_VECTORS))
+    return team.compiled(run, WIDE_VECTORS)

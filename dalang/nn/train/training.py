@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.splits import RowKeys, Rows
 from dalang.nn.backend.trees import leaves, map_leaves
-from dalang.nn.distributed.devices import Team
+from dalang.nn.distributed.devices import lone_team
 from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.batches import Batch, total_loss
@@ -210,7 +210,7 @@ class Run:
             plan.batch_size,
             plan.shuffle,
             pausing,
-            Team() if plan.shares_cores else None,
+            lone_team(model, min(plan.batch_size, len(rows))) if plan.shares_cores else None,
             sibling._epochs if sibling else None,
         )
         self._total = plan.epochs * self._epochs.batches

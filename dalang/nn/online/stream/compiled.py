@@ -15,7 +15,7 @@ from jax import Array
 from numpy.typing import NDArray
 
 from dalang.nn.backend import programs
-from dalang.nn.backend.kernels import apart, small_program, sum_of_squares
+from dalang.nn.backend.kernels import apart, sum_of_squares
 from dalang.nn.backend.trees import Layout, join, map_leaves
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.layers import Mixture
@@ -34,10 +34,10 @@ class Design:
 
     layer: StreamLayer
     step: Step
-    state_layout: Layout
+    state_layout: packing.Packing
 
     @staticmethod
-    def of(model: Model, state_layout: Layout) -> "Design":
+    def of(model: Model, state_layout: packing.Packing) -> "Design":
         layer = layer_of(model)
         if isinstance(layer, Mixture):
             layer = replace(layer, outputs=layer.room)  # so that a new class needs no new program
@@ -91,7 +91,7 @@ class Design:
 
     def compile(self, function: Callable[..., Any], *shapes: Any) -> Callable[..., Any]:
         examples = (np.empty(x, np.float32) if isinstance(x, tuple) else x for x in shapes)
-        return small_program(function, np.empty(self.state_layout.size, np.int32), *examples)
+        return self.state_layout.program(function, *examples)
 
 
 @programs.shared
