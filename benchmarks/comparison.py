@@ -16,6 +16,7 @@ Peers = Callable[..., Iterable[tuple[str, Callable[[], Any]]]]
 
 _SECONDS_EACH = 3  # for as many turns as fit
 _FEWEST_TURNS, _MOST_TURNS = 5, 31
+_SETTLING, _LONG = 0.02, 0.2  # seconds
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class Feature:
     code: str
     """A script that sets `result`."""
     peers: Peers
-    must_reach: float
-    aim: float
+    must_reach: float | None
+    aim: float | None
     python: Callable[..., Any] | None = None
     """The same with a Model's methods. Without it, Python calls the script as a function."""
     checked: str = "result"
@@ -59,13 +60,24 @@ def _timed(feature: Feature, given: dict[str, Any]) -> Result:
     from_script()
     _require_agreement(feature, engine.run(feature.checked), expected)
     # Twice each, since a way that is timed cold could lose to a slower one.
-    times = [min(seconds(work), seconds(work)) for _, work in ways]
+    times = [min(_settled_seconds(work), seconds(work)) for _, work in ways]
     name, fastest = ways[times.index(min(times))]
     a_turn = min(times) + 2 * seconds(from_script)
     turns = min(max(int(_SECONDS_EACH / a_turn), _FEWEST_TURNS), _MOST_TURNS)
-    script_seconds, python_seconds, theirs = in_turns([from_script, from_python, fastest], turns)
+    sides = [from_script, from_python, fastest]
+    script_seconds, python_seconds, theirs = in_turns(sides, turns, _settled_seconds)
     targets = feature.must_reach, feature.aim
     return Result(feature.workload, name, script_seconds, theirs, *targets, "", python_seconds)
+
+
+def _settled_seconds(work: Callable[[], object]) -> float:
+    """A peer's threads hold a core for some ms after its work, so short work first runs untimed."""
+    untimed = first = seconds(work)
+    if first > _LONG:
+        return first
+    while untimed < _SETTLING:
+        untimed += seconds(work)
+    return seconds(work)
 
 
 def _require_agreement(feature: Feature, found: Any, expected: Any) -> None:

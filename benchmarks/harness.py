@@ -80,9 +80,11 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def in_turns(sides: Sequence[Callable[[], object]], turns: int) -> list[float]:
+def in_turns(
+    sides: Sequence[Callable[[], object]], turns: int, timed: Callable[..., float] = seconds
+) -> list[float]:
     """Each side's median seconds. They take turns, so all meet the same noise."""
-    timings = [[seconds(side) for side in sides] for _ in range(turns)]
+    timings = [[timed(side) for side in sides] for _ in range(turns)]
     return [statistics.median(times) for times in zip(*timings, strict=True)]
 
 
