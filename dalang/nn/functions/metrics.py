@@ -29,9 +29,15 @@ def class_scores(y: Labels, predicted: Labels, positive: Any = None) -> ClassSco
     if positive is not None:
         y, predicted = y == positive, predicted == positive
         return _scores(np.sum(y & predicted), y.sum(), predicted.sum())
-    count, true, chosen = _indices(y, predicted)
+    return _mean_scores(*_indices(y, predicted))
+
+
+def _mean_scores(count: int, true: NDArray[np.intp], chosen: NDArray[np.intp]) -> ClassScores:
+    """Over those of so many indices that occur."""
     hits = np.bincount(true, true == chosen, count)
-    return _scores(hits, *(np.bincount(x, minlength=count) for x in (true, chosen)))
+    totals = np.array([np.bincount(x, minlength=count) for x in (true, chosen)])
+    occurs = totals.any(axis=0)
+    return _scores(hits[occurs], *totals[:, occurs])
 
 
 def _scores(hits: Any, true: Any, chosen: Any) -> ClassScores:
@@ -140,7 +146,7 @@ def classification_scores(
     y, predicted = y.ravel(), predicted.ravel()
     right = accuracy(y, predicted)
     if positive is None and (positive := rarer_class(y, classes)) is None:
-        return {"accuracy": right, "f1": class_scores(y, predicted).f1}
+        return {"accuracy": right, "f1": _mean_scores(len(classes), y, predicted).f1}
     f1 = class_scores(y, predicted, [*classes, positive].index(positive)).f1
     return {"accuracy": right, "f1": f1, "positive": positive}
 
