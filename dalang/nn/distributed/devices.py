@@ -14,13 +14,13 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
-from dalang.nn.backend import runtime
+from dalang.nn.backend import placement, runtime
 from dalang.nn.backend.arrays import Tensor
-from dalang.nn.backend.kernels import PATIENCE, platform
+from dalang.nn.backend.kernels import PATIENCE, compiler_options, platform
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.layers import BatchNorm
 from dalang.nn.model.model import Model
-from dalang.nn.model.work import multiplications
+from dalang.nn.model.work import device_for, multiplications
 
 # Devices meet after each batch to add up their gradients, and then each one makes the whole update.
 # To repay that, a device needs this many multiplications a meeting, and this many more a parameter.
@@ -39,7 +39,9 @@ class Team:
     """
 
     devices: tuple[Any, ...] = ()
-    """Empty for JAX's default device alone."""
+    """Empty if one device takes the whole batch."""
+    home: Any = None
+    """That one, unless it is JAX's default device."""
 
     def split(self, rows: jax.Array) -> jax.Array:
         """Inside a program: mark a batch's rows as dealt out among the devices."""
@@ -50,7 +52,7 @@ class Team:
     def shared(self, tree: Any) -> Any:
         """These arrays, whole, on every device. Cores use the same memory."""
         if not self.devices:
-            return jax.device_put(tree)
+            return jax.device_put(tree, self.home)
         whole = self._sharding()
 
         def copies(x: Tensor) -> Tensor:
@@ -59,8 +61,10 @@ class Team:
 
         return map_leaves(copies, tree)
 
-    def compiled(self, function: Any, options: dict[str, Any]) -> Any:
+    def compiled(self, function: Any, hints: dict[str, Any]) -> Any:
         """`function` as a program for `run`."""
+        with placement.on(self.home):
+            options = compiler_options(hints)
         if not self.devices:
             return runtime.jit(function, compiler_options=options)
         whole = dict.fromkeys(("in_shardings", "out_shardings"), self._sharding())
@@ -90,7 +94,8 @@ class Team:
     def run(self, program: Any, shared: Any, *others: Any) -> Any:
         """Call a program. Its first argument is `shared`; the rest are ordinary arrays."""
         if not self.devices:
-            return program(shared, *others)
+            with placement.on(self.home):
+                return program(shared, *others)
         with _ONE_AT_A_TIME:
             results = jax.block_until_ready(program(shared, *self.shared(others)))
         return map_leaves(lambda x: x.addressable_data(0), results)
@@ -113,4 +118,8 @@ def team_for(model: Model, batch_size: int) -> Team:
     most = min(int(repaid) // CLUSTER.size, *map(len, by_process))
     each = max((n for n in range(1, most + 1) if batch_size % (n * CLUSTER.size) == 0), default=1)
     devices = tuple(device for local in by_process for device in local[:each])
-    return Team(devices if len(devices) > 1 else ())
+    return Team(devices) if len(devices) > 1 else lone_team(model, batch_size)
+
+
+def lone_team(model: Model, batch_size: int) -> Team:
+    return Team(home=device_for(model, batch_size))

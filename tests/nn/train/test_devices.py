@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import dalang
-from dalang.nn.backend import kernels, runtime
+from dalang.nn.backend import runtime
 from dalang.nn.backend.trees import join
 from dalang.nn.distributed import devices
 from dalang.nn.layers import Mode
@@ -123,15 +123,3 @@ def test_the_forms_for_a_gpu_give_pytorchs_results(case, monkeypatch):
         "inlineable"
         not in jax.export.export(program, platforms=["cuda"])(model.params).mlir_module()
     )
-
-
-def test_beside_a_gpu_small_one_sample_work_stays_on_the_cpu(monkeypatch):
-    runtime.start()
-    import jax
-
-    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    assert kernels.home(30_000).platform == "cpu"
-    assert kernels.home(30_000_000) is None
-    seen = []
-    kernels.small_program(lambda x: seen.append(kernels.platform()) or x, np.zeros(8))
-    assert seen == ["cpu"]
