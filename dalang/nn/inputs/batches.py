@@ -2,18 +2,21 @@
 
 import functools
 import operator
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, cast
 
 import jax
 import numpy as np
 
+from dalang.base.cores import on_all_cores
 from dalang.base.errors import DalangError
 from dalang.base.wording import sizes
-from dalang.nn.backend.arrays import Tensor, library
+from dalang.nn.backend.arrays import Same, Tensor, library
 from dalang.nn.functions.activations import UserFunction, name_of
 from dalang.nn.functions.losses import CLASSIFYING, Loss, named_loss
 from dalang.nn.model.scaling import Scale
+
+_FEW, _CACHED = 1 << 8, 1 << 16  # values
 
 
 class Batch(NamedTuple):
@@ -56,6 +59,20 @@ def counted_in(real: Tensor, batch: Batch) -> Tensor:
     return real if batch.shares is None else (real.T & (batch.shares > 0)).T
 
 
+def by_rows(function: Callable[..., Any], *arrays: Same) -> Same:
+    """A function that takes each row by itself. In NumPy, it gets a few at a time, on all cores."""
+    last = arrays[-1]
+    if not all(isinstance(x, np.ndarray) for x in arrays) or last.size <= _FEW:
+        return cast(Same, function(*arrays))
+    step = 1 + _CACHED // last[0].size
+
+    def of_block(start: int) -> Any:
+        parts = (np.asfortranarray(x[start : start + step]) for x in arrays)
+        return np.ascontiguousarray(function(*parts))  # NumPy is slow along a short row
+
+    return cast(Same, np.concatenate(on_all_cores(of_block, range(0, len(last), step))))
+
+
 def row_weights(loss: Loss, nearness: Tensor) -> Tensor:
     """A gradient grows with the distance, and a quantity's error does too. These outweigh both."""
     return nearness ** (1.5 if loss in CLASSIFYING else 3)
@@ -67,7 +84,7 @@ def _mean_loss(
     if real is not None:  # a function that reduces its steps itself then sees nothing of these
         y, out = _without_padding(y, real), _without_padding(out, real)
     if isinstance(loss, str):
-        values: Tensor = named_loss(loss)(y if scale is None else scale.standardise(y), out)
+        values = by_rows(named_loss(loss), y if scale is None else scale.standardise(y), out)
     elif scale is None:
         values = _own_loss(loss, y, out, real)
     else:

@@ -13,6 +13,7 @@ from dalang.base.errors import DalangError
 from dalang.nn.backend.arrays import Either, Tensor, library
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.functions.activations import sigmoid, softmax
+from dalang.nn.inputs.batches import by_rows
 from dalang.nn.inputs.codec import in_own_units, less_origin
 from dalang.nn.inputs.samples import Data, by_name, read_inputs
 from dalang.nn.model import labels
@@ -82,7 +83,7 @@ def probabilities(model: Model, index: int, out: Either) -> Either:
     xp, free = library(out), np.array([label is None for label in output.classes])
     if output.independent or out.shape[-1] == 1:
         return xp.full_like(out, free[0]) if free[0] != free[1] else sigmoid(out)
-    return softmax(out if free.all() else xp.where(free, -np.inf, out))
+    return by_rows(softmax, out if free.all() or not free.any() else xp.where(free, -np.inf, out))
 
 
 def with_threshold(model: Model, threshold: float) -> Model:

@@ -96,7 +96,6 @@ class Predictor:
         ports = self._model.outputs
         targets = tuple(map(less_origin, targets, [port.origin for port in ports]))
         batch = Batch((), targets, None, class_weights, nearness, weights=weights)
-        outputs = list(map(np.asfortranarray, outputs))  # NumPy is slow along a short row
         losses = [port.loss for port in ports]
         return list(map(float, each_loss(losses, outputs, reals, state.target_scales, batch)))
 
