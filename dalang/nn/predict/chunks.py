@@ -33,7 +33,8 @@ class Chunking(NamedTuple):
 def for_cores(count: int, values: int, weights: int, cores: int) -> Chunking:
     """For `count` rows that each make so many `values`. Each core gets as many calls."""
     room = _ONE_BLOCK if count * values <= _ONE_BLOCK else _CACHED
-    room = min(_KEPT, max(room, 4 * weights))  # each block reads all the weights
+    # Each block reads all the weights, and a product of few rows is slow.
+    room = min(_KEPT, max(room, 4 * weights, min(_FEWEST_ROWS * values, _LARGE_BLOCK)))
     block = _block(count, values, room, weights + _A_BLOCK)
     most = _power_within(min(count // block, _LONG_CALL // (block * values)))
     blocks, threads = math.ceil(count / block), max(1, min(cores, count * values // _A_THREAD))

@@ -13,6 +13,7 @@ from dalang.base.memory import check_fits
 from dalang.nn.backend import placement
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.samples import Arrays
+from dalang.nn.layers import Conv2d
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model, State
 from dalang.nn.model.replay import Shapes
@@ -22,7 +23,7 @@ from dalang.nn.predict.feeding import Feed, Floats
 
 
 class Job:
-    """All that follows from a model's layers, the shapes of the samples and their count."""
+    """What follows from a model, the shapes of the samples and their count. It serves one state."""
 
     def __init__(self, model: Model, shapes: Shapes, count: int, *, logits: bool) -> None:
         self._results = [(count, *(n or 1 for n in x)) for x in model.network.out_shapes(shapes)]
@@ -38,13 +39,15 @@ class Job:
         padded = padding.padded(model, shapes, count)
         self._shapes = padded.network.lengthened(shapes)
         forward, (block, most, *_) = Forward.of(padded, logits=logits), self.chunking
+        blocks = tuple((block, *shape) for shape in self._shapes)
         if most == 1:
             self._program = program.one_block(forward, self.device)
         else:
-            blocks = tuple((block, *shape) for shape in self._shapes)
             self._program = program.many_blocks(forward, self.device, blocks, most)
+        convolves = any(isinstance(layer, Conv2d) for layer in model.network.every_layer)
+        self._of_weights = program.of_weights(forward, self.device, blocks) if convolves else None
         self._logits, self._has_run = logits, False
-        self._kept: Any = None
+        self._units: program.Units | None = None
 
     def run(
         self,
@@ -56,7 +59,7 @@ class Job:
     ) -> list[Floats]:
         """The outputs. Those of a row with a value that is not in range have NaN among them."""
         block, _, starts, threads = self.chunking
-        constants = (state is model.state and self._kept) or self._constants(model, state)
+        constants = self._constants(model, state)
         feeds = [Feed(x, rows, shape) for x, shape in zip(inputs, self._shapes, strict=True)]
         results = list(map(np.empty, self._results))
 
@@ -89,14 +92,19 @@ class Job:
         windows, places = zip(*found, strict=True)
         return first, [windows, np.array([(end - start) // block, *places], np.int32)]
 
-    def _constants(self, model: Model, state: State) -> Any:
+    def _constants(self, model: Model, state: State) -> tuple[program.Constants, program.Units]:
         """What several calls read is put on the device once, and a model's own stays there."""
-        is_own, placed = state is model.state, model.cache.placed
-        constants = (is_own and placed.get(self.device)) or program.Constants.of(model, state)
-        both = constants, program.units_of(model, state, own=not self._logits)
-        if self._has_run or len(self.chunking.starts) > 1:
+        placed = model.cache.placed if state is model.state else {}
+        made_by, constants = placed.get(self.device, (None, None))
+        if constants and self._units and made_by is self._of_weights:
+            return constants, self._units
+        constants = constants or program.Constants.of(model, state)
+        units = program.units_of(model, state, own=not self._logits)
+        if self._has_run or self._of_weights or len(self.chunking.starts) > 1:
             with jax.enable_x64(True), placement.on(self.device):
-                both = jax.device_put(both)
-            if is_own:
-                placed[self.device], self._kept = both[0], both
-        return both
+                constants, units = jax.device_put((constants, units))
+                if self._of_weights and made_by is not self._of_weights:
+                    products = self._of_weights(constants._replace(products=()))
+                    constants = constants._replace(products=products)
+            placed[self.device], self._units = (self._of_weights, constants), units
+        return constants, units

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from dalang.nn.backend import placement, programs, runtime
+from dalang.nn.backend import hoisting, placement, programs, runtime
 from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.kernels import UNSPLIT_LOOPS, compiler_options
 from dalang.nn.inputs.checks import LARGEST
@@ -38,6 +38,8 @@ class Constants(NamedTuple):
     """Apart, since a program would copy each layer's out of the one vector at every call."""
     state: State
     origins: Sequence[Any]
+    products: Sequence[Array] = ()
+    """What `of_weights` gives, for one size of block."""
 
     @staticmethod
     def of(model: Model, state: State) -> "Constants":
@@ -58,16 +60,27 @@ def units_of(model: Model, state: State, *, own: bool) -> Units:
     return found
 
 
-def _block(
-    forward: Forward, constants: Constants, units: Units, inputs: Sequence[Array]
-) -> list[Array]:
+class _Layers:
+    """A forward pass. The programs that share one trace it only once."""
+
+    def __init__(self, forward: Forward) -> None:
+        self.passes_nan_on = _passes_nan_on(forward.network)
+        self.run = jax.jit(lambda own, inputs: forward.run(*own, Mode(), inputs)[0], inline=True)
+
+
+_layers_of = programs.shared(_Layers)
+
+
+def _block(layers: Any, constants: Constants, units: Units, inputs: Sequence[Array]) -> list[Array]:
     narrowed = [
         jnp.where(abs(x) < LARGEST, less_origin(x, origin), jnp.nan).astype("float32")
         for x, origin in zip(inputs, constants.origins, strict=True)
     ]
     with jax.enable_x64(False):
-        outputs = list(forward.run(constants.params, constants.state, Mode(), narrowed)[0])
-        if not _passes_nan_on(forward.network):
+        given = (constants.params, constants.state), narrowed
+        made = constants.products
+        outputs = hoisting.reusing(made, layers.run, *given) if made else [*layers.run(*given)]
+        if not layers.passes_nan_on:
             spoiled = _have_nan(narrowed).reshape(-1, *[1] * (outputs[0].ndim - 1))
             outputs[0] = jnp.where(spoiled, jnp.nan, outputs[0])
     pairs = zip(outputs, units, strict=True)
@@ -87,9 +100,21 @@ def _have_nan(inputs: Sequence[Array]) -> Array:
 
 
 @programs.shared
+def of_weights(forward: Forward, device: Any, shapes: Shapes) -> Callable[..., Any]:
+    """From the Constants, it gives their `products` for blocks of these shapes."""
+    layers, inputs = _layers_of(forward), [jax.ShapeDtypeStruct(x, "float32") for x in shapes]
+
+    def run(constants: Constants) -> list[Array]:
+        with jax.enable_x64(False):
+            return hoisting.products(layers.run, (constants.params, constants.state), inputs)
+
+    return _compiled(run, device)
+
+
+@programs.shared
 def one_block(forward: Forward, device: Any) -> Callable[..., Any]:
     """Takes the Constants, the Units and the inputs. Call it with 64 bits enabled."""
-    return _compiled(functools.partial(_block, forward), device)
+    return _compiled(functools.partial(_block, _layers_of(forward)), device)
 
 
 @programs.shared
@@ -98,12 +123,13 @@ def many_blocks(forward: Forward, device: Any, shapes: Shapes, most: int) -> Cal
 
     Its last argument tells how many blocks there are, and then where they start in each window.
     """
+    layers = _layers_of(forward)
 
     def run(constants: Constants, units: Units, windows: Sequence[Array], places: Array) -> Any:
         @functools.partial(jax.jit, inline=True)  # so that it is traced only once
         def block(index: Array) -> list[Array]:
             parts = zip(windows, places[1:], shapes, strict=True)
-            return _block(forward, constants, units, [_part(*part, index) for part in parts])
+            return _block(layers, constants, units, [_part(*part, index) for part in parts])
 
         def advance(index: Array, outputs: list[Array]) -> list[Array]:
             return [_put(*pair, index) for pair in zip(outputs, block(index), strict=True)]
