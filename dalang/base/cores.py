@@ -1,12 +1,13 @@
 """Spreading NumPy's or XLA's work over the processor's cores. Both let go of Python's lock."""
 
-import concurrent.futures
+import collections
 import contextlib
 import contextvars
 import os
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -31,13 +32,33 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
 
 
 def on_threads(work: Callable[[Item], Result], items: Sequence[Item], most: int) -> list[Result]:
-    """The same on at most so many threads, with no item done first."""
-    results: Iterator[Result] = map(work, items)
-    with contextlib.ExitStack() as stack:
-        if (threads := min(len(items), most)) > 1:
-            context = contextvars.copy_context()  # it holds NumPy's error settings
-            with contextlib.suppress(RuntimeError):  # no pool starts once the main thread has ended
-                pool = concurrent.futures.ThreadPoolExecutor(threads)
-                stack.callback(pool.shutdown, cancel_futures=True)
-                results = pool.map(lambda item: context.copy().run(work, item), items)
-        return list(results)
+    """The same on at most so many threads, the caller's among them, with no item done first."""
+    waiting = collections.deque(enumerate(items))
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+
+    def drain() -> None:
+        with contextlib.suppress(IndexError):
+            while True:
+                index, item = waiting.popleft()
+                try:
+                    results[index] = work(item)
+                except BaseException as error:
+                    waiting.clear()
+                    errors[index] = error
+
+    helpers = []
+    try:
+        with contextlib.suppress(RuntimeError):  # none may start once the main thread has ended
+            for _ in range(min(len(items), most) - 1):
+                context = contextvars.copy_context()  # it holds NumPy's error settings
+                (helper := threading.Thread(target=context.run, args=[drain])).start()
+                helpers.append(helper)
+        drain()
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            helper.join()
+    if errors:
+        raise errors[min(errors)]
+    return [results[index] for index in range(len(items))]
