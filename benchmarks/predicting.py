@@ -81,7 +81,6 @@ def _onnx_runtime(chunk: int, net: Any, X: Any, y: Any) -> Ways:
     def way(threads: int) -> Callable[[], Any]:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # between calls
         session = onnxruntime.InferenceSession(file.getvalue(), options)
         parts = np.split(inputs, range(chunk, len(X), chunk))
         return lambda: np.concatenate(

@@ -73,13 +73,13 @@ class Job:
                 if math.isnan(part.max()):
                     on_nan()
 
-        if len(starts) > 1 and self._has_run:
-            on_threads(work, starts, threads)
-        else:
-            work(0)  # it traces a script's own functions, which belong on the script's thread
+        # The first call traces a script's own functions, which belong on the script's thread.
+        alone = len(starts) == 1 or not self._has_run
+        if alone:
+            work(0)
             self._has_run = True
-            if len(starts) > 1:
-                on_threads(work, starts[1:], threads)
+        if len(starts) > 1:
+            on_threads(work, starts[alone:], threads)
         return results
 
     def _arguments(self, feeds: Sequence[Feed], start: int, end: int) -> tuple[int, list[Any]]:
