@@ -62,11 +62,12 @@ class Job:
         constants = self._constants(model, state)
         feeds = [Feed(x, rows, shape) for x, shape in zip(inputs, self._shapes, strict=True)]
         results = list(map(np.empty, self._results))
+        device = self.device or jax.default_device.value  # a host's choice holds for one thread
 
         def work(start: int) -> None:
             stop = min(start + starts.step, starts.stop)
             first, given = self._arguments(feeds, start, stop + (start - stop) % block)
-            with jax.enable_x64(True), placement.on(self.device):
+            with jax.enable_x64(True), placement.on(device):
                 outputs = self._program(*constants, *given)
             for result, out, cut in zip(results, outputs, self._cuts, strict=True):
                 result[start:stop] = part = np.asarray(out)[start - first : stop - first, *cut]

@@ -52,35 +52,38 @@ def units_of(model: Model, state: State, *, own: bool) -> Units:
     """The targets' `own` units, or else neutral ones of their shapes, which share the program."""
     found: Units = []
     for scale, port in zip(state.target_scales, model.outputs, strict=True):
+        if scale is None and port.origin is None:
+            found.append(None)
+            continue
         gain = np.asarray(1.0 if scale is None else scale.std, float)
         shift = np.asarray(0.0 if scale is None else scale.mean, float)
         shift = shift if port.origin is None else shift + port.origin
-        neutral = np.ones_like(gain), np.zeros_like(shift)
-        found.append(None if scale is port.origin is None else (gain, shift) if own else neutral)
+        found.append((gain, shift) if own else (np.ones_like(gain), np.zeros_like(shift)))
     return found
 
 
-class _Layers:
-    """A forward pass. The programs that share one trace it only once."""
+@programs.shared
+def _layers(forward: Forward) -> Callable[..., Any]:
+    """`of_weights` keeps this, so that the program which follows need not trace it again."""
 
-    def __init__(self, forward: Forward) -> None:
-        self.passes_nan_on = _passes_nan_on(forward.network)
-        self.run = jax.jit(lambda own, inputs: forward.run(*own, Mode(), inputs)[0], inline=True)
+    def run(own: tuple[Sequence[Tree], State], inputs: Sequence[Array]) -> list[Array]:
+        return list(forward.run(*own, Mode(), inputs)[0])
+
+    return jax.jit(run, inline=True)
 
 
-_layers_of = programs.shared(_Layers)
-
-
-def _block(layers: Any, constants: Constants, units: Units, inputs: Sequence[Array]) -> list[Array]:
+def _block(
+    forward: Forward, constants: Constants, units: Units, inputs: Sequence[Array]
+) -> list[Array]:
     narrowed = [
         jnp.where(abs(x) < LARGEST, less_origin(x, origin), jnp.nan).astype("float32")
         for x, origin in zip(inputs, constants.origins, strict=True)
     ]
     with jax.enable_x64(False):
         given = (constants.params, constants.state), narrowed
-        made = constants.products
-        outputs = hoisting.reusing(made, layers.run, *given) if made else [*layers.run(*given)]
-        if not layers.passes_nan_on:
+        layers, made = _layers(forward), constants.products
+        outputs = hoisting.reusing(made, layers, *given) if made else layers(*given)
+        if not _passes_nan_on(forward.network):
             spoiled = _have_nan(narrowed).reshape(-1, *[1] * (outputs[0].ndim - 1))
             outputs[0] = jnp.where(spoiled, jnp.nan, outputs[0])
     pairs = zip(outputs, units, strict=True)
@@ -102,11 +105,11 @@ def _have_nan(inputs: Sequence[Array]) -> Array:
 @programs.shared
 def of_weights(forward: Forward, device: Any, shapes: Shapes) -> Callable[..., Any]:
     """From the Constants, it gives their `products` for blocks of these shapes."""
-    layers, inputs = _layers_of(forward), [jax.ShapeDtypeStruct(x, "float32") for x in shapes]
+    layers, inputs = _layers(forward), [jax.ShapeDtypeStruct(x, "float32") for x in shapes]
 
     def run(constants: Constants) -> list[Array]:
         with jax.enable_x64(False):
-            return hoisting.products(layers.run, (constants.params, constants.state), inputs)
+            return hoisting.products(layers, (constants.params, constants.state), inputs)
 
     return _compiled(run, device)
 
@@ -114,7 +117,7 @@ def of_weights(forward: Forward, device: Any, shapes: Shapes) -> Callable[..., A
 @programs.shared
 def one_block(forward: Forward, device: Any) -> Callable[..., Any]:
     """Takes the Constants, the Units and the inputs. Call it with 64 bits enabled."""
-    return _compiled(functools.partial(_block, _layers_of(forward)), device)
+    return _compiled(functools.partial(_block, forward), device)
 
 
 @programs.shared
@@ -123,13 +126,12 @@ def many_blocks(forward: Forward, device: Any, shapes: Shapes, most: int) -> Cal
 
     Its last argument tells how many blocks there are, and then where they start in each window.
     """
-    layers = _layers_of(forward)
 
     def run(constants: Constants, units: Units, windows: Sequence[Array], places: Array) -> Any:
         @functools.partial(jax.jit, inline=True)  # so that it is traced only once
         def block(index: Array) -> list[Array]:
             parts = zip(windows, places[1:], shapes, strict=True)
-            return _block(layers, constants, units, [_part(*part, index) for part in parts])
+            return _block(forward, constants, units, [_part(*part, index) for part in parts])
 
         def advance(index: Array, outputs: list[Array]) -> list[Array]:
             return [_put(*pair, index) for pair in zip(outputs, block(index), strict=True)]
