@@ -74,8 +74,8 @@ class Job:
                 if math.isnan(part.max()):
                     on_nan()
 
-        # The first call traces a script's own functions, which belong on the script's thread.
-        alone = len(starts) == 1 or not self._has_run
+        # A call may compile, and then trace a script's own functions, which belong on its thread.
+        alone = len(starts) == 1 or not self._has_run or model.network.may_give_nan
         if alone:
             work(0)
             self._has_run = True

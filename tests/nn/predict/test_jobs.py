@@ -147,3 +147,14 @@ def test_scores_of_many_rows_are_scikit_learns():
     found, chances, chosen = net.evaluate(X, y), net.predict_proba(X), net.predict_class(X)
     assert found["loss"] == pytest.approx(metrics.log_loss(y, chances, labels=range(5)))
     assert found["f1"] == pytest.approx(metrics.f1_score(y, chosen, average="macro"))
+
+
+def test_a_convolving_model_with_products_of_weights_serves_any_count():
+    net = dalang.Engine().run("""twice(x, p) := x * (p.w * p.w)
+    own = custom_layer(twice, {w = [1, 2; 3, 4]})
+    sequential((conv2d_layer(1, 2, 1), global_pool_layer(), own))
+    """)
+    X = np.random.default_rng(0).normal(size=(70, 2, 2, 1))
+    expected = X.mean(axis=(1, 2)) @ net.params[0]["w"][0, 0] @ [[7, 10], [15, 22]]
+    for count in (70, 1, 70):
+        assert np.allclose(net.predict(X[:count]), expected[:count], atol=1e-4)
