@@ -81,6 +81,8 @@ def _onnx_runtime(chunk: int, net: Any, X: Any, y: Any) -> Ways:
     def way(threads: int) -> Callable[[], Any]:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
+        # That bridges its chunks. By default its threads spin on into the next side's turn.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "2000")
         session = onnxruntime.InferenceSession(file.getvalue(), options)
         parts = np.split(inputs, range(chunk, len(X), chunk))
         return lambda: np.concatenate(
