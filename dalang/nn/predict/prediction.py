@@ -11,24 +11,25 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.nn.backend.arrays import Either, Tensor, library
 from dalang.nn.functions.activations import sigmoid, softmax
+from dalang.nn.inputs.batches import by_rows
 from dalang.nn.inputs.codec import in_own_units
 from dalang.nn.inputs.samples import Data
 from dalang.nn.model import labels
 from dalang.nn.model.model import Model
-from dalang.nn.predict import few_rows
+from dalang.nn.predict import repeating
 
 
 def predict(model: Model, X: Data) -> Any:
     """What the last layer gives, in the target's own units."""
-    return restored(model, few_rows.outputs(model, X, logits=False))
+    return named(model, repeating.outputs(model, X, logits=False))
 
 
 def predict_proba(model: Model, X: Data) -> Any:
-    return by_classifier(model, probabilities, few_rows.outputs(model, X, logits=True))
+    return by_classifier(model, probabilities, repeating.outputs(model, X, logits=True))
 
 
 def predict_class(model: Model, X: Data) -> Any:
-    return by_classifier(model, likeliest, few_rows.outputs(model, X, logits=True))
+    return by_classifier(model, likeliest, repeating.outputs(model, X, logits=True))
 
 
 def named(model: Model, results: Sequence[Any]) -> Any:
@@ -68,7 +69,7 @@ def probabilities(model: Model, index: int, out: Either) -> Either:
     xp, free = library(out), np.array([label is None for label in output.classes])
     if output.independent or out.shape[-1] == 1:
         return xp.full_like(out, free[0]) if free[0] != free[1] else sigmoid(out)
-    return softmax(out if free.all() else xp.where(free, -np.inf, out))
+    return by_rows(softmax, out if free.all() or not free.any() else xp.where(free, -np.inf, out))
 
 
 def with_threshold(model: Model, threshold: float) -> Model:
