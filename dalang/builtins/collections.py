@@ -58,6 +58,9 @@ def append(xs: Value, x: Value) -> Value:
         When no other variable holds `xs`, `xs = append(xs, x)` grows it in place, so a loop of
         appends takes linear time.
 
+    Keywords:
+        push, add to a list
+
     See also:
         hstack, vstack, map
     """
@@ -84,6 +87,9 @@ def map_(xs: Value, f: Function) -> Value:
 
         # A Table gives its rows as Records.
         print(read_csv("iris.csv").head(2).map(row => "{row.species}: {row.petal_length} cm"))
+
+    Keywords:
+        apply, list comprehension
 
     See also:
         filter, zip, vector
@@ -119,6 +125,9 @@ def filter_(xs: Value, f: Function) -> Value:
 
     How it works:
         On an array a mask is quicker: `v[v > 0]`.
+
+    Keywords:
+        filter rows, select rows, query, rows by condition
 
     See also:
         map, find, take

@@ -36,6 +36,9 @@ def print_(*items: Value) -> None:
         A whole number prints without a point, and any other with up to 6 decimals. An array or
         List of more than 200 elements prints abridged, with its size.
 
+    Keywords:
+        display, output, echo, console
+
     See also:
         string
     """
@@ -108,6 +111,9 @@ def length(value: Value) -> float:
         patches = read_csv("image_segments.csv")
         print("{length(patches)} rows of {length(unique(patches.category))} classes")
 
+    Keywords:
+        len, size, count, number of items
+
     See also:
         type
     """
@@ -134,6 +140,9 @@ def string(value: Value) -> str:
         penguins = read_csv("penguins.csv")
         penguins.year = map(penguins.year, string)
         print(unique(penguins.year))
+
+    Keywords:
+        str, convert to string, number to text
 
     See also:
         number, print
@@ -164,6 +173,9 @@ def number(text: str | float | bool | list[str | float | bool | None]) -> Any:
             end
         end
         print(vector(map(["20.5", "ERR", "21"], reading)))
+
+    Keywords:
+        float, convert to number, string to number, parse a number
 
     See also:
         string
@@ -200,6 +212,9 @@ def equal(a: Value, b: Value, tolerance: NonNegative = 0) -> bool:
     How it works:
         Lists and Records are compared item by item, to any depth. Two NaNs count as the same,
         so that every value equals itself.
+
+    Keywords:
+        compare, allclose, array equality
 
     See also:
         assert

@@ -31,6 +31,9 @@ def script_args() -> tuple[str, ...]:
         end
         print("training for {epochs} epochs")
 
+    Keywords:
+        argv, command line arguments
+
     See also:
         script_dir, number
     """
@@ -73,6 +76,9 @@ def now() -> float:
         age = now() - read_json("log.jsonl").time[end]
         print("under an hour old: {age < 3600}")
 
+    Keywords:
+        current time, today, current date, timestamp
+
     See also:
         clock, parse_dates
     """
@@ -98,6 +104,9 @@ def clock() -> float:
             best = min(best, min((rand(10000) - 0.3) .^ 2))
         end
         print("came close: {best < 1e-4}")
+
+    Keywords:
+        timer, stopwatch, elapsed time, measure time
 
     See also:
         sleep, now
@@ -127,6 +136,9 @@ def sleep(seconds: Wait) -> None:
             sleep(max(0, start + tick / 200 - clock()))
         end
         print("four ticks took 20 ms or more: {clock() - start > 0.0199}")
+
+    Keywords:
+        delay, wait
 
     See also:
         clock

@@ -132,6 +132,9 @@ def index_of(xs: Searchable, items: Value, default: float | None = None) -> Any:
         # Words outside the vocabulary share one index.
         print(index_of(["?", "to", "be"], split("to be or not"), default = 0))
 
+    Keywords:
+        position, lookup, search a list
+
     See also:
         contains, unique, find, one_hot
     """

@@ -66,6 +66,9 @@ def read_video(
         Quiet frames still have to be decoded, since later frames are built from them. What
         `audio_above` saves is scaling them and turning them into numbers.
 
+    Keywords:
+        load a video, mp4, movie, frames
+
     See also:
         read_audio, read_image, spectrogram, take
     """
@@ -92,6 +95,9 @@ def read_audio(path: Path) -> dict[str, Any]:
 
         seconds = (0 to length(sound.samples) - 1) / sound.rate
         show(plot(seconds, sound.samples, xlabel = "seconds", title = "Three beeps"))
+
+    Keywords:
+        load audio, wav, mp3
 
     See also:
         spectrogram, read_video, windows
@@ -131,6 +137,9 @@ def read_image(path: Path, size: PictureSize | None = None, gray: bool = False) 
         are laid over white, and 16-bit pictures keep their precision. Shrinking averages over
         areas, so fine patterns do not turn into false ones. Brightness is
         `0.299 red + 0.587 green + 0.114 blue`.
+
+    Keywords:
+        load an image, open an image, png, jpeg, photo
 
     See also:
         read_images, read_video, image, stack, cnn_classifier
@@ -204,6 +213,9 @@ def spectrogram(samples: Vector, size: WindowSize, hop: Count) -> Any:
         transform (FFT). Nothing is padded or normalised: a sine of amplitude 1 peaks near
         `size / 4`. The rows are steps and the columns channels, as sequence models take them.
         Networks usually learn better from `log(S + 0.001)`.
+
+    Keywords:
+        fft, stft, fourier transform, audio features
 
     See also:
         read_audio, read_video, windows

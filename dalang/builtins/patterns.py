@@ -33,6 +33,9 @@ def matches(text: Text, pattern: str) -> Any:
         The syntax is that of Rust's `regex` library, which is close to Python's. It has no
         look-around and no back-references, so no pattern can make a search take exponential time.
 
+    Keywords:
+        regex, regexp, starts with, ends with
+
     See also:
         extract, replace, contains, isin
     """
@@ -57,6 +60,9 @@ def extract(text: Text, pattern: str, group: Size | None = None) -> Any:
 
         # Numbers from cells that hold more.
         print(number(extract(("12.5 kg", "about 8 kg", "unknown"), r"\d+\.?\d*")))
+
+    Keywords:
+        regex, capture group
 
     See also:
         extract_all, matches, split, number

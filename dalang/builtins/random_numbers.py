@@ -55,6 +55,9 @@ def seed(n: int) -> None:
     Reference:
         Steele, Lea and Flood (2014), "Fast splittable pseudorandom number generators".
 
+    Keywords:
+        random seed, reproducible, random state, deterministic
+
     See also:
         rand, randn, randi
     """
@@ -78,6 +81,9 @@ def rand(*dims: Dims, seed: int | None = None) -> Any:
         # The share of random points that fall inside a circle estimates pi.
         points = rand(100000, 2, seed = 1)
         print("{4 * mean(norm(points, axis = 1) < 1):.2f}")
+
+    Keywords:
+        random numbers, uniform distribution
 
     See also:
         randn, randi, seed
@@ -108,6 +114,9 @@ def randn(*dims: Dims, seed: int | None = None) -> Any:
     Reference:
         Box and Muller (1958), "A note on the generation of random normal deviates".
 
+    Keywords:
+        random numbers, gaussian noise, normal distribution
+
     See also:
         rand, seed
     """
@@ -133,6 +142,9 @@ def randi(low: Bound, high: Bound, *dims: Dims, seed: int | None = None) -> Any:
         # A random batch of rows.
         X = reshape(1 to 20, 10, 2)
         print(X[randi(0, rows(X) - 1, 3), :])
+
+    Keywords:
+        random integer, randint
 
     See also:
         permutation, choice, rand
@@ -165,6 +177,9 @@ def permutation(n: Size, seed: int | None = None) -> Any:
         order = permutation(rows(X))
         print(X[order, :], y[order])
 
+    Keywords:
+        shuffle, shuffle rows, random order
+
     See also:
         randi, choice
     """
@@ -188,6 +203,9 @@ def choice(probabilities: OneRow, seed: int | None = None) -> float:
 
         weather = ["sun", "cloud", "rain"]
         print(map(1 to 5, day => weather[choice([5, 3, 2])]))
+
+    Keywords:
+        random sample, weighted sampling
 
     See also:
         randi, permutation

@@ -77,6 +77,9 @@ def error(message: str) -> None:
             end
         end
 
+    Keywords:
+        raise, throw, exception
+
     See also:
         assert, exit
     """

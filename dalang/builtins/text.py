@@ -41,6 +41,9 @@ def split(text: Text, separator: str | None = None, *, part: int | None = None) 
 
         print(split(("ada@mill.org", "bo@farm.net", "unknown"), "@", part = 1))
 
+    Keywords:
+        split a string, tokenize
+
     See also:
         join, trim, extract
     """
@@ -71,6 +74,9 @@ def join(items: list[Value], separator: str = "") -> str:
         # Turn a model's token numbers back into text.
         vocabulary = ["be", "not", "or", "to"]
         print(join(vocabulary[[3, 0, 2, 1, 3, 0]], " "))
+
+    Keywords:
+        concatenate strings
 
     See also:
         split, string, merge
@@ -103,6 +109,9 @@ def replace(text: Text, old: str, new: str, *, regex: bool = False) -> Any:
 
         print(replace("Curie, Marie", r"(\\w+), (\\w+)", "$2 $1", regex = true))
 
+    Keywords:
+        substitute, replace a substring
+
     See also:
         split, contains, extract
     """
@@ -133,6 +142,9 @@ def trim(text: Text) -> Any:
             print(trim(split(line, "=")))
         end
 
+    Keywords:
+        strip, whitespace
+
     See also:
         split, replace
     """
@@ -156,6 +168,9 @@ def upper(text: Text) -> Any:
         countries = ["no", "NO", "Se", "dk"]
         print(upper(countries) == "NO")
 
+    Keywords:
+        uppercase
+
     See also:
         lower
     """
@@ -178,6 +193,9 @@ def lower(text: Text) -> Any:
         # Count a word, wherever in a sentence it stands.
         words = split(lower("The rain fell and the river rose"))
         print(sum(words == "the"))
+
+    Keywords:
+        lowercase
 
     See also:
         upper

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dalang.builtins.index import entry_of
 from dalang.interp.binding.registry import Builtin
 
-SECTIONS = ("Args", "Returns", "Examples", "How it works", "Reference", "See also")
+SECTIONS = ("Args", "Returns", "Examples", "How it works", "Reference", "Keywords", "See also")
 
 _HEADING = re.compile(r"^([A-Z][\w ]{0,30}):[ \t]*(?=\n+[ \t]|\Z)", re.MULTILINE)
 _BLANK_LINES = re.compile(r"\n{2,}")
@@ -33,6 +33,8 @@ class Doc:
     examples: list[Example]
     how_it_works: list[str]
     references: list[str]
+    keywords: list[str]
+    """Phrases that a search should find it by."""
     see_also: list[str]
     headings: list[str]
 
@@ -51,6 +53,7 @@ def doc_of(builtin: Builtin) -> Doc:
         examples=[_example(text) for text in _BETWEEN_EXAMPLES.split(sections["Examples"]) if text],
         how_it_works=_paragraphs(sections["How it works"]),
         references=_paragraphs(sections["Reference"]),
+        keywords=[_one_line(text) for text in sections["Keywords"].split(",") if text.strip()],
         see_also=sections["See also"].replace(",", " ").split(),
         headings=headings,
     )

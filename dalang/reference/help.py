@@ -1,24 +1,24 @@
 """The text of `da help`, `help(name)` and `:help`."""
 
-import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import did_you_mean
-from dalang.builtins.index import entry_of
 from dalang.interp.binding.registry import CONSTANTS, Builtin
 from dalang.interp.diagnostics import hints
 from dalang.interp.values.printing import show
-from dalang.reference import entries
+from dalang.reference import entries, search
 from dalang.reference.docstrings import Example, doc_of
+from dalang.reference.topics import TOPICS
 
 WIDTH = 80
 _INDENT = "    "
+_NEAR_THE_BEST = 0.25
 
 
 def help_text(topic: str | None, builtins: Mapping[str, Builtin]) -> str:
-    """The index, or the page of the builtin named, or the builtins that match the words."""
+    """The index, or the page of the builtin named, or what best matches the words."""
     topic = (topic or "").strip()
     if not topic:
         return _index(builtins)
@@ -72,40 +72,24 @@ def _example(example: Example) -> str:
     return "\n".join(filter(None, [caption, textwrap.indent(example.code, _INDENT)]))
 
 
-def _search(topic: str, builtins: Mapping[str, Builtin]) -> list[Builtin]:
-    """Those with every word in their name, summary, chapter or file; failing that, anywhere."""
-    starts = [_start_of(word) for word in re.split(r"\s+|\b-\b", topic.lower())]
-
-    def mentions(*texts: str) -> bool:
-        text = " ".join(texts).lower()
-        return all(start.search(text) for start in starts)
-
-    def headline(builtin: Builtin) -> bool:
-        entry = entry_of(builtin)
-        # Files are named for families, such as "pooling", that a summary need not name.
-        file = entry.module.rpartition(".")[2]
-        return mentions(builtin.name, doc_of(builtin).summary, entry.chapter, file)
-
-    found = list(filter(headline, builtins.values()))
-    found = found or [b for b in builtins.values() if mentions(b.name, entry_of(b).docstring)]
-    return sorted(found, key=lambda builtin: not mentions(builtin.name))
+def _search(topic: str, builtins: Mapping[str, Builtin]) -> dict[str, str]:
+    """The builtins and parts of the manual that come near the best match, with their summaries."""
+    pages = {name: search.page_of(builtin) for name, builtin in builtins.items()} | TOPICS
+    names, hits = list(pages), search.ranked(topic, search.index_of(list(pages.values())))
+    near = [names[number] for number, score in hits if score >= _NEAR_THE_BEST * hits[0][1]]
+    return {name: pages[name].summary for name in near}
 
 
-def _start_of(word: str) -> re.Pattern[str]:
-    """Finds a word that starts so. "normalize" also finds "normalising" and "normalisation"."""
-    stem = re.sub(r"(?<=[a-z]{4})i[sz](e[ds]?|ing|ation)$", "i[sz]", re.escape(word))
-    return re.compile(rf"(?<![a-z]){stem}")
-
-
-def _matches(topic: str, found: Iterable[Builtin]) -> str:
-    summaries = {builtin.name: doc_of(builtin).summary for builtin in found}
-    column = max(map(len, summaries)) + 2
+def _matches(topic: str, summaries: Mapping[str, str]) -> str:
+    column = 2 + max((len(name) for name in summaries if name not in TOPICS), default=0)
     lines = [
-        _filled(name.ljust(column) + summary, hanging=_INDENT + " " * column)
+        f"{_INDENT}{name}\n{_filled(summary, 2 * _INDENT)}"
+        if name in TOPICS
+        else _filled(name.ljust(column) + summary, hanging=_INDENT + " " * column)
         for name, summary in summaries.items()
     ]
     habit = [f"\nFor `{topic}`, {hints.NAMES[topic]}."] if topic in hints.NAMES else []
-    return "\n".join([f"Builtins that match `{topic}`", *lines, *habit])
+    return "\n".join([f"Best matches for `{topic}`", *lines, *habit])
 
 
 def _filled(text: str, indent: str = _INDENT, hanging: str | None = None) -> str:

@@ -1,4 +1,5 @@
 import io
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from dalang.base.errors import DalangError
 from dalang.reference.docstrings import Example, doc_of
 from dalang.reference.entries import call_shapes
 from dalang.reference.help import WIDTH, help_text
+from dalang.reference.search import stems
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def test_every_builtin_has_a_page_whose_prose_fits_a_terminal(builtins):
 
 @pytest.mark.parametrize(
     ("value", "start"),
-    [("pi", "pi = 3.14"), ("nan", "nan = "), ("[1]", "Builtins that match `Vector`")],
+    [("pi", "pi = 3.14"), ("nan", "nan = "), ("[1]", "Best matches for `Vector`")],
 )
 def test_help_on_a_value(value, start):
     output = io.StringIO()
@@ -70,9 +72,46 @@ def test_a_constant(builtins):
     ],
 )
 def test_a_search(builtins, topic, found, absent):
-    first_words = [line.split()[0] for line in help_text(topic, builtins).splitlines() if line]
-    assert found in first_words
-    assert absent not in first_words
+    assert found in hits(topic, builtins)
+    assert absent not in hits(topic, builtins)
+
+
+def hits(topic, builtins):
+    return re.findall(r"^    (\S+)", help_text(topic, builtins), re.MULTILINE)
+
+
+def test_everyday_phrases_find_what_does_the_job(builtins, misses):
+    assert misses(lambda phrases: [hits(phrase, builtins) for phrase in phrases]) == {}
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "save saves saved saving",
+        "normalize normalised normalizing normalisation",
+        "classify classifier classification",
+        "validate validation validating",
+        "probability probabilities",
+        "loss losses",
+        "stop stopping stopped",
+    ],
+)
+def test_the_forms_of_a_word_are_one(forms):
+    assert len(set(stems(forms))) == 1
+
+
+def test_a_hosts_builtin_may_have_keywords(engine, builtins):
+    @engine.builtin
+    def read_probe():
+        """Read the probe.
+
+        Keywords:
+            thermocouple, oven
+            temperature
+        """
+
+    assert doc_of(builtins["read_probe"]).keywords == ["thermocouple", "oven temperature"]
+    assert hits("thermocouples", builtins) == ["read_probe"]
 
 
 @pytest.mark.parametrize(("topic", "hint"), [("sequental", "`sequential`"), ("numel", "prod(")])

@@ -48,6 +48,9 @@ def unique(x: Table | Elements | list[str | None], by: Names = None) -> Any:
         sites = read_csv("phishing.csv")
         print(rows(sites), rows(unique(sites)))
 
+    Keywords:
+        remove duplicates, drop duplicates, deduplicate, distinct
+
     See also:
         counts, sort, index_of, group_by
     """
@@ -76,6 +79,9 @@ def counts(x: Table | ColumnValues, by: Names = None) -> Table:
         print(counts(split("abracadabra", "")))
 
         print(read_csv("penguins.csv").counts(("species", "island")))
+
+    Keywords:
+        value counts, frequency, class distribution
 
     See also:
         unique, group_by, histogram

@@ -28,6 +28,9 @@ def abs_(x: Operand) -> Any:
         polls = read_csv("trump_approval.csv")
         print(sum(abs(polls.gallup - polls.five_thirty_eight) > 3), "of", rows(polls))
 
+    Keywords:
+        absolute value, magnitude
+
     See also:
         sign, norm
     """
@@ -264,6 +267,9 @@ def isnan(x: Operand | list[str | None]) -> Any:
 
     How it works:
         NaN equals nothing, not even itself, so `x == nan` cannot find it.
+
+    Keywords:
+        missing values, is null, isna, check for nan
 
     See also:
         where, any

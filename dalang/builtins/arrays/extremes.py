@@ -70,6 +70,9 @@ def min_(
         low = min(X, axis = 0)
         print(round((X[0] - low) / (max(X, axis = 0) - low), 2))
 
+    Keywords:
+        minimum, smallest
+
     See also:
         max, argmin, clip
     """
@@ -98,6 +101,9 @@ def max_(
         # Find the pixels that are blank in every picture.
         X = read_csv("digits.csv").drop("digit").to_matrix()
         print(find(max(X, axis = 0) == 0))
+
+    Keywords:
+        maximum, largest
 
     See also:
         min, argmax, clip

@@ -53,6 +53,9 @@ def hstack(*parts: Value) -> Value:
         x = [1; 2; 3]
         print(hstack(map(0 to 2, power => x .^ power)))
 
+    Keywords:
+        concatenate, concat, cbind
+
     See also:
         vstack, stack
     """
@@ -78,6 +81,9 @@ def vstack(*parts: Value) -> Value:
 
         may = table({city = ("Oslo", "Lima"), rain = [53, 0]})
         print(vstack(may, table({rain = 65, city = "Oslo"})))
+
+    Keywords:
+        concatenate, concat, append rows, rbind
 
     See also:
         hstack, stack, append, merge

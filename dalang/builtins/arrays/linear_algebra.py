@@ -61,6 +61,9 @@ def dot(a: AnyVector, b: AnyVector) -> Any:
         b = [1, 1]
         print("cosine similarity {dot(a, b) / (norm(a) * norm(b))}")
 
+    Keywords:
+        dot product, inner product
+
     See also:
         norm, corr
     """
@@ -94,6 +97,9 @@ def norm(x: Numeric, p: Order = 2, axis: int | None = None) -> Any:
     How it works:
         The elements are scaled by the largest first, so their powers neither overflow nor
         vanish. The gradient at zero is zero, so `norm(w)` is safe as a penalty.
+
+    Keywords:
+        euclidean distance, magnitude, l2 norm
 
     See also:
         dot, abs
@@ -140,6 +146,9 @@ def inv(matrix: Square) -> Any:
     How it works:
         It uses an LU decomposition. To solve equations, `A \\ b` is quicker and more exact than
         `inv(A) * b`.
+
+    Keywords:
+        matrix inverse, solve linear equations
 
     See also:
         det, svd, eye
@@ -210,6 +219,9 @@ def svd(matrix: AnyMatrix) -> dict[str, Any]:
         S = svd(X - mean(X, axis = 0)).S
         print("{S .^ 2 / sum(S .^ 2):.4f}")
 
+    Keywords:
+        singular value decomposition, matrix factorization
+
     See also:
         inv, norm
     """
@@ -238,6 +250,9 @@ def corr(x: Numeric, y: Numeric | None = None) -> Any:
         # Which measurements go together?
         iris = read_csv("iris.csv").drop("species")
         show(heatmap(corr(iris.to_matrix()), labels = columns(iris)))
+
+    Keywords:
+        correlation, correlation matrix
 
     See also:
         var, dot

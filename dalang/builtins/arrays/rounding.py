@@ -121,6 +121,9 @@ def clip(x: Numeric, low: Numeric = -math.inf, high: Numeric = math.inf) -> Any:
         (low, high) = quantile(readings, [0.01, 0.99])
         print("mean {mean(readings):.0f}, tamed {mean(clip(readings, low, high)):.0f}")
 
+    Keywords:
+        clamp, limit
+
     See also:
         min, max, where
     """

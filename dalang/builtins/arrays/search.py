@@ -158,6 +158,9 @@ def where(condition: Bools, a: Side, b: Side) -> Any:
         inside `grad`, a layer or a loss, where `if` does not. The side that is not taken has no
         part in a gradient, even where it is NaN or Inf.
 
+    Keywords:
+        ternary, conditional, if else
+
     See also:
         find, clip
     """
@@ -189,6 +192,9 @@ def find(mask: Bools) -> Any:
         # On which days did an estimate move by more than a point?
         polls = read_csv("trump_approval.csv")
         print(find(abs(diff(polls.five_thirty_eight)) > 1) + 1)
+
+    Keywords:
+        nonzero
 
     See also:
         where, index_of, any

@@ -40,6 +40,9 @@ def cumsum(x: NumericArray, axis: int = 0) -> Any:
         hits = [true, false, true, true]
         print("running accuracy {cumsum(hits) / (1 to 4):.2f}")
 
+    Keywords:
+        cumulative sum
+
     See also:
         diff, sum
     """
@@ -64,6 +67,9 @@ def diff(x: NumericArray, axis: int = 0) -> Any:
         seconds = [0, 1, 3, 4]
         metres = [0, 2, 10, 16]
         print(diff(metres) / diff(seconds))
+
+    Keywords:
+        difference, differencing
 
     See also:
         cumsum, lag
@@ -102,6 +108,9 @@ def lag(
         # Each shop's sales of the day before.
         days = table({shop = ("a", "b", "a", "b"), sold = [3, 50, 4, 60]})
         print(lag(days.sold, fill = nan, group = days.shop))
+
+    Keywords:
+        shift, lagged features, previous value, time series
 
     See also:
         windows, diff, rolling
@@ -153,6 +162,9 @@ def rolling(
     How it works:
         A window includes its own row. To predict `v` from its past, use `lag` on the result.
 
+    Keywords:
+        moving average, rolling mean, rolling window, smoothing, time series
+
     See also:
         lag, resample, cumsum
     """
@@ -198,6 +210,9 @@ def windows(series: Series, length: Count, horizon: Size = 1, stride: Count = 1)
         the last windows of each series. Training windows that share a target with those are left
         out.
 
+    Keywords:
+        sliding window, time series, lookback
+
     See also:
         lag, train_test_split
     """
@@ -235,6 +250,9 @@ def one_hot(indices: Numeric, n: Count) -> Any:
 
         colours = ["red", "blue", "red"]
         print(one_hot(index_of(unique(colours), colours), 2))
+
+    Keywords:
+        one-hot encoding, dummy variables, categorical encoding
 
     See also:
         argmax, index_of

@@ -112,6 +112,9 @@ def linspace(first: Numeric, last: Numeric, count: Size = 100) -> Any:
     How it works:
         A range such as `0 to 1 step 0.25` fixes the spacing; `linspace` fixes the count.
 
+    Keywords:
+        range, arange, grid
+
     See also:
         zeros
     """
@@ -137,6 +140,9 @@ def shape(x: Value) -> Any:
 
         (count, height, width) = shape(zeros(10, 8, 6))
         print("{count} images of {height} x {width}")
+
+    Keywords:
+        size, dimensions
 
     See also:
         rows, cols, length, reshape
@@ -169,6 +175,9 @@ def rows(x: Value) -> float:
         cut = floor(0.8 * rows(polls))
         print(rows(polls[:cut - 1, :]), rows(polls[cut:, :]))
 
+    Keywords:
+        number of rows, nrow
+
     See also:
         cols, shape, length
     """
@@ -191,6 +200,9 @@ def cols(x: Value) -> float:
         # Let the data set a model's width.
         X = read_csv("iris.csv").drop("species").to_matrix()
         print(mlp_classifier(cols(X), [8], 3))
+
+    Keywords:
+        number of columns, ncol
 
     See also:
         rows, shape
@@ -275,6 +287,9 @@ def transpose(x: Elements, axes: list[Size] | None = None) -> Any:
 
         # Move the channels of 10 images from the second axis to the last.
         print(shape(transpose(zeros(10, 3, 32, 24), [0, 2, 3, 1])))
+
+    Keywords:
+        permute axes
 
     See also:
         reshape

@@ -64,6 +64,9 @@ def sum_(x: Numeric, axis: int | None = None, *, skip_missing: bool = False) -> 
         counts = [45, 5; 2, 8]
         print(counts / sum(counts, axis = 1)')
 
+    Keywords:
+        total
+
     See also:
         mean, prod, cumsum
     """
@@ -118,6 +121,9 @@ def mean(x: Numeric, axis: int | None = None, *, skip_missing: bool = False) -> 
         digits = read_csv("digits.csv")
         X = digits.drop("digit").to_matrix()
         show(image(reshape(mean(X[digits.digit == 0], axis = 0), 8, 8)))
+
+    Keywords:
+        average
 
     See also:
         median, std, sum, isnan
@@ -174,6 +180,9 @@ def std(x: Numeric, axis: int | None = None, *, skip_missing: bool = False) -> A
         # Give each column mean 0 and deviation 1.
         X = [1, 100; 2, 300; 3, 500]
         print((X - mean(X, axis = 0)) / std(X, axis = 0))
+
+    Keywords:
+        standard deviation
 
     See also:
         var, mean
@@ -237,6 +246,9 @@ def quantile(
     How it works:
         The result lies at place `q * (n - 1)` among the sorted elements, on the straight line
         between its two neighbours.
+
+    Keywords:
+        percentile, quartile
 
     See also:
         median, sort

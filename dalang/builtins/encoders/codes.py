@@ -32,6 +32,9 @@ def encode(model: Model, X: Inputs) -> Any:
         Z = incremental_pca(2).fit(X).encode(X)
         show(scatter(Z[:, 0], Z[:, 1], color = digits.digit, title = "64 pixels as 2 numbers"))
 
+    Keywords:
+        latent vector, embedding, transform
+
     See also:
         decode, reconstruction_error, model_layer
     """
@@ -58,6 +61,9 @@ def decode(model: Model, Z: Floats) -> Any:
         X = reshape(read_csv("digits.csv").drop("digit").to_matrix(), 1797, 8, 8)
         pca = incremental_pca(10).fit(X)
         show(image([X[3], pca.decode(pca.encode(X[3]))]))
+
+    Keywords:
+        reconstruct, inverse transform
 
     See also:
         encode, reconstruction_error

@@ -64,6 +64,9 @@ def incremental_pca(components: Count, forget: Share = 0) -> Model:
         Ross, Lim, Lin and Yang (2008), Incremental Learning for Robust Visual Tracking,
         International Journal of Computer Vision 77.
 
+    Keywords:
+        pca, principal component analysis, dimensionality reduction, reduce dimensions
+
     See also:
         encode, decode, reconstruction_error, autoencoder, pca_layer, model_layer
     """
@@ -109,6 +112,9 @@ def autoencoder(
     Reference:
         Hinton and Salakhutdinov (2006), Reducing the Dimensionality of Data with Neural Networks,
         Science 313.
+
+    Keywords:
+        dimensionality reduction, compression, unsupervised, representation learning
 
     See also:
         encode, decode, reconstruction_error, incremental_pca, model_layer

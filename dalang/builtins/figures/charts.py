@@ -51,6 +51,9 @@ def plot(
         polls = read_csv("trump_approval.csv").select("gallup", "five_thirty_eight")
         show(plot(polls.to_matrix(), labels = columns(polls), xlabel = "day", ylabel = "percent"))
 
+    Keywords:
+        line chart, line plot, graph, visualize, draw a chart
+
     See also:
         scatter, plot_history, show, save_plot
     """
@@ -95,6 +98,9 @@ def scatter(
         show(scatter(p.flipper_length_mm, p.bill_length_mm, color = p.species,
             title = "Palmer penguins", xlabel = "flipper, mm", ylabel = "bill, mm"))
 
+    Keywords:
+        scatter plot, points
+
     See also:
         plot, histogram, show
     """
@@ -129,6 +135,9 @@ def histogram(
         show(histogram(randn(2000, seed = 1)))
 
         show(histogram(read_csv("penguins.csv").species, title = "Penguins by species"))
+
+    Keywords:
+        distribution plot
 
     See also:
         describe, scatter, show
@@ -166,6 +175,9 @@ def bar(
         kinds = unique(data.species)
         mass = map(kinds, kind => mean(data.body_mass_g[data.species == kind]))
         show(bar(mass, kinds, ylabel = "mean mass (g)"))
+
+    Keywords:
+        bar chart, bar plot
 
     See also:
         histogram, plot

@@ -165,6 +165,9 @@ def plot_calibration(
         net = fit_table(parts.X_train, "is_phishing", members = 2, epochs = 20)
         show(plot_calibration(parts.y_test, net.predict_proba(parts.X_test), bins = 6))
 
+    Keywords:
+        reliability diagram, calibration curve
+
     See also:
         log_loss, plot_roc, predict_proba
     """

@@ -45,6 +45,9 @@ def plot_importance(
         net = fit_table(parts.X_train, "body_mass_g", members = 1)
         show(plot_importance(net.importance(parts.X_test), xlabel = "added error, g"))
 
+    Keywords:
+        feature importance
+
     See also:
         importance, plot_dependence, bar
     """
@@ -79,6 +82,9 @@ def plot_dependence(
         birds = read_csv("penguins.csv")
         net = fit_table(birds, "body_mass_g", members = 1, seed = 1)
         show(plot_dependence(net.partial_dependence(birds, "species")))
+
+    Keywords:
+        partial dependence plot
 
     See also:
         partial_dependence, plot_importance, plot

@@ -40,6 +40,9 @@ def heatmap(
     How it works:
         A Matrix with both signs is drawn from blue through white, at zero, to red. NaN is gray.
 
+    Keywords:
+        heat map, plot a matrix
+
     See also:
         image, show
     """
@@ -78,6 +81,9 @@ def image(
     How it works:
         0 is black and 1 is white, or 255 for a colour picture with larger values. Any other range
         is stretched to fit.
+
+    Keywords:
+        imshow, show an image, display a picture
 
     See also:
         heatmap, show

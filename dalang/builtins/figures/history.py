@@ -41,6 +41,9 @@ def plot_history(
     How it works:
         The scale is logarithmic when the largest loss is over 50 times the smallest.
 
+    Keywords:
+        loss curve, learning curve, training curve, plot the loss
+
     See also:
         fit, plot, show
     """

@@ -35,6 +35,9 @@ def save_plot(figure: Figure, path: Path) -> None:
         end
         show(figure)
 
+    Keywords:
+        savefig, save a figure, export a chart, png, svg
+
     See also:
         show, plot
     """

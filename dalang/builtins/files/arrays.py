@@ -40,6 +40,9 @@ def read_npy(path: Path, *, missing: Values | None = None) -> Any:
         a Number would round (above 2^53) are read as text if the array has one axis, and are
         refused if it has more.
 
+    Keywords:
+        load numpy
+
     See also:
         write_npy, read_npz, read_mat
     """
@@ -65,6 +68,9 @@ def write_npy(x: Known, path: Path) -> None:
         digits = read_csv("digits.csv")
         write_npy(reshape(digits.drop("digit").to_matrix(), rows(digits), 8, 8), "pictures.npy")
         print(shape(read_npy("pictures.npy")))
+
+    Keywords:
+        save numpy, save an array
 
     See also:
         read_npy, write_csv
@@ -122,6 +128,9 @@ def read_mat(path: Path, name: str | None = None, *, missing: Values | None = No
         # Read one variable, and look inside it.
         site = read_mat("orchard.mat", "site")
         print("{site.name} has {site.trees} trees")
+
+    Keywords:
+        load matlab
 
     See also:
         read_npz, read_npy

@@ -60,6 +60,9 @@ def read_json(
         is missing there. A list inside a row stays JSON text, for `parse_json`. A column that
         mixes kinds is text, as is one with a whole number above 2^53.
 
+    Keywords:
+        load json, jsonl
+
     See also:
         write_json, parse_json, read_rows
     """
@@ -99,6 +102,9 @@ def write_json(
             write_json({rate = rate, steps = 1 / rate}, "trials.jsonl", append = true)
         end
         print(read_json("trials.jsonl"))
+
+    Keywords:
+        save json, jsonl
 
     See also:
         read_json, to_json, write_csv
@@ -153,6 +159,9 @@ def to_json(x: Value, indent: Indent | None = None) -> str:
 
         # Indented, for people to read.
         print(to_json(table({city = "Oslo", rain = 763}), indent = 2))
+
+    Keywords:
+        serialize
 
     See also:
         parse_json, write_json

@@ -35,6 +35,9 @@ def read_parquet(path: Path, *, missing: ColumnMarks | None = None) -> Table:
         iris = read_parquet("iris.parquet")
         print("{mean(iris[iris.species == "virginica", :].petal_length):.2f}")
 
+    Keywords:
+        load parquet
+
     See also:
         write_parquet, read_csv
     """
@@ -62,6 +65,9 @@ def write_parquet(t: Table, path: Path) -> None:
         write_parquet(places, "places.parquet")
         write_csv(places, "places.csv")
         print(read_parquet("places.parquet").code, read_csv("places.csv").code)
+
+    Keywords:
+        save parquet
 
     See also:
         read_parquet, write_csv
@@ -109,6 +115,9 @@ def read_excel(
         Titles, names and types are found as `read_csv` finds them. A number keeps every digit,
         however the sheet shows it. A formula gives the result that was saved with it, and an
         error such as `#DIV/0!` is missing. A cell merged downwards gives its value to each row.
+
+    Keywords:
+        xlsx, spreadsheet, load excel
 
     See also:
         list_sheets, read_csv, parse_dates

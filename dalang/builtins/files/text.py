@@ -37,6 +37,9 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         alphabet = unique(letters)
         print(length(alphabet), index_of(alphabet, letters)[0:7])
 
+    Keywords:
+        read a file, open a file, load a text file
+
     See also:
         read_lines, write_text, read_csv, split
     """
@@ -95,6 +98,9 @@ def write_text(text: str, path: Path, *, append: bool = False) -> None:
             write_text("epoch {epoch} done\\n", "log.txt", append = true)
         end
         print(read_text("log.txt"))
+
+    Keywords:
+        write a file, save a text file
 
     See also:
         read_text, file_exists
@@ -156,6 +162,9 @@ def list_files(folder: Path, pattern: str = "*") -> list[str]:
     How it works:
         Case does not matter, so `*.jpg` finds `IMG_1.JPG`. A name that starts with a dot is
         found only by a pattern that does too. `**` does not follow links to folders.
+
+    Keywords:
+        directory, glob, ls
 
     See also:
         file_exists, script_dir

@@ -35,6 +35,9 @@ def relu(x: Numeric) -> Any:
     How it works:
         The slope at exactly 0 is taken to be 0. A NaN stays NaN, so it cannot hide.
 
+    Keywords:
+        activation function, rectified linear unit
+
     See also:
         leaky_relu, prelu, he_init
     """
@@ -145,6 +148,9 @@ def gelu(x: Numeric) -> Any:
     Reference:
         Hendrycks and Gimpel (2016), "Gaussian error linear units (GELUs)", arXiv:1606.08415.
 
+    Keywords:
+        activation function
+
     See also:
         silu, relu
     """
@@ -191,6 +197,9 @@ def sigmoid(x: Numeric) -> Any:
         hours = linspace(0, 10)
         show(plot(hours, sigmoid(1.2 * hours - 5), xlabel = "hours", ylabel = "chance"))
 
+    Keywords:
+        activation function, logistic function
+
     See also:
         softmax, tanh, binary_cross_entropy
     """
@@ -213,6 +222,9 @@ def tanh(x: Numeric) -> Any:
         # It has the shape of `sigmoid`, but is centred on 0.
         x = linspace(-4, 4)
         show(plot(x, [tanh(x)', sigmoid(x)'], labels = ["tanh", "sigmoid"]))
+
+    Keywords:
+        activation function
 
     See also:
         sigmoid, xavier_init
@@ -258,6 +270,9 @@ def softmax(x: NumericArray) -> Any:
 
         # Each row is a sample. Only the differences within a row matter.
         print(softmax([0, 0; 1000, 1001]))
+
+    Keywords:
+        activation function
 
     See also:
         cross_entropy, sigmoid, choice

@@ -56,6 +56,9 @@ def grad(f: Function, x: Value, upstream: Value = None) -> Value:
         draw random numbers. It sees the present values of outer variables on every call, and in a
         loop the compiled program is used again while a minibatch or counter changes.
 
+    Keywords:
+        automatic differentiation, autodiff, autograd, derivative, gradient
+
     See also:
         backward, gradient_check, where
     """

@@ -40,6 +40,9 @@ def he_init(fan_in: Count, fan_out: Count, a: Finite = 0, seed: int | None = Non
     Reference:
         He, Zhang, Ren and Sun (2015), "Delving deep into rectifiers", arXiv:1502.01852.
 
+    Keywords:
+        weight initialization, kaiming
+
     See also:
         xavier_init, relu, prelu
     """
@@ -71,6 +74,9 @@ def xavier_init(fan_in: Count, fan_out: Count, seed: int | None = None) -> Any:
 
     Reference:
         He, Zhang, Ren and Sun (2015), "Delving deep into rectifiers", arXiv:1502.01852.
+
+    Keywords:
+        weight initialization
 
     See also:
         he_init, glorot_uniform_init
@@ -105,6 +111,9 @@ def glorot_uniform_init(fan_in: Count, fan_out: Count, seed: int | None = None) 
     Reference:
         Glorot and Bengio (2010), "Understanding the difficulty of training deep feedforward
         neural networks".
+
+    Keywords:
+        weight initialization
 
     See also:
         xavier_init, he_init

@@ -60,6 +60,9 @@ def mse(y: Numeric, out: Numeric) -> Any:
         y = polls.five_thirty_eight
         print("mean {mse(y, mean(y) * ones(rows(y))):.2f}, yesterday {mse(y[1:], y[:end - 1]):.2f}")
 
+    Keywords:
+        mean squared error, l2 loss, loss function
+
     See also:
         mae, huber
     """
@@ -85,6 +88,9 @@ def mae(y: Numeric, out: Numeric) -> Any:
         for name in ["gallup", "ipsos", "rasmussen"]
             print("{name} {mae(polls.five_thirty_eight, polls[name]):.2f}")
         end
+
+    Keywords:
+        mean absolute error, l1 loss
 
     See also:
         mse, huber
@@ -122,6 +128,9 @@ def huber(y: Numeric, out: Numeric, delta: Positive = 1) -> Any:
     Reference:
         Huber (1964), "Robust estimation of a location parameter".
 
+    Keywords:
+        robust loss, smooth l1
+
     See also:
         mse, mae
     """
@@ -148,6 +157,9 @@ def cross_entropy(labels: Numeric, logits: NumericArray) -> Any:
     How it works:
         It is `log(sum(exp(z))) - z[label]`, with the largest logit subtracted first so that
         nothing overflows.
+
+    Keywords:
+        categorical cross-entropy, negative log likelihood, loss function
 
     See also:
         binary_cross_entropy, softmax, one_hot
@@ -200,6 +212,9 @@ def binary_cross_entropy(y: Numeric, logits: Numeric) -> Any:
 
     How it works:
         It is `max(z, 0) - z * y + log(1 + exp(-abs(z)))`, in which nothing overflows.
+
+    Keywords:
+        bce, logistic loss
 
     See also:
         cross_entropy, sigmoid

@@ -103,6 +103,9 @@ def backward(params: Trained, f: Value, y: Value = None, loss: Losses | None = N
         function is traced as by `grad`. It must use its argument: an outer variable that holds
         the same params is a constant to it.
 
+    Keywords:
+        backpropagation, backprop
+
     See also:
         param, optimizer_step, grad
     """
@@ -158,6 +161,9 @@ def optimizer_step(params: Trained, optimizer: OptimizerSpec | None = None) -> V
         What the optimizer remembers, such as Adam's averages, travels in each param's `state`,
         and is kept while the optimizer's kind stays the same. You may change a `grad` before the
         step, to clip it for example. A gradient that is not finite is an error.
+
+    Keywords:
+        custom training loop, update weights
 
     See also:
         backward, param, sgd, adam

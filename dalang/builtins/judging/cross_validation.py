@@ -118,6 +118,9 @@ def cross_validate(
         a class that a fold has no training row of. For a model from `fit_table`, each fold also
         learns its own categories and fill values, and stops early as `fit_table` does.
 
+    Keywords:
+        k-fold, kfold, cross-validation, cv
+
     See also:
         evaluate, tune, train_test_split
     """

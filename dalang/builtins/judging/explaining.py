@@ -65,6 +65,9 @@ def importance(
         channels. Columns that say the same thing share their importance, so each may look small.
         On its training rows, a model also relies on the noise that it has learned.
 
+    Keywords:
+        feature importance, permutation importance, explain a model, interpretability, shap
+
     See also:
         plot_importance, partial_dependence, cross_validate
     """
@@ -104,6 +107,9 @@ def partial_dependence(
         For each value, every row gets that value in the column, and their predictions are
         averaged. Where columns go together, some of those rows could not exist. It describes the
         model, and does not show that changing the column would change the target.
+
+    Keywords:
+        pdp, explain a model, feature effect
 
     See also:
         plot_dependence, importance

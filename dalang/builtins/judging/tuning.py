@@ -108,6 +108,10 @@ def tune(
         Akiba, Sano, Yanase, Ohta and Koyama (2019), Optuna: A Next-generation Hyperparameter
         Optimization Framework, KDD.
 
+    Keywords:
+        hyperparameter tuning, hyperparameter search, grid search, random search, bayesian
+        optimization, optuna
+
     See also:
         cross_validate, fit, fit_table
     """

@@ -59,6 +59,9 @@ def attention(
     Reference:
         Vaswani and others (2017), Attention Is All You Need, arXiv:1706.03762.
 
+    Keywords:
+        scaled dot-product attention
+
     See also:
         attention_layer, cross_attention_layer, softmax
     """

@@ -48,6 +48,9 @@ def attention_layer(dim: Count, heads: Count = 1, causal: bool = False) -> Layer
     Reference:
         Vaswani and others (2017), Attention Is All You Need, arXiv:1706.03762.
 
+    Keywords:
+        multi-head attention, self-attention
+
     See also:
         attention, transformer_layer, cross_attention_layer, positional_layer
     """
@@ -129,6 +132,9 @@ def positional_layer(steps: Count, dim: Count, learned: bool = True) -> Layer:
     Reference:
         Vaswani and others (2017), Attention Is All You Need, arXiv:1706.03762.
 
+    Keywords:
+        positional encoding, position embedding
+
     See also:
         transformer_layer, embedding_layer
     """
@@ -171,6 +177,9 @@ def transformer_layer(
     Reference:
         Xiong and others (2020), On Layer Normalization in the Transformer Architecture,
         arXiv:2002.04745.
+
+    Keywords:
+        transformer, transformer encoder
 
     See also:
         attention_layer, positional_layer, transformer_classifier

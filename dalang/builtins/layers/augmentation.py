@@ -28,6 +28,9 @@ def flip_layer(direction: Literal["horizontal", "vertical", "both"] = "horizonta
         net = sequential(layers, seed = 1).fit(reshape([1, 0], 1, 1, 2, 1), [5], lr = 0.2)
         print(round(net.predict_one(reshape([0, 1], 1, 2, 1)), 1))
 
+    Keywords:
+        data augmentation, image augmentation, mirror
+
     See also:
         shift_layer, brightness_layer, noise_layer
     """
@@ -49,6 +52,9 @@ def shift_layer(most: Length) -> Layer:
 
     How it works:
         It is a random crop to the same size, after padding by `most` with copies of the edges.
+
+    Keywords:
+        data augmentation, image augmentation, random crop, translation
 
     See also:
         flip_layer, brightness_layer, noise_layer
@@ -72,6 +78,9 @@ def brightness_layer(most: Amount, contrast: Share = 0) -> Layer:
     Examples:
         print(brightness_layer(0.2, contrast = 0.1))
 
+    Keywords:
+        data augmentation, image augmentation, colour jitter
+
     See also:
         flip_layer, shift_layer, noise_layer
     """
@@ -93,6 +102,9 @@ def noise_layer(std: Amount) -> Layer:
         x = randn(2000, seed = 1)
         net = sequential((noise_layer(1), dense_layer(1, 1))).fit(x, x, epochs = 10, lr = 0.005)
         print(round(net.params[1].w, 1))
+
+    Keywords:
+        data augmentation, gaussian noise
 
     See also:
         dropout_layer, brightness_layer

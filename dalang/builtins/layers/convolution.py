@@ -73,6 +73,9 @@ def conv1d_layer(
     Reference:
         van den Oord et al. (2016), WaveNet: A Generative Model for Raw Audio, arXiv:1609.03499.
 
+    Keywords:
+        conv, convolution, 1d convolution, temporal convolution, tcn
+
     See also:
         conv2d_layer, maxpool_layer, global_pool_layer, cnn_classifier
     """
@@ -141,6 +144,9 @@ def conv2d_layer(
         LeCun, Bottou, Bengio and Haffner (1998), Gradient-Based Learning Applied to Document
         Recognition, Proceedings of the IEEE 86(11).
 
+    Keywords:
+        conv, convolution, 2d convolution, convolutional layer, cnn
+
     See also:
         cnn_classifier, maxpool_layer, conv_transpose2d_layer, conv1d_layer
     """
@@ -192,6 +198,9 @@ def conv_transpose2d_layer(
     Reference:
         Dumoulin and Visin (2016), A Guide to Convolution Arithmetic for Deep Learning,
         arXiv:1603.07285.
+
+    Keywords:
+        deconvolution, upsampling, transposed convolution
 
     See also:
         conv2d_layer

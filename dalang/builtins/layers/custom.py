@@ -66,6 +66,9 @@ def custom_layer(f: Traced, params: Record | None = None) -> Layer:
         each sample as a batch of one row, so a sample's result never depends on the others, and
         `mean(x)` is that sample's own mean.
 
+    Keywords:
+        lambda layer, own layer
+
     See also:
         activation_layer, residual_layer, grad, save_model
     """

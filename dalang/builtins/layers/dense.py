@@ -49,6 +49,9 @@ def dense_layer(
     Reference:
         He, Zhang, Ren and Sun (2015), Delving Deep into Rectifiers, arXiv:1502.01852.
 
+    Keywords:
+        linear layer, fully connected, hidden layer
+
     See also:
         sequential, dropout_layer
     """
@@ -88,6 +91,9 @@ def dropout_layer(rate: Share) -> Layer:
         Srivastava, Hinton, Krizhevsky, Sutskever and Salakhutdinov (2014), Dropout: A Simple Way
         to Prevent Neural Networks from Overfitting, JMLR 15.
 
+    Keywords:
+        dropout, regularization, overfitting
+
     See also:
         dense_layer, mlp_classifier
     """
@@ -116,6 +122,9 @@ def activation_layer(f: ActivationSpec) -> Layer:
     How it works:
         When a model ends in "softmax" or "sigmoid", a cross-entropy loss is taken from the logits
         before it, so nothing is squashed twice.
+
+    Keywords:
+        activation function, nonlinearity
 
     See also:
         dense_layer, prelu_layer, batch_norm_layer

@@ -48,6 +48,9 @@ def model_layer(model: Model, trainable: bool = False) -> Layer:
         which no optimizer, decay or penalty touches, and it always runs as in prediction, with no
         dropout and with fixed batch statistics. Gradients still pass through it to earlier layers.
 
+    Keywords:
+        nested model, transfer learning
+
     See also:
         autoencoder, incremental_pca, gate_layer, sequential
     """

@@ -48,6 +48,9 @@ def batch_norm_layer(dim: Count) -> Layer:
         Ioffe and Szegedy (2015), Batch Normalization, arXiv:1502.03167. Chiley et al. (2019),
         Online Normalization for Training Neural Networks, arXiv:1905.05894.
 
+    Keywords:
+        batch normalization, batchnorm, normalize, standardize
+
     See also:
         layer_norm_layer, residual_layer, activation_layer
     """
@@ -78,6 +81,9 @@ def layer_norm_layer(dim: Count) -> Layer:
 
     Reference:
         Ba, Kiros and Hinton (2016), Layer Normalization, arXiv:1607.06450.
+
+    Keywords:
+        layer normalization, layernorm, normalize, standardize
 
     See also:
         batch_norm_layer, residual_layer
@@ -114,6 +120,9 @@ def residual_layer(layers: Layers, shortcut: Layers | None = None) -> Layer:
     Reference:
         He, Zhang, Ren and Sun (2015), Deep Residual Learning for Image Recognition,
         arXiv:1512.03385.
+
+    Keywords:
+        skip connection, residual connection
 
     See also:
         add_layer, batch_norm_layer, sequential

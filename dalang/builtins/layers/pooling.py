@@ -49,6 +49,9 @@ def maxpool_layer(
         value, and to the first one where several are equal. With "same", the overhang of
         `size - 1` is shared between the ends as in `conv2d_layer`, and is never the largest.
 
+    Keywords:
+        max pooling, downsampling
+
     See also:
         avgpool_layer, global_pool_layer, conv2d_layer
     """
@@ -80,6 +83,9 @@ def avgpool_layer(
         Each channel is pooled by itself. A length of `n` becomes `floor((n - size) / stride) + 1`,
         so an edge that does not fill a window is left out. With "same", `size - 1` zeros are added
         as in `conv2d_layer`, and count in the mean, as they do in PyTorch.
+
+    Keywords:
+        average pooling
 
     See also:
         maxpool_layer, global_pool_layer
@@ -114,6 +120,9 @@ def global_pool_layer(kind: Literal["mean", "max"] = "mean") -> Layer:
 
     Reference:
         Lin, Chen and Yan (2013), Network In Network, arXiv:1312.4400.
+
+    Keywords:
+        global average pooling
 
     See also:
         maxpool_layer, avgpool_layer

@@ -50,6 +50,9 @@ def rnn_layer(
     Reference:
         Elman (1990), Finding Structure in Time, Cognitive Science 14(2).
 
+    Keywords:
+        rnn, recurrent neural network
+
     See also:
         lstm_layer, gru_layer, rnn_classifier
     """
@@ -94,6 +97,9 @@ def lstm_layer(
     Reference:
         Hochreiter and Schmidhuber (1997), Long Short-Term Memory, Neural Computation 9(8).
 
+    Keywords:
+        lstm, recurrent neural network, bidirectional
+
     See also:
         gru_layer, rnn_layer, rnn_classifier, rnn_regressor
     """
@@ -135,6 +141,9 @@ def gru_layer(
         Cho and others (2014), Learning Phrase Representations using RNN Encoder-Decoder for
         Statistical Machine Translation, arXiv:1406.1078.
 
+    Keywords:
+        gru, recurrent neural network
+
     See also:
         lstm_layer, rnn_layer, rnn_classifier, rnn_regressor
     """
@@ -175,6 +184,9 @@ def embedding_layer(vocabulary: Vocabulary, dim: Count) -> Layer:
         The table starts standard normal. An input that leads to an embedding is never scaled, even
         with `scale = true`, and an index in it that is fractional or out of range is an error, as
         is such an index that a custom layer works out.
+
+    Keywords:
+        embedding, word embeddings, word vectors
 
     See also:
         positional_layer, transformer_layer, index_of, one_hot

@@ -133,6 +133,9 @@ def concat_layer() -> Layer:
         out = (motion, input_node("wearer")) |> connect((concat_layer(), dense_layer(19, 4)))
         summary(graph(out))
 
+    Keywords:
+        concatenate layers, merge branches
+
     See also:
         add_layer, connect, graph
     """

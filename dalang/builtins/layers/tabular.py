@@ -122,6 +122,9 @@ def select_layer(groups: Groups, out_dim: Count, l1: NonNegative = 0.01) -> Laye
         It computes `(x .* gain) * w + b`. A group's gain is 3 times its entry in `g`, so that it
         moves faster than the weights do, and starts at 1.
 
+    Keywords:
+        feature selection
+
     See also:
         dense_layer, bins_layer, fit_table
     """
@@ -151,6 +154,9 @@ def ensemble_layer(
         `fit` and `learn_one` train the mean as one output, and `l1` and `l2` count the members'
         biases as weights. `fit_table` trains each member on its own loss, with its own rows held
         out, and then joins them in this layer.
+
+    Keywords:
+        ensemble, model averaging
 
     See also:
         fit_table, residual_layer

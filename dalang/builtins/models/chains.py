@@ -87,6 +87,9 @@ def sequential(layers: Layers, seed: int | None = None, scale: bool = False) -> 
         The loss is "mse" until `fit` or `compile` names another. The optimizer is `adam()`,
         unless the first `fit` is given just `lr`, which means `sgd(lr)`.
 
+    Keywords:
+        neural network, build a model, create a neural network, define a network
+
     See also:
         dense_layer, mlp_classifier, graph, fit, summary
     """
@@ -131,6 +134,9 @@ def mlp_classifier(
         It is a `sequential` of dense layers with "relu", and a last one that gives a logit for
         each class. Each feature is scaled by its mean and deviation in the training data, which it
         follows for as long as the model trains.
+
+    Keywords:
+        classification, neural network, mlp, logistic regression, feedforward
 
     See also:
         mlp_regressor, fit, predict_class, predict_proba
@@ -179,6 +185,9 @@ def mlp_regressor(
         standardised targets, and predictions are turned back into the target's own units. Until
         it has seen a target, a model that scales predicts 0.
 
+    Keywords:
+        regression, neural network, mlp, linear regression, curve fitting
+
     See also:
         mlp_classifier, fit, predict, learn_one
     """
@@ -206,6 +215,9 @@ def summary(model: Model) -> None:
     How it works:
         Sizes are those of one sample. A `?` stands for a size that only the data can tell. The
         layers inside layer 2 are numbered 2.1, 2.2 and so on, here and in errors.
+
+    Keywords:
+        model summary, count parameters, architecture
 
     See also:
         sequential

@@ -50,6 +50,9 @@ def export_onnx(model: Model, path: Path, memory: bool = False) -> None:
         is written, it is run in ONNX Runtime beside the model, and a difference is an error. It
         cannot be trained further: `save_model` is for that. It needs Dalang's `onnx` extra.
 
+    Keywords:
+        onnx, deploy a model, export a model
+
     See also:
         save_model, predict
     """

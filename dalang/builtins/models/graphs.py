@@ -124,6 +124,9 @@ def graph(output: Outputs, seed: int | None = None, scale: bool = False) -> Mode
         targets, give `none` or NaN. The fields `output_loss_history` and `output_val_history`
         hold each output's own losses.
 
+    Keywords:
+        functional api, multiple inputs, multiple outputs, multi-task
+
     See also:
         input_node, connect, sequential, summary
     """

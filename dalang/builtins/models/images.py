@@ -62,6 +62,9 @@ def cnn_classifier(
         LeCun, Bottou, Bengio and Haffner (1998), Gradient-Based Learning Applied to Document
         Recognition, Proceedings of the IEEE 86(11).
 
+    Keywords:
+        cnn, image classification, convolutional neural network, convnet, computer vision
+
     See also:
         resnet_classifier, conv2d_layer, conv1d_layer, fit
     """
@@ -111,6 +114,9 @@ def resnet_classifier(
     Reference:
         He, Zhang, Ren and Sun (2015), Deep Residual Learning for Image Recognition,
         arXiv:1512.03385.
+
+    Keywords:
+        resnet, image classification, computer vision
 
     See also:
         cnn_classifier, residual_layer, batch_norm_layer, cosine_decay

@@ -54,6 +54,9 @@ def save_model(model: Model, path: Path) -> None:
         written under another name and then renamed, so a crash or a full disk leaves the earlier
         file whole. Of a function, it keeps the name, and its results for some fixed arguments.
 
+    Keywords:
+        save a model, save weights, serialize a model, persist, checkpoint, store a model
+
     See also:
         load_model, fit
     """
@@ -90,6 +93,9 @@ def load_model(path: Path, functions: dict[str, Traced] | None = None) -> Model:
         A file holds only numbers and names. Loading tries out the `functions` that you hand it,
         and refuses one whose results differ from the saved one's. A file that is cut short,
         damaged, written by another program or by a newer Dalang is an error that says which.
+
+    Keywords:
+        load a model, restore a saved model, load a trained network
 
     See also:
         save_model, fit

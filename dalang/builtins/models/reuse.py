@@ -77,6 +77,9 @@ def freeze(model: Model, layers: Choices | None = None) -> Model:
         An input that leads to a frozen layer keeps its scaling, and so does the target of a frozen
         last layer.
 
+    Keywords:
+        transfer learning, fine-tuning, freeze layers, trainable
+
     See also:
         unfreeze, cut, add_head, model_layer
     """
@@ -99,6 +102,9 @@ def unfreeze(model: Model, layers: Choices | None = None) -> Model:
         # Only the last layer is to learn.
         net = mlp_classifier(4, [16, 16], 3).freeze().unfreeze(-1)
         print(net.frozen, net.unfreeze().frozen)
+
+    Keywords:
+        fine-tuning, trainable
 
     See also:
         freeze
@@ -128,6 +134,9 @@ def cut(model: Model, layer: Choice) -> Model:
     How it works:
         A model can be cut inside an `ensemble_layer`, such as that of a model from `fit_table`,
         and then gives its members' features side by side. It cannot be cut inside other layers.
+
+    Keywords:
+        feature extraction, backbone, remove the last layer, intermediate output
 
     See also:
         add_head, freeze, model_layer
@@ -167,6 +176,9 @@ def add_head(
         (X, y) = (X[not old], data.digit[not old])
         net = net.cut(-2).freeze().add_head(classes = 3).fit(X[:99], y[:99], lr = 0.01)
         print(net.classes, net.evaluate(X[100:], y[100:]).accuracy > 0.7)
+
+    Keywords:
+        transfer learning, fine-tuning, replace the last layer
 
     See also:
         cut, freeze, model_layer

@@ -57,6 +57,9 @@ def rnn_classifier(
         and a dense layer. The mean gives every step a short way to the loss, so long sequences
         train well. To judge by the last state instead, chain `lstm_layer` and `dense_layer`.
 
+    Keywords:
+        sequence classification, time series classification
+
     See also:
         rnn_regressor, transformer_classifier, lstm_layer, gru_layer
     """
@@ -104,6 +107,9 @@ def rnn_regressor(
     How it works:
         It is a `sequential` of recurrent layers, and a dense layer on the last step's state. The
         network learns standardised targets, and predictions are in the target's own units.
+
+    Keywords:
+        sequence prediction, sequence regression
 
     See also:
         windows, rnn_classifier, lstm_layer, gru_layer
@@ -155,6 +161,9 @@ def transformer_classifier(
 
     Reference:
         Vaswani and others (2017), Attention Is All You Need, arXiv:1706.03762.
+
+    Keywords:
+        sequence classification, text classification
 
     See also:
         rnn_classifier, transformer_layer, positional_layer

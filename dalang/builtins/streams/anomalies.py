@@ -63,6 +63,10 @@ def anomaly_detector(
         Pickands, J. (1975). Statistical inference using extreme order statistics. The Annals of
         Statistics, 3(1).
 
+    Keywords:
+        anomaly detection, outlier detection, outliers, novelty detection, fault detection,
+        unsupervised
+
     See also:
         detect, score_one, learn_one, plot_anomalies, start_learner
     """
@@ -95,6 +99,9 @@ def detect(detector: Model, X: Value, learn: bool = True) -> dict[str, Any]:
         It equals a loop of `score_one` and `learn_one`, but hundreds of rows run in one compiled
         call. An episode ends after 16 rows that score well below an alarm. The channels of a Matrix
         are named `c0`, `c1` and so on.
+
+    Keywords:
+        anomaly detection, find anomalies, outliers, alerts
 
     See also:
         anomaly_detector, score_one, plot_anomalies
@@ -129,6 +136,9 @@ def score_one(detector: Model | Learner, x: Value, details: bool = False) -> Any
             if verdict.alarm; print("row {t}: {verdict.channels}"); end
             detector = detector.learn_one({heat = heat[t]})
         end
+
+    Keywords:
+        anomaly score
 
     See also:
         anomaly_detector, detect, learn_one, start_learner

@@ -103,6 +103,9 @@ def start_learner(
 
         A model that has a state, from `reset_state` or `advance`, is given one time step at a time.
 
+    Keywords:
+        background training, asynchronous training, thread
+
     See also:
         submit, predict_one, status, snapshot, stop, pause, swap, compile
     """

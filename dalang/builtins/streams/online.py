@@ -59,6 +59,9 @@ def learn_one(model: Model, x: Value, y: Value = None, weight: Weight | None = N
         a shorter step on a sample that lies far out. A new label takes a free output. A sample with
         NaN or Inf in it is an error, and the model you had stays as it was.
 
+    Keywords:
+        online learning, incremental learning, partial fit, continual learning
+
     See also:
         predict_one, compile, prequential, start_learner, fit
     """
@@ -101,6 +104,9 @@ def predict_one(model: Model | Learner, x: Value, proba: bool = False, id: Id | 
         net = net.fit(iris.drop("species").to_matrix(), iris.species, lr = 0.01)
         flower = [5.0, 3.4, 1.5, 0.2]
         print(net.predict_one(flower), round(net.predict_one(flower, proba = true), 1))
+
+    Keywords:
+        real-time inference, low latency
 
     See also:
         learn_one, predict, predict_class, start_learner, submit

@@ -68,6 +68,9 @@ def prequential(
         Dawid, A. P. (1984). Statistical theory: the prequential approach. Journal of the Royal
         Statistical Society, Series A, 147(2).
 
+    Keywords:
+        progressive validation, test then train, online evaluation
+
     See also:
         plot_stream, learn_one, predict_one, compile, start_learner
     """

@@ -95,6 +95,9 @@ def swap(learner: Learner, model: Model, example: Example | None = None) -> Mode
         Learner goes on as it was. The checkpoint is written at once, even if the new model is less
         trained, so save the old one if you may want it. The counts in `status` go on.
 
+    Keywords:
+        hot swap, replace a running model
+
     See also:
         pause, snapshot, start_learner
     """

@@ -56,6 +56,9 @@ def advance(model: Model, x: Value, y: Value = None, proba: bool = False) -> tup
         Williams and Peng (1990), An Efficient Gradient-Based Algorithm for On-Line Training of
         Recurrent Network Trajectories, Neural Computation 2(4).
 
+    Keywords:
+        stateful rnn, hidden state, streaming inference
+
     See also:
         reset_state, predict_one, learn_one, start_learner, export_onnx
     """

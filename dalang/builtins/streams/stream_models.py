@@ -58,6 +58,9 @@ def stream_classifier(
         Cesa-Bianchi, N. and Lugosi, G. (2006). Prediction, Learning, and Games. Cambridge
         University Press.
 
+    Keywords:
+        online learning, incremental learning, streaming data, concept drift, online classification
+
     See also:
         stream_regressor, learn_one, predict_one, prequential, start_learner, forget
     """
@@ -98,6 +101,9 @@ def stream_regressor(
         last target. It aims at the least absolute error, so it predicts a median, and an outlier
         does little. What it learned at one setpoint stays while it runs at another.
 
+    Keywords:
+        online learning, incremental learning, streaming data, concept drift, online regression
+
     See also:
         stream_classifier, predict_interval, learn_one, prequential, start_learner
     """
@@ -124,6 +130,9 @@ def forget(model: Model) -> Model:
     How it works:
         Weights, column names, labels and each column's usual level and spread stay. Like any
         trained model's, they say something of the data, and most of a model that has seen little.
+
+    Keywords:
+        privacy, delete stored rows
 
     See also:
         save_model, stream_classifier, export_onnx

@@ -71,6 +71,9 @@ def merge(
         Tables, every pair of their rows is a match; the rows are counted first, and a result that
         would not fit in memory is refused.
 
+    Keywords:
+        join tables, left join, inner join, combine tables, lookup
+
     See also:
         group_by, vstack, isin, rename
     """
@@ -99,6 +102,9 @@ def sort_by(t: Table, *keys: str | list[str], descending: bool | list[bool] = Fa
         ranked = birds.sort_by("species", "body_mass_g", descending = [false, true])
         print(ranked.unique(by = "species"))
 
+    Keywords:
+        sort a table, sort rows, order by
+
     See also:
         sort, argsort, unique
     """
@@ -126,6 +132,9 @@ def rename(t: Table, names: dict[str, str] | Function) -> Table:
         print(t.rename({"Mass (g)" = "mass"}))
 
         print(read_csv("iris.csv").rename(name => upper(replace(name, "_", " "))).columns())
+
+    Keywords:
+        rename columns
 
     See also:
         columns, select
@@ -179,6 +188,10 @@ def fill_missing(
     How it works:
         Only "previous" uses nothing from later rows. `fit_table` needs none of this: it fills
         gaps from its training rows alone.
+
+    Keywords:
+        missing values, missing data, impute, imputation, fill nan, replace nan, fillna,
+        interpolate, forward fill, null
 
     See also:
         drop_missing, isnan, where

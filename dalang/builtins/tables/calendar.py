@@ -34,6 +34,9 @@ def date_parts(seconds: float | ColumnValues, zone: str = "UTC") -> Any:
         visits.weekend = parts.weekday >= 6
         print(visits)
 
+    Keywords:
+        day of the week, datetime features
+
     See also:
         parse_dates, format_dates, resample
     """
@@ -61,6 +64,9 @@ def format_dates(
         # Deadlines thirty days on, by the clock in New York.
         sent = parse_dates(("2024-02-01 12:00", "2024-03-01 12:00"))
         print(format_dates(sent + 30 * 86400, "%a %d %b, %H:%M", zone = "America/New_York"))
+
+    Keywords:
+        strftime, date to string
 
     See also:
         parse_dates, date_parts

@@ -90,6 +90,9 @@ def read_csv(
         Options are needed only where the file could mean two things, and then the error says
         which to give. A row with too many or too few cells is an error with its line number.
 
+    Keywords:
+        load data, load a csv, import data, open a csv file, tsv, dataset
+
     See also:
         read_rows, write_csv, describe, to_matrix, parse_dates
     """
@@ -152,6 +155,9 @@ def read_rows(
         arrives. After that, a word in a column of numbers makes a bad row. Of JSON Lines, each
         line is one Record.
 
+    Keywords:
+        large files, streaming data, stdin, out of memory
+
     See also:
         read_csv, take, collect
     """
@@ -211,6 +217,9 @@ def write_csv(t: Table, path: Path, *, append: bool = False) -> None:
         The file is UTF-8, and numbers keep every digit. Text that a spreadsheet would run as a
         formula, or that looks like a missing cell, is written after an apostrophe, which
         `read_csv` takes off again. The old file stays whole until the new one is complete.
+
+    Keywords:
+        save a csv, export data, save a table
 
     See also:
         read_csv, write_parquet, table

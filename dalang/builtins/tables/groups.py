@@ -92,6 +92,9 @@ def group_by(t: Table, keys: str | list[str], summaries: Summaries) -> Table:
         A named statistic leaves missing cells out. Where none is left, "count", "distinct" and
         "sum" are 0, and the others are missing. A function is given the missing cells too.
 
+    Keywords:
+        aggregate, groupby, mean per category, count per group
+
     See also:
         counts, merge, pivot, resample
     """
@@ -135,6 +138,9 @@ def resample(
         Periods are counted in UTC from the start of 1970, and a week starts on Monday. In a period
         with no rows, "count", "distinct" and "sum" are 0, and other summaries are missing.
 
+    Keywords:
+        downsample, time series, daily totals
+
     See also:
         group_by, rolling, fill_missing, parse_dates
     """
@@ -174,6 +180,9 @@ def pivot(
 
         print(read_csv("penguins.csv").pivot("species", "island", "body_mass_g", "median"))
 
+    Keywords:
+        pivot table, crosstab, long to wide
+
     See also:
         unpivot, group_by, fill_missing
     """
@@ -202,6 +211,9 @@ def unpivot(t: Table, keep: str | list[str], names: str = "name", values: str = 
         # The same summary of many columns.
         polls = read_csv("trump_approval.csv").unpivot("ordinal_date")
         print(polls.group_by("name", {low = ("value", "min"), high = ("value", "max")}))
+
+    Keywords:
+        melt, wide to long
 
     See also:
         pivot, drop_missing

@@ -48,6 +48,9 @@ def table(data: dict[str, Value] | list[Record]) -> Table:
         A single value among the columns is repeated down its own. A field that some rows lack
         is missing in those rows.
 
+    Keywords:
+        dataframe, data frame, create a table
+
     See also:
         read_csv, columns, to_matrix
     """
@@ -76,6 +79,9 @@ def columns(t: Table) -> list[str]:
         penguins = read_csv("penguins.csv")
         print(filter(columns(penguins), name => any(isnan(penguins[name]))))
 
+    Keywords:
+        column names, header
+
     See also:
         select, drop, describe
     """
@@ -100,6 +106,9 @@ def select(t: Table, *names: str | list[str]) -> Table:
         features = ["flipper_length_mm", "bill_length_mm"]
         X = read_csv("penguins.csv").drop_missing().select(features).to_matrix()
         print(shape(X), X[0])
+
+    Keywords:
+        select columns, choose columns
 
     See also:
         drop, columns
@@ -126,6 +135,9 @@ def drop(t: Table, *names: str | list[str]) -> Table:
         # Leave out the target, and what would not be known when a prediction is needed.
         print(read_csv("penguins.csv").drop("species", "island", "year").columns())
 
+    Keywords:
+        remove a column, delete a column
+
     See also:
         select, drop_missing, to_matrix
     """
@@ -151,6 +163,9 @@ def drop_missing(t: Table, *names: str | list[str]) -> Table:
         print(rows(penguins), "penguins")
         print(rows(penguins.drop_missing("body_mass_g")), "were weighed")
         print(rows(penguins.drop_missing()), "have every measurement")
+
+    Keywords:
+        missing values, missing data, remove nan, empty rows, dropna
 
     See also:
         fill_missing, describe, drop
@@ -179,6 +194,9 @@ def head(t: Table, n: Size = 5) -> Table:
         birds = read_csv("penguins.csv").select("species", "flipper_length_mm")
         print(birds.sort_by("flipper_length_mm").head(3))
 
+    Keywords:
+        preview, top rows
+
     See also:
         describe
     """
@@ -205,6 +223,9 @@ def describe(t: Table) -> Table:
     How it works:
         Missing cells are left out of the statistics. `std` divides by n − 1.
 
+    Keywords:
+        summary statistics, explore data, descriptive statistics
+
     See also:
         head, drop_missing, histogram
     """
@@ -226,6 +247,9 @@ def to_matrix(t: Table) -> Any:
 
         iris = read_csv("iris.csv")
         print("{mean(iris.drop("species").to_matrix(), axis = 0):.2f}")
+
+    Keywords:
+        table to array, to numpy
 
     See also:
         drop, select, train_test_split
@@ -267,6 +291,9 @@ def parse_dates(
     How it works:
         The whole column must fit one order of year, month and day. A time with no zone is read
         as UTC, so the result is the same on every machine.
+
+    Keywords:
+        datetime, timestamp, string to date
 
     See also:
         read_csv

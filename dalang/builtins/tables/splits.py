@@ -82,6 +82,9 @@ def train_test_split(
         Unless the rows are random, a training row whose target shares a step with a test row's is
         in neither part. A note names any class that has no training row.
 
+    Keywords:
+        split data, holdout, test set, stratified split
+
     See also:
         windows, to_matrix
     """

@@ -149,6 +149,10 @@ def fit(
         No row is left out and no value is changed for looking odd. A note points out a value that
         looks like a code for a missing one, such as -9999.
 
+    Keywords:
+        train, train a model, train a neural network, epochs, batch size, early stopping,
+        regularization, class weights, imbalanced classes
+
     See also:
         compile, evaluate, predict, learn_one, cross_validate
     """
@@ -276,6 +280,9 @@ def compile_(
 
         The replay memory is part of the Model and of its file. `fit`, which comes back to every
         row anyway, neither uses nor fills it.
+
+    Keywords:
+        set the optimizer, change the learning rate
 
     See also:
         fit, learn_one, adam

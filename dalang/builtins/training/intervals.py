@@ -60,6 +60,9 @@ def predict_interval(model: Model | Learner, X: Inputs, level: Level = 0.9) -> d
         Gibbs, I. and Candès, E. (2021). Adaptive conformal inference under distribution shift.
         NeurIPS.
 
+    Keywords:
+        prediction interval, confidence interval, uncertainty, conformal prediction
+
     See also:
         predict, stream_regressor, fit_table
     """

@@ -58,6 +58,9 @@ def precision(y: Value, predicted: Value, positive: Label | None = None) -> floa
         flagged = ["fraud", "ok", "ok", "ok", "ok"]
         print(precision(y, flagged, positive = "fraud"))
 
+    Keywords:
+        precision and recall, positive predictive value
+
     See also:
         recall, f1, confusion_matrix
     """
@@ -88,6 +91,9 @@ def recall(y: Value, predicted: Value, positive: Label | None = None) -> float:
             print("recall {recall(y, found):.2f}, precision {precision(y, found):.2f}")
         end
 
+    Keywords:
+        precision and recall, sensitivity, true positive rate
+
     See also:
         precision, f1, roc_auc
     """
@@ -113,6 +119,9 @@ def f1(y: Value, predicted: Value, positive: Label | None = None) -> float:
         y = ["walk", "walk", "walk", "run", "run", "fall"]
         guess = ["walk", "walk", "walk", "run", "run", "run"]
         print("all: {f1(y, guess):.2f}, falls: {f1(y, guess, positive = "fall"):.2f}")
+
+    Keywords:
+        f1 score, f-measure
 
     See also:
         precision, recall, evaluate
@@ -155,6 +164,9 @@ def roc_auc(y: Value, scores: Value, classes: list[Label | None] | None = None) 
         Hanley and McNeil (1982), The Meaning and Use of the Area under a Receiver Operating
         Characteristic (ROC) Curve, Radiology 143.
 
+    Keywords:
+        auc, auroc
+
     See also:
         plot_roc, average_precision, predict_proba
     """
@@ -192,6 +204,9 @@ def average_precision(
     How it works:
         Each sample of the class sets a threshold at its own score. The result is the mean of the
         precisions at those thresholds, with no interpolation.
+
+    Keywords:
+        pr auc
 
     See also:
         plot_precision_recall, roc_auc, precision
@@ -276,6 +291,9 @@ def rmse(y: Value, predicted: Value) -> float:
         # One large miss weighs more here than in the mean absolute error.
         print(rmse([0, 0, 0, 0], [0, 0, 0, 8]), mae([0, 0, 0, 0], [0, 0, 0, 8]))
 
+    Keywords:
+        root mean squared error
+
     See also:
         r2, mae, mse, evaluate
     """
@@ -310,6 +328,9 @@ def r2(y: Value, predicted: Value) -> float:
     How it works:
         It is `1 - sum((y - predicted) .^ 2) / sum((y - mean(y)) .^ 2)`. A target that never
         varies scores 1 if it is met exactly, and else 0.
+
+    Keywords:
+        r squared, coefficient of determination
 
     See also:
         rmse, evaluate

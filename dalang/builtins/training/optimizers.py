@@ -37,6 +37,9 @@ def sgd(lr: Rate = 0.01, momentum: Share = 0, nesterov: bool = False) -> Optimiz
         Sutskever, Martens, Dahl and Hinton (2013), On the Importance of Initialization and
         Momentum in Deep Learning, ICML.
 
+    Keywords:
+        gradient descent, momentum, optimizer
+
     See also:
         adam, fit, cosine_decay
     """
@@ -75,6 +78,9 @@ def adam(
 
     Reference:
         Kingma and Ba (2015), Adam: A Method for Stochastic Optimization, arXiv:1412.6980.
+
+    Keywords:
+        optimizer
 
     See also:
         sgd, fit, compile

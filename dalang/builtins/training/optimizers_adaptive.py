@@ -46,6 +46,9 @@ def adamw(
     Reference:
         Loshchilov and Hutter (2019), Decoupled Weight Decay Regularization, arXiv:1711.05101.
 
+    Keywords:
+        weight decay, regularization, optimizer
+
     See also:
         adam, fit
     """

@@ -78,6 +78,9 @@ def predict(model: Model | Learner, X: Inputs) -> Any:
         are worked through in chunks, and millions need little more memory than their result.
         Inside a function given to `grad`, it can be differentiated with respect to `X`.
 
+    Keywords:
+        inference, forward pass
+
     See also:
         predict_class, predict_proba, predict_one, evaluate
     """
@@ -120,6 +123,9 @@ def predict_proba(model: Model | Learner, X: Inputs) -> Any:
         It is the softmax of the logits, or their sigmoid under "binary_cross_entropy", applied
         once even if the last layer has one too. An output that has no label yet gets 0.
 
+    Keywords:
+        class probabilities, confidence
+
     See also:
         predict_class, predict, predict_one
     """
@@ -152,6 +158,9 @@ def predict_class(model: Model | Learner, X: Inputs, threshold: Threshold | None
         net = mlp_classifier(4, [16], 3, seed = 1)
         net = net.fit(iris.drop("species").to_matrix(), iris.species, lr = 0.01)
         print(net.predict_class([5.0, 3.4, 1.5, 0.2; 6.9, 3.1, 5.9, 2.3]))
+
+    Keywords:
+        predict labels, classify
 
     See also:
         predict_proba, predict_one, evaluate
@@ -196,6 +205,9 @@ def evaluate(
         model scales its targets. `mae` and `rmse` are always in the target's units. Beyond two
         classes, `f1` is the mean of each class's, unless `positive` is given. A label that the
         model was not trained on counts as a miss, with a note, and its rows are left out of `loss`.
+
+    Keywords:
+        test a model, metrics, model performance, test accuracy
 
     See also:
         fit, cross_validate, predict

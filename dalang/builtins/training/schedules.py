@@ -48,6 +48,9 @@ def step_decay(lr: Positive, every: Count, factor: Factor, smooth: bool = False)
         it is smooth. The count starts when a model is given the schedule, and goes on through
         later calls of `fit` and `learn_one`.
 
+    Keywords:
+        learning rate schedule, scheduler, exponential decay
+
     See also:
         cosine_decay, reduce_on_plateau, sgd
     """
@@ -88,6 +91,9 @@ def cosine_decay(
         Loshchilov and Hutter (2017), SGDR: Stochastic Gradient Descent with Warm Restarts,
         arXiv:1608.03983.
 
+    Keywords:
+        learning rate schedule, scheduler, cosine annealing, warmup
+
     See also:
         step_decay, reduce_on_plateau, adam
     """
@@ -127,6 +133,9 @@ def reduce_on_plateau(lr: Positive, factor: Factor = 0.5, patience: Count = 5) -
         lowest when it beats the last such by 0.01%. A `fit` with other targets or another loss
         keeps the rate and starts a new search for the lowest. `learn_one` has no epochs, so there
         this schedule is an error: first give the model another rate, with `compile(lr = …)`.
+
+    Keywords:
+        learning rate schedule, scheduler
 
     See also:
         step_decay, cosine_decay, fit

@@ -58,6 +58,9 @@ def fit_series(
         changes. It is first tested on each series' latest stretch, which sets the band's width,
         and then learns that too. It aims at the least absolute error, so it forecasts a median.
 
+    Keywords:
+        time series, time series forecasting, forecasting, seasonality, arima, prophet
+
     See also:
         forecast, backtest, plot_forecast, learn_one, resample
     """
@@ -90,6 +93,9 @@ def forecast(model: Model, future: Table | None = None, level: Level = 0.9) -> T
     How it works:
         The band follows each series' recent changes. Nothing is below zero for a series that has
         never been.
+
+    Keywords:
+        time series, predict the future, horizon
 
     See also:
         fit_series, plot_forecast, backtest, learn_one
@@ -130,6 +136,9 @@ def backtest(
     Reference:
         Hyndman and Koehler (2006), Another look at measures of forecast accuracy, International
         Journal of Forecasting 22.
+
+    Keywords:
+        walk-forward validation, rolling origin, forecast accuracy
 
     See also:
         fit_series, forecast, cross_validate

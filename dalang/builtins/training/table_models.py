@@ -134,6 +134,10 @@ def fit_table(
         Gorishniy, Rubachev and Babenko (2022), "On Embeddings for Numerical Features in Tabular
         Deep Learning".
 
+    Keywords:
+        tabular data, automl, categorical features, classification, regression, text classification,
+        sentiment analysis, gradient boosting, random forest, xgboost, catboost
+
     See also:
         fit, evaluate, predict_class, cross_validate, read_csv
     """
