@@ -1,4 +1,4 @@
-# The site's settings. `make docs` gathers the pages and adds the menus: see dalang/reference/site.py.
+# The site's settings. `make docs` gathers the pages and adds the menus: see dalang/reference/site/.
 site_name: Dalang
 site_description: A small scripting language for neural networks that keep learning
 use_directory_urls: false

@@ -14,8 +14,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import dalang
+from dalang.builtins import REGISTRY
 from dalang.reference.build import main
-from dalang.reference.site import SETTINGS, build_site
+from dalang.reference.site.building import SETTINGS, build_site
+from dalang.reference.site.markup import Links, adapted
 
 ROOT = Path(__file__).parents[2]
 HOSTILE = "<script>document.title = 'ran'</script> marzipan <b>bold</b>"
@@ -36,7 +38,7 @@ def site(tmp_path_factory):
         f'# HTML\n\n```da\nprint("{HOSTILE}")\n```\n\n```text\n```\n'
     )
     assert main({}, lambda: dalang.Engine().interpreter, root, ["docs/html.md"]) == 0
-    build_site(root, root / "site")
+    build_site(root, root / "site", REGISTRY)
     return root / "site"
 
 
@@ -76,7 +78,7 @@ def test_the_examples_are_all_listed():
     assert sorted(listed) == sorted(path.name for path in ROOT.glob("examples/*.da"))
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def tab(site):
     """A browser tab that may ask only the site's own server, and must get all that it asks for."""
     chromium = shutil.which("chromium")
@@ -126,3 +128,115 @@ def test_a_reader_finds_sequential_with_its_output_and_figure(tab):
     found = tab.locator('ol a[href*="docs/html.html"]').first
     expect(found).to_contain_text("<b>bold</b>")
     assert tab.title() != "ran"
+
+
+# Asks the site's worker as the search box does, which spares drawing hundreds of lists.
+START_A_SEARCH = """async () => {
+    const worker = new Worker(JSON.parse(document.getElementById("__config").text).search);
+    const ask = (type, data) => new Promise((resolve, reject) => {
+        [worker.onmessage, worker.onerror] = [(answer) => resolve(answer.data.data), reject];
+        worker.postMessage({type, data});
+    });
+    const data = await (await fetch("search.json")).json();
+    await ask(0, data);
+    window.hitsFor = async (phrases) => {
+        const hits = [];
+        for (const input of phrases)
+            hits.push((await ask(2, {input})).items.slice(0, 3).map(({id}) => data.items[id]));
+        return hits.map((items) => items.map((item) => item.name ?? item.location));
+    };
+}"""
+
+
+@pytest.fixture
+def search(tab):
+    """Gives the first hits for each phrase, named as `da help` names them."""
+    tab.goto("/")
+    tab.evaluate(START_A_SEARCH)
+    return lambda phrases: [
+        [hit.replace(".html", ".md") for hit in hits]
+        for hits in tab.evaluate("phrases => hitsFor(phrases)", phrases)
+    ]
+
+
+def test_the_search_knows_everyday_phrases_names_and_slips(search, misses):
+    assert misses(search) == {}
+    names = [name for name in REGISTRY if (ROOT / f"stdlib_docs/{name}.md").is_file()]
+    assert len(names) > 200
+    assert [hits[0] for hits in search(names)] == names
+    assert [hits[0] for hits in search(["spectrog", "spectorgram"])] == ["spectrogram"] * 2
+    assert search(["", "(.*[", "qqqqq"]) == [[], [], []]
+
+
+# The text that sticks out sideways, and the names that are cut in two.
+LAYOUT_FAULTS = """() => {
+    const article = document.querySelector("article"), range = new Range(), faults = [];
+    const edge = article.getBoundingClientRect().right + 1;
+    const texts = document.createTreeWalker(article, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+        const text = texts.currentNode;
+        if (!text.data.trim()) continue;
+        range.selectNodeContents(text);
+        const lines = [...range.getClientRects()];
+        if (lines.some((line) => line.right > edge)) faults.push(`sticks out: ${text.data}`);
+        if (lines.length < 2 || !text.parentNode.closest("code, h1")) continue;
+        for (const {0: name, index} of text.data.matchAll(/\\w+/g)) {
+            range.setStart(text, index);
+            range.setEnd(text, index + name.length);
+            if (range.getClientRects().length > 1) faults.push(`is cut: ${name}`);
+        }
+    }
+    return faults;
+}"""
+
+
+def test_no_page_overflows_or_breaks_a_name(site, tab):
+    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.goto("stdlib_docs/fit.html")
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+    meaning = tab.locator('td[data-label="Meaning"]').first.bounding_box()
+    assert 250 < meaning["width"] <= 390 - meaning["x"]
+
+    # All the articles go into this one, less the blocks of code, which may scroll.
+    pages = "".join(page.read_text("utf-8") for page in sorted(site.rglob("*.html")))
+    articles = "".join(re.findall("<article.*?>(.*?)</article>", pages, re.DOTALL))
+    articles = re.sub("<pre.*?</pre>|<img.*?>", "", articles, flags=re.DOTALL)
+    assert articles.count("<table>") > 200
+    wrapped = (
+        r'<div class="md-typeset__scrollwrap"><div class="md-typeset__table">\g<0></div></div>'
+    )
+    articles = re.sub("<table>.*?</table>", wrapped, articles, flags=re.DOTALL)  # as the theme does
+    tab.locator("article").evaluate("(article, html) => { article.innerHTML = html }", articles)
+    for width in (390, 1280):
+        tab.set_viewport_size({"width": width, "height": 800})
+        assert tab.evaluate(LAYOUT_FAULTS) == [], width
+
+
+def test_the_tutorial_leads_to_its_data_and_to_the_sections_of_a_builtin(tab):
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.goto("docs/tutorial.html")
+    with tab.expect_download() as started:
+        tab.get_by_role("link", name="digits.csv").first.click()
+    assert started.value.path().read_bytes() == (ROOT / "examples/data/digits.csv").read_bytes()
+    tab.locator("article").get_by_role("link", name="fit", exact=True).first.click()
+    tab.locator(".md-sidebar--secondary").get_by_role("link", name="Examples").click()
+    expect(tab.locator("h2#examples")).to_be_in_viewport()
+
+
+def test_only_names_that_mean_a_builtin_are_linked(tmp_path):
+    for folder in ("stdlib_docs", "examples/data"):
+        (tmp_path / folder).mkdir(parents=True)
+    for name in ("fit", "seed", "merge"):
+        (tmp_path / f"stdlib_docs/{name}.md").touch()
+    lines = {
+        "# `merge`": None,
+        "`fit`, `fit`, `seed` and `seed(1)`": "`fit`, `fit`, `seed` and [`seed(1)`](seed.md)",
+        "[see `merge`](x.md) `merge` `merge`": "[see `merge`](x.md) [`merge`](merge.md) `merge`",
+        "```da\n`seed(2)`\n```": None,
+        "| there | here |": None,
+        "| `merge(a)` | `merge(b)` |": "| `merge(a)` | [`merge(b)`](merge.md) |",
+    }
+    page = tmp_path / "stdlib_docs/fit.md"
+    page.write_text("\n".join(lines))
+    linked = adapted(page, Links(tmp_path, REGISTRY))
+    assert linked == "\n".join(after or before for before, after in lines.items())

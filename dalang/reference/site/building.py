@@ -10,63 +10,52 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from dalang.interp.binding.registry import Builtin
 from dalang.reference.build import DATA, REFERENCE
-from dalang.reference.markdown import FENCE, fenced, plain
+from dalang.reference.markdown import fenced, plain
 from dalang.reference.pages import INDEX
+from dalang.reference.site import markup
+from dalang.reference.site.search_index import replace_search
 
 SETTINGS = "zensical.yml"
 
-_LINK_TO_FILE = re.compile(r"(\]\([./\w]*(?:\.da|LICENSE))\)")
 _LISTED_PAGE = re.compile(r"^\| \[`?(.+?)`?\]\(([\w-]+\.md)\)", re.MULTILINE)
-_CODE_SPAN = re.compile(r"`[^`\n]+`")
 
 
-def build_site(root: Path, site: Path) -> None:
+def build_site(root: Path, site: Path, builtins: Mapping[str, Builtin]) -> None:
     """Replace the folder `site`. A link to a missing page or heading raises CalledProcessError."""
     with tempfile.TemporaryDirectory() as scratch:
-        _gather(root, Path(scratch, "docs"))
+        _gather(root, Path(scratch, "docs"), builtins)
         settings = Path(scratch, SETTINGS)
         menus = f"nav: {json.dumps(_navigation(root))}\n"  # JSON is YAML
         settings.write_text((root / SETTINGS).read_text("utf-8") + menus, "utf-8")
         command = [sys.executable, "-m", "zensical", "build", "--strict", "-f", str(settings)]
         subprocess.run(command, check=True)
+        built = Path(scratch, "site")
+        replace_search(built, builtins)
+        for page in built.rglob("*.html"):
+            page.write_text(markup.finished(page.read_text("utf-8")), "utf-8")
         if site.exists():
             shutil.rmtree(site)
-        shutil.move(Path(scratch, "site"), site)
+        shutil.move(built, site)
 
 
-def _gather(root: Path, source: Path) -> None:
-    for folder in ("docs", REFERENCE):
+def _gather(root: Path, source: Path, builtins: Mapping[str, Builtin]) -> None:
+    for folder in ("docs", REFERENCE, DATA):
         shutil.copytree(root / folder, source / folder)
-    (source / DATA).mkdir(parents=True)
-    for path in (INDEX, "CHANGELOG.md", f"examples/{INDEX}", f"{DATA}/{INDEX}"):
+    for path in (INDEX, "CHANGELOG.md", f"examples/{INDEX}"):
         shutil.copyfile(root / path, source / path)
+    links = markup.Links(source, builtins)
     for page in source.rglob("*.md"):
-        of_a_builtin = page.parent.name == REFERENCE and page.name != INDEX
-        page.write_text(_for_the_site(page.read_text("utf-8"), of_a_builtin), "utf-8")
+        page.write_text(markup.adapted(page, links), "utf-8")
     for file in (root / "LICENSE", *root.glob("examples/*.da")):
         listing = fenced(file.read_text("utf-8").rstrip(), "da" if file.suffix else "text")
         page = source / f"{file.relative_to(root)}.md"
         page.write_text(f"# {plain(file.name)}\n\n{listing}\n", "utf-8")
-
-
-def _for_the_site(text: str, of_a_builtin: bool) -> str:
-    def adapted(line: str) -> str:
-        if of_a_builtin and line.startswith("## "):  # else each section is a search result
-            return f"<h2>{line.removeprefix('## ')}</h2>"
-        if line.startswith("|"):  # Python-Markdown would show the backslash
-            line = _CODE_SPAN.sub(lambda span: span[0].replace(r"\|", "|"), line)
-        return _LINK_TO_FILE.sub(r"\1.md)", line)  # to the page that lists the file
-
-    return re.sub(
-        f"(?s:{FENCE.pattern})|.+",
-        lambda found: found[0] if found["ticks"] else adapted(found[0]),
-        text,
-        flags=re.MULTILINE,
-    )
 
 
 def _navigation(root: Path) -> list[Any]:
@@ -87,11 +76,3 @@ def _menu(root: Path, folder: str) -> list[Any]:
             heading = section.partition("\n")[0]
             menu.append({heading: [{title: f"{folder}/{page}"} for title, page in listed]})
     return menu
-
-
-if __name__ == "__main__":
-    try:
-        build_site(Path(), Path("site"))
-    except subprocess.CalledProcessError as failure:  # Zensical has said why
-        sys.exit(failure.returncode)
-    print("To read it: python3 -m http.server --bind 127.0.0.1 --directory site")
