@@ -164,7 +164,7 @@ def number(text: str | float | bool | list[str | float | bool | None]) -> Any:
     Examples:
         print(number(" 2.5 ") * 2, number("1e3"), number(true))
 
-        # Readings that came as text, where a failed one becomes a gap.
+        # Readings that came as text, where a failed one becomes a missing value.
         function reading(text)
             try
                 return number(text)

@@ -1,4 +1,4 @@
-"""Reading films, sounds and pictures."""
+"""Reading videos, sounds and pictures."""
 
 import functools
 from pathlib import Path
@@ -29,7 +29,7 @@ def read_video(
     gray: bool = False,
     audio_above: NonNegative | None = None,
 ) -> Stream:
-    """Read a film one frame at a time, each with its own sound, in constant memory.
+    """Read a video one frame at a time, each with its own sound, in constant memory.
 
     Args:
         path: A local file, such as an MP4, MOV, WebM, MKV, AVI or GIF.
@@ -40,7 +40,7 @@ def read_video(
     Returns:
         A Stream of Records `{time, frame, audio, level}`: the seconds since the first frame; the
         picture, as height × width × channels in 0 … 1; a Vector of its sound, of one length for
-        the whole film; and the root mean square of that. In a film with no sound, `audio` is
+        the whole video; and the root mean square of that. In a video with no sound, `audio` is
         empty and `level` is 0.
 
     Examples:
@@ -57,8 +57,8 @@ def read_video(
         end
 
     How it works:
-        A frame's sound starts at the frame's timestamp and lasts one frame at the film's usual
-        rate. It is the mean of the channels, with zeros where the film has none. Frames are
+        A frame's sound starts at the frame's timestamp and lasts one frame at the video's usual
+        rate. It is the mean of the channels, with zeros where the video has none. Frames are
         turned as a player would show them, and shrunk by averaging over areas.
 
         The `level` of a frame that lasts longer is that of its loudest such stretch.
@@ -80,7 +80,7 @@ def read_video(
 
 @builtin
 def read_audio(path: Path) -> dict[str, Any]:
-    """Read all the sound of a sound file or a film.
+    """Read all the sound of a sound file or a video.
 
     Args:
         path: A local file, such as a WAV, FLAC, MP3, Ogg, M4A or MP4.
@@ -114,7 +114,7 @@ def read_image(path: Path, size: PictureSize | None = None, gray: bool = False) 
     """Read a picture as an array, the right way up.
 
     Args:
-        path: A local file, such as a PNG, JPEG, WebP, TIFF or BMP. A film gives its first frame.
+        path: A local file, such as a PNG, JPEG, WebP, TIFF or BMP. A video gives its first frame.
         size: The `[height, width]` to scale it to.
         gray: Whether to give one channel of brightness in place of red, green and blue.
 

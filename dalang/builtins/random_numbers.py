@@ -93,7 +93,7 @@ def rand(*dims: Dims, seed: int | None = None) -> Any:
 
 @builtin
 def randn(*dims: Dims, seed: int | None = None) -> Any:
-    """Draw numbers from the normal distribution with mean 0 and deviation 1.
+    """Draw numbers from the normal distribution with mean 0 and standard deviation 1.
 
     Args:
         dims: The size along each axis, one by one or in a Vector. With none, one Number is drawn.

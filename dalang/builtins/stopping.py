@@ -34,9 +34,9 @@ def assert_(condition: bool, message: str = "assertion failed") -> None:
 
         # Check what a script takes for granted before it spends time on training.
         penguins = read_csv("penguins.csv")
-        gaps = sum(isnan(penguins.body_mass_g))
-        assert(gaps < 0.05 * rows(penguins), "{gaps} penguins were never weighed")
-        print("{gaps} gaps are few enough")
+        missing = sum(isnan(penguins.body_mass_g))
+        assert(missing < 0.05 * rows(penguins), "{missing} penguins were never weighed")
+        print("{missing} missing values are few enough")
 
     See also:
         error, equal

@@ -132,7 +132,7 @@ def _patterns(feature: Feature) -> Iterator[str]:
     categories = feature["categories"]
     if None in categories and "" in categories:
         raise DalangError(
-            f"the column `{feature['name']}` has both gaps and empty text, "
+            f"the column `{feature['name']}` has both missing values and empty text, "
             "which an ONNX file cannot tell apart",
             "train on a Table that has only one of the two",
         )

@@ -210,7 +210,7 @@ def test_another_release_of_the_converter_is_refused(monkeypatch):
         ("rnn_classifier(2, 3, 2)", "knows only . x 2"),
         (
             'fit_table(table({c = ("", "", none), y = [0, 1, 1]}), "y", validation = 0)',
-            "both gaps and empty text",
+            "both missing values and empty text",
         ),
         ("incremental_pca(2)", "needs the size of a sample"),
         ("sequential(dense_layer(2, 2, activation = x => x mod 2))", "no working form in ONNX"),

@@ -102,7 +102,9 @@ def test_a_stream_is_drawn_as_rolling_means_that_an_outlier_leaves(drawn, window
     errors[0, 20], errors[1, 0], errors[:, 50] = 1e30, np.nan, np.nan
     result = {"errors": errors[0], "baseline_errors": errors[1], "drifts": np.array([49.0])}
     axes = drawn(f"plot_stream(result, {window})", result=result)
-    assert legend(axes) == ["model", "naive guess", "drift"] and axes.lines[2].get_xdata()[0] == 49
+    assert (
+        legend(axes) == ["model", "naive baseline", "drift"] and axes.lines[2].get_xdata()[0] == 49
+    )
     expected = pd.DataFrame(errors.T).dropna().rolling(window, min_periods=1).apply(np.mean)
     for index, line in enumerate(axes.lines[:2]):
         rows = line.get_xdata()

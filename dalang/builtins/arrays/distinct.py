@@ -72,7 +72,7 @@ def counts(x: Table | ColumnValues, by: Names = None) -> Table:
         by: For a Table, the column or columns whose values are counted. Left out, whole rows are.
 
     Returns:
-        A Table of each `value`, or each key under its own names, with its `count`. The commonest
+        A Table of each `value`, or each key under its own names, with its `count`. The most common
         comes first, and equally common ones are sorted. Missing values are counted too.
 
     Examples:

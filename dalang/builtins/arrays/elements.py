@@ -261,7 +261,7 @@ def isnan(x: Operand | list[str | None]) -> Any:
         readings = [20.5, nan, 21.5]
         print(isnan(readings), mean(readings[not isnan(readings)]))
 
-        # Count a table's gaps, in numbers and in text.
+        # Count a table's missing values, in numbers and in text.
         penguins = read_csv("penguins.csv")
         print(sum(isnan(penguins.body_mass_g)), sum(isnan(penguins.sex)))
 

@@ -155,7 +155,7 @@ def argmax(x: Numeric, axis: int | None = None, *, skip_missing: bool = False) -
     Examples:
         print(argmax([3, 9, 4]))
 
-        # The likeliest class of each sample.
+        # The most likely class of each sample.
         print(argmax([0.1, 0.7, 0.2; 0.8, 0.1, 0.1], axis = 1))
 
     See also:

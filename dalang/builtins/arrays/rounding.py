@@ -116,7 +116,7 @@ def clip(x: Numeric, low: Numeric = -math.inf, high: Numeric = math.inf) -> Any:
     Examples:
         print(clip([-5, 0.5, 5], 0, 1), clip([-5, 0.5, 5], low = 0))
 
-        # Tame wild readings by holding them within the bulk of the data.
+        # Tame outliers by holding them within the bulk of the data.
         readings = [20 + randn(200, seed = 1), 9999]
         (low, high) = quantile(readings, [0.01, 0.99])
         print("mean {mean(readings):.0f}, tamed {mean(clip(readings, low, high)):.0f}")

@@ -221,7 +221,7 @@ def any_(mask: Bools, axis: int | None = None) -> Any:
         X = [1, 2; nan, 4]
         print(any(X > 3), any(isnan(X), axis = 1))
 
-        # Keep the rows that have no gap.
+        # Keep the rows that have no missing value.
         X = read_csv("penguins.csv").select("bill_length_mm", "body_mass_g").to_matrix()
         print(rows(X), rows(X[not any(isnan(X), axis = 1)]))
 

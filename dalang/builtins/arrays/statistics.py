@@ -135,7 +135,7 @@ def mean(x: Numeric, axis: int | None = None, *, skip_missing: bool = False) -> 
 
 @builtin
 def median(x: Numeric, axis: int | None = None, *, skip_missing: bool = False) -> Any:
-    """Find the middle value, which a few wild elements cannot move far.
+    """Find the middle value, which a few outliers cannot move far.
 
     Args:
         x: A Number, an array or a List of Numbers; not empty.
@@ -177,7 +177,7 @@ def std(x: Numeric, axis: int | None = None, *, skip_missing: bool = False) -> A
     Examples:
         print(std([2, 4, 6]))
 
-        # Give each column mean 0 and deviation 1.
+        # Give each column mean 0 and standard deviation 1.
         X = [1, 100; 2, 300; 3, 500]
         print((X - mean(X, axis = 0)) / std(X, axis = 0))
 

@@ -98,7 +98,7 @@ def reconstruction_error(model: Model, X: Inputs) -> Any:
         It compares each sample with `decode(encode(sample))`, which is what `predict` gives. So
         that no fault hides behind a channel in larger units, an `autoencoder` first divides each
         error by its channel's spread in training. A change in a channel that never varied counts as
-        1000 deviations. For errors in the data's units, use `mse(X, predict(model, X))`.
+        1000 standard deviations. For errors in the data's units, use `mse(X, predict(model, X))`.
 
     See also:
         encode, decode, evaluate

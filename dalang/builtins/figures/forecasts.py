@@ -23,7 +23,7 @@ def plot_forecast(
     xlabel: str | None = None,
     ylabel: str | None = None,
 ) -> Figure:
-    """Draw a series' latest readings, and its forecast with the band.
+    """Draw a series' latest readings, and its forecast with the prediction interval.
 
     Args:
         model: A Model from `fit_series`.

@@ -25,7 +25,7 @@ def plot_stream(
     xlabel: str | None = "row",
     ylabel: str | None = None,
 ) -> Figure:
-    """Draw a model's rolling error along a stream, beside that of the best naive guess.
+    """Draw a model's rolling error along a stream, beside that of the best naive baseline.
 
     Args:
         result: What `prequential` gave, for a model with one output.
@@ -49,7 +49,7 @@ def plot_stream(
         show(plot_stream(result, window = 200, title = "Phishing sites"))
 
     How it works:
-        Each point looks back over the rows that have a target and a naive guess. A drift is marked
+        Each point looks back over the rows that have a target and a baseline. A drift is marked
         at the row where the rule behind a Learner's "drifting" starts to hold for the errors.
 
     See also:

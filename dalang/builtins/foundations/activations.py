@@ -245,7 +245,7 @@ def softplus(x: Numeric) -> Any:
     Examples:
         print(softplus([-5, 0, 1000]))
 
-        # Always above 0, it suits an output such as a deviation or a rate.
+        # Always above 0, it suits an output such as a standard deviation or a rate.
         x = linspace(-4, 4)
         show(plot(x, [softplus(x)', relu(x)'], labels = ["softplus", "relu"]))
 

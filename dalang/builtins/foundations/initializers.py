@@ -13,12 +13,12 @@ CHAPTER = "Foundations"
 
 @builtin
 def he_init(fan_in: Count, fan_out: Count, a: Finite = 0, seed: int | None = None) -> Any:
-    """Draw weights that keep a signal's size through a rectifier.
+    """Draw weights that keep a signal's size through a ReLU.
 
     Args:
         fan_in: The layer's number of inputs.
         fan_out: Its number of outputs.
-        a: The slope of the rectifier's negative side; 0 for `relu`.
+        a: The slope of the ReLU's negative side; 0 for `relu`.
         seed: Reseeds the generator first.
 
     Returns:
@@ -35,7 +35,7 @@ def he_init(fan_in: Count, fan_out: Count, a: Finite = 0, seed: int | None = Non
         print("root mean square {sqrt(mean(X .^ 2)):.0f}")
 
     How it works:
-        The weights are normal, with mean 0 and deviation `sqrt(2 / ((1 + a ^ 2) * fan_in))`.
+        Weights are normal, with mean 0 and standard deviation `sqrt(2 / ((1 + a ^ 2) * fan_in))`.
 
     Reference:
         He, Zhang, Ren and Sun (2015), "Delving deep into rectifiers", arXiv:1502.01852.
@@ -70,7 +70,7 @@ def xavier_init(fan_in: Count, fan_out: Count, seed: int | None = None) -> Any:
         print("{std(X):.1f} becomes {std(X * xavier_init(100, 300)):.1f}")
 
     How it works:
-        This is `he_init` with a = 1: normal, with mean 0 and deviation `sqrt(1 / fan_in)`.
+        This is `he_init` with a = 1: normal, with mean 0 and standard deviation `sqrt(1 / fan_in)`.
 
     Reference:
         He, Zhang, Ren and Sun (2015), "Delving deep into rectifiers", arXiv:1502.01852.

@@ -113,7 +113,7 @@ def huber(y: Numeric, out: Numeric, delta: Positive = 1) -> Any:
     Examples:
         print(huber(0, 0.5), huber(0, 10), huber(0, 10, delta = 2))
 
-        # One wild target drags a line under "mse", and hardly under "huber". The true slope is 2.
+        # One outlier drags a line under "mse", and hardly under "huber". The true slope is 2.
         x = linspace(-1, 1, 21)
         y = 2 * x
         y[end] = 50

@@ -65,15 +65,15 @@ def cross_validate(
         optimizer: As in `fit`.
         lr: As in `fit`.
         loss: As in `fit`.
-        shuffle: Whether the rows are dealt into folds at random, and shuffled in training. Left
-            out, they are, except that overlapping windows are not dealt at random.
+        shuffle: Whether the rows are put into folds at random, and shuffled in training. Left
+            out, they are, except that overlapping windows are not split at random.
         validation: A share of each fold's training rows to hold out for `patience`.
         patience: As in `fit`. It never looks at the rows that test the fold.
         l1: As in `fit`.
         l2: As in `fit`.
         clip_norm: As in `fit`.
         class_weight: As in `fit`.
-        seed: Reseeds the random generator before the rows are dealt.
+        seed: Reseeds the random generator before the rows are split.
         time: Each row's time, or its column's name. Each fold then trains on the past, and is
             tested on what follows.
         group: Each row's group, or its column's name. Each group is then tested whole, in one
@@ -112,7 +112,7 @@ def cross_validate(
         print(columns(found.scores), confusion_matrix(found.y, found.predicted)[0])
 
     How it works:
-        Each class is dealt evenly among the folds, and scaling is measured on each fold's own
+        The folds are stratified by class, and scaling is measured on each fold's own
         training rows. Where the rows are overlapping windows, each fold trains on the past of each
         series and is tested on the rows that follow, and shares no target with them. A note names
         a class that a fold has no training row of. For a model from `fit_table`, each fold also

@@ -88,7 +88,7 @@ def partial_dependence(
         X: The rows to average over: a Table, or an array.
         column: The name of a Table's column, or a place along an array's last axis.
         values: What to set the column to. Left out, they are its different values; or beyond 20,
-            the commonest 20 texts, or the median and a spread over the middle 90% of those values.
+            the 20 most frequent texts, or the median and a spread over the middle 90% of them.
 
     Returns:
         A Table with a row for each value. After the value comes the mean `prediction`, or each

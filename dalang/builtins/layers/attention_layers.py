@@ -11,7 +11,7 @@ CHAPTER = "Attention"
 
 @builtin
 def attention_layer(dim: Count, heads: Count = 1, causal: bool = False) -> Layer:
-    """Describe a self-attention layer, in which each step draws on the steps that it finds apt.
+    """Describe a self-attention layer, in which each step attends to the steps that bear on it.
 
     Args:
         dim: How many channels a step has, before and after. A sample is steps x channels.

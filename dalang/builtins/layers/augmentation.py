@@ -68,7 +68,7 @@ def brightness_layer(most: Amount, contrast: Share = 0) -> Layer:
 
     Args:
         most: It adds one number from `-most` to `most` to all of a sample. In a model that scales,
-            the unit is a deviation.
+            the unit is a standard deviation.
         contrast: It also stretches the sample about its mean, by a factor from `1 - contrast` to
             `1 + contrast`.
 
@@ -92,7 +92,7 @@ def noise_layer(std: Amount) -> Layer:
     """Describe a layer that adds normal noise to each value in training, for augmentation.
 
     Args:
-        std: The noise's deviation. In a model that scales, the unit is the feature's own deviation.
+        std: The noise's standard deviation. In a model that scales, the unit is the feature's own.
 
     Returns:
         A Record with its `kind` and `std`. In prediction it changes nothing.

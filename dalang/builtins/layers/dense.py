@@ -42,7 +42,7 @@ def dense_layer(
 
     How it works:
         `w` has `in_dim` rows and `out_dim` columns. It starts normal, with standard deviation
-        `sqrt(2 / in_dim)` before a rectifier (relu, leaky_relu, elu, gelu, silu) and
+        `sqrt(2 / in_dim)` before a ReLU or its like (relu, leaky_relu, elu, gelu, silu) and
         `sqrt(1 / in_dim)` otherwise, so that signals keep their size from layer to layer.
         `b` starts at zero. Given sequences, the layer treats each step alike.
 
@@ -60,7 +60,7 @@ def dense_layer(
 
 @builtin
 def dropout_layer(rate: Share) -> Layer:
-    """Describe a layer that silences random inputs while training, against overfitting.
+    """Describe a layer that zeroes random inputs while training, against overfitting.
 
     Args:
         rate: The chance that each input is set to zero, from 0 to below 1.
@@ -134,7 +134,7 @@ def activation_layer(f: ActivationSpec) -> Layer:
 
 @builtin
 def prelu_layer(dim: Count) -> Layer:
-    """Describe a rectifier that learns the slope of its negative side.
+    """Describe a ReLU that learns the slope of its negative side.
 
     Args:
         dim: How many features or channels it takes, along the last axis. Each has its own slope.

@@ -64,7 +64,7 @@ def pca_layer(
     forget: Share = 0,
     does: Literal["encode", "both"] = "encode",
 ) -> Layer:
-    """Describe a layer that thins samples to principal components, which it learns as they pass.
+    """Describe a layer that reduces samples to principal components, which it learns as they pass.
 
     Args:
         input_shape: One sample's size, or sizes.

@@ -76,7 +76,7 @@ def bags_layer(
         vocabulary: Tokens are whole numbers from 1 to below this. Any other, such as 0, leaves
             its place empty.
         dim: The length of a bag's vector.
-        noise: The deviation of the noise that training adds to the vectors.
+        noise: The standard deviation of the noise that training adds to the vectors.
         l1: Training also minimises this times `sum(abs(w))`.
 
     Returns:

@@ -234,7 +234,7 @@ def status(learner: Learner) -> dict[str, Any]:
         oldest sample that is yet to be learned. `pending` samples wait under an `id`, and
         `forgotten` ones no longer do. `paused` is a Bool. `recent_error` is the absolute error, or
         the share of wrong labels, over about 200 samples, each predicted before it was learned, and
-        `naive_error` is the same for the better naive guess. They are NaN unless it is a stream
+        `naive_error` is the same for the better naive baseline. They are NaN unless it is a stream
         model, or takes a Vector and gives one number or label. `shares` has each part's share in
         a stream model's mix. A detector also has `alarms`: a List of the last 100, each with its
         `row`, `score` and `channels`.

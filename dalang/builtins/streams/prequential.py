@@ -37,8 +37,8 @@ def prequential(
     Returns:
         A Record. `model` has learned every row. `predictions` holds what `predict_one` gave for
         each, with NaN or `none` before a classifier's first label. `accuracy` or `mae` scores
-        them all, and `baseline` is the same score for the best naive guess: the last known
-        target, or the commonest label or the mean so far. For windows of a series, repeating the
+        them all, and `baseline` is the same score for the best naive baseline: the last known
+        target, or the majority label or the mean so far. For windows of a series, repeating the
         last known value over the whole horizon is a guess too. `errors` and `baseline_errors` have
         each row's absolute error, or 1 for a wrong label, and `drifts` the rows at which the errors
         leapt; `plot_stream` draws them. A stream model adds `recent_error`, `naive_error` and

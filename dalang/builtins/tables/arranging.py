@@ -187,7 +187,7 @@ def fill_missing(
 
     How it works:
         Only "previous" uses nothing from later rows. `fit_table` needs none of this: it fills
-        gaps from its training rows alone.
+        missing values from its training rows alone.
 
     Keywords:
         missing values, missing data, impute, imputation, fill nan, replace nan, fillna,

@@ -23,7 +23,7 @@ def table(data: dict[str, Value] | list[Record]) -> Table:
     """Make a Table from its columns, or from its rows.
 
     Args:
-        data: A Record of columns, each a Vector or a List of Strings with `none` for gaps; or a
+        data: A Record of columns, each a Vector or a List of Strings with `none` if missing; or a
             List of Records, one for each row.
 
     Returns:
@@ -75,7 +75,7 @@ def columns(t: Table) -> list[str]:
     Examples:
         print(read_csv("iris.csv").columns())
 
-        # Which columns have gaps?
+        # Which columns have missing values?
         penguins = read_csv("penguins.csv")
         print(filter(columns(penguins), name => any(isnan(penguins[name]))))
 

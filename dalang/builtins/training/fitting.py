@@ -263,7 +263,7 @@ def compile_(
         net = sequential(dense_layer(1, 1, init = "zeros")).compile(optimizer = sgd(0.1))
         print(net.learn_one([1], 5).params[0].w)
 
-        # Clipping bounds what a single wild target can do.
+        # Clipping bounds what a single outlier can do.
         print(net.compile(clip_norm = 1).learn_one([1], 5000).params[0].w)
 
         # Replay gets more out of a short stream.

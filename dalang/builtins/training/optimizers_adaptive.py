@@ -118,7 +118,7 @@ def adamax(
     Examples:
         print(adamax())
 
-        # However wild the target, a step is no larger than the rate.
+        # However extreme the target, a step is no larger than the rate.
         net = sequential(dense_layer(1, 1, init = "zeros")).compile(optimizer = adamax(0.1))
         print(round(net.learn_one([1], 1e6).params[0].w, 3))
 

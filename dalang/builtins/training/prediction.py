@@ -137,7 +137,7 @@ def predict_proba(model: Model | Learner, X: Inputs) -> Any:
 
 @builtin
 def predict_class(model: Model | Learner, X: Inputs, threshold: Threshold | None = None) -> Any:
-    """Give the likeliest label for each sample.
+    """Give the most likely label for each sample.
 
     Args:
         model: A classifier; or a Learner, whose newest model is used.

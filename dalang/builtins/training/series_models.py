@@ -33,7 +33,7 @@ def fit_series(
 
     Args:
         table: A row for each reading. Each series' rows are in the order of time.
-        target: The column to forecast. A missing value is a gap, as is a missing row.
+        target: The column to forecast. Values, and whole rows, may be missing.
         horizon: How many steps ahead to forecast. The longest series needs twice as many readings,
             and at least 8.
         time: The column of dates, seconds or step numbers. Left out, each row is a step.
@@ -55,7 +55,7 @@ def fit_series(
     How it works:
         Each window of a series is forecast by exponential smoothing, with a season and a drift.
         One network, shared by all series, learns to correct that, in units of the window's own
-        changes. It is first tested on each series' latest stretch, which sets the band's width,
+        changes. It is first tested on each series' latest stretch, which sets the interval's width,
         and then learns that too. It aims at the least absolute error, so it forecasts a median.
 
     Keywords:
@@ -70,13 +70,13 @@ def fit_series(
 
 @builtin
 def forecast(model: Model, future: Table | None = None, level: Level = 0.9) -> Table:
-    """Forecast the steps after each series' last reading, with a band.
+    """Forecast the steps after each series' last reading, with a prediction interval.
 
     Args:
         model: A Model from `fit_series`.
         future: If it has `known` columns: those, and its group and time columns, for each coming
             step. Rows of other steps are ignored.
-        level: The share of the readings that the band is to hold.
+        level: The share of the readings that the prediction interval is to hold.
 
     Returns:
         A Table with a row for each series and step: the group and time columns, `forecast`, `low`
@@ -91,7 +91,7 @@ def forecast(model: Model, future: Table | None = None, level: Level = 0.9) -> T
         print(ahead.step, all(ahead.low < ahead.high))
 
     How it works:
-        The band follows each series' recent changes. Nothing is below zero for a series that has
+        The interval follows a series' recent changes. Nothing is below zero for a series that has
         never been.
 
     Keywords:
@@ -118,7 +118,7 @@ def backtest(
 
     Returns:
         A Record of two Tables. `scores` has each method's `mae`, `rmse` and `mase`, and the share
-        of readings that the model's band held, as `coverage`. `forecasts` has each forecast that
+        of readings that the interval held, as `coverage`. `forecasts` has each forecast that
         was scored, with its `origin`, counted from 0, and the `actual` reading.
 
     Examples:

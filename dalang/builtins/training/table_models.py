@@ -59,7 +59,7 @@ def fit_table(
     sample_weight: RowKey = None,
     threshold: Threshold | None = None,
 ) -> Model:
-    """Train a model to predict one column of a Table from the others, text and gaps included.
+    """Train a model to predict a Table's column from the others, with text and missing values.
 
     Args:
         table: The rows to learn from.
@@ -113,7 +113,7 @@ def fit_table(
         net = fit_table(parts.X_train, "body_mass_g")
         print("R² {net.evaluate(parts.X_test).r2:.1f}")
 
-        # One sample, with a gap and a category that training never saw.
+        # One sample, with a missing value and a category that training never saw.
         shirts = table({colour = ["red", "blue", "red", "blue"], size = [1, 2, 8, 9]})
         shirts.fits = shirts.size < 5
         net = fit_table(shirts, "fits", validation = 0, members = 1, seed = 1)
@@ -123,7 +123,7 @@ def fit_table(
     How it works:
         Numbers are cut into bins, categories get an input or an embedding each, dates become a
         trend and a place in the calendar, and free text becomes hashed words and word pieces. A
-        gap becomes the column's median, and a further input marks it. A column of identifiers is
+        missing value becomes the median, and a further input marks it. A column of identifiers is
         left out, with a note. A word in a column of numbers is an error that shows the cell.
 
         Each network is a `bins_layer`, a `select_layer` and residual blocks of dense layers.

@@ -100,7 +100,7 @@ def rolling_errors(errors: Floats, naive: Floats, drifts: Floats, window: int) -
         marks = [axes.axvline(at, color=PALETTE[6], linestyle="--", linewidth=0.8) for at in drifts]
         axes.set_ylim(bottom=0)
         _whole_ticks(axes.xaxis, np.arange(len(errors)))
-        legend(axes, drawn + marks[:1], ["model", "naive guess", "drift"][: 2 + bool(marks)])
+        legend(axes, drawn + marks[:1], ["model", "naive baseline", "drift"][: 2 + bool(marks)])
 
     summary = f"error over {counted(len(errors), 'row')}, with {counted(len(drifts), 'drift')}"
     return Figure(summary, paint)

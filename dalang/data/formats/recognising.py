@@ -32,7 +32,7 @@ PICTURE = Format(
     "use read_image",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP|BM.{4}\0{4}|.{4}ftypavif",
 )
-FILM = Format("a film", "use read_video", rb"\0.{3}ftyp(?!M4A|hei)|\x1a\x45\xdf\xa3|RIFF.{4}AVI ")
+FILM = Format("a video", "use read_video", rb"\0.{3}ftyp(?!M4A|hei)|\x1a\x45\xdf\xa3|RIFF.{4}AVI ")
 SOUND = Format(
     "a sound file", "use read_audio", rb"RIFF.{4}WAVE|fLaC\0|OggS\0|ID3[\2-\4]|.{4}ftypM4A"
 )

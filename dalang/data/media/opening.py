@@ -28,7 +28,7 @@ _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 _LENIENT: dict[str, Any] = (
     {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 )
-_NOUNS = {"video": "a film", "audio": "a sound file", "image": "a picture"}
+_NOUNS = {"video": "a video", "audio": "a sound file", "image": "a picture"}
 
 
 @contextlib.contextmanager
@@ -38,7 +38,7 @@ def open_track(path: Path, kind: Kind) -> Iterator[Track | None]:
         if is_cut_off(file, container.format.name):
             raise DalangError(f"{path} is cut off: its end is missing", DAMAGE_HINT)
         if kind == "video" and container.format.name == "tiff_pipe":  # FFmpeg misreads some
-            raise DalangError(f"{path} is a picture, not a film", "use read_image")
+            raise DalangError(f"{path} is a picture, not a video", "use read_image")
         stream = _main_stream(container, kind)
         if stream is None:
             yield None

@@ -15,7 +15,7 @@ def spectrogram(samples: NDArray[np.float64], size: int, hop: int) -> NDArray[np
     if len(samples) < size:
         raise DalangError(
             f"a window of {size} samples does not fit in a sound of {len(samples)}",
-            "give a smaller `size`" if len(samples) else "a film with no sound has no samples",
+            "give a smaller `size`" if len(samples) else "a video with no sound has no samples",
         )
     windows = sliding_window_view(samples, size)[:: min(hop, len(samples))]
     shape = (len(windows), size // 2 + 1)

@@ -22,7 +22,7 @@ def read_video(
     """Opens the film now, so that a bad one is refused here, and closes it when dropped or done."""
     moments = _moments(path, size, gray, audio_above)
     next(moments)
-    return forks.kept_to_this_process(moments, f"the film {path}")
+    return forks.kept_to_this_process(moments, f"the video {path}")
 
 
 def _moments(

@@ -32,7 +32,7 @@ def check_finite(x: NDArray[np.float64], title: str) -> None:
         raise DalangError(f"{title} has {value:g}{at}, which is too large for a 32-bit network")
     raise DalangError(
         f"{title} has {'NaN' if np.isnan(value) else 'Inf' if value > 0 else '-Inf'}{at}",
-        "leave such rows out, or fill the gaps, as in where(isnan(X), 0, X)",
+        "leave such rows out, or fill the missing values, as in where(isnan(X), 0, X)",
     )
 
 

@@ -47,7 +47,7 @@ def figure(model: Model, future: Table | None, level: float, key: Key | None) ->
             *axes.plot(coming, middle, color=PALETTE[3], **style),
             axes.fill_between(coming, low, high, color=PALETTE[3], alpha=0.2),
         ]
-        legend(axes, drawn, ["readings", "forecast", f"{100 * level:g}% band"])
+        legend(axes, drawn, ["readings", "forecast", f"{100 * level:g}% interval"])
         if are_dates:
             axes.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))  # type: ignore[no-untyped-call]
 

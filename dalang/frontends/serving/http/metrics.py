@@ -26,7 +26,7 @@ _GAUGES = {
     "queued": "Rows that wait to be learned.",
     "pending": "Rows that wait for a label.",
     "recent_error": "The absolute error, or the share of wrong labels, over about 200 rows.",
-    "naive_error": "The same for the better naive guess.",
+    "naive_error": "The same for the better naive baseline.",
 }
 
 

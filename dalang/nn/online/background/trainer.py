@@ -45,7 +45,7 @@ class Trainer:
             self._model, losses, unusual, stuck = self._strategy.learn(self._model, form, rows)
             if unusual and not self._unusual:
                 self._warn(
-                    f"the Learner has met a value over {FAR:g} deviations from the usual, and "
+                    f"the Learner has met a value over {FAR:g} standard deviations out, and "
                     "learns from it with care; if it cannot be real, use `missing =` or `valid =`"
                 )
             self._learned, self._unusual = self._learned + len(losses), self._unusual + unusual
