@@ -173,6 +173,9 @@ def read_images(folder: Path, size: PictureSize, gray: bool = False) -> dict[str
         that names it. Hidden files are passed over, and so, with a note, are those whose names do
         not end as a picture's does.
 
+    Keywords:
+        image folder, image dataset, load images
+
     See also:
         read_image, fit_images, list_files, cnn_classifier
     """

@@ -1128,9 +1128,9 @@ def counts(
             rows are.
 
     Returns:
-        A Table of each `value`, or each key under its own names, with its `count`. The
-        commonest comes first, and equally common ones are sorted. Missing values are
-        counted too.
+        A Table of each `value`, or each key under its own names, with its `count`. The most
+        common comes first, and equally common ones are sorted. Missing values are counted
+        too.
     """
 
 def cumsum(
@@ -1491,7 +1491,7 @@ def median(
     *,
     skip_missing: bool = False,
 ) -> Any:
-    """Find the middle value, which a few wild elements cannot move far.
+    """Find the middle value, which a few outliers cannot move far.
 
     Args:
         x: A Number, an array or a List of Numbers; not empty.
@@ -1756,7 +1756,7 @@ def randn(
     *dims: int | Sequence[int],
     seed: int | None = None,
 ) -> Any:
-    """Draw numbers from the normal distribution with mean 0 and deviation 1.
+    """Draw numbers from the normal distribution with mean 0 and standard deviation 1.
 
     Args:
         dims: The size along each axis, one by one or in a Vector. With none, one Number is
@@ -2218,8 +2218,8 @@ def table(
     """Make a Table from its columns, or from its rows.
 
     Args:
-        data: A Record of columns, each a Vector or a List of Strings with `none` for gaps;
-            or a List of Records, one for each row.
+        data: A Record of columns, each a Vector or a List of Strings with `none` if
+            missing; or a List of Records, one for each row.
 
     Returns:
         A Table. `t.name` or `t["a name"]` is a column, `t[i]` a row as a Record, and
@@ -2887,7 +2887,7 @@ def plot_stream(
     xlabel: str | None = 'row',
     ylabel: str | None = None,
 ) -> Figure:
-    """Draw a model's rolling error along a stream, beside that of the best naive guess.
+    """Draw a model's rolling error along a stream, beside that of the best naive baseline.
 
     Args:
         result: What `prequential` gave, for a model with one output.
@@ -2928,12 +2928,12 @@ def he_init(
     a: float = 0,
     seed: int | None = None,
 ) -> Any:
-    """Draw weights that keep a signal's size through a rectifier.
+    """Draw weights that keep a signal's size through a ReLU.
 
     Args:
         fan_in: The layer's number of inputs.
         fan_out: Its number of outputs.
-        a: The slope of the rectifier's negative side; 0 for `relu`.
+        a: The slope of the ReLU's negative side; 0 for `relu`.
         seed: Reseeds the generator first.
 
     Returns:
@@ -3285,7 +3285,7 @@ def dense_layer(
 def dropout_layer(
     rate: float,
 ) -> dict[str, Any]:
-    """Describe a layer that silences random inputs while training, against overfitting.
+    """Describe a layer that zeroes random inputs while training, against overfitting.
 
     Args:
         rate: The chance that each input is set to zero, from 0 to below 1.
@@ -3310,7 +3310,7 @@ def activation_layer(
 def prelu_layer(
     dim: int,
 ) -> dict[str, Any]:
-    """Describe a rectifier that learns the slope of its negative side.
+    """Describe a ReLU that learns the slope of its negative side.
 
     Args:
         dim: How many features or channels it takes, along the last axis. Each has its own
@@ -3584,7 +3584,7 @@ def brightness_layer(
 
     Args:
         most: It adds one number from `-most` to `most` to all of a sample. In a model that
-            scales, the unit is a deviation.
+            scales, the unit is a standard deviation.
         contrast: It also stretches the sample about its mean, by a factor from `1 -
             contrast` to `1 + contrast`.
 
@@ -3598,8 +3598,8 @@ def noise_layer(
     """Describe a layer that adds normal noise to each value in training, for augmentation.
 
     Args:
-        std: The noise's deviation. In a model that scales, the unit is the feature's own
-            deviation.
+        std: The noise's standard deviation. In a model that scales, the unit is the
+            feature's own.
 
     Returns:
         A Record with its `kind` and `std`. In prediction it changes nothing.
@@ -3747,7 +3747,7 @@ def pca_layer(
     forget: float = 0,
     does: Literal['encode', 'both'] = 'encode',
 ) -> dict[str, Any]:
-    """Describe a layer that thins samples to principal components, which it learns as they
+    """Describe a layer that reduces samples to principal components, which it learns as they
     pass.
 
     Args:
@@ -3798,7 +3798,7 @@ def bags_layer(
         vocabulary: Tokens are whole numbers from 1 to below this. Any other, such as 0,
             leaves its place empty.
         dim: The length of a bag's vector.
-        noise: The deviation of the noise that training adds to the vectors.
+        noise: The standard deviation of the noise that training adds to the vectors.
         l1: Training also minimises this times `sum(abs(w))`.
 
     Returns:
@@ -4346,7 +4346,7 @@ def predict_class(
     X: Any,
     threshold: float | None = None,
 ) -> Any:
-    """Give the likeliest label for each sample.
+    """Give the most likely label for each sample.
 
     Args:
         model: A classifier; or a Learner, whose newest model is used.
@@ -4594,7 +4594,7 @@ def fit_table(
     sample_weight: Any = None,
     threshold: float | None = None,
 ) -> Model:
-    """Train a model to predict one column of a Table from the others, text and gaps included.
+    """Train a model to predict a Table's column from the others, with text and missing values.
 
     Args:
         table: The rows to learn from.
@@ -4660,7 +4660,7 @@ def fit_series(
 
     Args:
         table: A row for each reading. Each series' rows are in the order of time.
-        target: The column to forecast. A missing value is a gap, as is a missing row.
+        target: The column to forecast. Values, and whole rows, may be missing.
         horizon: How many steps ahead to forecast. The longest series needs twice as many
             readings, and at least 8.
         time: The column of dates, seconds or step numbers. Left out, each row is a step.
@@ -4680,13 +4680,13 @@ def forecast(
     future: _Rows | None = None,
     level: float = 0.9,
 ) -> Table:
-    """Forecast the steps after each series' last reading, with a band.
+    """Forecast the steps after each series' last reading, with a prediction interval.
 
     Args:
         model: A Model from `fit_series`.
         future: If it has `known` columns: those, and its group and time columns, for each
             coming step. Rows of other steps are ignored.
-        level: The share of the readings that the band is to hold.
+        level: The share of the readings that the prediction interval is to hold.
 
     Returns:
         A Table with a row for each series and step: the group and time columns, `forecast`,
@@ -4713,7 +4713,7 @@ def backtest(
 
     Returns:
         A Record of two Tables. `scores` has each method's `mae`, `rmse` and `mase`, and the
-        share of readings that the model's band held, as `coverage`. `forecasts` has each
+        share of readings that the interval held, as `coverage`. `forecasts` has each
         forecast that was scored, with its `origin`, counted from 0, and the `actual`
         reading.
     """
@@ -4751,7 +4751,7 @@ def plot_forecast(
     xlabel: str | None = None,
     ylabel: str | None = None,
 ) -> Figure:
-    """Draw a series' latest readings, and its forecast with the band.
+    """Draw a series' latest readings, and its forecast with the prediction interval.
 
     Args:
         model: A Model from `fit_series`.
@@ -4806,15 +4806,15 @@ def cross_validate(
         optimizer: As in `fit`.
         lr: As in `fit`.
         loss: As in `fit`.
-        shuffle: Whether the rows are dealt into folds at random, and shuffled in training.
-            Left out, they are, except that overlapping windows are not dealt at random.
+        shuffle: Whether the rows are put into folds at random, and shuffled in training.
+            Left out, they are, except that overlapping windows are not split at random.
         validation: A share of each fold's training rows to hold out for `patience`.
         patience: As in `fit`. It never looks at the rows that test the fold.
         l1: As in `fit`.
         l2: As in `fit`.
         clip_norm: As in `fit`.
         class_weight: As in `fit`.
-        seed: Reseeds the random generator before the rows are dealt.
+        seed: Reseeds the random generator before the rows are split.
         time: Each row's time, or its column's name. Each fold then trains on the past, and
             is tested on what follows.
         group: Each row's group, or its column's name. Each group is then tested whole, in
@@ -4878,8 +4878,8 @@ def partial_dependence(
         X: The rows to average over: a Table, or an array.
         column: The name of a Table's column, or a place along an array's last axis.
         values: What to set the column to. Left out, they are its different values; or
-            beyond 20, the commonest 20 texts, or the median and a spread over the middle
-            90% of those values.
+            beyond 20, the 20 most frequent texts, or the median and a spread over the
+            middle 90% of them.
 
     Returns:
         A Table with a row for each value. After the value comes the mean `prediction`, or
@@ -5369,12 +5369,12 @@ def prequential(
     Returns:
         A Record. `model` has learned every row. `predictions` holds what `predict_one` gave
         for each, with NaN or `none` before a classifier's first label. `accuracy` or `mae`
-        scores them all, and `baseline` is the same score for the best naive guess: the last
-        known target, or the commonest label or the mean so far. For windows of a series,
-        repeating the last known value over the whole horizon is a guess too. `errors` and
-        `baseline_errors` have each row's absolute error, or 1 for a wrong label, and
-        `drifts` the rows at which the errors leapt; `plot_stream` draws them. A stream
-        model adds `recent_error`, `naive_error` and `shares`, as `status` does.
+        scores them all, and `baseline` is the same score for the best naive baseline: the
+        last known target, or the majority label or the mean so far. For windows of a
+        series, repeating the last known value over the whole horizon is a guess too.
+        `errors` and `baseline_errors` have each row's absolute error, or 1 for a wrong
+        label, and `drifts` the rows at which the errors leapt; `plot_stream` draws them. A
+        stream model adds `recent_error`, `naive_error` and `shares`, as `status` does.
     """
 
 def start_learner(
@@ -5475,10 +5475,10 @@ def status(
         `pending` samples wait under an `id`, and `forgotten` ones no longer do. `paused` is
         a Bool. `recent_error` is the absolute error, or the share of wrong labels, over
         about 200 samples, each predicted before it was learned, and `naive_error` is the
-        same for the better naive guess. They are NaN unless it is a stream model, or takes
-        a Vector and gives one number or label. `shares` has each part's share in a stream
-        model's mix. A detector also has `alarms`: a List of the last 100, each with its
-        `row`, `score` and `channels`.
+        same for the better naive baseline. They are NaN unless it is a stream model, or
+        takes a Vector and gives one number or label. `shares` has each part's share in a
+        stream model's mix. A detector also has `alarms`: a List of the last 100, each with
+        its `row`, `score` and `channels`.
     """
 
 def stop(
@@ -5746,7 +5746,7 @@ def read_video(
     gray: bool = False,
     audio_above: float | None = None,
 ) -> Any:
-    """Read a film one frame at a time, each with its own sound, in constant memory.
+    """Read a video one frame at a time, each with its own sound, in constant memory.
 
     Args:
         path: A local file, such as an MP4, MOV, WebM, MKV, AVI or GIF.
@@ -5758,14 +5758,14 @@ def read_video(
     Returns:
         A Stream of Records `{time, frame, audio, level}`: the seconds since the first
         frame; the picture, as height × width × channels in 0 … 1; a Vector of its sound, of
-        one length for the whole film; and the root mean square of that. In a film with no
+        one length for the whole video; and the root mean square of that. In a video with no
         sound, `audio` is empty and `level` is 0.
     """
 
 def read_audio(
     path: str | PathLike[str],
 ) -> dict[str, Any]:
-    """Read all the sound of a sound file or a film.
+    """Read all the sound of a sound file or a video.
 
     Args:
         path: A local file, such as a WAV, FLAC, MP3, Ogg, M4A or MP4.
@@ -5783,7 +5783,7 @@ def read_image(
     """Read a picture as an array, the right way up.
 
     Args:
-        path: A local file, such as a PNG, JPEG, WebP, TIFF or BMP. A film gives its first
+        path: A local file, such as a PNG, JPEG, WebP, TIFF or BMP. A video gives its first
             frame.
         size: The `[height, width]` to scale it to.
         gray: Whether to give one channel of brightness in place of red, green and blue.
@@ -5857,8 +5857,8 @@ def attention_layer(
     heads: int = 1,
     causal: bool = False,
 ) -> dict[str, Any]:
-    """Describe a self-attention layer, in which each step draws on the steps that it finds
-    apt.
+    """Describe a self-attention layer, in which each step attends to the steps that bear on
+    it.
 
     Args:
         dim: How many channels a step has, before and after. A sample is steps x channels.

@@ -396,7 +396,7 @@ class ModelMethods(Handle):
         X: Any,
         threshold: float | None = None,
     ) -> Any:
-        """Give the likeliest label for each sample.
+        """Give the most likely label for each sample.
 
         Args:
             X: The samples, along the first axis; or a single sample. A model from `fit_table`
@@ -450,12 +450,12 @@ class ModelMethods(Handle):
         future: _Rows | None = None,
         level: float = 0.9,
     ) -> Table:
-        """Forecast the steps after each series' last reading, with a band.
+        """Forecast the steps after each series' last reading, with a prediction interval.
 
         Args:
             future: If it has `known` columns: those, and its group and time columns, for each
                 coming step. Rows of other steps are ignored.
-            level: The share of the readings that the band is to hold.
+            level: The share of the readings that the prediction interval is to hold.
 
         Returns:
             A Table with a row for each series and step: the group and time columns, `forecast`,
@@ -481,7 +481,7 @@ class ModelMethods(Handle):
 
         Returns:
             A Record of two Tables. `scores` has each method's `mae`, `rmse` and `mase`, and the
-            share of readings that the model's band held, as `coverage`. `forecasts` has each
+            share of readings that the interval held, as `coverage`. `forecasts` has each
             forecast that was scored, with its `origin`, counted from 0, and the `actual`
             reading.
         """
@@ -496,7 +496,7 @@ class ModelMethods(Handle):
         xlabel: str | None = None,
         ylabel: str | None = None,
     ) -> Figure:
-        """Draw a series' latest readings, and its forecast with the band.
+        """Draw a series' latest readings, and its forecast with the prediction interval.
 
         Args:
             future: As in `forecast`.
@@ -547,15 +547,15 @@ class ModelMethods(Handle):
             optimizer: As in `fit`.
             lr: As in `fit`.
             loss: As in `fit`.
-            shuffle: Whether the rows are dealt into folds at random, and shuffled in training.
-                Left out, they are, except that overlapping windows are not dealt at random.
+            shuffle: Whether the rows are put into folds at random, and shuffled in training.
+                Left out, they are, except that overlapping windows are not split at random.
             validation: A share of each fold's training rows to hold out for `patience`.
             patience: As in `fit`. It never looks at the rows that test the fold.
             l1: As in `fit`.
             l2: As in `fit`.
             clip_norm: As in `fit`.
             class_weight: As in `fit`.
-            seed: Reseeds the random generator before the rows are dealt.
+            seed: Reseeds the random generator before the rows are split.
             time: Each row's time, or its column's name. Each fold then trains on the past, and
                 is tested on what follows.
             group: Each row's group, or its column's name. Each group is then tested whole, in
@@ -617,8 +617,8 @@ class ModelMethods(Handle):
             X: The rows to average over: a Table, or an array.
             column: The name of a Table's column, or a place along an array's last axis.
             values: What to set the column to. Left out, they are its different values; or
-                beyond 20, the commonest 20 texts, or the median and a spread over the middle
-                90% of those values.
+                beyond 20, the 20 most frequent texts, or the median and a spread over the
+                middle 90% of them.
 
         Returns:
             A Table with a row for each value. After the value comes the mean `prediction`, or
@@ -768,12 +768,12 @@ class ModelMethods(Handle):
         Returns:
             A Record. `model` has learned every row. `predictions` holds what `predict_one` gave
             for each, with NaN or `none` before a classifier's first label. `accuracy` or `mae`
-            scores them all, and `baseline` is the same score for the best naive guess: the last
-            known target, or the commonest label or the mean so far. For windows of a series,
-            repeating the last known value over the whole horizon is a guess too. `errors` and
-            `baseline_errors` have each row's absolute error, or 1 for a wrong label, and
-            `drifts` the rows at which the errors leapt; `plot_stream` draws them. A stream
-            model adds `recent_error`, `naive_error` and `shares`, as `status` does.
+            scores them all, and `baseline` is the same score for the best naive baseline: the
+            last known target, or the majority label or the mean so far. For windows of a
+            series, repeating the last known value over the whole horizon is a guess too.
+            `errors` and `baseline_errors` have each row's absolute error, or 1 for a wrong
+            label, and `drifts` the rows at which the errors leapt; `plot_stream` draws them. A
+            stream model adds `recent_error`, `naive_error` and `shares`, as `status` does.
         """
 
     def start_learner(
@@ -936,7 +936,7 @@ class LearnerMethods(Handle):
         X: Any,
         threshold: float | None = None,
     ) -> Any:
-        """Give the likeliest label for each sample.
+        """Give the most likely label for each sample.
 
         Args:
             X: The samples, along the first axis; or a single sample. A model from `fit_table`
@@ -1031,10 +1031,10 @@ class LearnerMethods(Handle):
             `pending` samples wait under an `id`, and `forgotten` ones no longer do. `paused` is
             a Bool. `recent_error` is the absolute error, or the share of wrong labels, over
             about 200 samples, each predicted before it was learned, and `naive_error` is the
-            same for the better naive guess. They are NaN unless it is a stream model, or takes
-            a Vector and gives one number or label. `shares` has each part's share in a stream
-            model's mix. A detector also has `alarms`: a List of the last 100, each with its
-            `row`, `score` and `channels`.
+            same for the better naive baseline. They are NaN unless it is a stream model, or
+            takes a Vector and gives one number or label. `shares` has each part's share in a
+            stream model's mix. A detector also has `alarms`: a List of the last 100, each with
+            its `row`, `score` and `channels`.
         """
 
     def stop(
@@ -1125,9 +1125,9 @@ class TableMethods(Handle):
                 rows are.
 
         Returns:
-            A Table of each `value`, or each key under its own names, with its `count`. The
-            commonest comes first, and equally common ones are sorted. Missing values are
-            counted too.
+            A Table of each `value`, or each key under its own names, with its `count`. The most
+            common comes first, and equally common ones are sorted. Missing values are counted
+            too.
         """
 
     def write_csv(
@@ -1521,7 +1521,7 @@ class TableMethods(Handle):
         sample_weight: Any = None,
         threshold: float | None = None,
     ) -> Model:
-        """Train a model to predict one column of a Table from the others, text and gaps included.
+        """Train a model to predict a Table's column from the others, with text and missing values.
 
         Args:
             target: The name of the column to predict. Rows that lack it are left out, and
@@ -1585,7 +1585,7 @@ class TableMethods(Handle):
         """Train one model to forecast a series, or thousands.
 
         Args:
-            target: The column to forecast. A missing value is a gap, as is a missing row.
+            target: The column to forecast. Values, and whole rows, may be missing.
             horizon: How many steps ahead to forecast. The longest series needs twice as many
                 readings, and at least 8.
             time: The column of dates, seconds or step numbers. Left out, each row is a step.

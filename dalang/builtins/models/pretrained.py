@@ -65,6 +65,9 @@ def load_weights(
         Kernels are transposed, and the dense layer after a flattened picture is reordered. The
         file holds no activations, strides, padding or heads, so only `expected` can check those.
 
+    Keywords:
+        pytorch weights, safetensors, state dict, import weights
+
     See also:
         pretrained, freeze, cut, load_model
     """
@@ -109,6 +112,9 @@ def pretrained(name: Path, size: PictureSize | None = None) -> Model:
     Reference:
         Wightman, Touvron and Jégou (2021), ResNet Strikes Back: An Improved Training Procedure in
         timm, arXiv:2110.00476.
+
+    Keywords:
+        pretrained model, transfer learning, hugging face, imagenet
 
     See also:
         fit_images, cut, add_head, freeze, load_weights, picture_layer

@@ -51,6 +51,9 @@ def fit_images(
         Each picture goes through the backbone once, a few at a time, and only its features are
         kept. A dense layer then learns from the standardised features, with an L2 penalty.
 
+    Keywords:
+        image classification, transfer learning, fine-tuning, classify photos
+
     See also:
         pretrained, read_images, unfreeze, learn_one, export_onnx
     """
