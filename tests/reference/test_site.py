@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import dalang
-from dalang.builtins import REGISTRY
+from dalang.interp.binding.registry import REGISTRY
 from dalang.reference.build import main
 from dalang.reference.site.building import SETTINGS, build_site
 from dalang.reference.site.markup import Links, adapted
