@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from dalang.base.errors import DalangError
-from dalang.data.csv.records import SPACES, Dialect
+from dalang.data.csv.records import SPACES, Dialect, Record
 from dalang.data.table.cells import GAPS, is_number
 
 _LEFT_UNCUT = re.compile(r'[,;\t|]|^"|"$|^([-+.\deE]+ +)+[-+.\deE]+$')
@@ -54,7 +54,10 @@ def choose_cut(lines: list[str], first_line: int, source: str) -> Cut:
     present = "".join([",", *lines]).replace("\t", "\t ")
     cuts = [Cut(lines, first_line, mark) for mark in ",;\t| " if mark in present]
     best = max(cuts, key=Cut.fit)
-    if best.length < 2 and cuts[-1].dialect.separator == SPACES and _has_columns(cuts[-1], source):
+    # A mark that is missing from the first row may only stand inside cells, as in `Ann  x;y  5`.
+    is_stray = best.rows[:1] != best.even[:1] and finer_by_spaces(best.rows, best)
+    is_uncut = best.length < 2 or is_stray
+    if is_uncut and cuts[-1].dialect.separator == SPACES and _has_columns(cuts[-1], source):
         return cuts[-1]
     tabs = next((cut for cut in cuts if cut.dialect.separator == "\t"), None)
     if tabs and best in (tabs, cuts[-1]) and tabs.length == cuts[-1].length:
@@ -90,6 +93,17 @@ def choose_cut(lines: list[str], first_line: int, source: str) -> Cut:
         f"either {one} or {other} may stand between the cells of {source}",
         f"write separator = {one} or separator = {other}",
     )
+
+
+def finer_by_spaces(rows: list[Record], cut: Cut) -> bool:
+    """Whether spaces cut these rows evenly into more cells, and are not just its mark's padding."""
+    mark = cut.dialect.separator
+    if mark.isspace():
+        return False
+    spaced = [row.cells for row in Dialect(SPACES).records(row.text + "\n" for row in rows)]
+    lengths = {*map(len, spaced)}
+    edges = (cell[:1] + cell[-1:] for cells in spaced for cell in cells)
+    return len(lengths) == 1 and min(lengths) > cut.length and mark not in "".join(edges)
 
 
 def _has_columns(spaces: Cut, source: str) -> bool:

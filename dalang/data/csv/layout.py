@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from dalang.base.errors import DalangError
 from dalang.data.csv.dialects import Cut, choose_cut
+from dalang.data.csv.doubts import doubts
 from dalang.data.csv.header import Top, commented_names, find_top
 from dalang.data.csv.likeness import DATE, Body, heads_text
 from dalang.data.csv.options import CsvOptions
@@ -75,6 +76,10 @@ class Layout:
         self.names = _names([*self.header, *[""] * self.lengths[0]][: self.lengths[0]])
         if options.separator is None and options.skip is None:
             self._check_columns(cut, top, data)
+        table = [row for row in rows if row.line >= top.first.line]
+        self.doubts = (
+            [] if body.numbers else [*doubts(table, bool(top.names), cut, source, options)]
+        )
 
     def _with_gaps(self, row: Record) -> Record:
         """A word that is declared to be missing does not make its row one of names or units."""

@@ -148,6 +148,8 @@ class _RowReader:
             if is_total and not (following := next(rows, None)):
                 sieve.leave_out(row)
                 break
+            if sieve.doubts:
+                sieve.note_doubts()
             if sieve.count and not noted:  # a feed may never end
                 noted = True
                 sieve.note()

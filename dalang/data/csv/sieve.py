@@ -25,6 +25,7 @@ class Sieve:
     def __init__(self, layout: Layout) -> None:
         self.layout, self.count = layout, 0
         self._shown: list[str] = []
+        self.doubts, self._kept_comment = [*layout.doubts], False
         for row in layout.units:
             self.leave_out(row)
 
@@ -53,6 +54,8 @@ class Sieve:
                 yield record._replace(fault=_OTHER_NAMES)
             else:
                 below_gap = False
+                if comment_like and len(cells) == width:
+                    self._doubt_comment(record)
                 yield record if len(cells) == width and text.isascii() else self._checked(record)
         if title:
             yield self._checked(title)
@@ -77,12 +80,25 @@ class Sieve:
         unlike = misfit or among_numbers or _CREDIT.match(first)
         return bool(self.layout.names[1:] and not any(rest) and unlike and _FOOTNOTE.match(first))
 
+    def _doubt_comment(self, record: Record) -> None:
+        if not self._kept_comment and record.text.lstrip().startswith("# "):
+            self._kept_comment = True
+            self.doubts.append(
+                f"line {record.line} of {self.layout.source} ({record.text[:30]!r}) starts like "
+                "a comment, but fits the table and was read as a row"
+            )
+
+    def note_doubts(self) -> None:
+        while self.doubts:
+            note(self.doubts.pop(0))
+
     def leave_out(self, record: Record) -> None:
         self.count += 1
         if self.count <= 3:
             self._shown.append(f"line {record.line} ({record.text[:30]!r})")
 
     def note(self) -> None:
+        self.note_doubts()
         if self.count:
             lines = self._shown + [f"{self.count - 3} more"] * (self.count > 3)
             note(f"left out of {self.layout.source} as not data: {listing(lines)}")
