@@ -22,7 +22,7 @@ from dalang.data.table.missing import Marks, Missing
 from dalang.data.table.table import Column, Table
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+")  # quotes start a cell
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _CELL = re.compile(rf"((?:\d+ +)?(?:{_QUOTED})|[^,\t]*+) *+(?:(?:\t\s*+,?|,)\s*+|$)")
 _NOT_PLAIN = re.compile("""['"\t ]""")
@@ -39,11 +39,11 @@ class _Attribute(NamedTuple):
     labels: frozenset[str] | None = None
 
     def read(self, cells: Column, marks: Marks) -> Column:
-        if self.is_number:
+        if self.is_number and "_" not in "".join(cells):
             return _numbers(cells, marks)
         if not all(map(self.allows, set(texts := _texts(cells, marks)))):
             raise ValueError
-        return texts
+        return _numbers(cells, marks) if self.is_number else texts
 
     def allows(self, text: str | None) -> bool:
         if text is None or not self.is_number:
@@ -52,7 +52,7 @@ class _Attribute(NamedTuple):
             float(text)
         except ValueError:
             return False
-        return True
+        return "_" not in text  # Python's own numbers may have them
 
 
 def read_arff(path: Path, encoding: str | None, missing: Missing) -> Table:
@@ -128,19 +128,28 @@ def _cells(line: str) -> list[str]:
 
 def _row(line: str, zeros: list[str]) -> list[str]:
     if not line.startswith("{"):
-        if len(cells := _cells(line)) != len(zeros):
+        if len(cells := _closed(_cells(line), line)) != len(zeros):
             raise ValueError(f"has {counted(len(cells), 'value')}, not {len(zeros)}")
-        if cells[-1].startswith(("'", '"')) and _unquoted(cells[-1]) == cells[-1]:
-            raise ValueError("has a quote that never closes")
         return cells
     if not line.endswith("}"):
         raise ValueError("does not end where its sparse row does")
-    cells = zeros.copy()
+    cells, given = zeros.copy(), dict[int, str]()
     for pair in filter(None, _cells(line[1:-1].strip())):
         index, _, cell = pair.partition(" ")
-        if not index.isdecimal() or int(index) >= len(cells) or not cell:
+        if not index.isdecimal() or float(index) >= len(cells) or not cell:
             raise ValueError(f"has {pair[:40]!r}, which is not an attribute's index and a value")
-        cells[int(index)] = cell.strip()
+        if (at := int(index)) in given:
+            raise ValueError(f"gives the attribute {at} twice")
+        cells[at] = given[at] = cell.strip()
+    _closed([*given.values()], line)
+    return cells
+
+
+def _closed(cells: list[str], line: str) -> list[str]:
+    if "'" in line or '"' in line:
+        for cell in cells:
+            if cell.startswith(("'", '"')) and (len(cell) < 2 or cell[-1] != cell[0]):
+                raise ValueError("has a quote that never closes")
     return cells
 
 

@@ -78,11 +78,14 @@ def _npy_bytes(file: IO[bytes], place: str) -> int:
         kind = "Python objects, which could run code" if dtype.hasobject else f"{dtype} values"
         raise DalangError(f"{place} holds {kind}", "save it as an array of plain numbers")
     file.seek(0)
-    return math.prod(shape) * max(8, dtype.itemsize)
+    # Text becomes Lists, and an empty axis still leaves one for each place on the others.
+    return math.prod(filter(None, shape)) * max(8, dtype.itemsize)
 
 
 def _npy_array(file: IO[bytes], place: str, missing: Marks | None) -> NDArray[Any]:
     array = np.lib.format.read_array(file, allow_pickle=False)
+    if array.dtype.kind == "U":  # NumPy takes any four bytes for a character
+        array.tobytes().decode("utf-32-be" if array.dtype.str[0] == ">" else "utf-32-le")
     return exact(np.strings.decode(array) if array.dtype.kind == "S" else array, place, missing)
 
 

@@ -24,6 +24,7 @@ _HEADER_BYTES, _DEEPEST = 128, 200
 _MATRIX, _COMPRESSED = 14, 15
 _PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _SPARSE, _OBJECT = 5, 17
+_FLAGS_TAG = [6, 8]
 _PLAIN_PARTS = dict.fromkeys(range(4, 16), 4) | {_SPARSE: 6}  # by class: characters and numbers
 
 
@@ -97,8 +98,11 @@ def _element_types(data: memoryview, order: str, depth: int) -> list[int]:
 
 def _check_matrix(data: memoryview, order: str, depth: int) -> None:
     parts = _element_types(data, order, depth)
-    flags, _, _, shape_bytes = struct.unpack_from(f"{order}4I", data, 8)
+    *tag, flags, _, shape_type, shape_bytes = struct.unpack_from(f"{order}6I", data)
     kind, is_complex = flags & 0xFF, bool(flags & 0x800)
+    # SciPy does not read the first tag, and a small second one would hide the shape from this.
+    if tag != _FLAGS_TAG or (kind != _OBJECT and shape_type not in _PLAIN_TYPES):
+        raise ValueError("a matrix that does not start with its flags and its shape")
     if kind in _PLAIN_PARTS and (_MATRIX in parts or len(parts) < _PLAIN_PARTS[kind] + is_complex):
         raise ValueError("a matrix without the parts of its class")
     if kind not in (_SPARSE, _OBJECT):

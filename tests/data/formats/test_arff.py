@@ -55,6 +55,11 @@ def test_sparse_rows(read):
         (HEAD + "1,a\n2,a,3\n", "line 7 of a has 3 values, not 2"),
         (HEAD + "1\n", "line 6 of a has 1 value, not 2"),
         (HEAD + "1,'b c\n", "line 6 .* quote"),
+        (HEAD + "'1,a\n", "line 6 .* quote"),
+        (HEAD + "{1 'a}\n", "line 6 .* quote"),
+        (HEAD + "{0 1, 0 2}\n", "line 6 .* attribute 0 twice"),
+        (HEAD + "1_0,a\n", "not a number"),
+        pytest.param(HEAD + "{" + "9" * 5000 + " 1}", "not an attribute's index", id="long index"),
         (HEAD + "1,b\n", 'line 6 of a has "b", which is not a label of `k`'),
         (HEAD + "{2 1}\n", "line 6 .* not an attribute's index"),
         (HEAD + "{0 1, 1\n", "line 6 .* sparse row"),
@@ -69,6 +74,11 @@ def test_sparse_rows(read):
 def test_errors(read, text, words):
     with pytest.raises(dalang.DaError, match=words):
         read("arff", text)
+
+
+def test_an_apostrophe_inside_a_cell_hides_no_comment(read):
+    text = "@relation r\n@attribute s string\n@data\nit's % isn't\n'5%'\n"
+    assert read("arff", text) == {"s": ["it's", "5%"]}
 
 
 def test_declared_gaps(read):

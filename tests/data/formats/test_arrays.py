@@ -132,13 +132,28 @@ def test_no_damaged_byte_of_a_mat_file_crashes_the_process(monkeypatch):
     )
     whole, refused = Path("a.mat").read_bytes(), 0
     for at in range(128, len(whole)):
-        for byte in (0, 14, 0xF8):
+        for byte in (0, 2, 14, 0xF8):
             Path("a.mat").write_bytes(whole[:at] + bytes([byte]) + whole[at + 1 :])
             try:
                 read_mat(Path("a.mat"), None)
             except DalangError:
                 refused += 1
     assert refused > 100
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_bytes_that_are_no_character_are_damage(read, order):
+    np.save(file := io.BytesIO(), np.array(["é😀", "z"], f"{order}U2"))
+    assert read("npy", file.getvalue()) == ["é😀", "z"]
+    with pytest.raises(dalang.DaError, match="damaged"):
+        read("npy", file.getvalue()[:-4] + b"\xff" * 4)
+
+
+def test_endless_empty_rows_are_refused(read):
+    header = {"descr": "<U1", "fortran_order": False, "shape": (10**14, 0)}
+    np.lib.format.write_array_header_1_0(file := io.BytesIO(), header)
+    with pytest.raises(dalang.DaError, match=r"needs .* of memory"):
+        read("npy", file.getvalue())
 
 
 def test_another_zip_file_is_not_npz(run):
