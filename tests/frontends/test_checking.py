@@ -69,6 +69,8 @@ def test_check_finds_a_wrong_call_in_the_words_of_the_run(code, tmp_path):
         "f(x) := x\nfunction swap()\n    global f\n    f = max\nend\nswap()\nf(1, 2)",
         "f(x) := x\nr = {f = (a, b) => a}\nr.f(1, 2)",
         "f(x) := x\nfor f in (max, min)\n    y = f(1, 2)\nend",
+        'r = {}\nfor name in ("exp", "f")\n    r[name] = max\nend\nf() := 1\nr.exp(1, r.f(2, 3))',
+        "function fails(g)\n    try\n        g()\n    catch\n    end\nend\nfails(() => fails())",
         "y = max(1, 2)\nmax = x => x",
         "f(x) := x\ntry\n    f()\ncatch\nend",
         'g() := 1\nimport "lib.da"\ng(1)',

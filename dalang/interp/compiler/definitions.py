@@ -57,7 +57,10 @@ class Functions:
             scope.write(name, unit.report)
         scope.outer_values = {}
         checks.check_last_line(unit, node)
+        is_deferred = not (node.name or names)  # as in `fails(() => f())`, for a `try` elsewhere
+        unit.tries += is_deferred
         body += self.block(node, node.body)
+        unit.tries -= is_deferred
         unit.scope, unit.indexed, unit.temporaries = outer
 
         python_name = encode_signature(written_signature(node, unit.source))

@@ -75,6 +75,9 @@ def _compile(program: Program, script: Block, setting: Setting, importer: Import
     if program.problems:
         return
     unit.own_fields.update(_function_fields(list(setting.variables.values())))
+    if unit.computes_fields:  # any String may name one, as in `for name in ("min", "max")`
+        constants = (x.value for x in nodes.walk(script) if isinstance(x, nodes.Constant))
+        unit.own_fields.update(x for x in constants if isinstance(x, str) and x.isidentifier())
     setting.global_names |= global_names(script, into_functions=True)
     setting.function_names.update(names_in(script, nodes.Function))
     program.names = {*assigned_names(script, unit.imported_names), *setting.global_names}
