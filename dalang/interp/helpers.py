@@ -13,8 +13,8 @@ import numpy as np
 from dalang.interp import failures
 from dalang.interp.binding import functions
 from dalang.interp.runtime import (
+    assertions,
     assignment,
-    comparisons,
     equations,
     indexing,
     literals,
@@ -50,8 +50,8 @@ _HOMES: dict[ModuleType, str] = {
     operator: "getitem",
     sys: "exception",
     sys.modules[__name__]: "caught publish",
+    assertions: "showing_sides",
     assignment: "appended unpacked",
-    comparisons: "differs equals showing_sides",
     equations: "solve",
     functions: "defined method",
     generic: "get_field iterate",
@@ -74,6 +74,5 @@ HELPERS: dict[str, Any] = {
     "$data_of": operator.attrgetter("data"),
     "$element": np.ndarray.item,
     "$is_integer": float.is_integer,
-    "$plain": types.PLAIN,
     "$unset": object(),
 }

@@ -16,9 +16,7 @@ _HELPERS = {
     ".^": "each_power",
     "\\": "solve",
 }
-_EQUALITIES = {"==": "equals", "!=": "differs"}
 _NATIVE = {".*": "A * B", "./": "A / B", "/": "A / B", "mod": "A % B"}
-_NATIVE |= {symbol: f"A {symbol} B" for symbol in _EQUALITIES}
 
 
 def binary(unit: Unit, node: Node, operator: str, left: Code, right: Code) -> Code:
@@ -28,9 +26,6 @@ def binary(unit: Unit, node: Node, operator: str, left: Code, right: Code) -> Co
     result = Kind.NUMBER if kinds in Kind.NUMBER | Kind.BOOL else Kind.NUMERIC
     if operator in _HELPERS:
         return Code(_guarded(unit, node, operator, left, right), result)
-    # Python would compare two Models, or two Tables, by identity.
-    if operator in _EQUALITIES and all(map(_may_be_any_type, (left, right))):
-        return Code(_guarded(unit, node, operator, left, right), Kind.BOOL | Kind.ARRAY)
     native = unit.expression(node, f"A {operator} B", A=left.python, B=right.python)
     if operator not in "+-*":
         return Code(native, Kind.BOOL if result is Kind.NUMBER else Kind.BOOL | Kind.ARRAY)
@@ -45,22 +40,15 @@ def binary(unit: Unit, node: Node, operator: str, left: Code, right: Code) -> Co
     return Code(guarded, result, None if operator == "*" else native)
 
 
-def _may_be_any_type(operand: Code) -> bool:
-    return Kind.OTHER in operand.kind and not isinstance(operand.python, ast.Constant)
-
-
 def _guarded(unit: Unit, node: Node, operator: str, left: Code, right: Code) -> ast.expr:
     """Python's operator for two plain Numbers, and the helper for anything else.
 
     `a / b` becomes `a / b if type(a) is type(b) is float and b else divide(a, b)`. An operand that
     is more than a name is put in a temporary by its test.
     """
-    helper = f"${(_HELPERS | _EQUALITIES)[operator]}"
+    helper = f"${_HELPERS[operator]}"
     constant = right.python.value if isinstance(right.python, ast.Constant) else None
-    native, nonzero = (
-        _NATIVE.get(operator),
-        operator in ("/", "./", "mod", "^", ".^") and not constant,
-    )
+    native, nonzero = _NATIVE.get(operator), operator != ".*" and not constant
     if operator in ("^", ".^") and constant == 2:
         native = "A * A"
     if native == "A / B" and type(constant) is float and constant:
@@ -83,8 +71,7 @@ def _guarded(unit: Unit, node: Node, operator: str, left: Code, right: Code) -> 
             tests.append(f"type({name} := {name}_VALUE)")
             slow.append(f"({name}, {name} := None)[0]")
     # The first comparison of a chain evaluates both of its sides.
-    wanted = " in plain" if operator in _EQUALITIES else " is float"
-    conditions = ([" is ".join(tests) + wanted] if tests else []) + (["B"] if nonzero else [])
+    conditions = ([" is ".join([*tests, "float"])] if tests else []) + (["B"] if nonzero else [])
     if not conditions:
         return unit.expression(node, native, **blanks)
     return unit.expression(

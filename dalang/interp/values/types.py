@@ -232,6 +232,19 @@ def equal(a: Value, b: Value, tolerance: float) -> bool:
     return np.shape(x) == np.shape(y) and np.allclose(x, y, rtol=0, atol=tolerance, equal_nan=True)
 
 
+def register_equality(cls: type, same: Callable[[Any, Any, float], bool]) -> None:
+    """Let `equal` and `==` compare two instances of `cls` as wholes.
+
+    A script's `==` is Python's, with no guard, so the class itself must have the operator.
+    """
+
+    def equals(a: Value, b: Value) -> Any:
+        return a is b or (same(a, b, 0.0) if type(b) is cls else NotImplemented)
+
+    equal.register(cls, lambda a, b, tolerance: type(b) is cls and same(a, b, tolerance))
+    cls.__eq__ = equals  # type: ignore[method-assign, assignment]
+
+
 @equal.register(List)
 def _(a: List, b: Value, tolerance: float) -> bool:
     if not isinstance(b, List) or len(a) != len(b):

@@ -1,4 +1,4 @@
-"""`==` on values that have no operator of their own, and what a failed `assert` shows."""
+"""What a failed `assert` shows of the two sides of its comparison."""
 
 import numpy as np
 
@@ -8,18 +8,6 @@ from dalang.interp.values.printing import show_quoted
 from dalang.interp.values.types import Function, Value, equal
 
 _LONGEST_SIDE = 400  # characters
-
-
-def equals(a: Value, b: Value) -> Value:
-    return equal(a, b, 0.0) if _are_wholes(a, b) else a == b
-
-
-def differs(a: Value, b: Value) -> Value:
-    return not equal(a, b, 0.0) if _are_wholes(a, b) else a != b
-
-
-def _are_wholes(a: Value, b: Value) -> bool:
-    return type(a) is type(b) and type(a).__eq__ is object.__eq__
 
 
 def showing_sides(check: Function, left: Value, right: Value) -> Function:
