@@ -1,9 +1,13 @@
 """What every ready-made model has in common: hints in its maker's terms, and equality."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 import dalang
 from dalang.interp.binding.registry import REGISTRY
+from dalang.nn.files import load_model
 from dalang.nn.model.advice import SIZE_ARGUMENTS
 
 MAKERS = [
@@ -62,3 +66,16 @@ def test_scripts_and_python_agree_on_what_is_equal(maker):
     assert (engine["a"] == engine["b"], engine["a"] == engine["c"]) == (True, False)
     verdicts = engine.run("(a == b, a != b, a == c, a != c, (a,)[0] == (b,)[0], a == none)")
     assert list(verdicts) == [True, False, False, True, True, False]
+
+
+@pytest.mark.parametrize("stored", ["version_2_tables/classes", "version_2_streams/classifier"])
+def test_models_that_read_or_answer_differently_are_not_equal(stored):
+    model = load_model(Path(__file__).parents[1] / "nn" / f"{stored}.safetensors")
+    first, *rest = model.encoding["features"]
+    renamed = model.encoding | {"features": [first | {"name": "other"}, *rest]}
+    leaning = replace(model.outputs[0], leaning=(0.0, 3.0))
+    engine = dalang.Engine()
+    engine.run("mlp_regressor(2, [3])")
+    for changes in ({}, {"encoding": renamed}, {"outputs": (leaning,)}):
+        engine.interpreter.variables.globals.update(a=model, b=replace(model, **changes))
+        assert engine.run("(a == b, equal(a, b), not (a != b))") == [not changes] * 3

@@ -10,7 +10,15 @@ from dalang.base.wording import counted, listing, sizes
 from dalang.interp.values import generic
 from dalang.interp.values.arrays import unwrap
 from dalang.interp.values.printing import describe, show
-from dalang.interp.values.types import List, Record, Value, equal, register_type, to_value
+from dalang.interp.values.types import (
+    List,
+    Record,
+    Value,
+    equal,
+    register_equality,
+    register_type,
+    to_value,
+)
 from dalang.nn.layers.core.places import numbered
 from dalang.nn.model.components import is_pca, principal
 from dalang.nn.model.model import Model, Output
@@ -70,18 +78,19 @@ generic.field.register(Model, lambda model, name: _fields(model)[name](model))
 show.register(Model, lambda model: f"<Model: {headline(model)}>")
 
 
-@equal.register(Model)
-def _(a: Model, b: Value, tolerance: float) -> bool:
+def _predict_alike(a: Model, b: Model, tolerance: float) -> bool:
+    """Whether all that a prediction reads is the same. How they would go on learning may differ."""
+
     def content(model: Model) -> Value:
         state = model.state
-        origins = [port.origin for port in model.inputs], [port.origin for port in model.outputs]
-        scaling = (state.input_scales, state.target_scales, origins)
-        series = model.encoding if is_series_model(model) else None
-        return to_value([model.params, state.stats, scaling, FIELDS["classes"](model), series])
+        scaling = (state.input_scales, state.target_scales, model.origins)
+        choices = [(port.classes, port.independent, port.leaning) for port in model.outputs]
+        return to_value([model.params, state.stats, scaling, choices, model.encoding])
 
-    return (
-        isinstance(b, Model) and a.network == b.network and equal(content(a), content(b), tolerance)
-    )
+    return a.network == b.network and equal(content(a), content(b), tolerance)
+
+
+register_equality(Model, _predict_alike)
 
 
 @generic.with_field.register(Model)

@@ -21,7 +21,7 @@ from dalang.interp.values.types import List, Record, Value
 
 types.register_type(Table, "Table")
 types.FOREIGN_CONVERTERS.append(from_frame)
-types.equal.register(Table, lambda a, b, tolerance: type(b) is Table and a.equals(b, tolerance))
+types.register_equality(Table, Table.equals)
 printing.show.register(Table, lambda table: table_text(table, printing.show))
 generic.field_names.register(Table, lambda table: table.columns.keys())
 generic.shape.register(Table, lambda table: table.shape)
