@@ -31,6 +31,8 @@ def doubts(
         yield f"{start}, though {value[:30]!r} is like a value; if it is data, write header = false"
     elif options.skip is None and below and _stands_apart(first, cut):
         yield f"{start}, though it stands apart; if it is a title, write skip = {first.line}"
+    elif options.separator is None and not below and cut.rows[0].line < first.line:
+        yield f'{start}, with no row below; if it is one cell of a column, write separator = "\\t"'
 
 
 def _may_be_spaced(rows: list[Record], cut: Cut) -> bool:

@@ -10,6 +10,7 @@ DOUBTFUL = [
     ("Oslo\nLima\nOslo\n", {"c0": ["Oslo", "Lima", "Oslo"]}),
     ("north,2020-01-01\nsouth,May\n", {"c0": ["north", "south"]}),
     ("My report\n\nname\nAnn\nBo\n", {"name": ["Ann", "Bo"]}),
+    ("who\nLee, A\n", {"who": ["Lee, A"]}),
     ("id day\nk1 2020-01-01\nk2 2020-01-02\n", {"id": ["k1", "k2"]}),
 ]
 ORDINARY = [
@@ -28,7 +29,7 @@ ORDINARY = [
 def test_following_a_note_gives_the_other_table(read, capsys, content, meant):
     read(content)
     [(name, value)] = re.findall(r"write (\w+) = (.*)", capsys.readouterr().err)
-    table = read(content, **{name: {"false": False, "1": 1, '" "': " "}[value]})
+    table = read(content, **{name: {"false": False, "1": 1, '" "': " ", r'"\t"': "\t"}[value]})
     assert meant.items() <= table.items()
     assert not capsys.readouterr().err
 
