@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from dalang.base.random import Generator
 from dalang.nn.backend.trees import Layout, join, map_leaves
-from dalang.nn.files.checks import check_components, check_frozen, check_outputs
+from dalang.nn.files.checks import check_components, check_frozen, check_origin, check_outputs
 from dalang.nn.files.container import Arrays, Malformed, Unknown
 from dalang.nn.layers import Custom, Tree
 from dalang.nn.layers.sequence.carrying import STATE
@@ -158,6 +158,7 @@ def with_arrays(model: Model, stored: Stored) -> Model:
     if stored.left:
         raise Unknown(f"the array `{min(stored.left)}`")
     check_outputs(model, shapes)
+    check_origin(model)
     check_components(model)
     return model
 

@@ -266,6 +266,13 @@ def check_frozen(model: Model) -> None:
     _require(not model.frozen or model.frozen <= freezable(model), "it freezes no layer of its own")
 
 
+def check_origin(model: Model) -> None:
+    """A stream model's has a place for each cell of a row."""
+    port = model.inputs[0]
+    if isinstance(model.layers[0], Mixture | Detector) and port.origin is not None:
+        _require(port.origin.shape == port.shape, "its origin does not fit its rows")
+
+
 def check_components(model: Model) -> None:
     for layer, stats in zip(model.layers, model.state.stats, strict=True):
         for name, x in stats.items() if isinstance(layer, Pca) else ():

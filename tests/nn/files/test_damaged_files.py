@@ -19,9 +19,12 @@ import dalang
 from dalang.nn.files import container
 
 THOROUGH = int(os.getenv("DALANG_THOROUGH") or 0)
-FOLDER = Path(__file__).parents[1] / "version_1"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
-NAMES = ["adam", "functions", "stream", "table", "images", "graph", "pca", "nested"]
+FIRST = ["adam", "functions", "stream", "table", "images", "graph", "pca", "nested"]
+FILES = [
+    *(f"version_1/{name}" for name in FIRST),
+    *("version_2_streams/classifier", "version_2_anomalies/detector", "version_2_series/series"),
+    *("version_2_tables/classes", "version_2_state/steps", "version_2_reuse/frozen"),
+]
 PYTHONS_OWN_WORDS = re.compile(r"\(\w*(Error|Exception|Misfit|Iteration|Warning)\)$")
 ODD_VALUES = [
     *(None, True, False, 0, 1, 2, 3, -1, 0.5, 2.0, -0.5, 10**6, 2**31, 10**30, 1e300, 10**400),
@@ -98,16 +101,18 @@ def error_of(engine, code):
     return ""
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_changed_part_gives_a_model_or_plain_words(name, tmp_path, capsys):
-    case, engine, faults = EXPECTED["files"][name], dalang.Engine(), []
+@pytest.mark.parametrize("file", FILES)
+def test_a_changed_part_gives_a_model_or_plain_words(file, tmp_path, capsys):
+    stored = Path(__file__).parents[1] / f"{file}.safetensors"
+    expected, name = json.loads(stored.with_name("expected.json").read_bytes()), stored.stem
+    case, engine, faults = expected["files"][name], dalang.Engine(), []
     engine["path"] = path = tmp_path / "net.safetensors"
-    engine.run("\n".join(EXPECTED["setup"]))
+    engine.run("\n".join(expected["setup"]))
     load = "net = load_model(path, {snake = snake, pinball = pinball, scaled = scaled})"
     uses = ["summary(net); print(net, net.layers, net.params, net.classes); net.save_model(path)"]
     uses += [case["predict"], *[f"later = {case['resume']}"] * bool(THOROUGH)]
     for seed in range(THOROUGH * 200 or 12):
-        description, arrays = container.read(FOLDER / f"{name}.safetensors")
+        description, arrays = container.read(stored)
         change = damage(description, arrays, random.Random(f"{name} {seed}"))
         container.write(path, description, arrays)
         refusal = error_of(engine, load)
@@ -115,3 +120,11 @@ def test_a_changed_part_gives_a_model_or_plain_words(name, tmp_path, capsys):
         faults += [f"{change}: {error}" for error in errors if PYTHONS_OWN_WORDS.search(error)]
         capsys.readouterr()
     assert not faults, "\n".join(faults)
+
+
+def test_a_detector_with_an_origin_of_another_size_is_refused(tmp_path):
+    stored = Path(__file__).parents[1] / "version_2_anomalies/detector.safetensors"
+    description, arrays = container.read(stored)
+    container.write(tmp_path / "a", description, arrays | {"inputs.0.origin": np.zeros(2)})
+    with pytest.raises(dalang.DaError, match="damaged: its origin"):
+        dalang.load_model(tmp_path / "a")
