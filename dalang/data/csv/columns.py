@@ -72,7 +72,7 @@ class ColumnType:
 
     def __init__(self, name: str, options: CsvOptions) -> None:
         self.name, self.declared = name, options.types.get(name)
-        self.missing = options.missing.of(name)
+        self.missing, self.expected = options.missing.of(name), options.expected.get(name)
         self.every = frozenset({*(options.decimal or ".,"), "bool", "capitals"})
         self.some: dict[str, str] = {}
         """The first cell that had each trait."""
@@ -123,13 +123,15 @@ class ColumnType:
     def kind(self) -> Kind | None:
         """None while it has only gaps."""
         some = self.some
+        if self.expected == "text":
+            return "text"
         if self.declared or not some:
             return self.declared
         if "bool" in self.every:
             return "bool"
         is_code = "long" in some or ("code" in some and "marked" not in some)
         is_amount = self.marks and "amount" in some and len(some.keys() & CURRENCY) < 2
-        return "number" if is_amount and not is_code else "text"
+        return "number" if is_amount and (self.expected or not is_code) else "text"
 
     def converter(self) -> Callable[[str], Cell]:
         """From a cell to its value. It raises ValueError if the cell does not fit the type."""

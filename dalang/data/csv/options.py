@@ -20,3 +20,6 @@ class CsvOptions:
     encoding: str | None = None
     types: Mapping[str, Kind] = field(default_factory=dict)
     missing: Missing = NOTHING_DECLARED
+    expected: Mapping[str, Kind] = field(default_factory=dict)
+    """For `read_rows`: which columns, if the file has them, hold text or else numbers or Bools,
+    whatever their first cells look like."""

@@ -7,7 +7,7 @@ import itertools
 import math
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,8 +46,12 @@ def read_rows(
     options: CsvOptions,
     report: Callable[[BadRow], None] | None = None,
     make: Callable[[Any], Row] = dict,
+    begin: Callable[[Sequence[str]], None] = lambda names: None,
 ) -> Iterator[Row]:
-    """The rows of a CSV or JSON Lines file. A bad one is an error, or else goes to `report`."""
+    """The rows of a CSV or JSON Lines file. A bad one is an error, or else goes to `report`.
+
+    Before a CSV file's first row, good or bad, `begin` is given the names of its columns.
+    """
 
     def sound(row: Row | BadRow) -> bool:
         if not isinstance(row, BadRow):
@@ -57,7 +61,7 @@ def read_rows(
         report(row)
         return False
 
-    rows = _rows(path, options, report is not None, make)
+    rows = _rows(path, options, report is not None, make, begin)
     if not is_live(path):
         # A file is opened now, so that a wrong path or option is reported where it was given.
         first = list(itertools.islice(rows, 1))
@@ -67,7 +71,11 @@ def read_rows(
 
 
 def _rows(
-    path: Path, options: CsvOptions, skipping: bool, make: Callable[[Any], Row]
+    path: Path,
+    options: CsvOptions,
+    skipping: bool,
+    make: Callable[[Any], Row],
+    begin: Callable[[Sequence[str]], None],
 ) -> Iterator[Row | BadRow]:
     name, live = sources.source_name(path), is_live(path)
     with sources.reading(path) as file:
@@ -85,6 +93,7 @@ def _rows(
             if live:  # a feed may end before its first row; an empty file is a failed export
                 return
             raise
+        begin(layout.names)
         below = itertools.chain(head[layout.data_line - 1 :], lines)
         # One stray quote in a noisy stream must not hold back the rows behind it.
         records = layout.dialect.records(below, layout.data_line, not (live and skipping))
@@ -133,7 +142,8 @@ class _RowReader:
             words = {*filter(is_stray, filter(is_word, cells))}
             count, numbers = sum(map(words.__contains__, cells)), sum(map(is_number, cells))
             # A few words among numbers are bad rows.
-            strays = words if column.declared or count <= max(1, numbers // 10) < numbers else ()
+            is_known = column.declared or column.expected == "number"
+            strays = words if is_known or count <= max(1, numbers // 10) < numbers else ()
             column.see(cell for cell in cells if cell not in strays)
         settle(self.types, layout)
         self.converters = [*map(self._converter, range(len(self.types)))]
@@ -210,7 +220,8 @@ class _RowReader:
             given = {i: c.mark for i, c in enumerate(self.types) if "either" in c.some}
             is_flagged = "flagged" in new.some and not new.declared
             fits = given.get(index, "") in ("", *new.marks) and (new.marks or new.kind == "bool")
-            if old.kind and (new.kind != old.kind or is_flagged or not fits):
+            is_same = old.kind in (None, new.kind)
+            if (old.kind or old.expected) and not (is_same and fits and not is_flagged):
                 raise _MisfitError(old, cell)
             self.types[index] = new
             settle(self.types, self.layout)
