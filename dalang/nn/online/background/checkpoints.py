@@ -8,6 +8,7 @@ from pathlib import Path
 from dalang.base.errors import DalangError
 from dalang.nn.files.checkpoint import Checkpoint
 from dalang.nn.model.model import Model
+from dalang.nn.online.background.turns import give_way
 
 _WRITERS: dict[Path, "Checkpoints"] = {}
 _LONGEST_WAIT = threading.TIMEOUT_MAX / 2  # seconds
@@ -56,5 +57,6 @@ class Checkpoints:
             del _WRITERS[self.file.place]
 
     def _keep_writing(self) -> None:
+        give_way()
         while not self._ended.wait(self._every):
             self.write()

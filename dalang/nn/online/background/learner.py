@@ -29,6 +29,7 @@ from dalang.nn.online.background.pending import Id, Kept, Pending
 from dalang.nn.online.background.rejections import MALFORMED, REASONS, Fault, Rejections
 from dalang.nn.online.background.strategy import Sample, Strategy
 from dalang.nn.online.background.trainer import Progress, Trainer
+from dalang.nn.online.background.turns import give_way
 
 _TIMED_CALLS = 2000
 _REST_SECONDS = 0.008
@@ -380,6 +381,7 @@ class Learner:
 
     def _work(self) -> None:
         try:
+            give_way()
             with np.errstate(all="ignore"):
                 while self._wait_for_samples():
                     with self._turn:

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -12,6 +13,17 @@ _LOCK = threading.Lock()
 _USUAL: list[float] = []  # the interval that each of those who are inside found
 _THRESHOLDS: list[tuple[int, int, int]] = []  # likewise, the garbage collector's
 _NEVER = 1 << 30
+
+
+def give_way() -> None:
+    """From now on, this thread does not take a core from another when it wakes.
+
+    Linux often wakes it on its caller's core, and the caller would wait there for milliseconds.
+    Unlike with `nice`, its share of a busy machine stays the same.
+    """
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # a sandbox may forbid it
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 @contextlib.contextmanager
