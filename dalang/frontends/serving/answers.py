@@ -55,20 +55,23 @@ class Answers:
 
     def answer(self, model: Model, x: Value) -> tuple[Answer, Any]:
         """With the notes for learning the row later."""
-        found, notes = self._ask(model, x, False)
-        answer = {"prediction": plain(found)}
-        if self._classifies:
-            chances, names = self._ask(model, x, True)[0], model.network.output_names
-            if not names[0]:
-                answer["probabilities"] = _by_label(model.outputs[0], chances)
-            else:
-                pairs = zip(names, model.outputs, strict=True)
-                answer["probabilities"] = {
-                    name: _by_label(output, chances[name])
-                    for name, output in pairs
-                    if output.classes
-                }
-        return answer, notes
+        found, notes = self._ask(model, x, self._classifies)
+        if not self._classifies:
+            return {"prediction": plain(found)}, notes
+        if (names := model.network.output_names)[0]:
+            pairs = zip(names, model.outputs, strict=True)
+            chances = {name: _by_label(own, found[name]) for name, own in pairs if own.classes}
+        else:
+            chances = _by_label(model.outputs[0], found)
+        return {"prediction": plain(self._label(model, x, found)), "probabilities": chances}, notes
+
+    def _label(self, model: Model, x: Value, chances: Any) -> Any:
+        """Where it is simply the likeliest, the model need not run again."""
+        output = model.outputs[0]
+        is_plain = not (output.independent or output.leaning)
+        if is_plain and output.classes and np.shape(chances) == (len(output.classes),):
+            return output.classes[chances.argmax()]
+        return self._ask(model, x, False)[0]
 
     def after(self, model: Model, x: Value) -> Model:
         """The model that is to answer the next row."""

@@ -6,34 +6,40 @@ import csv
 import io
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, cast
 
 from dalang.base.errors import DalangError
 from dalang.base.files import STANDARD_STREAM
-from dalang.base.wording import counted, note
-from dalang.data.csv.options import CsvOptions, Kind
+from dalang.base.wording import counted, listing, note
+from dalang.data.csv.options import CsvOptions
 from dalang.data.csv.rows import BadRow, read_rows
 from dalang.data.formats import sources
 from dalang.data.formats.json_values import as_text, one_document
-from dalang.data.table.cells import guarded, is_word
+from dalang.data.table.cells import guarded
 from dalang.frontends.reporting import SCRIPT_ERROR
 from dalang.frontends.serving.answers import Answer, plain
 from dalang.frontends.serving.series import Forecasts
 from dalang.frontends.serving.service import Learning, Service, opened
 from dalang.interp.diagnostics.errors import visible
-from dalang.tasks import tables
 
 Busy = Callable[[], contextlib.AbstractContextManager[None]]
 
 _INPUT = sources.source_name(STANDARD_STREAM)
+_MARKS_AND_SPACE = b"\xef\xbb\xbf\xfe\xff\0 \t\r\n"  # in UTF-8 or UTF-16
+_NOT_LINES = {
+    b"[": (f"{_INPUT} is a JSON list, not an object a line", "pass it through `jq -c '.[]'`"),
+    b"\x1f": (f"{_INPUT} is compressed", "pass it through `gunzip`"),
+}
 
 
 def pipe(path: Path, learning: Learning | None) -> int:
     with opened(path, learning) as service, _whole_rows() as busy:
-        start = cast(io.BufferedReader, sys.stdin.buffer).peek().removeprefix(codecs.BOM_UTF8)
-        lines = (_JsonLines if start.lstrip().startswith((b"{", b"[")) else _Csv)(service, busy)
+        first = cast(io.BufferedReader, sys.stdin.buffer).peek().lstrip(_MARKS_AND_SPACE)[:1]
+        if first in _NOT_LINES:
+            raise DalangError(*_NOT_LINES[first])
+        lines = (_JsonLines if first == b"{" else _Csv)(service, busy)
         lines.answer_all()
     if service.learner:
         note(f"learned {counted(service.status()['learned'], 'row')}")
@@ -44,7 +50,8 @@ def pipe(path: Path, learning: Learning | None) -> int:
 
 def _lines() -> Iterator[str]:
     with sources.reading(STANDARD_STREAM) as file:
-        yield from sources.text_lines(file, _INPUT, "utf-8")
+        is_wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's
+        yield from sources.text_lines(file, _INPUT, "utf-16" if is_wide else "utf-8")
 
 
 class _JsonLines:
@@ -114,25 +121,27 @@ class _Csv(_JsonLines):
         def refuse(row: BadRow) -> None:
             self._give({"error": row.error.message})
 
-        service, layout = self._service, self._service.layout
-        options = CsvOptions(types=_text_columns(service))
-        for cells in read_rows(STANDARD_STREAM, options, refuse):
-            if not self._names:
-                for name in layout.targets if service.learner else ():
-                    if name not in cells:
-                        raise DalangError(
-                            f"{_INPUT} has no column `{name}`, which is to be learned"
-                        )
-                self._begin([layout.id] * (layout.id in cells))
-            self._take(layout.document(cells))
+        layout = self._service.layout
+        options = CsvOptions(expected=layout.kinds | {layout.id: "text"})
+        try:
+            for cells in read_rows(STANDARD_STREAM, options, refuse, begin=self._begin):
+                self._take(layout.document(cells))
+        except DalangError as error:
+            if error.hint:  # it would be for a script's call
+                error.hint = "`da pipe` takes plain CSV with a header, or JSON Lines"
+            raise
 
-    def _begin(self, ids: list[str]) -> None:
-        self._names = [*ids, *self._service.answers.fields, "error"]
+    def _begin(self, columns: Collection[str]) -> None:
+        service, layout = self._service, self._service.layout
+        for name in layout.targets if service.learner else ():
+            if name not in columns:
+                raise DalangError(f"{_INPUT} has no column `{name}`, which is to be learned")
+        if not layout.takes_arrays and (absent := [x for x in layout.inputs if x not in columns]):
+            note(f"{_INPUT} lacks the model's {listing(f'`{name}`' for name in absent)}")
+        self._names = [layout.id] * (layout.id in columns) + [*service.answers.fields, "error"]
         self._writer.writerow(map(guarded, self._names))
 
     def _write(self, answer: Answer) -> None:
-        if not self._names:
-            self._begin([])
         self._writer.writerow(_cell(answer.get(name)) for name in self._names)
 
 
@@ -140,17 +149,6 @@ def _cell(value: Any) -> str:
     if value is None or isinstance(value, str):
         return guarded(visible(value or "").replace("\n", "\\n"))
     return as_text(plain(value))
-
-
-def _text_columns(service: Service) -> dict[str, Kind]:
-    """A table model's categories, of which the first to come may look like a number."""
-    model = service.model
-    features = tables.features_of(model) if model.kind == tables.KIND else []
-    return {
-        each["name"]: "text"
-        for each in features
-        if any(is_word(x) for x in each.get("categories") or each.get("codes", ()) if x)
-    }
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Which fields of a row are a model's inputs, its targets and the row's id."""
 
+import json
 import math
 import sys
 from collections.abc import Collection
@@ -9,7 +10,9 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
-from dalang.data.formats.json_values import json_number, value_of
+from dalang.data.csv.options import Kind
+from dalang.data.formats.json_values import as_text, json_number, value_of
+from dalang.data.table.cells import is_word
 from dalang.interp.values.arrays import Array
 from dalang.interp.values.types import PLAIN, Record, Value, to_value
 from dalang.nn.model.model import Model
@@ -18,7 +21,7 @@ from dalang.nn.online.background.pending import Id
 from dalang.nn.online.background.rehearsal import blank_example
 from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.online.stream.detecting import is_detector
-from dalang.tasks import images, tables
+from dalang.tasks import encoding, images, tables
 from dalang.tasks.series import forecasting
 from dalang.tasks.streams.forms import Form
 
@@ -41,6 +44,24 @@ class Layout:
         self._model, self._learns = model, learns
         self.inputs, self.targets = self._names()
         self.id = _unused("id", self.inputs + self.targets)
+        self.kinds = self._input_kinds()
+        """What the model takes in a field, where that is known."""
+        for name, output in zip(self.targets, model.outputs, strict=False):
+            if not output.unlabelled:
+                is_text = any(isinstance(label, str) for label in output.classes or ())
+                self.kinds[name] = "text" if is_text else "number"
+
+    def _input_kinds(self) -> dict[str, Kind]:
+        return dict.fromkeys(self.inputs, "number")
+
+    @property
+    def has_one_shape(self) -> bool:
+        """Whether all rows take one program, which is compiled before the first."""
+        if state_of(self._model):
+            return True
+        ports = zip(self._model.inputs, self._model.network.index_counts, strict=True)
+        are_vectors = all(len(port.shape) == 1 and not tokens for port, tokens in ports)
+        return are_vectors and self.example() is not None
 
     def _names(self) -> tuple[list[str], list[str]]:
         network = self._model.network
@@ -53,14 +74,20 @@ class Layout:
         if type(document) is not dict:
             raise DalangError(f"a row must be a JSON object, with {self.wanted}")
         fields = {
-            name: x if type(x) in PLAIN else to_value(value_of(x, 1))
-            for name, x in document.items()
+            name: x if type(x) in PLAIN else self._value(name, x) for name, x in document.items()
         }
         fields.pop(self.id, None)
         key, y = _key(self.id, document.get(self.id)), self._y(fields)
         if key is not None and y is not None and all(map(_is_gap, fields.values())):
             return Row(None, y, key)
         return Row(self._x(fields), y, key)
+
+    def _value(self, name: str, given: Any) -> Value:
+        value = value_of(given, 1)
+        if type(value) in (str, list) and self.kinds.get(name) == "number":
+            # A long whole number has been kept as text, but JavaScript and Go write 1e17 so.
+            value = value_of(json.loads(as_text(given), parse_int=float), 1)
+        return to_value(value)
 
     def document(self, cells: dict[str, Any]) -> dict[str, Any]:
         """Of a CSV row. A lone array is made of the columns that are nothing else, in order."""
@@ -111,7 +138,16 @@ class Layout:
 
 
 class _OfTable(Layout):
-    takes_arrays = False
+    takes_arrays, has_one_shape = False, True
+
+    def _input_kinds(self) -> dict[str, Kind]:
+        kinds: dict[str, Kind] = {}
+        for each in tables.features_of(self._model):
+            if encoding.kind_of(each) == "number":
+                kinds[each["name"]] = "number"
+            elif any(is_word(x) for x in each.get("categories") or each.get("codes", ()) if x):
+                kinds[each["name"]] = "text"
+        return kinds
 
     def _names(self) -> tuple[list[str], list[str]]:
         return tables.columns_of(self._model), [str(tables.target_of(self._model))]
@@ -122,6 +158,13 @@ class _OfTable(Layout):
 
 class _OfSeries(_OfTable):
     """A row is a reading, or else names the series to forecast."""
+
+    has_one_shape = False
+
+    def _input_kinds(self) -> dict[str, Kind]:
+        held, columns, *_ = forecasting.parts_of(self._model)
+        keys = (zip(columns.group, each["key"], strict=True) for each in held["series"])
+        return {name: "text" for key in keys for name, x in key if type(x) is str}
 
     def _names(self) -> tuple[list[str], list[str]]:
         columns = forecasting.parts_of(self._model)[1]
@@ -136,6 +179,15 @@ class _OfSeries(_OfTable):
 
 class _OfStream(Layout):
     """Any field is a column, unless the model takes vectors. An empty model takes either."""
+
+    has_one_shape = True  # the Learner's thread compiles for a model that grows
+
+    def _input_kinds(self) -> dict[str, Kind]:
+        if self.takes_arrays:
+            return super()._input_kinds()
+        places = Form.of(self._model).columns.places
+        kinds: dict[str, Kind] = {name: "number" for name, kind in places if kind == "number"}
+        return kinds | {name: "text" for name, kind in places if kind == "words"}
 
     def _names(self) -> tuple[list[str], list[str]]:
         columns = Form.of(self._model).columns

@@ -19,9 +19,11 @@ from dalang.interp.binding.context import ACTIVE, Context
 from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.diagnostics.errors import visible
 from dalang.interp.interpreter import running
+from dalang.interp.values.types import Record, Value
 from dalang.nn.model.model import Model
 from dalang.nn.online.background.checkpoints import Checkpoints
 from dalang.nn.online.background.learner import Learner, Offer, Settings
+from dalang.nn.online.background.pending import Id
 from dalang.nn.online.background.rejections import MALFORMED, REASONS, Fault
 from dalang.nn.online.background.strategy import Sample
 from dalang.tasks.series.forecasting import is_series_model
@@ -48,7 +50,7 @@ class BadRows(DalangError):
 
 
 class Service:
-    """For one thread. Rows are JSON values, and a list of them is taken whole or not at all."""
+    """Rows are JSON values. One list of them is given at a time, and taken whole or not at all."""
 
     def __init__(self, path: Path, learning: Learning | None) -> None:
         self.name, self._model = path.name, _loaded(path)
@@ -56,6 +58,9 @@ class Service:
         self.layout = layout_of(model, bool(learning))
         self.answers = (Forecasts if is_series_model(model) else answers_for)(model, bool(learning))
         self._warm_up()
+        waits = bool(learning) and self.answers.must_be_current
+        self.is_quick = self.layout.has_one_shape and not waits
+        """Whether a row never waits for a compilation, or for the queue."""
         self.learner: Learner | None = None
         if learning and self.answers.strategy:
             file = model_files.checkpoint_at(path, model)
@@ -116,11 +121,23 @@ class Service:
     def _offer(self, document: Any) -> Offer:
         try:
             x, y, key = self.layout.row(document)
+            if key is not None:
+                self._require_whole(x, key)
         except DalangError as error:
             return Offer(Sample(None, None), fault=(MALFORMED, error.message))
         if not self.is_lesson(Row(x, y, key)):
             return Offer(Sample(x, y), fault=("missing", f"it has no `{self.layout.targets[0]}`"))
         return Offer(Sample(x, y), key, None, footprint(x) + footprint(y))
+
+    def _require_whole(self, x: Value, key: Id) -> None:
+        """A stream model would learn a label with a remark as a row of missing values."""
+        assert self.learner
+        if type(x) is Record and type(kept := self.learner.kept(key)) is Record:
+            for name in (name for name in kept if name not in x):
+                raise DalangError(
+                    f"it lacks the `{name}` that was predicted under its id; "
+                    "send either the whole row, or only the id and the target"
+                )
 
     def is_lesson(self, row: Row) -> bool:
         return row.y is not None or self.answers.takes_every_row

@@ -15,6 +15,7 @@ import pytest
 import dalang
 from dalang.base.errors import DalangError
 from dalang.frontends.serving.command import run
+from dalang.frontends.serving.service import Service
 from tests.builtins.learner.watching import wait_until
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
@@ -83,8 +84,8 @@ def test_a_pipe_answers_each_line_as_it_comes_and_saves_at_sigterm(start, saved)
 
 @pytest.fixture
 def piped(monkeypatch, capsys):
-    def piped(text, *arguments):
-        data = io.BufferedReader(io.BytesIO(text.encode(errors="surrogateescape")))
+    def piped(text, *arguments, encoding="utf-8"):
+        data = io.BufferedReader(io.BytesIO(text.encode(encoding, errors="surrogateescape")))
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(data))
         return run("pipe", [*map(str, arguments)]), capsys.readouterr().out
 
@@ -124,6 +125,30 @@ def test_csv_for_a_table_model(piped, saved):
     assert first == ["'=1+1", model.predict_one({"u": 1, "v": 2, "c": "7"}), ""]
     assert bad[1] == "" and "warm" in bad[2]
     assert last == ["c", model.predict_one({"u": 1, "v": None, "c": "red"}), ""]
+
+
+def test_the_first_row_of_csv_does_not_decide_what_a_column_holds(piped, saved):
+    model = dalang.load_model(path := saved("version_1/table"))
+    lines = ["id,u,v,c", "1,warm,,7", "2,1,cold,red", "007,01,2,red", "1.10,1,2,NA", "a,1,2,red"]
+    header, *rows = csv.reader(io.StringIO(piped("\n".join(lines), path)[1]))
+    assert header == ["id", "prediction", "error"] and "warm" in rows[0][2] and "cold" in rows[1][2]
+    answers = [model.predict_one({"u": 1, "v": 2, "c": c}) for c in ("red", None, "red")]
+    assert rows[2:] == [[*x, ""] for x in zip(["007", "1.10", "a"], answers, strict=True)]
+
+
+def test_csv_for_a_stream_model_whose_text_may_look_like_numbers(piped, saved, monkeypatch):
+    asked = []
+    monkeypatch.setattr(Service, "_warm_up", lambda _: None)
+    monkeypatch.setattr(Service, "predict", lambda _, rows: asked.extend(rows) or [{}])
+    piped("a,note,state\n2,7,1\n3,x,on\n", saved("version_2_streams/classifier"))
+    assert asked == [{"a": 2, "note": "7", "state": "1"}, {"a": 3, "note": "x", "state": "on"}]
+
+
+def test_json_lines_in_utf_16_and_a_json_list(piped, saved):
+    path, line = saved(), json.dumps(ROW)
+    assert piped(line, path, encoding="utf-16") == piped(line, path)
+    with pytest.raises(DalangError, match="a JSON list"):
+        piped(f"[\n{line}\n]", path)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import shutil
 import socket
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import jsonschema
@@ -186,6 +187,21 @@ def test_a_server_whose_learning_fails_ends_with_that_error(serve, saved, monkey
     wait_until(lambda: not client.thread.is_alive())
     with pytest.raises(DalangError, match="out of memory"):
         client.service.learner.stop()
+
+
+@pytest.mark.parametrize(
+    ("what", "body"),
+    [("mlp_regressor(2, [4], seed = 1)", [ROW] * 2), ("rnn_regressor(1, 2)", {"x": [[1], [2]]})],
+)
+def test_a_list_or_a_compilation_does_not_hold_up_health(serve, saved, monkeypatch, what, body):
+    client, began, may_end = serve(saved(what)), threading.Event(), threading.Event()
+    monkeypatch.setattr(client.service, "predict", lambda _: [began.set() or may_end.wait(60)])
+    with ThreadPoolExecutor() as others:
+        slow = others.submit(client.ask, "/predict", body)
+        began.wait(60)
+        assert client.ask("/health")[0] == client.ask("/status")[0] == 200
+        may_end.set()
+        assert slow.result()[1] in (True, [True])
 
 
 def test_the_page_in_a_browser(serve, saved, monkeypatch, tmp_path):

@@ -11,7 +11,9 @@ from dalang.base import exits
 from dalang.base.errors import DalangError
 from dalang.frontends.serving import service as services
 from dalang.frontends.serving.service import BadRows, Learning, opened
+from dalang.nn.files import save_model
 from dalang.nn.online.background.learner import QueueFull
+from dalang.nn.predict.prediction import with_threshold
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -173,6 +175,32 @@ def test_a_late_label_serves_once(saved, open_service):
     service.learn([{"id": 2.0, "y": 3}, {"id": "2", **ROW}])
     status = settled(service)
     assert [status[name] for name in ("learned", "pending", "forgotten")] == [2, 0, 1]
+
+
+def test_a_late_label_with_a_remark_is_not_taken_for_a_row(saved, open_service):
+    service = open_service(saved("stream_regressor(seed = 1)"), learn=True)
+    service.predict([{"id": 1, "load": 2, "time": 5}])
+    assert "`load`" in refusal(service.learn, [{"id": 1, "time": 6, "y": 3}]).message
+    assert (service.status()["pending"], service.status()["queued"]) == (1, 0)
+
+
+def test_a_long_whole_number_is_a_number_where_the_model_takes_one(saved, open_service):
+    for what, row in [
+        ("mlp_regressor(2, [4], seed = 1)", '{"x": [%s, 1]}'),
+        ("version_1/table", '{"u": %s, "v": 1, "c": "red"}'),
+    ]:
+        rows = [json.loads(row % number) for number in (10**17, 1e17)]
+        whole, fractional = open_service(saved(what)).predict(rows)
+        assert whole == fractional
+
+
+def test_a_classifier_keeps_its_threshold(saved, open_service):
+    path = saved(
+        'mlp_classifier(2, [4], 2, seed = 1).learn_one([0, 1], "a").learn_one([1, 0], "b")'
+    )
+    for threshold, label in [(1e-6, "b"), (1 - 1e-6, "a")]:
+        save_model(with_threshold(dalang.load_model(path).core, threshold), path)
+        assert open_service(path).predict([{"x": [0.5, 0.5]}])[0]["prediction"] == label
 
 
 def test_what_waits_is_bounded_in_bytes_too(saved, open_service, monkeypatch):

@@ -1,5 +1,6 @@
 """The server's endpoints."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -29,14 +30,22 @@ _FOR_BROWSERS = {
 
 
 class _Endpoints:
-    """Each is a coroutine, so that the event loop's one thread makes every call of the Service."""
-
     def __init__(self, service: Service, monitor: Monitor) -> None:
-        self._service, self._monitor = service, monitor
+        self._service, self._monitor, self._turn = service, monitor, asyncio.Lock()
+
+    async def _in_turn(self, call: Callable[[list[Any]], Any], rows: list[Any]) -> Any:
+        """What may take long goes to a thread, so that `/health` and `/status` still answer.
+
+        Handing a quick row over would cost more than its answer does.
+        """
+        async with self._turn:
+            if len(rows) == 1 and self._service.is_quick:
+                return call(rows)
+            return await asyncio.to_thread(call, rows)
 
     async def predict(self, request: Request) -> Response:
         rows, is_list = await _rows(request, MOST_ROWS)
-        answers = self._service.predict(rows)
+        answers = await self._in_turn(self._service.predict, rows)
         return _json(answers if is_list else answers[0])
 
     async def learn(self, request: Request) -> Response:
@@ -45,7 +54,7 @@ class _Endpoints:
         rows, _ = await _rows(request, min(MOST_ROWS, learner.settings.queue))
         if learner.has_failed:
             raise HTTPException(503, "learning has failed, and the server is stopping")
-        self._service.learn(rows)
+        await self._in_turn(self._service.learn, rows)
         return _json({"accepted": len(rows)}, 202)
 
     async def status(self, request: Request) -> Response:

@@ -12,6 +12,7 @@ from pathlib import Path
 import uvicorn
 
 from dalang.base.errors import DalangError
+from dalang.frontends.reporting import SCRIPT_ERROR
 from dalang.frontends.serving.http.app import application
 from dalang.frontends.serving.http.guard import TOKEN_VARIABLE
 from dalang.frontends.serving.http.metrics import Monitor
@@ -20,6 +21,7 @@ from dalang.interp.diagnostics.errors import visible
 
 SHORTEST_TOKEN = 16
 _GRACE_SECONDS = 5  # for requests that are under way; a client that stalls must not hold up the end
+_IDLE_SECONDS = 120  # longer than proxies keep a connection, or one might send as it is closed
 
 
 def serve(path: Path, learning: Learning | None, host: str, port: int) -> int:
@@ -39,7 +41,7 @@ def serve(path: Path, learning: Learning | None, host: str, port: int) -> int:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         if learning:
             _say(f"stopping, with {service.status()['queued']} left to learn")
-    return 0
+    return SCRIPT_ERROR if service.learner and service.learner.has_failed else 0
 
 
 def server_for(service: Service, token: bytes | None) -> uvicorn.Server:
@@ -62,6 +64,7 @@ def server_for(service: Service, token: bytes | None) -> uvicorn.Server:
         server_header=False,
         callback_notify=each_second,
         timeout_notify=0,
+        timeout_keep_alive=_IDLE_SECONDS,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     server = uvicorn.Server(config)

@@ -243,6 +243,10 @@ class Learner:
         with self._door:
             self._pending.keep(key, Kept(x, notes, weakref.ref(author), size))
 
+    def kept(self, key: Id) -> Any:
+        """The sample that waits under this id, if any."""
+        return kept.x if (kept := self._pending.samples.get(key)) else None
+
     def catch_up(self) -> None:
         """Learn what is queued on the caller's thread, unless learning is paused."""
         if self._waiting or self._training_since is not None:
