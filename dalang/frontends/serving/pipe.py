@@ -21,7 +21,7 @@ from dalang.data.table.cells import guarded
 from dalang.frontends.reporting import SCRIPT_ERROR
 from dalang.frontends.serving.answers import Answer, plain
 from dalang.frontends.serving.series import Forecasts
-from dalang.frontends.serving.service import Learning, Service, opened
+from dalang.frontends.serving.service import Learning, Service, opened, stop_signals
 from dalang.interp.diagnostics.errors import visible
 
 Busy = Callable[[], contextlib.AbstractContextManager[None]]
@@ -172,6 +172,6 @@ def _whole_rows() -> Iterator[Busy]:
             handle(caught[0], None)
 
     with contextlib.ExitStack() as stack:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in stop_signals():
             stack.callback(signal.signal, number, signal.signal(number, handle))
         yield busy

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import signal
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -164,6 +165,12 @@ class Service:
             "alarms",
         )
         return own | {name: learner[name] for name in shown if name in learner}
+
+
+def stop_signals() -> list[signal.Signals]:
+    """A terminal that is closed must not cost the accepted rows either, unless under `nohup`."""
+    named = (x for x in signal.Signals if x.name in ("SIGINT", "SIGTERM", "SIGHUP"))
+    return [x for x in named if x.name != "SIGHUP" or signal.getsignal(x) != signal.SIG_IGN]
 
 
 @contextlib.contextmanager

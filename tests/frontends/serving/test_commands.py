@@ -72,13 +72,15 @@ def test_a_kill_loses_an_interval_and_sigterm_nothing(start, saved):
     assert dalang.load_model(path).steps == 5010
 
 
-def test_a_pipe_answers_each_line_as_it_comes_and_saves_at_sigterm(start, saved):
+def test_a_pipe_answers_each_line_as_it_comes_and_saves_at_a_hang_up(start, saved):
+    usual = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under `nohup`
     pipe = start(*DA, "pipe", path := saved(), "--learn")
+    signal.signal(signal.SIGHUP, usual)
     for line, field in [(ROW | {"id": 1}, "id"), ({"x": 1}, "error"), (ROW, "prediction")]:
         print(json.dumps(line), file=pipe.stdin, flush=True)
         assert field in json.loads(pipe.stdout.readline())
-    pipe.terminate()
-    assert pipe.wait() == 128 + signal.SIGTERM
+    pipe.send_signal(signal.SIGHUP)
+    assert pipe.wait() == 128 + signal.SIGHUP
     assert dalang.load_model(path).steps == 2
 
 

@@ -16,7 +16,7 @@ from dalang.frontends.reporting import SCRIPT_ERROR
 from dalang.frontends.serving.http.app import application
 from dalang.frontends.serving.http.guard import TOKEN_VARIABLE
 from dalang.frontends.serving.http.metrics import Monitor
-from dalang.frontends.serving.service import Learning, Service, opened
+from dalang.frontends.serving.service import Learning, Service, opened, stop_signals
 from dalang.interp.diagnostics.errors import visible
 
 SHORTEST_TOKEN = 16
@@ -30,7 +30,7 @@ def serve(path: Path, learning: Learning | None, host: str, port: int) -> int:
         server = server_for(service, token)
         # Uvicorn has its own handlers while it runs, and then raises the signal again for these.
         # So a repeated SIGTERM cannot cut short the learning of the queue, but Ctrl-C can.
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in stop_signals():
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
         gc.freeze()  # a full collection of JAX's objects would hold up every request
         address, port = listener.getsockname()[:2]
