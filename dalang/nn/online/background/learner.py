@@ -29,6 +29,7 @@ from dalang.nn.online.background.pending import Id, Kept, Pending
 from dalang.nn.online.background.rejections import MALFORMED, REASONS, Fault, Rejections
 from dalang.nn.online.background.strategy import Sample, Strategy
 from dalang.nn.online.background.trainer import Progress, Trainer
+from dalang.nn.online.background.turns import give_way
 
 _TIMED_CALLS = 2000
 _REST_SECONDS = 0.008
@@ -242,6 +243,10 @@ class Learner:
         with self._door:
             self._pending.keep(key, Kept(x, notes, weakref.ref(author), size))
 
+    def kept(self, key: Id) -> Any:
+        """The sample that waits under this id, if any."""
+        return kept.x if (kept := self._pending.samples.get(key)) else None
+
     def catch_up(self) -> None:
         """Learn what is queued on the caller's thread, unless learning is paused."""
         if self._waiting or self._training_since is not None:
@@ -380,6 +385,7 @@ class Learner:
 
     def _work(self) -> None:
         try:
+            give_way()
             with np.errstate(all="ignore"):
                 while self._wait_for_samples():
                     with self._turn:
