@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 # A message starts with its purpose, so that processes which have gone separate ways can tell.
-_AT_A_FILE, _COMPARING, _DECIDING, _LEAVING = b"f", b"c", b"d", b"-"
+_AT_A_FILE, _COMPARING, _DECIDING, _SHARING, _LEAVING = b"f", b"c", b"d", b"s", b"-"
 _BLANK = bytes(8)
 
 
@@ -50,6 +50,14 @@ class Cluster:
             digest.update(part)
         digests = self._gather(_COMPARING, digest.digest()[: len(_BLANK)])
         return next((index for index, other in enumerate(digests) if other != digests[0]), None)
+
+    def everyones(self, mine: bytes) -> list[bytes]:
+        """Each process's bytes, of any length."""
+        if self.size == 1:
+            return [mine]
+        sizes = [int.from_bytes(x) for x in self._gather(_SHARING, len(mine).to_bytes(len(_BLANK)))]
+        room = 1 << max(sizes).bit_length()  # each length is a program to compile
+        return [x[:n] for x, n in zip(self._swap(mine.ljust(room, b"\0")), sizes, strict=True)]
 
     def leave(self) -> None:
         """Wait for the others to end too. Any that needs this one is told that it has stopped."""

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
+from dalang.base import forks
 from dalang.builtins.tables import table_type  # noqa: F401 (registers Table)
 from dalang.data.csv import rows as csv_rows
 from dalang.data.csv import whole
 from dalang.data.csv.header import MOST_HEADER_ROWS
 from dalang.data.csv.options import CsvOptions, Kind
 from dalang.data.formats import formats, sources
+from dalang.data.pieces import Share, pieces
 from dalang.data.table.missing import ColumnMarks, Missing
 from dalang.data.table.table import Table
 from dalang.interp.binding.context import context
@@ -178,6 +180,62 @@ def read_rows(
     if csv_rows.is_live(path):
         rows = _after_flushing(rows)
     return Stream(rows, f"rows of {sources.source_name(path)}")
+
+
+@builtin
+def read_chunks(
+    path: Path,
+    *,
+    separator: Separator | None = None,
+    decimal: Decimal | None = None,
+    header: bool | HeaderRows | None = None,
+    skip: Size | None = None,
+    encoding: str | None = None,
+    types: Mapping[str, Kind] | None = None,
+    text: str | list[str] | None = None,
+    missing: ColumnMarks | None = None,
+) -> Stream:
+    """Read a CSV, Parquet or .npy file of any size, some thousands of rows at a time.
+
+    Args:
+        path: A local file.
+        separator: As in `read_csv`.
+        decimal: As in `read_csv`.
+        header: As in `read_csv`.
+        skip: As in `read_csv`.
+        encoding: As in `read_csv`.
+        types: As in `read_csv`.
+        text: As in `read_csv`.
+        missing: As in `read_csv`. It is the only option for the other two formats.
+
+    Returns:
+        A Stream of Tables, or of arrays, with about two million cells each. Stacked, they are what
+        `read_csv`, `read_parquet` or `read_npy` gives. `fit` and `fit_table` take it as it is.
+
+    Examples:
+        # Add up a column of a file that need not fit in memory.
+        total = 0
+        for chunk in read_chunks("iris.csv")
+            total += sum(chunk.petal_length)
+        end
+        print(round(total, 1))
+
+        # Choose the columns to learn from, a chunk at a time.
+        petals = map(read_chunks("iris.csv"), t => t.drop("sepal_length", "sepal_width"))
+        net = mlp_classifier(2, [16], 3, seed = 1).fit(petals, "species", lr = 0.01)
+        print(net.predict_one([1.4, 0.2]))
+
+    How it works:
+        A CSV column's type comes from all of its rows, so such a file is read through once before
+        the first chunk is given, and a pipe is refused.
+
+    See also:
+        read_rows, read_csv, fit, fit_table
+    """
+    declared = declared_types(text, types)
+    options = CsvOptions(separator, decimal, header, skip, encoding, declared, Missing(missing))
+    found = forks.kept_to_this_process(pieces(path, options, Share()), f"the file {path}")
+    return Stream((piece for _, piece in found), f"chunks of {path}")
 
 
 def _after_flushing(rows: Iterator[csv_rows.Row]) -> Iterator[csv_rows.Row]:

@@ -31,8 +31,13 @@ def separator_for_polars(layout: Layout) -> str:
     return separator if separator.isascii() else ","
 
 
-def mended(file: IO[bytes], data: Bytes, sieve: Sieve) -> tuple[IO[bytes], Record | None]:
-    """The file itself, or a copy if any line had to change; and the last row, if it has rows."""
+def mended(
+    file: IO[bytes], data: Bytes, sieve: Sieve, skipped: int = 0
+) -> tuple[IO[bytes], Record | None]:
+    """The file itself, or a copy if any line had to change; and the last row, if it has rows.
+
+    So many lines of the file are `skipped` between its heading and these rows.
+    """
     layout, copy, done, last = sieve.layout, io.BytesIO(), 0, None
     starts, broken, odd = _scan(data, layout)
     starts[0] = len(BOM_UTF8) * (data[:3] == BOM_UTF8)
@@ -58,10 +63,11 @@ def mended(file: IO[bytes], data: Bytes, sieve: Sieve) -> tuple[IO[bytes], Recor
         if first < at:
             continue
         at = first
-        for last in sieve.rows(layout.dialect.records(lines_from(first), first + 1)):
+        for last in sieve.rows(layout.dialect.records(lines_from(first), skipped + first + 1)):
             if last.fault:
                 raise bad_row(last, layout)
-            line, end = last.line - 1, last.line + last.text.count("\n")
+            line = last.line - 1 - skipped
+            end = line + 1 + last.text.count("\n")
             if at < line:
                 replace(at, line)
             if broken[line]:

@@ -3,8 +3,10 @@
 import contextlib
 import csv
 import dataclasses
+import functools
 import io
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -34,13 +36,46 @@ def read_csv(path: Path, options: CsvOptions) -> Table:
             layout = Layout(head, name, options)
             if forks.is_lost("Polars"):
                 return _without_polars(itertools.chain(head, lines), layout)
-        dialect, below = layout.dialect, len("".join(head[: layout.data_line - 1]).encode())
-        if dialect.separator == SPACES and data.find(dialect.quote.encode(), below) < 0:
-            file = io.BytesIO(data := single_spaced(data))
-        file, last = mended(file, data, sieve := Sieve(layout))
-        if last is None:
-            return _without_polars(head, layout)
-        return _without_total(lambda rows: _parsed(file, data, layout, rows), last, sieve)
+        table = table_below(data, sieve := Sieve(layout), Above(column_types(layout)), file)
+    if table is None:
+        return _without_polars(head, layout)
+    sieve.note()
+    return table
+
+
+@dataclasses.dataclass
+class Above:
+    """What the rows above a part of a file have shown, and where that part lies."""
+
+    types: list[ColumnType]
+    lines: int = 0
+    ends: bool = True
+    rows: int = 0
+    sums: Counter[int] = dataclasses.field(default_factory=Counter)
+
+    def with_rows(self, table: Table) -> tuple[int, Any]:
+        columns = enumerate(table.columns.values())
+        sums = {i: self.sums[i] + float(np.nansum(x)) for i, x in columns if not is_text(x)}
+        return self.rows + table.height, Counter(sums)
+
+
+def table_below(
+    data: sources.Bytes, sieve: Sieve, above: Above, file: IO[bytes] | None = None
+) -> Table | None:
+    """The rows under the heading that `data` starts with, if there are any."""
+    layout, start = sieve.layout, 0
+    for _ in range(layout.data_line - 1):
+        start = data.find(b"\n", start) + 1
+    if layout.dialect.separator == SPACES and data.find(layout.dialect.quote.encode(), start) < 0:
+        file, data = None, single_spaced(data)
+    sound, last = mended(file or io.BytesIO(data), data, sieve, above.lines)
+    if last is None:
+        return None
+    read = functools.partial(_parsed, sound, data, layout, above.types)
+    if above.ends:
+        return _without_total(read, last, sieve, above)
+    above.rows, above.sums = above.with_rows(table := read(slice(None)))
+    return table
 
 
 def table_from_cells(rows: Iterable[Sequence[str]], source: str, options: CsvOptions) -> Table:
@@ -56,17 +91,15 @@ def table_from_cells(rows: Iterable[Sequence[str]], source: str, options: CsvOpt
     return _without_polars(itertools.chain(head, text), layout)
 
 
-def _without_total(read: Callable[[slice], Table], last: Record | None, sieve: Sieve) -> Table:
-    if last and says_total(last.cells) and (table := read(slice(-1))).height > 1:
-        columns = enumerate(table.columns.values())
-        sums = {i: float(np.nansum(column)) for i, column in columns if not is_text(column)}
-        if adds_up(last.cells, sums, sieve.layout):
+def _without_total(
+    read: Callable[[slice], Table], last: Record | None, sieve: Sieve, above: Above
+) -> Table:
+    if last and says_total(last.cells):
+        rows, sums = above.with_rows(table := read(slice(-1)))
+        if rows > 1 and adds_up(last.cells, sums, sieve.layout):
             sieve.leave_out(last)
-            sieve.note()
             return table
-    table = read(slice(None))
-    sieve.note()
-    return table
+    return read(slice(None))
 
 
 class _Cells(NamedTuple):
@@ -100,7 +133,9 @@ def _without_polars(lines: Iterable[str], layout: Layout) -> Table:
             column.see(seen)
         return _table(types, dict(enumerate(cells)), {}, layout)
 
-    return _without_total(read, records[-1] if records else None, sieve)
+    table = _without_total(read, records[-1] if records else None, sieve, Above([]))
+    sieve.note()
+    return table
 
 
 def _table(
@@ -115,9 +150,10 @@ def _table(
     )
 
 
-def _parsed(file: IO[bytes], data: sources.Bytes, layout: Layout, rows: slice) -> Table:
+def _parsed(
+    file: IO[bytes], data: sources.Bytes, layout: Layout, types: list[ColumnType], rows: slice
+) -> Table:
     """Polars cuts the cells, and reads the plain numbers. The column's rule reads all the rest."""
-    types = column_types(layout)
     sample = [row.cells for row in Sieve(layout).rows(layout.sample) if not row.fault][rows]
     for column, first in zip(types, zip(*sample, strict=True), strict=False):
         column.see(first)

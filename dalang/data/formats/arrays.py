@@ -1,9 +1,10 @@
 """Files of arrays: NumPy's .npy and .npz. Nothing is ever unpickled."""
 
 import math
+import os
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from tokenize import TokenError
 from types import SimpleNamespace
@@ -20,6 +21,8 @@ from dalang.data.formats import sources
 from dalang.data.formats.recognising import NPY, NPZ, ZIP, refuse_other_format
 from dalang.data.formats.writing import writing
 from dalang.data.table.missing import Marks
+
+Reader = Callable[[int, int], Any]
 
 _BAD_NPY = (ValueError, TypeError, SyntaxError, TokenError)  # its header is Python
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
@@ -41,6 +44,34 @@ def read_npy(path: Path, missing: Marks | None = None) -> NDArray[Any]:
             return _npy_array(file, str(path), missing)
         except _BAD_NPY as error:
             raise DalangError(f"{path} is not a .npy file, or it is damaged") from error
+
+
+def npy_rows(path: Path, missing: Marks | None = None) -> tuple[tuple[int, ...], Reader]:
+    """A .npy file's shape, and a function that reads its rows from a start up to a stop."""
+    damaged = DalangError(f"{path} is not a .npy file of rows, or it is damaged")
+    with sources.reading(path) as file:
+        refuse_other_format(file.peek(), str(path), NPY)
+        sources.require_stored(file, path)
+        try:
+            shape, by_column, dtype = _npy_header(file, str(path))
+        except _BAD_NPY as error:
+            raise damaged from error
+        offset, width = file.tell(), math.prod(shape[1:])
+        size = math.prod(shape) * dtype.itemsize
+        if not (shape and width * dtype.itemsize) or file.seek(0, os.SEEK_END) < offset + size:
+            raise damaged
+
+    def read(start: int, stop: int) -> NDArray[Any]:
+        rows = np.empty((stop - start, *shape[1:]), dtype, "F" if by_column else "C")
+        firsts = range(start, start + width * shape[0], shape[0]) if by_column else [start * width]
+        with sources.reading(path) as file:
+            for first, room in zip(firsts, rows.ravel("K").reshape(len(firsts), -1), strict=True):
+                file.seek(offset + first * dtype.itemsize)
+                if file.readinto(room.view(np.uint8).data) < room.nbytes:
+                    raise damaged
+        return exact(np.strings.decode(rows) if dtype.kind == "S" else rows, str(path), missing)
+
+    return shape, read
 
 
 def read_npz(path: Path, only: str | None, missing: Marks | None = None) -> dict[str, Any]:
@@ -68,18 +99,24 @@ def chosen(names: Iterable[str], only: str | None, path: Path) -> list[str]:
 
 
 def _npy_bytes(file: IO[bytes], place: str) -> int:
-    """The memory that an array will take, if it is of a kind that can be read."""
+    """The memory that an array will take."""
+    shape, _, dtype = _npy_header(file, place)
+    file.seek(0)
+    # Text becomes Lists, and an empty axis still leaves one for each place on the others.
+    return math.prod(filter(None, shape)) * max(8, dtype.itemsize)
+
+
+def _npy_header(file: IO[bytes], place: str) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """An array's shape, whether it is stored by column, and its type, if that can be read."""
     npy = np.lib.format
     read = (
         npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     )
-    shape, _, dtype = read(file)
+    shape, by_column, dtype = read(file)
     if dtype.kind not in "fiubUS":
         kind = "Python objects, which could run code" if dtype.hasobject else f"{dtype} values"
         raise DalangError(f"{place} holds {kind}", "save it as an array of plain numbers")
-    file.seek(0)
-    # Text becomes Lists, and an empty axis still leaves one for each place on the others.
-    return math.prod(filter(None, shape)) * max(8, dtype.itemsize)
+    return shape, by_column, dtype
 
 
 def _npy_array(file: IO[bytes], place: str, missing: Marks | None) -> NDArray[Any]:

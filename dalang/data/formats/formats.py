@@ -1,7 +1,9 @@
 """Writing CSV and text, and reading and writing Parquet files."""
 
+import contextlib
 import csv
 import io
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from dalang.base.exact import LARGEST_EXACT
 from dalang.base.memory import check_fits
 from dalang.base.wording import listing
 from dalang.data.formats import sources
+from dalang.data.formats.arrays import Reader
 from dalang.data.formats.recognising import PARQUET, refuse_other_format
 from dalang.data.formats.writing import first_line, is_stored, line_break, writing
 from dalang.data.lazy_polars import pl
@@ -18,6 +21,8 @@ from dalang.data.table.cells import GAPS, guarded
 from dalang.data.table.frames import from_polars, to_polars
 from dalang.data.table.missing import NOTHING_DECLARED, Missing
 from dalang.data.table.table import Column, Table, is_text, rows_of_gaps
+
+_READ_AHEAD = 4
 
 
 def write_text(text: str, path: Path, append: bool = False) -> None:
@@ -102,12 +107,41 @@ def read_parquet(path: Path, missing: Missing = NOTHING_DECLARED) -> Table:
     with sources.reading(path) as stream:
         refuse_other_format(stream.peek(), str(path), PARQUET)
         file = sources.whole(stream, str(path))
-        try:
-            scan = pl.scan_parquet(file)
-            check_fits(
-                [scan.select(pl.len()).collect().item(), len(scan.collect_schema())], str(path)
-            )
-            missing.check_names(scan.collect_schema().names(), str(path))
+        with _as_parquet(path):
+            check_fits(_shape(scan := pl.scan_parquet(file), path, missing), str(path))
             return from_polars(scan.collect(), missing)
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise DalangError(f"{path} is not a Parquet file, or it is damaged") from error
+
+
+def parquet_rows(path: Path, missing: Missing) -> tuple[tuple[int, ...], Reader]:
+    """A Parquet file's shape, and a function that reads its rows from a start up to a stop."""
+    with sources.reading(path) as file, _as_parquet(path):
+        sources.require_stored(file, path)
+        shape = _shape(scan := pl.scan_parquet(path.absolute(), glob=False), path, missing)
+        # One long identifier makes its whole column text.
+        wholes = pl.col(pl.Int64, pl.UInt64, pl.Int128).cast(pl.Float64).abs().max()
+        sizes = scan.select(wholes).collect(engine="streaming")
+        long = {x.name: pl.String for x in sizes if (x.item() or 0) >= LARGEST_EXACT}
+
+    first, frame = 0, pl.DataFrame()
+
+    def read(start: int, stop: int) -> Table:
+        nonlocal first, frame
+        if not first <= start <= stop <= first + frame.height:
+            with _as_parquet(path):  # each slice unpacks its pages anew, so it serves several reads
+                first, frame = start, scan.slice(start, _READ_AHEAD * (stop - start)).collect()
+        return from_polars(frame[start - first : stop - first].cast(long), missing)  # type: ignore[arg-type]
+
+    return shape, read
+
+
+def _shape(scan: "pl.LazyFrame", path: Path, missing: Missing) -> tuple[int, int]:
+    missing.check_names(names := scan.collect_schema().names(), str(path))
+    return scan.select(pl.len()).collect().item(), len(names)
+
+
+@contextlib.contextmanager
+def _as_parquet(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise DalangError(f"{path} is not a Parquet file, or it is damaged") from error

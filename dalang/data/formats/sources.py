@@ -65,6 +65,15 @@ class _Unpacked(io.BufferedReader):
     """Its bytes are not those on the disk, so nothing may read them by file descriptor."""
 
 
+def require_stored(file: io.BufferedReader, path: Path) -> None:
+    """Raise unless any part of the file can be read by itself."""
+    if isinstance(file, _Unpacked) or not file.seekable() or path == STANDARD_STREAM:
+        raise DalangError(
+            f"{source_name(path)} is compressed or a pipe, so it cannot be read a part at a time",
+            "save it as a plain file first",
+        )
+
+
 def whole(file: io.BufferedReader, name: str) -> IO[bytes]:
     """The same bytes in a form that can be read twice: the file itself, or a copy in memory."""
     if file.seekable() and not isinstance(file, _Unpacked) and file.tell() == 0:
