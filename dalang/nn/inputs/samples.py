@@ -1,6 +1,6 @@
 """Checking the caller's arrays against a model, and turning them into batches."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -38,6 +38,10 @@ class Samples(NamedTuple):
     def shapes(self) -> tuple[tuple[int, ...], ...]:
         """One sample's inputs, and then its targets."""
         return tuple(part.shape[1:] for part in (*self.inputs, *self.targets))
+
+
+Parts: TypeAlias = Iterable[tuple[Samples, Rows]]
+"""Some rows of each of several chunks of samples. They can be gone through again and again."""
 
 
 def by_name(names: Sequence[str], given: Item | Mapping[str, Item], what: str) -> tuple[Item, ...]:

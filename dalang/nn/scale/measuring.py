@@ -1,7 +1,7 @@
 """The statistics of a `fit`'s rows, by the last axis, worked out in 64 bits and little memory."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,8 @@ from dalang.base.splits import Rows
 from dalang.nn.model.influence import FAR, FAR_TARGET, YOUNG
 
 Values = NDArray[np.float64]
+Whole = Callable[[], Iterable[tuple[Values, Rows]]]
+"""Goes through all the data, where the rows at hand are only a sample of it."""
 
 _BLOCK = 1 << 16  # elements, which stay in the processor's cache
 _WIDE = 48  # features; NumPy is slow along a shorter row
@@ -41,16 +43,17 @@ def width(batch: Values) -> int:
     return batch.shape[-1] if batch.ndim > 1 else 1
 
 
-def measure(data: Values, rows: Rows, *, believed: bool) -> Measured:
+def measure(data: Values, rows: Rows, *, believed: bool, whole: Whole | None = None) -> Measured:
     """Unless values are `believed`, those far outside the bulk are left out of the statistics."""
-    ordered, seen = _probe(data, rows), len(rows) * data[0].size // width(data)
+    ordered, seen = _probe(data, rows), 0
     usual = ordered[len(ordered) // 2]
     distances = np.sort(np.where(ordered == usual, np.inf, abs(ordered - usual)), axis=0)
     moving = np.maximum(np.isfinite(distances).sum(axis=0) - 1, 0)
     ranks = np.outer([0.5, _MOST, _BULK], moving).astype(int)
     half, most, bulk = np.take_along_axis(distances, ranks, axis=0)
     left_out, total, squares, moves, low, high = np.zeros((6, width(data)))
-    for given in _blocks(data, rows):
+    for given in _all_blocks(data, rows, whole):
+        seen += len(given)
         block = np.subtract(given, usual, order="F" if len(usual) < _WIDE else "C")
         low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))
         moves += (block != 0).sum(axis=0, dtype=np.int32)
@@ -73,7 +76,9 @@ def may_have_codes(data: Values) -> bool:
     return bool(max(data.max(), -data.min()) >= _LEAST_CODE)
 
 
-def suspects(data: Values, rows: Rows, found: Measured) -> Iterator[tuple[int, float, int]]:
+def suspects(
+    data: Values, rows: Rows, found: Measured, whole: Whole | None = None
+) -> Iterator[tuple[int, float, int]]:
     """Each feature whose lowest or highest value may be a mistake: the value, and its count.
 
     It lies very far out; or it is spelt like a code for missing, and stands apart from the others.
@@ -82,10 +87,19 @@ def suspects(data: Values, rows: Rows, found: Measured) -> Iterator[tuple[int, f
     far &= found.moves > YOUNG
     for end, feature in zip(*np.nonzero(far | (abs(found.extremes) >= _LEAST_CODE)), strict=True):
         if far[end, feature] or _CODE.fullmatch(f"{found.extremes[end, feature]:.10g}"):
-            values = np.concatenate([block[:, feature] for block in _blocks(data, rows)])
-            others = values[values != (value := values.max() if end else values.min())]
-            if others.size and (far[end, feature] or abs(others - value).min() > np.ptp(others)):
-                yield int(feature), float(value), len(values) - len(others)
+            sign, ends, count = 1 if end else -1, np.zeros(0), 0
+            for block in _all_blocks(data, rows, whole):  # for the lowest, and the two highest
+                values, top = sign * block[:, feature], ends.max(initial=-np.inf)
+                value = max(top, values.max())
+                count = count * (value == top) + int((values == value).sum())
+                others = (values := np.append(values, ends))[values != value]
+                ends = np.append([others.min(), others.max()] if others.size else [], value)
+            if ends.size > 1 and (far[end, feature] or ends[2] - ends[1] > ends[1] - ends[0]):
+                yield int(feature), float(sign * ends[2]), int(count)
+
+
+def _all_blocks(data: Values, rows: Rows, whole: Whole | None) -> Iterator[Values]:
+    return (block for part in (whole() if whole else [(data, rows)]) for block in _blocks(*part))
 
 
 def _blocks(data: Values, rows: Rows) -> Iterator[Values]:

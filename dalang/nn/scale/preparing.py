@@ -1,6 +1,7 @@
 """What a model takes from its training data: the sizes of its samples, and their scaling."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.nn.backend.arrays import Tensor
-from dalang.nn.inputs.samples import Samples, present_part
+from dalang.nn.inputs.samples import Parts, Samples, present_part
 from dalang.nn.model.influence import FAR, FIRST_MOVES, WINDOW, YOUNG, Running
 from dalang.nn.model.model import Model
 from dalang.nn.model.scaling import scale_at
@@ -61,17 +62,25 @@ def for_fit(
     epochs: int = 1,
     is_lost: Callable[[Model], bool] = lambda model: False,
     note: CodeNote = lambda *code: None,
+    parts: Parts | None = None,
 ) -> tuple[Model, list[int]]:
-    """The model with its scaling moved to these rows, and which inputs and targets lie far out."""
+    """The model with its scaling moved to these rows, and which inputs and targets lie far out.
+
+    The rows may be only a sample of the `parts`.
+    """
     model, scaled, places = _started(model, samples), {}, {}
     for index in _quantities(model):
         data, present = present_part(model, samples, index, rows)
-        if not present.size or not (model.scales[index] or may_have_codes(data)):
+        whole = functools.partial(_present_parts, model, parts, index) if parts else None
+        if whole and not present.size:
+            data, present = next((part for part in whole() if part[1].size), (data, present))
+        if not present.size or not (model.scales[index] or parts or may_have_codes(data)):
             continue
         is_input = index < len(model.inputs)
-        found = measure(data, present, believed=not (is_input or model.network.rebuilds))
+        believed = not (is_input or model.network.rebuilds)
+        found = measure(data, present, believed=believed, whole=whole)
         if is_input or not model.network.rebuilds:
-            for feature, code, count in suspects(data, present, found):
+            for feature, code, count in suspects(data, present, found, whole):
                 note(index, feature, code, count)
         if model.scales[index] is None:
             continue
@@ -88,6 +97,10 @@ def for_fit(
             model = model.with_scaling(index, found.mean, scale, running)
     model = _in_step(rescaling.follow_fit(model, places, is_lost))
     return model, [index for index, found in scaled.items() if _reaches_far(model, index, found)]
+
+
+def _present_parts(model: Model, parts: Parts, index: int) -> Iterator[tuple[Values, Rows]]:
+    return (present_part(model, samples, index, rows) for samples, rows in parts)
 
 
 def _in_step(model: Model) -> Model:

@@ -26,10 +26,10 @@ class OutputHistory:
         np.divide(sums, counts, out=epoch[0], where=counts > 0)
         return state._replace(tally=self.blank)
 
-    def validated(self, each: Sequence[float], reals: Sequence[NDArray[np.bool_] | None]) -> None:
-        """Note the latest epoch's validation losses."""
+    def validated(self, each: Sequence[float], counts: NDArray[np.intp]) -> None:
+        """Note the latest epoch's validation losses, each of so many rows or steps."""
         if len(self._epochs) > self._earlier:
-            self._epochs[-1][1] = np.where([np.any(real) for real in reals], each, np.nan)
+            self._epochs[-1][1] = np.where(counts, each, np.nan)
 
     def added(self, model: Model) -> Model:
         if self.blank is None:

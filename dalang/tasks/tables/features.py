@@ -17,7 +17,7 @@ from dalang.tasks.encoding import Feature
 FEW_VALUES = 20
 MOST_CATEGORIES = 100
 
-_LEAST_ROWS = 3  # that a token needs, to be learned and not just remembered
+LEAST_ROWS = 3  # that a token needs, to be learned and not just remembered
 _MOST_CODES = 20_000
 _MOST_TOKENS = 128  # of one cell
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|index|row(id|names)?|unnamed: 0|#)|.*[a-z]I[dD]")
@@ -85,7 +85,7 @@ def _of_text(name: str, counts: Counter[str | None], note: Callable[[str], None]
     rows, category = sum(filled.values()), _category(name, counts)
     varied = _tell_apart(len(filled), rows)
     # Phrases are free text if most of the rows have one that is too rare to be a category.
-    rare = sum(count for cell, count in filled.items() if count < _LEAST_ROWS)
+    rare = sum(count for cell, count in filled.items() if count < LEAST_ROWS)
     phrases = sum(count for cell, count in filled.items() if " " in cell.strip())
     if not dated and 2 * min(phrases, rare) > rows and (text := _tokens(name, counts, words=True)):
         return [text]
@@ -113,7 +113,7 @@ def _dates(name: str, seconds: Column) -> Iterator[Feature]:
 
 
 def _category(name: str, counts: Counter[str | None]) -> Feature:
-    if sum(count >= _LEAST_ROWS for count in counts.values()) > MOST_CATEGORIES:
+    if sum(count >= LEAST_ROWS for count in counts.values()) > MOST_CATEGORIES:
         return _tokens(name, counts, words=False)
     kept = dict(counts.most_common(MOST_CATEGORIES))
     familiar = sum(count for count in kept.values() if count > 1) / counts.total()
@@ -125,7 +125,7 @@ def _tokens(name: str, counts: Counter[str | None], *, words: bool) -> Feature:
     rows, filled = Counter[str](), [(x, n) for x, n in counts.items() if x is not None]
     for cell, count in filled:
         rows.update(dict.fromkeys(encoding.tokens_of(cell, words=words), count))
-    kept = [token for token, count in rows.most_common(_MOST_CODES) if count >= _LEAST_ROWS]
+    kept = [token for token, count in rows.most_common(_MOST_CODES) if count >= LEAST_ROWS]
     codes = {token: code for code, token in enumerate(kept, start=1)}
     sizes = [sum(x in codes for x in encoding.tokens_of(cell, words=words)) for cell, _ in filled]
     familiar = sum(n for (_, n), size in zip(filled, sizes, strict=True) if size) / counts.total()
