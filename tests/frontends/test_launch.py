@@ -79,6 +79,33 @@ def test_two_processes_train_as_one_does_and_the_first_writes(tmp_path, monkeypa
             assert np.allclose(found, expected, rtol=1e-5, atol=1e-6)
 
 
+# Each process is asked only for its own batches, which hold only its own label.
+SHARES = """
+function batch(i)
+    assert(i mod 2 == number(read_text("own")))
+    if i > 4; return none; end
+    return table({x = i + (0 to 3), label = map(0 to 3, n => "p{i mod 2}")})
+end
+net = mlp_classifier(1, [], 2, seed = 1).fit(batch, "label", 2, 20, sgd(0.1))
+net.save_model("net.safetensors")
+print(fit_table(batch, "label", [], members = 1, epochs = 1, validation = 0).classes)
+"""
+
+
+def test_each_process_reads_its_own_share_and_all_learn_from_both(tmp_path, monkeypatch):
+    folders = tmp_path / "first", tmp_path / "second"
+    for index, folder in enumerate(folders):
+        folder.mkdir()
+        (folder / "own").write_text(str(index))
+    assert run_pair(SHARES, folders) == [('("p0", "p1")\n', "", 0), ("", "", 0)]
+    monkeypatch.chdir(folders[0])
+    engine, i = dalang.Engine(), np.arange(20) // 4
+    engine["X"], engine["y"] = i + np.arange(20) % 4, np.array(["p0", "p1"])[i % 2]
+    assert engine.run("""
+        alone = mlp_classifier(1, [], 2, seed = 1).fit(X, y, 2, 20, sgd(0.1))
+        equal(alone, load_model("net.safetensors"), 1e-6)""")
+
+
 # As on Debian, each machine's own name leads to loopback. Nothing outlives the outer namespace.
 TWO_MACHINES = """
 mount -t tmpfs none /run

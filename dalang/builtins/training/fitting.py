@@ -16,6 +16,7 @@ from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import Losses, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey, row_keys, weights_of_rows
 from dalang.builtins.training.progress import keeping_unfinished, progress_bar
+from dalang.builtins.training.sources import Pieces, is_source, refuse_per_row
 from dalang.data.table.table import Column, Table, missing
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Floats, NonNegative, Share, Size
@@ -30,7 +31,7 @@ from dalang.tasks import tables
 from dalang.tasks.anomalies import detection
 from dalang.tasks.settings import settings_of
 from dalang.tasks.streams import learning
-from dalang.tasks.tables.fitting import fit_further
+from dalang.tasks.tables.fitting import fit_further, fit_stored_further
 
 CHAPTER = "Training"
 EPOCHS, BATCH_SIZE = 100, 32
@@ -79,10 +80,13 @@ def fit(
 
     Args:
         model: The Model to start from. It is not changed.
-        X: The samples, along the first axis.
+        X: The samples, along the first axis. For more than fits in memory: the path of a .npy,
+            Parquet or CSV file; a Stream of batches; or a Function that gives batch 0, 1, … and
+            then `none`. A batch is a pair `(X, Y)`, or what a file would hold.
         Y: Each sample's target: numbers for a regressor, labels of any kind for a classifier. A
             model from `fit_table` takes a Table as X, and finds the targets there. An
-            `autoencoder` or `incremental_pca` needs none.
+            `autoencoder` or `incremental_pca` needs none. For a .npy file, it may be another's
+            path; for a file or batches of Tables, it names the target's column, or several.
         epochs: How many times to go through the data; 100 if left out. A stream model goes
             through once, a row at a time.
         batch_size: How many samples make one update; 32 if left out.
@@ -154,7 +158,7 @@ def fit(
         regularization, class weights, imbalanced classes
 
     See also:
-        compile, evaluate, predict, learn_one, cross_validate
+        compile, evaluate, predict, learn_one, cross_validate, read_chunks
     """
     model = compile_(model, optimizer, loss, l1, l2, clip_norm, lr=lr, loss_weights=loss_weights)
     if seed is not None:
@@ -181,7 +185,13 @@ def fit(
         return model
     epochs, batch_size = epochs or EPOCHS, batch_size or BATCH_SIZE
     held_out: Any = validation
-    if isinstance(validation, tuple):
+    pieces = None
+    if is_source(X):
+        refuse_per_row(time=time, group=group, sample_weight=sample_weight)
+        pieces = Pieces(model, X, Y)
+    if pieces and isinstance(validation, Table):
+        held_out = pieces.arrays(validation)
+    elif isinstance(validation, tuple):
         held_out = samples.pair(model, *validation)
     elif isinstance(validation, Table | np.ndarray):
         held_out = samples.pair(model, to_value(validation), None)
@@ -189,7 +199,7 @@ def fit(
     if not (isinstance(validation, float) and validation) and not (validation is None and patience):
         keys.refuse()
     weights = weights_of_rows(X, sample_weight, used_rows(model, X, Y))
-    X, Y = samples.pair(model, X, Y)
+    arrays = pieces.only if pieces else samples.pair(model, X, Y)
     with progress_bar(epochs) as report:
         plan = training.Plan(
             epochs,
@@ -207,11 +217,14 @@ def fit(
         )
         per_row = {"time": time, "group": group, "sample_weight": sample_weight}
         settings = settings_of(plan, len(model.history.loss), **per_row)
-        if model.kind != tables.KIND:
-            return training.fit(replace(model, fitted_with=settings), X, Y, plan)
-        if class_weight is None and model.fitted_with:  # its labels still follow the earlier ones
-            settings["class_weight"] = model.fitted_with.get("class_weight")
-        return fit_further(replace(model, fitted_with=settings), X, Y, plan)
+        of_table = model.kind == tables.KIND
+        if of_table and class_weight is None and model.fitted_with:
+            settings["class_weight"] = model.fitted_with.get("class_weight")  # its labels follow it
+        model = replace(model, fitted_with=settings)
+        if arrays:
+            return (fit_further if of_table else training.fit)(model, *arrays, plan)
+        on_disk = fit_stored_further if of_table else training.fit_stored
+        return on_disk(*training.from_pieces(model, pieces or (), plan), plan)
 
 
 def keys_of_used_rows(model: Model, X: Value, Y: Value, time: Value, group: Value) -> RowKeys:

@@ -14,10 +14,12 @@ from dalang.builtins.tables.row_keys import RowKey, row_keys, weights_of_rows
 from dalang.builtins.training.fitting import ClassWeights
 from dalang.builtins.training.prediction import Threshold
 from dalang.builtins.training.progress import keeping_unfinished, progress_bar
+from dalang.builtins.training.sources import refuse_per_row, tables_of
 from dalang.data.table.table import Table, missing
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, NonNegative, Share
 from dalang.interp.binding.registry import builtin
+from dalang.interp.values.types import Function, Stream
 from dalang.nn.model.model import Model, Restraints
 from dalang.nn.optim import optimizers
 from dalang.nn.train.training import Plan
@@ -25,6 +27,7 @@ from dalang.tasks import tables
 from dalang.tasks.settings import settings_of
 from dalang.tasks.tables import Task, fitting
 from dalang.tasks.tables.fitting import HIDDEN, MEMBERS, PATIENCE, Job, Recipe
+from dalang.tasks.tables.survey import SHARE, Survey
 
 CHAPTER = "Training"
 
@@ -33,7 +36,7 @@ Members: TypeAlias = Annotated[int, Check("a whole number from 1 to 100", lambda
 
 @builtin(must_use=True)
 def fit_table(
-    table: Table,
+    table: Table | Path | Function | Stream,
     target: str,
     hidden: Widths | None = None,
     task: Task | None = None,
@@ -62,7 +65,8 @@ def fit_table(
     """Train a model to predict a Table's column from the others, with text and missing values.
 
     Args:
-        table: The rows to learn from.
+        table: The rows to learn from. For more than fits in memory: the path of a Parquet or CSV
+            file, a Stream of Tables, or a Function that gives Table 0, 1, … and then `none`.
         target: The name of the column to predict. Rows that lack it are left out, and counted.
         hidden: The width of each network's one block, or a Vector with a width for each block.
             Left out, it is [48, 48]. `[]` gives a linear model.
@@ -139,12 +143,23 @@ def fit_table(
         sentiment analysis, gradient boosting, random forest, xgboost, catboost
 
     See also:
-        fit, evaluate, predict_class, cross_validate, read_csv
+        fit, evaluate, predict_class, cross_validate, read_csv, read_chunks
     """
-    named = sorted({*listed(categorical or []), *table.categorical})
+    held_out, share = (validation, None) if isinstance(validation, Table) else (None, validation)
+    survey = None
+    if not isinstance(table, Table):
+        refuse_per_row(time=time, group=group, sample_weight=sample_weight)
+        if isinstance(pieces := tables_of(table), Table):
+            table = pieces
+        else:
+            own_share = 0 if held_out is not None else SHARE if share is None else share
+            survey = Survey(pieces, target, listed(categorical or []), own_share, shuffle, note)
+            table = survey.labels
+    named = sorted({*listed(categorical or []), *(survey.digest if survey else table).categorical})
     widths = HIDDEN if hidden is None else listed(hidden)
     recipe = Recipe(members, widths, dropout, [x for x in named if x != target], threshold)
-    rows, used = tables.usable_rows(table, target, note, named), ~missing(table.column(target))
+    rows = table if survey else tables.usable_rows(table, target, note, named)
+    used = ~missing(table.column(target))
     weights = weights_of_rows(table, sample_weight, used)
     keys = row_keys(table, time, group, used)
     keys.check(rows.height)
@@ -171,11 +186,13 @@ def fit_table(
         plan = replace(plan, checkpoint=keeping_unfinished(save), note_code=note_code)
         return replace(model, fitted_with=settings), plan
 
-    held_out, share = (validation, None) if isinstance(validation, Table) else (None, validation)
     if held_out is not None or share == 0:
         keys.refuse()
-    epochs = epochs or job.usual_epochs(rows.height)
+    epochs = epochs or job.usual_epochs(survey.trained if survey else rows.height)
     plan = Plan(epochs, batch_size or 0, shuffle, share, patience, class_weight)
     with progress_bar(epochs) as report:
         plan = replace(plan, report=report, note=note, keys=keys, sample_weight=weights)
-        return fitting.fit(job, rows, plan, context().generator(seed), held_out, planned)
+        generator = context().generator(seed)
+        if survey:
+            return fitting.fit_surveyed(job, survey, plan, generator, held_out, planned)
+        return fitting.fit(job, rows, plan, generator, held_out, planned)

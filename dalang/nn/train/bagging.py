@@ -64,7 +64,7 @@ class _Bag:
         # The members must keep one scaling, so only the whole gets an intercept.
         rows = start.counted(functools.reduce(np.union1d, (member.rows for member in members)))
         self._intercepts = Intercepts(
-            start.model, start.samples, rows, start.far, start.sample_weights
+            start.model, start.parts(rows), start.far, start.sample_weights
         )
         for index, (drawn, rows, held_out) in enumerate(members):
             model = start.model.with_state(weights=drawn.state.weights, key=drawn.state.key)

@@ -1,8 +1,10 @@
 """Running many update steps in one compiled call."""
 
 import functools
+import itertools
 import math
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -22,6 +24,7 @@ from dalang.nn.inputs.padding import rounded
 from dalang.nn.inputs.samples import Samples
 from dalang.nn.model.model import Model, State
 from dalang.nn.train.step import Step
+from dalang.nn.train.stored import Stored
 
 _SECONDS_A_CALL = 0.1  # then Python has its turn, for progress and Ctrl-C
 _UPDATES_TO_REPAY_A_CALL, _MOST_SECONDS_A_CALL = 8, 0.5
@@ -65,29 +68,37 @@ class Epochs:
         pausing: bool,
         team: Team | None = None,
         sibling: "Epochs | None" = None,
+        stored: Stored | None = None,
     ) -> None:
         """With `pausing`, no call runs past the end of an epoch.
 
         `weighing` holds only the weights of classes and rows. A `sibling` has the same samples,
-        and shares its copy of them.
+        and shares its copy of them. If the rows are `stored`, the samples only show their shapes.
 
         Sizes are rounded up, so that a fit with a few more rows runs the same program.
         """
         step, self._rows = Step.of(model), rows.astype(np.int32)
+        self._count = count = stored.size if stored else len(rows)
         held = model.network.values_held(samples.shapes[: len(samples.inputs)])
-        whole = rounded(len(rows), min(16, 1 + _SPARE_VALUES // held))
-        self._batch_size = min(batch_size, whole if step.takes_padding else len(rows))
-        self.batches = math.ceil(len(rows) / self._batch_size)
+        whole = rounded(count, min(16, 1 + _SPARE_VALUES // held))
+        self._batch_size = min(batch_size, whole if step.takes_padding else count)
+        self.batches = math.ceil(count / self._batch_size)
         self._shuffle = shuffle and self.batches > 1
         self.team: Team = sibling.team if sibling else team or team_for(model, self._batch_size)
-        short = len(rows) % self._batch_size
+        short = count % self._batch_size
         if step.takes_padding:
             short = bool(short or self._batch_size < batch_size)
         self._program: Any = _program(step, short, self.team)
         width = sum(map(math.prod, model.network.lengthened(samples.shapes)))
         unit = min(256, max(16, _SPARE_VALUES // width))  # more would slow a tiny fit's loop
-        size = rounded(samples.size, unit)
-        data: Batch = sibling._data if sibling else _narrowed(model, samples, size, weighing)
+        size, self._stored = rounded(samples.size, unit), stored
+        if stored:
+            batches = max(_UPDATES_TO_REPAY_A_CALL, math.ceil(stored.chunk_rows / self._batch_size))
+            size = self._batch_size * min(batches, self.batches)
+        self._size, self._narrowed = size, functools.partial(_narrowed, model, size, weighing)
+        self._chunks: Iterator[tuple[Batch, int]] | None = None
+        samples = Samples(*map_leaves(lambda part: part[:size], tuple(samples)))
+        data: Batch = sibling._data if sibling else self._narrowed(samples)
         self._data: Batch = data if sibling else self.team.shared(data)
         capacity = min(_MOST_UPDATES_A_CALL, max(1, _MOST_ROWS_A_CALL // self._batch_size))
         self._pausing = pausing
@@ -104,12 +115,15 @@ class Epochs:
     def run(self, state: State, most: int) -> tuple[State, NDArray[np.float32]]:
         """Make up to `most` updates. Gives the new state and the loss before each update."""
         count = int(self.team.agreed(min(most, self._pace.updates, len(self._order))))
-        if self._pausing:
+        if self._stored and not len(self._waiting):
+            self._take_chunk(self._stored, np.asarray(state.key).tolist())
+        if self._pausing or self._stored:
             count = min(count, len(self._waiting) or self.batches)
         if (missing := count - len(self._waiting)) > 0:
             key = np.asarray(state.key).tolist()
             starts = range(len(self._waiting), len(self._waiting) + missing, self.batches)
-            self._waiting = np.concatenate([self._waiting, *(self._epoch(key, k) for k in starts)])
+            epochs = (self._dealt(self._rows, _seed(key, ahead)) for ahead in starts)
+            self._waiting = np.concatenate([self._waiting, *epochs])
         self._order[:count], self._waiting = self._waiting[:count], self._waiting[count:]
         started = time.perf_counter()
         state, losses = self.team.run(
@@ -122,21 +136,36 @@ class Epochs:
     def mean_losses(self, losses: NDArray[np.float32]) -> NDArray[np.float64]:
         """Each epoch's loss, from those of all its batches."""
         counts = np.full(self.batches, float(self._batch_size))
-        counts[-1] = len(self._rows) - self._batch_size * (self.batches - 1)
-        return np.asarray(losses.reshape(-1, self.batches) @ counts / len(self._rows))
+        counts[-1] = self._count - self._batch_size * (self.batches - 1)
+        return np.asarray(losses.reshape(-1, self.batches) @ counts / self._count)
 
-    def _epoch(self, key: list[int], updates_ahead: int) -> NDArray[np.int32]:
-        """An epoch's batches. The order follows from the key that the model will have by then."""
-        order = np.full(self.batches * self._batch_size, _PADDING, np.int32)
-        rows = self._rows
-        if self._shuffle:
-            seed = key[0] << 32 | (key[1] + updates_ahead) % 2**32
-            rows = rows[Generator(seed).permutation(len(rows))]
-        order[: len(rows)] = rows
-        return order.reshape(self.batches, self._batch_size)
+    def _take_chunk(self, stored: Stored, key: list[int]) -> None:
+        if self._chunks is None:
+            # Nothing here refers to `self`, so the reader stops as soon as the fit is over.
+            shuffle, narrowed, starts = (
+                self._shuffle,
+                self._narrowed,
+                itertools.count(0, self.batches),
+            )
+            seeds = (_seed(key, ahead) if shuffle else None for ahead in starts)
+            self._chunks = stored.chunks(self._size, seeds, lambda x: (narrowed(x), x.size))
+        data, count = next(self._chunks)
+        self._data = self.team.shared(data)
+        self._waiting = self._dealt(np.arange(count, dtype=np.int32), _seed(key, 0))
+
+    def _dealt(self, rows: NDArray[np.int32], seed: int) -> NDArray[np.int32]:
+        """The batches of an epoch, or of a chunk."""
+        order = np.full(len(rows) + -len(rows) % self._batch_size, _PADDING, np.int32)
+        order[: len(rows)] = rows[Generator(seed).permutation(len(rows))] if self._shuffle else rows
+        return order.reshape(-1, self._batch_size)
 
 
-def _narrowed(model: Model, samples: Samples, size: int, weighing: Batch) -> Batch:
+def _seed(key: list[int], updates_ahead: int) -> int:
+    """An order follows from the key that the model will have by then."""
+    return key[0] << 32 | (key[1] + updates_ahead) % 2**32
+
+
+def _narrowed(model: Model, size: int, weighing: Batch, samples: Samples) -> Batch:
     weights = None if weighing.weights is None else np.resize(weighing.weights, size)
     inputs, targets, *_ = to_batch(model, samples, size)
     return weighing._replace(inputs=inputs, targets=targets, weights=weights)

@@ -4,7 +4,7 @@ import functools
 import math
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
@@ -19,7 +19,7 @@ from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.inputs.codec import to_batch
-from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, note_gaps, read
+from dalang.nn.inputs.samples import Arrays, Data, Note, Parts, Samples, note_gaps, read
 from dalang.nn.model.advice import on_large_values
 from dalang.nn.model.components import is_pca
 from dalang.nn.model.model import History, Model, State
@@ -31,8 +31,9 @@ from dalang.nn.train.epochs import Epochs
 from dalang.nn.train.footprint import check_training_fits
 from dalang.nn.train.intercepts import Intercepts
 from dalang.nn.train.output_history import OutputHistory
+from dalang.nn.train.shelving import OnDisk, Piece, shelved
 from dalang.nn.train.step import Step
-from dalang.nn.train.validation import ClassWeight, Part, Validation
+from dalang.nn.train.validation import ClassWeight, HeldOut, Part, Validation
 
 _SECONDS_BETWEEN_CHECKPOINTS = 5.0
 _PROBED = 256  # rows
@@ -80,6 +81,11 @@ class Start(NamedTuple):
     sample_weights: NDArray[np.float32] | None
     far: list[int]
     """The inputs and targets that have values far out."""
+    disk: OnDisk | None = None
+    """All the rows, if the samples are only a chunk of them."""
+
+    def parts(self, rows: Rows) -> Parts:
+        return self.disk.train if self.disk else [(self.samples, rows)]
 
     def counted(self, rows: Rows) -> Rows:
         return _counted(rows, self.sample_weights)
@@ -109,19 +115,46 @@ def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     return completed(Run(started(model, samples, rows, plan), rows, held_out, plan), plan)
 
 
-def started(model: Model, samples: Samples, rows: Rows, plan: Plan) -> Start:
+def from_pieces(
+    model: Model, pieces: Iterable[Piece], plan: Plan
+) -> tuple[Model, OnDisk, Part | None]:
+    """The model with every label, the samples on disk, and a chunk of what is held out."""
+    if is_pca(model):
+        raise DalangError(
+            "an incremental_pca takes its rows from memory",
+            "give them to it in turns: for X in read_chunks(path); pca = pca.fit(X); end",
+        )
+    share = validation.share_of(plan.validation, bool(plan.patience))
+    model, disk = shelved(model, pieces, share, plan.shuffle, plan.note)
+    if isinstance(plan.validation, tuple):
+        model, other = validation.other_samples(model, plan.validation)
+        return model, disk, other
+    return model, disk, next(iter(disk.held_out or ()), None)
+
+
+def fit_stored(model: Model, disk: OnDisk, held_out: Part | None, plan: Plan) -> Model:
+    samples, rows = next(iter(disk.train))
+    return completed(Run(started(model, samples, rows, plan, disk), rows, held_out, plan), plan)
+
+
+def started(
+    model: Model, samples: Samples, rows: Rows, plan: Plan, disk: OnDisk | None = None
+) -> Start:
     class_weights = weights = None
+    whole = disk.train if disk else None
     if plan.sample_weight is not None:
         weights = validation.sample_weights(plan.sample_weight, samples.size)
     rows = _counted(rows, weights)
     if plan.class_weight is not None:
-        class_weights = validation.class_weights(model, samples, rows, plan.class_weight)
+        class_weights = validation.class_weights(
+            model, whole or [(samples, rows)], plan.class_weight
+        )
         # The weights will lean the logits themselves.
         model = replace(model, outputs=(replace(model.outputs[0], leaning=None),))
-    check_training_fits(model, samples, min(plan.batch_size, len(rows)))
+    check_training_fits(model, samples, min(plan.batch_size, whole.size if whole else len(rows)))
     is_lost = functools.partial(_is_lost, samples=samples, rows=rows, plan=plan)
-    model, far = for_fit(model, samples, rows, plan.epochs, is_lost, plan.note_code)
-    return Start(configuring.ready(model), samples, class_weights, weights, far)
+    model, far = for_fit(model, samples, rows, plan.epochs, is_lost, plan.note_code, whole)
+    return Start(configuring.ready(model), samples, class_weights, weights, far, disk)
 
 
 def _counted(rows: Rows, weights: NDArray[np.float32] | None) -> Rows:
@@ -179,9 +212,9 @@ class Run:
         plan: Plan,
         sibling: "Run | None" = None,
     ) -> None:
-        model, samples, self._class_weights, weights, far = start
+        model, samples, self._class_weights, weights, far, disk = start
         rows = start.counted(rows)
-        self._intercepts = Intercepts(model, samples, rows, far, weights)
+        self._intercepts = Intercepts(model, start.parts(rows), far, weights)
         model = self._intercepts.removed(model)
         self._held_out = None
         if held_out and held_out[0] is samples:
@@ -190,6 +223,7 @@ class Run:
             )
         elif held_out:
             self._held_out = validation.prepared(model, *held_out, None)
+        self._all_held_out, self._scaled = disk.held_out if disk else None, model
         # Epochs leave the statistics alone, and go quicker if no row needs a shorter step.
         has_far = any(index < len(model.inputs) for index in far)
         self._statistics = {"running": model.state.running, "lost": model.state.lost}
@@ -200,7 +234,8 @@ class Run:
         self._by_output = OutputHistory(model)
         model = model.with_state(tally=self._by_output.blank)
         pausing |= model.state.tally is not None
-        padded = padding.padded(model, samples.shapes, plan.epochs * samples.size, learning=True)
+        count = disk.train.size if disk else samples.size
+        padded = padding.padded(model, samples.shapes, plan.epochs * count, learning=True)
         weighing = Batch((), (), class_weights=self._class_weights, weights=weights)
         self._epochs: Epochs = Epochs(
             padded,
@@ -212,6 +247,7 @@ class Run:
             pausing,
             lone_team(model, min(plan.batch_size, len(rows))) if plan.shares_cores else None,
             sibling._epochs if sibling else None,
+            disk.train if disk else None,
         )
         self._total = plan.epochs * self._epochs.batches
         if self._schedule.spans_each_fit:
@@ -306,13 +342,22 @@ class Run:
     def _validate(self, point: _Point) -> float:
         """The validation loss there. With `patience`, the best point so far is kept."""
         assert self._held_out is not None
-        inputs, rows, targets, reals, near, weights = self._held_out
-        outputs = self._predictor.outputs(point.state, inputs, rows)
+        chunks: Iterable[HeldOut] = [self._held_out]
+        if self._all_held_out:
+            chunks = (validation.prepared(self._scaled, *x, None) for x in self._all_held_out)
         state = point.state._replace(target_scales=self._model.state.target_scales)
-        each = self._predictor.losses(
-            state, targets, outputs, reals, self._class_weights, near, weights
-        )
-        self._by_output.validated(each, reals)
+        means, counts = [], []  # by chunk and by output
+        for inputs, rows, targets, reals, near, weights in chunks:
+            outputs = self._predictor.outputs(point.state, inputs, rows)
+            means.append(
+                self._predictor.losses(
+                    state, targets, outputs, reals, self._class_weights, near, weights
+                )
+            )
+            counts.append([len(rows) if real is None else real.sum() for real in reals])
+        totals = np.sum(counts, axis=0)
+        each = (np.divide(counts, totals.clip(1)) * means).sum(axis=0).tolist()
+        self._by_output.validated(each, totals)
         loss: float = total_loss(each, self._model.loss_weights)
         loss = self._epochs.team.agreed(loss)  # unlike processors round differently
         if not math.isfinite(loss):

@@ -11,7 +11,7 @@ from dalang.base.errors import DalangError
 from dalang.base.wording import counted, listing
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.inputs.codec import to_batch
-from dalang.nn.inputs.samples import Arrays, Data, Note, Samples, read
+from dalang.nn.inputs.samples import Arrays, Data, Note, Parts, Samples, read
 from dalang.nn.layers.core import marker
 from dalang.nn.model.labels import decode, show_label
 from dalang.nn.model.model import Model
@@ -49,23 +49,34 @@ def split(
     """The model with the validation's labels too, the rows to train on, and what is held out."""
     rows, other, held_rows = np.arange(samples.size), samples, None
     if isinstance(given, tuple):
-        try:
-            model, other = read(model, *given)
-        except DalangError as error:
-            raise DalangError(f"in `validation`, {error.message}", error.hint) from None
-        held_rows = np.arange(other.size)
-    elif given == 0 and patience:
-        raise DalangError(
-            "`patience` needs rows to validate on, but `validation` is 0",
-            "leave out `validation` to hold out a tenth of the rows, or leave out `patience`",
-        )
-    elif share := given or (patience and _SHARE_FOR_PATIENCE):
+        model, (other, held_rows) = other_samples(model, given)
+    elif share := share_of(given, patience):
         splitter = splits.Splitter(samples.size, *samples, strata(model, samples), keys)
         rows, held_rows = splitter.for_validation(share, shuffle=shuffle)
     if held_rows is None:
         return model, rows, None
     note_untrained(model, (samples, rows), (other, held_rows), note)
     return model, rows, (other, held_rows)
+
+
+def share_of(given: Validation, patience: bool) -> float:
+    """How much of the training data is to be held out."""
+    if isinstance(given, tuple):
+        return 0
+    if given == 0 and patience:
+        raise DalangError(
+            "`patience` needs rows to validate on, but `validation` is 0",
+            "leave out `validation` to hold out a tenth of the rows, or leave out `patience`",
+        )
+    return given or patience * _SHARE_FOR_PATIENCE
+
+
+def other_samples(model: Model, given: tuple[Data, Data]) -> tuple[Model, Part]:
+    try:
+        model, other = read(model, *given)
+    except DalangError as error:
+        raise DalangError(f"in `validation`, {error.message}", error.hint) from None
+    return model, (other, np.arange(other.size))
 
 
 def prepared(
@@ -118,18 +129,18 @@ def sample_weights(given: NDArray[np.float64], count: int) -> NDArray[np.float32
     return np.asarray(relative / relative[given > 0].mean(), np.float32)
 
 
-def class_weights(
-    model: Model, samples: Samples, rows: splits.Rows, given: ClassWeight
-) -> NDArray[np.float32]:
+def class_weights(model: Model, parts: Parts, given: ClassWeight) -> NDArray[np.float32]:
     """A weight for each output index."""
     classes = model.outputs[0].classes
     if classes is None or len(model.outputs) > 1:
         raise DalangError("`class_weight` needs a classifier with one set of classes")
     if isinstance(given, str):
-        y, (real,) = samples.targets[0][rows], model.network.real_outputs(samples.inputs)
-        indices = (y if real is None else y[real[rows]]).round().astype(np.intp).ravel()
-        counts = np.bincount(indices, minlength=len(classes))
-        balanced = len(indices) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+        counts = np.zeros(len(classes), np.intp)
+        for samples, rows in parts:
+            y, (real,) = samples.targets[0][rows], model.network.real_outputs(samples.inputs)
+            indices = (y if real is None else y[real[rows]]).round().astype(np.intp).ravel()
+            counts += np.bincount(indices, minlength=len(classes))
+        balanced = counts.sum() / (np.count_nonzero(counts) * np.maximum(counts, 1))
         return np.where(counts > 0, balanced, 1).astype(np.float32)
     if not isinstance(given, Mapping):
         if len(given) != len(classes):

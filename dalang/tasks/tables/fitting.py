@@ -13,7 +13,7 @@ from dalang.base.random import Generator
 from dalang.base.splits import Rows
 from dalang.data.table.table import Table
 from dalang.nn.functions.losses import Loss
-from dalang.nn.inputs.samples import Data, read
+from dalang.nn.inputs.samples import Data, Note, Parts, read
 from dalang.nn.model.labels import Label
 from dalang.nn.model.model import Model, Output, Restraints, build
 from dalang.nn.model.network import chain
@@ -24,11 +24,14 @@ from dalang.nn.predict.prediction import with_threshold
 from dalang.nn.train import bagging, training, validation
 from dalang.nn.train.bagging import Member, OutOfFold
 from dalang.nn.train.configuring import configure
+from dalang.nn.train.shelving import OnDisk
 from dalang.nn.train.training import Plan, Start
+from dalang.nn.train.validation import Part
 from dalang.tasks import tables
 from dalang.tasks.tables import design, features
 from dalang.tasks.tables.calibration import calibrated, leaned
 from dalang.tasks.tables.intervals import errors_of
+from dalang.tasks.tables.survey import Survey
 
 MEMBERS = 8
 HIDDEN = (48, 48)
@@ -108,16 +111,10 @@ def fit(
     With no `validation`, each member holds out its own fold. `planned` may add to the untrained
     model and to its plan.
     """
-    recipe = job.recipe
     splits = _splits(job, rows, plan, held_out is not None)
     trained_on = np.unique(np.concatenate([train for train, _ in splits]))
     known = rows if len(trained_on) == rows.height else rows.take(trained_on)
-    columns = design.in_order(
-        features.learn(known.drop([job.target]), plan.note, recipe.categorical)
-    )
-    if not columns:
-        raise DalangError(f"this Table has no column to predict `{job.target}` from")
-    model = _untrained(job, columns, len(trained_on), generator)
+    model, columns = _untrained(job, known, known.height, plan.note, generator)
     model, samples = read(model, *tables.pair(model, rows))
     model = design.measured(model, columns, samples.inputs[0], trained_on)
     parts = [(samples, own) if len(own) else None for _, own in splits]
@@ -126,12 +123,7 @@ def fit(
         parts = [(other, np.arange(other.size))] * len(splits)
     if parts[0] and len(trained_on) < rows.height:
         validation.note_untrained(model, (samples, trained_on), parts[0], plan.note)
-    plan = replace(
-        plan,
-        batch_size=plan.batch_size or _usual_batch_size(max(len(train) for train, _ in splits)),
-        patience=plan.patience if parts[0] else None,
-        averaging=_AVERAGED_UPDATES,
-    )
+    plan = _for_members(plan, max(len(train) for train, _ in splits), bool(parts[0]))
     model, plan = planned(model, plan)
     start = training.started(model, samples, trained_on, plan)
     members = [
@@ -141,6 +133,40 @@ def fit(
     return bagging.fit(start, members, plan, lambda *done: _finished(job, start, *done))
 
 
+def fit_surveyed(
+    job: Job,
+    survey: Survey,
+    plan: Plan,
+    generator: Generator,
+    held_out: Table | None,
+    planned: Callable[[Model, Plan], tuple[Model, Plan]],
+) -> Model:
+    """As `fit`, for rows on disk. All the members hold out those that the survey has."""
+    model, columns = _untrained(job, survey.digest, survey.trained, plan.note, generator)
+    X = tables.encoded(model, survey.brief)
+    model = design.measured(model, columns, X, np.arange(len(X)))
+    other = 0.0 if held_out is None else tables.pair(model, held_out, plan.note)
+    reading = replace(plan, validation=other, patience=None)  # the pieces say what is held out
+    model, disk, part = training.from_pieces(model, survey.pieces(model), reading)
+    model, plan = planned(model, _for_members(plan, disk.train.size, bool(part)))
+    samples, rows = next(iter(disk.train))
+    disk = disk._replace(train=disk.train.divided_among(job.recipe.members))
+    start = training.started(model, samples, rows, plan, disk)
+    members = [
+        Member(_drawn(start, rows, generator), rows, part) for _ in range(job.recipe.members)
+    ]
+    return bagging.fit(start, members, plan, lambda *done: _finished(job, start, *done))
+
+
+def _for_members(plan: Plan, rows: int, holds_out: bool) -> Plan:
+    return replace(
+        plan,
+        batch_size=plan.batch_size or _usual_batch_size(rows),
+        patience=plan.patience if holds_out else None,
+        averaging=_AVERAGED_UPDATES,
+    )
+
+
 def fit_further(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     """As `training.fit`. Here too, class weights sway the labels and not the probabilities."""
     if plan.class_weight is None:
@@ -148,13 +174,30 @@ def fit_further(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     if len(model.inputs) in model.held:
         raise DalangError("`class_weight` shifts this model's last layer, which is frozen")
     model, samples = read(model, X, Y)
-    weights = validation.class_weights(model, samples, np.arange(samples.size), plan.class_weight)
+    parts = [(samples, np.arange(samples.size))]
+    return _with_leaning(model, parts, plan, lambda model, plan: training.fit(model, X, Y, plan))
+
+
+def fit_stored_further(model: Model, disk: OnDisk, held_out: Part | None, plan: Plan) -> Model:
+    def fit(model: Model, plan: Plan) -> Model:
+        return training.fit_stored(model, disk, held_out, plan)
+
+    if plan.class_weight is None:
+        return fit(model, plan)
+    return _with_leaning(model, disk.train, plan, fit)
+
+
+def _with_leaning(
+    model: Model, parts: Parts, plan: Plan, fit: Callable[[Model, Plan], Model]
+) -> Model:
+    assert plan.class_weight is not None
+    weights = validation.class_weights(model, parts, plan.class_weight)
     if "recipe" in (own := model.encoding or {}):
         model = replace(model, encoding={**own, "recipe": own["recipe"] | {"threshold": None}})
     if save := plan.checkpoint:
         plan = replace(plan, checkpoint=lambda model: save(calibrated(model, None, weights)))
     plan = replace(plan, class_weight=weights.tolist())
-    return calibrated(training.fit(leaned(model, weights), X, Y, plan), None, weights)
+    return calibrated(fit(leaned(model, weights), plan), None, weights)
 
 
 def _splits(job: Job, rows: Table, plan: Plan, has_others: bool) -> Sequence[tuple[Rows, Rows]]:
@@ -168,8 +211,14 @@ def _splits(job: Job, rows: Table, plan: Plan, has_others: bool) -> Sequence[tup
     return splitter.for_members(members, _FOLDS, _LATEST_SHARE, shuffle=plan.shuffle)
 
 
-def _untrained(job: Job, columns: list[Any], rows: int, generator: Generator) -> Model:
+def _untrained(
+    job: Job, known: Table, rows: int, note: Note, generator: Generator
+) -> tuple[Model, list[Any]]:
+    """A model for so many training rows, and its features. Both come from the `known` rows."""
     recipe, optimizer = job.recipe, job.optimizer
+    columns = design.in_order(features.learn(known.drop([job.target]), note, recipe.categorical))
+    if not columns:
+        raise DalangError(f"this Table has no column to predict `{job.target}` from")
     layers = design.member_layers(
         columns,
         recipe.hidden,
@@ -188,7 +237,7 @@ def _untrained(job: Job, columns: list[Any], rows: int, generator: Generator) ->
         with_threshold(model, recipe.threshold)  # it raises now, and not after training
     encoding = {"target": job.target, "features": columns, "recipe": _plain(asdict(recipe))}
     model = configure(model, optimizer=optimizer, loss=job.loss)
-    return replace(model, restraints=job.restraints, encoding=encoding)
+    return replace(model, restraints=job.restraints, encoding=encoding), columns
 
 
 def _plain(options: Mapping[str, Any]) -> dict[str, Any]:
