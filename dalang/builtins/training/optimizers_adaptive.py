@@ -1,7 +1,7 @@
 """Adam's forerunners and relatives. Each has the formula and the defaults of PyTorch's."""
 
 from dalang.builtins.specs import Epsilon, Rate
-from dalang.interp.binding.parameters import NonNegative, Share
+from dalang.interp.binding.parameters import NonNegative, Share, Size
 from dalang.interp.binding.registry import builtin
 from dalang.nn.optim.optimizers import Optimizer, optimizer
 
@@ -15,6 +15,7 @@ def adamw(
     beta2: Share = 0.999,
     eps: Epsilon = 1e-8,
     weight_decay: NonNegative = 0.01,
+    averaging: Size = 0,
 ) -> Optimizer:
     """Describe AdamW: Adam, with every parameter also shrinking a little at each step.
 
@@ -24,6 +25,7 @@ def adamw(
         beta2: How slowly the mean of their squares forgets.
         eps: Keeps the step finite where the gradients are zero.
         weight_decay: Each step takes the share `lr * weight_decay` off every weight and bias.
+        averaging: As in `adam`.
 
     Returns:
         A Record to give to `fit` or `compile` as `optimizer`.
@@ -52,7 +54,15 @@ def adamw(
     See also:
         adam, fit
     """
-    return optimizer("adamw", lr, beta1=beta1, beta2=beta2, eps=eps, weight_decay=weight_decay)
+    return optimizer(
+        "adamw",
+        lr,
+        beta1=beta1,
+        beta2=beta2,
+        eps=eps,
+        weight_decay=weight_decay,
+        averaging=averaging,
+    )
 
 
 @builtin

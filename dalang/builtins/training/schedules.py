@@ -3,9 +3,9 @@
 from typing import Annotated, TypeAlias
 
 from dalang.base.errors import DalangError
-from dalang.interp.binding.parameters import Check, Count, Positive, Size
+from dalang.interp.binding.parameters import Check, Count, Positive, Share, Size
 from dalang.interp.binding.registry import builtin
-from dalang.nn.optim.schedules import CosineDecay, ReduceOnPlateau, Schedule, StepDecay
+from dalang.nn.optim.schedules import CosineDecay, OneCycle, ReduceOnPlateau, Schedule, StepDecay
 
 CHAPTER = "Optimizers and schedules"
 
@@ -100,6 +100,37 @@ def cosine_decay(
     if steps is not None and warmup >= steps:
         raise DalangError(f"a warm-up of {warmup} updates leaves none of the {steps} for the decay")
     return CosineDecay(lr, steps, warmup, floor)
+
+
+@builtin
+def one_cycle(lr: Positive, steps: Count | None = None, rise: Share = 0.3) -> Schedule:
+    """Describe a learning rate that climbs to a peak, and then falls to almost nothing.
+
+    Args:
+        lr: The highest rate, which can be several times what a constant rate could.
+        steps: How many updates the cycle takes. Left out, it spans each `fit` anew.
+        rise: The share of them in which it climbs.
+
+    Returns:
+        A Record to give to an optimizer as `lr`.
+
+    Examples:
+        X = randn(64, 3, seed = 1)
+        net = mlp_regressor(3, [8]).fit(X, X[:, 0], epochs = 10, lr = one_cycle(0.01))
+        print(round(net.lr_history, 4))
+
+    How it works:
+        It follows half a cosine wave from `lr / 25` up to `lr`, and another down to `lr / 250000`,
+        as PyTorch's `OneCycleLR` does. It leaves the momentum alone. The rate then stays there,
+        so give the model another with `compile(lr = …)` before it goes on with `learn_one`.
+
+    Reference:
+        Smith and Topin (2018), Super-Convergence, arXiv:1708.07120.
+
+    See also:
+        cosine_decay, muon, adam
+    """
+    return OneCycle(lr, steps, rise)
 
 
 @builtin

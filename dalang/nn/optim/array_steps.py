@@ -1,6 +1,7 @@
 """An optimizer's step on arrays that are trained outside any model."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,8 +14,8 @@ import optax
 from dalang.base.errors import DalangError
 from dalang.nn.backend import programs, runtime
 from dalang.nn.backend.arrays import Tensor
-from dalang.nn.backend.trees import Layout, join
-from dalang.nn.optim.optimizers import TRANSFORMATIONS, Optimizer, Options
+from dalang.nn.backend.trees import Layout, Slot, join
+from dalang.nn.optim.optimizers import Optimizer, Options, averages, rule
 from dalang.nn.optim.schedules import ReduceOnPlateau
 
 
@@ -41,13 +42,18 @@ def step_arrays(
     if isinstance(schedule, ReduceOnPlateau) or schedule.spans_each_fit:
         raise DalangError(
             f"this `{schedule.kind}` follows the epochs of a `fit`, and there are none here",
-            "use step_decay, or give cosine_decay its `steps`",
+            "use step_decay, or give the schedule its `steps`",
+        )
+    if averages(optimizer.options):
+        raise DalangError(
+            "`averaging` needs the gradient at weights that only a Model keeps",
+            "leave it out of this optimizer",
         )
     weights, slopes = ([np.asarray(x, "f4").ravel() for x in xs] for xs in (values, gradients))
     before = [_resumed(optimizer, *pair) for pair in zip(weights, memories, strict=True)]
     counts = np.array([memory.scheduled for memory in before], float)
     rates = np.full(len(before), schedule.rate(schedule.numbers(), counts), np.float32)
-    update = _update(optimizer.kind, optimizer.options)
+    update = _update(optimizer.kind, optimizer.options, tuple(map(np.shape, values)))
     changes, states = update(rates, slopes, [memory.state for memory in before], weights)
     require_finite(changes := np.asarray(changes), join(np, (weights, slopes)))
     pairs = zip(before, states, strict=True)
@@ -75,16 +81,18 @@ def _resumed(optimizer: Optimizer, weights: Tensor, memory: Memory | None) -> Me
 @functools.lru_cache(maxsize=256)
 def starter(kind: str, options: Options, size: int) -> tuple[Layout, Callable[..., Any]]:
     """The layout of an optimizer's state for so many weights, and the program that starts it."""
-    start = TRANSFORMATIONS[kind](1.0, **dict(options)).init
+    start = rule(kind, 1.0, options).init
     return Layout(jax.eval_shape(start, np.empty(size, np.float32))), runtime.jit(start)
 
 
 @programs.shared
-def _update(kind: str, options: Options) -> Callable[..., Any]:
+def _update(kind: str, options: Options, shapes: tuple[Any, ...]) -> Callable[..., Any]:
+    slots = [[Slot(0, math.prod(shape), shape, np.float32)] for shape in shapes]
+
     def update(*columns: Any) -> tuple[jax.Array, list[optax.OptState]]:
         steps = [
-            TRANSFORMATIONS[kind](rate, **dict(options)).update(gradient, state, weights)
-            for rate, gradient, state, weights in zip(*columns, strict=True)
+            rule(kind, rate, options).update(gradient, state, weights, slots=own)
+            for rate, gradient, state, weights, own in zip(*columns, slots, strict=True)
         ]
         return jnp.concatenate([change for change, _ in steps]), [state for _, state in steps]
 

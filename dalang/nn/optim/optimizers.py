@@ -7,6 +7,8 @@ from typing import TypeAlias
 import optax
 
 from dalang.nn.optim import transformations
+from dalang.nn.optim.averaging import averaged
+from dalang.nn.optim.muon import muon
 from dalang.nn.optim.schedules import Schedule
 from dalang.nn.optim.transformations import Rate, Rule
 
@@ -18,12 +20,24 @@ class Optimizer:
     kind: str
     schedule: Schedule
     options: Options = ()
-    """Every argument of the builtin but `lr`, by name."""
+    """Every argument of the builtin but `lr`, by name; `averaging` only if there is any."""
 
 
 def optimizer(kind: str, lr: float | Schedule, **options: float | bool) -> Optimizer:
     schedule = lr if isinstance(lr, Schedule) else Schedule(lr)
-    return Optimizer(kind, schedule, tuple(options.items()))
+    given = (pair for pair in options.items() if pair != ("averaging", 0))
+    return Optimizer(kind, schedule, tuple(given))
+
+
+def averages(options: Options) -> bool:
+    return "averaging" in dict(options)
+
+
+def rule(kind: str, rate: Rate, options: Options) -> Rule:
+    """The whole transformation. Its `update` also takes the weights' `slots`."""
+    own = dict(options)
+    updates = own.pop("averaging", 0)
+    return averaged(optax.with_extra_args_support(TRANSFORMATIONS[kind](rate, **own)), updates)
 
 
 def _sgd(rate: Rate, momentum: float = 0.0, nesterov: bool = False) -> Rule:
@@ -66,6 +80,7 @@ TRANSFORMATIONS: dict[str, Callable[..., Rule]] = {
     "adagrad": transformations.adagrad,
     "rmsprop": _rmsprop,
     "adadelta": _adadelta,
+    "muon": muon,
     "ftrl": transformations.ftrl,
     "online_newton": transformations.online_newton,
 }
@@ -75,3 +90,5 @@ It works on one vector of all the weights, and its state holds only 32-bit array
 """
 
 DEFAULT = optimizer("adam", 0.001, beta1=0.9, beta2=0.999, eps=1e-8)
+FOR_REUSED_WEIGHTS = optimizer("muon", 0.01, momentum=0.9, weight_decay=0.1, averaging=100)
+"""Where each weight serves many pixels or steps of a sample, Muon adds little time."""

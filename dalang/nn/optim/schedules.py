@@ -18,6 +18,7 @@ Numbers = NDArray[np.float32]
 _IMPROVEMENT = 1e-4  # the share by which a loss must fall to count as better
 _NO_LOSS_YET = float(np.finfo(np.float32).max)
 _UNMARKED = 0
+_FIRST, _LAST = 1 / 25, 1 / 250_000  # of a cycle's highest rate
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,33 @@ class CosineDecay(Schedule):
 
 
 @dataclass(frozen=True)
+class OneCycle(Schedule):
+    """PyTorch's `OneCycleLR`, without its changes of momentum."""
+
+    kind = "one_cycle"
+
+    steps: int | None = None
+    rise: float = 0.3
+
+    def numbers(self, updates_in_fit: int | None = None) -> Numbers:
+        return np.array([self.lr, self.steps or updates_in_fit or math.inf, self.rise], np.float32)
+
+    @property
+    def spans_each_fit(self) -> bool:
+        return self.steps is None
+
+    @staticmethod
+    def rate(numbers: Any, updates: Tensor) -> Any:
+        lr, steps, rise = numbers
+        xp = library(numbers)
+        peak = xp.maximum(rise * steps - 1, 0)
+        rising = updates < peak
+        span = xp.maximum(xp.where(rising, peak, steps - 1 - peak), 1)
+        away, end = xp.minimum(abs(updates - peak) / span, 1), xp.where(rising, _FIRST, _LAST)
+        return lr * (end + (1 - end) * (1 + xp.cos(math.pi * away)) / 2)
+
+
+@dataclass(frozen=True)
 class ReduceOnPlateau(Schedule):
     """Its numbers are the rate, the best loss so far, the epochs since, and that loss's mark."""
 
@@ -114,5 +142,6 @@ class ReduceOnPlateau(Schedule):
 
 
 SCHEDULES: dict[str, type[Schedule]] = {
-    schedule.kind: schedule for schedule in (Schedule, StepDecay, CosineDecay, ReduceOnPlateau)
+    schedule.kind: schedule
+    for schedule in (Schedule, StepDecay, CosineDecay, OneCycle, ReduceOnPlateau)
 }

@@ -11,6 +11,7 @@ from dalang.nn.model.labels import Label
 from dalang.nn.model.model import Input, Model, Output, build
 from dalang.nn.model.network import chain
 from dalang.nn.optim import optimizers
+from dalang.nn.optim.optimizers import Optimizer
 from dalang.nn.train.configuring import configure
 
 
@@ -23,9 +24,10 @@ def classifier(
     scale: bool = True,
     loss: str = "cross_entropy",
     shape: Sequence[int] = (),
+    optimizer: Optimizer | None = None,
 ) -> Model:
     """A chain that ends in logits. `classes` is their number, or their labels."""
-    model = regressor(kind, layers, generator, scale=scale)
+    model = configure(regressor(kind, layers, generator, scale=scale), optimizer=optimizer)
     inputs = (Input(tuple(shape)),) if shape else model.inputs
     return replace(with_classes(model, classes, loss), inputs=inputs)
 

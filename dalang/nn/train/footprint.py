@@ -6,7 +6,7 @@ from dalang.base.wording import counted
 from dalang.nn.backend.kernels import platform
 from dalang.nn.inputs.samples import Samples
 from dalang.nn.model.model import Model
-from dalang.nn.optim.optimizers import DEFAULT
+from dalang.nn.optim.optimizers import DEFAULT, averages
 
 # The weights and the optimizer's averages, before and after an update, and the gradient.
 _COPIES_OF_WEIGHTS = {"sgd": 3, "adagrad": 5, "rmsprop": 5}
@@ -15,8 +15,8 @@ _COPIES_WITH_TWO_AVERAGES = 7
 
 def check_training_fits(model: Model, samples: Samples, batch_size: int) -> None:
     """It counts only what must exist at once, so some that pass are still refused by XLA."""
-    kind = (model.optimizer or DEFAULT).kind
-    copies = _COPIES_OF_WEIGHTS.get(kind, _COPIES_WITH_TWO_AVERAGES)
+    kind, options = (model.optimizer or DEFAULT).kind, (model.optimizer or DEFAULT).options
+    copies = _COPIES_OF_WEIGHTS.get(kind, _COPIES_WITH_TWO_AVERAGES) + 2 * averages(options)
     weights = 2 * model.layout.size + (copies - 2) * model.unfrozen.layout.size
     _check(weights, f"training {counted(model.layout.size, 'parameter')} with {kind}", None)
     check_batch_fits(model, samples, batch_size, "use a smaller batch_size")

@@ -33,6 +33,7 @@ RATES = {
     "constant": "0.01",
     "step_decay": "step_decay(0.01, 2, 0.5)",
     "cosine_decay": "cosine_decay(0.01, warmup = 1)",
+    "one_cycle": "one_cycle(0.01)",
     "reduce_on_plateau": "reduce_on_plateau(0.01, patience = 1)",
 }
 MODELS = [
