@@ -22,12 +22,13 @@ from dalang.nn.model.model import History, Model, State
 from dalang.nn.model.replay import Replay, holding
 from dalang.nn.model.scaling import Scale
 from dalang.nn.model.stepwise import Stepwise
-from dalang.nn.optim.optimizers import TRANSFORMATIONS, Options
+from dalang.nn.optim.optimizers import Options, rule
 
 _SCHEDULE_NUMBERS = {
     "constant": ("lr",),
     "step_decay": ("lr", "every", "factor", "smooth"),
     "cosine_decay": ("lr", "steps", "warmup", "floor"),
+    "one_cycle": ("lr", "steps", "rise"),
     "reduce_on_plateau": ("lr", "best", "waited", "mark"),
 }
 # A file's name for each field of a transformation's state, so that Optax may rename or reorder.
@@ -41,6 +42,8 @@ _MOMENTS = {
     "sum_of_squares": "sum_of_squares",
     "momentum_product": "momentum_product",
     "pull": "pull",
+    "averaged": "averaged",
+    "lead": "lead",
     "inverse_root": "inverse_root",
 }
 
@@ -221,7 +224,7 @@ def _blank_moments(model: Model) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=64)
 def _traced_moments(kind: str, options: Options, size: int) -> dict[str, Any]:
-    start = TRANSFORMATIONS[kind](1.0, **dict(options)).init
+    start = rule(kind, 1.0, options).init
     state = jax.eval_shape(start, jax.ShapeDtypeStruct((size,), np.float32))
     fields = jax.tree.leaves_with_path(state)
     return {f"optimizer.{_MOMENTS[path[-1].name]}": blank for path, blank in fields}

@@ -204,7 +204,8 @@ def _replay(saved: Description) -> Replay:
 def _optimizer(saved: Description) -> Optimizer:
     options = dict(saved)
     schedule, arguments = _spec(options.pop("lr"), SCHEDULES, "schedule")
-    options = _spec(options, TRANSFORMATIONS, "optimizer")[1]
+    averaging = {name: options.pop(name) for name in options.keys() & {"averaging"}}
+    options = _spec(options, TRANSFORMATIONS, "optimizer")[1] | averaging
     return Optimizer(saved["kind"], schedule(**arguments), tuple(options.items()))
 
 

@@ -17,6 +17,7 @@ from dalang.nn.inputs.batches import Batch
 from dalang.nn.inputs.codec import to_batch
 from dalang.nn.inputs.samples import Data, read
 from dalang.nn.model.model import Model, State
+from dalang.nn.optim import averaging, optimizers
 from dalang.nn.optim.array_steps import require_finite
 from dalang.nn.scale.preparing import for_fit, for_stream
 from dalang.nn.train import configuring
@@ -42,6 +43,9 @@ def apply_gradient(model: Model) -> Model:
     gradient = model.grads
     model = configuring.ready(model)
     configuring.check_schedule(model)
+    if model.optimizer and optimizers.averages(model.optimizer.options):
+        # The gradient was taken at the model's own weights, so the step starts there.
+        model = model.with_state(moments=averaging.started_anew(model.state.moments or ()))
     state = map_leaves(np.asarray, _update(Step.of(model))(model.state, gradient))
     require_finite(state.weights, gradient)
     return replace(model, state=state, steps=model.steps + 1, grads=None)

@@ -29,7 +29,7 @@ from dalang.nn.layers.core.updates import (
 from dalang.nn.model.forward import Forward
 from dalang.nn.model.model import Model, Restraints, State
 from dalang.nn.model.unfrozen import Unfrozen
-from dalang.nn.optim import optimizers
+from dalang.nn.optim import averaging, optimizers
 from dalang.nn.optim.schedules import Schedule
 from dalang.nn.train.bounds import Bounds
 
@@ -139,10 +139,14 @@ class Step:
         if near is not None:  # spare the layers' statistics
             counted = jnp.equal(near, 1) if counted is None else counted & (near == 1)
         mode, batch = training_mode(state)._replace(counted=counted), batch._replace(nearness=near)
+        moved = self.unfrozen.params(params)
+        if optimizers.averages(self.optimizer_options) and state.moments:
+            lead = self.unfrozen.layout.split(averaging.lead_of(state.moments))
+            moved = jax.tree.map(jnp.add, moved, lead)
         (loss, changes), grads = jax.value_and_grad(
             lambda own: self.loss(self.unfrozen.among(params, own), state, mode, batch),
             has_aux=True,
-        )(self.unfrozen.params(params))
+        )(moved)
         parts = zip(self.forward.network.layers, changes["stats"], grads, strict=True)
         return loss, grads, changes | {"stats": tuple(stats_after_gradient(*x) for x in parts)}
 
@@ -198,11 +202,10 @@ class Step:
         if clip_norm:
             gradient, _ = optax.clip_by_global_norm(clip_norm).update(gradient, ())
         rate = self.schedule.rate(state.schedule, state.scheduled.astype("float32"))
-        make = optimizers.TRANSFORMATIONS[self.optimizer_kind]
-        transformation = make(rate, **dict(self.optimizer_options))
+        transformation = optimizers.rule(self.optimizer_kind, rate, self.optimizer_options)
         structure = jax.tree.structure(jax.eval_shape(transformation.init, weights))
         changes, moments = transformation.update(
-            gradient, jax.tree.unflatten(structure, state.moments), weights
+            gradient, jax.tree.unflatten(structure, state.moments), weights, slots=slots
         )
         return state._replace(
             weights=optax.apply_updates(weights, changes),
