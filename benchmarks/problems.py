@@ -67,22 +67,25 @@ def dense(*sizes: int) -> Problem:
 SMALL, WIDE = dense(64, 64, 10), dense(784, 256, 128, 10)
 CNN = Problem(
     "conv 16, pool, conv 32, pool, dense",
-    "cnn_classifier([28, 28, 1], [16, 32], 10, seed = 1)",
+    "cnn_classifier([28, 28, 1], [16, 32], 10, seed = 1).compile(adam())",
     _pictures,
     (28,),
 )
 RESNET = Problem(
-    "ResNet 16, 32", "resnet_classifier([16, 16, 1], [16, 32], 10, seed = 1)", _pictures, (16,)
+    "ResNet 16, 32",
+    "resnet_classifier([16, 16, 1], [16, 32], 10, seed = 1).compile(adam())",
+    _pictures,
+    (16,),
 )
 COLOUR_CNN = Problem(
     "colour, conv 32, 64, 128",
-    "cnn_classifier([32, 32, 3], [32, 64, 128], 10, seed = 1)",
+    "cnn_classifier([32, 32, 3], [32, 64, 128], 10, seed = 1).compile(adam())",
     _pictures,
     (32, 3),
 )
 COLOUR_RESNET = Problem(
     "colour, ResNet 32, 64, 128",
-    "resnet_classifier([32, 32, 3], [32, 64, 128], 10, seed = 1)",
+    "resnet_classifier([32, 32, 3], [32, 64, 128], 10, seed = 1).compile(adam())",
     _pictures,
     (32, 3),
 )

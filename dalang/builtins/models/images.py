@@ -7,6 +7,7 @@ from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model
+from dalang.nn.optim.optimizers import FOR_REUSED_WEIGHTS
 from dalang.nn.presets import image_models
 from dalang.nn.presets.architectures import class_count, classifier
 
@@ -41,7 +42,7 @@ def cnn_classifier(
         scale: Whether the model standardises each channel of its inputs itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `adam()`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging = 100)`.
 
     Examples:
         summary(cnn_classifier([28, 28, 1], [16, 32], 10))
@@ -70,7 +71,15 @@ def cnn_classifier(
     """
     generator = context().generator(seed)
     layers = image_models.cnn_layers(input_shape, channels, class_count(classes), dropout)
-    return classifier("cnn_classifier", layers, classes, generator, scale=scale, shape=input_shape)
+    return classifier(
+        "cnn_classifier",
+        layers,
+        classes,
+        generator,
+        scale=scale,
+        shape=input_shape,
+        optimizer=FOR_REUSED_WEIGHTS,
+    )
 
 
 @builtin
@@ -93,7 +102,7 @@ def resnet_classifier(
         scale: Whether the model standardises each channel of its inputs itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `adam()`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging = 100)`.
 
     Examples:
         summary(resnet_classifier([32, 32, 3], [16, 32], 10))
@@ -124,5 +133,11 @@ def resnet_classifier(
     generator = context().generator(seed)
     layers = image_models.resnet_layers(input_shape, channels, class_count(classes), blocks)
     return classifier(
-        "resnet_classifier", layers, classes, generator, scale=scale, shape=input_shape
+        "resnet_classifier",
+        layers,
+        classes,
+        generator,
+        scale=scale,
+        shape=input_shape,
+        optimizer=FOR_REUSED_WEIGHTS,
     )

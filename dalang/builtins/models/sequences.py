@@ -9,6 +9,7 @@ from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Share
 from dalang.interp.binding.registry import builtin
 from dalang.nn.model.model import Model
+from dalang.nn.optim.optimizers import FOR_REUSED_WEIGHTS
 from dalang.nn.presets import sequence_models
 from dalang.nn.presets.architectures import class_count, classifier, regressor
 
@@ -40,7 +41,7 @@ def rnn_classifier(
         scale: Whether the model standardises each channel itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `adam()`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging = 100)`.
 
     Examples:
         summary(rnn_classifier(6, [32, 16], 4, cell = "gru"))
@@ -65,7 +66,9 @@ def rnn_classifier(
     """
     generator = context().generator(seed)
     layers = sequence_models.pooled_rnn_layers(cell, in_dim, listed(hidden), class_count(classes))
-    return classifier("rnn_classifier", layers, classes, generator, scale=scale)
+    return classifier(
+        "rnn_classifier", layers, classes, generator, scale=scale, optimizer=FOR_REUSED_WEIGHTS
+    )
 
 
 @builtin
@@ -143,7 +146,7 @@ def transformer_classifier(
         scale: Whether the model standardises each channel itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `adam()`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging = 100)`.
 
     Examples:
         summary(transformer_classifier([100, 6], 32, 4, depth = 1))
@@ -172,4 +175,11 @@ def transformer_classifier(
     generator = context().generator(seed)
     outputs = class_count(classes)
     layers = sequence_models.transformer_layers(input_shape, dim, outputs, heads, depth, dropout)
-    return classifier("transformer_classifier", layers, classes, generator, scale=scale)
+    return classifier(
+        "transformer_classifier",
+        layers,
+        classes,
+        generator,
+        scale=scale,
+        optimizer=FOR_REUSED_WEIGHTS,
+    )
