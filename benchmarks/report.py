@@ -23,6 +23,8 @@ SUITES = (
     "pictures",
     "tables",
     "table_models",
+    "large_data",
+    "time_to_accuracy",
     "starts",
     "language",
     "serving",

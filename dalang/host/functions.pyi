@@ -127,6 +127,7 @@ __all__ = [
     "choice",
     "read_csv",
     "read_rows",
+    "read_chunks",
     "write_csv",
     "read_parquet",
     "write_parquet",
@@ -289,6 +290,7 @@ __all__ = [
     "export_onnx",
     "sgd",
     "adam",
+    "muon",
     "adamw",
     "nadam",
     "adamax",
@@ -299,6 +301,7 @@ __all__ = [
     "online_newton",
     "step_decay",
     "cosine_decay",
+    "one_cycle",
     "reduce_on_plateau",
     "stream_classifier",
     "stream_regressor",
@@ -1881,6 +1884,37 @@ def read_rows(
 
     Returns:
         A Stream of Records, with a field for each column.
+    """
+
+def read_chunks(
+    path: str | PathLike[str],
+    *,
+    separator: str | None = None,
+    decimal: Literal['.', ','] | None = None,
+    header: bool | int | None = None,
+    skip: int | None = None,
+    encoding: str | None = None,
+    types: Any = None,
+    text: str | Sequence[str] | None = None,
+    missing: Any = None,
+) -> Any:
+    """Read a CSV, Parquet or .npy file of any size, some thousands of rows at a time.
+
+    Args:
+        path: A local file.
+        separator: As in `read_csv`.
+        decimal: As in `read_csv`.
+        header: As in `read_csv`.
+        skip: As in `read_csv`.
+        encoding: As in `read_csv`.
+        types: As in `read_csv`.
+        text: As in `read_csv`.
+        missing: As in `read_csv`. It is the only option for the other two formats.
+
+    Returns:
+        A Stream of Tables, or of arrays, with about two million cells each. Stacked, they
+        are what `read_csv`, `read_parquet` or `read_npy` gives. `fit` and `fit_table` take
+        it as it is.
     """
 
 def write_csv(
@@ -3939,7 +3973,8 @@ def cnn_classifier(
         scale: Whether the model standardises each channel of its inputs itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `adam()`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging =
+        100)`.
     """
 
 def resnet_classifier(
@@ -3962,7 +3997,8 @@ def resnet_classifier(
         scale: Whether the model standardises each channel of its inputs itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `adam()`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging =
+        100)`.
     """
 
 def rnn_classifier(
@@ -3985,7 +4021,8 @@ def rnn_classifier(
         scale: Whether the model standardises each channel itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `adam()`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging =
+        100)`.
     """
 
 def rnn_regressor(
@@ -4036,7 +4073,8 @@ def transformer_classifier(
         scale: Whether the model standardises each channel itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `adam()`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging =
+        100)`.
     """
 
 def input_node(
@@ -4230,10 +4268,14 @@ def fit(
 
     Args:
         model: The Model to start from. It is not changed.
-        X: The samples, along the first axis.
+        X: The samples, along the first axis. For more than fits in memory: the path of a
+            .npy, Parquet or CSV file; a Stream of batches; or a Function that gives batch
+            0, 1, … and then `none`. A batch is a pair `(X, Y)`, or what a file would hold.
         Y: Each sample's target: numbers for a regressor, labels of any kind for a
             classifier. A model from `fit_table` takes a Table as X, and finds the targets
-            there. An `autoencoder` or `incremental_pca` needs none.
+            there. An `autoencoder` or `incremental_pca` needs none. For a .npy file, it may
+            be another's path; for a file or batches of Tables, it names the target's
+            column, or several.
         epochs: How many times to go through the data; 100 if left out. A stream model goes
             through once, a row at a time.
         batch_size: How many samples make one update; 32 if left out.
@@ -4568,7 +4610,7 @@ def r2(
     """
 
 def fit_table(
-    table: _Rows,
+    table: Any,
     target: str,
     hidden: int | Sequence[int] | None = None,
     task: Literal['classify', 'regress'] | None = None,
@@ -4597,7 +4639,9 @@ def fit_table(
     """Train a model to predict a Table's column from the others, with text and missing values.
 
     Args:
-        table: The rows to learn from.
+        table: The rows to learn from. For more than fits in memory: the path of a Parquet
+            or CSV file, a Stream of Tables, or a Function that gives Table 0, 1, … and then
+            `none`.
         target: The name of the column to predict. Rows that lack it are left out, and
             counted.
         hidden: The width of each network's one block, or a Vector with a width for each
@@ -4984,6 +5028,7 @@ def sgd(
     lr: float | Mapping[str, Any] = 0.01,
     momentum: float = 0,
     nesterov: bool = False,
+    averaging: int = 0,
 ) -> dict[str, Any]:
     """Describe stochastic gradient descent, with or without momentum.
 
@@ -4991,6 +5036,7 @@ def sgd(
         lr: The learning rate, or a schedule such as `cosine_decay(0.1)`.
         momentum: The share of the previous step that carries over into the next.
         nesterov: Whether to look ahead along the momentum.
+        averaging: As in `adam`.
 
     Returns:
         A Record to give to `fit` or `compile` as `optimizer`.
@@ -5001,6 +5047,7 @@ def adam(
     beta1: float = 0.9,
     beta2: float = 0.999,
     eps: float = 1e-08,
+    averaging: int = 0,
 ) -> dict[str, Any]:
     """Describe Adam, which sizes each weight's step by its own recent gradients.
 
@@ -5009,6 +5056,27 @@ def adam(
         beta1: How slowly the mean of the gradients forgets.
         beta2: How slowly the mean of their squares forgets.
         eps: Keeps the step finite where the gradients are zero.
+        averaging: Above 0, the model's weights are the mean of the optimizer's over about
+            so many of the latest updates.
+
+    Returns:
+        A Record to give to `fit` or `compile` as `optimizer`.
+    """
+
+def muon(
+    lr: float | Mapping[str, Any] = 0.01,
+    momentum: float = 0.9,
+    weight_decay: float = 0.1,
+    averaging: int = 0,
+) -> dict[str, Any]:
+    """Describe Muon, which moves each weight matrix equally far in all of its directions.
+
+    Args:
+        lr: The learning rate, or a schedule such as `one_cycle(0.02)`.
+        momentum: How slowly the mean of the gradients forgets.
+        weight_decay: Each step takes the share `lr * weight_decay` off every weight and
+            bias.
+        averaging: As in `adam`.
 
     Returns:
         A Record to give to `fit` or `compile` as `optimizer`.
@@ -5020,6 +5088,7 @@ def adamw(
     beta2: float = 0.999,
     eps: float = 1e-08,
     weight_decay: float = 0.01,
+    averaging: int = 0,
 ) -> dict[str, Any]:
     """Describe AdamW: Adam, with every parameter also shrinking a little at each step.
 
@@ -5030,6 +5099,7 @@ def adamw(
         eps: Keeps the step finite where the gradients are zero.
         weight_decay: Each step takes the share `lr * weight_decay` off every weight and
             bias.
+        averaging: As in `adam`.
 
     Returns:
         A Record to give to `fit` or `compile` as `optimizer`.
@@ -5187,6 +5257,22 @@ def cosine_decay(
         steps: The update at which it reaches its floor. Left out, it spans each `fit` anew.
         warmup: How many updates it first takes to climb to `lr`.
         floor: The last rate, as a share of `lr`.
+
+    Returns:
+        A Record to give to an optimizer as `lr`.
+    """
+
+def one_cycle(
+    lr: float,
+    steps: int | None = None,
+    rise: float = 0.3,
+) -> dict[str, Any]:
+    """Describe a learning rate that climbs to a peak, and then falls to almost nothing.
+
+    Args:
+        lr: The highest rate, which can be several times what a constant rate could.
+        steps: How many updates the cycle takes. Left out, it spans each `fit` anew.
+        rise: The share of them in which it climbs.
 
     Returns:
         A Record to give to an optimizer as `lr`.

@@ -283,10 +283,14 @@ class ModelMethods(Handle):
         """Train a model on rows of data, going on from where it stands.
 
         Args:
-            X: The samples, along the first axis.
+            X: The samples, along the first axis. For more than fits in memory: the path of a
+                .npy, Parquet or CSV file; a Stream of batches; or a Function that gives batch
+                0, 1, … and then `none`. A batch is a pair `(X, Y)`, or what a file would hold.
             Y: Each sample's target: numbers for a regressor, labels of any kind for a
                 classifier. A model from `fit_table` takes a Table as X, and finds the targets
-                there. An `autoencoder` or `incremental_pca` needs none.
+                there. An `autoencoder` or `incremental_pca` needs none. For a .npy file, it may
+                be another's path; for a file or batches of Tables, it names the target's
+                column, or several.
             epochs: How many times to go through the data; 100 if left out. A stream model goes
                 through once, a row at a time.
             batch_size: How many samples make one update; 32 if left out.
