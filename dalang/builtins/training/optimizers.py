@@ -135,6 +135,9 @@ def muon(
         Jordan and others (2024), Muon: An Optimizer for Hidden Layers in Neural Networks. Liu and
         others (2025), Muon is Scalable for LLM Training, arXiv:2502.16982.
 
+    Keywords:
+        optimizer
+
     See also:
         adam, one_cycle, fit
     """

@@ -127,6 +127,9 @@ def one_cycle(lr: Positive, steps: Count | None = None, rise: Share = 0.3) -> Sc
     Reference:
         Smith and Topin (2018), Super-Convergence, arXiv:1708.07120.
 
+    Keywords:
+        learning rate schedule, scheduler, 1cycle, warmup
+
     See also:
         cosine_decay, muon, adam
     """
