@@ -78,6 +78,8 @@ def for_fit(
         scaled[index] = found
         if (running := model.running(index)) and running.count > YOUNG:
             running = _pooled(running, model.origins[index], found, epochs * len(rows))
+            if index in model.held:  # the others are narrowed as their scaling follows them
+                running = Running(*(np.asarray(x, np.float32) for x in running))
             model = model.with_scaling(index, model.origins[index], model.scales[index], running)
             places[index] = found.mean + np.outer([0, -2, 2], found.std)
         else:
