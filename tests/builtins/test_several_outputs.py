@@ -140,8 +140,7 @@ def test_a_file_keeps_the_weights_and_the_history(engine, tmp_path):
     ("width", "loss", "classifies"),
     [
         (3, "2 * cross_entropy(y, out / 3)", True),
-        (1, "binary_cross_entropy(y, out) + mean(out .^ 2)", True),
-        (3, "binary_cross_entropy(y, out)", True),
+        (3, "binary_cross_entropy(y, out)", False),
         (3, "cross_entropy(argmax(y, axis = 1), out)", False),
         (1, "binary_cross_entropy(y > 0, out)", False),
         (3, "mse(y, out)", False),
@@ -150,6 +149,17 @@ def test_a_file_keeps_the_weights_and_the_history(engine, tmp_path):
 def test_a_function_classifies_if_it_hands_on_its_targets(evaluate, width, loss, classifies):
     code = f"sequential(dense_layer(2, {width})).compile(loss = (y, out) => {loss})"
     assert (evaluate(code).outputs[0].classes is not None) == classifies
+
+
+def test_a_binary_function_takes_probabilities_unless_the_output_classifies(engine):
+    engine.run("""
+        own(y, out) := binary_cross_entropy(y, out)
+        plain = sequential(dense_layer(1, 1, init = "zeros")).compile(sgd(1))
+        named = plain.compile(loss = "binary_cross_entropy")
+    """)
+    found = engine.run("plain.compile(loss = own).learn_one([0], 0.3).predict_one([0])")
+    assert found == pytest.approx(0.3 - 0.5)
+    assert engine.run('named.compile(loss = own).learn_one([0], "a").predict_one([0])') == "a"
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ Loss: TypeAlias = str | UserFunction
 
 _QUANTILE = re.compile(r"quantile\((0?\.\d*[1-9]\d*)\)")
 _TINY = 1e-18
-_GIVEN: ContextVar[list[tuple[str, Any, Any]] | None] = ContextVar("given", default=None)
-"""While a function is tried out: each cross-entropy that it takes, with the two arguments."""
+_GIVEN: ContextVar[list[tuple[Any, Any]] | None] = ContextVar("given", default=None)
+"""While a function is tried out: the two arguments of each cross-entropy that it takes."""
 
 
 def squared_errors(y: Either, out: Either) -> Either:
@@ -49,14 +49,14 @@ def poisson_deviances(y: Either, rate: Either) -> Either:
 
 def cross_entropies(labels: Either, logits: Either) -> Either:
     """`labels` holds indices into the last axis of `logits`."""
-    _note("cross_entropy", labels, logits)
+    if (given := _GIVEN.get()) is not None and isinstance(labels, np.ndarray):
+        given.append((labels, logits))
     xp, shifted = library(logits), below_largest(logits)
     chosen = xp.where(xp.arange(logits.shape[-1]) == labels[..., None], shifted, 0)
     return xp.log(xp.sum(xp.exp(shifted), axis=-1)) - xp.sum(chosen, axis=-1)
 
 
 def binary_cross_entropies(y: Either, logits: Either) -> Either:
-    _note("binary_cross_entropy", y, logits)
     # The two large terms cancel first, so that a tiny loss is not rounded away.
     return library(logits).add(relu(logits) - logits * y, softplus(logits - 2 * relu(logits)))
 
@@ -74,28 +74,21 @@ LOSSES: dict[str, Callable[..., Any]] = {
 CLASSIFYING = ("cross_entropy", "binary_cross_entropy")
 
 
-def wrapped_by(loss: UserFunction, shape: tuple[int | None, ...]) -> str | None:
-    """The cross-entropy to which a function hands its targets as they are, for such an output."""
-    if not (shape and shape[-1] and any(map(loss.calls_builtin, CLASSIFYING))):
-        return None
+def takes_labels(loss: UserFunction, shape: tuple[int | None, ...]) -> bool:
+    """Whether a function hands its targets as they are to `cross_entropy`, for such an output.
+
+    The binary one shows no such thing, since its targets may be probabilities.
+    """
+    if not (shape and shape[-1] and loss.calls_builtin("cross_entropy")):
+        return False
     out = np.ones((3, *(size or 2 for size in shape)))
-    trials = np.resize([0.0, 1], out.shape[:-1]), np.resize([0, 1, 0.25], out.shape)
-    for name, y in zip(CLASSIFYING, trials, strict=True):
-        outside = _GIVEN.set(given := list[tuple[str, Any, Any]]())
-        try:
-            with contextlib.suppress(DalangError), np.errstate(all="ignore"):  # another kind's y
-                loss(y, out)
-        finally:
-            _GIVEN.reset(outside)
-        for taken, targets, logits in given:
-            if (taken, logits.size) == (name, out.size) and np.array_equal(targets.flat, y.flat):
-                return name
-    return None
-
-
-def _note(name: str, y: Any, logits: Any) -> None:
-    if (given := _GIVEN.get()) is not None and isinstance(y, np.ndarray):
-        given.append((name, y, logits))
+    y, outside = np.resize([0.0, 1], out.shape[:-1]), _GIVEN.set(given := [])
+    try:
+        with contextlib.suppress(DalangError), np.errstate(all="ignore"):  # it wants another y
+            loss(y, out)
+    finally:
+        _GIVEN.reset(outside)
+    return any(z.size == out.size and np.array_equal(labels.flat, y.flat) for labels, z in given)
 
 
 def quantile_level(loss: object) -> float | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.nn.backend.trees import leaves
-from dalang.nn.functions.losses import CLASSIFYING, Loss, wrapped_by
+from dalang.nn.functions.losses import CLASSIFYING, Loss, takes_labels
 from dalang.nn.inputs.samples import by_name
 from dalang.nn.layers import Detector, Shape
 from dalang.nn.layers.core.updates import SelfTaught
@@ -171,8 +171,8 @@ def _with_loss_weights(model: Model, given: Mapping[str, float]) -> Model:
 
 def _output_with_loss(output: Output, loss: Loss, shape: Shape) -> Output:
     if not isinstance(loss, str):
-        if output.classes is None and (wrapped := wrapped_by(loss, shape)):
-            output = _output_with_loss(output, wrapped, shape)
+        if output.classes is None and takes_labels(loss, shape):
+            output = _output_with_loss(output, "cross_entropy", shape)
         return replace(output, loss=loss)
     if loss not in CLASSIFYING:
         return Output(loss, origin=output.origin)
