@@ -171,7 +171,7 @@ def read_images(folder: Path, size: PictureSize, gray: bool = False) -> dict[str
     How it works:
         Each file is read as by `read_image`, on all cores. One that cannot be read is an error
         that names it. Hidden files are passed over, and so, with a note, are those whose names do
-        not end as a picture's does.
+        not end as a picture's does, and subfolders with no pictures.
 
     Keywords:
         image folder, image dataset, load images

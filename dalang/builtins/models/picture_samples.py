@@ -1,5 +1,6 @@
 """A script's paths and pictures as the batch that a model with a `picture_layer` takes."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,9 @@ def labelled(layer: Picture, folder: str) -> tuple[NDArray[Any], NDArray[Any]]:
 
 def _picture(x: Value) -> Path | NDArray[Any]:
     if isinstance(x, str):
-        return _path(x)
+        if os.path.isdir(path := _path(x)):  # noqa: PTH112 (`Path.is_dir` raises for a long name)
+            raise DalangError(f"{path} is a folder", "give its files, as `list_files` finds them")
+        return path
     if isinstance(x, Array) and x.data.size and x.data.shape[2:] in ((1,), (3,)):
         return np.asarray(x.data)
     raise DalangError(

@@ -1,5 +1,6 @@
 """Many pictures: finding those in a folder, and reading them on all cores."""
 
+import os
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -25,16 +26,25 @@ _SUFFIXES = frozenset(
 
 def find_pictures(folder: Path, note: Callable[[str], None]) -> tuple[list[Path], list[str] | None]:
     """Their paths in natural order; and the subfolder of each, unless they lie in none."""
-    files = list_files(folder, "*") + list_files(folder, "*/**")  # a subfolder may be a link
+    subfolders = list_files(folder, "*/")
+    # Each level by name, since ** enters no link.
+    files = [x for pattern in ("*", "*/*", "*/*/**") for x in list_files(folder, pattern)]
+    for place in map(Path, [folder, *subfolders]):
+        for lost in (x for x in place.glob("[!.]*") if x.is_symlink() and not os.path.exists(x)):  # noqa: PTH110
+            raise DalangError(f"{lost} is a link to {lost.readlink()}, which is not there")
     paths = [x for x in map(Path, files) if x.suffix.lower() in _SUFFIXES]
     if not paths:
         raise DalangError(f"there are no pictures in {folder}, nor in its subfolders")
     places = [x.relative_to(folder).parts for x in paths]
     for path, place in zip(paths, places, strict=True):
         if len(place) > 2:
+            inner = dict.fromkeys(
+                x.parents[1].as_posix() for x, at in zip(paths, places, strict=True) if len(at) > 2
+            )
             raise DalangError(
                 f"{path} lies in a folder within a folder, and either might be its label",
-                f'give the folder that has a subfolder for each label, such as "{path.parents[1]}"',
+                "give one folder that has a subfolder for each label; "
+                f"here there {'are' if len(inner) > 1 else 'is'} {listing(inner, limit=3)}",
             )
         if len(place) != len(places[0]):
             raise DalangError(
@@ -46,7 +56,13 @@ def find_pictures(folder: Path, note: Callable[[str], None]) -> tuple[list[Path]
             f"left out {counted(len(others), 'file')} not named as pictures are: "
             + listing(others, limit=3)
         )
-    return paths, [place[0] for place in places] if len(places[0]) == 2 else None
+    if len(places[0]) == 1:
+        return paths, None
+    labels = [place[0] for place in places]
+    known = set(labels)
+    if empty := [x for x in subfolders if Path(x).name not in known]:
+        note(f"found no pictures in {listing(empty, limit=3)}")
+    return paths, labels
 
 
 def stacked(
