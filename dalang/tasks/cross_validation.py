@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.splits import Rows, Splitter
 from dalang.data.table.table import Table, as_column
 from dalang.nn.inputs.samples import read
-from dalang.nn.model.freezing import freeze
+from dalang.nn.model.freezing import freezable, freeze
 from dalang.nn.model.model import Model, untrained
 from dalang.nn.predict.evaluation import Positive, positive_classes
 from dalang.nn.predict.prediction import named
@@ -18,6 +19,7 @@ from dalang.nn.train import training
 from dalang.nn.train.configuring import configure
 from dalang.nn.train.validation import note_untrained, sample_weights, strata
 from dalang.tasks import tables
+from dalang.tasks.images import fitting as picture_fitting
 from dalang.tasks.scoring import Examples, Tested, arrays, take
 from dalang.tasks.tables import fitting
 
@@ -36,7 +38,16 @@ def retrained(model: Model, data: Examples, plan: training.Plan, generator: Gene
             return fitting.retrained(model, rows, plan, generator)
         kept = freeze(model, [0])  # that layer knows the columns
         return retrained(kept, tables.pair(model, rows), plan, generator)
+    if picture_fitting.is_as_made(model, plan):
+        return picture_fitting.retrained(model, *data, generator)
     if model.steps:  # it may have learned the very rows that are to test it
+        if any(place[0] < model.inherited for place in freezable(model) - model.frozen):
+            raise DalangError(
+                "this model was trained on from pretrained weights, which it no longer has, "
+                "so the folds cannot start from them",
+                "give the model as it was before that training, such as "
+                "pretrained(name).cut(-2).add_head(classes = 2)",
+            )
         model = configure(untrained(model, generator), optimizer=model.optimizer)
     return training.fit(model, *data, plan)
 

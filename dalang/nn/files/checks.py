@@ -183,6 +183,7 @@ PARTS = {
         )
     ),
     "frozen": _optional(_list(_list(_whole(0), 1))),
+    "inherited": _optional(_whole(1)),
     "code": _optional(_whole(1)),
     "rebuilds": _optional(_FLAG),
 }

@@ -89,6 +89,7 @@ def describe(
         and {"kind": optimizer.kind, "lr": plain(optimizer.schedule), **dict(optimizer.options)},
         **({"fitted_with": model.fitted_with} if model.fitted_with else {}),
         **({"frozen": sorted(model.frozen)} if model.frozen else {}),
+        **({"inherited": model.inherited} if model.inherited else {}),
         **({"replay": replay} if replay else {}),
         **({"code": network.code, "rebuilds": network.rebuilds} if network.code else {}),
     }, arrays
@@ -167,6 +168,7 @@ def outline(
         encoding=description.get("encoding"),
         fitted_with=description.get("fitted_with"),
         frozen=frozenset(map(tuple, description.get("frozen") or ())),
+        inherited=description.get("inherited") or 0,
         network=Network(
             tuple(Node(value(node["layer"]), value(node["sources"])) for node in nodes),
             input_names=tuple(port["name"] for port in inputs),
