@@ -125,6 +125,24 @@ def test_a_file_keeps_what_is_frozen(engine, tmp_path, optimizer):
     assert same(engine, "step(back)", "step(net)")
 
 
+@pytest.mark.parametrize("layer", [0, -1])
+def test_a_scaling_that_is_held_goes_from_fit_to_a_file_and_a_stream(engine, layer, tmp_path):
+    engine["path"] = tmp_path / "net"
+    engine.run(f"net = base.freeze({layer}).fit(3 * X, 3 * y, epochs = 1); net.save_model(path)")
+    assert same(
+        engine, "load_model(path).learn_one(X[0], 1).params", "net.learn_one(X[0], 1).params"
+    )
+
+
+def test_folds_never_draw_a_body_that_was_trained_elsewhere(engine, tmp_path):
+    engine["path"] = tmp_path / "net"
+    engine.run("headed = base.cut(1).add_head(); headed.fit(X, y, epochs = 1).save_model(path)")
+    assert "with an untrained head" in repr(engine["headed"])
+    assert "already trained" in repr(engine.run("headed.cut(0)"))
+    with pytest.raises(dalang.DaError, match="from pretrained weights"):
+        engine.run("cross_validate(load_model(path).freeze(0), X, y)")
+
+
 def test_folds_start_from_the_frozen_layers(engine):
     engine["net"] = untrained(engine.run("base.freeze([0, 1])").core, Generator(1))
     assert same(engine, "kept(net)", "kept(base)")

@@ -44,12 +44,15 @@ def test_pictures_labels_and_paths_belong_together(folder, capsys):
     (folder / "nine/notes.txt").write_text("no picture")
     (folder / "nine/._hidden.png").write_text("no picture")
     (folder / "linked").symlink_to(TRAIN / "seven")
+    (folder / "empty").mkdir()
     data = read(folder)
     assert len(data["paths"]) == 25
     for picture, label, path in zip(*data.values(), strict=True):
         assert Path(path).parent.name == label
         np.testing.assert_allclose(picture[..., 0], np.asarray(Image.open(path)) / 255)
-    assert re.search("left out 1 file.*notes.txt", capsys.readouterr().err)
+    assert re.search(
+        "left out 1 file.*notes.txt\n.*no pictures in .*empty", capsys.readouterr().err
+    )
     assert read(folder / "eight")["labels"] is None
 
 
@@ -66,6 +69,38 @@ def test_a_picture_that_is_damaged_or_has_no_clear_label_is_named(folder, name, 
     (folder / name).write_bytes(next(TEST.rglob("*.png")).read_bytes()[:60])
     with pytest.raises(dalang.DaError, match=fault):
         read(folder)
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "fault"),
+    [
+        ("nine/x.png", "gone", "x.png is a link to gone"),
+        ("ten", "gone", "ten is a link to gone"),
+        ("nine/more", TRAIN / "nine", "folder within a folder"),
+    ],
+)
+def test_no_link_loses_pictures(folder, link, target, fault):
+    (folder / link).symlink_to(target)
+    with pytest.raises(dalang.DaError, match=fault):
+        read(folder)
+
+
+def test_a_folder_of_splits_names_them():
+    with pytest.raises(dalang.DaError, match=r"there are \S*/test and \S*/train"):
+        read(TRAIN.parent)
+
+
+def test_a_fold_is_what_fit_images_makes_of_its_pictures(engine, tmp_path):
+    found = engine.run("cross_validate(net, old.paths, old.labels, 2, predictions = true)")
+    paths = np.array(engine.run("old.paths"))
+    for path in map(Path, paths[found["fold"] == 1]):
+        (tmp_path / path.parent.name).mkdir(exist_ok=True)
+        shutil.copy(path, tmp_path / path.parent.name)
+    engine["half"], engine["others"] = tmp_path, paths[found["fold"] == 0].tolist()
+    expected = engine.run("fit_images(half, backbone).predict_proba(others)")
+    np.testing.assert_allclose(found["probabilities"][found["fold"] == 0], expected, atol=1e-3)
+    with pytest.raises(dalang.DaError, match="from pretrained weights"):
+        engine.run("cross_validate(net.unfreeze(), train)")
 
 
 def test_the_head_is_logistic_regression_on_the_backbones_features(engine):
@@ -116,7 +151,8 @@ def test_pictures_in_another_form_are_refused(engine):
 def test_a_model_reads_no_file_for_an_engine_without_files(engine):
     sealed = dalang.Engine(files=False)
     sealed["net"], sealed["path"], sealed["test"] = engine["net"], engine.run("new.paths[0]"), TEST
-    for code in ("net.predict(path)", 'net.learn_one(path, "nine")', "net.evaluate(test)"):
+    calls = "predict(path)", 'learn_one(path, "nine")', "evaluate(test)", "cross_validate(test)"
+    for code in (f"net.{call}" for call in calls):
         with pytest.raises(dalang.DaError, match="may not read or write files"):
             sealed.run(code)
 

@@ -14,24 +14,30 @@ from dalang.base.errors import DalangError
 from dalang.nn.foreign.unfolding import Leaf
 from dalang.nn.layers import (
     Activate,
-    Add,
+    Attention,
     AvgPool,
     BatchNorm,
     Concat,
     Conv1d,
     Conv2d,
     ConvTranspose2d,
+    CrossAttention,
     Dense,
     Dropout,
+    Embedding,
     Flatten,
     GlobalPool,
     LayerNorm,
     MaxPool,
+    Positional,
     PReLU,
     Reshape,
 )
+from dalang.nn.layers.sequence.recurrent import Recurrent
 
-_CHANNELS_FIRST = Conv1d | Conv2d | ConvTranspose2d | MaxPool | AvgPool | BatchNorm | PReLU
+_CHANNELS_FIRST = Conv1d | Conv2d | ConvTranspose2d | MaxPool | AvgPool | BatchNorm
+_CHANNELS_LAST = Dense | Embedding | Positional | Recurrent | Attention | CrossAttention | LayerNorm
+"""Any other layer leaves a sequence's channels where they are."""
 _BY_FEATURE = Activate | Dropout | BatchNorm | LayerNorm | PReLU
 
 Order = NDArray[np.intp]
@@ -44,10 +50,8 @@ def reorder(leaves: Sequence[Leaf]) -> None:
         if not isinstance(leaf.layer, Flatten | Reshape):
             continue
         (source,) = leaf.sources
-        if not leaves[source].place and len(leaf.shape) > 1:
-            continue  # the caller lays the input out
-        before = _order(leaf, leaves[source], _comes_first(leaves, source))
-        after = _order(leaf, leaf, _is_read_first(leaves, index))
+        before = _order(leaf, leaves[source], _is_first(leaf, _as_written(leaves, source)))
+        after = _order(leaf, leaf, _is_first(leaf, _as_read(leaves, index)))
         if np.array_equal(before, after):
             continue
         if len(leaf.shape) == 1:
@@ -72,26 +76,37 @@ def _readers(leaves: Sequence[Leaf], index: int) -> list[int]:
     return [reader for reader, leaf in enumerate(leaves) if index in leaf.sources]
 
 
-def _comes_first(leaves: Sequence[Leaf], index: int) -> bool:
-    """Whether PyTorch has this value's channels first, as it has a picture's."""
+def _as_written(leaves: Sequence[Leaf], index: int) -> set[bool]:
+    """Whether PyTorch has this value's channels first, by each layer that settles it."""
     leaf = leaves[index]
-    if isinstance(leaf.layer, _CHANNELS_FIRST):
-        return len(leaf.shape) > 1
-    if isinstance(leaf.layer, Reshape):
-        return _is_read_first(leaves, index)
-    if isinstance(leaf.layer, Activate | Dropout | Add | Concat):
-        return _comes_first(leaves, leaf.sources[0])
-    return len(leaf.shape) == 3
+    if len(leaf.shape) != 2 or isinstance(leaf.layer, Reshape):
+        return _as_read(leaves, index)
+    if isinstance(leaf.layer, _CHANNELS_FIRST | _CHANNELS_LAST):
+        return {isinstance(leaf.layer, _CHANNELS_FIRST)}
+    return {x for source in leaf.sources for x in _as_written(leaves, source)}
 
 
-def _is_read_first(leaves: Sequence[Leaf], index: int) -> bool:
-    return len(shape := leaves[index].shape) == 3 or any(
-        _is_read_first(leaves, reader)
-        if isinstance(leaves[reader].layer, Activate | Dropout | Add | Concat)
-        else isinstance(leaves[reader].layer, _CHANNELS_FIRST | GlobalPool)
-        for reader in _readers(leaves, index)
-        if len(shape) == 2
-    )
+def _as_read(leaves: Sequence[Leaf], index: int) -> set[bool]:
+    """The same, by the layers after it."""
+    if (axes := len(leaves[index].shape)) != 2:
+        return {axes == 3}
+    found: set[bool] = set()
+    for reader in _readers(leaves, index):
+        if isinstance(layer := leaves[reader].layer, _CHANNELS_FIRST | GlobalPool | _CHANNELS_LAST):
+            found.add(not isinstance(layer, _CHANNELS_LAST))
+        elif len(leaves[reader].shape) == 2:
+            found |= _as_read(leaves, reader)
+    return found
+
+
+def _is_first(reshaping: Leaf, found: set[bool]) -> bool:
+    if len(found) > 1:
+        raise DalangError(
+            f"some layers next to {reshaping.title} have their channels first in PyTorch, and "
+            "some last, so the order of its values is unknown",
+            "give each branch a flatten_layer or reshape_layer of its own, in both networks",
+        )
+    return any(found)
 
 
 def _forwards(leaves: Sequence[Leaf], index: int, order: Order, cause: Leaf) -> None:
@@ -115,8 +130,6 @@ def _forwards(leaves: Sequence[Leaf], index: int, order: Order, cause: Leaf) -> 
 
 def _backwards(leaves: Sequence[Leaf], index: int, order: Order, cause: Leaf) -> None:
     leaf = leaves[index]
-    if not leaf.place:
-        return
     if len(_readers(leaves, index)) > 1 or not isinstance(leaf.layer, Dense | _BY_FEATURE):
         raise _cannot(cause, leaf)
     _permute(leaf, order)
@@ -134,5 +147,6 @@ def _cannot(cause: Leaf, obstacle: Leaf) -> DalangError:
     return DalangError(
         f"PyTorch has the values of {cause.title} with their channels first, "
         f"and that cannot be undone at {obstacle.title}",
-        "a flattened picture must lead to a dense layer, and a reshaped vector come from one",
+        "a flattened picture must lead to a dense layer, and a reshaped vector come from one; "
+        "at either end of the model, leave that layer out, and use the pictures as they are",
     )

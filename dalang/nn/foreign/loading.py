@@ -35,10 +35,16 @@ def with_weights(
         raise DalangError("`expected` needs the `example` that PyTorch gave it for")
     model = _unscaled(without_state(model))
     if example is not None:
-        model = model.with_shapes([x.shape[1:] for x in read_inputs(model, example)])
+        samples = read_inputs(model, example)
+        model = model.with_shapes([x.shape[1:] for x in samples])
+        if expected is not None and all(x.size > 1 and x.min() == x.max() for x in samples):
+            raise DalangError(
+                "`example` has one value throughout, so wrong weights could give `expected` too",
+                "use a real sample, or random numbers",
+            )
     weights, stats = map_leaves(np.array, (model.state.weights, model.state.stats))
     shapes = [port.shape for port in model.inputs]
-    graph = unfolded(model.network.nodes, model.layout.split(weights), stats, shapes)
+    graph = unfolded(model.network, model.layout.split(weights), stats, shapes)
     wanted = {index: _conversion(leaf) for index, leaf in enumerate(graph) if leaves(leaf.arrays)}
     for index, name in matched(graph, wanted, modules, names, expected is not None).items():
         _fill(graph[index].arrays, wanted[index].arrays(_narrowed(name, modules[name])))
@@ -76,7 +82,10 @@ def _unscaled(model: Model) -> Model:
         outputs=tuple(map(plain, model.outputs)),
         scaling="off",
         replay=model.replay and model.replay.emptied(),
+        steps=0,
+        inherited=len(model.layers),
         history=History(),
+        output_history=None,
         grads=None,
     )
 

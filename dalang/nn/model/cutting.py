@@ -45,6 +45,7 @@ def cut(model: Model, choice: Choice) -> Model:
         _rebuilt(model, [params[x] for x in kept], state, nodes, inputs),
         outputs=(replace(model.outputs[ends[0]], weight=1.0) if ends else Output(),),
         frozen=frozenset((kept.index(x), *rest) for x, *rest in model.frozen if x in kept),
+        inherited=sum(x < model.inherited for x in kept),
     )
 
 
@@ -110,6 +111,7 @@ def extended(model: Model, layers: Sequence[Layer], generator: Generator) -> Mod
         state=state,
         outputs=(Output(),),
         frozen=model.frozen | new.frozen,
+        inherited=count if model.steps else model.inherited,
         steps=0,
     )
 

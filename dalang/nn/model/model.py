@@ -154,6 +154,8 @@ class Model:
     restraints: Restraints = field(default_factory=Restraints)
     frozen: frozenset[Place] = frozenset()
     """The innermost layers whose parameters and statistics training leaves as they are."""
+    inherited: int = 0
+    """How many of its first layers had learned before `steps` began, in a model of their own."""
     replay: Replay | None = None
     steps: int = 0
     history: History = field(default_factory=History)
@@ -309,6 +311,7 @@ def untrained(model: Model, generator: Generator) -> Model:
         replay=model.replay and model.replay.emptied(),
         encoding=model.encoding,
         frozen=model.frozen,
+        inherited=model.inherited,
     )
     for index in model.held:
         fresh = fresh.with_scaling(

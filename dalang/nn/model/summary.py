@@ -17,6 +17,9 @@ from dalang.nn.model.model_layer import ModelLayer
 def headline(model: Model) -> str:
     """One line, for a model inside a List or Record."""
     trained = f"trained for {counted(model.steps, 'step')}" if model.steps else "untrained"
+    if model.inherited and not model.steps:
+        has_head = any(map(leaves, model.params[model.inherited :]))
+        trained = "with an untrained head" if has_head else "already trained"
     layers, size = counted(len(model.layers), "layer"), counted(model.layout.size, "parameter")
     if frozen := model.layout.size - model.unfrozen.layout.size:
         size += f" ({frozen} frozen)"

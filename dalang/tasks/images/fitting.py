@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
+from dalang.nn.inputs.samples import Data
 from dalang.nn.layers import BatchNorm, Dense
 from dalang.nn.layers.normalisation import EPSILON, MEMORY
 from dalang.nn.model import cutting, freezing
@@ -21,6 +23,7 @@ from dalang.nn.presets.architectures import classifier
 from dalang.nn.train import training
 from dalang.nn.train.configuring import configure
 from dalang.tasks.images import picture_layer_of, prepared
+from dalang.tasks.settings import settings_of
 
 KIND = "fit_images"
 
@@ -45,10 +48,40 @@ def fit_images(
     # The head will read the last layer, and not a target's own units.
     backbone = replace(backbone.with_state(target_scales=(None,)), outputs=(Output(),))
     features = _features(backbone, paths, report)
+    return _with_head(backbone, features, labels, np.unique(labels).tolist(), generator)
+
+
+def is_as_made(model: Model, plan: training.Plan) -> bool:
+    """Whether it is from `fit_images`, and nothing has asked for it to be trained another way."""
+    if model.kind != KIND or model.fitted_with or plan.sample_weight is not None:
+        return False
+    made, (output,) = _finished(model), model.outputs
+    return (
+        (model.frozen, model.optimizer, model.restraints)
+        == (made.frozen, made.optimizer, made.restraints)
+        and output.loss == "cross_entropy"
+        and settings_of(plan) == settings_of(training.Plan())
+    )
+
+
+def retrained(model: Model, pictures: Data, labels: Any, generator: Generator) -> Model:
+    """What `fit_images` makes of these pictures alone, with the same backbone and classes."""
+    backbone, classes = cutting.cut(model, -3), model.classes[0] or ()
+    features = np.asarray(predict(backbone, pictures))
+    return _with_head(backbone, features, labels, list(map(str, classes)), generator)
+
+
+def _with_head(
+    backbone: Model,
+    features: NDArray[np.float64],
+    labels: NDArray[np.str_],
+    classes: list[str],
+    generator: Generator,
+) -> Model:
     # A feature that hardly varies among a few pictures must not be magnified without bound.
     mean, var = features.mean(axis=0), features.var(axis=0)
     spread = np.sqrt((var + var.mean()) / 2 + EPSILON)
-    head = _head((features - mean) / spread, labels, generator)
+    head = _head((features - mean) / spread, labels, classes, generator)
     model = cutting.extended(backbone, [BatchNorm(len(mean)), *head.layers], generator)
     standardising = {"gain": np.sqrt(var + EPSILON) / spread, "bias": np.zeros(len(mean))}
     *stats, blank, last = model.state.stats
@@ -59,11 +92,14 @@ def fit_images(
         model.with_state(stats=tuple(stats), target_scales=(None,)),
         kind=KIND,
         outputs=head.outputs,
-        restraints=Restraints(),
         steps=head.steps,
         history=head.history,
     )
-    model = freezing.unfreeze(freezing.freeze(model), [-1])
+    return _finished(model)
+
+
+def _finished(model: Model) -> Model:
+    model = freezing.unfreeze(freezing.freeze(replace(model, restraints=Restraints())), [-1])
     return configure(model, optimizer=DEFAULT, lr=_LATER_RATE)
 
 
@@ -88,9 +124,14 @@ def _features(
     return np.concatenate(parts)
 
 
-def _head(features: NDArray[np.float64], labels: NDArray[np.str_], generator: Generator) -> Model:
+def _head(
+    features: NDArray[np.float64],
+    labels: NDArray[np.str_],
+    classes: list[str],
+    generator: Generator,
+) -> Model:
     """Logistic regression with an L2 penalty, on standardised features."""
-    (count, width), classes = features.shape, np.unique(labels).tolist()
+    count, width = features.shape
     layers = [Dense(width, len(classes), init="zeros")]
     head = classifier(KIND, layers, classes, generator, scale=False)
     head = configure(head, lr=CosineDecay(_FIRST_RATE), l2=1 / (2 * _PRIOR * count))

@@ -82,6 +82,46 @@ def test_a_flattened_sequence_beside_other_features(loading):
     agrees(engine, "graph(both |> connect(dense_layer(20, 2)))")
 
 
+@pytest.mark.parametrize(
+    ("layers", "run"),
+    [
+        ("conv, noise_layer(0.1)", lambda m, x: m.conv(x.mT)),
+        ("residual_layer(conv)", lambda m, x: x.mT + m.conv(x.mT)),
+        ("conv, dense_layer(3, 3), prelu_layer(3)", lambda m, x: m.slope(m.each(m.conv(x.mT).mT))),
+    ],
+)
+def test_a_sequences_order_is_that_of_the_last_layer_that_has_one(loading, layers, run):
+    modules = {"conv": nn.Conv1d(3, 3, 1), "out": nn.Linear(6, 2)}
+    modules |= {"each": nn.Linear(3, 3), "slope": nn.PReLU()} if "prelu" in layers else {}
+    engine = loading(Net(lambda m, x: m.out(run(m, x).flatten(1)), **modules), 2, 3)
+    engine.run("conv = conv1d_layer(3, 3, 1)")
+    agrees(engine, f"sequential(({layers}, flatten_layer(), dense_layer(6, 2)))")
+
+
+@pytest.mark.parametrize(
+    ("layers", "options", "fault"),
+    [
+        ("conv, flatten_layer()", "ones(2, 3)", "undone at the model's output"),
+        ("reshape_layer(2, 3), conv", "ones(6)", "undone at the model's input"),
+        ("conv,", "zeros(2, 3), zeros(2, 3)", "one value throughout"),
+    ],
+)
+def test_what_could_not_be_undone_or_checked_is_refused(loading, layers, options, fault):
+    engine = loading(nn.Conv1d(3, 3, 1, bias=False), 2, 3, first=True)
+    engine.run("conv = conv1d_layer(3, 3, 1)")
+    with pytest.raises(dalang.DaError, match=fault):
+        engine.run(f"sequential(({layers})).load_weights(path, {options})")
+
+
+def test_a_model_that_was_trained_forgets_it(loading, tmp_path):
+    engine = loading(nn.Sequential(nn.Linear(2, 3), nn.Linear(3, 1)), 2)
+    engine["file"] = tmp_path / "net"
+    engine.run("""a = input_node("x") |> connect(dense_layer(2, 3))
+        net = graph({a = a, b = connect(a, dense_layer(3, 1))})
+        net.fit(X, {a = ones(3, 3), b = Y}, epochs = 1).load_weights(path).save_model(file)""")
+    assert "already trained" in repr(engine.run("load_model(file)"))
+
+
 def test_a_decoder_that_reshapes_a_vector(loading):
     peer = nn.Sequential(
         *(nn.Linear(2, 18), nn.BatchNorm1d(18), nn.ReLU()),
