@@ -8,6 +8,7 @@ import pytest
 
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"  # however many cores there are
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_OFFLINE"] = "1"  # only the test of real weights may download
 # Tests neither read nor fill the user's cache. JAX is told its folder as `dalang.nn` is imported.
 if "PYTEST_XDIST_WORKER" not in os.environ:  # the workers share one, and so what they compile
     _CACHE = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)

@@ -64,7 +64,8 @@ def compare(name, weights, side, crop, folder):
     np.testing.assert_array_equal(engine.run("net.predict(read_image(path))"), found)
 
 
-def test_the_real_resnet_18(tmp_path):
+def test_the_real_resnet_18(tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
     weights = huggingface_hub.hf_hub_download(RESNET_18, "model.safetensors")
     compare(RESNET_18, weights, 64, 0.95, tmp_path)
 
@@ -105,7 +106,6 @@ def test_a_config_that_would_give_other_results_is_refused(tmp_path, change, fau
 
 
 def test_offline_it_says_what_to_do(tmp_path, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(dalang.DaError, match=r"(?s)not on this machine yet.*into a folder"):
         dalang.Engine().run(f'pretrained("{RESNET_18}")')
