@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 
 import dalang
+from dalang.base.errors import DalangError
+from dalang.frontends.serving.rows import layout_of
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -149,6 +151,14 @@ def test_a_file_keeps_the_weights_and_the_history(engine, tmp_path):
 def test_a_function_classifies_if_it_hands_on_its_targets(evaluate, width, loss, classifies):
     code = f"sequential(dense_layer(2, {width})).compile(loss = (y, out) => {loss})"
     assert (evaluate(code).outputs[0].classes is not None) == classifies
+
+
+def test_a_served_row_may_have_null_for_a_target(engine):
+    layout = layout_of(engine["net"].core, learns=True)
+    row = dict.fromkeys(layout.inputs, 0) | {"side": True}
+    assert {**layout.row(row | {"size": None}).y} == {"size": None, "side": True}
+    with pytest.raises(DalangError, match="no `size`"):
+        layout.row(row)
 
 
 def test_a_binary_function_takes_probabilities_unless_the_output_classifies(engine):

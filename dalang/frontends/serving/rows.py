@@ -117,13 +117,14 @@ class Layout:
 
     def _y(self, fields: dict[str, Value]) -> Value:
         """It takes the targets out of the fields."""
+        absent = [name for name in self.targets if name not in fields]
         parts = [fields.pop(name, None) for name in self.targets]
         if all(map(_is_gap, parts)):
             return None
         if len(parts) == 1:
             return parts[0]
-        for name in (name for name, y in zip(self.targets, parts, strict=True) if y is None):
-            raise DalangError(f"this row has some of the targets, but no `{name}`")
+        for name in absent:
+            raise DalangError(f"this row has some of the targets, but no `{name}`, not even null")
         return Record(zip(self._model.network.output_names, parts, strict=True))
 
     def _x(self, fields: dict[str, Value]) -> Value:
