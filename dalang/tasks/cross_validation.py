@@ -43,9 +43,9 @@ def retrained(model: Model, data: Examples, plan: training.Plan, generator: Gene
     if model.steps:  # it may have learned the very rows that are to test it
         if any(place[0] < model.inherited for place in freezable(model) - model.frozen):
             raise DalangError(
-                "this model was trained on from pretrained weights, which it no longer has, "
-                "so the folds cannot start from them",
-                "give the model as it was before that training, such as "
+                "the folds should start from pretrained weights, but this model has been trained "
+                "since, and those layers are not frozen",
+                "give the model before any training, such as "
                 "pretrained(name).cut(-2).add_head(classes = 2)",
             )
         model = configure(untrained(model, generator), optimizer=model.optimizer)

@@ -1,6 +1,5 @@
 """Many pictures: finding those in a folder, and reading them on all cores."""
 
-import os
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -29,9 +28,9 @@ def find_pictures(folder: Path, note: Callable[[str], None]) -> tuple[list[Path]
     subfolders = list_files(folder, "*/")
     # Each level by name, since ** enters no link.
     files = [x for pattern in ("*", "*/*", "*/*/**") for x in list_files(folder, pattern)]
-    for place in map(Path, [folder, *subfolders]):
-        for lost in (x for x in place.glob("[!.]*") if x.is_symlink() and not os.path.exists(x)):  # noqa: PTH110
-            raise DalangError(f"{lost} is a link to {lost.readlink()}, which is not there")
+    for entry in (x for own in [folder, *map(Path, subfolders)] for x in own.glob("[!.]*")):
+        if entry.is_symlink() and not entry.exists():
+            raise DalangError(f"{entry} is a link to {entry.readlink()}, which is not there")
     paths = [x for x in map(Path, files) if x.suffix.lower() in _SUFFIXES]
     if not paths:
         raise DalangError(f"there are no pictures in {folder}, nor in its subfolders")

@@ -82,7 +82,8 @@ def takes_labels(loss: UserFunction, shape: tuple[int | None, ...]) -> bool:
     if not (shape and shape[-1] and loss.calls_builtin("cross_entropy")):
         return False
     out = np.ones((3, *(size or 2 for size in shape)))
-    y, outside = np.resize([0.0, 1], out.shape[:-1]), _GIVEN.set(given := [])
+    given: list[tuple[Any, Any]] = []
+    y, outside = np.resize([0.0, 1], out.shape[:-1]), _GIVEN.set(given)
     try:
         with contextlib.suppress(DalangError), np.errstate(all="ignore"):  # it wants another y
             loss(y, out)
