@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 
 import dalang
+from dalang.base.errors import DalangError
+from dalang.frontends.serving.rows import layout_of
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -140,8 +142,7 @@ def test_a_file_keeps_the_weights_and_the_history(engine, tmp_path):
     ("width", "loss", "classifies"),
     [
         (3, "2 * cross_entropy(y, out / 3)", True),
-        (1, "binary_cross_entropy(y, out) + mean(out .^ 2)", True),
-        (3, "binary_cross_entropy(y, out)", True),
+        (3, "binary_cross_entropy(y, out)", False),
         (3, "cross_entropy(argmax(y, axis = 1), out)", False),
         (1, "binary_cross_entropy(y > 0, out)", False),
         (3, "mse(y, out)", False),
@@ -150,6 +151,25 @@ def test_a_file_keeps_the_weights_and_the_history(engine, tmp_path):
 def test_a_function_classifies_if_it_hands_on_its_targets(evaluate, width, loss, classifies):
     code = f"sequential(dense_layer(2, {width})).compile(loss = (y, out) => {loss})"
     assert (evaluate(code).outputs[0].classes is not None) == classifies
+
+
+def test_a_served_row_may_have_null_for_a_target(engine):
+    layout = layout_of(engine["net"].core, learns=True)
+    row = dict.fromkeys(layout.inputs, 0) | {"side": True}
+    assert {**layout.row(row | {"size": None}).y} == {"size": None, "side": True}
+    with pytest.raises(DalangError, match="no `size`"):
+        layout.row(row)
+
+
+def test_a_binary_function_takes_probabilities_unless_the_output_classifies(engine):
+    engine.run("""
+        own(y, out) := binary_cross_entropy(y, out)
+        plain = sequential(dense_layer(1, 1, init = "zeros")).compile(sgd(1))
+        named = plain.compile(loss = "binary_cross_entropy")
+    """)
+    found = engine.run("plain.compile(loss = own).learn_one([0], 0.3).predict_one([0])")
+    assert found == pytest.approx(0.3 - 0.5)
+    assert engine.run('named.compile(loss = own).learn_one([0], "a").predict_one([0])') == "a"
 
 
 @pytest.mark.parametrize(
