@@ -4213,7 +4213,7 @@ def load_weights(
         example: A sample or a batch, with channels last. A model that flattens or reshapes
             needs one, unless it knows the size of its samples.
         expected: What PyTorch gives for `example`, in `eval` mode. A difference is then an
-            error.
+            error. The example must then have values that vary.
         names: The modules to take, in the order of the layers. A name such as "encoder"
             stands for all the modules inside it.
 
