@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 from river import base
 
 import dalang
+from dalang.host.foreign import simplified
 from dalang.host.labels import renamed
 
 __all__ = ["AnomalyDetector", "StreamClassifier", "StreamRegressor"]
@@ -15,7 +16,11 @@ _Size: TypeAlias = Literal["small", "medium", "large"]
 
 def _row(x: Mapping[Any, Any]) -> dict[Any, Any]:
     """A model's columns follow their first order, but in River a dict's order must not matter."""
-    return {name: x[name] for name in sorted(x, key=str)}
+    return {name: x[name] for name in sorted(x.keys(), key=str)}
+
+
+def _is_missing(y: object) -> bool:
+    return (plain := simplified(y)) is None or plain != plain
 
 
 class StreamClassifier(base.Classifier):
@@ -43,7 +48,7 @@ class StreamClassifier(base.Classifier):
 
     def learn_one(self, x: dict[Any, Any], y: Hashable, w: float | None = None) -> None:
         """A sample whose label is None or NaN, or whose weight `w` is 0, changes nothing."""
-        if y is not None and y == y and w != 0:
+        if not _is_missing(y) and w != 0:
             place = self._places.get(y, len(self._places))
             self._model = self._model.learn_one(_row(x), place, w)
             self._places.setdefault(y, place)
@@ -60,10 +65,7 @@ class StreamClassifier(base.Classifier):
 class StreamRegressor(base.Regressor):
     """`dalang.stream_regressor`: it takes numbers, text, dates and gaps, and predicts a median.
 
-    Args:
-        memory: How many of the latest rows it remembers.
-        size: How large its networks are.
-        seed: Makes the model the same every time.
+    The settings are those of `StreamClassifier`.
     """
 
     def __init__(self, memory: int = 1024, size: _Size = "medium", seed: int | None = None) -> None:
@@ -72,7 +74,7 @@ class StreamRegressor(base.Regressor):
 
     def learn_one(self, x: dict[Any, Any], y: float, w: float | None = None) -> None:
         """A sample whose target is None or NaN, or whose weight `w` is 0, changes nothing."""
-        if y is not None:
+        if not _is_missing(y):
             self.model = self.model.learn_one(_row(x), y, w)
 
     def predict_one(self, x: dict[Any, Any]) -> float:

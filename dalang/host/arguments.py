@@ -38,8 +38,8 @@ def argument(border: Border, builtin: Builtin, model: Any, name: str, plain: Any
     if model is not None and not knows_columns and foreign.is_frame(plain):
         raise DalangError(
             "this model takes arrays, not frames: it could not tell if their columns moved",
-            "give it frame.to_numpy(), or use dalang.fit_table(frame, target), "
-            "whose model finds its columns by name",
+            "give it frame.to_numpy(); or use dalang.fit_table(frame, target) or an estimator of "
+            "dalang.sklearn, which know the columns by name",
         )
     is_series = isinstance(plain, foreign.loaded_class("pandas", "Series"))
     if knows_columns and is_series and name in ("x", "X"):

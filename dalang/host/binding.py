@@ -1,14 +1,16 @@
 """Makes Python functions of the builtins, and methods of those that take a handle first."""
 
+import contextlib
 import inspect
 import keyword
 import textwrap
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from numpy import ndarray
 
+from dalang.base import forks
 from dalang.base.exact import LARGEST_EXACT
 from dalang.base.memory import keep_freed_buffers
 from dalang.base.random import Generator
@@ -29,13 +31,24 @@ _DOC_WIDTH = 88
 
 
 class _Thread(threading.local):
-    """The package's functions share random numbers as a script's do, but only within a thread."""
+    """Functions and methods share random numbers, but only within a thread."""
 
     def __init__(self) -> None:
         self.generator = Generator()
 
 
 _THREAD = _Thread()
+forks.in_child(lambda: setattr(_THREAD, "generator", Generator()))
+
+
+@contextlib.contextmanager
+def own_random_numbers() -> Iterator[None]:
+    """A seed that is set in this block has no effect on what the thread draws after it."""
+    shared, _THREAD.generator = _THREAD.generator, Generator()
+    try:
+        yield
+    finally:
+        _THREAD.generator = shared
 
 
 def own_border() -> Border:
@@ -109,9 +122,7 @@ def function_of(builtin: Builtin) -> Callable[..., Any]:
     def function(*given: Any, **named: Any) -> Any:
         if quick and given and isinstance(given[0], Handle):
             return quick(*given, **named)
-        border = own_border()
-        with running(border.context):
-            return _call(border, builtin, given, named)
+        return _call(own_border(), builtin, given, named)
 
     # Handed to another builtin, as an activation may be, it is the builtin itself.
     function.__dict__.update(script_function=builtin.function, had_files=True)
@@ -121,8 +132,7 @@ def function_of(builtin: Builtin) -> Callable[..., Any]:
 
 def _method(builtin: Builtin) -> Callable[..., Any]:
     def method(self: Handle, /, *given: Any, **named: Any) -> Any:
-        with running(self._border.for_method()):
-            return _call(self._border, builtin, (self, *given), named)
+        return _call(self._border, builtin, (self, *given), named)
 
     made = _quick(builtin) if builtin.name in _ONCE_A_SAMPLE else method
     return _described(made, builtin, is_method=True)
@@ -140,10 +150,13 @@ def _described(made: Callable[..., Any], builtin: Builtin, is_method: bool) -> C
 
 
 def _call(border: Border, builtin: Builtin, given: Sequence[Any], named: Mapping[str, Any]) -> Any:
-    model, values, options = arguments.converted(border, builtin, given, named)
-    result = border.to_host(builtin.function(*values, **options))
-    restore = labels.IN_RESULT.get(builtin.name)
-    return restore(model, result) if restore else result
+    by_name = {**dict(zip(builtin.positional_names(len(given)), given, strict=False)), **named}
+    seeding = contextlib.nullcontext() if by_name.get("seed") is None else own_random_numbers()
+    with seeding, running(border.for_method(_THREAD.generator)):
+        model, values, options = arguments.converted(border, builtin, given, named)
+        result = border.to_host(builtin.function(*values, **options))
+        restore = labels.IN_RESULT.get(builtin.name)
+        return restore(model, result) if restore and not by_name.get("proba") else result
 
 
 def _quick(builtin: Builtin) -> Callable[..., Any]:

@@ -15,6 +15,7 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.exact import LARGEST_EXACT, first_inexact
+from dalang.base.random import Generator
 from dalang.host import foreign
 from dalang.interp.binding.context import Context, call_host
 from dalang.interp.binding.registry import REGISTRY, Builtin
@@ -60,11 +61,15 @@ class Border:
     def __init__(self, context: Context) -> None:
         self.context = context
 
-    def for_method(self) -> Context:
-        """The host's own call may use files, and shares its random numbers with no other."""
+    def for_method(self, random: Generator | None = None) -> Context:
+        """The host's own call may use files, and leaves the engine's random numbers alone."""
         own = self.context
         return Context(
-            own.builtins, own.output, help_text=own.help_text, label_orders=own.label_orders
+            own.builtins,
+            own.output,
+            help_text=own.help_text,
+            label_orders=own.label_orders,
+            _random=random or Generator(),
         )
 
     @functools.cached_property

@@ -10,6 +10,7 @@ import numpy as np
 from dalang.base.exact import LARGEST_EXACT
 from dalang.host.border import Handle
 from dalang.interp.diagnostics.errors import DaError
+from dalang.interp.interpreter import running
 
 AnyHandle = TypeVar("AnyHandle", bound=Handle)
 
@@ -70,7 +71,8 @@ IN_RESULT: dict[str, Callable[[Any, Any], Any]] = {
 def renamed(model: AnyHandle, labels: Sequence[Any]) -> AnyHandle:
     """For a Model that has learned places in a list of labels, the one that gives the labels."""
     border, (places,) = model._border, model.core.classes
-    own = tuple(at if at is None else border.to_script(labels[int(at)]) for at in places)
+    with running(border.for_method()):
+        own = tuple(at if at is None else border.to_script(labels[int(at)]) for at in places)
     kinds = {type(label) for label in own if label is not None}
     if not (kinds <= {str} or kinds <= {float, bool}):
         raise DaError("a Model's labels must be all strings or all numbers")

@@ -52,7 +52,6 @@ _Rows: TypeAlias = Table | _Frame | Mapping[str, Any] | Sequence[Mapping[str, An
 _NAMES: dict[Any, str] = {
     **{cls: cls.__name__ for cls in (float, int, bool, str, Figure)},
     type(None): "None",
-    Path: "str | PathLike[str]",
     Traced: "Callable[..., Any]",
     collections.abc.Callable: "Callable[..., Any]",
 }
@@ -114,15 +113,20 @@ def _type(annotation: Any, *, given: bool) -> str:
         return "_Rows" if name == "Table" and given else name
     if origin in (Layer, Optimizer, Schedule):
         return "Mapping[str, Any]" if given else "dict[str, Any]"
+    if origin is Path:
+        return "str | PathLike[str]" if given else "str"
     if origin in _NAMES:
         return _NAMES[origin]
     if np.ndarray in (origin, typing.get_origin(getattr(origin, "__value__", None))):
         return "ArrayLike | _Sparse" if given else "NDArray[Any]"
     parts = [_type(argument, given=given) for argument in arguments]
     if origin in (typing.Union, types.UnionType):
-        return "Any" if "Any" in parts else " | ".join(dict.fromkeys(parts))
+        # Which kind comes back follows from the arguments, so the caller need not check it.
+        is_open = "Any" in parts or (not given and len({*parts} - {"None"}) > 1)
+        return "Any" if is_open else " | ".join(dict.fromkeys(parts))
     if origin is dict:
-        return f"{'Mapping' if given else 'dict'}[str, {parts[1]}]"
+        # A key that goes in may be a label, such as 1.
+        return f"Mapping[Any, {parts[1]}]" if given else f"dict[str, {parts[1]}]"
     if origin is tuple and given and ... not in arguments:
         return f"tuple[{', '.join(parts)}]"
     if origin in (list, tuple, collections.abc.Sequence):

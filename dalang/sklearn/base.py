@@ -117,6 +117,8 @@ class Classifier(ClassifierMixin, Estimator):
         return chances
 
     def _targets(self, y: Any, classes: Any, *, reset: bool) -> NDArray[Any]:
+        if hasattr(y, "to_numpy"):  # `check_array` would make floats of a nullable Int64 or boolean
+            y = y.to_numpy()
         y = column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"), warn=True)
         check_classification_targets(y)
         if reset:

@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import validate_data
 
 import dalang
+from dalang.host.binding import own_random_numbers
 from dalang.sklearn.base import Classifier, Estimator, Regressor
 from dalang.sklearn.tables import as_table
 
@@ -47,8 +48,9 @@ class _OnNet(Estimator):
             return self._usual(self.n_features_in_, outputs, seed)
         if isinstance(self.model, dalang.Model):
             return self.model
-        dalang.seed(seed)
-        return self.model(self.n_features_in_, outputs)
+        with own_random_numbers():
+            dalang.seed(seed)
+            return self.model(self.n_features_in_, outputs)
 
     def _fit(
         self, model: dalang.Model, X: Any, y: NDArray[Any], *, partly: bool, **options: Any
@@ -90,13 +92,8 @@ class NetClassifier(Classifier, _OnNet):
 class NetRegressor(Regressor, _OnNet):
     """A regressor that trains any Model with `dalang.fit`. y may have several columns.
 
-    Args:
-        model: The Model that each `fit` starts from, new or trained. Or a function that builds one
-            from the counts of features and of targets. Left out, it is an `mlp_regressor`.
-        hidden: The widths of that `mlp_regressor`.
-        random_state: The `seed` of `fit`, and of the first weights unless `model` is a Model.
-
-    The other settings are those of `fit`, and None leaves the choice to it.
+    The settings are those of `NetClassifier`. A function as `model` gets the counts of features and
+    of targets, and with no `model` it trains an `mlp_regressor`.
     """
 
     def _usual(self, features: int, outputs: int, seed: int) -> dalang.Model:
@@ -104,6 +101,8 @@ class NetRegressor(Regressor, _OnNet):
 
     def _trained(self, X: Any, y: NDArray[Any], weights: Any, *, partly: bool) -> dalang.Model:
         model = self._start(math.prod(y.shape[1:]), seed := self._seed())
+        if model.classes is not None:
+            raise ValueError("this Model is a classifier, so it needs NetClassifier")
         return self._fit(model, X, y, partly=partly, seed=seed, sample_weight=weights)
 
     def __sklearn_tags__(self) -> Any:

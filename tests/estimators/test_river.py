@@ -2,6 +2,7 @@ import itertools
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from river import checks, datasets, evaluate, metrics, preprocessing
 
@@ -57,7 +58,7 @@ def test_a_pipeline_goes_on_from_its_pickle():
 def test_a_label_is_any_hashable_value_and_a_row_that_is_not_learned_adds_none():
     model, (x, _) = StreamClassifier(**SMALL), SITES[0]
     assert (model.predict_one(x), model.predict_proba_one(x)) == (None, {})
-    for y, weight in [(None, 1), (np.nan, 1), ("unweighted", 0), ((1, 2), 1)]:
+    for y, weight in [(None, 1), (np.nan, 1), (pd.NA, 1), ("unweighted", 0), ((1, 2), 1)]:
         model.learn_one(x, y, weight)
     with pytest.raises(da.DaError, match="too large"):
         model.learn_one(x | {"https": np.inf}, "refused")

@@ -85,6 +85,28 @@ def test_a_table_classifier_keeps_its_labels_and_reads_no_index(labels):
     assert_array_equal(fitted.model_.predict_class(cells), found)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "kind"), [("Int64", int), ("boolean", bool), ("category", int), ("float64", float)]
+)
+def test_a_series_of_labels_keeps_its_type(dtype, kind):
+    found = NetClassifier(**NET).fit(X, pd.Series(HIGH).astype(dtype)).predict(X)
+    assert (found.dtype, np.mean(found == HIGH) > 0.9) == (kind, True)
+
+
+def test_what_a_model_cannot_be_trained_on_is_a_value_error():
+    with pytest.raises(ValueError, match="is a classifier, so it needs NetClassifier"):
+        NetRegressor(da.mlp_classifier(3, [], 2)).fit(X, HIGH)
+    with pytest.raises(ValueError, match=r"above 2\^53"):
+        TableClassifier(**TABLE).fit(X, HIGH + 2**60)
+
+
+@pytest.mark.parametrize("model", [None, lambda n, k: da.mlp_regressor(n, [], k)])
+def test_random_state_repeats_a_fit_and_leaves_the_threads_random_numbers_alone(model):
+    da.seed(5)
+    first, second = (NetRegressor(model, **NET).fit(X, Y).model_ for _ in range(2))
+    assert (first, da.rand()) == (second, da.rand(seed=5))
+
+
 def test_probabilities_follow_classes_whatever_the_models_order():
     y = np.array(["up", "down"])[HIGH]
     given = da.mlp_classifier(3, [], ["up", "sideways", "down"], seed=1)

@@ -141,3 +141,8 @@ locks[1].release()
     assert refused(outcomes, "was already open") == {"collect(film)", "collect(lines)", "again"}
     assert refused(outcomes, "Matplotlib") == {"drawing"}
     assert outcomes == {"dropped": "30.0", "picture": "True", "parent": [29, 30_000]}
+
+
+def test_each_child_draws_random_numbers_of_its_own(tmp_path):
+    code = 'dalang.rand()\nfor name in "ab": in_child(name, dalang.rand)'
+    assert len({*map(float, outcomes_of(code, tmp_path).values())}) == 2

@@ -39,6 +39,7 @@ def test_an_editor_sees_a_functions_types():
     project = jedi.Project(Path(da.__file__).parents[1])
     (call,) = jedi.Script("import dalang\ndalang.fit_table(", project=project).get_signatures()
     assert "target: str" in call.to_string()
+    assert "class_weight: Literal['balanced'] | Mapping[Any, float]" in call.to_string()
     assert call.to_string().endswith("-> Model")
 
 
@@ -64,10 +65,33 @@ def test_functions_give_what_the_same_script_gives():
 
 def test_a_threads_random_numbers_are_its_own():
     expected = da.rand(2, seed=1)
-    first = da.rand(seed=1)
+    da.seed(1)
+    first = da.rand()
     with ThreadPoolExecutor(1) as pool:
         pool.submit(da.seed, 2).result()
     assert [first, da.rand()] == expected.tolist()
+
+
+def test_a_seed_repeats_methods_too_and_a_calls_own_seed_reaches_no_other_call():
+    rows = da.Table({"a": range(40)})
+    da.seed(1)
+    expected = da.train_test_split(rows, range(40))["X_test"], da.rand()
+    da.seed(1)
+    da.rand(seed=2), da.mlp_regressor(2, [], 1, 0, 2), rows.train_test_split(range(40), seed=2)
+    assert (rows.train_test_split(range(40))["X_test"], da.rand()) == expected
+
+
+def test_a_calls_seed_holds_for_the_functions_that_it_calls():
+    built = []
+
+    def build(_):
+        built.append(da.rand())
+        raise ValueError
+
+    for _ in range(2):
+        with pytest.raises(da.DaError, match="ValueError"):
+            da.tune(build, {"lr": [0.1, 1]}, X, X, seed=1)
+    assert built[0] == built[1]
 
 
 def test_a_function_keeps_no_array_that_the_caller_can_change():
@@ -96,7 +120,8 @@ def test_labels_come_back_in_their_own_type(labels):
     found = [*one, net.evaluate(X, y)["positive"], *(np.asarray(x).tolist()[0] for x in many)]
     assert {*map(type, found)} == {kind}
     assert (one, np.mean(many[0] == y) > 0.9) == ([y[0]] * 3, True)
-    for chances in (net.predict_one(X[0], True), net.predict_one(X[0], proba=True)):
+    by_name = da.predict_one(model=net, x=X[0], proba=True)
+    for chances in (net.predict_one(X[0], True), net.predict_one(X[0], proba=True), by_name):
         assert chances == pytest.approx(net.predict_proba(X)[0], abs=1e-5)
 
 

@@ -75,7 +75,7 @@ def _function(
         state = bare_state(fixed["stats"], scales[:count])._replace(target_scales=scales[count:])
         ends = zip(outputs, origins[count:], strict=True)
         model = Model(
-            kind="",
+            kind="graph",
             network=forward.network,
             layout=forward.layout,
             inputs=tuple(map(Input, shapes, origins)),
