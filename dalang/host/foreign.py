@@ -93,7 +93,8 @@ def simplified(plain: Any) -> Any:
         return None
     if isinstance(plain, os.PathLike):
         return os.fsdecode(plain)
-    if isinstance(plain, datetime.date | datetime.time):
+    spans = loaded_class("pandas", "Interval"), loaded_class("pandas", "Period")
+    if isinstance(plain, (datetime.date, datetime.time, *spans)):
         return str(plain)
     if isinstance(plain, datetime.timedelta):
         return plain.total_seconds()

@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 import dalang
+from dalang.base.errors import DalangError
 
 
 @contextlib.contextmanager
@@ -20,7 +21,7 @@ def as_value_errors() -> Iterator[None]:
     """scikit-learn's callers expect bad data and bad settings to raise ValueError."""
     try:
         yield
-    except dalang.DaError as error:
+    except DalangError as error:
         raise ValueError(str(error)) from error
 
 

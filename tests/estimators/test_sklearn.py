@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
@@ -98,6 +99,8 @@ def test_what_a_model_cannot_be_trained_on_is_a_value_error():
         NetRegressor(da.mlp_classifier(3, [], 2)).fit(X, HIGH)
     with pytest.raises(ValueError, match=r"above 2\^53"):
         TableClassifier(**TABLE).fit(X, HIGH + 2**60)
+    with pytest.raises(ValueError, match=r"sparse matrix.* needs 8000 GB"):
+        TableRegressor().fit(scipy.sparse.csr_array((10**6, 10**6)), np.zeros(10**6))
 
 
 @pytest.mark.parametrize("model", [None, lambda n, k: da.mlp_regressor(n, [], k)])

@@ -154,6 +154,12 @@ def test_a_table_may_be_a_frame_a_dict_of_columns_or_a_list_of_rows():
     assert nets[0].predict_class({"a": X[0, 0], "b": "u"}) == expected[0]
 
 
+def test_a_bin_or_a_period_is_the_same_text_in_a_row_as_in_its_frame():
+    frame = pd.DataFrame({"bin": pd.cut([1], [0, 2]), "month": [pd.Period("2024-03")]})
+    expected = [{"bin": "(0, 2]", "month": "2024-03"}]
+    assert [*da.head(frame)] == [*da.head(frame.to_dict("records"))] == expected
+
+
 @pytest.mark.parametrize("kind", ["csr_matrix", "csc_array", "coo_array", "dok_matrix"])
 def test_a_sparse_matrix_is_the_array_that_it_stands_for(kind):
     dense = np.where(X > 0, X, 0)
