@@ -83,7 +83,8 @@ def without_times(array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype.kind == "M":
         # Whole microseconds, like any finer unit, would print as a row of zeros.
         moments = array.astype("datetime64[D]" if array.dtype == "datetime64[D]" else "M8[us]")
-        return np.frompyfunc(lambda moment: moment and str(moment), 1, 1)(moments, out=...)  # type: ignore[no-any-return]
+        texts = [moment and str(moment) for moment in moments.ravel().tolist()]
+        return np.array(texts, object).reshape(array.shape)
     return array
 
 
