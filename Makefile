@@ -20,6 +20,7 @@ test-3.14: $(NEWER)/.installed
 test-lowest: $(LOWEST)/.installed
 	$(LOWEST)/bin/pytest -n auto tests/data/formats tests/data/csv/test_whole.py tests/data/test_dates.py \
 		tests/data/media/test_pictures.py tests/nn/files/test_files.py tests/frontends/test_repl_terminal.py \
+		tests/host/test_border.py tests/estimators/test_sklearn.py::test_a_table_classifier_keeps_its_labels_and_reads_no_index \
 		$(patsubst %,tests/builtins/test_%.py,figures table_series table_work tables tuning)
 
 lint: .venv/.test .venv/.lint
@@ -57,7 +58,7 @@ $(NEWER)/.installed: pyproject.toml
 
 $(LOWEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(LOWEST)
-	sed -nE 's/^    "([a-z-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(LOWEST)/bounds.txt
+	sed -nE 's/^(    |sklearn = \[)"([a-z-]+)>=([0-9.]+).*/\2==\3/p' pyproject.toml > $(LOWEST)/bounds.txt
 	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/bounds.txt --editable ".[media]" \
 		hypothesis pandas pexpect pyte pytest pytest-xdist scikit-learn xlsxwriter
 	touch $@
