@@ -484,7 +484,7 @@ def script_args(
     """
 
 def script_dir(
-) -> str | PathLike[str]:
+) -> str:
     """Give the folder of the running script, to find the files that lie beside it.
 
     Returns:
@@ -1975,7 +1975,7 @@ def read_excel(
     header: bool | int | None = None,
     skip: int | None = None,
     decimal: Literal['.', ','] | None = None,
-    types: Mapping[str, Literal['number', 'text', 'bool']] | None = None,
+    types: Mapping[Any, Literal['number', 'text', 'bool']] | None = None,
     text: str | Sequence[str] | None = None,
     missing: Any = None,
 ) -> Table:
@@ -2033,7 +2033,7 @@ def read_json(
     *,
     lines: bool = False,
     encoding: str | None = None,
-    types: Mapping[str, Literal['number', 'text', 'bool']] | None = None,
+    types: Mapping[Any, Literal['number', 'text', 'bool']] | None = None,
     missing: Any = None,
 ) -> Any:
     """Read a JSON or JSON Lines file. A list of objects becomes a Table.
@@ -2247,7 +2247,7 @@ def list_files(
     """
 
 def table(
-    data: Mapping[str, Any] | Sequence[Any],
+    data: Mapping[Any, Any] | Sequence[Any],
 ) -> Table:
     """Make a Table from its columns, or from its rows.
 
@@ -2411,7 +2411,7 @@ def format_dates(
 def merge(
     a: _Rows,
     b: _Rows,
-    on: str | Sequence[str] | Mapping[str, str],
+    on: str | Sequence[str] | Mapping[Any, str],
     how: Literal['inner', 'left', 'right', 'outer', 'semi', 'anti', 'earlier'] = 'inner',
     *,
     suffix: str = '',
@@ -2456,7 +2456,7 @@ def sort_by(
 
 def rename(
     t: _Rows,
-    names: Mapping[str, str] | Callable[..., Any],
+    names: Mapping[Any, str] | Callable[..., Any],
 ) -> Table:
     """Give columns of a Table new names.
 
@@ -2471,7 +2471,7 @@ def rename(
 
 def fill_missing(
     x: _Rows | ArrayLike | _Sparse,
-    value: float | bool | str | Mapping[str, float | bool | str] | None = None,
+    value: float | bool | str | Mapping[Any, float | bool | str] | None = None,
     *,
     method: Literal['previous', 'next', 'linear', 'mean', 'median'] | None = None,
     group: _Rows | str | ArrayLike | _Sparse | None = None,
@@ -2496,7 +2496,7 @@ def fill_missing(
 def group_by(
     t: _Rows,
     keys: str | Sequence[str],
-    summaries: Mapping[str, Any],
+    summaries: Mapping[Any, Any],
 ) -> Table:
     """Summarise the rows that share a key, such as the mean of each group.
 
@@ -2518,7 +2518,7 @@ def resample(
     t: _Rows,
     time: str,
     every: Literal['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'] | float,
-    summaries: Mapping[str, Any],
+    summaries: Mapping[Any, Any],
     *,
     group: str | Sequence[str] | None = None,
 ) -> Table:
@@ -2914,7 +2914,7 @@ def plot_calibration(
     """
 
 def plot_stream(
-    result: Mapping[str, Any],
+    result: Mapping[Any, Any],
     window: int | None = None,
     *,
     title: str | None = None,
@@ -2938,7 +2938,7 @@ def plot_stream(
 
 def plot_anomalies(
     X: Any,
-    result: Mapping[str, Any],
+    result: Mapping[Any, Any],
     *,
     title: str | None = None,
     xlabel: str | None = 'row',
@@ -3227,7 +3227,7 @@ def gradient_check(
     *,
     eps: float = 1e-06,
     gradient: Any = None,
-    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
 ) -> dict[str, Any]:
     """Compare a gradient with finite differences of the function.
 
@@ -3264,7 +3264,7 @@ def backward(
     params: Any,
     f: Any,
     y: Any = None,
-    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
 ) -> Any:
     """Work out the gradient of a loss, and hand back the parameters holding it.
 
@@ -4249,20 +4249,20 @@ def fit(
     batch_size: int | None = None,
     optimizer: Mapping[str, Any] | None = None,
     lr: float | Mapping[str, Any] | None = None,
-    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
     shuffle: bool = True,
     validation: float | tuple[Any, Any] | _Rows | ArrayLike | _Sparse | None = None,
     patience: int | None = None,
     l1: float | None = None,
     l2: float | None = None,
     clip_norm: float | None = None,
-    class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
+    class_weight: Literal['balanced'] | Mapping[Any, float] | Sequence[float] | None = None,
     checkpoint: str | PathLike[str] | None = None,
     seed: int | None = None,
     time: Any = None,
     group: Any = None,
     sample_weight: Any = None,
-    loss_weights: Mapping[str, float] | None = None,
+    loss_weights: Mapping[Any, float] | None = None,
 ) -> Model:
     """Train a model on rows of data, going on from where it stands.
 
@@ -4319,14 +4319,14 @@ def fit(
 def compile(
     model: Model,
     optimizer: Mapping[str, Any] | None = None,
-    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
     l1: float | None = None,
     l2: float | None = None,
     clip_norm: float | None = None,
     replay: int | None = None,
     memory: int | None = None,
     lr: float | Mapping[str, Any] | None = None,
-    loss_weights: Mapping[str, float] | None = None,
+    loss_weights: Mapping[Any, float] | None = None,
 ) -> Model:
     """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
 
@@ -4406,7 +4406,7 @@ def evaluate(
     model: Model,
     X: Any,
     Y: Any = None,
-    positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
+    positive: float | bool | str | Mapping[Any, float | bool | str] | None = None,
 ) -> dict[str, Any]:
     """Score a model on samples whose targets are known.
 
@@ -4626,7 +4626,7 @@ def fit_table(
     l1: float | None = None,
     l2: float | None = None,
     clip_norm: float | None = None,
-    class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
+    class_weight: Literal['balanced'] | Mapping[Any, float] | Sequence[float] | None = None,
     checkpoint: str | PathLike[str] | None = None,
     seed: int | None = None,
     time: Any = None,
@@ -4820,22 +4820,22 @@ def cross_validate(
     batch_size: int | None = None,
     optimizer: Mapping[str, Any] | None = None,
     lr: float | Mapping[str, Any] | None = None,
-    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+    loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
     shuffle: bool | None = None,
     validation: float | None = None,
     patience: int | None = None,
     l1: float | None = None,
     l2: float | None = None,
     clip_norm: float | None = None,
-    class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
+    class_weight: Literal['balanced'] | Mapping[Any, float] | Sequence[float] | None = None,
     seed: int | None = None,
     time: Any = None,
     group: Any = None,
-    positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
-    scoring: Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any] | Sequence[Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str] | Mapping[str, Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any]] | None = None,
+    positive: float | bool | str | Mapping[Any, float | bool | str] | None = None,
+    scoring: Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any] | Sequence[Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str] | Mapping[Any, Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any]] | None = None,
     predictions: bool = False,
     sample_weight: Any = None,
-) -> Table | dict[str, Any]:
+) -> Any:
     """Estimate a model's quality on new data, by testing it on each part of the rows in turn.
 
     Args:
@@ -4886,7 +4886,7 @@ def importance(
     scoring: Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any] | None = None,
     goal: Literal['min', 'max'] | None = None,
     repeats: int = 5,
-    positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
+    positive: float | bool | str | Mapping[Any, float | bool | str] | None = None,
     seed: int | None = None,
 ) -> Table:
     """Measure how much a model relies on each column, by shuffling one at a time.
@@ -4932,7 +4932,7 @@ def partial_dependence(
 
 def tune(
     build: Callable[..., Any],
-    settings: Mapping[str, Any],
+    settings: Mapping[Any, Any],
     X: Any,
     Y: Any = None,
     trials: int | None = None,
@@ -4942,7 +4942,7 @@ def tune(
     folds: int = 3,
     time: Any = None,
     group: Any = None,
-    positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
+    positive: float | bool | str | Mapping[Any, float | bool | str] | None = None,
     seed: int | None = None,
     sample_weight: Any = None,
 ) -> dict[str, Any]:
@@ -4993,7 +4993,7 @@ def save_model(
 
 def load_model(
     path: str | PathLike[str],
-    functions: Mapping[str, Callable[..., Any]] | None = None,
+    functions: Mapping[Any, Callable[..., Any]] | None = None,
 ) -> Model:
     """Read a model that `save_model` or a checkpoint wrote.
 
@@ -5472,7 +5472,7 @@ def start_learner(
     protect: bool = True,
     example: tuple[Any, Any] | None = None,
     missing: Any = None,
-    valid: ArrayLike | _Sparse | Mapping[str, ArrayLike | _Sparse] | None = None,
+    valid: ArrayLike | _Sparse | Mapping[Any, ArrayLike | _Sparse] | None = None,
     pending: int = 10000,
 ) -> Learner:
     """Start training a model in the background, on the samples that `submit` hands over.

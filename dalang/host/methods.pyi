@@ -90,7 +90,7 @@ class ModelMethods(Handle):
         *,
         eps: float = 1e-06,
         gradient: Any = None,
-        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
     ) -> dict[str, Any]:
         """Compare a gradient with finite differences of the function.
 
@@ -112,7 +112,7 @@ class ModelMethods(Handle):
         self,
         f: Any,
         y: Any = None,
-        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
     ) -> Any:
         """Work out the gradient of a loss, and hand back the parameters holding it.
 
@@ -265,20 +265,20 @@ class ModelMethods(Handle):
         batch_size: int | None = None,
         optimizer: Mapping[str, Any] | None = None,
         lr: float | Mapping[str, Any] | None = None,
-        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         shuffle: bool = True,
         validation: float | tuple[Any, Any] | _Rows | ArrayLike | _Sparse | None = None,
         patience: int | None = None,
         l1: float | None = None,
         l2: float | None = None,
         clip_norm: float | None = None,
-        class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
+        class_weight: Literal['balanced'] | Mapping[Any, float] | Sequence[float] | None = None,
         checkpoint: str | PathLike[str] | None = None,
         seed: int | None = None,
         time: Any = None,
         group: Any = None,
         sample_weight: Any = None,
-        loss_weights: Mapping[str, float] | None = None,
+        loss_weights: Mapping[Any, float] | None = None,
     ) -> Model:
         """Train a model on rows of data, going on from where it stands.
 
@@ -334,14 +334,14 @@ class ModelMethods(Handle):
     def compile(
         self,
         optimizer: Mapping[str, Any] | None = None,
-        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         l1: float | None = None,
         l2: float | None = None,
         clip_norm: float | None = None,
         replay: int | None = None,
         memory: int | None = None,
         lr: float | Mapping[str, Any] | None = None,
-        loss_weights: Mapping[str, float] | None = None,
+        loss_weights: Mapping[Any, float] | None = None,
     ) -> Model:
         """Set how a model learns, in `fit` and in `learn_one` alike, without training it.
 
@@ -417,7 +417,7 @@ class ModelMethods(Handle):
         self,
         X: Any,
         Y: Any = None,
-        positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
+        positive: float | bool | str | Mapping[Any, float | bool | str] | None = None,
     ) -> dict[str, Any]:
         """Score a model on samples whose targets are known.
 
@@ -524,22 +524,22 @@ class ModelMethods(Handle):
         batch_size: int | None = None,
         optimizer: Mapping[str, Any] | None = None,
         lr: float | Mapping[str, Any] | None = None,
-        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[str, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
+        loss: Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any] | Mapping[Any, Literal['mse', 'mae', 'huber', 'poisson', 'cross_entropy', 'binary_cross_entropy'] | str | Callable[..., Any]] | None = None,
         shuffle: bool | None = None,
         validation: float | None = None,
         patience: int | None = None,
         l1: float | None = None,
         l2: float | None = None,
         clip_norm: float | None = None,
-        class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
+        class_weight: Literal['balanced'] | Mapping[Any, float] | Sequence[float] | None = None,
         seed: int | None = None,
         time: Any = None,
         group: Any = None,
-        positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
-        scoring: Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any] | Sequence[Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str] | Mapping[str, Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any]] | None = None,
+        positive: float | bool | str | Mapping[Any, float | bool | str] | None = None,
+        scoring: Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any] | Sequence[Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str] | Mapping[Any, Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any]] | None = None,
         predictions: bool = False,
         sample_weight: Any = None,
-    ) -> Table | dict[str, Any]:
+    ) -> Any:
         """Estimate a model's quality on new data, by testing it on each part of the rows in turn.
 
         Args:
@@ -587,7 +587,7 @@ class ModelMethods(Handle):
         scoring: Literal['loss', 'accuracy', 'precision', 'recall', 'f1', 'roc_auc', 'average_precision', 'log_loss', 'mae', 'mse', 'rmse', 'r2'] | str | Callable[..., Any] | None = None,
         goal: Literal['min', 'max'] | None = None,
         repeats: int = 5,
-        positive: float | bool | str | Mapping[str, float | bool | str] | None = None,
+        positive: float | bool | str | Mapping[Any, float | bool | str] | None = None,
         seed: int | None = None,
     ) -> Table:
         """Measure how much a model relies on each column, by shuffling one at a time.
@@ -789,7 +789,7 @@ class ModelMethods(Handle):
         protect: bool = True,
         example: tuple[Any, Any] | None = None,
         missing: Any = None,
-        valid: ArrayLike | _Sparse | Mapping[str, ArrayLike | _Sparse] | None = None,
+        valid: ArrayLike | _Sparse | Mapping[Any, ArrayLike | _Sparse] | None = None,
         pending: int = 10000,
     ) -> Learner:
         """Start training a model in the background, on the samples that `submit` hands over.
@@ -1272,7 +1272,7 @@ class TableMethods(Handle):
     def merge(
         self,
         b: _Rows,
-        on: str | Sequence[str] | Mapping[str, str],
+        on: str | Sequence[str] | Mapping[Any, str],
         how: Literal['inner', 'left', 'right', 'outer', 'semi', 'anti', 'earlier'] = 'inner',
         *,
         suffix: str = '',
@@ -1315,7 +1315,7 @@ class TableMethods(Handle):
 
     def rename(
         self,
-        names: Mapping[str, str] | Callable[..., Any],
+        names: Mapping[Any, str] | Callable[..., Any],
     ) -> Table:
         """Give columns of a Table new names.
 
@@ -1329,7 +1329,7 @@ class TableMethods(Handle):
 
     def fill_missing(
         self,
-        value: float | bool | str | Mapping[str, float | bool | str] | None = None,
+        value: float | bool | str | Mapping[Any, float | bool | str] | None = None,
         *,
         method: Literal['previous', 'next', 'linear', 'mean', 'median'] | None = None,
         group: _Rows | str | ArrayLike | _Sparse | None = None,
@@ -1353,7 +1353,7 @@ class TableMethods(Handle):
     def group_by(
         self,
         keys: str | Sequence[str],
-        summaries: Mapping[str, Any],
+        summaries: Mapping[Any, Any],
     ) -> Table:
         """Summarise the rows that share a key, such as the mean of each group.
 
@@ -1374,7 +1374,7 @@ class TableMethods(Handle):
         self,
         time: str,
         every: Literal['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'] | float,
-        summaries: Mapping[str, Any],
+        summaries: Mapping[Any, Any],
         *,
         group: str | Sequence[str] | None = None,
     ) -> Table:
@@ -1515,7 +1515,7 @@ class TableMethods(Handle):
         l1: float | None = None,
         l2: float | None = None,
         clip_norm: float | None = None,
-        class_weight: Literal['balanced'] | Mapping[str, float] | Sequence[float] | None = None,
+        class_weight: Literal['balanced'] | Mapping[Any, float] | Sequence[float] | None = None,
         checkpoint: str | PathLike[str] | None = None,
         seed: int | None = None,
         time: Any = None,
