@@ -46,7 +46,7 @@ def argument(border: Border, builtin: Builtin, model: Any, name: str, plain: Any
         plain = plain.to_dict()
     # A model keeps none of the arrays that it is given. Other values, such as a Table, may.
     value = border.to_script(plain, borrow=model is not None)
-    if holds_rows(value) and ((knows_columns and name == "X") or _needs_table(builtin, name)):
+    if holds_rows(value) and ((knows_columns and name == "X") or _takes_table(builtin, name)):
         return REGISTRY["table"].function(value)
     return value
 
@@ -59,5 +59,6 @@ def holds_rows(value: Value) -> bool:
 
 
 @functools.cache
-def _needs_table(builtin: Builtin, name: str) -> bool:
-    return typing.get_type_hints(builtin.body).get(name) in (Table, Table | None)
+def _takes_table(builtin: Builtin, name: str) -> bool:
+    hint = typing.get_type_hints(builtin.body).get(name)
+    return Table in (hint, *typing.get_args(hint))

@@ -151,6 +151,7 @@ def test_a_table_may_be_a_frame_a_dict_of_columns_or_a_list_of_rows():
     for form in forms:
         assert_array_equal(da.predict_class(nets[0], form), expected)
         assert da.merge(form, {"b": ["u"], "c": [1]}, "b").shape[1] == 4
+        assert da.counts(form, "b")["count"].tolist() == [16, 16]
     assert nets[0].predict_class({"a": X[0, 0], "b": "u"}) == expected[0]
 
 
