@@ -85,15 +85,20 @@ def for_fit(
         if model.scales[index] is None:
             continue
         scaled[index] = found
-        if (running := model.running(index)) and running.count > YOUNG:
-            running = _pooled(running, model.origins[index], found, epochs * len(rows))
+        running, seen = model.running(index), epochs * len(rows)
+        if running and running.count > YOUNG:
+            running = _pooled(running, model.origins[index], found, seen)
             if index in model.held:  # the others are narrowed as their scaling follows them
                 running = Running(*(np.asarray(x, np.float32) for x in running))
             model = model.with_scaling(index, model.origins[index], model.scales[index], running)
             places[index] = found.mean + np.outer([0, -2, 2], found.std)
         else:
-            usual = found.usual - found.mean
-            running = Running.of(np.zeros_like(usual), found.std, found.moves, WINDOW, usual)
+            if running and seen <= YOUNG:  # too few to stand alone, so they join the earlier ones
+                _, step, spread = _mixed(running, model.origins[index], found, seen)
+                mean, seen = model.origins[index] + running.centre + step, seen + int(running.count)
+                found = found._replace(mean=mean, std=spread, typical=spread)
+            usual, count = found.usual - found.mean, WINDOW if seen > YOUNG else seen
+            running = Running.of(np.zeros_like(usual), found.std, found.moves, count, usual)
             running = running._replace(floor=found.typical.astype(np.float32))
             scale = scale_at(found.mean, 0, found.std, found.seen)
             model = model.with_scaling(index, found.mean, scale, running)
@@ -117,14 +122,19 @@ def _in_step(model: Model) -> Model:
     return model.with_scaling(1, origin + 0 * old, given.spread_like(own), running)
 
 
+def _mixed(old: Running, origin: Tensor, found: Measured, seen: int) -> tuple[Any, Any, Any]:
+    """The new samples' share among all, how far they move the centre, and the spread of all."""
+    share, gap = min(1, seen / min(WINDOW, old.count + seen)), found.mean - origin - old.centre
+    between = old.spread.astype(float) ** 2 + share * gap**2
+    return share, share * gap, np.sqrt((1 - share) * between + share * found.std**2)
+
+
 def _pooled(old: Running, origin: Tensor, found: Measured, seen: int) -> Running:
     """The statistics once training has been through so many more samples, in 64 bits."""
-    share, step = min(1, seen / min(WINDOW, old.count + seen)), found.mean - origin - old.centre
-    between = old.spread.astype(float) ** 2 + share * step**2
-    spread = np.sqrt((1 - share) * between + share * found.std**2)
-    spread = np.where(found.std > 0, spread, np.maximum(old.spread, share**0.5 * abs(step)))
+    share, step, spread = _mixed(old, origin, found, seen)
+    spread = np.where(found.std > 0, spread, np.maximum(old.spread, abs(step) / share**0.5))
     new = Running.of(step, spread, np.maximum(old.moves, found.moves), WINDOW)
-    centre, last = old.centre + share * step, found.usual - origin
+    centre, last = old.centre + step, found.usual - origin
     floor = np.maximum(old.floor * (old.moves > YOUNG), np.minimum(spread, found.typical))
     floor = np.where(found.std > 0, floor, old.floor).astype(np.float32)
     return new._replace(

@@ -138,3 +138,15 @@ def test_a_feature_that_widens_keeps_the_weights_that_predict_it_well():
     y = x[:, 0] > x[:, 1]
     found = run("mlp_classifier(2, [32], 2).prequential(x, y).predictions[5000:]", x=x, y=y)
     assert np.mean(found != y[5000:]) < 0.007
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_fits_of_a_few_rows_each_scale_by_all_of_them(rows):
+    for seed in range(6):
+        X = np.random.default_rng(seed).normal(50, 3, (40, 3))
+        net = dalang.mlp_regressor(3, [4], seed=0)
+        for start in range(0, len(X), rows):
+            net = net.fit(X[start : start + rows], X[start : start + rows, 0], epochs=1)
+        standard = net.core.scales[0].standardise(X - net.core.origins[0])
+        assert abs(standard.mean(axis=0)).max() < 0.5
+        assert abs(np.log2(standard.std(axis=0))).max() < 1
