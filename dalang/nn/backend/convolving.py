@@ -5,13 +5,17 @@ rearrange any other. Those that JAX derives for the gradients are others, and ru
 """
 
 import functools
+import math
 from typing import NamedTuple, TypeAlias, cast
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from dalang.nn.backend import winograd
+from dalang.nn.backend.gradients import product, turned, weight_gradient
 from dalang.nn.backend.kernels import apart, tuned_for_cpu
+from dalang.nn.backend.patches import Reach, overlapped, patches
 from dalang.nn.backend.sliding import Sizes, Window
 
 Padding: TypeAlias = tuple[tuple[int, int], ...]
@@ -19,6 +23,9 @@ Padding: TypeAlias = tuple[tuple[int, int], ...]
 # Up to these sizes, as in a first layer, one plain loop beats the library.
 _FEW_IN, _FEW_OUT, _FEW_TERMS, _FEW_WEIGHTS = 6, 64, 54, 1 << 10
 _COLOURS = 3
+_MANY_CHANNELS = 8  # a loop over fewer wastes most of each vector
+_MUCH_WORK = 1 << 23  # multiplications
+_OVERLAP = 4  # patches that share a pixel
 
 
 class Geometry(NamedTuple):
@@ -38,7 +45,42 @@ def convolve(x: Array, w: Array, geometry: Geometry) -> Array:
         stride, padding, dilation, spread = geometry
         one_row = Geometry((1, *stride), ((0, 0), *padding), (1, *dilation), (1, *spread))
         return convolve(x[:, None], w[None], one_row)[:, 0]
-    return _for_cpu(geometry, x, w) if tuned_for_cpu() else _native(x, w, geometry)
+    if not tuned_for_cpu():
+        return _native(x, w, geometry)
+    if w.shape[:2] == (1, 1):
+        (pixels,) = Window((1, 1), geometry.stride, (1, 1)).taps(_with_zeros(x, geometry))
+        return product(pixels, w[0, 0])
+    if axes := _winograd_axes(x, w, geometry):
+        return winograd.convolve(axes, x, w)
+    return _for_cpu(geometry, x, w)
+
+
+def _winograd_axes(x: Array, w: Array, geometry: Geometry) -> winograd.Axes | None:
+    """None where that method does not apply, or would not repay its transforms and compiling."""
+    stride, padding, dilation, spread = geometry
+    if max(*stride, *dilation, *spread) > 1 or min(w.shape[:2]) == 1:
+        return None
+    if min(w.shape[2:]) < _MANY_CHANNELS or x.size // x.shape[-1] * w.size < _MUCH_WORK:
+        return None
+    return winograd.tiled(tuple(map(winograd.Axis, x.shape[1:3], w.shape, padding)), len(x))
+
+
+def _goes_by_patches(kernel: Sizes, stride: Sizes, channels: int) -> bool:
+    """Whether the stride leaves so little overlap that a copy of each patch is cheap."""
+    return channels >= _MANY_CHANNELS and 1 < math.prod(stride) >= math.prod(kernel) / _OVERLAP
+
+
+def _places(lengths: Sizes, kernel: Sizes, geometry: Geometry) -> Sizes:
+    axes = zip(lengths, kernel, *geometry, strict=True)
+    return tuple(
+        ((n - 1) * gap + sum(ends) - (taps - 1) * dilation) // stride + 1
+        for n, taps, stride, ends, dilation, gap in axes
+    )
+
+
+def _with_zeros(x: Array, geometry: Geometry) -> Array:
+    zeros = [(*ends, gap - 1) for ends, gap in zip(geometry.padding, geometry.spread, strict=True)]
+    return jax.lax.pad(x, x.dtype.type(0), [(0, 0, 0), *zeros, (0, 0, 0)])
 
 
 def _native(x: Array, w: Array, geometry: Geometry) -> Array:
@@ -56,6 +98,8 @@ def _forward(x: Array, w: Array, geometry: Geometry) -> Array:
     *_, channels, out = w.shape
     if out <= _FEW_OUT and w.size <= min(_FEW_WEIGHTS, _FEW_TERMS * out) and channels <= _FEW_IN:
         return _term_by_term(x, w, geometry)
+    if max(geometry.stride) == 1 and _goes_by_patches(w.shape[:2], geometry.spread, out):
+        return _pixel_by_pixel(x, w, geometry)
     if channels == _COLOURS:  # with a fourth, the library is up to seven times faster
         x = jnp.pad(x, [(0, 0), (0, 0), (0, 0), (0, 1)])
         w = jnp.pad(w, [(0, 0), (0, 0), (0, 1), (0, 0)])
@@ -70,8 +114,15 @@ def _term_by_term(x: Array, w: Array, geometry: Geometry) -> Array:
         terms = (tap[..., c, None] * row for tap, rows in taps for c, row in enumerate(rows))
         return cast(Array, sum(terms))
 
-    zeros = [(*ends, gap - 1) for ends, gap in zip(geometry.padding, geometry.spread, strict=True)]
-    return apart(total, jax.lax.pad(x, x.dtype.type(0), [(0, 0, 0), *zeros, (0, 0, 0)]), w)
+    return apart(total, _with_zeros(x, geometry), w)
+
+
+def _pixel_by_pixel(x: Array, w: Array, geometry: Geometry) -> Array:
+    """Each pixel adds a weighted copy of the kernel, so the zeros between them cost nothing."""
+    lengths = _places(x.shape[1:3], w.shape[:2], geometry)
+    firsts, dilation = [ends[0] for ends in geometry.padding], [-n for n in geometry.dilation]
+    reaches = map(Reach, lengths, x.shape[1:3], w.shape, firsts, geometry.spread, dilation)
+    return overlapped(x @ jnp.moveaxis(w, 2, 0).reshape(x.shape[-1], -1), *reaches)
 
 
 def _backward(
@@ -101,7 +152,14 @@ def _reversed(w: Array) -> Array:
 
 def _kernel_gradient(x: Array, upstream: Array, geometry: Geometry) -> Array:
     """The samples act as channels, which are summed over, and `upstream` acts as the kernel."""
-    exchanged = geometry._replace(stride=geometry.dilation, dilation=geometry.stride)
+    stride, padding, dilation, _ = geometry
+    exchanged = geometry._replace(stride=dilation, dilation=stride)
+    kernel = _places(x.shape[1:3], upstream.shape[1:3], exchanged)
+    if _goes_by_patches(kernel, stride, x.shape[-1]):
+        firsts = [-before for before, _ in padding]
+        reaches = map(Reach, x.shape[1:3], upstream.shape[1:3], kernel, firsts, stride, dilation)
+        gradient = weight_gradient(upstream, patches(x, *reaches))
+        return turned(gradient).reshape(*kernel, x.shape[-1], -1)
     gradient = _native(x.swapaxes(0, 3), upstream.transpose(1, 2, 0, 3), exchanged)
     return gradient.transpose(1, 2, 0, 3)
 

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -28,14 +27,18 @@ def weight_gradient(x: Array, upstream: Array) -> Array:
     """The gradient of `w` in `x @ w`, given that of the product."""
     if x.size == x.shape[-1]:
         return x.reshape(-1, 1) * upstream.reshape(1, -1)
-    # The axes stay apart, since merging them would gather a batch that is spread over devices.
-    return jnp.tensordot(apart(lambda x: jnp.moveaxis(x, -1, 0), x), upstream, x.ndim - 1)
+    return turned(x.reshape(-1, x.shape[-1])) @ upstream.reshape(-1, upstream.shape[-1])
+
+
+def turned(x: Array) -> Array:
+    """XLA has no quick product whose left side is transposed, so that is made apart."""
+    return apart(jnp.matrix_transpose, x)
 
 
 def _product_backward(saved: tuple[Array, Array], upstream: Array) -> tuple[Array, Array]:
     x, w = saved
     if x.size > x.shape[-1] and IN_ONE_PIECE.get():  # which has no quick transposed product
-        return upstream @ apart(jnp.transpose, w), weight_gradient(x, upstream)
+        return upstream @ turned(w), weight_gradient(x, upstream)
     return _times(upstream, w, jnp.inner), weight_gradient(x, upstream)
 
 
@@ -43,20 +46,19 @@ product.defvjp(lambda x, w: (_times(x, w, operator.matmul), (x, w)), _product_ba
 
 
 @jax.custom_vjp
-def batch_normalised(x: Array, mean: Array, precision: Array, gain: Array, bias: Array) -> Array:
-    """`mean` and `precision`, 1 / deviation, must be `x`'s own. The gradient takes two sums."""
-    return (x - mean) * precision * gain + bias
+def products(a: Array, b: Array) -> Array:
+    """`a @ b` for two stacks of equally many matrices."""
+    return a @ b
 
 
-def _normalised_backward(saved: tuple[Array, ...], upstream: Array) -> tuple[Any, ...]:
-    x, mean, precision, gain, _ = saved
-    standard, rows = (x - mean) * precision, tuple(range(x.ndim - 1))
-    for_gain, for_bias = (upstream * standard).sum(rows), upstream.sum(rows)
-    common = (for_bias + standard * for_gain) * (len(mean) / x.size)
-    return (upstream - common) * (gain * precision), None, None, for_gain, for_bias
+def _products_backward(saved: tuple[Array, Array], upstream: Array) -> tuple[Array, Array]:
+    a, b = saved
+    if a.size > upstream.size + b.size:  # there is less to turn this way round
+        return upstream @ b.mT, turned(turned(upstream) @ a)
+    return upstream @ b.mT, turned(a) @ upstream
 
 
-batch_normalised.defvjp(lambda *given: (batch_normalised(*given), given), _normalised_backward)
+products.defvjp(lambda *given: (products(*given), given), _products_backward)
 
 
 @jax.custom_jvp

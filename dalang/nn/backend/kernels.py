@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax.experimental import xla_metadata
 from jax.extend.core import subjaxprs
 
+from dalang.base.cores import usable_cores
 from dalang.nn.backend import programs, runtime
 from dalang.nn.backend.arrays import Tensor
 
@@ -29,6 +30,8 @@ _PLAIN = frozenset(
 
 WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}
 UNSPLIT_LOOPS = {**WIDE_VECTORS, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+# By default XLA starts each operation as early as it can, and so holds more arrays at once.
+FRUGAL = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
 # Neither XLA's library calls nor its splitting among threads work inside a single piece.
 _ONE_THREAD = {
     **UNSPLIT_LOOPS,
@@ -71,12 +74,25 @@ def compiler_options(hints: dict[str, Any]) -> dict[str, Any]:
     return {**hints, "xla_backend_optimization_level": 2}
 
 
+def splits_loops(values: int, devices: int) -> bool:
+    """Whether threads should share each loop of a step, which has so many values on each device.
+
+    They repay waking them, and moving its arrays between their caches, only if cores are idle.
+    """
+    return values > _LARGEST_ARRAY and devices < usable_cores()
+
+
 def apart(function: Callable[..., Result], *arguments: Any, **marks: str) -> Result:
     """Call a function that XLA must not merge with the operations around it."""
     if not tuned_for_cpu():
         return function(*arguments)
     mark: Callable[..., Result] = xla_metadata.set_xla_metadata
     return mark(jax.jit(function)(*arguments), inlineable="false", **marks)
+
+
+def stored(arrays: Result) -> Result:
+    """Otherwise XLA works them out again in each loop that reads them."""
+    return cast(Result, apart(lambda same: same, arrays))
 
 
 def sum_of_squares(vectors: Sequence[Tensor]) -> jax.Array:

@@ -4,14 +4,14 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from dalang.nn.backend.kernels import PORTABLE, apart, platform
+from dalang.nn.backend.kernels import PORTABLE, platform, stored
 
 Sizes: TypeAlias = tuple[int, ...]
 
@@ -91,15 +91,10 @@ def _maximum(window: Window, x: Array) -> tuple[Array, Array]:
     return best, winner
 
 
-def _stored(arrays: Any) -> Any:
-    """Otherwise XLA works each window out again wherever one of its taps is read."""
-    return apart(lambda same: same, arrays)
-
-
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0, 1))
 def _tiled_maximum(window: Window, shape: Sizes, x: Array) -> Array:
     """Where the windows just touch, the gradient takes one pass instead of one for each tap."""
-    return cast(Array, _stored(_maximum(window, x)[0]))
+    return stored(_maximum(window, x)[0])
 
 
 def _tiled_backward(window: Window, shape: Sizes, winner: Array, upstream: Array) -> tuple[Array]:
@@ -114,4 +109,4 @@ def _tiled_backward(window: Window, shape: Sizes, winner: Array, upstream: Array
     return (jnp.pad(tiles.reshape(*covered), edges),)
 
 
-_tiled_maximum.defvjp(lambda window, shape, x: _stored(_maximum(window, x)), _tiled_backward)
+_tiled_maximum.defvjp(lambda window, shape, x: stored(_maximum(window, x)), _tiled_backward)

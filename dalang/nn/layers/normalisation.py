@@ -1,5 +1,7 @@
 """Batch normalisation (Ioffe and Szegedy 2015) and layer normalisation (Ba et al. 2016)."""
 
+from typing import cast
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,7 +9,8 @@ from jax import Array
 
 from dalang.base.memory import check_fits
 from dalang.base.random import Generator
-from dalang.nn.backend.gradients import batch_normalised
+from dalang.nn.backend.normalising import batch_normalised
+from dalang.nn.backend.sharing import total
 from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree, require_width
 from dalang.nn.layers.core.steps import real_steps, require_masked_steps
 
@@ -53,6 +56,7 @@ class BatchNorm(_Normalisation):
     mask_place = 1
     keeps_steps = True
     mixes_rows = True
+    runs_on_own_rows = True
 
     def init_stats(self) -> Tree:
         zeros = np.zeros(self.dim)
@@ -70,22 +74,22 @@ class BatchNorm(_Normalisation):
         counted = None if mode.counted is None else mode.counted.reshape(-1, *[1] * (x.ndim - 1))
         if mask:
             counted = real_steps(*mask) if counted is None else counted & real_steps(*mask)
-        rows: Array | int = len(x)
-        places: Array | int = x.size // self.dim
+        rows, places = total((len(x), x.size // self.dim))
         if counted is not None:
-            rows = counted.reshape(len(x), -1).any(axis=1).sum().astype(x.dtype)
-            places = jnp.maximum(counted.sum().astype(x.dtype) * (places // counted.size), 1)
+            some = counted.reshape(len(x), -1).any(axis=1).sum(), counted.sum()
+            rows, marked = total(jnp.stack(some).astype(x.dtype))
+            places = jnp.maximum(marked * (x.size // self.dim // counted.size), 1)
+        elif rows > 1:
+            out, mean, var = batch_normalised(EPSILON, x, params["gain"], params["bias"])
+            return out, _including(stats, mean, var, rows)
 
         def average(terms: Array) -> Array:
             kept = terms if counted is None else jnp.where(counted, terms, 0)
-            return kept.reshape(-1, self.dim).sum(axis=0) / places
+            return cast(Array, total(kept.reshape(-1, self.dim).sum(axis=0)) / places)
 
         mean = average(x)
         var = average((x - mean) ** 2)
         stats = _including(stats, mean, var, rows)
-        if len(x) > 1 and counted is None:
-            precision = jax.lax.rsqrt(var + EPSILON)
-            return batch_normalised(x, mean, precision, params["gain"], params["bias"]), stats
         # Statistics that include the sample keep even a wild one within bounds.
         standard = _standard(x - stats["mean"], stats["var"])
         if not mode.exact:

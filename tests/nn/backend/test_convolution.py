@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from dalang.base.random import Generator
@@ -68,6 +68,8 @@ def batch(seed, *shape):
 @pytest.mark.filterwarnings("ignore:Using padding='same'")
 @quick
 @given(seeds, pairs(9), channels, channels, pairs(4), pairs(3), pairs(2), st.booleans())
+@example(0, (9, 8), 8, 9, (3, 3), (2, 2), (1, 1), True)  # these two go by patches
+@example(0, (9, 11), 8, 9, (2, 3), (3, 2), (2, 1), False)
 def test_conv2d(jax, seed, lengths, before, after, kernel, stride, dilation, padded):
     padding = "same" if padded else "valid"
 
@@ -96,6 +98,7 @@ def test_conv1d(jax, seed, steps, before, after, window, stride, causal):
 
 @quick
 @given(seeds, pairs(5), channels, channels, pairs(5), pairs(3))
+@example(0, (3, 4), 9, 8, (4, 3), (2, 2))
 def test_conv_transpose2d(jax, seed, lengths, before, after, kernel, stride):
     def reference(x, w, b):
         whole = F.conv_transpose2d(x, w.permute(2, 3, 0, 1).contiguous(), stride=stride)
