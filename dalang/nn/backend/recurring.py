@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from dalang.nn.backend.gradients import product, weight_gradient
+from dalang.nn.backend.gradients import product, turned, weight_gradient
 
 Memory: TypeAlias = tuple[Array, ...]
 """What one step hands to the next. The first array is the step's output."""
@@ -36,9 +36,9 @@ def gate(x: Array) -> Array:
     return 0.5 * jnp.tanh(0.5 * x) + 0.5
 
 
-def with_recurrence(xw: Array, h: Array, u: Array) -> Array:
+def with_recurrence(xw: Array, hu: Array) -> Array:
     """`xw`, with `h u` added to its last columns."""
-    hu, unreached = h @ u, xw.shape[-1] - u.shape[-1]
+    unreached = xw.shape[-1] - hu.shape[-1]
     if unreached:  # neither an empty array nor `pad` can be exported to ONNX
         hu = jnp.concatenate([jnp.zeros_like(xw[:, :unreached]), hu], axis=-1)
     return xw + hu
@@ -51,9 +51,12 @@ def _loop(cell: Cell, u: Array, projected: Array, real: Array | None) -> tuple[A
         cell.advance, prevent_cse=False, policy=lambda made_by, *_, **__: made_by.name == "tanh"
     )
 
+    times_u, back = jax.custom_vjp(lambda h, u, _: h @ u), turned(u)  # once, not at each step
+    times_u.defvjp(lambda h, u, back: (h @ u, back), lambda back, slope: (slope @ back, None, None))
+
     def step(before: Memory, given: Any) -> tuple[Memory, Any]:
         xw, is_real = given
-        after = advance(with_recurrence(xw, before[0], u), before)
+        after = advance(with_recurrence(xw, times_u(before[0], u, back)), before)
         if is_real is not None:
             after = jax.tree.map(functools.partial(jnp.where, is_real), after, before)
         return after, (after[0] if cell.sequences else None, before[0])

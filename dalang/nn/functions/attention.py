@@ -1,6 +1,8 @@
 """Scaled dot-product attention (Vaswani et al. 2017), for NumPy and JAX arrays alike."""
 
 import math
+import operator
+from collections.abc import Callable
 
 import jax
 
@@ -11,18 +13,23 @@ from dalang.nn.functions.activations import softmax
 
 
 def attend(
-    queries: Either, keys: Either, values: Either, mask: Either | None, causal: bool
+    queries: Either,
+    keys: Either,
+    values: Either,
+    mask: Either | None,
+    causal: bool,
+    times: Callable[[Either, Either], Either] = operator.matmul,
 ) -> tuple[Either, Either]:
     """Each query's mean of the values, and its weights. The last two axes are steps and channels.
 
     `mask` broadcasts against the weights, and is true where a query may look. A query that may
-    look nowhere has weights of zero.
+    look nowhere has weights of zero. `times` multiplies stacks of matrices.
     """
     xp = library(queries)
     shape: tuple[int, ...] = (*queries.shape[:-1], keys.shape[-2])
     # The scores, their powers and the weights all exist at once.
     check_fits((3, *shape), f"attention over {shape[-1]} steps", queries.dtype.itemsize)
-    scores = (queries / math.sqrt(queries.shape[-1])) @ keys.mT
+    scores = times(queries / math.sqrt(queries.shape[-1]), keys.mT)
     allowed = mask
     if causal:
         earlier = xp.tri(*shape[-2:], dtype=bool)
@@ -35,7 +42,7 @@ def attend(
         # A row of nothing but -inf would have NaN for its softmax, and for every gradient.
         hidden = xp.where(allowed.any(axis=-1, keepdims=True), -math.inf, 0).astype(scores.dtype)
         weights = xp.where(allowed, _softmax(xp.where(allowed, scores, hidden)), 0)
-    return weights @ values, weights
+    return times(weights, values), weights
 
 
 def _softmax(scores: Either) -> Either:

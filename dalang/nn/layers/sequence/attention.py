@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 
 from dalang.base.random import Generator
-from dalang.nn.backend.gradients import product
+from dalang.nn.backend.gradients import product, products
 from dalang.nn.functions.attention import attend
 from dalang.nn.functions.initializers import Weights, first_weights
 from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree
@@ -143,5 +143,5 @@ def _by_heads(
 
     allowed = None if mask is None else mask.reshape(len(mask), 1, 1, -1) != 0
     parts = split("query", x), split("key", context), split("value", context)
-    found, _ = attend(*parts, allowed, causal)
+    found, _ = attend(*parts, allowed, causal, products)
     return projected("output", found.swapaxes(1, 2).reshape(x.shape))

@@ -87,7 +87,7 @@ class Recurrent(Layer):
     def resume(self, params: Tree, before: Array, x: Array, real: Array) -> tuple[Array, Array]:
         def step(row: Array, given: tuple[Array, Array]) -> tuple[Array, Array]:
             memory = tuple(jnp.split(row, self.memories, axis=-1))
-            after = self.advance(with_recurrence(given[0][None], memory[0], params["u"]), memory)
+            after = self.advance(with_recurrence(given[0][None], memory[0] @ params["u"]), memory)
             return jnp.where(given[1], jnp.concatenate(after, axis=-1), row), after[0]
 
         w, b = self.input_weights(params)
