@@ -25,7 +25,7 @@ from dalang.nn.model.work import device_for, multiplications
 # Devices meet after each batch to add up their gradients, and then each one makes the whole update.
 # To repay that, a device needs this many multiplications a meeting, and this many more a parameter.
 _LEAST_SHARE = {"cpu": (6e6, 128), "gpu": (2e9, 512)}
-_MEETINGS_TO_MIX_ROWS = 6  # what its three cost, for a mean, a variance and their gradient
+_MEETINGS_TO_MIX_ROWS = 2  # for its statistics, and for their gradient
 
 # Two programs that each hold one device while they wait for another would wait for ever.
 _ONE_AT_A_TIME = threading.Lock()

@@ -24,6 +24,7 @@ class Gate(Composite):
     """
 
     kind = "gate"
+    runs_on_own_rows = False  # it counts the rows that pass
     takes_nodes = (2, 2)
 
     layers: tuple[Layer, ...]

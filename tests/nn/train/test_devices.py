@@ -1,5 +1,6 @@
 """A batch that is split over devices trains the model as it would on one."""
 
+import re
 import runpy
 import threading
 from pathlib import Path
@@ -36,6 +37,18 @@ FITS = {
         sequential(layers).fit(X, randn(13), epochs = 1, batch_size = 8, optimizer = sgd(0.01),
             loss = spread)
     """,
+    "a network that runs wholly on each device's rows": """
+        block = residual_layer((conv2d_layer(2, 2, 3), batch_norm_layer(2)))
+        layers = (block, activation_layer("relu"), global_pool_layer(), dense_layer(2, 1))
+        X = randn(7, 4, 4, 2, seed = 4)
+        sequential(layers).fit(X, randn(7), epochs = 2, batch_size = 4, optimizer = sgd(0.1))
+    """,
+    "frozen layers": """
+        X = randn(8, 3, seed = 5)
+        block = residual_layer((dense_layer(3, 3), batch_norm_layer(3)))
+        net = sequential((block, dense_layer(3, 3), dense_layer(3, 1))).freeze(0)
+        net.fit(X, randn(8), epochs = 1, batch_size = 4, optimizer = sgd(0.1))
+    """,
 }
 
 
@@ -51,12 +64,26 @@ def fitted(code):
     return join(np, (model.state.weights, model.state.stats, model.history.loss))
 
 
-@pytest.mark.parametrize(("name", "count"), list(zip(FITS, (2, 4, 3), strict=True)))
+@pytest.mark.parametrize(("name", "count"), list(zip(FITS, (2, 4, 3, 4, 2), strict=True)))
 def test_several_devices_train_as_one_does(name, count, monkeypatch):
     monkeypatch.setattr(epochs, "team_for", lambda *_: first_devices(1))
     alone = fitted(FITS[name])
     monkeypatch.setattr(epochs, "team_for", lambda *_: first_devices(count))
     assert np.allclose(fitted(FITS[name]), alone, rtol=1e-5, atol=1e-6)
+
+
+def test_devices_meet_twice_for_a_normalisation_and_once_for_all_gradients():
+    team, model = first_devices(2), dalang.Engine().run("resnet_classifier([4, 4, 1], [2], 3)").core
+    import jax
+
+    def loss(params, x):
+        mode = Mode(jax.random.key(0))
+        return model.network.apply(params, model.state.stats, mode, [team.split(x)])[0][0].sum()
+
+    program = team.compiled(jax.grad(loss), {})
+    text = program.lower(model.params, np.ones((4, 4, 4, 1), "float32")).compile().as_text()
+    sent = re.findall(r"= (.*) all-(?:reduce|gather)\(", text)
+    assert "".join(sent).count("f32") == 2 * 3 + 1
 
 
 def test_two_threads_can_use_the_same_devices(monkeypatch):

@@ -145,6 +145,11 @@ class Layer:
         return False
 
     @property
+    def runs_on_own_rows(self) -> bool:
+        """Whether each device that shares a batch may apply it to its own rows."""
+        return not (self.is_random or self.mixes_rows or self.init_stats())
+
+    @property
     def in_width(self) -> int | None:
         """The last size of its input, if an argument gives that apart from the output's."""
         return getattr(self, "in_dim", getattr(self, "in_channels", None))

@@ -105,6 +105,10 @@ class Composite(Container):
     def inner(self) -> list[Layer]:
         return [layer for part in self._parts for layer in part.chain]
 
+    @property
+    def runs_on_own_rows(self) -> bool:
+        return all(layer.runs_on_own_rows for layer in self.inner)
+
     def index_count(self, place: int) -> float | None:
         count = max(place + 1, self.takes_nodes[0])
         return super().index_count(place) or index_counts(self.nodes(count), count)[place]

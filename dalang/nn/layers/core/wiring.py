@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jax import Array
 
 from dalang.base.wording import counted
+from dalang.nn.backend.sharing import is_dealt_out, on_own_rows
 from dalang.nn.layers.core.base import Layer, Misfit, Mode, Raw, Shape, Tree
 
 
@@ -25,21 +26,38 @@ def run(
     inputs: Sequence[Array],
 ) -> tuple[list[Array], list[Tree]]:
     """The value of each input and then each node, and each layer's statistics afterwards."""
+    if _goes_by_device([layer for layer, _ in nodes], mode, inputs):
+
+        def on_one(batch: Any, params: Sequence[Tree]) -> Any:
+            return run(nodes, params, stats, mode._replace(counted=batch[1], raw=()), batch[0])
+
+        return on_own_rows(on_one, (inputs, mode.counted), params)
     values, raws, new_stats = list(inputs), list(mode.raw), []
     for index, (layer, sources) in enumerate(nodes):
         own_mode = mode.for_layer(index, layer)
         if raws:
             own_mode = own_mode._replace(raw=tuple(raws[source] for source in sources))
-        given = (values[source] for source in sources)
-        value, layer_stats = layer.apply(params[index], stats[index], own_mode, *given)
+        given = [values[source] for source in sources]
+        if params[index] and _goes_by_device([layer], own_mode, given):
+            alone = [Node(layer, tuple(range(len(given))))]
+            (*_, value), (layer_stats,) = run(
+                alone, [params[index]], [stats[index]], own_mode, given
+            )
+        else:
+            value, layer_stats = layer.apply(params[index], stats[index], own_mode, *given)
         values.append(value)
         new_stats.append(layer_stats)
         if raws:
             if layer.keeps_values or layer.augments:
-                given = (raw.values for raw in own_mode.raw)
+                given = [raw.values for raw in own_mode.raw]
                 value = layer.apply(params[index], stats[index], own_mode, *given)[0]
             raws.append(Raw(value))
     return values, new_stats
+
+
+def _goes_by_device(layers: Sequence[Layer], mode: Mode, inputs: Sequence[Array]) -> bool:
+    """Not with frozen layers: joined to the others', their weights would get gradients too."""
+    return is_dealt_out(inputs[0]) and not mode.frozen and all(x.runs_on_own_rows for x in layers)
 
 
 def infer_shapes(nodes: Sequence[Node], inputs: Sequence[Shape]) -> list[Shape]:
