@@ -12,9 +12,10 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
+from dalang.base.cluster import CLUSTER
 from dalang.base.random import Generator
 from dalang.nn.backend import programs
-from dalang.nn.backend.kernels import WIDE_VECTORS
+from dalang.nn.backend.kernels import FRUGAL, UNSPLIT_LOOPS, WIDE_VECTORS, splits_loops
 from dalang.nn.backend.trees import leaves, map_leaves
 from dalang.nn.distributed.devices import Team, team_for
 from dalang.nn.distributed.processes import together
@@ -27,7 +28,8 @@ from dalang.nn.train.step import Step
 from dalang.nn.train.stored import Stored
 
 _SECONDS_A_CALL = 0.1  # then Python has its turn, for progress and Ctrl-C
-_UPDATES_TO_REPAY_A_CALL, _MOST_SECONDS_A_CALL = 8, 0.5
+_UPDATES_TO_REPAY_A_CALL, _MOST_SECONDS_A_CALL = 32, 0.75
+_FEWEST_BATCHES_A_CHUNK = 8
 _MOST_ROWS_A_CALL = 1 << 16
 _MOST_UPDATES_A_CALL = 2048
 _SPARE_VALUES = 1 << 22  # that rounding may add to small data, or to a small batch's activations
@@ -41,7 +43,7 @@ class _Pace:
 
     def adjust(self, updates_a_second: float) -> None:
         # A large program's working memory comes afresh from the system at each call, page by page.
-        repaying = min(_UPDATES_TO_REPAY_A_CALL, int(updates_a_second * _MOST_SECONDS_A_CALL))
+        repaying = min(_UPDATES_TO_REPAY_A_CALL, round(updates_a_second * _MOST_SECONDS_A_CALL))
         self.updates = max(math.ceil(updates_a_second * _SECONDS_A_CALL), repaying)
 
 
@@ -88,12 +90,15 @@ class Epochs:
         short = count % self._batch_size
         if step.takes_padding:
             short = bool(short or self._batch_size < batch_size)
-        self._program: Any = _program(step, short, self.team)
+        devices = max(1, len(self.team.devices))
+        values = max(model.layout.size, held * self._batch_size // devices)
+        splits = splits_loops(values, devices // CLUSTER.size)
+        self._program: Any = _program(step, short, self.team, splits)
         width = sum(map(math.prod, model.network.lengthened(samples.shapes)))
         unit = min(256, max(16, _SPARE_VALUES // width))  # more would slow a tiny fit's loop
         size, self._stored = rounded(samples.size, unit), stored
         if stored:
-            batches = max(_UPDATES_TO_REPAY_A_CALL, math.ceil(stored.chunk_rows / self._batch_size))
+            batches = max(_FEWEST_BATCHES_A_CHUNK, math.ceil(stored.chunk_rows / self._batch_size))
             size = self._batch_size * min(batches, self.batches)
         self._size, self._narrowed = size, functools.partial(_narrowed, model, size, weighing)
         self._chunks: Iterator[tuple[Batch, int]] | None = None
@@ -172,7 +177,7 @@ def _narrowed(model: Model, size: int, weighing: Batch, samples: Samples) -> Bat
 
 
 @programs.shared
-def _program(step: Step, last_batch_size: int, team: Team) -> Any:
+def _program(step: Step, last_batch_size: int, team: Team, splits: bool) -> Any:
     """`last_batch_size` is 0 if every batch is full, and else 1 for a step that takes padding."""
 
     def train(
@@ -208,4 +213,4 @@ def _program(step: Step, last_batch_size: int, team: Team) -> Any:
 
         return jax.lax.fori_loop(0, count, advance, (state, jnp.zeros(len(order), "float32")))
 
-    return team.compiled(run, WIDE_VECTORS)
+    return team.compiled(run, FRUGAL | (WIDE_VECTORS if splits else UNSPLIT_LOOPS))
