@@ -12,9 +12,9 @@ from jax.extend.core import subjaxprs
 from dalang.base.cores import usable_cores
 from dalang.nn.backend import programs, runtime
 from dalang.nn.backend.arrays import Tensor
+from dalang.nn.backend.reducing import without_reductions
 
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
-_LONGEST_DOUBLED = 1 << 11  # elements
 _LARGEST_PRODUCT = 1 << 16  # multiplications
 
 # XLA cannot compile every operation in one piece, so a program with any other is left alone.
@@ -96,12 +96,7 @@ def stored(arrays: Result) -> Result:
 
 
 def sum_of_squares(vectors: Sequence[Tensor]) -> jax.Array:
-    # XLA turns a product with one row into two reductions, but leaves one with two rows as it is.
-    if 0 < sum(x.size for x in vectors) <= _LONGEST_DOUBLED:
-        twice = apart(jnp.concatenate, [*vectors] * 2).reshape(2, -1)
-        sums: jax.Array = apart(lambda rows: rows @ rows[0], twice)
-        return sums[0]
-    terms = jnp.concatenate(vectors)
+    terms = apart(jnp.concatenate, vectors)
     return terms @ terms
 
 
@@ -121,10 +116,12 @@ def small_program(
     The program runs where `packed` lies, which must be `home`: the CPU, or None for the default.
     """
 
-    def in_one_piece(*given: Any) -> Any:
+    def in_one_piece(function: Callable[..., Any], *given: Any) -> Any:
         outside = IN_ONE_PIECE.set(True)
         try:
-            return apart(*given, xla_cpu_small_call="true")
+            return apart(
+                without_reductions(function, row_products), *given, xla_cpu_small_call="true"
+            )
         finally:
             IN_ONE_PIECE.reset(outside)
 

@@ -45,3 +45,27 @@ def test_what_a_custom_layer_works_out_from_constants_is_not_traced(known):
         sequential(custom_layer(f, {{w = [2, 0; 0, 2]}})).predict_one([1, 2])
     """)
     assert found.tolist() == [2, 4]
+
+
+def _reductions(x):
+    import jax
+
+    def inner(x):
+        return [
+            *(x.sum(axes) for axes in (0, 1, 2, (0, 1), (0, 2), (1, 2), None)),
+            *(x.max((0, 2)), x.min(0), (x > 1).any(2), (x > -1).all(0), (x > 0).sum(0)),
+            *(x[0, :, 0] @ x[1, :, 1], x[0, :1] @ x[1, :1].T),
+        ]
+
+    return inner(x) if isinstance(x, np.ndarray) else jax.lax.cond(x[0, 0, 0] > 0, inner, inner, x)
+
+
+@pytest.mark.usefixtures("quick_compilation")
+def test_a_small_program_reduces_as_numpy_does_and_keeps_no_reduction():
+    x = np.random.default_rng(0).normal(size=(3, 20, 4)).astype(np.float32)
+    x[2, 5, 3] = np.nan
+    program = kernels.small_program(_reductions, x)
+    for found, expected in zip(program(x), _reductions(x), strict=True):
+        assert (found.shape, found.dtype.kind) == (expected.shape, expected.dtype.kind)
+        assert np.allclose(found, expected, atol=1e-5, equal_nan=True)
+    assert " reduce(" not in program.lower(x).compile().as_text()
