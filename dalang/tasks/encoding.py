@@ -12,10 +12,17 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.memory import check_fits
 from dalang.base.wording import listing, nearest
-from dalang.data.table.cells import TRUTHS, any_number
+from dalang.data.table.cells import TRUTHS
 from dalang.data.table.dates import parse_in_style
 from dalang.data.table.table import Cell, Column, Table, is_text, missing, stray_cell
-from dalang.tasks.cell_features import calendar, hashed_words, seconds_of
+from dalang.tasks.cell_features import (
+    calendar,
+    hashed_words,
+    not_single,
+    number_in,
+    seconds_of,
+    too_large,
+)
 
 Feature: TypeAlias = dict[str, Any]
 """Some of a model's inputs, which all come from the column `name`. Its other keys tell its kind:
@@ -85,10 +92,7 @@ def _encoded_row(features: Sequence[Feature], row: Mapping[str, Any]) -> NDArray
         if (name := feature["name"]) not in row:
             _require_columns(features, row, "Record")
         if not ((cell := row[name]) is None or isinstance(cell, (float, str, bool))):
-            raise DalangError(
-                f"a Record is one sample, so its `{name}` must be a single value",
-                "table(record) makes a Table of several",
-            )
+            raise not_single(name, "table(record) makes a Table of several")
         inputs += _CELL_INPUTS[kind_of(feature)](feature, None if cell != cell else cell)
     return np.fromiter(inputs, float, len(inputs))
 
@@ -123,7 +127,7 @@ def _number(feature: Feature, cell: Cell) -> list[float]:
     if isinstance(cell, str):
         raise _not_a_number(feature["name"], cell, "this Record has")
     if cell and abs(cell) > _LARGEST:
-        check_size(feature["name"], np.array([cell]))
+        raise too_large(feature["name"], cell)
     number = feature["fill"] if cell is None else cell
     return [number, cell is None] if feature["marks_gaps"] else [number]
 
@@ -175,7 +179,7 @@ def _spells(text: str, cell: Cell) -> bool:
     if isinstance(cell, str):
         return folded(cell) == folded(text)
     # A file that happens to hold only the categories "1" and "1.50" is read as numbers.
-    meaning = TRUTHS.get(text.lower()) if isinstance(cell, bool) else _number_in(text)
+    meaning = TRUTHS.get(text.lower()) if isinstance(cell, bool) else number_in(text)
     return cell is not None and meaning == cell
 
 
@@ -200,7 +204,6 @@ def folded(text: str) -> str:
     return text.strip().casefold()
 
 
-_number_in = functools.lru_cache(4096)(any_number)
 _CELL_INPUTS: dict[Kind, Callable[[Feature, Cell], list[float]]] = {
     "number": _number,
     "gap": lambda feature, cell: [cell is None],
@@ -223,12 +226,7 @@ def _require_columns(features: Sequence[Feature], given: Mapping[str, Any], what
 
 def check_size(name: str, numbers: Column) -> None:
     if (large := np.flatnonzero(np.abs(numbers.astype(float, copy=False)) > _LARGEST)).size:
-        value, place = numbers[large[0]], f" at row {large[0]}" * (len(numbers) > 1)
-        raise DalangError(
-            f"the column `{name}` has {f'{value:g}'.replace('inf', 'Inf')}{place}, "
-            "which is too large for a network",
-            "correct that cell, or empty it",
-        )
+        raise too_large(name, numbers[large[0]], large[0] if len(numbers) > 1 else None)
 
 
 def _not_a_number(name: str, cell: str, place: str) -> DalangError:

@@ -59,7 +59,7 @@ def importance(
 def _columns(model: Model, X: Any) -> list[Any]:
     """A Table's columns that the model reads, a graph's inputs, or places along the last axis."""
     if isinstance(X, Table):
-        return [name for name in dict.fromkeys(tables.columns_of(model)) if name in X.columns]
+        return [name for name in tables.columns_of(model) if name in X.columns]
     if isinstance(X, Mapping):
         return list(X)
     return list(range(X.shape[-1] if X.ndim > 1 else 1))

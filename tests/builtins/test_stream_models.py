@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import dalang
 from dalang.nn.files import container
-from dalang.nn.online.stream import building, running
+from dalang.nn.online.stream import building, mixing, running
 from dalang.tasks.streams import learning
 from dalang.tasks.streams.forms import Form
 
@@ -277,7 +277,7 @@ def test_columns_and_classes_may_come_late(random):
 
 def test_growth_changes_no_prediction(curve):
     net = classifier().fit(curve[0], curve[1] > 0).core
-    layer = building.with_room(building.layer_of(net), 10, False, (False, True, 2.0, 3.0, 4.0))
+    layer = building.layer_of(net).with_room(10, False, 5)
     roomy = building.grown(net, layer, net.outputs[0].classes)
     for x in curve[0][:5]:
         chances = [learning.predict_one(model, x, proba=True)[0] for model in (net, roomy)]
@@ -288,7 +288,7 @@ def test_a_new_class_or_origin_needs_no_new_program():
     net, designs = classifier("y").core, set()
     for label in "abc":
         form, row, y = Form.of(net).lesson({"x": 1e9, "y": label}, None)
-        net = building.recentred(grown := form.given_to(net), row, y)
+        net = mixing.recentred(grown := form.given_to(net), row, y)
         designs |= {running._ready(each)[1].design for each in (grown, net)}
     assert designs == {running._ready(classifier("y").core)[1].design}
 

@@ -8,7 +8,7 @@ from dalang.interp.binding.registry import builtin
 from dalang.interp.tracing.branches import values_only
 from dalang.nn import export
 from dalang.nn.model.model import Model
-from dalang.nn.online.stream import building
+from dalang.nn.online.stream import building, mixing
 from dalang.tasks import tables
 from dalang.tasks.streams.forms import Form
 
@@ -60,7 +60,7 @@ def export_onnx(model: Model, path: Path, memory: bool = False) -> None:
     features = tables.features_of(model)
     if is_stream := bool(building.mixture_of(model)):
         Form.of(model).columns.require_numbers()
-        model = model if memory else building.forgotten(model)
+        model = model if memory else mixing.forgotten(model)
     else:
         raw_samples.refuse_for_others(model, memory=memory or None)
     with values_only():

@@ -9,7 +9,7 @@ from dalang.interp.binding.registry import builtin
 from dalang.nn.layers.stream.mixture import LIMITS
 from dalang.nn.model.model import Model
 from dalang.nn.model.stepwise import without_state
-from dalang.nn.online.stream import building, detecting
+from dalang.nn.online.stream import building, detecting, mixing
 from dalang.tasks.series import forecasting
 from dalang.tasks.streams import learning
 
@@ -137,8 +137,10 @@ def forget(model: Model) -> Model:
     See also:
         save_model, stream_classifier, export_onnx
     """
-    if building.mixture_of(model) or detecting.is_detector(model):
-        return building.forgotten(model)
+    if building.mixture_of(model):
+        return mixing.forgotten(model)
+    if detecting.is_detector(model):
+        return detecting.forgotten(model)
     if forecasting.is_series_model(model):
         model = forecasting.forgotten(model)
     return replace(without_state(model), replay=model.replay and model.replay.emptied())

@@ -1,6 +1,5 @@
 """A detector's channels are the numbers in its rows. Other text, such as a time, is passed over."""
 
-import functools
 import math
 from typing import Any
 
@@ -8,18 +7,16 @@ import numpy as np
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import listing
-from dalang.data.table.cells import any_number
 from dalang.data.table.table import Table, is_text
 from dalang.nn.inputs.codec import Flat
 from dalang.nn.layers.anomaly.detector import FAULTY, LEARN
+from dalang.tasks.cell_features import number_in
 from dalang.tasks.streams.columns import vector_names
 from dalang.tasks.streams.forms import Form, Sample, Samples
 
-_LONGEST_NUMBER = 200  # characters
-
 
 def _number(text: str | None) -> float:
-    number = any_number(text.strip()) if text and len(text) <= _LONGEST_NUMBER else None
+    number = number_in(text) if text else None
     return math.nan if number is None else float(number)
 
 
@@ -37,7 +34,7 @@ def one_row(form: Form, x: Sample) -> tuple[Form, Flat]:
 
 
 def _numeric(table: Table) -> Table:
-    read = np.vectorize(functools.lru_cache(4096)(_number), [float])
+    read = np.vectorize(_number, [float])
     return Table({name: read(x) if is_text(x) else x for name, x in table.columns.items()})
 
 

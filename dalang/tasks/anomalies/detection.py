@@ -1,6 +1,5 @@
 """What can be done with a detector and raw rows."""
 
-import functools
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +11,11 @@ from dalang.base.random import Generator
 from dalang.data.table.table import Table
 from dalang.nn.layers.anomaly.detector import LEARN, TRUST, WATCH
 from dalang.nn.model.model import Model
-from dalang.nn.online import one_sample
 from dalang.nn.online.stream import detecting, running
 from dalang.tasks.anomalies import channels
 from dalang.tasks.streams.columns import Columns
 from dalang.tasks.streams.forms import Form, Sample, Samples
+from dalang.tasks.streams.learning import run_through
 
 SCORE, ALARM, IS_HIGH, BLAME = 0, 1, 2, slice(3, None)
 """The places of a Verdict's first parts in its notes."""
@@ -24,7 +23,7 @@ SCORE, ALARM, IS_HIGH, BLAME = 0, 1, 2, slice(3, None)
 
 def empty(false_alarms: float, patience: int, generator: Generator) -> Model:
     model = detecting.empty(false_alarms, patience, generator)
-    return replace(model, encoding=Columns({"target": None, "size": None, "features": []}))
+    return replace(model, encoding=Columns.blank())
 
 
 def learn_one(model: Model, x: Sample) -> Model:
@@ -56,12 +55,8 @@ def run(model: Model, X: Samples, way: float) -> running.Run:
             "first fit it to at least 160 healthy rows, or leave out `learn`",
         )
     form, table = channels.many_rows(Form.of(model), X)
-    rows = functools.partial(form.columns.rows, table, form.layer)
-    lessons = running.Lessons(rows, np.full(table.height, way), np.ones(table.height))
-    done = running.run(form.given_to(model), lessons)
-    if done.made < table.height:
-        raise one_sample.divergence(done.model)
-    return done
+    ones = np.ones(table.height)
+    return run_through(form.given_to(model), table, way * ones, ones)
 
 
 def fit(model: Model, X: Samples) -> Model:

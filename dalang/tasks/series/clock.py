@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.data.table import dates, times
 from dalang.data.table.table import Column, is_text, missing
+from dalang.tasks.cell_features import DAY
 
 Times = NDArray[np.float64]
 
-DAY, _MONTH = 86_400, 2_629_746
+_MONTH = 2_629_746
 JITTER = 0.1  # of a step, by which a time may miss its place
 
 
@@ -99,7 +100,10 @@ def clock_of(name: str, earlier: Times, later: Times, *, written: bool) -> Clock
         months = days.astype("M8[M]")
         is_last = (days + 1).astype("M8[M]") > months
         day = np.bincount(np.where(is_last, 31, (days - months).astype(int) + 1)).argmax()
-        if abs(step / _MONTH - (count := round(step / _MONTH))) < 0.1 and (lengths % 604_800).any():
+        if (
+            abs(step / _MONTH - (count := round(step / _MONTH))) < 0.1
+            and (lengths % (7 * DAY)).any()
+        ):
             return Clock(float(count), "month", int(day), written=written)
     if step == DAY and np.ptp(later) >= 21 * DAY:
         used = np.bincount((np.append(earlier, later) // DAY + 3).astype(int) % 7, minlength=7) > 0

@@ -23,6 +23,7 @@ STEP = "step"
 RESULTS = ("forecast", "low", "high")
 _SPARSEST = 20  # steps a row
 _LARGEST = 1e100
+_RESAMPLE = "resample(table, time, every) puts readings on an even grid"
 
 
 class Columns(NamedTuple):
@@ -146,7 +147,7 @@ def read(table: Table, columns: Columns) -> Panel:
     if places[-1] > _SPARSEST * len(rows):
         raise DalangError(
             f"only {len(rows)} of the {places[-1] + 1:.15g} steps have a reading",
-            "resample(table, time, every) puts readings on an even grid",
+            _RESAMPLE,
         )
     places = places.astype(np.intp)
     grid = np.full(places[-1] + 1, -1)
@@ -162,7 +163,8 @@ def _steps(
     follows = np.flatnonzero(np.diff(owners[order]) == 0) + 1
     before, rows = order[follows - 1], order[follows]
     earlier, later, name = times[before], times[rows], columns.time or STEP
-    shown = Clock(1, written=columns.time is not None and is_text(table.column(name))).show
+    written = columns.time is not None and is_text(table.column(name))
+    shown = Clock(1, written=written).show
 
     def fault(found: NDArray[np.bool_], what: str, hint: str) -> DalangError:
         at = found.argmax()
@@ -182,10 +184,8 @@ def _steps(
         raise fault(
             found, "is out of order", f'sort the rows with sort_by(table, "{name}"){several}'
         )
-    written = columns.time is not None and is_text(table.column(name))
     clock, steps = clock_of(name, earlier, later, written=written), np.zeros(len(order))
     steps[follows] = clock.steps(earlier, later)
     if (found := ~(steps[follows] > 0)).any():
-        hint = "resample(table, time, every) puts readings on an even grid"
-        raise fault(found, "is not a whole number of its shortest steps apart", hint)
+        raise fault(found, "is not a whole number of its shortest steps apart", _RESAMPLE)
     return clock, steps.cumsum()

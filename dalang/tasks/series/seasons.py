@@ -4,14 +4,13 @@ import numpy as np
 
 from dalang.base.random import Generator
 from dalang.data.table.keys import Rows
-from dalang.tasks.series.clock import DAY
+from dalang.tasks.cell_features import PERIODS
 from dalang.tasks.series.outliers import FAR, bounded
 from dalang.tasks.series.panel import Panel, Values
 from dalang.tasks.series.smoothing import carried, mean_of, smoothed
 from dalang.tasks.series.windows import Design
 
 _LONGEST = 2016  # a week of five minutes
-_PERIODS = np.array([DAY, 7 * DAY, 365.2425 * DAY])
 _MOST_SERIES, _MOST_STEPS, _MOST_ORIGINS, _MOST_VALUES = 200, 20_000, 600, 100_000
 _SLIGHT = 0.01  # of a usual change
 _PEAKS = 3
@@ -21,7 +20,7 @@ _SURE, _LIKELY = 2.5, 1.5  # standard errors
 def season_of(panel: Panel, usual: Values) -> int:
     """A season must beat having none, surely unless the calendar has it, and any shorter one."""
     length = int(np.median(panel.lengths[panel.owners]))
-    natural = np.rint(_PERIODS / panel.clock.seconds).tolist()
+    natural = np.rint(PERIODS / panel.clock.seconds).tolist()
     peaks, most = _peaks(panel, usual, min(_LONGEST, length // 3)), min(_LONGEST, length // 2)
     others = [x for x in peaks if 3 * x <= length and not np.isclose(x, natural, rtol=0.03).any()]
     seasons = sorted(int(x) for x in {*others, *natural} if 2 <= x <= most)
@@ -45,7 +44,7 @@ def _origins(panel: Panel, usual: Values, season: int) -> Rows:
     followed = ~np.isnan(panel.values + np.roll(panel.values, -1)) & (panel.remaining > 0)
     origins = np.flatnonzero((panel.ages >= ages) & followed & (usual[panel.owners] > 0))
     most = min(_MOST_ORIGINS, _MOST_VALUES // season)
-    return origins[np.argsort(Generator(0).uniform(len(origins)))[:most]]
+    return origins[Generator(0).permutation(len(origins))[:most]]
 
 
 def _errors(panel: Panel, usual: Values, origins: Rows, season: int, horizon: int) -> Values:
@@ -97,5 +96,5 @@ def _highest(curve: Values) -> Values:
 def calendar_of(panel: Panel) -> list[int]:
     """The phases of the periods that span several steps, and that the data has seen twice."""
     step = panel.clock.seconds
-    felt = np.flatnonzero((3 * step < _PERIODS) & (step * panel.lengths.max() >= 2 * _PERIODS))
-    return [*felt.tolist(), *(felt + len(_PERIODS)).tolist()]
+    felt = np.flatnonzero((3 * step < PERIODS) & (step * panel.lengths.max() >= 2 * PERIODS))
+    return [*felt.tolist(), *(felt + len(PERIODS)).tolist()]

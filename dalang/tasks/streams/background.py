@@ -25,8 +25,8 @@ from dalang.nn.online.background.turns import no_full_collection, short_turns
 from dalang.nn.online.stream import building, running, watching
 from dalang.nn.online.stream.compiled import TURNS_A_CALL
 from dalang.nn.train import configuring
+from dalang.tasks.cell_features import Unusable
 from dalang.tasks.streams import learning
-from dalang.tasks.streams.columns import Unusable
 from dalang.tasks.streams.forms import BadLabel, Form
 from dalang.tasks.streams.outliers import Outliers
 

@@ -13,7 +13,6 @@ import numpy as np
 import xxhash
 
 from dalang.base.errors import DalangError
-from dalang.data.table.cells import any_number
 from dalang.data.table.table import Table, is_text
 from dalang.nn.inputs import checks
 from dalang.nn.inputs.codec import Flat
@@ -21,7 +20,15 @@ from dalang.nn.layers import Mixture
 from dalang.nn.layers.stream.memory import GAP
 from dalang.nn.layers.stream.mixture import LARGEST, LIMITS, TOKENS
 from dalang.nn.online.stream.building import StreamLayer
-from dalang.tasks.cell_features import CALENDAR_SIZE, calendar, seconds_of, words
+from dalang.tasks.cell_features import (
+    CALENDAR_SIZE,
+    calendar,
+    not_single,
+    number_in,
+    seconds_of,
+    too_large,
+    words,
+)
 
 Feature: TypeAlias = tuple[str, str]
 """A column's name, and a kind."""
@@ -31,10 +38,6 @@ _CODE_SIZE = 6
 SIZES = {"number": 1, "date": 1 + CALENDAR_SIZE, "category": _CODE_SIZE, "words": 0}
 _TOKEN_BITS = 23  # so that 32-bit numbers hold them exactly
 _LONGEST_CACHED = 200  # characters
-
-
-class Unusable(DalangError):
-    """A cell is infinite, or too large."""
 
 
 class _Reading(NamedTuple):
@@ -49,10 +52,7 @@ def _read(name: str, cell: Any) -> _Reading | None:
     if isinstance(cell, float | bool):
         return None if cell != cell else _Reading("number", (cell,))
     if cell is not None:
-        raise DalangError(
-            f"a Record is one sample, so its `{name}` must be a single value",
-            "give each value a field of its own",
-        )
+        raise not_single(name, "give each value a field of its own")
     return None
 
 
@@ -61,7 +61,7 @@ def _text(name: str, cell: str) -> _Reading | None:
         return None
     if (seconds := seconds_of(cell)) is not None:
         return _Reading("date", (seconds, *calendar(seconds).tolist()))
-    number = any_number(text) if len(text) <= _LONGEST_CACHED else None
+    number = number_in(cell)
     is_number = number is not None and abs(number) <= LARGEST
     pieces = sorted({text} if is_number else {text, *words(text)})
     seed = xxhash.xxh3_64_intdigest(name.encode(errors="replace"))
@@ -100,6 +100,10 @@ class Columns(dict[str, Any]):
         self.reads_text = any(kind == "words" for _, kind in self.places)
         self._numbers = {name: at for (name, kind), at in self.places.items() if kind == "number"}
 
+    @staticmethod
+    def blank(target: str | None = None) -> "Columns":
+        return Columns({"target": target, "size": None, "features": []})
+
     def with_features(self, new: list[Feature]) -> "Columns":
         added = [{"name": name, "kind": kind} for name, kind in new]
         return Columns(self | {"features": [*self["features"], *added]})
@@ -114,7 +118,7 @@ class Columns(dict[str, Any]):
                 values[numbers[name]] = cell
             elif name != self.target and (reading := _read(name, cell)):
                 if abs(reading.values[0]) > _largest(layer):
-                    raise _unusable(name, cell, "")
+                    raise too_large(name, cell)
                 new += [each for each in _features(name, reading) if each not in self.places]
                 self._put(name, reading, values, tokens)
         return np.array(values + _listed(tokens) if layer.reads_text else values, float), new
@@ -173,7 +177,7 @@ class Columns(dict[str, Any]):
         for name, column in table.columns.items():
             if name != self.target and column.dtype == float:
                 for row in np.flatnonzero(abs(column) > _largest(layer))[:1]:
-                    raise _unusable(name, column[row], f" at row {row}")
+                    raise too_large(name, column[row], row)
 
 
 @functools.lru_cache(16)
@@ -191,11 +195,3 @@ def _listed(tokens: set[int]) -> list[float]:
 def _largest(layer: StreamLayer) -> float:
     """A detector need only see that a value is huge."""
     return LARGEST if isinstance(layer, Mixture) else checks.LARGEST
-
-
-def _unusable(name: str, value: float, place: str) -> Unusable:
-    return Unusable(
-        f"the column `{name}` has {f'{value:g}'.replace('inf', 'Inf')}{place}, "
-        "which is too large for a stream model",
-        "correct that cell, or empty it",
-    )

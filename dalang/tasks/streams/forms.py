@@ -22,7 +22,8 @@ from dalang.nn.model import labels
 from dalang.nn.model.labels import Classes, Label, show_label
 from dalang.nn.model.model import Model
 from dalang.nn.online.stream import building
-from dalang.tasks.streams.columns import Columns, Feature, Row, Unusable, vector_names
+from dalang.tasks.cell_features import Unusable
+from dalang.tasks.streams.columns import Columns, Feature, Row, vector_names
 
 Sample: TypeAlias = Row | NDArray[Any]
 Samples: TypeAlias = Table | NDArray[Any]
@@ -121,7 +122,9 @@ class Form(NamedTuple):
         classes = self.classes
         if classes and (new := [label for label in found if label not in classes]):
             classes = _with_labels(classes, new)
-        layer = building.with_room(self.layer, columns.dim, columns.reads_text, classes)
+        layer = self.layer.with_room(
+            columns.dim, columns.reads_text, len(classes) if classes else 1
+        )
         return Form(columns, classes, layer)
 
     def _sized(self, x: Sample | Samples) -> "Form":

@@ -30,7 +30,7 @@ def empty(
 ) -> Model:
     kind = "stream_classifier" if classifies else "stream_regressor"
     model = building.empty(kind, classifies, size, memory, generator)
-    return replace(model, encoding=Columns({"target": target, "size": None, "features": []}))
+    return replace(model, encoding=Columns.blank(target))
 
 
 def described(model: Model) -> list[str]:
@@ -89,8 +89,12 @@ def prequential(
     model: Model, X: Samples, Y: Column | None, weights: Weights, delay: int
 ) -> dict[str, Any]:
     """A row's target is learned once `delay` more rows have been predicted."""
-    run, y = _run(model, X, Y, weights, delay)
-    known, classes = ~np.isnan(y), run.model.outputs[0].classes
+    form, table, y = Form.of(model).lessons(X, Y)
+    if weights is not None and len(weights) != len(y):
+        raise DalangError(f"X has {len(y)} rows, but there are {len(weights)} weights")
+    known, classes = _with_target(y), form.classes
+    weights = np.where(known, 1.0 if weights is None else weights, 0)
+    run = run_through(form.given_to(model), table, y, weights, min(delay, len(y) - 1))
     truth, places = y[known, None].astype(np.intp if classes else float), np.flatnonzero(known)
     scores = scoring.scores(
         run.answers[known, None], truth, bool(classes), min(delay, len(y)), places=places
@@ -105,26 +109,23 @@ def prequential(
 
 def fit(model: Model, X: Samples, Y: Column | None, shuffler: Generator | None) -> Model:
     """One pass through the rows, in their order unless there is a `shuffler`."""
-    if shuffler:
-        # They are checked unshuffled, so that an error names a row by its own place.
-        order = np.argsort(shuffler.uniform(Form.of(model).lessons(X, Y)[1].height))
-        X, Y = X.take(order) if isinstance(X, Table) else X[order], Y if Y is None else Y[order]
-    return _run(model, X, Y, None, 0)[0].model
-
-
-def _run(
-    model: Model, X: Samples, Y: Column | None, weights: Weights, delay: int
-) -> tuple[running.Run, NDArray[np.float64]]:
     form, table, y = Form.of(model).lessons(X, Y)
-    if weights is not None and len(weights) != len(y):
-        raise DalangError(f"X has {len(y)} rows, but there are {len(weights)} weights")
+    if shuffler:
+        order = shuffler.permutation(len(y))
+        table, y = table.take(order), y[order]
+    return run_through(form.given_to(model), table, y, _with_target(y)).model
+
+
+def run_through(
+    model: Model, table: Table, y: NDArray[np.float64], weights: NDArray[Any], delay: int = 0
+) -> running.Run:
+    """For rows that its Form has checked. Those with no weight are only predicted."""
+    form = Form.of(model)
     rows = functools.partial(form.columns.rows, table, form.layer)
-    weights = np.where(_with_target(y), 1.0 if weights is None else weights, 0)
-    lessons = running.Lessons(rows, np.nan_to_num(y), weights)
-    run = running.run(form.given_to(model), lessons, min(delay, len(y) - 1))
+    run = running.run(model, running.Lessons(rows, np.nan_to_num(y), weights), delay)
     if run.made < len(y):
         raise one_sample.divergence(run.model)
-    return run, y
+    return run
 
 
 def interval(model: Model, X: Sample | Samples, level: float) -> tuple[Any, Any]:
@@ -132,8 +133,8 @@ def interval(model: Model, X: Sample | Samples, level: float) -> tuple[Any, Any]
     form = Form.of(model)
     likely_error: Any
     if isinstance(X, Table) or (isinstance(X, np.ndarray) and X.ndim == 2):
-        rows = functools.partial(form.columns.rows, table := form.table(X), form.layer)
-        run = running.run(model, running.Lessons(rows, *np.zeros((2, table.height))))
+        nothing = np.zeros((table := form.table(X)).height)
+        run = run_through(model, table, nothing, nothing)
         answer, likely_error = run.answers, run.likely_errors
     else:
         notes = running.consult(model, form.row(X))

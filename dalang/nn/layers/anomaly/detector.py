@@ -18,9 +18,11 @@ from dalang.nn.layers.core.base import Layer, Mode, Shape, Tree, require_width
 from dalang.nn.layers.core.marker import is_real
 from dalang.nn.layers.stream.guesses import Kalman
 from dalang.nn.layers.stream.memory import GAP
-from dalang.nn.layers.stream.units import FAR, Units, filled
+from dalang.nn.layers.stream.mixture import bounded
+from dalang.nn.layers.stream.units import FAR, Units, filled, roomy
 
 MOST_CHANNELS = 256
+_WIDTHS = (1, 4, 8, 16, 32, 64, 128, MOST_CHANNELS)  # each is one more program to compile
 WATCH, LEARN, TRUST = 0.0, 1.0, 2.0
 """A lesson's target: to learn nothing, to learn the row unless it is faulty, or to learn it."""
 BLOCK = 32  # rows
@@ -30,7 +32,6 @@ _EASING, _QUIET = 0.3, 16  # an episode ends after so many rows that score so fa
 _GOING_ON = 2.0, 3.0  # below these an episode would never end, and above them a fault would flicker
 # As in adaptive conformal inference (Gibbs and Candès 2021). Young tails are too wide.
 _CAUTION, _FIRST_CAUTION, _CAUTION_STEP = (-0.5, 1.0), -0.1, 0.1
-_LARGEST = 1e30
 _WANDER, _STEP_RATE = 1e-6, 1e-3
 _FINEST = 0.003  # of a channel's usual step; a smaller signal says nothing
 _REPAIR = 2.0  # times the forecast's rare error
@@ -123,6 +124,7 @@ class Detector(Layer):
     reads_text: ClassVar[bool] = False
     classes: ClassVar[int] = 0
     room: ClassVar[int] = 1
+    levels: ClassVar[tuple[str, ...]] = ()
 
     dim: int
 
@@ -141,6 +143,9 @@ class Detector(Layer):
     def reported(self) -> int:
         """How many of the notes' first values a run keeps."""
         return 3 + self.dim
+
+    def with_room(self, dim: int, reads_text: bool, outputs: int) -> "Detector":
+        return Detector(roomy(self.dim, dim, _WIDTHS))
 
     def blank_notes(self) -> Verdict:
         one, each, signals = filled(0), filled(0, self.dim), len(Signals._fields)
@@ -176,7 +181,7 @@ class Detector(Layer):
         return jax.vmap(lambda row: self.consult(params, known, row).score[None])(*inputs), stats
 
     def consult(self, params: Tree, stats: Tree, row: Array) -> Verdict:
-        watch, x = Watch(**stats), _bounded(row)
+        watch, x = Watch(**stats), bounded(row)
         recent, units = watch.recent, watch.relations.units
         inputs = recent.forecast_inputs(units, watch.steps)
         change = watch.usual_step * (watch.forecast.weights * inputs).sum(-1)
@@ -204,7 +209,7 @@ class Detector(Layer):
     ) -> tuple[Array, Tree]:
         """It has no weights to follow a gradient, so the score stands in for a loss."""
         watch, (row, way, _, verdict) = Watch(**stats), lesson
-        x, learns = _bounded(row), way != WATCH
+        x, learns = bounded(row), way != WATCH
         calm_in = jnp.where(verdict.is_high > 0, _QUIET, jnp.maximum(watch.calm_in - 1, 0))
         surplus = (verdict.alarm - watch.false_alarms) * (learns & (verdict.score > 0))
         caution = jnp.clip(watch.caution + _CAUTION_STEP * surplus, *_CAUTION)
@@ -224,10 +229,6 @@ class Detector(Layer):
         watch = watch._replace(clock=clock, tails=tails, combined=combined)
         is_due = ticks & (clock % BLOCK == 0)
         return verdict.score, _renewed(watch, is_due, is_faulty, x)._asdict()
-
-
-def _bounded(row: Array) -> Array:
-    return jnp.where(is_real(row), row.clip(-_LARGEST, _LARGEST), row)
 
 
 def _score(tail: Tails, rarity: Array) -> Array:

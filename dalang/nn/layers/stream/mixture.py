@@ -1,7 +1,8 @@
 """The layer itself: what it asks of its predictors, and how they all learn from one row."""
 
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -19,11 +20,14 @@ from dalang.nn.layers.stream.memory import GAP, HISTORY, LANES, Memory, Rows
 from dalang.nn.layers.stream.networks import ROLES, Member, penalty, sensitivity
 from dalang.nn.layers.stream.notes import HISTORY_NETWORK, NAIVE, Notes, Question
 from dalang.nn.layers.stream.quantity import Quantity
-from dalang.nn.layers.stream.units import Units, filled
+from dalang.nn.layers.stream.units import Units, filled, roomy
 
 TOKENS = 128
 RECENT = 200  # rows, over which the errors that it reports fade
 LIMITS = {"dim": 4096, "classes": 1024, "hidden": 256, "draws": 64, "memory": 1 << 16}
+# Each size is one more program to compile, so they are few.
+WIDTHS = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096)
+CLASS_COUNTS = (4, 16, 64, 256, 1024)
 LARGEST = 1e30  # sums of thousands of values must fit
 _YOUNG = 256  # rows
 _TREND_RATE, _AVERAGING, _WEIGHT_RATE = 0.1, 0.01, 0.001
@@ -56,6 +60,8 @@ class Mixture(Layer):
     """
 
     kind = "mixture"
+    levels: ClassVar = ("answer", "opinions", "history")
+    """The notes that are measured from the target's origin."""
 
     dim: int
     reads_text: bool
@@ -85,6 +91,16 @@ class Mixture(Layer):
     def reported(self) -> int:
         """How many of the notes' first values a run keeps."""
         return 0
+
+    def with_room(self, dim: int, reads_text: bool, outputs: int) -> "Mixture":
+        """The layer that can also take so many values, and any text, and gives these outputs."""
+        return replace(
+            self,
+            dim=roomy(self.dim, dim, WIDTHS),
+            reads_text=self.reads_text or reads_text,
+            classes=self.classes and roomy(self.classes, outputs, CLASS_COUNTS),
+            outputs=outputs,
+        )
 
     def blank_notes(self) -> Notes:
         return Notes.blank(self.dim, self.room)
@@ -218,5 +234,8 @@ class Mixture(Layer):
         return chosen
 
     def _split(self, row: Array) -> tuple[Array, Array]:
-        values, tokens = row[: self.dim], row[self.dim :]
-        return jnp.where(marker.is_real(values), values.clip(-LARGEST, LARGEST), values), tokens
+        return bounded(row[: self.dim]), row[self.dim :]
+
+
+def bounded(values: Array) -> Array:
+    return jnp.where(marker.is_real(values), values.clip(-LARGEST, LARGEST), values)

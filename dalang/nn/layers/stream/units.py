@@ -23,6 +23,11 @@ def filled(value: float, *shape: int) -> Any:
     return np.broadcast_to(np.float32(value), shape)
 
 
+def roomy(size: int, needed: int, sizes: tuple[int, ...]) -> int:
+    """`size` if that is enough, and else the first of `sizes` that is."""
+    return next((each for each in (size, *sizes) if each >= needed), needed)
+
+
 class Units(NamedTuple):
     centre: Array
     spread: Array

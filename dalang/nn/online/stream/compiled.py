@@ -18,7 +18,6 @@ from dalang.nn.backend import programs
 from dalang.nn.backend.kernels import apart, sum_of_squares
 from dalang.nn.backend.trees import Layout, join, map_leaves
 from dalang.nn.inputs.batches import Batch
-from dalang.nn.layers import Mixture
 from dalang.nn.model.model import Model, State
 from dalang.nn.model.network import chain
 from dalang.nn.online import packing
@@ -39,8 +38,7 @@ class Design:
     @staticmethod
     def of(model: Model, state_layout: packing.Packing) -> "Design":
         layer = layer_of(model)
-        if isinstance(layer, Mixture):
-            layer = replace(layer, outputs=layer.room)  # so that a new class needs no new program
+        layer = layer.with_room(0, False, layer.room)  # so that a new class needs no new program
         step = Step.of(model)
         forward = replace(step.forward, network=chain([layer]))
         return Design(layer, replace(step, forward=forward), packing.sorted_layout(state_layout))
@@ -52,10 +50,8 @@ class Design:
     @cached_property
     def in_target_units(self) -> NDArray[np.float32]:
         """1 for each of the notes that is measured from the target's origin."""
-        if not isinstance(self.layer, Mixture):
-            return np.zeros(self.notes.size, np.float32)
-        ones = map_leaves(np.ones_like, blank := self.layer.blank_notes())
-        own = blank._replace(answer=ones.answer, opinions=ones.opinions, history=ones.history)
+        notes = self.layer.blank_notes()._asdict()
+        own = [np.full(x.shape, name in self.layer.levels) for name, x in notes.items()]
         return np.asarray(join(np, own), np.float32)
 
     @property

@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 from dalang.base.random import Generator
 from dalang.nn.backend.trees import map_leaves
 from dalang.nn.layers import Detector
-from dalang.nn.layers.anomaly.detector import BLOCK, MOST_CHANNELS, Signals, Watch
+from dalang.nn.layers.anomaly.detector import BLOCK, Signals, Watch
 from dalang.nn.layers.anomaly.stretches import Stretches
-from dalang.nn.layers.core.marker import is_real
 from dalang.nn.layers.stream.units import filled
 from dalang.nn.model.model import Input, Model, Output, build
 from dalang.nn.model.network import chain
-
-_WIDTHS = (1, 4, 8, 16, 32, 64, 128, MOST_CHANNELS)  # each is one more program to compile
+from dalang.nn.online.stream.origins import less, shift_to
 
 
 def is_detector(model: Model) -> bool:
@@ -40,29 +38,24 @@ def empty(false_alarms: float, patience: int, generator: Generator) -> Model:
     )
 
 
-def with_room(layer: Detector, dim: int) -> Detector:
-    return Detector(next((width for width in _WIDTHS if width >= max(dim, layer.dim)), dim))
-
-
 def _is_known(watch: Watch) -> Any:
     return (watch.recent.held > 0) | (watch.seen > 0)
 
 
-def levels(model: Model) -> tuple[Any, Any, Any]:
-    """Each channel's centre and spread, and whether it is yet to be seen."""
+def recentred(model: Model, x: NDArray[np.float64], y: float) -> Model:
+    """The detector that takes this row as the origin of each channel that lies far from its own."""
     watch = watch_of(model)
     units, is_young = watch.relations.units, watch.seen < 2 * BLOCK
     centre = np.where(is_young, watch.recent.last, units.centre)
-    return centre, np.where(is_young, 0, units.spread), ~_is_known(watch)
+    spread = np.where(is_young, 0, units.spread)
+    shift = shift_to(x, model.origins[0], centre, spread, ~_is_known(watch))
+    return _shifted(model, shift) if shift.any() else model
 
 
-def shifted(model: Model, shift: NDArray[np.float64]) -> Model:
+def _shifted(model: Model, shift: NDArray[np.float64]) -> Model:
     """The detector whose origins lie so much further on."""
     watch = watch_of(model)
     own = shift * _is_known(watch)  # what has not been seen yet stays at 0
-
-    def less(values: Any, amount: Any = own) -> Any:
-        return np.where(is_real(values), values - amount, values).astype(np.float32)
 
     def moved(slots: Any) -> Any:
         return np.concatenate([less(slots[:-1], own[:, None]), slots[-1:]])
@@ -72,7 +65,7 @@ def shifted(model: Model, shift: NDArray[np.float64]) -> Model:
         recent=watch.recent._replace(values=less(watch.recent.values, own[:, None])),
         stretches=Stretches(*map(moved, watch.stretches)),
         relations=relations._replace(
-            mean=less(relations.mean), units=units._replace(centre=less(units.centre))
+            mean=less(relations.mean, own), units=units._replace(centre=less(units.centre, own))
         ),
     )
     (port,), origin = model.inputs, model.origins[0] + shift
@@ -91,7 +84,7 @@ def forgotten(model: Model) -> Model:
     is_measured = watch.seen >= 2 * BLOCK
     # The origins are those of some row.
     watch = watch_of(
-        model := shifted(model, np.where(is_measured, watch.relations.mean, -model.origins[0]))
+        model := _shifted(model, np.where(is_measured, watch.relations.mean, -model.origins[0]))
     )
     if not is_measured.any():
         blank = blank._replace(false_alarms=watch.false_alarms, patience=watch.patience)

@@ -12,7 +12,7 @@ from dalang.nn.backend import runtime
 from dalang.nn.inputs.codec import Flat
 from dalang.nn.model.model import Model
 from dalang.nn.online import one_sample
-from dalang.nn.online.stream import building, compiled
+from dalang.nn.online.stream import compiled, detecting, mixing
 from dalang.nn.online.stream.compiled import TURNS_A_CALL
 from dalang.nn.train import configuring
 
@@ -61,7 +61,8 @@ def _ready(model: Model) -> tuple[Model, _Engine]:
 
 def _recentred(model: Model, row: Flat, y: float) -> tuple[Model, _Engine, FlatNotes]:
     """With what to take off the notes that were made before."""
-    before, engine = _engine(model), _engine(model := building.recentred(model, row, y))
+    kind = detecting if detecting.is_detector(model) else mixing
+    before, engine = _engine(model), _engine(model := kind.recentred(model, row, y))
     # An empty model's notes are all 0, and so come to stand for the first target.
     moved = engine.target_origin - before.target_origin if model.steps else 0
     return model, engine, moved * engine.design.in_target_units
