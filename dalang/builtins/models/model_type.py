@@ -24,7 +24,7 @@ from dalang.nn.model.components import is_pca, principal
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.summary import headline
 from dalang.nn.predict.prediction import named
-from dalang.nn.train.configuring import refuse_for_stream
+from dalang.nn.train.configuring import refuse_settings
 from dalang.nn.train.output_history import history_of
 from dalang.tasks.series.forecasting import is_series_model, parts_of
 
@@ -100,7 +100,7 @@ def _(model: Model, name: str, item: Value) -> Model:
     if name != "params":
         hint = "use net = net.compile(optimizer = …)" if name == "optimizer" else None
         raise DalangError(f"a Model's `{name}` cannot be set; only its `params` can", hint)
-    refuse_for_stream(model, params=item)
+    refuse_settings(model, params=item)
     return model.with_params(_shaped_like(model.params, item, "params"))
 
 

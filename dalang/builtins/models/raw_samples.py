@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from dalang.base.errors import DalangError
+from dalang.base.errors import DalangError, refuse_given
 from dalang.builtins.tables.table_type import column_of
 from dalang.data.table.table import Column, Table
 from dalang.interp.binding.context import context
@@ -98,10 +98,7 @@ def refuse_labels(y: Value) -> None:
 
 
 def refuse_for_others(model: Model, **settings: object) -> None:
-    for name in (name for name, value in settings.items() if value is not None):
-        raise DalangError(
-            f"`{name}` is only for stream_classifier and stream_regressor, not {model.kind}"
-        )
+    refuse_given(settings, f"is only for stream_classifier and stream_regressor, not {model.kind}")
 
 
 def numbers_of(x: Value) -> NDArray[np.float64]:

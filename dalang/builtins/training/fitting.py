@@ -26,7 +26,7 @@ from dalang.nn.model.model import Model, new_key
 from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.online.stream.detecting import is_detector
 from dalang.nn.train import training
-from dalang.nn.train.configuring import configure, refuse_for_stream, with_replay
+from dalang.nn.train.configuring import configure, refuse_settings, with_replay
 from dalang.tasks import tables
 from dalang.tasks.anomalies import detection
 from dalang.tasks.settings import settings_of
@@ -166,7 +166,7 @@ def fit(
     save = None if checkpoint is None else checkpointer(model, checkpoint)
     if mixture_of(model) or is_detector(model):
         held = {"validation": validation, "patience": patience, "time": time, "group": group}
-        refuse_for_stream(
+        refuse_settings(
             model,
             epochs=None if epochs == 1 else epochs,
             batch_size=batch_size,

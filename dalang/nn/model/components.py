@@ -16,13 +16,6 @@ def is_pca(model: Model) -> bool:
     return model.network.rebuilds and not model.layout.size
 
 
-def refuse_settings(model: Model, **settings: object) -> None:
-    if is_pca(model) and (given := [name for name, x in settings.items() if x is not None]):
-        raise DalangError(
-            f"`{given[0]}` has no effect on an {model.kind}, which takes no gradient steps"
-        )
-
-
 def refuse_targets(model: Model) -> None:
     if is_pca(model):
         raise DalangError(f"an {model.kind} takes no targets", "leave them out")

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from dalang.base.errors import DalangError
+from dalang.base.errors import DalangError, refuse_given
 from dalang.nn.backend.trees import leaves
 from dalang.nn.functions.losses import CLASSIFYING, Loss, takes_labels
 from dalang.nn.inputs.samples import by_name
-from dalang.nn.layers import Detector, Shape
+from dalang.nn.layers import Shape
 from dalang.nn.layers.core.updates import SelfTaught
 from dalang.nn.model import scaling
-from dalang.nn.model.components import is_pca, refuse_settings
+from dalang.nn.model.components import is_pca
 from dalang.nn.model.model import Model, Output
 from dalang.nn.model.replay import Replay
 from dalang.nn.optim import optimizers
@@ -37,10 +37,9 @@ def configure(
 ) -> Model:
     """The model with each setting that is given as its own. A `clip_norm` of 0 ends clipping."""
     restraints: dict[str, Any] = {"l1": l1, "l2": l2, "clip_norm": clip_norm}
-    refuse_settings(model, optimizer=optimizer, lr=lr, loss=loss, **restraints)
-    refuse_for_stream(model, loss=loss)
-    if isinstance(model.layers[0], Detector):  # it has no weights
-        refuse_for_stream(model, optimizer=optimizer, lr=lr, **restraints)
+    refuse_settings(model, loss=loss)
+    if not model.layout.size:
+        refuse_settings(model, optimizer=optimizer, lr=lr, **restraints)
     if lr is not None:
         plain = optimizers.optimizer("sgd", lr, momentum=0.0, nesterov=False)
         optimizer = replace(optimizer or model.optimizer or plain, schedule=plain.schedule)
@@ -57,7 +56,6 @@ def configure(
 def with_replay(model: Model, draws: int | None, memory: int | None) -> Model:
     """The model with each of these that is given as its own. No draws turn replay off."""
     refuse_settings(model, replay=draws, memory=memory)
-    refuse_for_stream(model, replay=draws, memory=memory)
     own = model.replay or Replay(0, DEFAULT_MEMORY)
     if draws is None and memory is not None and not own.draws:
         raise DalangError("`memory` has no effect without replay", "add replay = 8")
@@ -65,18 +63,18 @@ def with_replay(model: Model, draws: int | None, memory: int | None) -> Model:
     return replace(model, replay=own.resized(draws, memory or own.memory) if draws else None)
 
 
-def refuse_for_stream(model: Model, **settings: object) -> None:
+def refuse_settings(model: Model, **settings: object) -> None:
+    """Raise if any is given for a model that learns in a way of its own."""
+    if is_pca(model):
+        refuse_given(settings, f"has no effect on an {model.kind}, which takes no gradient steps")
     if isinstance(model.layers[0], SelfTaught):
-        for name in (name for name, value in settings.items() if value is not None):
-            raise DalangError(
-                f"`{name}` cannot be set for a {model.kind}, "
-                "which learns each row once, with a loss and a memory of its own"
-            )
+        way = "learns each row once, with a loss and a memory of its own"
+        refuse_given(settings, f"cannot be set for a {model.kind}, which {way}")
 
 
 def ready(model: Model) -> Model:
     """The model with an optimizer whose state has been started, so that it can take a Step."""
-    if is_pca(model) or isinstance(model.layers[0], Detector):
+    if is_pca(model) or (not model.layout.size and isinstance(model.layers[0], SelfTaught)):
         return model
     if model.optimizer is None:
         model = _with_optimizer(model, optimizers.DEFAULT)
