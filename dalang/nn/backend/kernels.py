@@ -22,10 +22,10 @@ _PLAIN = frozenset(
     """abs add add_any and argmax broadcast_in_dim bitcast_convert_type ceil clamp concatenate
     cond convert_element_type copy cos custom_jvp_call custom_vjp_call div dot_general
     dynamic_slice dynamic_update_slice empty2 eq exp expm1 floor gather ge gt integer_pow iota
-    is_finite jit le log log1p logistic lt max min mul ne neg not or pad pow random_bits
-    random_fold_in random_wrap reduce_and reduce_max reduce_min reduce_or reduce_sum rem reshape
-    rev rsqrt scan select_n shift_right_logical sign sin slice split sqrt square squeeze stack
-    stop_gradient sub tanh transpose unstack while xla_metadata_value""".split()  # noqa: SIM905
+    is_finite jit le log log1p logistic lt max min mul ne neg not or pad platform_index pow
+    random_bits random_fold_in random_wrap reduce_and reduce_max reduce_min reduce_or reduce_sum
+    rem reshape rev rsqrt scan select_n shift_right_logical sign sin slice split sqrt square squeeze
+    stack stop_gradient sub tanh transpose unstack while xla_metadata_value""".split()  # noqa: SIM905
 )
 
 WIDE_VECTORS = {"xla_cpu_prefer_vector_width": 512}

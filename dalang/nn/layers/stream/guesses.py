@@ -91,8 +91,8 @@ class Kalman(NamedTuple):
     def after(
         self, x: Array, error: Array | float, noise: Array, wander: Array | float
     ) -> "Kalman":
-        along = self.doubt @ x
-        precision = 1 / (noise + abs(along @ x))
+        along = (self.doubt * x).sum(axis=1)  # a batch of products would not be in one piece
+        precision = 1 / (noise + abs((along * x).sum()))
         doubt = self.doubt - along[:, None] * along * precision
         doubt += wander * (jnp.eye(len(x), dtype="float32") - doubt)
         return Kalman(self.weights + along * precision * error, doubt)
