@@ -120,7 +120,7 @@ def small_program(
         outside = IN_ONE_PIECE.set(True)
         try:
             return apart(
-                without_reductions(function, row_products), *given, xla_cpu_small_call="true"
+                without_reductions(function, apart), *given, xla_cpu_small_call="true"
             )
         finally:
             IN_ONE_PIECE.reset(outside)

@@ -16,6 +16,7 @@ from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 Function: TypeAlias = Callable[..., Any]
 
 _LONGEST_CHAIN = 16  # terms; the code grows with their number
+_FOLDS = 8
 _LONGEST_PRODUCT = 1 << 11  # terms; beyond that, laying them out takes longer than the buffers
 _PAIRWISE: dict[str, Function] = {
     "reduce_sum": jnp.add,
@@ -26,15 +27,15 @@ _PAIRWISE: dict[str, Function] = {
 }
 
 
-def without_reductions(function: Function, product: Function) -> Function:
-    """The same function, up to rounding. `product` is a `matmul` that XLA leaves as it is."""
+def without_reductions(function: Function, apart: Function) -> Function:
+    """The same function, up to rounding. `apart` calls one that XLA must leave as it is."""
 
     @functools.cache  # a part that is called twice is still compiled once
     def inside(part: Any) -> Any:
         return ClosedJaxpr(part.jaxpr.replace(eqns=list(map(changed, part.eqns))), part.consts)
 
     def changed(step: Any) -> Any:
-        if other := _other_form(step, product):
+        if other := _other_form(step, apart):
             (call,) = jax.make_jaxpr(jax.jit(other))(*(x.aval for x in step.invars)).eqns
             return call.replace(invars=step.invars, outvars=step.outvars)
         nested = {name: x for name, x in step.params.items() if _holds_program(x)}
@@ -52,7 +53,7 @@ def _holds_program(param: Any) -> bool:
     return isinstance(param[0] if isinstance(param, tuple) and param else param, ClosedJaxpr)
 
 
-def _other_form(step: Any, product: Function) -> Function | None:
+def _other_form(step: Any, apart: Function) -> Function | None:
     if (name := step.primitive.name) not in (*_PAIRWISE, "dot_general"):
         return None
     given, out = [x.aval for x in step.invars], step.outvars[0].aval
@@ -60,7 +61,7 @@ def _other_form(step: Any, product: Function) -> Function | None:
     multiplies = 1 < count <= _LONGEST_PRODUCT and all(x.dtype == "float32" for x in (*given, out))
     if name == "dot_general":  # XLA makes a reduction of one that gives a single number
         is_inner = multiplies and out.size == 1 and all(count in x.shape for x in given)
-        return (lambda a, b: _inner(product, a, b).reshape(out.shape)) if is_inner else None
+        return (lambda a, b: _inner(apart, a, b).reshape(out.shape)) if is_inner else None
     axes = step.params["axes"]
 
     def terms(x: Array) -> Array:
@@ -69,16 +70,27 @@ def _other_form(step: Any, product: Function) -> Function | None:
     def total(x: Array) -> Array:
         ones = jnp.ones(count, x.dtype)
         if out.size == 1:
-            return _inner(product, x, ones).reshape(out.shape)
-        sums: Array = product(terms(x).T, ones) if min(axes) else product(ones, terms(x))
+            return _inner(apart, x, ones).reshape(out.shape)
+        factors = (terms(x).T, ones) if min(axes) else (ones, terms(x))
+        sums: Array = apart(jnp.matmul, *factors)
         return sums.reshape(out.shape)
 
-    if 1 < count <= _LONGEST_CHAIN:
-        return lambda x: functools.reduce(_PAIRWISE[name], terms(x)).reshape(out.shape)
-    return total if multiplies and name == "reduce_sum" else None
+    def chained(x: Array) -> Array:
+        rows = terms(x).T
+        while (length := rows.shape[1]) > _LONGEST_CHAIN:  # a term may count twice in these
+            rows, width = apart(lambda same: same, rows), -(-length // _FOLDS)
+            starts = (min(fold * width, length - width) for fold in range(_FOLDS))
+            rows = functools.reduce(_PAIRWISE[name], (rows[:, at : at + width] for at in starts))
+        if count > _LONGEST_CHAIN:
+            rows = apart(lambda same: same, rows)
+        return functools.reduce(_PAIRWISE[name], rows.T).reshape(out.shape)
+
+    if name == "reduce_sum" and count > _LONGEST_CHAIN:
+        return total if multiplies else None
+    return chained if count > 1 else None
 
 
-def _inner(product: Function, a: Array, b: Array) -> Array:
+def _inner(apart: Function, a: Array, b: Array) -> Array:
     """XLA turns a product with one row into a reduction, but leaves one with two rows as it is."""
-    both: Array = product(jnp.stack([a.ravel()] * 2), b.ravel())
+    both: Array = apart(jnp.matmul, jnp.stack([a.ravel()] * 2), b.ravel())
     return both[0]
