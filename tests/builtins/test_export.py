@@ -223,6 +223,15 @@ def test_a_refusal_keeps_the_file_that_was_there(model, words):
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"net.onnx": "earlier"}
 
 
+def test_a_stored_table_model_still_knows_its_letters():
+    path = Path(__file__).parents[1] / "nn" / "version_2_written" / "written.safetensors"
+    net, session = exported("load_model(path)", path=path)
+    remarks = ["MAÑANA", "LLEGÓ bien"]
+    feed = {"day": np.full(2, 1711929600.0), "remark": np.array(remarks, object)}
+    wanted = [[net.predict_one({"day": "01/04/24", "remark": x})] for x in remarks]
+    np.testing.assert_allclose(session.run(None, feed)[0], wanted, atol=1e-4)
+
+
 def test_a_wrong_conversion_is_not_written(monkeypatch):
     import jax2onnx
 

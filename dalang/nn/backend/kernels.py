@@ -16,6 +16,7 @@ from dalang.nn.backend.reducing import without_reductions
 
 _LARGEST_ARRAY = 1 << 20  # elements; beyond this the threads repay their cost
 _LARGEST_PRODUCT = 1 << 16  # multiplications
+_FEW_ROWS, _LONGEST_TILED = 32, 128  # such a product is quick in one piece, whatever its size
 
 # XLA cannot compile every operation in one piece, so a program with any other is left alone.
 _PLAIN = frozenset(
@@ -119,9 +120,7 @@ def small_program(
     def in_one_piece(function: Callable[..., Any], *given: Any) -> Any:
         outside = IN_ONE_PIECE.set(True)
         try:
-            return apart(
-                without_reductions(function, apart), *given, xla_cpu_small_call="true"
-            )
+            return apart(without_reductions(function, apart), *given, xla_cpu_small_call="true")
         finally:
             IN_ONE_PIECE.reset(outside)
 
@@ -159,6 +158,8 @@ def _is_plain(operation: Any) -> bool:
         if any(x.size == max(x.shape, default=1) for x in (a, b)):
             return True
         (summed, _), (batched, _) = operation.params["dimension_numbers"]
-        plain = a.ndim == b.ndim == 2 and len(summed) == 1 and not batched
-        return bool(plain and a.size * b.size <= _LARGEST_PRODUCT * a.shape[summed[0]])
+        plain: bool = a.ndim == b.ndim == 2 and len(summed) == 1 and not batched
+        sides = a.shape + b.shape
+        is_tiled = min(sides) < _FEW_ROWS and max(sides) <= _LONGEST_TILED
+        return plain and (is_tiled or a.size * b.size <= _LARGEST_PRODUCT * a.shape[summed[0]])
     return name in _PLAIN

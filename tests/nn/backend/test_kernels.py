@@ -6,6 +6,7 @@ import pytest
 import dalang
 from dalang.nn.backend import kernels
 from dalang.nn.functions import losses
+from dalang.nn.online.stream import building, running
 
 
 @pytest.mark.parametrize("classes", [2, 10])
@@ -54,6 +55,7 @@ def _reductions(x):
         return [
             *(x.sum(axes) for axes in (0, 1, 2, (0, 1), (0, 2), (1, 2), None)),
             *(x.max((0, 2)), x.min(0), (x > 1).any(2), (x > -1).all(0), (x > 0).sum(0)),
+            *(x.max(), x.min(1), (x > 2).any((1, 2)), (x > -2).all((0, 1))),
             *(x[0, :, 0] @ x[1, :, 1], x[0, :1] @ x[1, :1].T),
         ]
 
@@ -62,10 +64,22 @@ def _reductions(x):
 
 @pytest.mark.usefixtures("quick_compilation")
 def test_a_small_program_reduces_as_numpy_does_and_keeps_no_reduction():
-    x = np.random.default_rng(0).normal(size=(3, 20, 4)).astype(np.float32)
+    x = np.random.default_rng(0).normal(size=(3, 21, 4)).astype(np.float32)
     x[2, 5, 3] = np.nan
     program = kernels.small_program(_reductions, x)
     for found, expected in zip(program(x), _reductions(x), strict=True):
         assert (found.shape, found.dtype.kind) == (expected.shape, expected.dtype.kind)
         assert np.allclose(found, expected, atol=1e-5, equal_nan=True)
     assert " reduce(" not in program.lower(x).compile().as_text()
+
+
+@pytest.mark.parametrize(
+    ("code", "width"), [("anomaly_detector()", 8), ("stream_regressor()", 128)]
+)
+def test_a_stream_is_learned_in_one_piece(code, width):
+    """Otherwise every row wakes XLA's threads, and takes several times as long."""
+    model = dalang.Engine().run(code).core
+    model = building.grown(model, building.layer_of(model).with_room(width, False, 1), None)
+    model, engine = running._ready(model)
+    lesson = np.empty(engine.design.lesson_size, np.float32)
+    assert "xla_cpu_small_call" in engine.learn.lower(model.cache.packed, lesson).as_text()
