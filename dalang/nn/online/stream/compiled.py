@@ -72,18 +72,11 @@ class Design:
         return notes
 
     def learn(self, state: State, lesson: Array) -> tuple[State, Array]:
-        """The new state, and whether it is finite. A lesson with no weight changes nothing."""
+        """The new state, and whether it is finite."""
         row, (y, weight), notes = jnp.split(lesson, [self.layer.width, self.layer.width + 2])
         batch = Batch((row[None],), (y[None],), lesson=(row, y, weight, self.notes.split(notes)))
-
-        def update(_: Array, carried: Any) -> tuple[State, Array]:
-            after, loss = self.step(carried[0], batch)
-            return after, jnp.isfinite(loss + sum_of_squares([jnp.asarray(after.weights)]))
-
-        # Unlike a `cond`, a loop of no turns or one writes into the memory in place.
-        times = (weight > 0).astype("int32")
-        learned: tuple[State, Array] = jax.lax.fori_loop(np.int32(0), times, update, (state, True))
-        return learned
+        after, loss = self.step(state, batch)
+        return after, jnp.isfinite(loss + sum_of_squares([jnp.asarray(after.weights)]))
 
     def compile(self, function: Callable[..., Any], *shapes: Any) -> Callable[..., Any]:
         examples = (np.empty(x, np.float32) if isinstance(x, tuple) else x for x in shapes)
@@ -101,7 +94,7 @@ def consulting(design: Design) -> Callable[..., Any]:
 @programs.shared
 def learning(design: Design) -> Callable[..., Any]:
     def learn(packed: Array, lesson: Array) -> Array:
-        return design.repacked(*design.learn(design.unpack(packed), lesson))
+        return design.repacked(*apart(design.learn, design.unpack(packed), lesson))
 
     return design.compile(learn, (design.lesson_size,))
 
@@ -120,7 +113,12 @@ def taking_turns(design: Design) -> Callable[..., Any]:
             state, notes, index, _ = carried
             lesson, source = lessons[index], sources[index]
             own = jnp.where(source < 0, lesson[width + 2 :], notes[jnp.maximum(source, 0)])
-            state, sound = design.learn(state, jnp.concatenate([lesson[: width + 2], own]))
+            lesson = jnp.concatenate([lesson[: width + 2], own])
+            # Unlike a `cond`, a loop of no turns or one writes into the memory in place.
+            times = (lesson[width + 1] > 0).astype("int32")
+            state, sound = jax.lax.fori_loop(
+                np.int32(0), times, lambda _, x: design.learn(x[0], lesson), (state, True)
+            )
             fresh = design.consult(state, ahead[index])
             notes = jax.lax.dynamic_update_index_in_dim(notes, fresh, index, 0)
             return state, notes, index + sound, sound
