@@ -5,6 +5,7 @@ few numbers. A short chain of additions needs none, and nor does a product with 
 """
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -75,10 +76,10 @@ def _other_form(step: Any, apart: Function) -> Function | None:
         sums: Array = apart(jnp.matmul, *factors)
         return sums.reshape(out.shape)
 
-    def chained(x: Array) -> Array:
+    def chained(x: Array) -> Any:
         rows = terms(x).T
         while (length := rows.shape[1]) > _LONGEST_CHAIN:  # a term may count twice in these
-            rows, width = apart(lambda same: same, rows), -(-length // _FOLDS)
+            rows, width = apart(lambda same: same, rows), math.ceil(length / _FOLDS)
             starts = (min(fold * width, length - width) for fold in range(_FOLDS))
             rows = functools.reduce(_PAIRWISE[name], (rows[:, at : at + width] for at in starts))
         if count > _LONGEST_CHAIN:

@@ -15,7 +15,7 @@ from jax import Array
 from numpy.typing import NDArray
 
 from dalang.nn.backend import programs
-from dalang.nn.backend.kernels import apart, sum_of_squares
+from dalang.nn.backend.kernels import apart, stored, sum_of_squares
 from dalang.nn.backend.trees import Layout, join, map_leaves
 from dalang.nn.inputs.batches import Batch
 from dalang.nn.model.model import Model, State
@@ -63,7 +63,7 @@ class Design:
 
     def repacked(self, state: State, sound: Array) -> Array:
         # Unless they are flat by then, the arrays are packed a number at a time.
-        flat = apart(lambda arrays: arrays, map_leaves(jnp.ravel, state))
+        flat = stored(map_leaves(jnp.ravel, state))
         return packing.repacked(self.state_layout, sound.astype("int32"), flat)
 
     def consult(self, state: State, row: Array) -> Array:
