@@ -10,6 +10,7 @@ _ONE_BLOCK = 1 << 19  # in a whole job that is too short to repay a loop
 _A_BLOCK = 1 << 17  # that take as long to work out as a block takes to start
 _A_THREAD = 1 << 20  # that repay its start
 _LONG_CALL = 1 << 22  # beside which a call's own cost is not felt
+_COPIED_CALL = 1 << 19  # in a call whose rows have to be copied for it
 _KEPT = 1 << 25  # beyond which working memory is paged in afresh at each call
 _LARGE_BLOCK = 1 << 20
 _GPU_BLOCK, _GPU_MOST = 1 << 23, 1 << 30
@@ -30,13 +31,14 @@ class Chunking(NamedTuple):
 
 
 @functools.lru_cache(maxsize=64)
-def for_cores(count: int, values: int, weights: int, cores: int) -> Chunking:
+def for_cores(count: int, values: int, weights: int, cores: int, copied: bool = False) -> Chunking:
     """For `count` rows that each make so many `values`. Each core gets as many calls."""
     room = _ONE_BLOCK if count * values <= _ONE_BLOCK else _CACHED
     # Each block reads all the weights, and a product of few rows is slow.
     room = min(_KEPT, max(room, 4 * weights, min(_FEWEST_ROWS * values, _LARGE_BLOCK)))
     block = _block(count, values, room, weights + _A_BLOCK)
-    most = _power_within(min(count // block, _LONG_CALL // (block * values)))
+    call = _COPIED_CALL if copied else _LONG_CALL
+    most = _power_within(min(count // block, call // (block * values)))
     blocks, threads = math.ceil(count / block), max(1, min(cores, count * values // _A_THREAD))
     calls = threads * math.ceil(blocks / (most * threads))
     return Chunking(block, most, range(0, count, block * math.ceil(blocks / calls)), threads)

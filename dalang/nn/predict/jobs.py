@@ -25,7 +25,10 @@ from dalang.nn.predict.feeding import Feed, Floats
 class Job:
     """What follows from a model, the shapes of the samples and their count. It serves one state."""
 
-    def __init__(self, model: Model, shapes: Shapes, count: int, *, logits: bool) -> None:
+    def __init__(
+        self, model: Model, shapes: Shapes, count: int, *, logits: bool, chosen: bool = False
+    ) -> None:
+        """Rows that are `chosen` from among others are copied, so a call takes fewer."""
         self._results = [(count, *(n or 1 for n in x)) for x in model.network.out_shapes(shapes)]
         for shape in self._results:
             check_fits(shape, "the prediction")
@@ -35,7 +38,8 @@ class Job:
         if memory := placement.gpu_memory(self.device):
             self.chunking = chunks.for_gpu(count, values, memory)
         else:
-            self.chunking = chunks.for_cores(count, values, model.layout.size, usable_cores())
+            weights = model.layout.size
+            self.chunking = chunks.for_cores(count, values, weights, usable_cores(), chosen)
         padded = padding.padded(model, shapes, count)
         self._shapes = padded.network.lengthened(shapes)
         forward, (block, most, *_) = Forward.of(padded, logits=logits), self.chunking

@@ -30,15 +30,15 @@ class Predictor:
         runtime.start()  # it raises in a forked child
         self._model, self._logits = model, logits
 
-    def job(self, inputs: Arrays, count: int) -> Job:
-        return Job(self._model, Samples(inputs).shapes, count, logits=self._logits)
+    def job(self, inputs: Arrays, rows: NDArray[np.intp] | None = None) -> Job:
+        shapes, count = Samples(inputs).shapes, len(inputs[0] if rows is None else rows)
+        return Job(self._model, shapes, count, logits=self._logits, chosen=rows is not None)
 
     def outputs(
         self, state: State, inputs: Arrays, rows: NDArray[np.intp] | None = None
     ) -> list[NDArray[np.float64]]:
         """The outputs for all the rows, or for the chosen ones."""
-        job = self.job(inputs, len(inputs[0] if rows is None else rows))
-        return job.run(self._model, state, inputs, rows)
+        return self.job(inputs, rows).run(self._model, state, inputs, rows)
 
     def sound_outputs(
         self, state: State, inputs: Arrays, unscanned: Data | None = None, job: Job | None = None
@@ -54,7 +54,7 @@ class Predictor:
                 read_inputs(self._model, unscanned)  # it names the first bad value
             scanned.append(True)
 
-        job = job or self.job(inputs, len(inputs[0]))
+        job = job or self.job(inputs)
         outputs = job.run(self._model, state, inputs, None, on_nan)
         if not scanned or (row := _first_with_nan(outputs)) is None:
             return outputs

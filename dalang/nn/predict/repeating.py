@@ -17,7 +17,7 @@ def outputs(model: Model, X: Data, *, logits: bool) -> list[NDArray[np.float64]]
         job, shape = jobs[key]
         return predictor.sound_outputs(model.state, (X.reshape(shape),), X, job)
     inputs = read_inputs(model, X, scan=False)
-    job = predictor.job(inputs, len(inputs[0]))
+    job = predictor.job(inputs)
     if key and len(jobs) < _MOST_JOBS and model.network.index_counts[0] is None:
         jobs[key] = job, inputs[0].shape
     return predictor.sound_outputs(model.state, inputs, X, job)

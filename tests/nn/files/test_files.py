@@ -44,6 +44,10 @@ MODELS = [
     "mlp_regressor(3, [4]).compile(replay = 2).learn_one(X[0], 1.7e9).learn_one(X[1], 1.7e9 + 1)",
     'fit_table(table({a = [1, nan], b = ("x", none), c = [1, 2]}), "c", validation = 0)',
     'fit_table(table({a = X[:, 0], c = y > 0}), "c", 2, epochs = 1, members = 2, threshold = 0.3)',
+    'h = input_node("x") |> connect(dense_layer(3, 1))\n'
+    "net = graph({a = h, b = connect(h, dense_layer(1, 1))}).freeze(1)\n"
+    "net.fit(X, {a = y, b = -y}, 1, loss_weights = {a = 2})",
+    "mlp_regressor(3, [4]).learn_one(X[0], 1).cut(1).add_head(classes = 2)",
 ]
 
 
@@ -108,8 +112,9 @@ def test_every_field_of_a_model_is_saved(path):
         Input: [model.inputs[0] for model in models],
         Output: [model.outputs[0] for model in models],
     }
+    assert all(state.tally is None for state in parts[State])  # it lasts only while a fit does
     for kind, samples in parts.items():
-        names = fields_of(kind)
+        names = [name for name in fields_of(kind) if name != "tally"]
         same = [n for n in names if len({repr(plain(getattr(x, n))) for x in samples}) == 1]
         assert set(same) <= {"stats"}, kind  # the next test has a layer with statistics
 
