@@ -5,7 +5,10 @@ import typing
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from dalang.base.errors import DalangError
+from dalang.base.exact import first_inexact
 from dalang.data.table.table import Table
 from dalang.host import foreign
 from dalang.host.border import Border, Handle
@@ -44,6 +47,10 @@ def argument(border: Border, builtin: Builtin, model: Any, name: str, plain: Any
     is_series = isinstance(plain, foreign.loaded_class("pandas", "Series"))
     if knows_columns and is_series and name in ("x", "X"):
         plain = plain.to_dict()
+    is_mapped = type(plain) is np.memmap and plain.ndim > 1 and plain.dtype.kind in "fiu"
+    if is_mapped and (builtin.name, name) == ("fit", "X"):  # which reads it a piece at a time
+        foreign.refuse_rounding(first_inexact(plain))
+        return Array(plain)
     # A model keeps none of the arrays that it is given. Other values, such as a Table, may.
     value = border.to_script(plain, borrow=model is not None)
     if holds_rows(value) and ((knows_columns and name == "X") or _takes_table(builtin, name)):

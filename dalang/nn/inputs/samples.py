@@ -156,9 +156,14 @@ def _titles(base: str, names: Sequence[str]) -> list[str]:
     return [f"{base}.{name}" if name else base for name in names]
 
 
-def note_gaps(model: Model, samples: Samples, note: Note) -> None:
-    for name, y in zip(model.network.output_names, samples.targets, strict=True):
-        if gaps := int((~marker.present(y)).sum()):
+def count_gaps(samples: Samples) -> NDArray[np.intp]:
+    """For each output, how many samples lack its target."""
+    return np.array([(~marker.present(y)).sum() for y in samples.targets])
+
+
+def note_gaps(model: Model, counts: NDArray[np.intp], note: Note) -> None:
+    for name, gaps in zip(model.network.output_names, counts.tolist(), strict=True):
+        if gaps:
             note(f"Y.{name} is missing in {counted(gaps, 'row')}, which its loss leaves out")
 
 
