@@ -1,5 +1,8 @@
 """`fit` and `fit_table` on data that comes in pieces. Pieces are tiny here, so files can be."""
 
+import errno
+import tempfile
+
 import numpy as np
 import polars as pl
 import pytest
@@ -107,6 +110,71 @@ def test_a_sorted_file_is_mixed_and_each_epoch_has_each_row_once(evaluate, X, ba
     assert abs(np.corrcoef([first, second, np.arange(ROWS)]) - np.eye(3)).max() < 0.1
     assert all(set(LABELS[rows]) == {"a", "b", "c"} for rows in np.array_split(first, 8))
     assert evaluate("net.evaluate(X, y).accuracy", net=net, X=X, y=LABELS) > 0.99
+
+
+def test_a_memory_mapped_array_is_read_in_pieces_as_its_file_is(evaluate, X, monkeypatch):
+    np.save("X.npy", X.astype("f4"))
+    net, mapped, y = dalang.Engine().run(NET), np.load("X.npy", mmap_mode="r"), LABELS
+    expected = net.fit("X.npy", y, 1).loss_history
+    assert net.fit(mapped, y, 1).loss_history == expected
+    weighed = [net.fit(x, y, 1, sample_weight=X[:, 0]) for x in (mapped, np.array(mapped))]
+    assert weighed[0].loss_history == weighed[1].loss_history != expected
+
+
+@pytest.mark.parametrize("source", ['"X.npy", {a = a, b = b}', '"gaps.csv", ("a", "b")'])
+def test_frozen_layers_and_several_outputs_with_gaps_train_as_in_memory(
+    evaluate, X, source, capsys
+):
+    a, b = np.where(X[:, 0] < 700, np.nan, X[:, 1]), (*LABELS[:1950].tolist(), *[None] * 53)
+    pl.DataFrame(X).with_columns(a=a, b=pl.Series(b)).write_csv("gaps.csv")
+    found, expected = evaluate(
+        f"""
+        h = input_node("x") |> connect(dense_layer(3, 3))
+        net = graph({{a = connect(h, dense_layer(3, 1)), b = connect(h, dense_layer(3, 3))}})
+        net = net.compile(loss = {{a = "mse", b = "cross_entropy"}}).freeze(1)
+        (net.fit({source}, 1, shuffle = false), net.fit(X, {{a = a, b = b}}, 1, shuffle = false))""",
+        X=X,
+        a=a,
+        b=b,
+    )
+    assert found.classes == expected.classes
+    assert found.state.weights == pytest.approx(expected.state.weights, abs=1e-5)
+    assert capsys.readouterr().err.count("Y.a is missing in 700 rows") == 2
+
+
+def test_a_file_of_pictures_is_checked_as_they_are_in_memory(evaluate):
+    np.save("X.npy", np.full((50, 4, 4, 3), 255, "u1"))
+    net = "sequential((picture_layer([4, 4]), global_pool_layer(), dense_layer(3, 1)))"
+    for X in '"X.npy"', 'read_npy("X.npy")':
+        with pytest.raises(DaError, match="255"):
+            evaluate(f"{net}.fit({X}, zeros(50))")
+
+
+@pytest.mark.parametrize("fault", ["", "write", "open"])
+def test_the_copy_is_nameless_and_gone_at_the_end_even_of_a_full_disk(
+    evaluate, X, tmp_path, monkeypatch, fault
+):
+    def full(*given):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def opened(**options):
+        files.append(full() if fault == "open" else real(**options))
+        if fault:
+            files[-1].write = full
+        return files[-1]
+
+    files, real = [], tempfile.TemporaryFile
+    monkeypatch.setattr(tempfile, "TemporaryFile", opened)
+    monkeypatch.setenv("DALANG_CACHE", str(tmp_path))
+    code = 'fit_table("rows.csv", "label", [], members = 1, epochs = 1, shuffle = false)'
+    if fault:
+        with pytest.raises(DaError, match=r"cannot keep rows in .*scratch: No space left"):
+            evaluate(code)
+    else:
+        evaluate(code)
+    assert len(files) == {"": 3, "write": 1, "open": 0}[fault]
+    assert all(file.closed for file in files)
+    assert not [*(tmp_path / "scratch").iterdir()]
 
 
 def test_two_fits_equal_one(evaluate, X):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 
 from dalang.base.random import Generator
+from dalang.base.scratch import scratch_space
 from dalang.base.splits import RowKeys
 from dalang.base.wording import note
 from dalang.builtins.models import raw_samples, samples
@@ -16,7 +17,7 @@ from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.specs import Losses, OptimizerSpec, Rate
 from dalang.builtins.tables.row_keys import RowKey, row_keys, weights_of_rows
 from dalang.builtins.training.progress import keeping_unfinished, progress_bar
-from dalang.builtins.training.sources import Pieces, is_source, refuse_per_row
+from dalang.builtins.training.sources import Pieces, is_source, read_if_needed, refuse_per_row
 from dalang.data.table.table import Column, Table, missing
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Floats, NonNegative, Share, Size
@@ -53,6 +54,7 @@ ClassWeights: TypeAlias = (
 
 
 @builtin(must_use=True)
+@scratch_space()
 def fit(
     model: Model,
     X: Inputs,
@@ -164,6 +166,7 @@ def fit(
     if seed is not None:
         model = model.with_state(key=new_key(context().generator(seed)))
     save = None if checkpoint is None else checkpointer(model, checkpoint)
+    X = read_if_needed(model, X, time, group, sample_weight)
     if mixture_of(model) or is_detector(model):
         held = {"validation": validation, "patience": patience, "time": time, "group": group}
         refuse_settings(
@@ -186,7 +189,7 @@ def fit(
     epochs, batch_size = epochs or EPOCHS, batch_size or BATCH_SIZE
     held_out: Any = validation
     pieces = None
-    if is_source(X):
+    if is_source(model, X):
         refuse_per_row(time=time, group=group, sample_weight=sample_weight)
         pieces = Pieces(model, X, Y)
     if pieces and isinstance(validation, Table):

@@ -1,7 +1,8 @@
 """Training data that need not fit in memory: a file, a Stream or a Function, a piece at a time."""
 
 import itertools
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -14,25 +15,46 @@ from dalang.base.wording import counted, note
 from dalang.builtins.models import samples
 from dalang.data import pieces
 from dalang.data.csv.options import CsvOptions
-from dalang.data.formats.arrays import npy_rows
+from dalang.data.formats.arrays import Reader, npy_rows
 from dalang.data.formats.recognising import NPY
 from dalang.data.table.table import Table, is_text, missing
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Mismatch, accepts
 from dalang.interp.values import generic
+from dalang.interp.values.arrays import Array
 from dalang.interp.values.printing import describe
-from dalang.interp.values.types import List, Stream, Value
+from dalang.interp.values.types import List, Record, Stream, Value, to_value
+from dalang.nn.model.components import is_pca
 from dalang.nn.model.model import Model
 from dalang.nn.train.shelving import Piece, within
-from dalang.tasks import tables
+from dalang.tasks import images, tables
 from dalang.tasks.tables import survey
 
 Placed = Iterator[tuple[str, Any]]
 """Each item with the words for where it lies."""
 
 
-def is_source(X: Value) -> bool:
-    return isinstance(X, str | Stream | FunctionType)
+def is_source(model: Model, X: Value) -> bool:
+    if isinstance(X, str) and images.picture_layer_of(model):  # it takes pictures and folders too
+        return os.path.isfile(path := _path(X)) and _is_npy(path)  # noqa: PTH113 (any name's length)
+    return isinstance(X, str | Stream | FunctionType) or _is_mapped(X)
+
+
+def read_if_needed(model: Model, X: Value, *per_row: Value) -> Value:
+    """A host's memory-mapped array is read whole if it is one piece, or all its rows are needed."""
+    given: Any = X
+    if not _is_mapped(X):
+        return X
+    needed = model.encoding is not None or is_pca(model) or any(x is not None for x in per_row)
+    return to_value(given.data) if needed or given.data.size <= pieces.CELLS else X
+
+
+def _is_mapped(X: Value) -> bool:
+    return type(X) is Array and type(X.data) is np.memmap
+
+
+def _is_npy(source: object) -> bool:
+    return isinstance(source, Path) and pieces.format_at(source) is NPY
 
 
 def refuse_per_row(**given: Value) -> None:
@@ -64,8 +86,13 @@ class Pieces:
     def __init__(self, model: Model, X: Any, Y: Value) -> None:
         self._model, self._Y, self._names = model, Y, list[str]()
         source = _path(X) if isinstance(X, str) else X
-        is_npy = isinstance(source, Path) and pieces.format_at(source) is NPY
-        only, items = _only(source, self._of_npy(source) if is_npy else _items(source))
+        if _is_mapped(X):
+            items = self._of_rows("the array", X.data.shape, lambda *at: X.data[slice(*at)])
+        elif _is_npy(source):
+            items = self._of_rows(str(source), *npy_rows(source))
+        else:
+            items = _items(source)
+        only, items = _only(source, items)
         # Taken now, the first batch shows the order of the columns before any `validation` does.
         first = [*itertools.islice(items, 1)]
         self._names = [*first[0][1].columns] if first and isinstance(first[0][1], Table) else []
@@ -90,7 +117,8 @@ class Pieces:
         if isinstance(item, Table) and model.encoding is None:
             return self._of_table(item)
         if type(item) is tuple:  # from .npy files, and no script has seen them
-            return item
+            is_picture = images.picture_layer_of(model)
+            return (samples.inputs(model, to_value(item[0])), item[1]) if is_picture else item
         if Y is not None and not (isinstance(Y, str) and tables.target_of(model) == Y):
             raise DalangError("these batches must bring their own targets", "leave out Y")
         is_pair = isinstance(item, List) and len(item) == 2
@@ -108,6 +136,10 @@ class Pieces:
             )
         survey.require_columns(table, self._names)
         X = table.select(self._names).drop(names).to_matrix()
+        if names and set(names) == set(self._model.network.output_names):
+            return X, samples.targets(
+                self._model, Record({x: to_value(table.column(x)) for x in names})
+            )
         if len(names) != 1:
             return X, table.select(names).to_matrix() if names else X
         if (gaps := missing(y := table.column(names[0]))).any():
@@ -117,25 +149,38 @@ class Pieces:
             )
         return X, y.astype(str) if is_text(y) else y
 
-    def _of_npy(self, path: Path) -> Placed:
-        model, Y, (shape, read) = self._model, self._Y, npy_rows(path)
+    def _of_rows(self, title: str, shape: tuple[int, ...], read: Reader) -> Placed:
+        model, Y = self._model, self._Y
         if model.encoding is not None:
-            raise DalangError(f"a model from fit_table takes Tables, but {path} holds an array")
+            raise DalangError(f"a model from fit_table takes Tables, but {title} holds an array")
         if Y is None and not model.network.rebuilds:
             raise DalangError(
                 "this model needs targets as well as samples",
                 "give them after the samples, as an array or as the path of a .npy file",
             )
-        targets: Any = None
-        if isinstance(Y, str):
-            (count, *_), targets = npy_rows(_path(Y))
-        elif Y is not None:
-            y = samples.array(Y, "Y")
-            count, targets = len(y) if y.ndim else 1, lambda start, stop: y[start:stop]
-        if targets and count != shape[0]:
-            raise DalangError(f"{path} has {counted(shape[0], 'row')}, but Y has {count}")
+        each = Y if isinstance(Y, Record) else {} if Y is None else {"": Y}
+        readers = {name: self._target(name, y, title, shape[0]) for name, y in each.items()}
         for start, X in pieces.spans(shape, read, _share()):
-            yield _place(path, start), (X, targets(start, start + len(X)) if targets else X)
+            own = {name: reader(start, start + len(X)) for name, reader in readers.items()}
+            yield _place(title, start), (X, own.get("", own or X))
+
+    def _target(self, name: str, Y: Value, title: str, rows: int) -> Callable[[int, int], Any]:
+        """It gives the rows of Y, or of its field with this name, from a start up to a stop."""
+        if isinstance(Y, str):
+            (count, *_), read = npy_rows(_path(Y))
+        else:
+            y = (
+                samples.targets(self._model, Record({name: Y}))[name]
+                if name
+                else samples.array(Y, "Y")
+            )
+            if y is None:
+                return lambda *span: None
+            count, read = len(y) if isinstance(y, list) or y.ndim else 1, lambda *at: y[slice(*at)]
+        if count != rows:
+            field = f".{name}" * bool(name)
+            raise DalangError(f"{title} has {counted(rows, 'row')}, but Y{field} has {count}")
+        return read
 
 
 def _path(text: str) -> Path:
@@ -150,7 +195,7 @@ def _share() -> pieces.Share:
     return pieces.Share(CLUSTER.index, CLUSTER.size)
 
 
-def _place(path: Path, start: int) -> str:
+def _place(path: Path | str, start: int) -> str:
     return f"the rows of {path} from {start} on" * bool(start)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
+from dalang.base.scratch import scratch_space
 from dalang.base.wording import note
 from dalang.builtins.arguments import Widths, listed
 from dalang.builtins.models import samples
@@ -35,6 +36,7 @@ Members: TypeAlias = Annotated[int, Check("a whole number from 1 to 100", lambda
 
 
 @builtin(must_use=True)
+@scratch_space()
 def fit_table(
     table: Table | Path | Function | Stream,
     target: str,

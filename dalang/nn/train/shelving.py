@@ -13,7 +13,7 @@ from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.wording import counted, sizes
-from dalang.nn.inputs.samples import Data, Note, Samples, read
+from dalang.nn.inputs.samples import Data, Note, Samples, count_gaps, note_gaps, read
 from dalang.nn.model import labels
 from dalang.nn.model.model import Model
 from dalang.nn.train import validation
@@ -65,14 +65,16 @@ def shelved(
     """
     given, shelves, in_order = model, list[Shelf](), not shuffle
     trained: list[set[float]] = [set() for _ in model.outputs]
+    gaps = np.zeros(len(model.outputs), np.intp)
     for number, (place, X, Y, held) in enumerate(pieces):
         with within(place):
             model, samples = read(model, X, Y)
             if not shelves:
-                is_plain = isinstance(X, np.ndarray) and X.dtype.kind != "b"
+                is_plain = isinstance(X, np.ndarray) and X.dtype.kind in "fiu"
                 shelves = [Shelf(samples, X.dtype if is_plain else float) for _ in range(2)]  # type: ignore[union-attr]
                 in_order |= bool(share) and any(map(splits.rows_overlap, samples.inputs))
             _require_shapes(samples, shelves[0])
+        gaps += count_gaps(samples)
         if held is None and share and not in_order:
             held = dealt(samples.size, validation.strata(model, samples), share, number)
         elif held is None:
@@ -85,6 +87,7 @@ def shelved(
             trained[index].update(np.unique(samples.targets[index][~held]).tolist())
     if not shelves:
         raise DalangError(f"there are no rows to train on{' in this share' * (CLUSTER.size > 1)}")
+    note_gaps(model, gaps, note)
     model, outputs = _with_all_labels(given, model, trained, note)
     rows, cut = range(len(shelves[0])), len(shelves[0]) - round(len(shelves[0]) * share * in_order)
     others = (shelves[1], range(len(shelves[1]))) if len(shelves[1]) else (shelves[0], rows[cut:])

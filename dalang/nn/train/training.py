@@ -19,7 +19,7 @@ from dalang.nn.functions.activations import name_of
 from dalang.nn.inputs import padding
 from dalang.nn.inputs.batches import Batch, total_loss
 from dalang.nn.inputs.codec import to_batch
-from dalang.nn.inputs.samples import Arrays, Data, Note, Parts, Samples, note_gaps, read
+from dalang.nn.inputs.samples import Arrays, Data, Note, Parts, Samples, count_gaps, note_gaps, read
 from dalang.nn.model.advice import on_large_values
 from dalang.nn.model.components import is_pca
 from dalang.nn.model.model import History, Model, State
@@ -108,7 +108,7 @@ def fit(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
             plan.checkpoint(solved)
         return solved
     model, samples = read(model, X, Y)
-    note_gaps(model, samples, plan.note)
+    note_gaps(model, count_gaps(samples), plan.note)
     model, rows, held_out = validation.split(
         model, samples, plan.validation, bool(plan.patience), plan.shuffle, plan.keys, plan.note
     )

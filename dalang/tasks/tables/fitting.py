@@ -171,8 +171,6 @@ def fit_further(model: Model, X: Data, Y: Data, plan: Plan) -> Model:
     """As `training.fit`. Here too, class weights sway the labels and not the probabilities."""
     if plan.class_weight is None:
         return training.fit(model, X, Y, plan)
-    if len(model.inputs) in model.held:
-        raise DalangError("`class_weight` shifts this model's last layer, which is frozen")
     model, samples = read(model, X, Y)
     parts = [(samples, np.arange(samples.size))]
     return _with_leaning(model, parts, plan, lambda model, plan: training.fit(model, X, Y, plan))
@@ -191,6 +189,8 @@ def _with_leaning(
     model: Model, parts: Parts, plan: Plan, fit: Callable[[Model, Plan], Model]
 ) -> Model:
     assert plan.class_weight is not None
+    if len(model.inputs) in model.held:
+        raise DalangError("`class_weight` shifts this model's last layer, which is frozen")
     weights = validation.class_weights(model, parts, plan.class_weight)
     if "recipe" in (own := model.encoding or {}):
         model = replace(model, encoding={**own, "recipe": own["recipe"] | {"threshold": None}})
