@@ -2,7 +2,7 @@
 
 from dalang.base.errors import DalangError
 from dalang.builtins.specs import Epsilon, Rate
-from dalang.interp.binding.parameters import NonNegative, Share, Size
+from dalang.interp.binding.parameters import NonNegative, Positive, Share, Size
 from dalang.interp.binding.registry import builtin
 from dalang.nn.optim.optimizers import Optimizer, optimizer
 
@@ -99,7 +99,11 @@ def adam(
 
 @builtin
 def muon(
-    lr: Rate = 0.01, momentum: Share = 0.9, weight_decay: NonNegative = 0.1, averaging: Size = 0
+    lr: Rate = 0.01,
+    momentum: Share = 0.9,
+    weight_decay: NonNegative = 0.1,
+    averaging: Size = 0,
+    rms: Positive = 0.2,
 ) -> Optimizer:
     """Describe Muon, which moves each weight matrix equally far in all of its directions.
 
@@ -108,6 +112,8 @@ def muon(
         momentum: How slowly the mean of the gradients forgets.
         weight_decay: Each step takes the share `lr * weight_decay` off every weight and bias.
         averaging: As in `adam`.
+        rms: The root mean square of a matrix's step, in units of `lr`. With 1, the rates that suit
+            Adam suit Muon too.
 
     Returns:
         A Record to give to `fit` or `compile` as `optimizer`.
@@ -124,7 +130,7 @@ def muon(
 
     How it works:
         Five Newton-Schulz steps bring the singular values of each matrix's momentum near 1, and
-        the result is given the usual size of Adam's step. A kernel counts as a matrix with a
+        the result is scaled to the size `lr * rms`. A kernel counts as a matrix with a
         column for each output channel. Biases and gains take Adam's step.
 
         That costs about as much as three more rows in the batch for each row or column of the
@@ -141,4 +147,6 @@ def muon(
     See also:
         adam, one_cycle, fit
     """
-    return optimizer("muon", lr, momentum=momentum, weight_decay=weight_decay, averaging=averaging)
+    return optimizer(
+        "muon", lr, momentum=momentum, weight_decay=weight_decay, averaging=averaging, rms=rms
+    )

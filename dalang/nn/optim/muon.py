@@ -12,10 +12,8 @@ from jax import Array
 from dalang.nn.backend.trees import Slot
 from dalang.nn.optim.transformations import Rate, Rule
 
-_ADAM_SIZE = 0.2  # the usual size of Adam's step, for a rate of 1
 
-
-def muon(rate: Rate, momentum: float = 0.9, weight_decay: float = 0.1) -> Rule:
+def muon(rate: Rate, momentum: float = 0.9, weight_decay: float = 0.1, rms: float = 0.2) -> Rule:
     """Matrices and kernels take Muon's step, and all else Adam's. They share one momentum."""
     adam = optax.scale_by_adam(momentum, nesterov=True)
     stacks = optax.contrib.MuonDimensionNumbers(reduction_axis=1, output_axis=2)
@@ -33,7 +31,7 @@ def muon(rate: Rate, momentum: float = 0.9, weight_decay: float = 0.1) -> Rule:
                 for x in (gradient, state.mu)
             )
             before = orthogonal.init(slopes)._replace(count=state.count, mu=mu)
-            steps = orthogonal.update(slopes, before)[0] * (_ADAM_SIZE * math.sqrt(max(shape)))
+            steps = orthogonal.update(slopes, before)[0] * (rms * math.sqrt(max(shape)))
             for slot, step in zip(own, steps, strict=True):
                 direction = direction.at[slot.start : slot.stop].set(step.ravel())
         return -rate * (direction + weight_decay * weights), after

@@ -90,5 +90,10 @@ It works on one vector of all the weights, and its state holds only 32-bit array
 """
 
 DEFAULT = optimizer("adam", 0.001, beta1=0.9, beta2=0.999, eps=1e-8)
-FOR_REUSED_WEIGHTS = optimizer("muon", 0.01, momentum=0.9, weight_decay=0.1, averaging=100)
-"""Where each weight serves many pixels or steps of a sample, Muon adds little time."""
+FOR_REUSED_WEIGHTS = optimizer(
+    "muon", 0.002, momentum=0.9, weight_decay=0.5, averaging=100, rms=1.0
+)
+"""Where each weight serves many pixels or steps of a sample, Muon adds little time.
+
+With this `rms`, an `lr` that suits Adam suits it too.
+"""

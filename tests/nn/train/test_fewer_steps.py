@@ -47,6 +47,17 @@ def test_muon_moves_matrices_kernels_and_biases_as_optax_does(engine):
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+def test_a_ready_made_classifier_moves_as_far_as_with_adam_at_the_same_rate(engine, tmp_path):
+    engine["path"] = tmp_path / "net.safetensors"
+    start, *moved, loaded = engine.run("""
+        net = cnn_classifier([5, 2], [4], 2, seed = 1); net.save_model(path)
+        after(optimizer) := net.fit(X, y[:, 0] > 0, 1, optimizer = optimizer, lr = 0.001)
+        (net, after(none), after(adam()), load_model(path))""")
+    ours, adams = (np.linalg.norm(x.params[0]["w"] - start.params[0]["w"]) for x in moved)
+    assert 0.6 < ours / adams < 1.2
+    assert loaded.core.optimizer == start.core.optimizer
+
+
 def test_muon_steps_a_matrix_of_the_scripts_own_evenly_in_all_directions(engine):
     moved = engine.run("""
         w = param(zeros(2, 2))
