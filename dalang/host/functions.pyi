@@ -3973,8 +3973,8 @@ def cnn_classifier(
         scale: Whether the model standardises each channel of its inputs itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging =
-        100)`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(0.002,
+        weight_decay = 0.5, averaging = 100, rms = 1)`, which takes Adam's rates.
     """
 
 def resnet_classifier(
@@ -3997,8 +3997,8 @@ def resnet_classifier(
         scale: Whether the model standardises each channel of its inputs itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging =
-        100)`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(0.002,
+        weight_decay = 0.5, averaging = 100, rms = 1)`, which takes Adam's rates.
     """
 
 def rnn_classifier(
@@ -4021,8 +4021,8 @@ def rnn_classifier(
         scale: Whether the model standardises each channel itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging =
-        100)`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(0.002,
+        weight_decay = 0.5, averaging = 100, rms = 1)`, which takes Adam's rates.
     """
 
 def rnn_regressor(
@@ -4073,8 +4073,8 @@ def transformer_classifier(
         scale: Whether the model standardises each channel itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging =
-        100)`.
+        An untrained Model with the loss "cross_entropy" and the optimizer `muon(0.002,
+        weight_decay = 0.5, averaging = 100, rms = 1)`, which takes Adam's rates.
     """
 
 def input_node(
@@ -5068,6 +5068,7 @@ def muon(
     momentum: float = 0.9,
     weight_decay: float = 0.1,
     averaging: int = 0,
+    rms: float = 0.2,
 ) -> dict[str, Any]:
     """Describe Muon, which moves each weight matrix equally far in all of its directions.
 
@@ -5077,6 +5078,8 @@ def muon(
         weight_decay: Each step takes the share `lr * weight_decay` off every weight and
             bias.
         averaging: As in `adam`.
+        rms: The root mean square of a matrix's step, in units of `lr`. With 1, the rates
+            that suit Adam suit Muon too.
 
     Returns:
         A Record to give to `fit` or `compile` as `optimizer`.

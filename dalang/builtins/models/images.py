@@ -42,7 +42,8 @@ def cnn_classifier(
         scale: Whether the model standardises each channel of its inputs itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging = 100)`.
+        An untrained Model with the loss "cross_entropy" and the optimizer
+        `muon(0.002, weight_decay = 0.5, averaging = 100, rms = 1)`, which takes Adam's rates.
 
     Examples:
         summary(cnn_classifier([28, 28, 1], [16, 32], 10))
@@ -102,7 +103,8 @@ def resnet_classifier(
         scale: Whether the model standardises each channel of its inputs itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging = 100)`.
+        An untrained Model with the loss "cross_entropy" and the optimizer
+        `muon(0.002, weight_decay = 0.5, averaging = 100, rms = 1)`, which takes Adam's rates.
 
     Examples:
         summary(resnet_classifier([32, 32, 3], [16, 32], 10))

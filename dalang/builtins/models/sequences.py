@@ -41,7 +41,8 @@ def rnn_classifier(
         scale: Whether the model standardises each channel itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging = 100)`.
+        An untrained Model with the loss "cross_entropy" and the optimizer
+        `muon(0.002, weight_decay = 0.5, averaging = 100, rms = 1)`, which takes Adam's rates.
 
     Examples:
         summary(rnn_classifier(6, [32, 16], 4, cell = "gru"))
@@ -146,7 +147,8 @@ def transformer_classifier(
         scale: Whether the model standardises each channel itself.
 
     Returns:
-        An untrained Model with the loss "cross_entropy" and the optimizer `muon(averaging = 100)`.
+        An untrained Model with the loss "cross_entropy" and the optimizer
+        `muon(0.002, weight_decay = 0.5, averaging = 100, rms = 1)`, which takes Adam's rates.
 
     Examples:
         summary(transformer_classifier([100, 6], 32, 4, depth = 1))
