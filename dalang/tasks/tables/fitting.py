@@ -150,7 +150,8 @@ def fit_surveyed(
     model, disk, part = training.from_pieces(model, survey.pieces(model), reading)
     model, plan = planned(model, _for_members(plan, disk.train.size, bool(part)))
     samples, rows = next(iter(disk.train))
-    disk = disk._replace(train=disk.train.divided_among(job.recipe.members))
+    readers, held = job.recipe.members, disk.held_out
+    disk = OnDisk(disk.train.divided_among(readers), held and held.divided_among(readers))
     start = training.started(model, samples, rows, plan, disk)
     members = [
         Member(_drawn(start, rows, generator), rows, part) for _ in range(job.recipe.members)
