@@ -132,7 +132,8 @@ def test_frozen_layers_and_several_outputs_with_gaps_train_as_in_memory(
         h = input_node("x") |> connect(dense_layer(3, 3))
         net = graph({{a = connect(h, dense_layer(3, 1)), b = connect(h, dense_layer(3, 3))}})
         net = net.compile(loss = {{a = "mse", b = "cross_entropy"}}).freeze(1)
-        (net.fit({source}, 1, shuffle = false), net.fit(X, {{a = a, b = b}}, 1, shuffle = false))""",
+        on_disk = net.fit({source}, 1, shuffle = false)
+        (on_disk, net.fit(X, {{a = a, b = b}}, 1, shuffle = false))""",
         X=X,
         a=a,
         b=b,
