@@ -85,9 +85,9 @@ def for_fit(
         if model.scales[index] is None:
             continue
         scaled[index] = found
-        running, seen = model.running(index), epochs * len(rows)
+        running, seen = model.running(index), epochs * found.seen
         if running and running.count > YOUNG:
-            running = _pooled(running, model.origins[index], found, seen)
+            running = _pooled(running, model.origins[index], found, epochs * len(rows))
             if index in model.held:  # the others are narrowed as their scaling follows them
                 running = Running(*(np.asarray(x, np.float32) for x in running))
             model = model.with_scaling(index, model.origins[index], model.scales[index], running)
