@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import itertools
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from dalang.builtins.foundations import gradient_cache
 from dalang.interp.binding.registry import REGISTRY
 from dalang.interp.tracing.replay import is_outside
 from dalang.nn.autodiff import gradients
+from dalang.nn.backend import programs
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
 
@@ -21,6 +23,7 @@ pytestmark = pytest.mark.usefixtures("quick_compilation")
 def work(monkeypatch):
     """Gives the numbers of traces and of compilations since the test began."""
     gradient_cache._CACHE.clear()
+    monkeypatch.setattr(programs, "_ADMITTED", itertools.count(1))  # a sweep would drop the traces
     counts = {"traced": 0, "Gradient": 0}
 
     def counted(name, *arguments):
