@@ -1,11 +1,15 @@
 """Allocations: refusing those that cannot succeed, and keeping repeated ones cheap."""
 
 import contextlib
+import ctypes
 import functools
+import itertools
 import math
+import mmap
 import os
 import sys
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +20,8 @@ if sys.platform != "win32":
     import resource
 
 _CONTAINER_CAP = Path("/sys/fs/cgroup/memory.max")
+_MAPPINGS = Path("/proc/self/maps")
+_NEVER_KEPT = 32 << 20  # bytes from which glibc gives a freed block straight back to the system
 
 
 @functools.cache
@@ -38,6 +44,46 @@ def keep_freed_buffers() -> None:
     This block is never touched, so it takes no memory itself.
     """
     np.empty(31 << 20, np.uint8)
+
+
+@contextlib.contextmanager
+def huge_pages(expected_bytes: int) -> Iterator[None]:
+    """Have Linux page in the large blocks that a call starts by taking, 2 MB at a time, not 4 KB.
+
+    NumPy asks this for its arrays. XLA does not, so a thread looks out for its blocks. The advice
+    ends with each block, whereas a change to glibc's settings could not be wholly undone.
+    """
+    if sys.platform != "linux" or expected_bytes < _NEVER_KEPT or not _MAPPINGS.exists():
+        yield
+        return
+    ends = [0, *(end for start, stop, _ in _mappings() for end in (start, stop))]
+    gaps = [(a, b) for a, b in zip(ends[::2], ends[1::2], strict=False) if b - a >= _NEVER_KEPT]
+    over, madvise = threading.Event(), ctypes.CDLL(None).madvise
+
+    def advise() -> None:
+        for wait in (0.001, 0.004, 0.016):
+            if over.wait(wait):
+                return
+            blocks = [(start, stop) for start, stop, is_plain in _mappings() if is_plain]
+            for (start, stop), (low, high) in itertools.product(blocks, gaps):
+                start, stop = max(start, low), min(stop, high)  # Linux merges neighbours
+                if stop - start >= _NEVER_KEPT:
+                    madvise(*map(ctypes.c_size_t, (start, stop - start)), mmap.MADV_HUGEPAGE)
+
+    (watcher := threading.Thread(target=advise, daemon=True)).start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
+
+
+def _mappings() -> Iterator[tuple[int, int, bool]]:
+    """Each range of addresses in use, and whether it is private memory with no file or name."""
+    for line in _MAPPINGS.read_bytes().splitlines():
+        addresses, access, *others = line.split()
+        start, stop = addresses.split(b"-")
+        yield int(start, 16), int(stop, 16), access == b"rw-p" and len(others) == 3
 
 
 def check_fits(shape: Iterable[float], what: str = "this array", item_bytes: int = 8) -> None:

@@ -14,6 +14,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from dalang.base.cluster import CLUSTER
 from dalang.base.errors import DalangError
+from dalang.base.memory import huge_pages
 from dalang.nn.backend import placement, runtime
 from dalang.nn.backend.arrays import Tensor
 from dalang.nn.backend.kernels import PATIENCE, compiler_options, platform
@@ -56,6 +57,7 @@ class Team:
         whole = self._sharding()
 
         def copies(x: Tensor) -> Tensor:
+            x = np.asarray(x) if self.devices[0].platform == "cpu" else x  # or JAX would copy it
             local = [jax.device_put(x, device) for device in whole.addressable_devices]
             return jax.make_array_from_single_device_arrays(np.shape(x), whole, local)
 
@@ -91,13 +93,17 @@ class Team:
         """The leading process's number, for a decision that all must take alike."""
         return CLUSTER.leaders(number)
 
-    def run(self, program: Any, shared: Any, *others: Any) -> Any:
-        """Call a program. Its first argument is `shared`; the rest are ordinary arrays."""
+    def run(self, program: Any, shared: Any, *others: Any, room: int = 0) -> Any:
+        """Call a program. Its first argument is `shared`; the rest are ordinary arrays.
+
+        It works in about `room` bytes, which XLA takes from the system afresh at each call.
+        """
         if not self.devices:
-            with placement.on(self.home):
+            with placement.on(self.home), huge_pages(room):
                 return program(shared, *others)
-        with _ONE_AT_A_TIME:
-            results = jax.block_until_ready(program(shared, *self.shared(others)))
+        others = self.shared(others)
+        with _ONE_AT_A_TIME, huge_pages(room):
+            results = jax.block_until_ready(program(shared, *others))
         return map_leaves(lambda x: x.addressable_data(0), results)
 
     @functools.cache  # noqa: B019 - there are only as many teams as devices

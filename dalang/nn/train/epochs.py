@@ -33,6 +33,7 @@ _FEWEST_BATCHES_A_CHUNK = 8
 _MOST_ROWS_A_CALL = 1 << 16
 _MOST_UPDATES_A_CALL = 2048
 _SPARE_VALUES = 1 << 22  # that rounding may add to small data, or to a small batch's activations
+_BYTES_A_VALUE = 8  # with its gradient
 _PADDING = -1
 
 
@@ -93,6 +94,7 @@ class Epochs:
         devices = max(1, len(self.team.devices))
         values = max(model.layout.size, held * self._batch_size // devices)
         splits = splits_loops(values, devices // CLUSTER.size)
+        self._room = _BYTES_A_VALUE * values
         self._program: Any = _program(step, short, self.team, splits)
         width = sum(map(math.prod, model.network.lengthened(samples.shapes)))
         unit = min(256, max(16, _SPARE_VALUES // width))  # more would slow a tiny fit's loop
@@ -132,7 +134,7 @@ class Epochs:
         self._order[:count], self._waiting = self._waiting[:count], self._waiting[count:]
         started = time.perf_counter()
         state, losses = self.team.run(
-            self._program, self._data, state, self._order, np.int32(count)
+            self._program, self._data, state, self._order, np.int32(count), room=self._room
         )
         losses = np.asarray(losses)[:count]
         self._pace.adjust(count / (time.perf_counter() - started))
