@@ -61,7 +61,7 @@ def huge_pages(expected_bytes: int) -> Iterator[None]:
     over, madvise = threading.Event(), ctypes.CDLL(None).madvise
 
     def advise() -> None:
-        for wait in (0.001, 0.004, 0.016):
+        for wait in (0.001, 0.004, 0.016, 0.064):
             if over.wait(wait):
                 return
             blocks = [(start, stop) for start, stop, is_plain in _mappings() if is_plain]

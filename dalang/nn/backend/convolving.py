@@ -13,9 +13,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from dalang.nn.backend import winograd
-from dalang.nn.backend.gradients import product, turned, weight_gradient
+from dalang.nn.backend.gradients import product, turned_product
 from dalang.nn.backend.kernels import apart, tuned_for_cpu
 from dalang.nn.backend.patches import Reach, overlapped, patches
+from dalang.nn.backend.sharing import has_typed_split
 from dalang.nn.backend.sliding import Sizes, Window
 
 Padding: TypeAlias = tuple[tuple[int, int], ...]
@@ -45,7 +46,7 @@ def convolve(x: Array, w: Array, geometry: Geometry) -> Array:
         stride, padding, dilation, spread = geometry
         one_row = Geometry((1, *stride), ((0, 0), *padding), (1, *dilation), (1, *spread))
         return convolve(x[:, None], w[None], one_row)[:, 0]
-    if not tuned_for_cpu():
+    if not tuned_for_cpu() or has_typed_split(x):
         return _native(x, w, geometry)
     if w.shape[:2] == (1, 1):
         (pixels,) = Window((1, 1), geometry.stride, (1, 1)).taps(_with_zeros(x, geometry))
@@ -120,9 +121,11 @@ def _term_by_term(x: Array, w: Array, geometry: Geometry) -> Array:
 def _pixel_by_pixel(x: Array, w: Array, geometry: Geometry) -> Array:
     """Each pixel adds a weighted copy of the kernel, so the zeros between them cost nothing."""
     lengths = _places(x.shape[1:3], w.shape[:2], geometry)
-    firsts, dilation = [ends[0] for ends in geometry.padding], [-n for n in geometry.dilation]
-    reaches = map(Reach, lengths, x.shape[1:3], w.shape, firsts, geometry.spread, dilation)
-    return overlapped(x @ jnp.moveaxis(w, 2, 0).reshape(x.shape[-1], -1), *reaches)
+    _, padding, dilation, spread = geometry
+    firsts = [ends[0] - (k - 1) * d for ends, k, d in zip(padding, w.shape, dilation, strict=False)]
+    reaches = map(Reach, lengths, x.shape[1:3], w.shape, firsts, spread, dilation)
+    # A gradient's kernel has been reversed once already, so it is read as it is stored.
+    return overlapped(jnp.inner(x, _reversed(w).reshape(-1, x.shape[-1])), *reaches)
 
 
 def _backward(
@@ -158,8 +161,8 @@ def _kernel_gradient(x: Array, upstream: Array, geometry: Geometry) -> Array:
     if _goes_by_patches(kernel, stride, x.shape[-1]):
         firsts = [-before for before, _ in padding]
         reaches = map(Reach, x.shape[1:3], upstream.shape[1:3], kernel, firsts, stride, dilation)
-        gradient = weight_gradient(upstream, patches(x, *reaches))
-        return turned(gradient).reshape(*kernel, x.shape[-1], -1)
+        rows = (jax.lax.collapse(each, 0, 3) for each in (patches(x, *reaches), upstream))
+        return turned_product(*rows).reshape(*kernel, x.shape[-1], -1)
     gradient = _native(x.swapaxes(0, 3), upstream.transpose(1, 2, 0, 3), exchanged)
     return gradient.transpose(1, 2, 0, 3)
 

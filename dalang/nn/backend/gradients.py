@@ -51,11 +51,15 @@ def products(a: Array, b: Array) -> Array:
     return a @ b
 
 
+def turned_product(a: Array, b: Array) -> Array:
+    """`a.mT @ b`, by the way that has fewer values to turn."""
+    (rows, left), right = a.shape[-2:], b.shape[-1]
+    return turned(turned(b) @ a) if rows * left > (rows + left) * right else turned(a) @ b
+
+
 def _products_backward(saved: tuple[Array, Array], upstream: Array) -> tuple[Array, Array]:
     a, b = saved
-    if a.size > upstream.size + b.size:  # there is less to turn this way round
-        return upstream @ b.mT, turned(turned(upstream) @ a)
-    return upstream @ b.mT, turned(a) @ upstream
+    return upstream @ b.mT, turned_product(a, upstream)
 
 
 products.defvjp(lambda *given: (products(*given), given), _products_backward)

@@ -17,6 +17,11 @@ def is_dealt_out(x: jax.Array) -> bool:
     return bool(mesh.auto_axes) and len(x) % mesh.size == 0
 
 
+def has_typed_split(x: jax.Array) -> bool:
+    """Whether a host has split it over explicit axes. JAX then refuses most changes of shape."""
+    return any(jax.typeof(x).sharding.spec)
+
+
 def on_own_rows(function: Callable[..., Any], batch: Any, params: Any) -> tuple[Any, Any]:
     """`function(batch, params)` on each device. All gradients of `params` take one meeting.
 

@@ -66,9 +66,7 @@ def window_maximum(window: Window, x: Array) -> Array:
         return _reduced(window, x, jax.lax.max, -math.inf)
     if PORTABLE.get():
         return functools.reduce(jnp.maximum, window.taps(x))
-    if window.size == window.stride:
-        return _tiled_maximum(window, x.shape, x)
-    return _maximum(window, x)[0]
+    return _quick_maximum(window, x.shape, x)
 
 
 def _goes_by_taps(window: Window) -> bool:
@@ -92,21 +90,35 @@ def _maximum(window: Window, x: Array) -> tuple[Array, Array]:
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0, 1))
-def _tiled_maximum(window: Window, shape: Sizes, x: Array) -> Array:
-    """Where the windows just touch, the gradient takes one pass instead of one for each tap."""
+def _quick_maximum(window: Window, shape: Sizes, x: Array) -> Array:
+    """Its gradient takes one pass instead of one for each tap."""
     return stored(_maximum(window, x)[0])
 
 
-def _tiled_backward(window: Window, shape: Sizes, winner: Array, upstream: Array) -> tuple[Array]:
-    # After each axis that the window slides over comes one for the position within it.
-    positions = [n for size in window.size for n in (size, 1)]
-    taps = np.arange(math.prod(window.size), dtype=np.int32).reshape(positions)
-    within = range(2, 2 * len(window.size) + 1, 2)
-    won = jnp.expand_dims(winner, within) == taps
-    tiles = jnp.where(won, jnp.expand_dims(upstream, within), 0)
-    covered = np.multiply(upstream.shape, (1, *window.size, 1))
-    edges = [(0, int(rest)) for rest in shape - covered]
-    return (jnp.pad(tiles.reshape(*covered), edges),)
+def _backward(window: Window, shape: Sizes, winner: Array, upstream: Array) -> tuple[Array]:
+    """The input is cut into tiles as long as the stride. Each takes from the windows over it."""
+    ones = (1,) * len(window.size)
+    over = Window(tuple(-(-k // s) for k, s in zip(*window[:2], strict=True)), ones, ones)
+    if over.size != ones:
+        margins = tuple((n - 1, n - 1) for n in over.size)
+        winner, upstream = stored([with_margins(x, margins, 0) for x in (winner, upstream)])
+    taps = np.full(np.multiply(over.size, window.stride), -1, np.int32)
+    taps[*map(slice, window.size)] = np.arange(math.prod(window.size)).reshape(window.size)
+    # After each axis that the window slides over comes one for the position within a tile.
+    positions, within = [n for s in window.stride for n in (s, 1)], range(2, 2 * len(ones) + 1, 2)
+    parts = []
+    starts = itertools.product(*map(range, [0] * len(ones), taps.shape, window.stride))
+    for start, tap, slope in zip(
+        [*starts][::-1], over.taps(winner), over.taps(upstream), strict=True
+    ):
+        own = taps[*map(slice, start, np.add(start, window.stride))].reshape(positions)
+        parts.append(
+            jnp.where(jnp.expand_dims(tap, within) == own, jnp.expand_dims(slope, within), 0)
+        )
+    covered = np.multiply(slope.shape, (1, *window.stride, 1))
+    tiles = functools.reduce(jnp.add, parts).reshape(*covered)
+    edges = [(0, int(rest), 0) for rest in shape - covered]
+    return (jax.lax.pad(tiles, tiles.dtype.type(0), edges),)
 
 
-_tiled_maximum.defvjp(lambda window, shape, x: stored(_maximum(window, x)), _tiled_backward)
+_quick_maximum.defvjp(lambda window, shape, x: stored(_maximum(window, x)), _backward)
