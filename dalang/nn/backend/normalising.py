@@ -32,7 +32,8 @@ def _forward(epsilon: float, x: Array, gain: Array, bias: Array) -> tuple[tuple[
     centre = _mean(x[: -(-len(x) // _SAMPLED)])
     near = stored(x - centre)
     offset = _mean(near)
-    found = of_each(jnp.stack([centre, offset, _mean(near * near) - offset**2]))
+    spread = jnp.maximum(_mean(near * near) - offset**2, 0)  # a constant's may round to below 0
+    found = of_each(jnp.stack([centre, offset, spread]))
     centres, offsets, variances = found.swapaxes(0, 1)
     means = centres - centres[0] + offsets
     var = (variances + (means - means.mean(axis=0)) ** 2).mean(axis=0)

@@ -32,3 +32,17 @@ def test_a_far_mean_and_unlike_first_rows_cost_no_digits():
     expected = out.detach(), wide.mean(axis=0), wide.var(axis=0), *(a.grad for a in theirs)
     for mine, peer in zip(jax.jit(both_ways)(x, gain, bias), expected, strict=True):
         np.testing.assert_allclose(mine, peer, rtol=2e-5, atol=2e-5)
+
+
+def test_a_large_constant_has_no_negative_variance():
+    runtime.start()
+    import jax
+
+    x = np.tile(np.random.default_rng(1).random(200, "float32") * 1e10, (100, 1))
+    normalised = jax.jit(
+        lambda x: batch_normalised(1e-5, x, x[0] * 0 + 1, x[0] * 0),
+        compiler_options={"xla_backend_optimization_level": 2},  # which merges two roundings
+    )
+    out, _, var = normalised(x)
+    assert var.min() >= 0
+    assert np.isfinite(out).all()
