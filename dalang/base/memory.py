@@ -7,6 +7,7 @@ import itertools
 import math
 import mmap
 import os
+import re
 import sys
 import threading
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,7 @@ if sys.platform != "win32":
 _CONTAINER_CAP = Path("/sys/fs/cgroup/memory.max")
 _MAPPINGS = Path("/proc/self/maps")
 _NEVER_KEPT = 32 << 20  # bytes from which glibc gives a freed block straight back to the system
+_WAITS = (0.001, 0.004, 0.016, 0.064)  # seconds before each look for new blocks
 
 
 @functools.cache
@@ -56,19 +58,17 @@ def huge_pages(expected_bytes: int) -> Iterator[None]:
     if sys.platform != "linux" or expected_bytes < _NEVER_KEPT or not _MAPPINGS.exists():
         yield
         return
-    ends = [0, *(end for start, stop, _ in _mappings() for end in (start, stop))]
-    gaps = [(a, b) for a, b in zip(ends[::2], ends[1::2], strict=False) if b - a >= _NEVER_KEPT]
+    ends = [0, *itertools.chain(*_plain_memory()), sys.maxsize]
+    gaps = _large(zip(ends[::2], ends[1::2], strict=True))  # Linux merges new blocks with old ones
     over, madvise = threading.Event(), ctypes.CDLL(None).madvise
 
     def advise() -> None:
-        for wait in (0.001, 0.004, 0.016, 0.064):
+        for wait in _WAITS:
             if over.wait(wait):
                 return
-            blocks = [(start, stop) for start, stop, is_plain in _mappings() if is_plain]
-            for (start, stop), (low, high) in itertools.product(blocks, gaps):
-                start, stop = max(start, low), min(stop, high)  # Linux merges neighbours
-                if stop - start >= _NEVER_KEPT:
-                    madvise(*map(ctypes.c_size_t, (start, stop - start)), mmap.MADV_HUGEPAGE)
+            pairs = itertools.product(_large(_plain_memory()), gaps)
+            for start, stop in _large((max(a, c), min(b, d)) for (a, b), (c, d) in pairs):
+                madvise(*map(ctypes.c_size_t, (start, stop - start)), mmap.MADV_HUGEPAGE)
 
     (watcher := threading.Thread(target=advise, daemon=True)).start()
     try:
@@ -78,12 +78,14 @@ def huge_pages(expected_bytes: int) -> Iterator[None]:
         watcher.join()
 
 
-def _mappings() -> Iterator[tuple[int, int, bool]]:
-    """Each range of addresses in use, and whether it is private memory with no file or name."""
-    for line in _MAPPINGS.read_bytes().splitlines():
-        addresses, access, *others = line.split()
-        start, stop = addresses.split(b"-")
-        yield int(start, 16), int(stop, 16), access == b"rw-p" and len(others) == 3
+def _plain_memory() -> list[tuple[int, int]]:
+    """The ranges of addresses that are private and writable, and have no file or name."""
+    found = re.findall(rb"\n(\w+)-(\w+) rw-p 0+ 00:00 0 *(?=\n)", _MAPPINGS.read_bytes())
+    return [(int(start, 16), int(stop, 16)) for start, stop in found]
+
+
+def _large(ranges: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    return [(start, stop) for start, stop in ranges if stop - start >= _NEVER_KEPT]
 
 
 def check_fits(shape: Iterable[float], what: str = "this array", item_bytes: int = 8) -> None:

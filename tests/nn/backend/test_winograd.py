@@ -75,3 +75,11 @@ def test_a_picture_that_is_not_finite_spoils_no_other(jax):
     out = jax.jit(lambda x: convolve(x, jax.numpy.ones((3, 3, 8, 8)), geometry))(x)
     assert np.isnan(out[0]).all()
     np.testing.assert_allclose(out[1:], 72, rtol=1e-5)
+
+
+def test_a_host_may_split_the_batch_over_an_explicit_axis(jax):
+    mesh = jax.make_mesh((2,), ("rows",), axis_types=(jax.sharding.AxisType.Explicit,))
+    x = jax.device_put(np.ones((8, 48, 48, 8), np.float32), jax.NamedSharding(mesh, jax.P("rows")))
+    geometry = Geometry(ONES, VALID, ONES, ONES)
+    out = jax.jit(lambda x: convolve(x, jax.numpy.ones((3, 3, 8, 8)), geometry))(x)
+    np.testing.assert_allclose(out, 72, rtol=1e-5)

@@ -116,10 +116,11 @@ def test_devices_are_used_where_the_work_repays_them(code, batch_size, count):
     assert len(devices.team_for(model.core, batch_size).devices) == count
 
 
-def test_cores_share_one_copy_of_the_data():
-    data = runtime.empty_float32((1000, 10))
-    shards = first_devices(4).shared(data).addressable_shards
-    assert {shard.data.unsafe_buffer_pointer() for shard in shards} == {data.ctypes.data}
+def test_cores_share_one_copy_of_the_data_and_of_an_earlier_result():
+    data, team = runtime.empty_float32((1000, 10)), first_devices(4)
+    for given in (data, team.shared(data).addressable_data(0)):
+        shards = team.shared(given).addressable_shards
+        assert {shard.data.unsafe_buffer_pointer() for shard in shards} == {data.ctypes.data}
 
 
 NATIVE = ("conv2d", "conv_transpose2d", "maxpool", "avgpool", "attention", "cross_attention")
