@@ -1,4 +1,4 @@
-"""Prints each workload's ratio beside its target, as the table of docs/performance.md."""
+"""Prints each workload's ratio beside its target. docs/performance.md quotes them."""
 
 import argparse
 import importlib

@@ -141,7 +141,7 @@ def batches(client: Client, name: str, count: int = _BATCHES) -> Iterator[Result
             "20,000 a second",
             taken,
             1 / _ROWS_A_SECOND,
-            must_reach=None if name == "a table model" else 1,
+            must_reach=1,
             note=f"{1 / taken:,.0f} a second",
         )
 
