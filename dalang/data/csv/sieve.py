@@ -123,6 +123,16 @@ def bad_row(record: Record, layout: Layout) -> DalangError:
     return DalangError(f"line {record.line} of {layout.source} {record.fault}", hint)
 
 
+def bad_grid_row(record: Record, layout: Layout) -> DalangError:
+    """A grid has no separators or quotes to blame."""
+    if not (stray := next(filter(None, record.cells[len(layout.names) :]), "")):
+        return bad_row(record, layout)
+    return DalangError(
+        f"row {record.line} of {layout.source} has {stray[:30]!r} to the right of the table",
+        "clear that cell, or write a name at the top of its column",
+    )
+
+
 def says_total(cells: list[str]) -> bool:
     """Whether a row's first filled cell labels it as a total."""
     label = cells[0] or next(filter(None, cells), "")

@@ -21,7 +21,7 @@ from dalang.data.csv.layout import Layout, take_head
 from dalang.data.csv.mending import has_padded_number, mended, separator_for_polars, single_spaced
 from dalang.data.csv.options import CsvOptions
 from dalang.data.csv.records import SPACES, Record
-from dalang.data.csv.sieve import Sieve, adds_up, bad_row, says_total
+from dalang.data.csv.sieve import Sieve, adds_up, bad_grid_row, bad_row, says_total
 from dalang.data.formats import sources
 from dalang.data.lazy_polars import pl
 from dalang.data.table.table import Column, Table, is_text
@@ -88,7 +88,7 @@ def table_from_cells(rows: Iterable[Sequence[str]], source: str, options: CsvOpt
     text.seek(0)
     head = take_head(text, options.skip)
     layout = Layout(head, source, dataclasses.replace(options, separator=","))
-    return _without_polars(itertools.chain(head, text), layout)
+    return _without_polars(itertools.chain(head, text), layout, bad_grid_row)
 
 
 def _without_total(
@@ -117,12 +117,14 @@ class _Cells(NamedTuple):
         return np.array(values, object if column.kind == "text" else kind).take(self.places)
 
 
-def _without_polars(lines: Iterable[str], layout: Layout) -> Table:
+def _without_polars(
+    lines: Iterable[str], layout: Layout, refusal: Callable[[Record, Layout], Exception] = bad_row
+) -> Table:
     """For cells that are in Python already, and for a forked process that has lost Polars."""
     below, sieve = itertools.islice(lines, layout.data_line - 1, None), Sieve(layout)
     records = [*sieve.rows(layout.dialect.records(below, layout.data_line))]
     if bad := next((row for row in records if row.fault), None):
-        raise bad_row(bad, layout)
+        raise refusal(bad, layout)
 
     def read(rows: slice) -> Table:
         types, cells = column_types(layout), []

@@ -143,3 +143,11 @@ def test_what_cannot_be_read(read, run, monkeypatch):
     monkeypatch.setattr("dalang.base.memory._installed_bytes", lambda: 1e6)
     with pytest.raises(dalang.DaError, match=r"unpacking far\.xlsx needs"):
         run('read_excel("far.xlsx")')
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_remark_far_down_beside_the_table_is_named(sheet, width):
+    rows = [list("abc"[:width])] + [[row] * width for row in range(3000)]
+    rows[2999] += [None, "check this"]
+    with pytest.raises(dalang.DaError, match=r"row 3000 .* has 'check this' to the right"):
+        sheet(rows)
