@@ -166,6 +166,7 @@ def test_the_search_knows_everyday_phrases_names_and_slips(search, misses):
     assert [hits[0] for hits in search(names)] == names
     assert [hits[0] for hits in search(["spectrog", "spectorgram"])] == ["spectrogram"] * 2
     assert search(["", "(.*[", "qqqqq"]) == [[], [], []]
+    assert not [hit for hit in search(["read and prepare data"])[0] if "docs/index" in hit]
 
 
 # The text that sticks out sideways, and the names that are cut in two.
@@ -196,6 +197,7 @@ def test_no_page_overflows_or_breaks_a_name(site, tab):
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
     meaning = tab.locator('td[data-label="Meaning"]').first.bounding_box()
     assert 250 < meaning["width"] <= 390 - meaning["x"]
+    assert tab.locator("article th:visible").all_inner_texts() == ["Input"]
 
     # All the articles go into this one, less the blocks of code, which may scroll.
     pages = "".join(page.read_text("utf-8") for page in sorted(site.rglob("*.html")))
@@ -233,6 +235,8 @@ def test_only_names_that_mean_a_builtin_are_linked(tmp_path):
         "`fit`, `fit`, `seed` and `seed(1)`": "`fit`, `fit`, `seed` and [`seed(1)`](seed.md)",
         "[see `merge`](x.md) `merge` `merge`": "[see `merge`](x.md) [`merge`](merge.md) `merge`",
         "```da\n`seed(2)`\n```": None,
+        "| ``merge``, `jax.merge` and `a.b.merge()` |": None,
+        "| `a = a.merge(b).c` |": "| [`a = a.merge(b).c`](merge.md) |",
         "| there | here |": None,
         "| `merge(a)` | `merge(b)` |": "| `merge(a)` | [`merge(b)`](merge.md) |",
     }

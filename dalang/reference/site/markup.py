@@ -14,6 +14,7 @@ from dalang.reference.pages import INDEX
 _LINK_TO_FILE = re.compile(r"(\]\([./\w]*(?:\.da|LICENSE))\)")
 _LINK_OR_CODE = re.compile(r"\[(?:`[^`]*`|[^][`])*\]\([^)]*\)|(?P<ticks>`+)(?P<code>.+?)(?P=ticks)")
 _NAME_OR_CALL = re.compile(r"(\w+)(\(.*\))?")
+_METHOD_CALL = re.compile(r"(?:\w+ = )?\w+\.(\w+)\(.*")
 _OF_ANOTHER_TOOL = "| there |"
 """Starts a table whose first column holds another tool's names."""
 
@@ -28,18 +29,21 @@ class Links:
         self._parameters = {p.name for b in builtins.values() for p in b.signature.parameters}
 
     def target(self, code: str) -> Path | None:
-        if not (found := _NAME_OR_CALL.fullmatch(code)):
+        if not (found := _NAME_OR_CALL.fullmatch(code) or _METHOD_CALL.fullmatch(code)):
             return self._files.get(code)
         # `seed` alone is more often the argument than the builtin.
         return None if code in self._parameters else self._pages.get(found[1])
 
 
 def adapted(page: Path, links: Links) -> str:
-    """A page's Markdown. Each name is linked once in a section, and once in each row of a table."""
+    """A page's Markdown. Each name is linked once in a section, and once in each row of a table.
+
+    Double backticks mark a word that only looks like a builtin's name, such as a field's.
+    """
     linked, has_foreign_column = {page}, False
 
     def with_link(found: re.Match[str]) -> str:
-        target = links.target(found["code"] or "")
+        target = links.target(found["code"]) if found["ticks"] == "`" else None
         if not target or target in linked:
             return found[0]
         linked.add(target)

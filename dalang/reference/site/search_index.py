@@ -30,8 +30,8 @@ def replace_search(site: Path, builtins: Mapping[str, Builtin]) -> None:
             page = search.page_of(builtin)
             summary = re.sub("`(.*?)`", r"<code>\1</code>", html.escape(page.summary, quote=False))
             item |= {"name": builtin.name, "text": f"<p>{summary}</p>"}
-        elif location.startswith(f"{REFERENCE}/"):
-            continue  # a builtin is one result, and the index of builtins only repeats them
+        elif location.startswith((f"{REFERENCE}/", "docs/index.html#")):
+            continue  # a builtin is one result, and the two indexes only repeat their pages
         else:
             page = dataclasses.replace(
                 topics.pop(location, search.Page("")),
