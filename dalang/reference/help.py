@@ -38,7 +38,7 @@ def _index(builtins: Mapping[str, Builtin]) -> str:
         for chapter, members in entries.by_chapter(builtins.values()).items()
     } | {"Constants": list(CONSTANTS)}
     chapters = [f"{chapter}\n{_filled(', '.join(listed))}" for chapter, listed in names.items()]
-    usage = 'For one builtin, or to search for a word: `da help fit`, or help("fit") in code.'
+    usage = 'For one builtin, or to search for a phrase: `da help fit`, or help("fit") in code.'
     return "\n\n".join([*chapters, usage])
 
 

@@ -27,7 +27,7 @@ ENDINGS = [
     ("(?<=..)ies$", "y"),
     ("(?<=..[^s])s$", ""),
     ("if(y|ying|ied|ier|ication)$", "if"),
-    ("(?<=...)(ing|(?<!e)ed)$", ""),
+    ("(?<=...)(ing|(?<!e)ed|ible|ibility)$", ""),
     ("(?<=...)(at|ate|ation|ator|ion|er|or|e|ly)$", ""),
     (r"(?<=..([a-z]))\1$", ""),
 ]

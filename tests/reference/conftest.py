@@ -42,6 +42,11 @@ EVERYDAY_PHRASES = {
     "how do I use a GPU?": "docs/hardware.md#gpus",
     "tabular data": "fit_table",
     "confidence intervals": "predict_interval",
+    "rest api": "docs/serving.md",
+    "unit tests": "docs/editors.md#testing",
+    "dataset too big for ram": "docs/large-data.md",
+    "add a column": "docs/files.md#tables",
+    "loss is nan": "docs/training.md#losses-and-penalties",
 }
 
 

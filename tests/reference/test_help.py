@@ -2,6 +2,7 @@ import io
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from dalang.reference.docstrings import Example, doc_of
 from dalang.reference.entries import call_shapes
 from dalang.reference.help import WIDTH, help_text
 from dalang.reference.search import stems
+from dalang.reference.topics import TOPICS
 
 
 @pytest.fixture
@@ -84,6 +86,11 @@ def test_everyday_phrases_find_what_does_the_job(builtins, misses):
     assert misses(lambda phrases: [hits(phrase, builtins) for phrase in phrases]) == {}
 
 
+def test_help_can_lead_to_every_page_of_the_manual():
+    pages = {f"docs/{page.name}" for page in Path(__file__).parents[2].glob("docs/*.md")}
+    assert pages - {place.partition("#")[0] for place in TOPICS} == {"docs/README.md"}
+
+
 @pytest.mark.parametrize(
     "forms",
     [
@@ -93,6 +100,7 @@ def test_everyday_phrases_find_what_does_the_job(builtins, misses):
         "validate validation validating",
         "probability probabilities",
         "loss losses",
+        "reproduce reproducible reproducibility",
         "stop stopping stopped",
     ],
 )

@@ -176,7 +176,7 @@ def rows(x: Value) -> float:
         print(rows(polls[:cut - 1, :]), rows(polls[cut:, :]))
 
     Keywords:
-        number of rows, nrow
+        number of rows, how many rows, nrow
 
     See also:
         cols, shape, length
