@@ -114,6 +114,13 @@ def test_resample(evaluate, grouped, every, rule, spacing):
         assert found.columns["g"].tolist() == [None if pd.isna(g) else g for g in expected.g]
 
 
+def test_a_periods_rows_are_in_order_of_time(evaluate):
+    found = evaluate("""
+        t = table({t = [5, 12, 1, 0, 3, 11, 5], x = [1, 2, 3, nan, 5, 6, 7]})
+        t.resample("t", 10, {a = ("x", "first"), z = ("x", "last"), f = rows => rows.x[1]})""")
+    assert found.to_matrix().tolist() == [[0, 3, 7, 3], [10, 6, 2, 2]]
+
+
 def test_no_rows_give_no_periods(evaluate):
     found = evaluate('t.resample("t", "day", {n = "count"}, group = "g")', t=readings(0))
     assert (found.height, [*found.columns]) == (0, ["g", "t", "n"])

@@ -1,5 +1,6 @@
 """Summarising groups of rows."""
 
+import functools
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -52,13 +53,22 @@ def counts(keys: Table) -> Table:
 
 
 def summarised(
-    table: Table, groups: Rows, count: int, summaries: Mapping[str, Summary]
+    table: Table,
+    groups: Rows,
+    count: int,
+    summaries: Mapping[str, Summary],
+    time: Column | None = None,
 ) -> dict[str, Column]:
-    """Each row is in one of `count` groups, some of which may be empty."""
+    """Each row is in one of `count` groups, some of which may be empty.
+
+    A group's rows are in the order of their `time`, if there is one.
+    """
     sizes, columns = np.bincount(groups, minlength=count), {}
+    ranks = [] if time is None else [time]
+    in_order = functools.cache(lambda: sorted_rows([groups, *ranks]))
     for name, summary in summaries.items():
         if callable(summary.how):
-            columns[name] = _of_each(name, summary.how, groups, sizes)
+            columns[name] = _of_each(name, summary.how, in_order(), sizes)
         elif summary.column is None:
             columns[name] = sizes.astype(float)
         else:
@@ -66,12 +76,14 @@ def summarised(
             if summary.how in _OF_NUMBERS and is_text(column):
                 hint = f'text has no "{summary.how}", but has a "count" and a "first"'
                 raise not_numbers(summary.column, column, hint)
-            columns[name] = _statistic(summary.how, column, groups, sizes)
+            rows = in_order() if ranks and summary.how in ("first", "last") else slice(None)
+            columns[name] = _statistic(summary.how, column[rows], groups[rows], sizes)
     return columns
 
 
-def _of_each(name: str, summarise: Callable[[Rows], Cell], groups: Rows, sizes: Rows) -> Column:
-    rows, filled = sorted_rows([groups]), np.flatnonzero(sizes)
+def _of_each(name: str, summarise: Callable[[Rows], Cell], rows: Rows, sizes: Rows) -> Column:
+    """The `rows` are sorted by group."""
+    filled = np.flatnonzero(sizes)
     spans = itertools.pairwise([0, *sizes[filled].cumsum().tolist()])
     cells = as_column(name, [summarise(rows[start:end]) for start, end in spans])
     return _spread(cells, filled, len(sizes))

@@ -76,7 +76,8 @@ def resample(
 ) -> Table:
     """A row for every period from each group's first to its last, also for those with no rows."""
     check_names([*by, time, *summaries], "give the summary another name")
-    periods = times.period_numbers(times.complete_times(time, table.column(time)), every)
+    moments = times.complete_times(time, table.column(time))
+    periods = times.period_numbers(moments, every)
     keys, groups = numbered(table.select(by) if by else Table({"": np.zeros(table.height)}))
     first, last = np.full(keys.height, 2**62), np.full(keys.height, -(2**62))
     np.minimum.at(first, groups, periods)
@@ -90,6 +91,6 @@ def resample(
         {
             **{name: keys.column(name).repeat(lengths) for name in by},
             time: starts,
-            **summarised(table, periods + offsets[groups], len(starts), summaries),
+            **summarised(table, periods + offsets[groups], len(starts), summaries, moments),
         }
     )
