@@ -78,6 +78,7 @@ def test_tables_in_the_language(code, expected):
         ('table({a = (1, "x")})', "only Numbers or only Strings"),
         ("table({a = eye(2)})", "must be a Vector or a List"),
         ("parse_dates([45296])", "45296 is not a date"),
+        ('parse_dates("15/06/55", last_year = 24)', "a year of four digits"),
         ("parse_dates({})", r"a Vector, a List \(each item a String\) or a String, but"),
         ("isnan({})", r"a Number or an array; or a List \(each item a String\), but"),
         ("t.to_matrix()", "`name` holds text"),

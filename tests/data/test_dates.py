@@ -45,6 +45,22 @@ def test_iso_dates_agree_with_python(pattern):
         np.testing.assert_allclose(found, [np.nan, *expected, np.nan], rtol=0, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "cells"),
+    [
+        ("%Y-%m-%d %H:%M:%S,%f", ["2024-01-31 00:00:01,250", "2024-01-31 00:00:01,000250"]),
+        ("%Y%m%d%H%M%S%f", ["20240131000001250000"]),
+        ("%Y-%m-%d %H:%M:%S.%f %%f", ["2024-01-31 00:00:01.25 %f"]),
+        ("%d %b %Y %H:%M %Z", ["31 Jan 2024 10:00 GMT", "31 Jan 2024 10:00 UTC"]),
+        ("%Y-%m-%d %H:%M %z %Z", ["2024-01-31 10:00 +0100 UTC"]),
+    ],
+)
+def test_fractions_and_zones_in_a_format_agree_with_python(pattern, cells):
+    read = [datetime.strptime(cell, pattern) for cell in cells]
+    expected = [x.replace(tzinfo=x.tzinfo or UTC).timestamp() for x in read]
+    assert parse_dates(cells, pattern).tolist() == expected
+
+
 def test_one_date_settles_the_order_for_its_column():
     assert parse_dates(["01/02/2024", "31/01/2024 00:01"], None).tolist() == [DAY + 86400, DAY + 60]
 
@@ -71,6 +87,9 @@ def test_an_ambiguous_date_offers_formats_that_work(text):
         ([None, " ", "2024-01-31T00:00+01:00", "2024-01-31T00:00+01:60"], None, "in row 3"),
         (["01/02/2024", "soon", "31/01/2024 10:00", "02/13/2024"], None, '"soon" in row 1'),
         (["soon"], None, "known format"),
+        (["202411", "202412"], None, "known format"),
+        (["20240131", "2024111"], None, '"2024111" in row 1'),
+        (["2024-01-31 10:00 EST"], "%Y-%m-%d %H:%M %Z", "in row 0"),
         (["2024"], "%Q", "format"),
     ],
 )

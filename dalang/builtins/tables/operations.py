@@ -1,7 +1,7 @@
 """Making Tables, looking into them and taking them apart."""
 
 import itertools
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -9,13 +9,15 @@ from dalang.builtins.arguments import listed
 from dalang.builtins.tables.table_type import column_of
 from dalang.data.table import dates, table_text
 from dalang.data.table.table import Table, missing
-from dalang.interp.binding.parameters import Count, Size, Vector
+from dalang.interp.binding.parameters import Check, Size, Vector
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values import generic
 from dalang.interp.values.arrays import Array
 from dalang.interp.values.types import List, Record, Value
 
 CHAPTER = "Tables and files"
+
+Year = Annotated[int, Check("a year of four digits", lambda n: 1000 <= n <= 9999)]
 
 
 @builtin
@@ -262,7 +264,7 @@ def parse_dates(
     column: Vector | list[str | None] | str,
     format: str | None = None,
     *,
-    last_year: Count | None = None,
+    last_year: Year | None = None,
 ) -> Any:
     """Turn dates and times into seconds since 1970.
 

@@ -1,6 +1,7 @@
 """Reading dates and times as seconds since 1970."""
 
 import functools
+import itertools
 import re
 from time import gmtime
 
@@ -39,6 +40,7 @@ _EARLIEST = np.datetime64("1000", "us").astype(np.int64)
 _YEARS_AHEAD = 10  # within which a two-digit year may as well be a due date as a century old
 _FIRST_PARTS = {"d": "its day", "m": "its month", "y": "its year"}
 _FORMAT_HINT = 'give the format, such as format = "%d/%m/%Y %H:%M"'
+_ZONE_HINT = "%Z reads only UTC and GMT; replace another zone's name by its offset, and write %z"
 
 
 def parse_dates(
@@ -135,14 +137,19 @@ def _read_all(
 ) -> tuple[str, Times]:
     """The pattern, and microseconds since 1970. The texts are the `cells` in these `rows`."""
 
-    def no_date(read: Times, wanted: str) -> DalangError:
+    def no_date(read: Times, wanted: str, hint: str = _FORMAT_HINT) -> DalangError:
         row = rows[np.isnan(read).argmax()]
-        return DalangError(f'"{cells[row]}" in row {row} is not {wanted}', _FORMAT_HINT)
+        return DalangError(f'"{cells[row]}" in row {row} is not {wanted}', hint)
 
     texts = pl.Series(filled, dtype=pl.String)
     if pattern is not None:
-        if _count_gaps(read := _microseconds(texts, pattern.replace(".%f", "%.f"))):
-            raise no_date(read, f'a date in the format "{pattern}"')
+        read = np.full(len(texts), np.nan)
+        for spelling in _spellings(pattern):
+            if (left := np.flatnonzero(np.isnan(read))).size:
+                read[left] = _microseconds(texts[left], spelling, pattern)
+        if _count_gaps(read):
+            hint = _ZONE_HINT if "%Z" in pattern else _FORMAT_HINT
+            raise no_date(read, f'a date in the format "{pattern}"', hint)
         return pattern, read
     texts = _plain(texts) if "T" in "".join(filled) else texts
     readings = {date: _read(texts, date) for date in _patterns_of(texts[0])}
@@ -162,6 +169,20 @@ def _read_all(
         if (differing := read != other).any():
             raise _ambiguous(str(cells[rows[differing.argmax()]]), [*whole])
     return date, read
+
+
+def _spellings(pattern: str) -> list[str]:
+    """A `strftime` pattern as some that Polars reads rightly.
+
+    To Polars, `%f` is a count of nanoseconds, and `%Z` is any word, which it then ignores.
+    """
+    codes = {".%f": ["%.f"], "%f": ["%3f", "%6f", "%9f"]}
+    if not re.search("%[#:]*z", pattern):
+        codes["%Z"] = ["UTC", "GMT", "Z"]
+    parts = re.split(r"(\.%f|%.)", pattern)
+    # A code has one spelling throughout, so that repeating it cannot multiply the patterns.
+    choices = (dict(zip(codes, x, strict=True)) for x in itertools.product(*codes.values()))
+    return [*dict.fromkeys("".join(map(chosen.get, parts, parts)) for chosen in choices)]
 
 
 def _plain(texts: "pl.Series") -> "pl.Series":
@@ -190,13 +211,16 @@ def _patterns_of_form(text: str) -> dict[str, list[str]]:
     return {date: patterns for date, patterns in fitting.items() if patterns}
 
 
-def _microseconds(texts: "pl.Series", pattern: str) -> Times:
+def _microseconds(texts: "pl.Series", pattern: str, as_given: str = "") -> Times:
     """Since 1970, with NaN for a text that does not fit the pattern."""
     try:
         times = texts.str.to_datetime(pattern, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
-        raise DalangError(f'"{pattern}" is not a usable date format', _FORMAT_HINT) from error
+        message = f'"{as_given or pattern}" is not a usable date format'
+        raise DalangError(message, _FORMAT_HINT) from error
     read = times.to_physical().to_numpy()
+    if pattern.startswith("%Y%m%d"):  # Polars would read the month 202412 as 2 January
+        read = np.where(texts.str.contains(r"^\d{8}").to_numpy(), read, np.nan)
     # Polars would read the 20 of 03/04/20 as a year in the first century.
     return np.where(read >= _EARLIEST, read, np.nan)
 
