@@ -280,6 +280,26 @@ def test_pivot_names_columns_with_every_digit(evaluate):
     assert evaluate(code) == ["r", "1", "1.000000001", "NaN"]
 
 
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ("t.head(2)", {"zip"}),
+        ('t.rename({zip = "k", k = "zip"})', {"k"}),
+        ("[t[0]; t]", {"zip"}),
+        ('merge(t, t, "k", suffix = "2")', {"zip", "zip2"}),
+        ('merge(table({code = 10}), t, {code = "zip"})', {"code"}),
+        ('t.group_by(("zip", "k"), {})', {"zip"}),
+        ('t.group_by("k", {zip = "count"})', set()),
+        ('t.resample("k", 1, {}, group = "zip")', {"zip"}),
+        ('t.pivot("zip", "k", "x")', {"zip"}),
+        ('t.unpivot("zip")', {"zip"}),
+    ],
+)
+def test_numbers_that_came_as_categories_stay_categories(evaluate, code, names):
+    t = pd.DataFrame({"zip": pd.Categorical([10, 20, 10]), "k": [1, 2, 3], "x": 0.5})
+    assert evaluate(code, t=t).categorical == names
+
+
 def test_a_change_to_a_result_leaves_its_sources_alone(evaluate):
     found = evaluate("""
         (a, b) = (table({k = [1, 2], x = [3, 4]}), table({k = [1, 2], y = [5, 6]}))

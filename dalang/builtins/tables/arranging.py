@@ -150,7 +150,8 @@ def _renamed(t: Table, names: list[Any]) -> Table:
     if odd := [name for name in names if not isinstance(name, str)]:
         raise DalangError(f"a column's name must be a String, not {describe(odd[0])}")
     check_names(names, "drop one of them first")
-    return Table(dict(zip(names, t.columns.values(), strict=True)))
+    new = dict(zip(t.columns, names, strict=True))
+    return Table({new[old]: x for old, x in t.columns.items()}, map(new.__getitem__, t.categorical))
 
 
 @builtin(must_use=True)

@@ -42,7 +42,8 @@ def group_by(table: Table, keys: Table, summaries: Mapping[str, Summary]) -> Tab
     """A row for each distinct key, in order. Missing is a key, the last."""
     check_names([*keys.columns, *summaries], "give the summary another name")
     distinct, groups = numbered(keys)
-    return Table({**distinct.columns, **summarised(table, groups, distinct.height, summaries)})
+    found = summarised(table, groups, distinct.height, summaries)
+    return Table({**distinct.columns, **found}, keys.categorical)
 
 
 def counts(keys: Table) -> Table:

@@ -45,7 +45,8 @@ def merge(
         in_either = np.where(rows < 0, a.height + others, rows)
         columns |= {name: np.concatenate(x)[in_either] for name, x in zip(on, pairs, strict=True)}
     columns |= {name: with_gaps(c, others) for name, c in zip(names, added.values(), strict=True)}
-    return Table(columns)
+    renamed = dict(zip(added, names, strict=True)) | {other: name for name, other in on.items()}
+    return Table(columns, [*a.categorical, *(renamed[name] for name in b.categorical)])
 
 
 def _key(table: Table, which: str, name: str) -> Column:

@@ -93,7 +93,9 @@ def numbered(keys: Table) -> tuple[Table, Rows]:
     found = frame.join(
         distinct.with_row_index(), names, "left", nulls_equal=True, maintain_order="left"
     )
-    table = Table(dict(zip(keys.columns, map(from_series, distinct), strict=True)))
+    table = Table(
+        dict(zip(keys.columns, map(from_series, distinct), strict=True)), keys.categorical
+    )
     return table, as_rows(found["index"])
 
 

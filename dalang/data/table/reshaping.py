@@ -24,7 +24,8 @@ def stack(tables: Sequence[Table]) -> Table:
             )
     check_fits([sum(table.height for table in tables), len(names)], "the stacked Table")
     parts = {name: [table.columns[name] for table in tables] for name in names}
-    return Table({name: _joined(x, f"the column `{name}`") for name, x in parts.items()})
+    columns = {name: _joined(x, f"the column `{name}`") for name, x in parts.items()}
+    return Table(columns, (name for table in tables for name in table.categorical))
 
 
 def _joined(parts: list[Column], what: str) -> Column:
@@ -55,7 +56,7 @@ def pivot(
     else:
         [cells] = summarised(table, places, count, {"cells": cell}).values()
     grid = cells.reshape(len(names), keys.height)
-    return Table({**keys.columns, **dict(zip(names, grid, strict=True))})
+    return Table({**keys.columns, **dict(zip(names, grid, strict=True))}, keys.categorical)
 
 
 def unpivot(table: Table, keep: Sequence[str], names: str, values: str) -> Table:
@@ -70,5 +71,6 @@ def unpivot(table: Table, keep: Sequence[str], names: str, values: str) -> Table
             **{name: np.tile(column, len(others)) for name, column in kept.items()},
             names: np.array([*others], object).repeat(table.height),
             values: _joined([*others.values()], f"the new column `{values}`"),
-        }
+        },
+        table.categorical.intersection(kept),
     )

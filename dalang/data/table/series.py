@@ -92,5 +92,6 @@ def resample(
             **{name: keys.column(name).repeat(lengths) for name in by},
             time: starts,
             **summarised(table, periods + offsets[groups], len(starts), summaries, moments),
-        }
+        },
+        keys.categorical,
     )

@@ -137,7 +137,7 @@ class Table:
 
     def in_full(self) -> "Table":
         """The same, but printed with all its rows."""
-        table = Table(self.columns)
+        table = Table(self.columns, self.categorical)
         table.prints_every_row = True
         return table
 
