@@ -43,6 +43,7 @@ def printed(code):
             't[isnan(t.x), "x"] = 0; t[0, "name"] = none; print(t.x, t.name)',
             '[1, 2, 0] (none, none, "c")',
         ),
+        ('t.note = none; t[1, "note"] = "odd"; print(t.note)', '(none, "odd", none)'),
         ("t[0:1, :] = t[1:2, :]; print(t.y, t.name)", '[20, 30, 30] (none, "c", "c")'),
         ('t[1, :] = {y = 0, x = 1, name = "b"}; print(t[1])', '{name = "b", x = 1, y = 0}'),
         ('t[1] = ("b", 7, 8); print(t[1])', '{name = "b", x = 7, y = 8}'),

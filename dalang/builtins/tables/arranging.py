@@ -7,18 +7,10 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted
 from dalang.builtins.arguments import listed
-from dalang.builtins.tables.table_type import ColumnValues, Groups, group_numbers
+from dalang.builtins.tables.table_type import ColumnValues, Groups, alike, group_numbers
 from dalang.data.table import joining, series
 from dalang.data.table.keys import sorted_rows
-from dalang.data.table.table import (
-    Column,
-    Table,
-    as_column,
-    check_names,
-    is_text,
-    missing,
-    of_one_type,
-)
+from dalang.data.table.table import Column, Table, as_column, check_names, is_text, missing
 from dalang.interp.binding.parameters import Matrix, NonNegative
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.printing import describe
@@ -233,10 +225,5 @@ def fill_missing(
 
 
 def _with_value(column: Column, value: float | bool | str, what: str) -> Column:
-    if not missing(column).all() and is_text(column) != isinstance(value, str):
-        kind = "text" if is_text(column) else "numbers"
-        raise DalangError(f"{what} holds {kind}, so it cannot take {describe(value)}")
-    if not (gaps := missing(column)).any():
-        return column
-    column, filler = of_one_type([column, as_column("", [value])], what)
-    return np.where(gaps, filler, column)
+    suited, filler = alike(column, as_column("", [value]), what, value)
+    return np.where(gaps, filler, suited) if (gaps := missing(column)).any() else column

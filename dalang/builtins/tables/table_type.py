@@ -11,7 +11,7 @@ from dalang.base.wording import counted
 from dalang.data.table.frames import from_frame
 from dalang.data.table.keys import Rows, numbered
 from dalang.data.table.reshaping import stack
-from dalang.data.table.table import Column, Table, as_column, is_text
+from dalang.data.table.table import Column, Table, as_column, is_text, of_one_type
 from dalang.data.table.table_text import table_text
 from dalang.interp.binding.parameters import Accepts, Mismatch
 from dalang.interp.runtime import indexing, literals
@@ -203,18 +203,24 @@ def _parts(names: list[str], item: Value, one_row: bool) -> dict[str, Value]:
     raise DalangError(f"cannot put {printing.describe(item)} into {counted(len(names), 'column')}")
 
 
+def alike(column: Column, new: Column, what: str, item: Value) -> list[Column]:
+    """A column, and the cells of an `item` that is to be put into it, as one type."""
+    try:
+        return of_one_type([column, new], what)
+    except DalangError:
+        kind = "text" if is_text(column) else "numbers"
+        message = f"{what} holds {kind}, so it cannot take {printing.describe(item)}"
+        raise DalangError(message) from None
+
+
 def _written(name: str, column: Column, rows: Any, item: Value) -> Column:
     places = np.size(column[rows])
     new = column_of(name, item, places)
     if len(new) != places:
         raise DalangError(f"cannot put {printing.describe(item)} into {counted(places, 'row')}")
-    if is_text(column) and not is_text(new) and np.isnan(new).all():
-        new = np.full(places, None)
-    if is_text(new) != is_text(column):
-        kind = "text" if is_text(column) else "numbers"
-        raise DalangError(
-            f"the column `{name}` holds {kind}, so it cannot take {printing.describe(item)}"
-        )
-    written = column.astype(np.result_type(column, new))
+    if not places:
+        return column
+    column, new = alike(column, new, f"the column `{name}`", item)
+    written = column.copy()
     written[rows] = new[0] if isinstance(rows, int) else new
     return written
