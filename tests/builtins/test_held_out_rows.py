@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from dalang import DaError
+from dalang.builtins.tables.row_keys import row_keys
+from dalang.data.table.table import Table
 from dalang.nn.train import training
 
 pytestmark = pytest.mark.usefixtures("quick_compilation")
@@ -116,6 +118,13 @@ def test_what_is_asked_for_goes_before_overlap(evaluate):
     assert last.tolist() == list(range(75, 100))
 
 
+def test_one_long_name_of_a_group_takes_only_its_own_room():
+    names = np.array(["a" * 10_000, *"bcb"], object)
+    group = row_keys(Table({"who": names}), None, "who").group
+    assert group.nbytes < 100
+    assert np.array_equal(group == group[:, None], names == names[:, None])
+
+
 def test_dates_as_text_are_times(evaluate):
     code = 'train_test_split(0 to 2, 0 to 2, time = ("2024-10-01", "2024-11-01T08:00", "2023-12"))'
     assert evaluate(code)["y_test"].tolist() == [1]
@@ -129,6 +138,8 @@ def test_dates_as_text_are_times(evaluate):
         ('train_test_split(x, x, time = "day")', "not a Table"),
         ("train_test_split(x, x, time = 3)", "must be a Vector"),
         ('train_test_split(x, x, time = map(x, d => "{d}/1/2020"))', "not all dates"),
+        ("train_test_split(x, x, time = map(1.7e9 + 4e5 * x, string))", "not all dates"),
+        ("train_test_split([], [], stratify = true)", "of 0 rows"),
         ("train_test_split(x, x, time = ones(4))", "no row is later"),
         ("train_test_split(x, x, group = ones(4))", "one group"),
         ("train_test_split(x, x, time = x, shuffle = true)", "cannot be chosen at random"),

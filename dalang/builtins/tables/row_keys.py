@@ -1,5 +1,7 @@
 """Reading what is said of each row: its `time`, its `group` and its weight."""
 
+import contextlib
+import re
 import warnings
 from typing import Annotated, Any, TypeAlias
 
@@ -18,6 +20,9 @@ from dalang.interp.values.types import List, Value
 
 RowKey: TypeAlias = Annotated[Value, Accepts("a Vector, a List or a column's name", lambda x: x)]
 
+# NumPy would also read "now", and any run of digits as a year, which overflows.
+_STARTS_WITH_YEAR = re.compile(r"\s*\d{4}(-|$)")
+
 
 def row_keys(X: Value, time: Value, group: Value, used: Column | None = None) -> RowKeys:
     """The keys of X's rows, or of those that a mask marks as `used`."""
@@ -31,13 +36,22 @@ def weights_of_rows(
     """The `sample_weight` of X's rows, or of those that a mask marks as `used`."""
     if given is None:
         return None
-    weights = _key(X, "sample_weight", given, used)
-    if weights.dtype.kind == "U" or not ((weights >= 0) & (weights < np.inf)).all():
+    weights = _cells(X, "sample_weight", given, used)
+    if is_text(weights) or not ((weights >= 0) & (weights < np.inf)).all():
         raise DalangError("`sample_weight` must hold finite numbers, 0 or more")
     return weights.astype(float)
 
 
 def _key(X: Value, name: str, given: Value, used: Column | None) -> NDArray[Any]:
+    if not is_text(cells := _cells(X, name, given, used)):
+        return cells
+    if name == "time":
+        return _dates(cells)
+    numbers: dict[str, int] = {}  # NumPy's own text would give each cell the longest one's room
+    return np.array([numbers.setdefault(cell, len(numbers)) for cell in cells.tolist()], np.intp)
+
+
+def _cells(X: Value, name: str, given: Value, used: Column | None) -> Column:
     column = _column(X, name, given)
     if used is None:
         used = np.ones(len(column), bool)
@@ -47,9 +61,7 @@ def _key(X: Value, name: str, given: Value, used: Column | None) -> NDArray[Any]
         raise DalangError(
             f"`{name}` is missing at row {gaps.argmax()}", "drop_missing(table) drops such rows"
         )
-    if not is_text(column := column[used]):
-        return column
-    return _dates(column) if name == "time" else column.astype(str)
+    return column[used]
 
 
 def _column(X: Value, name: str, given: Value) -> Column:
@@ -69,14 +81,11 @@ def _column(X: Value, name: str, given: Value) -> Column:
 
 def _dates(texts: Column) -> NDArray[Any]:
     """Text is never sorted as text, which would put 01/02/2021 before 31/12/2020."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # NumPy warns as it applies a time zone
-            dates = texts.astype(str).astype("datetime64[us]")
-    except ValueError:
-        dates = None
-    if dates is None or np.isnat(dates).any():
-        raise DalangError(
-            "`time` holds text that is not all dates such as 2024-12-31",
-            "parse_dates makes numbers of dates in other forms",
-        )
-    return dates
+    if all(map(_STARTS_WITH_YEAR.match, texts.tolist())):
+        # NumPy warns as it applies a time zone.
+        with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            return texts.astype("datetime64[us]")
+    raise DalangError(
+        "`time` holds text that is not all dates such as 2024-12-31",
+        "parse_dates makes numbers of dates in other forms, and number(column) of digits",
+    )

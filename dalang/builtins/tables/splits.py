@@ -1,5 +1,6 @@
 """Setting rows aside for a test."""
 
+import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -165,7 +166,7 @@ def _classes(y: Value) -> Any:
     if isinstance(y, Record):
         raise DalangError("`stratify` needs one label for each row, but y is a Record")
     if isinstance(y, Array):
-        flat = y.data.reshape(len(y.data), -1)
+        flat = y.data.reshape(len(y.data), math.prod(y.data.shape[1:]))
         return flat[:, 0] if flat.shape[1] == 1 else np.unique(flat, axis=0, return_inverse=True)[1]
     keys = list(map(printing.show_quoted, generic.iterate(y)))  # as keys, 1 and true would be one
     return np.unique(np.array(keys, object), return_inverse=True)[1]
