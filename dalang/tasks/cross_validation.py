@@ -1,6 +1,6 @@
 """Scoring a recipe on rows that it did not train on, several times over."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from dalang.base.errors import DalangError
 from dalang.base.random import Generator
 from dalang.base.splits import Rows, Splitter
-from dalang.data.table.table import Table, as_column
+from dalang.data.table.table import Table
 from dalang.nn.inputs.samples import read
 from dalang.nn.model.freezing import freezable, freeze
 from dalang.nn.model.model import Model, untrained
@@ -80,10 +80,6 @@ def folds_of(
         own_plan = replace(plan, keys=plan.keys.take(train), sample_weight=weights)
         trained = retrained(model, take(data, train), own_plan, generator)
         yield Fold(test, Tested(trained, take(data, test), positives))
-
-
-def as_table(rows: Sequence[Mapping[str, Any]]) -> Table:
-    return Table({name: as_column(name, [row[name] for row in rows]) for name in rows[0]})
 
 
 def out_of_fold(folds: Sequence[Fold]) -> dict[str, Any]:

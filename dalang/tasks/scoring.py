@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dalang.base.errors import DalangError
 from dalang.base.splits import Rows
 from dalang.base.wording import listing
-from dalang.data.table.table import Table
+from dalang.data.table.table import Table, check_names
 from dalang.nn.functions import metrics
 from dalang.nn.inputs.samples import Data, read
 from dalang.nn.layers.core import marker
@@ -29,7 +29,9 @@ _OfLabels = Literal["accuracy", "precision", "recall", "f1"]
 _OfChances = Literal["roc_auc", "average_precision", "log_loss"]
 _OfQuantities = Literal["mae", "mse", "rmse", "r2"]
 ScoreName: TypeAlias = Literal["loss", _OfLabels, _OfChances, _OfQuantities]
-Score: TypeAlias = str | Callable[[Model, Examples], float]
+Scorer: TypeAlias = Callable[[Model, Table | Data, Data], float]
+"""A function of a model, some rows, and their targets as the model spells them."""
+Score: TypeAlias = str | Scorer
 Goal: TypeAlias = Literal["min", "max"]
 
 _ERRORS = ("loss", "log_loss", "mae", "mse", "rmse")
@@ -104,18 +106,20 @@ class Tested:
         """Those of `evaluate`, unless others are given. An output's name leads: `price_mae`."""
         if scoring is None:
             return _flattened(self._evaluated)
-        found: dict[str, Any] = {}
-        for title, score in scoring.items():
-            found |= self.score(title, score)
+        found: list[tuple[str, Any]] = [
+            x for title, score in scoring.items() for x in self.score(title, score).items()
+        ]
         if any(score in _OF_ONE_CLASS for score in scoring.values()):
             pairs = zip(self._names, self._positives, strict=True)
-            found |= {_titled(name, "positive"): x for name, x in pairs if x is not None}
-        return found
+            found += [(_titled(name, "positive"), x) for name, x in pairs if x is not None]
+        check_names((title for title, _ in found), "give that score another name")
+        return dict(found)
 
     def score(self, title: str, score: Score) -> dict[str, float]:
         """Its value for each output that it suits."""
         if callable(score):
-            return {title: score(self.model, self._data)}
+            rows = self._data if isinstance(self._data, Table) else self._data[0]
+            return {title: score(self.model, rows, self._Y)}
         if score == "loss":
             return {title: self._evaluated["loss"]}
         return {
@@ -205,8 +209,14 @@ class Objective(NamedTuple):
     goal: Goal
 
     def of(self, tested: Tested) -> float:
-        """The mean, if it scores several outputs."""
-        return float(np.mean([*tested.score(self.title, self.score).values()]))
+        """The mean, if it scores several outputs. One that has no target here is left out."""
+        each = tested.score(self.title, self.score).values()
+        if not (known := [score for score in each if not np.isnan(score)]):
+            raise DalangError(
+                f'"{self.title}" has no value, since none of the rows that it scores has a target',
+                "score more rows at a time, as with fewer folds",
+            )
+        return float(np.mean(known))
 
     @property
     def sign(self) -> int:

@@ -103,6 +103,31 @@ def test_predictions_name_the_rows_of_the_table_that_was_given(evaluate):
     assert found["scores"].row(1) == pytest.approx(expected)
 
 
+def test_a_function_scores_labels_as_the_model_spells_them(evaluate, plans):
+    code = """
+        own(model, X, y) := mean(model.predict_class(X) == y)
+        fit_table(t, "y", [], members = 1).cross_validate(t, folds = 2,
+            scoring = {named = accuracy, own = own})"""
+    found = evaluate(TABLE + code, X=X, y=[*np.char.upper(LABELS[:30]), *LABELS[30:]]).columns
+    assert found["own"] == pytest.approx(found["named"])
+
+
+def test_an_output_with_no_target_in_a_fold_spoils_no_other_score(evaluate, plans):
+    code = """
+        x = input_node("x"); output(n) := x |> connect(dense_layer(3, n))
+        net = graph({a = output(1), b = output(1), c = output(2)}, seed = 1)
+        net = net.compile(loss = {a = "mse", b = "mse", c = "cross_entropy"})
+        early(v) := map(0 to 119, i => (v[i], none)[number(i >= 80)])
+        Y = {a = y, b = early(y), c = early(labels)}
+        scores = net.cross_validate(X, Y, 2, time = 0 to 119)
+        best = tune(s => net, {unused = 1}, X, Y, scoring = mae, folds = 2, time = 0 to 119)
+        (scores, best.score)"""
+    scores, best = evaluate(code, X=X, y=QUANTITY, labels=LABELS)
+    assert scores.columns["c_positive"].tolist() == ["fault", None]
+    errors = scores.select(["a_mae", "b_mae"]).to_matrix()
+    assert np.isnan(errors[1, 1]) and best == pytest.approx(np.nanmean(errors, axis=1).mean())
+
+
 def test_importance_agrees_with_scikit_learn(evaluate):
     peer = LinearRegression().fit(X, QUANTITY)
     code = """net = sequential(dense_layer(3, 1)); net.params[0] = {w = w, b = [b]}
@@ -171,6 +196,10 @@ def test_partial_dependence_agrees_with_scikit_learn(evaluate):
         ('net.cross_validate(X, y, scoring = (m, X, y) => "good")', "finite Number"),
         ("net.fit(X, y, patience = 1, group = y > 0).cross_validate(X, y)", "with a `group`"),
         ("mlp_classifier(3, [], 2).cross_validate(X, y == y[0], scoring = roc_auc)", "hold only"),
+        (
+            "mlp_classifier(3, [], 2).cross_validate(X, y > 0, scoring = {positive = f1})",
+            "two columns named `positive`",
+        ),
         ("net.importance(X, y, scoring = (m, X, y) => 1)", "higher or a lower"),
         ('net.importance(X, y, goal = "max")', 'goal of "rmse" is "min"'),
         ("net.importance(X[0], y[0])", "single row"),

@@ -1,6 +1,6 @@
 """The rows, the scores and the plan that a model is judged by."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, TypeAlias, get_args
 
@@ -15,14 +15,13 @@ from dalang.builtins.tables.row_keys import weights_of_rows
 from dalang.builtins.training.fitting import keys_of_used_rows, used_rows
 from dalang.data.table.table import Table, missing
 from dalang.interp.binding.parameters import Check
-from dalang.interp.values.generic import get_field
 from dalang.interp.values.printing import describe
 from dalang.interp.values.types import Function, Value, to_value
 from dalang.nn.model.model import Model
 from dalang.nn.online.stream.building import mixture_of
 from dalang.nn.train.training import Plan
 from dalang.tasks import settings, tables
-from dalang.tasks.scoring import Examples, Score, ScoreName, take
+from dalang.tasks.scoring import Examples, Score, ScoreName, Scorer, take
 from dalang.tasks.streams import learning
 from dalang.tasks.tables.fitting import USUAL_PLAN
 
@@ -49,14 +48,10 @@ def scores_of(given: Scorings | None) -> dict[str, Score] | None:
     return {score if isinstance(score, str) else "score": score_of(score) for score in each}
 
 
-def _calling(f: Function) -> Callable[[Model, Examples], float]:
-    def score(model: Model, data: Examples) -> float:
-        given: tuple[object, object] = (
-            (data, get_field(data, str(tables.target_of(model))))
-            if isinstance(data, Table)
-            else data
-        )
-        if type(result := f(model, *map(to_value, given))) is not float or not np.isfinite(result):
+def _calling(f: Function) -> Scorer:
+    def score(model: Model, X: object, y: object) -> float:
+        result = f(model, to_value(X), to_value(y))
+        if type(result) is not float or not np.isfinite(result):
             raise DalangError(
                 f"the function of `scoring` must give a finite Number, not {describe(result)}"
             )

@@ -13,7 +13,7 @@ from dalang.builtins.training.fitting import ClassWeights
 from dalang.builtins.training.metric_arguments import Positives
 from dalang.builtins.training.probabilities import labelled
 from dalang.builtins.training.progress import progress_bar
-from dalang.data.table.table import Table
+from dalang.data.table.table import Table, from_rows
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Count, NonNegative, Share
 from dalang.interp.binding.registry import builtin
@@ -142,8 +142,8 @@ def cross_validate(
             if predictions:
                 kept.append(fold if rows is None else fold._replace(rows=rows[fold.rows]))
     if not predictions:
-        return cross_validation.as_table(scores)
+        return from_rows(scores)
     found = cross_validation.out_of_fold(kept)
     if "probabilities" in found:
         found["probabilities"] = labelled(kept[0].tested.model, found["probabilities"])
-    return {"scores": cross_validation.as_table(scores), **found}
+    return {"scores": from_rows(scores), **found}

@@ -15,7 +15,7 @@ from dalang.builtins.models.samples import Inputs, Targets
 from dalang.builtins.tables.row_keys import RowKey
 from dalang.builtins.training.metric_arguments import Positives
 from dalang.builtins.training.progress import progress_bar, share_bar
-from dalang.data.table.table import Table, check_names
+from dalang.data.table.table import Table, check_names, from_rows
 from dalang.interp.binding.context import context
 from dalang.interp.binding.parameters import Check, Count, Positive
 from dalang.interp.binding.registry import builtin
@@ -133,10 +133,8 @@ def tune(
                 raise DalangError(f"`build` must give a Model, but it gave {describe(model)}")
             wanted = wanted or objective(model, score, goal)
             check_names(["trial", *space, wanted.title, "std"], "give that setting another name")
-            plan, data = (
-                arguments.plan_for(model, X, Y, time, group, weighed)[0],
-                _data(model, X, Y),
-            )
+            plan = arguments.plan_for(model, X, Y, time, group, weighed)[0]
+            data = arguments.examples(model, X, Y)[0]
             each = cross_validation.folds_of(
                 model, data, folds, plan, Generator(fold_seed), positive=positive
             )
@@ -161,7 +159,7 @@ def tune(
         lowest, chosen, design = best
         plan, keys = arguments.plan_for(design, X, Y, time, group, weighed)
         with progress_bar(plan.epochs) as epochs_done:
-            plan, data = replace(plan, report=epochs_done), _data(design, X, Y)
+            plan, data = replace(plan, report=epochs_done), arguments.examples(design, X, Y)[0]
             model = cross_validation.retrained(design, data, plan, Generator(fold_seed))
     return {
         "settings": chosen,
@@ -169,10 +167,6 @@ def tune(
         "model": replace(model, fitted_with=settings_of(plan, 0, **keys)),
         "trials": _table_of(tried, wanted),
     }
-
-
-def _data(model: Model, X: Value, Y: Value) -> Any:
-    return arguments.examples(model, X, Y)[0]
 
 
 def _domain(name: str, given: Value) -> tuning.Domain:
@@ -211,7 +205,7 @@ def _range(name: str, given: Record) -> tuning.Range:
 def _table_of(tried: list[tuple[Record, list[float]]], wanted: Objective) -> Table:
     """A setting that is not always a Number, or always a Bool, is shown as text."""
     kinds = {name: {type(chosen[name]) for chosen, _ in tried} for name in tried[0][0]}
-    table = cross_validation.as_table(
+    table = from_rows(
         [
             {
                 "trial": float(index),

@@ -1,6 +1,5 @@
 """Making Tables, looking into them and taking them apart."""
 
-import itertools
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from dalang.builtins.arguments import listed
 from dalang.builtins.tables.table_type import column_of
 from dalang.data.table import dates, table_text
-from dalang.data.table.table import Table, missing
+from dalang.data.table.table import Table, from_rows, missing
 from dalang.interp.binding.parameters import Check, Size, Vector
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values import generic
@@ -57,8 +56,7 @@ def table(data: dict[str, Value] | list[Record]) -> Table:
         read_csv, columns, to_matrix
     """
     if isinstance(data, list):
-        names = dict.fromkeys(itertools.chain.from_iterable(data))
-        data = {name: [row.get(name) for row in data] for name in names}
+        return from_rows(data)
     lengths = (generic.shape(item)[0] for item in data.values() if isinstance(item, Array | List))
     height = next(lengths, 1)
     return Table({name: column_of(name, item, height) for name, item in data.items()})

@@ -11,7 +11,7 @@ from dalang.base.wording import counted
 from dalang.data.table.frames import from_frame
 from dalang.data.table.keys import Rows, numbered
 from dalang.data.table.reshaping import stack
-from dalang.data.table.table import Column, Table, as_column, is_text, of_one_type
+from dalang.data.table.table import Column, Table, as_column, from_rows, is_text, of_one_type
 from dalang.data.table.table_text import table_text
 from dalang.interp.binding.parameters import Accepts, Mismatch
 from dalang.interp.runtime import indexing, literals
@@ -92,7 +92,7 @@ def _stacked(parts: Sequence[Value]) -> Table:
     tables = []
     for part in parts:
         if isinstance(part, Record):
-            part = Table({name: as_column(name, [cell]) for name, cell in part.items()})
+            part = from_rows([part])
         if isinstance(part, Table):
             tables.append(part)
         elif not (isinstance(part, Array | List) and generic.shape(part) == (0,)):

@@ -172,6 +172,12 @@ class Table:
         )
 
 
+def from_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
+    """A field that some rows lack is missing in those rows."""
+    names = dict.fromkeys(itertools.chain.from_iterable(rows))
+    return Table({name: as_column(name, [row.get(name) for row in rows]) for name in names})
+
+
 def check_names(names: Iterable[str], hint: str) -> None:
     """Raise if a result's columns would not all have names of their own."""
     if twice := [f"`{name}`" for name, count in Counter(names).items() if count > 1]:
