@@ -3,6 +3,7 @@ import io
 import sys
 import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -110,6 +111,57 @@ def test_a_stream_is_drawn_as_rolling_means_that_an_outlier_leaves(drawn, window
         rows = line.get_xdata()
         assert len(rows) > 70
         np.testing.assert_allclose(line.get_ydata(), expected[index][rows])
+
+
+def test_no_point_is_hidden_by_a_missing_neighbour_or_colour(drawn):
+    y = np.r_[1, np.nan, 2, np.inf, np.ones(40)]
+    (line,) = drawn("plot(y)", y=y).lines
+    assert line.get_marker() == "o" and np.flatnonzero(line.get_markevery()).tolist() == [0, 2]
+    (dots,) = drawn("scatter([1, 2], [3, 4], color = [0.5, nan])").collections
+    assert dots.get_offsets().tolist() == [[1, 3], [2, 4]] and dots.to_rgba(np.nan)[3] == 1
+
+
+def test_lines_that_share_a_colour_look_different(drawn):
+    lines = drawn("plot(ones(2, 30))").lines
+    assert len({(line.get_color(), line.get_linestyle()) for line in lines}) == 30
+
+
+def test_values_that_differ_only_by_rounding_fill_a_visible_bar(drawn):
+    axes = drawn("histogram([0.1 + 0.2, 0.3])")
+    tallest = max(axes.patches, key=lambda bar: bar.get_height())
+    assert tallest.get_height() == 2 and tallest.get_width() > np.ptp(axes.get_xlim()) / 20
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "plot(eye(3), labels = names, xlabel = names[0])",
+        "heatmap(eye(3), labels = names)",
+        "plot_importance(table({column = names, importance = 1, std = 0}))",
+    ],
+)
+def test_long_names_stay_in_the_picture_and_apart(evaluate, monkeypatch, code):
+    canvases = []
+    monkeypatch.setattr(Canvas, "savefig", lambda canvas, *_, **__: canvases.append(canvas))
+    evaluate(code, names=[f"{'A long question, ' * 9}{n}" for n in range(3)]).render()
+    (canvas,) = canvases
+    canvas.draw_without_rendering()
+    axes = canvas.axes[0]
+    assert all(canvas.bbox.contains(*corner) for corner in axes.get_tightbbox().corners())
+    names = axes.get_legend().get_texts() if axes.get_legend() else axes.get_yticklabels()
+    assert [name.get_text()[-1] for name in names] == ["0", "1", "2"]
+
+
+def test_of_very_many_bars_some_are_named_in_their_own_places(drawn):
+    axes = drawn("bar(0 to 149, map(0 to 149, string))")
+    assert [int(name.get_text()) for name in axes.get_xticklabels()] == [*range(0, 150, 2)]
+    assert axes.get_xticks().tolist() == [*range(0, 150, 2)]
+    assert axes.figure.get_figwidth() / 75 > 10 / 72  # the height of a line of text
+
+
+def test_control_characters_leave_an_svg_well_formed(evaluate):
+    figure = evaluate("bar([1], (text,), title = text)", text="\0\x1b\ud800 --> <b>")
+    assert ElementTree.fromstring(figure.render("svg")).tag.endswith("svg")
 
 
 def test_history_puts_validation_at_its_own_epochs(drawn):

@@ -82,7 +82,7 @@ def scatter(
         x: The horizontal positions.
         y: The vertical positions.
         color: A label or a number for each dot. Labels, and up to 10 different whole numbers,
-            get a colour each and a legend; other numbers get a colour scale.
+            get a colour each and a legend; other numbers get a colour scale, on which NaN is gray.
         title: The text above the figure.
         xlabel: The text along the horizontal axis.
         ylabel: The text along the vertical axis.
@@ -159,7 +159,8 @@ def bar(
 
     Args:
         heights: Up to 1000 numbers. One that is not finite leaves a gap.
-        labels: A name for each bar. Without them, the bars are numbered from 0.
+        labels: A name for each bar. Without them, the bars are numbered from 0. Of over 100,
+            only some are named.
         title: The text above the Figure.
         xlabel: The text under the x axis.
         ylabel: The text beside the y axis.

@@ -23,6 +23,7 @@ def heatmap(
     Args:
         M: A Matrix. Up to 12 rows and columns, each cell also shows its number.
         labels: Names for both the rows and the columns, or a pair `(row_names, column_names)`.
+            Of over 100, only some are named.
         title: The text above the figure.
         xlabel: The text along the horizontal axis.
         ylabel: The text along the vertical axis.

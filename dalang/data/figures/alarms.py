@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted
 from dalang.data.figures.charts import Floats
-from dalang.data.figures.figure import PALETTE, Figure
+from dalang.data.figures.figure import PALETTE, Figure, as_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_CHANNELS, _LONGEST_NAME = 12, 24
+_MOST_CHANNELS = 12
 _PANEL_INCHES, _FILLED = 0.9, 0.88
 
 
@@ -34,7 +34,7 @@ def with_alarms(channels: Mapping[str, Floats], scores: Floats, episodes: Floats
         for place, (name, values) in enumerate([("score", scores), *reversed([*channels.items()])]):
             panel = axes.inset_axes((0, place / count, 1, _FILLED / count), sharex=axes)
             panel.plot(values, linewidth=0.7, color=PALETTE[0 if place else 6])
-            panel.set_ylabel(name[:_LONGEST_NAME], rotation=0, ha="right")
+            panel.set_ylabel(as_label(name), rotation=0, ha="right")
             panel.tick_params(labelbottom=False, labelsize="small")
             marks = {"transform": panel.get_xaxis_transform(), "color": PALETTE[3], "zorder": 1.6}
             panel.broken_barh(spans, (0, 1), alpha=0.15, linewidth=0, **marks)  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """Figures of lines, dots and bars. Each checks its data at once, and draws later."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -8,14 +9,18 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import counted
-from dalang.data.figures.figure import PALETTE, Figure
+from dalang.data.figures.figure import PALETTE, Figure, as_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Floats = NDArray[np.float64]
 
+DASHES, MARKERS = ("-", "--", "-."), "o^s"
+
 _MOST_IN_LEGEND = 20
+_MOST_NAMED = 100  # places along an axis
+_NAME_INCHES = 0.22
 _MOST_BINS = 60
 _MOST_BARS = 1000
 _LARGEST = 1e307  # so that the width of the bins is finite
@@ -26,7 +31,21 @@ _MOST_VECTOR_POINTS = 10_000  # more would make an SVG or PDF too slow to open
 def legend(axes: "Axes", handles: Sequence[Any], labels: Sequence[str]) -> None:
     """Beside the axes, where it hides no data."""
     columns = -(-len(labels) // _MOST_IN_LEGEND)
-    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns)
+    names = [*map(as_label, labels)]
+    axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns)
+    _make_room(axes, rows=min(len(labels), _MOST_IN_LEGEND))
+
+
+def _make_room(axes: "Axes", columns: int = 0, rows: int = 0) -> None:
+    """Enlarge the figure if so many names would not fit side by side, or one above another."""
+    canvas: Any = axes.figure
+    needed = _NAME_INCHES * np.array([columns, rows]) + (2, 1)
+    canvas.set_size_inches(np.maximum(canvas.get_size_inches(), needed))
+
+
+def beyond_colours(styles: Sequence[str], index: int) -> Any:
+    """The style that tells a line or a class from those that had its colour before."""
+    return styles[index // len(PALETTE) % len(styles)]
 
 
 def _whole_ticks(axis: Any, values: NDArray[Any]) -> None:
@@ -49,13 +68,24 @@ def lines(x: Floats, y: Floats, labels: list[str] | None) -> Figure:
         )
 
     def paint(axes: "Axes") -> None:
-        marker = "o" if len(x) <= _MOST_MARKED else ""
-        drawn = axes.plot(x, y, marker=marker, markersize=4, linewidth=1.6 if len(x) < 500 else 0.9)
+        drawn = axes.plot(x, y, linewidth=1.6 if len(x) < 500 else 0.9)
+        for index, line in enumerate(drawn):
+            line.set_linestyle(beyond_colours(DASHES, index))
+            if len(x) <= _MOST_MARKED:
+                line.set(marker="o", markersize=4)
+            elif (lone := _lone(x, y[:, index])).any():
+                line.set(marker="o", markersize=2, markevery=lone)
         _whole_ticks(axes.xaxis, x)
         if labels:
             legend(axes, drawn, labels)
 
     return Figure(f"{counted(y.shape[1], 'line')} of {counted(len(x), 'point')}", paint)
+
+
+def _lone(x: Floats, y: Floats) -> NDArray[np.bool_]:
+    """The points between two gaps, which no line reaches."""
+    real = np.pad(np.isfinite(x) & np.isfinite(y), 1)
+    return real[1:-1] & ~real[:-2] & ~real[2:]
 
 
 def history(training: Floats, validation: Floats) -> Figure:
@@ -109,18 +139,10 @@ def rolling_errors(errors: Floats, naive: Floats, drifts: Floats, window: int) -
 def points(x: Floats, y: Floats, color: Floats | list[str] | None) -> Figure:
     """Dots, coloured by class or along a scale."""
     _same_length(x, y, "y")
-    groups: dict[str, Any] = {}
+    groups = {}
     if color is not None:
         _same_length(x, color, "color")
-        labels, classes = np.unique(color, return_inverse=True)
-        if isinstance(color, list) and len(labels) > _MOST_IN_LEGEND:
-            raise DalangError(
-                f"`color` has {len(labels)} different labels; {_MOST_IN_LEGEND} is the most"
-            )
-        if isinstance(color, list):
-            groups = {str(label): classes == k for k, label in enumerate(labels)}
-        elif len(labels) <= len(PALETTE) and np.array_equal(labels, labels.round(), equal_nan=True):
-            groups = {f"{label:.15g}": classes == k for k, label in enumerate(labels)}
+        groups = _classes(color)
 
     def paint(axes: "Axes") -> None:
         style: dict[str, Any] = {
@@ -131,7 +153,7 @@ def points(x: Floats, y: Floats, color: Floats | list[str] | None) -> Figure:
         }
         if groups:
             drawn = [
-                axes.scatter(x[rows], y[rows], marker="o^"[k // len(PALETTE)], **style)
+                axes.scatter(x[rows], y[rows], marker=beyond_colours(MARKERS, k), **style)
                 for k, rows in enumerate(groups.values())
             ]
             legend(axes, drawn, list(groups))
@@ -140,10 +162,30 @@ def points(x: Floats, y: Floats, color: Floats | list[str] | None) -> Figure:
         elif color is None:
             axes.scatter(x, y, **style)
         else:
-            scale = axes.figure.colorbar(axes.scatter(x, y, c=color, **style))
-            scale.outline.set_visible(False)
+            colour_scale(axes, axes.scatter(x, y, c=color, plotnonfinite=True, **style))
 
     return Figure(counted(len(x), "point"), paint)
+
+
+def _classes(color: Floats | list[str]) -> dict[str, NDArray[np.bool_]]:
+    """The rows of each class, by its name. Numbers that need a scale have none."""
+    if isinstance(color, list):
+        if len(names := set(color)) > _MOST_IN_LEGEND:
+            raise DalangError(
+                f"`color` has {len(names)} different labels; {_MOST_IN_LEGEND} is the most"
+            )
+        cells = np.array(color, object)  # NumPy's own text gives each cell the longest one's room
+        return {name: cells == np.array(name, object) for name in sorted(names)}
+    labels, classes = np.unique(color, return_inverse=True)
+    if len(labels) > len(PALETTE) or not np.array_equal(labels, labels.round(), equal_nan=True):
+        return {}
+    return {f"{label:.15g}": classes == k for k, label in enumerate(labels)}
+
+
+def colour_scale(axes: "Axes", drawn: Any) -> None:
+    """Beside the axes. What is not on the scale is gray."""
+    drawn.set_cmap(drawn.get_cmap().with_extremes(bad="#bbbbbb"))
+    axes.figure.colorbar(drawn).outline.set_visible(False)
 
 
 def bin_edges(values: Floats, bins: int | None) -> Floats:
@@ -157,7 +199,8 @@ def bin_edges(values: Floats, bins: int | None) -> Floats:
             width = np.ceil((high - low + 1) / most)
             return np.arange(low - 0.5, high + width, width)
         bins = min(_MOST_BINS, round(2 * len(values) ** (1 / 3)) + 4)
-    margin = 0 if low < high else max(0.5, abs(low) / 100)
+    # An axis cannot show a span that is only rounding.
+    margin = 0 if high - low > 1e-13 * abs(low) else max(0.5, abs(low) / 100)
     return np.linspace(low - margin, high + margin, bins + 1)
 
 
@@ -183,12 +226,11 @@ def histogram(values: Floats, bins: int | None) -> Figure:
 
 def label_counts(cells: list[str]) -> Figure:
     """A bar for each different label, the commonest first."""
-    labels, counts = np.unique(cells, return_counts=True)
-    if len(labels) > _MOST_BINS:
-        raise DalangError(f"there are {len(labels)} different labels; {_MOST_BINS} is the most")
-    order = np.argsort(-counts, kind="stable")
+    if len(counts := Counter(cells)) > _MOST_BINS:
+        raise DalangError(f"there are {len(counts)} different labels; {_MOST_BINS} is the most")
+    labels = sorted(counts, key=lambda label: (-counts[label], label))
     summary = f"{counted(len(cells), 'value')} of {counted(len(labels), 'label')}"
-    return Figure(summary, bars(counts[order].astype(float), labels[order].tolist()).paint)
+    return Figure(summary, bars(np.array([counts[x] for x in labels], float), labels).paint)
 
 
 def bars(heights: Floats, labels: list[str] | None) -> Figure:
@@ -216,6 +258,20 @@ def bars(heights: Floats, labels: list[str] | None) -> Figure:
 
 
 def name_columns(axes: "Axes", labels: list[str]) -> None:
-    crowded = max(map(len, labels), default=0) * len(labels) > 36
+    places, names = _named_places(labels)
+    crowded = max(map(len, names), default=0) * len(names) > 36
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(labels)), labels, **(slant if crowded else {}))
+    axes.set_xticks(places, names, **(slant if crowded else {}))
+    _make_room(axes, columns=len(names))
+
+
+def name_rows(axes: "Axes", labels: list[str]) -> None:
+    places, names = _named_places(labels)
+    axes.set_yticks(places, names)
+    _make_room(axes, rows=len(names))
+
+
+def _named_places(labels: list[str]) -> tuple[range, list[str]]:
+    """All of them; or of too many, every second, third and so on."""
+    places = range(0, len(labels), -(-len(labels) // _MOST_NAMED) or 1)
+    return places, [as_label(labels[place]) for place in places]

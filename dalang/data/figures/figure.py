@@ -11,9 +11,12 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from dalang.base import forks
 from dalang.base.errors import DalangError
 from dalang.base.files import replacing
+from dalang.data.table.table_text import escaped, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +24,9 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which stay distinct under colour blindness, and three more.
 PALETTE = "#0072B2 #E69F00 #009E73 #D55E00 #CC79A7 #56B4E9 #333333 #B5A600 #7A4FB5 #999999".split()  # noqa: SIM905
+
+_LONGEST_LABEL = 60
+_AXES_SHARE = 0.85  # of the width and the height, beside short texts
 
 _DRAWING = forks.lock_for("Matplotlib")  # its settings belong to the whole process
 
@@ -111,11 +117,27 @@ class Figure:
         axes = canvas.add_subplot()
         axes.set_prop_cycle(color=PALETTE)
         self.paint(axes)
-        # Matplotlib's own wrapping reads `$` as mathematics, whatever the style says.
-        room = int(8 * canvas.get_figwidth())
-        axes.set_title("\n".join(fill(line, room) for line in (self.title or "").split("\n")))
-        axes.set(xlabel=self.xlabel or "", ylabel=self.ylabel or "")
+        width, height = size = canvas.get_size_inches()
+        axes.set_title(_wrapped(self.title, 8 * width))
+        axes.set_xlabel(_wrapped(self.xlabel, 11 * width))
+        axes.set_ylabel(_wrapped(self.ylabel, 11 * height))
+        # Texts that would leave the axes under half of the room enlarge the figure instead.
+        if whole := axes.get_tightbbox(for_layout_only=True):
+            margins = np.subtract(whole.size, axes.bbox.size) / canvas.dpi
+            canvas.set_size_inches(
+                *np.where(margins > size / 2, margins + _AXES_SHARE * size, size)
+            )
         return canvas
+
+
+def as_label(text: str) -> str:
+    """A user's text as the name of a line, a bar or a row."""
+    return "\n".join(map(escaped, shortened(text, _LONGEST_LABEL).split("\n")))
+
+
+def _wrapped(caption: str | None, room: float) -> str:
+    """Matplotlib's own wrapping reads `$` as mathematics, whatever the style says."""
+    return "\n".join(fill(escaped(line), int(room)) for line in (caption or "").splitlines())
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dalang.base.errors import DalangError
 from dalang.base.wording import sizes
-from dalang.data.figures.charts import Floats, name_columns
+from dalang.data.figures.charts import Floats, colour_scale, name_columns, name_rows
 from dalang.data.figures.figure import Figure
 
 if TYPE_CHECKING:
@@ -38,14 +38,13 @@ def heatmap(matrix: Floats, labels: tuple[list[str], list[str]] | None) -> Figur
         if square:
             axes.figure.set_size_inches(5.8, 4.8)  # type: ignore[union-attr]
         drawn = axes.imshow(matrix, aspect="equal" if square else "auto", **colours)
-        drawn.set_cmap(drawn.get_cmap().with_extremes(bad="#bbbbbb"))
-        axes.figure.colorbar(drawn).outline.set_visible(False)
+        colour_scale(axes, drawn)
         axes.grid(False)
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)
         axes.locator_params(integer=True, min_n_ticks=1, nbins=12)
         if labels is not None:
-            axes.set_yticks(range(len(matrix)), labels[0])
+            name_rows(axes, labels[0])
             name_columns(axes, labels[1])
         if max(matrix.shape) <= _MOST_NUMBERED:
             _write_numbers(axes, matrix, drawn.to_rgba(matrix)[..., :3].mean(axis=2) < 0.55)

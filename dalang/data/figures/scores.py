@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dalang.base.wording import counted
-from dalang.data.figures.charts import Floats, legend, name_columns
-from dalang.data.figures.figure import PALETTE, Figure
+from dalang.data.figures.charts import DASHES, MARKERS, Floats, beyond_colours, legend, name_columns
+from dalang.data.figures.figure import Figure, as_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _GUIDE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.2, "zorder": 1}
-_LONGEST_NAME = 32
 
 
 class Curve(NamedTuple):
@@ -35,7 +34,7 @@ def shares(curves: Sequence[Curve], *, steps: bool = False, dots: bool = False) 
                 curve.x,
                 curve.y,
                 drawstyle="steps-pre" if steps else "default",
-                linestyle=("-", "--", "-.")[index // len(PALETTE) % 3],
+                linestyle=beyond_colours(DASHES, index),
                 marker="o" if dots else "",
                 markersize=4,
             )
@@ -56,8 +55,7 @@ def ranking(names: Sequence[str], sizes: Floats, errors: Floats) -> Figure:
     def paint(axes: "Axes") -> None:
         places = np.arange(len(names))
         axes.barh(places, sizes, xerr=errors, error_kw={"ecolor": "#333333", "elinewidth": 1})
-        cut = [x if len(x) <= _LONGEST_NAME else f"{x[: _LONGEST_NAME - 1]}…" for x in names]
-        axes.set_yticks(places, cut)
+        axes.set_yticks(places, [*map(as_label, names)])
         axes.set_ylim(len(names) - 0.4, -0.6)
         axes.yaxis.grid(False)
         if len(names) > 16:
@@ -70,7 +68,9 @@ def by_category(categories: list[str], heights: Floats, labels: list[str] | None
     """A dot for each category and each column of `heights`, since no line joins categories."""
 
     def paint(axes: "Axes") -> None:
-        drawn = axes.plot(heights, linestyle="", marker="o", markersize=8)
+        drawn = axes.plot(heights, linestyle="", markersize=8)
+        for index, dots in enumerate(drawn):
+            dots.set_marker(beyond_colours(MARKERS, index))
         name_columns(axes, categories)
         axes.set_xlim(-0.5, len(categories) - 0.5)
         if labels:

@@ -1,6 +1,6 @@
 """How a Table prints, and the summary of its columns."""
 
-import unicodedata
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -13,6 +13,7 @@ _MOST_ROWS, _EDGE_ROWS = 20, 5
 _WIDTH, _CELL_WIDTH = 100, 32
 _ALWAYS_SHOWN = 9  # columns, as many as `describe` gives
 _GUTTER = "  "
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def table_text(table: Table, show: Callable[[Cell], str]) -> str:
@@ -44,17 +45,20 @@ def _column_lines(
         cells = [*shown(column[:_EDGE_ROWS]), "…", *shown(column[-_EDGE_ROWS:])]
     else:
         cells = shown(column)
-    texts = [_one_line(text) for text in (name, *cells)]
+    texts = [escaped(shortened(text, _CELL_WIDTH)) for text in (name, *cells)]
     widest = max(map(wcwidth.width, texts))
     pad = wcwidth.ljust if is_text(column) else wcwidth.rjust
     return [pad(text, widest) for text in texts]
 
 
-def _one_line(text: str) -> str:
-    """Shortened, and with control characters spelt out so that a terminal does not obey them."""
-    if len(text) > _CELL_WIDTH:  # long names often differ only at their ends
-        text = text[: _CELL_WIDTH - 11] + "…" + text[-10:]
-    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
+def shortened(text: str, most: int) -> str:
+    """Its middle is left out, since long names often differ only at their ends."""
+    return text if len(text) <= most else f"{text[: most - 11]}…{text[-10:]}"
+
+
+def escaped(text: str) -> str:
+    """With what a terminal would obey, or a file cannot hold, spelt out."""
+    return _NOT_TEXT.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def describe(table: Table) -> Table:
