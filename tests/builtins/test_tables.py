@@ -44,6 +44,7 @@ def printed(code):
             '[1, 2, 0] (none, none, "c")',
         ),
         ('t.note = none; t[1, "note"] = "odd"; print(t.note)', '(none, "odd", none)'),
+        ("t[0:1, 0] = none; t[1:2, 0] = none; t[0:1, 0] = nan; print(t.name[0])", "none"),
         ("t[0:1, :] = t[1:2, :]; print(t.y, t.name)", '[20, 30, 30] (none, "c", "c")'),
         ('t[1, :] = {y = 0, x = 1, name = "b"}; print(t[1])', '{name = "b", x = 1, y = 0}'),
         ('t[1] = ("b", 7, 8); print(t[1])', '{name = "b", x = 7, y = 8}'),
@@ -161,3 +162,16 @@ def test_a_few_rows_do_not_keep_the_others_alive(code):
         tracemalloc.stop()
     assert sum(block.size for block in held) < 10_000
     assert engine["few"].tolist() == [1, 2, 3]
+
+
+def test_emptying_a_cell_does_not_copy_its_column():
+    engine = dalang.Engine()
+    engine.run('t = table({x = ones(100000)}); t[0, "x"] = 2')
+    tracemalloc.start()
+    try:
+        engine.run('t[1, "x"] = none; t[2, "x"] = false')
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 400_000
+    np.testing.assert_array_equal(engine.run("t.x[0:3]"), [2, np.nan, 0, 1])

@@ -1,6 +1,7 @@
 """What the language's own operations mean for a Table: fields, indexing, loops and printing."""
 
 from collections.abc import Sequence
+from types import NoneType
 from typing import Annotated, Any, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -11,7 +12,15 @@ from dalang.base.wording import counted
 from dalang.data.table.frames import from_frame
 from dalang.data.table.keys import Rows, numbered
 from dalang.data.table.reshaping import stack
-from dalang.data.table.table import Column, Table, as_column, from_rows, is_text, of_one_type
+from dalang.data.table.table import (
+    Column,
+    Table,
+    as_column,
+    from_rows,
+    is_text,
+    missing,
+    of_one_type,
+)
 from dalang.data.table.table_text import table_text
 from dalang.interp.binding.parameters import Accepts, Mismatch
 from dalang.interp.runtime import indexing, literals
@@ -27,7 +36,7 @@ generic.field_names.register(Table, lambda table: table.columns.keys())
 generic.shape.register(Table, lambda table: table.shape)
 generic.items.register(Table, lambda table: table.rows(Record))
 
-_CELL_KINDS = {float: "f", bool: "b", str: "O", type(None): "O"}
+_TAKEN_AS_THEY_ARE = {"f": (float, bool, NoneType), "b": (bool,), "O": (str, NoneType)}
 
 # A text column becomes a List once, so that `t.name[i]` in a loop does not copy it each time.
 _LISTS: WeakKeyDictionary[Table, dict[str, List]] = WeakKeyDictionary()
@@ -182,9 +191,10 @@ def _(table: Table, path: ownership.Path, item: Value) -> bool:
 
 def _is_free_for(table: Table, name: str, cell: Value) -> bool:
     """Whether a Table's column can take this cell as it is, with nothing else seeing it."""
-    if name not in table.columns or _CELL_KINDS.get(type(cell)) != table.columns[name].dtype.kind:
-        return False
-    return ownership.owns_array(table.columns, name)
+    suits = (
+        name in table.columns and type(cell) in _TAKEN_AS_THEY_ARE[table.columns[name].dtype.kind]
+    )
+    return suits and ownership.owns_array(table.columns, name)
 
 
 def _parts(names: list[str], item: Value, one_row: bool) -> dict[str, Value]:
@@ -220,6 +230,8 @@ def _written(name: str, column: Column, rows: Any, item: Value) -> Column:
         raise DalangError(f"cannot put {printing.describe(item)} into {counted(places, 'row')}")
     if not places:
         return column
+    if is_text(column) and missing(new).all():  # it stays text, even if it is left with none
+        new = np.full(places, None)
     column, new = alike(column, new, f"the column `{name}`", item)
     written = column.copy()
     written[rows] = new[0] if isinstance(rows, int) else new
