@@ -2528,7 +2528,8 @@ def resample(
         t: A Table, in any order.
         time: The column of times, in seconds as `parse_dates` gives them.
         every: A period's name, or its length in seconds.
-        summaries: What to work out for each period, as in `group_by`.
+        summaries: What to work out for each period, as in `group_by`. A period's rows are
+            taken in order of time, so "last" is its latest value.
         group: The column, or columns, that tell several series apart.
 
     Returns:
@@ -2648,7 +2649,8 @@ def scatter(
         x: The horizontal positions.
         y: The vertical positions.
         color: A label or a number for each dot. Labels, and up to 10 different whole
-            numbers, get a colour each and a legend; other numbers get a colour scale.
+            numbers, get a colour each and a legend; other numbers get a colour scale, on
+            which NaN is gray.
         title: The text above the figure.
         xlabel: The text along the horizontal axis.
         ylabel: The text along the vertical axis.
@@ -2691,7 +2693,8 @@ def bar(
 
     Args:
         heights: Up to 1000 numbers. One that is not finite leaves a gap.
-        labels: A name for each bar. Without them, the bars are numbered from 0.
+        labels: A name for each bar. Without them, the bars are numbered from 0. Of over
+            100, only some are named.
         title: The text above the Figure.
         xlabel: The text under the x axis.
         ylabel: The text beside the y axis.
@@ -2713,7 +2716,7 @@ def heatmap(
     Args:
         M: A Matrix. Up to 12 rows and columns, each cell also shows its number.
         labels: Names for both the rows and the columns, or a pair `(row_names,
-            column_names)`.
+            column_names)`. Of over 100, only some are named.
         title: The text above the figure.
         xlabel: The text along the horizontal axis.
         ylabel: The text along the vertical axis.

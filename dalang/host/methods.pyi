@@ -1383,7 +1383,8 @@ class TableMethods(Handle):
         Args:
             time: The column of times, in seconds as `parse_dates` gives them.
             every: A period's name, or its length in seconds.
-            summaries: What to work out for each period, as in `group_by`.
+            summaries: What to work out for each period, as in `group_by`. A period's rows are
+                taken in order of time, so "last" is its latest value.
             group: The column, or columns, that tell several series apart.
 
         Returns:
