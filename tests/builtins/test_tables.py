@@ -43,6 +43,8 @@ def printed(code):
             't[isnan(t.x), "x"] = 0; t[0, "name"] = none; print(t.x, t.name)',
             '[1, 2, 0] (none, none, "c")',
         ),
+        ('t.note = none; t[1, "note"] = "odd"; print(t.note)', '(none, "odd", none)'),
+        ("t[0:1, 0] = none; t[1:2, 0] = none; t[0:1, 0] = nan; print(t.name[0])", "none"),
         ("t[0:1, :] = t[1:2, :]; print(t.y, t.name)", '[20, 30, 30] (none, "c", "c")'),
         ('t[1, :] = {y = 0, x = 1, name = "b"}; print(t[1])', '{name = "b", x = 1, y = 0}'),
         ('t[1] = ("b", 7, 8); print(t[1])', '{name = "b", x = 7, y = 8}'),
@@ -78,6 +80,7 @@ def test_tables_in_the_language(code, expected):
         ('table({a = (1, "x")})', "only Numbers or only Strings"),
         ("table({a = eye(2)})", "must be a Vector or a List"),
         ("parse_dates([45296])", "45296 is not a date"),
+        ('parse_dates("15/06/55", last_year = 24)', "a year of four digits"),
         ("parse_dates({})", r"a Vector, a List \(each item a String\) or a String, but"),
         ("isnan({})", r"a Number or an array; or a List \(each item a String\), but"),
         ("t.to_matrix()", "`name` holds text"),
@@ -159,3 +162,16 @@ def test_a_few_rows_do_not_keep_the_others_alive(code):
         tracemalloc.stop()
     assert sum(block.size for block in held) < 10_000
     assert engine["few"].tolist() == [1, 2, 3]
+
+
+def test_emptying_a_cell_does_not_copy_its_column():
+    engine = dalang.Engine()
+    engine.run('t = table({x = ones(100000)}); t[0, "x"] = 2')
+    tracemalloc.start()
+    try:
+        engine.run('t[1, "x"] = none; t[2, "x"] = false')
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 400_000
+    np.testing.assert_array_equal(engine.run("t.x[0:3]"), [2, np.nan, 0, 1])

@@ -1,21 +1,22 @@
 """Making Tables, looking into them and taking them apart."""
 
-import itertools
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from dalang.builtins.arguments import listed
 from dalang.builtins.tables.table_type import column_of
 from dalang.data.table import dates, table_text
-from dalang.data.table.table import Table, missing
-from dalang.interp.binding.parameters import Count, Size, Vector
+from dalang.data.table.table import Table, from_rows, missing
+from dalang.interp.binding.parameters import Check, Size, Vector
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values import generic
 from dalang.interp.values.arrays import Array
 from dalang.interp.values.types import List, Record, Value
 
 CHAPTER = "Tables and files"
+
+Year = Annotated[int, Check("a year of four digits", lambda n: 1000 <= n <= 9999)]
 
 
 @builtin
@@ -55,8 +56,7 @@ def table(data: dict[str, Value] | list[Record]) -> Table:
         read_csv, columns, to_matrix
     """
     if isinstance(data, list):
-        names = dict.fromkeys(itertools.chain.from_iterable(data))
-        data = {name: [row.get(name) for row in data] for name in names}
+        return from_rows(data)
     lengths = (generic.shape(item)[0] for item in data.values() if isinstance(item, Array | List))
     height = next(lengths, 1)
     return Table({name: column_of(name, item, height) for name, item in data.items()})
@@ -262,7 +262,7 @@ def parse_dates(
     column: Vector | list[str | None] | str,
     format: str | None = None,
     *,
-    last_year: Count | None = None,
+    last_year: Year | None = None,
 ) -> Any:
     """Turn dates and times into seconds since 1970.
 

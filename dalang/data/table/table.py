@@ -137,7 +137,7 @@ class Table:
 
     def in_full(self) -> "Table":
         """The same, but printed with all its rows."""
-        table = Table(self.columns)
+        table = Table(self.columns, self.categorical)
         table.prints_every_row = True
         return table
 
@@ -170,6 +170,12 @@ class Table:
             np.array_equal(a, b) or (not is_text(a) and not is_text(b) and is_close(a, b))
             for a, b in zip(self.columns.values(), other.columns.values(), strict=True)
         )
+
+
+def from_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
+    """A field that some rows lack is missing in those rows."""
+    names = dict.fromkeys(itertools.chain.from_iterable(rows))
+    return Table({name: as_column(name, [row.get(name) for row in rows]) for name in names})
 
 
 def check_names(names: Iterable[str], hint: str) -> None:
