@@ -132,3 +132,10 @@ def test_a_two_digit_year_is_not_put_in_the_future(monkeypatch, pattern):
     assert caught.value.hint == "write last_year = 2024 for 1933, or last_year = 2074 for 2033"
     for last_year, year in [(2024, "1933"), (2074, "2033")]:
         assert days(parse_dates(["15/06/33 00:00"], pattern, last_year))[0][:4] == year
+
+
+@pytest.mark.parametrize("pattern", ["%Y-%m-%d %H", "%Y%m%d%H", "%d/%m/%Y %I %p", "%Hh %d.%m.%Y"])
+def test_a_format_may_end_at_the_hour(pattern):
+    moments = [datetime(2024, 3, 5, hour, tzinfo=UTC) for hour in range(24)]
+    read = parse_dates([moment.strftime(pattern) for moment in moments], pattern)
+    assert read.tolist() == [moment.timestamp() for moment in moments]

@@ -143,8 +143,10 @@ def _read_all(
 
     texts = pl.Series(filled, dtype=pl.String)
     if pattern is not None:
-        read = np.full(len(texts), np.nan)
-        for spelling in _spellings(pattern):
+        read, whole_pattern = np.full(len(texts), np.nan), pattern
+        if re.search("%[-_]?[HI]", pattern) and not re.search("%[-_]?M", pattern):
+            texts, whole_pattern = texts + "|00", pattern + "|%M"  # Polars wants the minutes too
+        for spelling in _spellings(whole_pattern):
             if (left := np.flatnonzero(np.isnan(read))).size:
                 read[left] = _microseconds(texts[left], spelling, pattern)
         if _count_gaps(read):
