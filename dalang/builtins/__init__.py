@@ -74,6 +74,7 @@ _NETWORKS = [
     "layers.recurrent",
     "layers.custom",
     "layers.nested",
+    "layers.gate",
     "layers.tabular",
     "models.chains",
     "models.images",
@@ -111,7 +112,6 @@ _NETWORKS = [
     "media",
     "layers.attention",
     "layers.attention_layers",
-    "layers.gate",
 ]
 
 

@@ -11,7 +11,7 @@ from dalang.interp.binding.parameters import Check, Count, NonNegative, Vector
 from dalang.interp.binding.registry import builtin
 from dalang.interp.values.types import Stream
 
-CHAPTER = "Encoders and decoders"
+CHAPTER = "Images, sound and video"
 
 PictureSize = Annotated[
     tuple[int, int],

@@ -236,6 +236,7 @@ __all__ = [
     "custom_layer",
     "model_layer",
     "pca_layer",
+    "gate_layer",
     "bins_layer",
     "bags_layer",
     "select_layer",
@@ -340,7 +341,6 @@ __all__ = [
     "cross_attention_layer",
     "positional_layer",
     "transformer_layer",
-    "gate_layer",
 ]
 
 def print(
@@ -2337,7 +2337,7 @@ def describe(
         t: A Table.
 
     Returns:
-        A Table with one row for each column: its name and `type`, how many cells are
+        A Table with one row for each column: its name and ``type``, how many cells are
         `missing`, how many values are `distinct`, and the numbers' `mean`, `std`, `min`,
         `median` and `max`.
     """
@@ -3796,6 +3796,24 @@ def pca_layer(
     Returns:
         A Record with its `kind` and these arguments. In a model it has `stats`, and no
         `params`.
+    """
+
+def gate_layer(
+    layers: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+    threshold: float,
+) -> dict[str, Any]:
+    """Describe a gate: layers that read their input only while another is loud.
+
+    Args:
+        layers: A layer, or a List of layers, for the payload.
+        threshold: The gate opens for a sample whose signal has a root mean square above
+            this, in the signal's own units.
+
+    Returns:
+        A Record with its `kind` and these arguments, for a graph. It takes the nodes
+        `(signal, payload)`, and gives `layers(payload)` where it is open and zeros
+        elsewhere. An input that leads only to gates' payloads may be `none`, which closes
+        them; in a batch, it is then a List with an array or `none` for each sample.
     """
 
 def bins_layer(
@@ -5448,7 +5466,8 @@ def prequential(
     """Go through a stream's rows in order, predicting each before learning it.
 
     Args:
-        model: Any Model, new or already trained. It is not changed.
+        model: A Model, new or already trained, but not a detector or one from `fit_series`.
+            It is not changed.
         X: The samples, along the first axis, in the order in which they came.
         Y: Each sample's target or label. A model that knows its target's name takes a Table
             as X, and finds the targets there.
@@ -5484,7 +5503,8 @@ def start_learner(
     """Start training a model in the background, on the samples that `submit` hands over.
 
     Args:
-        model: Any Model, new or already trained. It is not changed.
+        model: A Model, new or already trained, but not one from `fit_series`. It is not
+            changed.
         budget_ms: The milliseconds within which 99 in 100 calls of `submit` and
             `predict_one` return. A full queue then drops its oldest sample; without a
             budget, `submit` waits. A budget that this model cannot meet on this machine is
@@ -5618,8 +5638,8 @@ def swap(
 
     Args:
         learner: A Learner that has not been stopped. If it is paused, it stays so.
-        model: Any Model. It gets the samples that are queued, and those that wait under an
-            `id`.
+        model: As for `start_learner`. It gets the samples that are queued, and those that
+            wait under an `id`.
         example: As for `start_learner`, whose example serves if this is left out.
 
     Returns:
@@ -6021,22 +6041,4 @@ def transformer_layer(
     Returns:
         A Record with its `kind` and these arguments. In a graph it also takes the nodes
         `(sequence, mask)`, as `attention_layer` does.
-    """
-
-def gate_layer(
-    layers: Mapping[str, Any] | Sequence[Mapping[str, Any]],
-    threshold: float,
-) -> dict[str, Any]:
-    """Describe a gate: layers that read their input only while another is loud.
-
-    Args:
-        layers: A layer, or a List of layers, for the payload.
-        threshold: The gate opens for a sample whose signal has a root mean square above
-            this, in the signal's own units.
-
-    Returns:
-        A Record with its `kind` and these arguments, for a graph. It takes the nodes
-        `(signal, payload)`, and gives `layers(payload)` where it is open and zeros
-        elsewhere. An input that leads only to gates' payloads may be `none`, which closes
-        them; in a batch, it is then a List with an array or `none` for each sample.
     """

@@ -1076,8 +1076,8 @@ class LearnerMethods(Handle):
         """Give a running Learner another model, which predicts and learns from now on.
 
         Args:
-            model: Any Model. It gets the samples that are queued, and those that wait under an
-                `id`.
+            model: As for `start_learner`. It gets the samples that are queued, and those that
+                wait under an `id`.
             example: As for `start_learner`, whose example serves if this is left out.
 
         Returns:
@@ -1254,7 +1254,7 @@ class TableMethods(Handle):
         """Summarise each column of a Table.
 
         Returns:
-            A Table with one row for each column: its name and `type`, how many cells are
+            A Table with one row for each column: its name and ``type``, how many cells are
             `missing`, how many values are `distinct`, and the numbers' `mean`, `std`, `min`,
             `median` and `max`.
         """

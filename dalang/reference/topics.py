@@ -74,6 +74,10 @@ _TOPICS = {
         "Rows from a message queue, through a pipe.",
         "kafka, mqtt, message queue, live feed",
     ),
+    "figures.md": (
+        "Drawing data and results, and showing or saving a Figure.",
+        "plotting, visualisation, matplotlib, subplots",
+    ),
     "media.md": ("Reading images, sound and video.", "media formats, codecs, ffmpeg"),
     "large-data.md": (
         "Training on a file that does not fit in memory.",

@@ -22,7 +22,7 @@ from dalang.nn.train.configuring import configure
 from dalang.tasks import cross_validation
 from dalang.tasks.scoring import check_scores
 
-CHAPTER = "Judging and tuning"
+CHAPTER = "Evaluating and tuning"
 
 
 @builtin

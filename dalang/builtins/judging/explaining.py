@@ -17,7 +17,7 @@ from dalang.nn.online.stream.building import mixture_of
 from dalang.tasks import explaining
 from dalang.tasks.scoring import Goal, objective
 
-CHAPTER = "Judging and tuning"
+CHAPTER = "Evaluating and tuning"
 
 
 @builtin(must_use=True)

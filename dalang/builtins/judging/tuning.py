@@ -29,7 +29,7 @@ from dalang.tasks import cross_validation, tuning
 from dalang.tasks.scoring import Goal, Objective, objective
 from dalang.tasks.settings import settings_of
 
-CHAPTER = "Judging and tuning"
+CHAPTER = "Evaluating and tuning"
 
 Space: TypeAlias = Annotated[dict[str, Value], Check("a Record with a field or more", bool)]
 

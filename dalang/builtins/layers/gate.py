@@ -5,7 +5,7 @@ from dalang.interp.binding.parameters import NonNegative
 from dalang.interp.binding.registry import builtin
 from dalang.nn.layers import Gate, Layer
 
-CHAPTER = "Attention"
+CHAPTER = "Layers"
 
 
 @builtin

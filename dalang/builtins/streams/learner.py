@@ -49,7 +49,7 @@ def start_learner(
     """Start training a model in the background, on the samples that `submit` hands over.
 
     Args:
-        model: Any Model, new or already trained. It is not changed.
+        model: A Model, new or already trained, but not one from `fit_series`. It is not changed.
         budget_ms: The milliseconds within which 99 in 100 calls of `submit` and `predict_one`
             return. A full queue then drops its oldest sample; without a budget, `submit` waits.
             A budget that this model cannot meet on this machine is an error.

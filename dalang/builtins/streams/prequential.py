@@ -26,7 +26,8 @@ def prequential(
     """Go through a stream's rows in order, predicting each before learning it.
 
     Args:
-        model: Any Model, new or already trained. It is not changed.
+        model: A Model, new or already trained, but not a detector or one from `fit_series`. It is
+            not changed.
         X: The samples, along the first axis, in the order in which they came.
         Y: Each sample's target or label. A model that knows its target's name takes a Table as X,
             and finds the targets there.

@@ -67,7 +67,8 @@ def swap(learner: Learner, model: Model, example: Example | None = None) -> Mode
 
     Args:
         learner: A Learner that has not been stopped. If it is paused, it stays so.
-        model: Any Model. It gets the samples that are queued, and those that wait under an `id`.
+        model: As for `start_learner`. It gets the samples that are queued, and those that wait
+            under an `id`.
         example: As for `start_learner`, whose example serves if this is left out.
 
     Returns:

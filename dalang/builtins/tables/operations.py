@@ -211,7 +211,7 @@ def describe(t: Table) -> Table:
         t: A Table.
 
     Returns:
-        A Table with one row for each column: its name and `type`, how many cells are `missing`,
+        A Table with one row for each column: its name and ``type``, how many cells are `missing`,
         how many values are `distinct`, and the numbers' `mean`, `std`, `min`, `median` and `max`.
 
     Examples:
