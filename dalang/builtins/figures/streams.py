@@ -45,8 +45,8 @@ def plot_stream(
         show(plot_stream(net.prequential(x, y)))
 
         # A classifier's error is the share of wrong labels.
-        result = stream_classifier("is_phishing", seed = 1).prequential(read_csv("phishing.csv"))
-        show(plot_stream(result, window = 200, title = "Phishing sites"))
+        result = stream_classifier("sex", seed = 1).prequential(read_csv("penguins.csv"))
+        show(plot_stream(result, window = 100, title = "The sex of penguins"))
 
     How it works:
         Each point looks back over the rows that have a target and a baseline. A drift is marked
