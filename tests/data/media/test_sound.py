@@ -44,11 +44,11 @@ def test_planar_and_packed_channels(make, run, noise, name, codec, layout, chann
 @pytest.mark.parametrize(
     ("name", "codec"), [("a.mp3", "libmp3lame"), ("a.m4a", "aac"), ("a.ogg", "libopus")]
 )
-def test_lossy_sound_starts_at_its_first_sample(make, run, name, codec):
+def test_lossy_sound_has_none_of_the_encoders_padding(make, run, name, codec):
     tone = 0.5 * np.sin(np.arange(24000) / 20)
     samples = run("read_audio(path).samples", make(name, sound=tone, audio_codec=codec, rate=48000))
-    assert 24000 <= len(samples) < 24000 + 1024
-    assert np.abs(samples[:24000] - tone).mean() < 0.02
+    assert len(samples) == 24000
+    assert np.abs(samples - tone).mean() < 0.02
 
 
 def test_a_pause_in_the_timestamps_is_silence(make, run, noise):
