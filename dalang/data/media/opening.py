@@ -24,10 +24,6 @@ _FORMATS = (
     "pbm_pipe,pgm_pipe,ppm_pipe,pam_pipe"
 )
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
-# PyAV 18, the last for Python 3.11, must be told not to fail on a title that is not UTF-8.
-_LENIENT: dict[str, Any] = (
-    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-)
 _NOUNS = {"video": "a video", "audio": "a sound file", "image": "a picture"}
 
 
@@ -62,7 +58,7 @@ def open_track(path: Path, kind: Kind) -> Iterator[Track | None]:
 
 def _open_container(file: BinaryIO, path: Path, kind: Kind) -> InputContainer:
     try:
-        container: InputContainer = av.open(file, "r", container_options=_OPTIONS, **_LENIENT)
+        container: InputContainer = av.open(file, "r", container_options=_OPTIONS)
     except (av.FFmpegError, OSError) as error:
         raise DalangError(
             f"{path} is not {_NOUNS[kind]} in a known format, or is damaged, cut off or too large",

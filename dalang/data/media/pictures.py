@@ -1,12 +1,10 @@
 """Decoded frames as upright arrays of height × width × channels, in 0 … 1."""
 
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
-from av.filter import Graph
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
@@ -85,26 +83,13 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
 
     FFmpeg gives both a film's rotation and a photo's EXIF orientation as a display matrix.
     """
-    matrix = _without_profile(frame).side_data.get("DISPLAYMATRIX")
+    matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return False, 1, 1
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
     transposed = abs(b) > abs(a)
     down, across = (b, c) if transposed else (d, a)
     return transposed, -1 if down < 0 else 1, -1 if across < 0 else 1
-
-
-def _without_profile(frame: av.VideoFrame) -> av.VideoFrame | av.AudioFrame:
-    """PyAV 18.1 frees a colour profile's name twice, and crashes, if asked for the side data."""
-    graph = Graph()
-    graph.threads = 1
-    graph.link_nodes(
-        graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=Fraction(1)),
-        graph.add("sidedata", mode="delete", type="ICC_PROFILE"),
-        graph.add("buffersink"),
-    ).configure()
-    graph.push(frame)
-    return graph.pull()
 
 
 def _is_deep(frame: av.VideoFrame) -> bool:
